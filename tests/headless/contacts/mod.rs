@@ -1,6 +1,7 @@
 //! Bodies that touch.
 
 mod colliders;
+mod crowds;
 mod hits;
 mod messages;
 mod resting;
