@@ -68,13 +68,18 @@ pub enum TumbleStage {
 impl Plugin for TumblePlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Time>()
-            .add_plugins((register_types, mass::plugin, forces::plugin, step::plugin))
+            .add_plugins((
+                register_types,
+                mass::schedule::plugin,
+                forces::plugin::plugin,
+                step::schedule::plugin,
+            ))
             .configure_sets(
                 self.schedule,
                 (TumbleStage::Mass, TumbleStage::Step).chain().in_set(TumbleSystems),
             )
-            .add_systems(self.schedule, mass::update_masses.in_set(TumbleStage::Mass))
-            .add_systems(self.schedule, step::step_bodies.in_set(TumbleStage::Step));
+            .add_systems(self.schedule, mass::schedule::update_masses.in_set(TumbleStage::Mass))
+            .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step));
         #[cfg(feature = "contacts")]
         app.add_plugins(crate::contacts::plugin);
         #[cfg(feature = "interpolation")]

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
-use super::Fault;
+use super::fault::Fault;
 
 /// Remembers a value for each ancestor visited, so that a tick is linear in the size of a
 /// hierarchy. It never recurses, and it survives a cycle.

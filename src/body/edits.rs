@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::InverseInertiaWorld;
+use super::inertia::InverseInertiaWorld;
 
 #[derive(Resource, Default)]
 pub(crate) struct Edited {

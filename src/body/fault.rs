@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use thiserror::Error;
 
-use super::Input;
+use super::input::Input;
 
 /// What is wrong with a body.
 ///

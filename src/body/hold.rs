@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::Fault;
+use super::fault::Fault;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Hold {

@@ -6,15 +6,19 @@ use bevy::{
 };
 
 use super::{
-    AngularMomentum, AngularVelocity, Fault, Input, edits::mark_family_edited, non_negative,
-    non_negative_or_infinite, usable_rotation,
+    edits::mark_family_edited,
+    fault::{Fault, non_negative, non_negative_or_infinite, usable_rotation},
+    input::Input,
+    state::{AngularMomentum, AngularVelocity},
 };
 use crate::math::{
     MassProperties,
-    inertia::{Inertia, WorldInertia, invert_moments, reciprocal_or_zero},
-    pose::unit,
-    principal::principal_axes,
-    tensor::{mapped, rotation_matrix},
+    geometry::{
+        pose::unit,
+        principal::principal_axes,
+        tensor::{mapped, rotation_matrix},
+    },
+    rotation::inertia::{Inertia, WorldInertia, invert_moments, reciprocal_or_zero},
 };
 
 /// A body's inverse principal moments, in 1/(kg·m²), and the frame they lie in. Having it makes an

@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 
-use super::{Ancestry, Fault};
-use crate::math::pose::Pose;
+use super::{ancestry::Ancestry, fault::Fault};
+use crate::math::geometry::pose::Pose;
 
 impl Ancestry<Pose> {
     /// The world pose of the parent of `entity`, or the identity if it has none.

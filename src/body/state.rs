@@ -6,8 +6,8 @@ use bevy::{
 };
 
 use super::{
-    InverseInertiaLocal,
     edits::{flag_for_step, mark_family_edited, release},
+    inertia::InverseInertiaLocal,
 };
 
 /// A body's angular momentum L, in kg·m²/s, in world space. Zero by default.

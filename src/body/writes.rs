@@ -2,7 +2,11 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{AngularMomentum, AngularVelocity, InverseInertiaWorld, PendingAngularVelocity, Since};
+use super::{
+    changes::Since,
+    inertia::InverseInertiaWorld,
+    state::{AngularMomentum, AngularVelocity, PendingAngularVelocity},
+};
 
 #[derive(QueryData)]
 #[query_data(mutable)]

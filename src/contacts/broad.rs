@@ -10,7 +10,7 @@ use super::{
     parking::ParkingLot,
     scene::{Actor, Side},
 };
-use crate::math::bounds::Bounds;
+use crate::math::geometry::bounds::Bounds;
 
 /// The index of an actor, and of one of its pieces.
 pub(super) type PieceId = (u32, u32);

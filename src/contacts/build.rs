@@ -13,23 +13,27 @@ use bevy::{
 };
 
 use super::{
-    Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
-    SpinningResistance,
-    components::Material,
-    geometry::{Geometry, pieces_of},
+    components::{
+        Collider, CollisionLayers, Friction, Material, Restitution, RollingResistance, Sensor,
+        SpinningResistance,
+    },
+    geometry::pieces::{Geometry, pieces_of},
     parking::Parked,
 };
 use crate::{
     body::{
-        Ancestry, Edited, Fault, Flaw, Hold, Input, InverseInertiaLocal, Kinematic, Labels, Static,
-        Tangible, Unshaped,
+        Fault, Flaw, Input, InverseInertiaLocal, Kinematic, Static,
+        ancestry::Ancestry,
+        edits::Edited,
+        hold::{Hold, Tangible, Unshaped},
+        labels::Labels,
     },
     mass::{
         PartOf, RigidBody, Shape,
         tree::{Assembly, Node, PartTree, Scenery, claim},
         watch::Stale,
     },
-    math::bounds::Bounds,
+    math::geometry::bounds::Bounds,
     mounts::Planar,
 };
 

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::Contact;
+use super::messages::Contact;
 
 /// The most points that two convex pieces touch at.
 pub(super) const MAX_POINTS: usize = 4;

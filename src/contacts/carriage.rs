@@ -4,7 +4,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use crate::{body::Ancestry, mounts::Motions};
+use crate::{body::ancestry::Ancestry, mounts::motion::Motions};
 
 /// A rigid motion of space, as the velocity of one point and an angular velocity.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{body::mark_edited, mass::tree::Scenery};
+use crate::{body::edits::mark_edited, mass::tree::Scenery};
 
 /// Makes the shapes and the `ShapeFromMesh` meshes at and below this entity collide.
 ///

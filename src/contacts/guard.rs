@@ -6,12 +6,12 @@ use super::{
     broad::Cast,
     build::MAX_LENGTH,
     cache::{Key, Manifold, find},
-    geometry::Finder,
+    geometry::touch::Finder,
     narrow::{Encounter, SLOP},
     parking::ParkingLot,
     scene::Actor,
 };
-use crate::{forces::Batch, math::bounds::Bounds};
+use crate::{forces::loader::Batch, math::geometry::bounds::Bounds};
 
 /// Holds each body that went far off its course at the first thing in its way. It keeps its velocity,
 /// so the next tick makes the hit.

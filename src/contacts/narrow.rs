@@ -9,10 +9,14 @@ use super::{
     broad::{Cast, PieceId, to_aabb},
     build::MAX_LENGTH,
     cache::{Key, MAX_POINTS, Manifold, find},
-    geometry::{Convex, Core, Finder, Geometry, Hub, Placed, Touch},
+    geometry::{
+        convex::{Convex, Core, Hub, Placed},
+        pieces::Geometry,
+        touch::{Finder, Touch},
+    },
     scene::{SKIN, Side},
 };
-use crate::{math::bounds::Bounds, mounts::Role};
+use crate::{math::geometry::bounds::Bounds, mounts::motion::Role};
 
 /// A hit that would get no deeper than this share of the size is only a graze.
 pub(super) const SLOP: f64 = 0.005;

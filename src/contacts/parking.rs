@@ -8,7 +8,7 @@ use bevy::{
 use parry3d::partitioning::Bvh;
 
 use super::{broad::to_aabb, build::Pieces};
-use crate::math::bounds::Bounds;
+use crate::math::geometry::bounds::Bounds;
 
 /// An owner's entry in the [`ParkingLot`]. It is empty while the owner moves.
 #[derive(Component, Default)]

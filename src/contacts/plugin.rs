@@ -3,15 +3,22 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    Collider, CollisionLayers, ContactEnded, ContactStarted, Contacts, Friction, Restitution,
-    RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
     build::{build_colliders, release_scenery, watch_kinds},
+    cache::Contacts,
+    components::{
+        Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
+        SleepingDisabled, SpinningResistance,
+    },
+    messages::{ContactEnded, ContactStarted},
     parking::ParkingLot,
 };
 use crate::{
     body::Sleeping,
-    forces::{Heirlooms, hand_down},
-    mass::{MassSchedule, MassSet, watch::watch_inherited},
+    forces::docking::{Heirlooms, hand_down},
+    mass::{
+        schedule::{MassSchedule, MassSet},
+        watch::watch_inherited,
+    },
 };
 
 pub(crate) fn plugin(app: &mut App) {

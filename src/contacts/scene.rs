@@ -8,9 +8,9 @@ use bevy::{
 use super::{
     build::{MAX_LENGTH, Piece, Pieces},
     carriage::Carriage,
-    geometry::Geometry,
+    geometry::pieces::Geometry,
 };
-use crate::{forces::Loaded, math::bounds::Bounds, mounts::Role};
+use crate::{forces::loader::Loaded, math::geometry::bounds::Bounds, mounts::motion::Role};
 
 /// Pieces within this share of their size count as near, however slowly they move.
 pub(super) const SKIN: f64 = 0.02;

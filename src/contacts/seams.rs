@@ -8,11 +8,11 @@ use bevy::math::DVec3;
 use super::{
     broad::Cast,
     cache::Manifold,
-    geometry::{Geometry, Placed},
+    geometry::{convex::Placed, pieces::Geometry},
     narrow::{Found, SLOP},
     scene::Side,
 };
-use crate::mounts::Role;
+use crate::mounts::motion::Role;
 
 /// Two normals with a larger cosine are as one: a hundredth of a radian is no bump.
 const SAME_NORMAL: f64 = 1.0 - 5e-5;

@@ -10,9 +10,8 @@ use bevy::{
 };
 
 use super::{
-    Contacts,
     build::{Pieces, fingerprint},
-    cache::Manifold,
+    cache::{Contacts, Manifold},
     parking::{Parked, ParkingLot},
     scene::is_in_range,
 };
@@ -21,11 +20,11 @@ use crate::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, LinearVelocity, Sleeping, Static,
     },
     forces::{
-        AngularDamping, Force, GravityScale, Loaded, Loader, LocalForce, LocalTorque, Steering,
-        Torque,
+        AngularDamping, Force, GravityScale, LocalForce, LocalTorque, Steering, Torque,
+        loader::{Loaded, Loader},
     },
     mass::ComputedMass,
-    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot, Role},
+    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot, motion::Role},
 };
 
 /// An island sleeps once all of it has been still for this many seconds.

@@ -6,24 +6,24 @@ use bevy::{
 };
 
 use super::{
-    Contacts, SleepingDisabled,
     broad::{Cast, MovingTree, PieceId},
     build::Pieces,
-    cache::{between, find},
-    geometry::Finder,
+    cache::{Contacts, between, find},
+    components::SleepingDisabled,
+    geometry::touch::Finder,
     guard::stop_strays,
     messages::Announcer,
     narrow::{begin_manifold, find_manifolds},
     scene::Actor,
     seams::drop_seams,
     sleep::{Attendant, of_body, signature},
-    solver::{Spares, solve},
+    solver::{islands::solve, spares::Spares},
 };
 use crate::{
-    body::{Ancestry, Sleeping, Static},
-    forces::{Batch, Loader},
+    body::{Sleeping, Static, ancestry::Ancestry},
+    forces::loader::{Batch, Loader},
     math::parallel::share_out,
-    mounts::{Motions, Role},
+    mounts::motion::{Motions, Role},
 };
 
 /// Enough pairs to be worth a thread.

@@ -2,11 +2,17 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::{ForcesError, QueuedPushes, queue::Pushes};
+use super::{
+    param::ForcesError,
+    queue::{Pushes, QueuedPushes},
+};
 use crate::{
-    body::{Label, Since},
-    math::{impact::Response, pose::Pose},
-    mounts::{BodyReadOnlyItem, Motion, Planar, Role},
+    body::{changes::Since, labels::Label},
+    math::{geometry::pose::Pose, motion::impact::Response},
+    mounts::{
+        Planar,
+        motion::{BodyReadOnlyItem, Motion, Role},
+    },
 };
 
 /// One body, from [`Forces::get_mut`](crate::Forces::get_mut).

@@ -7,18 +7,21 @@ use bevy::{
 };
 use thiserror::Error;
 
-use super::{Forces, QueuedPushes};
+use super::{param::Forces, queue::QueuedPushes};
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, Fault, InverseInertiaLocal, InverseInertiaWorld,
-        Kinematic, Label, LinearVelocity, PendingAngularVelocity, Sleeping, Static,
+        Kinematic, LinearVelocity, PendingAngularVelocity, Sleeping, Static, labels::Label,
     },
     mass::{
-        Balance, ComputedMass, Density, FromParts, PartOf, RigidBody, Shape, TotalMass,
-        tree::Assembly, update_masses,
+        ComputedMass, Density, PartOf, RigidBody, Shape, TotalMass, parts::Balance,
+        schedule::update_masses, tree::Assembly, weigh::FromParts,
     },
-    math::{pose::Pose, precise_step::Spin},
-    mounts::{Hinge, HingeAngle, HingeRate, Motion, MountAnchor, Pivot, Planar, Role},
+    math::{geometry::pose::Pose, rotation::precise_step::Spin},
+    mounts::{
+        Hinge, HingeAngle, HingeRate, MountAnchor, Pivot, Planar,
+        motion::{Motion, Role},
+    },
 };
 
 /// [`attach`] and [`detach`] as commands. If one cannot be done, it changes nothing and warns.

@@ -7,17 +7,26 @@ use bevy::{
 };
 
 use super::{
-    AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
-    QueuedPushes, Steering, SteeringMemory, Thrusts, Torque, queue::Push,
+    held::{
+        AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
+        Torque,
+    },
+    queue::{Push, QueuedPushes},
+    steering::{Steering, SteeringMemory},
+    thrusters::Thrusts,
 };
 use crate::{
-    body::{Fault, Hold, Input, Unshaped, finite, non_negative},
-    mass::Shifts,
-    math::{
-        rigid::Loads,
-        tensor::{outer, rotation_matrix},
+    body::{
+        Fault, Input,
+        fault::{finite, non_negative},
+        hold::{Hold, Unshaped},
     },
-    mounts::{Motion, Motions, Role},
+    mass::weigh::Shifts,
+    math::{
+        geometry::tensor::{outer, rotation_matrix},
+        motion::rigid::Loads,
+    },
+    mounts::motion::{Motion, Motions, Role},
 };
 
 /// A body at the start of a tick, with its queued impulses applied.

@@ -1,24 +1,20 @@
 //! What pushes a body.
 
-mod body_forces;
-mod docking;
-mod held;
-mod loader;
-mod param;
-mod plugin;
-mod queue;
-mod steering;
-mod thrusters;
+pub(crate) mod body_forces;
+pub(crate) mod docking;
+pub(crate) mod held;
+pub(crate) mod loader;
+pub(crate) mod param;
+pub(crate) mod plugin;
+pub(crate) mod queue;
+pub(crate) mod steering;
+pub(crate) mod thrusters;
 
 pub use body_forces::BodyForces;
 pub use docking::{Docking, DockingError, attach, detach};
-pub(crate) use docking::{Heirlooms, hand_down};
 pub use held::{
     AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
 };
-pub(crate) use loader::{Batch, Loaded, Loader};
 pub use param::{Forces, ForcesError};
-pub(crate) use plugin::plugin;
 pub use queue::QueuedPushes;
 pub use steering::{Steering, SteeringGoal, SteeringMemory};
-pub(crate) use thrusters::{Thrusts, gather_thrusts};

@@ -3,12 +3,12 @@
 use bevy::{ecs::system::SystemParam, prelude::*};
 use thiserror::Error;
 
-use super::{BodyForces, QueuedPushes};
+use super::{body_forces::BodyForces, queue::QueuedPushes};
 use crate::{
-    body::{Ancestry, Labels},
+    body::{ancestry::Ancestry, labels::Labels},
     mass::tree::IsBody,
-    math::{Impact, impact::Response, pose::Pose},
-    mounts::Motions,
+    math::{Impact, geometry::pose::Pose, motion::impact::Response},
+    mounts::motion::Motions,
 };
 
 /// Pushes bodies, from any schedule, and reads how they move.

@@ -2,7 +2,11 @@
 
 use bevy::prelude::*;
 
-use super::{Gravity, Heirlooms, QueuedPushes, hand_down};
+use super::{
+    docking::{Heirlooms, hand_down},
+    held::Gravity,
+    queue::QueuedPushes,
+};
 use crate::mass::Density;
 
 pub(crate) fn plugin(app: &mut App) {
@@ -10,7 +14,7 @@ pub(crate) fn plugin(app: &mut App) {
         vec![
             hand_down::<Density>,
             #[cfg(feature = "mesh")]
-            crate::mass::mesh::hand_down_meshes,
+            crate::mass::mesh::groups::hand_down_meshes,
         ],
     ));
 }

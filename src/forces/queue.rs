@@ -8,8 +8,8 @@ use bevy::{
 };
 
 use crate::{
-    math::tensor::{moment_of, outer, rotation_matrix},
-    mounts::{Motion, Role},
+    math::geometry::tensor::{moment_of, outer, rotation_matrix},
+    mounts::motion::{Motion, Role},
 };
 
 /// What [`Forces`](crate::Forces) has queued for the next tick. A game needs it only to take a

@@ -5,12 +5,15 @@ use bevy::{
     prelude::*,
 };
 
-use super::Loaded;
+use super::loader::Loaded;
 use crate::{
-    body::{Fault, Input, finite, non_negative_or_infinite, usable_rotation},
+    body::{
+        Fault, Input,
+        fault::{finite, non_negative_or_infinite, usable_rotation},
+    },
     math::{
-        pose::unit,
-        steering::{Aim, Pilot},
+        geometry::pose::unit,
+        motion::steering::{Aim, Pilot},
     },
 };
 

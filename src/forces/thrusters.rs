@@ -2,11 +2,14 @@
 
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
 
-use super::{Force, LocalForce, LocalTorque, Torque, queue::Push};
+use super::{
+    held::{Force, LocalForce, LocalTorque, Torque},
+    queue::Push,
+};
 use crate::{
-    body::{Ancestry, Fault, Flaw, Input, InverseInertiaLocal, Static},
+    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, ancestry::Ancestry},
     mass::tree::IsBody,
-    math::pose::Pose,
+    math::geometry::pose::Pose,
 };
 
 /// For each body with such parts, their sum in the world's axes and in its own.

@@ -7,15 +7,20 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Profile, Shape, profile::corners};
+use super::{
+    profile::{Profile, corners},
+    shape::Shape,
+};
 use crate::{
     body::{Flaw, Input},
     math::{
         MassProperties,
-        figure::Figure,
-        moments::Distribution,
-        outline::{Edge, area_moments, crosses_itself, path},
-        principal::principal_axes,
+        geometry::principal::principal_axes,
+        mass::{
+            figure::Figure,
+            moments::Distribution,
+            outline::{Edge, area_moments, crosses_itself, path},
+        },
     },
 };
 

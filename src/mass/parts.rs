@@ -8,7 +8,10 @@ use bevy::{
 
 use super::tree::Assembly;
 use crate::{
-    body::{Edited, InverseInertiaLocal, LinearVelocity, mark_edited},
+    body::{
+        InverseInertiaLocal, LinearVelocity,
+        edits::{Edited, mark_edited},
+    },
     math::MassProperties,
 };
 

@@ -7,7 +7,7 @@ use bevy::{math::DVec2, prelude::*};
 use super::geometry::Sizes;
 use crate::{
     body::{Flaw, Input},
-    math::outline::{Edge, crosses_itself, path, polygon},
+    math::mass::outline::{Edge, crosses_itself, path, polygon},
 };
 
 /// A regular polygon with more sides is its circle, to 1e-9.

@@ -3,7 +3,8 @@
 use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 
 use super::{
-    ComputedMass, Density, Hollow, InertiaScale, Mass, RigidBody, Shape, TotalMass,
+    parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, RigidBody, TotalMass},
+    shape::Shape,
     tree::Assembly,
     watch::{
         Stale, find_stale, watch, watch_estranged, watch_inherited, watch_orphans, watch_scales,
@@ -11,7 +12,11 @@ use super::{
     },
     weigh::{Shifts, forget_former_bodies, weigh_bodies},
 };
-use crate::body::{Edited, InverseInertiaLocal, StageEnds, serial_schedule};
+use crate::body::{
+    InverseInertiaLocal,
+    changes::{StageEnds, serial_schedule},
+    edits::Edited,
+};
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MassSchedule;
@@ -52,7 +57,7 @@ pub(crate) fn plugin(app: &mut App) {
         );
 
     #[cfg(feature = "mesh")]
-    app.add_plugins(super::mesh::plugin);
+    app.add_plugins(super::mesh::schedule::plugin);
 }
 
 /// Brings every body's mass up to date.

@@ -2,9 +2,9 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
-use super::Profile;
+use super::profile::Profile;
 use crate::{
-    body::{Flaw, mark_edited},
+    body::{Flaw, edits::mark_edited},
     math::MassProperties,
 };
 

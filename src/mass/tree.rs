@@ -6,10 +6,10 @@ use bevy::{
     prelude::*,
 };
 
-use super::PartOf;
+use super::parts::PartOf;
 use crate::{
     body::{Fault, Flaw, Input, InverseInertiaLocal, Static},
-    math::pose::Pose,
+    math::geometry::pose::Pose,
 };
 
 /// On an entity whose parts are followed: the world scale that they were last measured at.

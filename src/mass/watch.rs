@@ -14,10 +14,15 @@ use bevy::{
 };
 
 use super::{
-    PartOf,
+    parts::PartOf,
     tree::{Assembly, IsBody, PartTree},
 };
-use crate::body::{Ancestry, Edited, Fault, InverseInertiaWorld, Marks, Scan, Static};
+use crate::body::{
+    Fault, InverseInertiaWorld, Static,
+    ancestry::Ancestry,
+    changes::{Marks, Scan},
+    edits::Edited,
+};
 
 /// The owners of parts that must be measured again this tick, each with its world scale.
 #[derive(Resource, Default)]

@@ -7,21 +7,29 @@ use bevy::{
 };
 
 #[cfg(feature = "mesh")]
-use super::mesh::MeshScales;
+use super::mesh::weigh::MeshScales;
 use super::{
-    Balance, ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, Shape,
-    TotalMass,
+    parts::{
+        Balance, ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, TotalMass,
+    },
+    shape::Shape,
     tree::{Assembly, Node, PartTree, claim, inherit},
     watch::Stale,
 };
 use crate::{
     body::{
-        Ancestry, Edited, Fault, Flaw, Hold, Input, InverseInertiaLocal, Unweighed, non_negative,
+        Fault, Flaw, Input, InverseInertiaLocal,
+        ancestry::Ancestry,
+        edits::Edited,
+        fault::non_negative,
+        hold::{Hold, Unweighed},
     },
     math::{
         MassProperties,
-        principal::principal_axes,
-        tensor::{mapped, rotation_matrix},
+        geometry::{
+            principal::principal_axes,
+            tensor::{mapped, rotation_matrix},
+        },
     },
 };
 

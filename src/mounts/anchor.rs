@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::math::{pose::unit, tensor::exponential};
+use crate::math::geometry::{pose::unit, tensor::exponential};
 
 /// Where a [`Pivot`](crate::Pivot) or a [`Hinge`](crate::Hinge) is fixed. The plugin adds it and
 /// removes it. A game needs it only to take a snapshot.

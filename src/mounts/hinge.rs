@@ -5,8 +5,11 @@ use core::f64::consts::TAU;
 use bevy::prelude::*;
 
 use crate::{
-    body::{Fault, Input, finite, non_negative, non_negative_or_infinite},
-    math::drive::Drive,
+    body::{
+        Fault, Input,
+        fault::{finite, non_negative, non_negative_or_infinite},
+    },
+    math::motion::hinge_drive::Drive,
 };
 
 /// Holds a line of a body to the world, or to its parent, where that line is now.

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::body::flag_for_step;
+use crate::body::edits::flag_for_step;
 
 /// The world axes along which a body's centre of mass may not move, and about which it may not turn.
 /// Nothing is locked by default.

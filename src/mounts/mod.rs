@@ -1,15 +1,13 @@
 //! What holds a body: a pivot, a hinge or locks.
 
-mod anchor;
-mod hinge;
-mod locks;
-mod motion;
-mod pivot;
-mod placement;
+pub(crate) mod anchor;
+pub(crate) mod hinge;
+pub(crate) mod locks;
+pub(crate) mod motion;
+pub(crate) mod pivot;
+pub(crate) mod placement;
 
 pub use anchor::MountAnchor;
 pub use hinge::{Hinge, HingeAngle, HingeRate, Motor, Spring};
 pub use locks::{LockedAxes, Planar};
-pub(crate) use motion::{Body, BodyReadOnlyItem, Motion, Motions, Role};
 pub use pivot::Pivot;
-pub(crate) use placement::Placement;

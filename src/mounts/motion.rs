@@ -6,20 +6,27 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Hinge, HingeAngle, HingeRate, LockedAxes, MountAnchor, Pivot, Planar};
+use super::{
+    anchor::MountAnchor,
+    hinge::{Hinge, HingeAngle, HingeRate},
+    locks::{LockedAxes, Planar},
+    pivot::Pivot,
+};
 use crate::{
     body::{
-        Ancestry, AngularState, Fault, Flaw, Hold, Input, InverseInertiaLocal, Kinematic,
-        LinearVelocity, Marks, Since, Static, Unweighed, finite, usable_rotation,
+        Fault, Flaw, Input, InverseInertiaLocal, Kinematic, LinearVelocity, Static,
+        ancestry::Ancestry,
+        changes::{Marks, Since},
+        fault::{finite, usable_rotation},
+        hold::{Hold, Unweighed},
+        writes::AngularState,
     },
     mass::{ComputedMass, RigidBody},
     math::{
         MassProperties,
-        drive::Drive,
-        freedom::Freedom,
-        pose::{Pose, unit},
-        precise_step::Spin,
-        rigid::Rigid,
+        geometry::pose::{Pose, unit},
+        motion::{hinge_drive::Drive, rigid::Rigid},
+        rotation::{freedom::Freedom, precise_step::Spin},
     },
 };
 

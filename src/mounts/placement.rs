@@ -5,14 +5,15 @@ use bevy::{
     prelude::*,
 };
 
-use super::{BodyReadOnlyItem, Motion, MountAnchor, Role, motion::hinge_axis};
+use super::{
+    anchor::MountAnchor,
+    motion::{BodyReadOnlyItem, Motion, Role, hinge_axis},
+};
 use crate::{
     body::Fault,
     math::{
-        freedom::Freedom,
-        pose::{Pose, unit},
-        precise_step::Spin,
-        rounding::stored_rotation,
+        geometry::pose::{Pose, unit},
+        rotation::{freedom::Freedom, precise_step::Spin, rounding::stored_rotation},
     },
 };
 

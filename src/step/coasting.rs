@@ -12,9 +12,8 @@ use super::{
     rotation::{RotationState, rounded},
 };
 use crate::math::{
-    coast::coast,
-    inertia::Inertia,
-    vector::{Rotor, Vector},
+    rotation::{inertia::Inertia, torque_free_step::coast},
+    simd::vector::{Rotor, Vector},
 };
 
 const LANES: usize = 8;

@@ -21,9 +21,9 @@ use crate::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
     },
     forces::{AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque},
-    mass::{Balance, RigidBody},
-    math::glide::Travel,
-    mounts::Placement,
+    mass::{RigidBody, parts::Balance},
+    math::motion::translation::Travel,
+    mounts::placement::Placement,
 };
 
 /// What the step of a free body reads and writes.

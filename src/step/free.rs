@@ -17,8 +17,9 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, Kinematic, Marks, PendingAngularVelocity, Since, Sleeping, Static, Tangible,
-        Unshaped, Unweighed,
+        Fault, Kinematic, PendingAngularVelocity, Sleeping, Static,
+        changes::{Marks, Since},
+        hold::{Tangible, Unshaped, Unweighed},
     },
     forces::{Gravity, Steering},
     math::parallel::share_out,

@@ -7,9 +7,13 @@ use super::{
     store::{Stalled, Store},
 };
 use crate::{
-    body::{Ancestry, Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static},
-    forces::{Batch, Loader, QueuedPushes, Thrusts},
-    mass::Shifts,
+    body::{Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, ancestry::Ancestry},
+    forces::{
+        QueuedPushes,
+        loader::{Batch, Loader},
+        thrusters::Thrusts,
+    },
+    mass::weigh::Shifts,
 };
 
 /// The bodies of ordinary tables that the lanes have left, untouched.

@@ -8,10 +8,12 @@ use super::{
     transpose::{self, LaneSet, Unloaded, load_rotor, load_scalar, load_vector},
 };
 use crate::math::{
-    glide::{Travel, glide},
-    inertia::Inertia,
-    quick_step::{Load, quick_step},
-    vector::Vector,
+    motion::translation::{Travel, glide},
+    rotation::{
+        inertia::Inertia,
+        quick_step::{Load, quick_step},
+    },
+    simd::vector::Vector,
 };
 
 /// Steps the `wanted` bodies of the batch that starts at `first`, and returns those it could.

@@ -3,8 +3,8 @@
 use super::rotation::{RotationInputs, RotationState, turn_precisely, turn_quickly};
 use crate::{
     body::InverseInertiaLocal,
-    math::glide::{Travel, glide},
-    mounts::Placement,
+    math::motion::translation::{Travel, glide},
+    mounts::placement::Placement,
 };
 
 pub(super) struct Plain<'a> {

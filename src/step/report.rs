@@ -2,7 +2,7 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use crate::body::{Fault, Labels};
+use crate::body::{Fault, labels::Labels};
 
 #[derive(SystemParam)]
 pub(super) struct Reporter<'w, 's> {

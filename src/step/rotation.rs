@@ -6,18 +6,23 @@ use bevy::{
 };
 
 use crate::{
-    body::{Fault, Input, InverseInertiaLocal, finite, non_negative, usable_rotation},
-    math::{
-        coast::coast,
-        freedom::Freedom,
-        inertia::Inertia,
-        pose::{Pose, unit},
-        precise_step::Spin,
-        quick_step::{Load, quick_step},
-        rigid::{Loads, Rigid},
-        rounding::stored_rotation,
+    body::{
+        Fault, Input, InverseInertiaLocal,
+        fault::{finite, non_negative, usable_rotation},
     },
-    mounts::Placement,
+    math::{
+        geometry::pose::{Pose, unit},
+        motion::rigid::{Loads, Rigid},
+        rotation::{
+            freedom::Freedom,
+            inertia::Inertia,
+            precise_step::Spin,
+            quick_step::{Load, quick_step},
+            rounding::stored_rotation,
+            torque_free_step::coast,
+        },
+    },
+    mounts::placement::Placement,
 };
 
 /// The state that [`step_rotation`] advances.

@@ -11,8 +11,8 @@ use super::{
     transpose::{LANES, LaneSet, Unloaded, members},
 };
 use crate::{
-    math::{quick_step::Turned, vector::Vector},
-    mounts::Placement,
+    math::{rotation::quick_step::Turned, simd::vector::Vector},
+    mounts::placement::Placement,
 };
 
 /// The results of a batch, a row for each body.

@@ -13,9 +13,15 @@ use super::{
     },
 };
 use crate::{
-    body::{StageEnds, age_stage_ends, serial_schedule},
-    forces::{Batch, Thrusts, gather_thrusts},
-    mass::{MassSchedule, MassSet, watch::watch_scales},
+    body::changes::{StageEnds, age_stage_ends, serial_schedule},
+    forces::{
+        loader::Batch,
+        thrusters::{Thrusts, gather_thrusts},
+    },
+    mass::{
+        schedule::{MassSchedule, MassSet},
+        watch::watch_scales,
+    },
 };
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]

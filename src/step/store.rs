@@ -9,10 +9,14 @@ use super::{
     rotation::{RotationInputs, RotationState},
 };
 use crate::{
-    body::{Ancestry, Fault, Hold, Marks},
-    forces::{Loaded, SteeringMemory},
-    math::{glide::Travel, pose::Pose},
-    mounts::{Body, BodyReadOnlyItem, HingeAngle, HingeRate, MountAnchor, Placement},
+    body::{Fault, ancestry::Ancestry, changes::Marks, hold::Hold},
+    forces::{SteeringMemory, loader::Loaded},
+    math::{geometry::pose::Pose, motion::translation::Travel},
+    mounts::{
+        HingeAngle, HingeRate, MountAnchor,
+        motion::{Body, BodyReadOnlyItem},
+        placement::Placement,
+    },
 };
 
 /// On a body that the last tick could not step.

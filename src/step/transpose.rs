@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use fearless_simd::{f32x4, f32x16, prelude::*};
 
-use crate::math::vector::{Rotor, Vector};
+use crate::math::simd::vector::{Rotor, Vector};
 
 /// The number of bodies that are stepped side by side.
 pub(super) const LANES: usize = 16;

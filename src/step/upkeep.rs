@@ -5,12 +5,16 @@ use bevy::prelude::*;
 use super::{bits::write, report::Reporter};
 use crate::{
     body::{
-        AngularMomentum, AngularState, AngularVelocity, Fault, Hold, Input, InverseInertiaLocal,
-        InverseInertiaWorld, Kinematic, Labels, LinearVelocity, Marks, PendingAngularVelocity,
-        Scan, Static, Unshaped, finite,
+        AngularMomentum, AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld,
+        Kinematic, LinearVelocity, PendingAngularVelocity, Static,
+        changes::{Marks, Scan},
+        fault::finite,
+        hold::{Hold, Unshaped},
+        labels::Labels,
+        writes::AngularState,
     },
     forces::{Steering, SteeringMemory},
-    mass::{Balance, ComputedMass, RigidBody},
+    mass::{ComputedMass, RigidBody, parts::Balance},
     mounts::{Hinge, HingeAngle, HingeRate, MountAnchor, Pivot},
 };
 

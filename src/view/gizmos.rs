@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use crate::{math::pose::Pose, mounts::Motions, prelude::*};
+use crate::{math::geometry::pose::Pose, mounts::motion::Motions, prelude::*};
 
 /// Draws each body's angular momentum, angular velocity, torque, principal axes, centre of mass,
 /// inertia box and mount, and every contact.

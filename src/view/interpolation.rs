@@ -20,14 +20,15 @@ use crate::{
     body::{AngularVelocity, InverseInertiaLocal, Static},
     mass::{ComputedMass, tree::Assembly},
     math::{
-        freedom::Freedom,
-        pose::{Pose, unit},
-        precise_step::Spin,
-        steering::Aim,
-        tensor::exponential,
+        geometry::{
+            pose::{Pose, unit},
+            tensor::exponential,
+        },
+        motion::steering::Aim,
+        rotation::{freedom::Freedom, precise_step::Spin},
     },
-    mounts::{Motions, MountAnchor, Planar},
-    step::Stalled,
+    mounts::{MountAnchor, Planar, motion::Motions},
+    step::store::Stalled,
 };
 
 /// Below this many radians a tick, an even turn between the two poses is as good as the true one.

@@ -6,10 +6,14 @@ use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*}
 
 use super::MAX_LENGTH;
 use crate::{
-    body::{Flaw, Hold},
-    contacts::geometry::{Convex, Core, Geometry, Hull, TriangleSoup, pieces_of},
-    mass::{mesh::MeshTree, tree::Node},
-    math::mesh::Surface,
+    body::{Flaw, hold::Hold},
+    contacts::geometry::{
+        convex::{Convex, Core},
+        hull::Hull,
+        pieces::{Geometry, TriangleSoup, pieces_of},
+    },
+    mass::{mesh::groups::MeshTree, tree::Node},
+    math::mass::mesh::surface::Surface,
 };
 
 /// It is current for as long as the surface that it was made beside lives.

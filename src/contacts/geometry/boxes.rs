@@ -4,8 +4,8 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::Placed;
-use crate::math::tensor::rotation_matrix;
+use super::convex::Placed;
+use crate::math::geometry::tensor::rotation_matrix;
 
 /// Two edges that are nearer to parallel than this sine are left to the faces.
 const PARALLEL: f64 = 1e-3;

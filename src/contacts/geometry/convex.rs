@@ -11,8 +11,11 @@ use bevy::{
 };
 use parry3d::shape::{PolygonalFeature, SupportMap};
 
-use super::Hull;
-use crate::math::{bounds::Bounds, real::Real, tensor::rotation_matrix, vector::Vector};
+use super::hull::Hull;
+use crate::math::{
+    geometry::{bounds::Bounds, tensor::rotation_matrix},
+    simd::{real::Real, vector::Vector},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Core {

@@ -8,7 +8,10 @@ use parry2d::{
 };
 use parry3d::shape::SupportMap;
 
-use super::{Core, Finder, Placed};
+use super::{
+    convex::{Core, Placed},
+    touch::Finder,
+};
 
 /// The outline of a round piece is followed to this share of its size.
 const FLATNESS: f32 = 5e-4;

@@ -1,17 +1,10 @@
 //! Convex pieces, and the points at which two of them touch.
 
-mod boxes;
-mod convex;
-mod flat;
-mod hull;
-mod pieces;
-mod solid;
-mod touch;
-mod trapezoids;
-
-pub(super) use convex::{Convex, Core, Hub, Placed, spoke};
-pub(super) use hull::Hull;
-#[cfg(feature = "mesh")]
-pub(super) use pieces::TriangleSoup;
-pub(super) use pieces::{Geometry, pieces_of};
-pub(super) use touch::{Finder, Touch};
+pub(crate) mod boxes;
+pub(crate) mod convex;
+pub(crate) mod flat;
+pub(crate) mod hull;
+pub(crate) mod pieces;
+pub(crate) mod solid;
+pub(crate) mod touch;
+pub(crate) mod trapezoids;

@@ -12,11 +12,18 @@ use parry3d::{
     partitioning::{Bvh, BvhBuildStrategy},
 };
 
-use super::{Convex, Core, Hull, trapezoids::convex_cover};
+use super::{
+    convex::{Convex, Core},
+    hull::Hull,
+    trapezoids::convex_cover,
+};
 use crate::{
     body::{Flaw, Input},
-    mass::{Profile, Shape, Sizes},
-    math::{bounds::Bounds, figure::Figure, tensor::distortion},
+    mass::{Profile, Shape, geometry::Sizes},
+    math::{
+        geometry::{bounds::Bounds, tensor::distortion},
+        mass::figure::Figure,
+    },
 };
 
 /// The capsules that stand for the inside of a torus.

@@ -11,8 +11,9 @@ use parry3d::{
 };
 
 use super::{
-    Convex, Core, Finder, Placed,
     boxes::{Block, box_points},
+    convex::{Convex, Core, Placed},
+    touch::Finder,
 };
 
 /// Of two pieces, the one that comes first here is taken as the first.

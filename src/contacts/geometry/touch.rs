@@ -2,7 +2,7 @@
 
 use bevy::math::DVec3;
 
-use super::{Core, Placed};
+use super::convex::{Core, Placed};
 use crate::contacts::cache::MAX_POINTS;
 
 /// Conservative advancement converges quickly, but only linearly on a graze.

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use crate::math::outline::Edge;
+use crate::math::mass::outline::Edge;
 
 /// An arc becomes this many lines a quarter turn, which stay within 0.2% of its radius.
 const LINES_PER_QUARTER: f64 = 12.0;

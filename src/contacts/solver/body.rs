@@ -4,17 +4,20 @@ use bevy::math::{DMat3, DQuat, DVec3};
 
 use crate::{
     contacts::{carriage::Carriage, scene::Actor, sleep::STILL_SPEED},
-    forces::Loaded,
+    forces::loader::Loaded,
     math::{
-        bounds::Bounds,
-        decay::Decay,
-        drive::{Drive, Swing},
-        freedom::Freedom,
-        precise_step::Spin,
-        rigid::{Loads, Rigid},
-        tensor::{exponential, rotation_matrix},
+        geometry::{
+            bounds::Bounds,
+            tensor::{exponential, rotation_matrix},
+        },
+        motion::{
+            hinge_drive::{Drive, Swing},
+            rigid::{Loads, Rigid},
+        },
+        rotation::{freedom::Freedom, precise_step::Spin},
+        simd::decay::Decay,
     },
-    mounts::Role,
+    mounts::motion::Role,
 };
 
 /// A pressed body that turns by fewer radians than this in a substep has no wobble to speak of, and is

@@ -4,9 +4,9 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::lanes::{Lanes, MAX_LANES, get, set};
 use crate::{
-    contacts::{cache::Manifold, geometry::spoke, narrow::Found, scene::Side},
-    math::vector::Vector,
-    mounts::Role,
+    contacts::{cache::Manifold, geometry::convex::spoke, narrow::Found, scene::Side},
+    math::simd::vector::Vector,
+    mounts::motion::Role,
 };
 
 #[derive(Clone, Copy)]

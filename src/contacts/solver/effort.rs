@@ -4,7 +4,7 @@
 use bevy::math::DVec3;
 
 use super::{body::SolverBody, impulses::STIFFNESS, island::Link};
-use crate::mounts::Role;
+use crate::mounts::motion::Role;
 
 const SUBSTEPS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 

@@ -4,7 +4,7 @@ use super::{
     constraint::Constraint,
     lanes::{Lanes, Velocities},
 };
-use crate::math::{real::Mask, vector::Vector};
+use crate::math::simd::{real::Mask, vector::Vector};
 
 /// A contact is a spring that swings by this many radians in a substep, damped at this ratio.
 ///

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     contacts::{broad::Cast, cache::Manifold, narrow::Found},
-    forces::Batch,
+    forces::loader::Batch,
     math::parallel::share_out,
-    mounts::Role,
+    mounts::motion::Role,
 };
 
 /// With fewer manifolds than this, too many lanes would be empty.

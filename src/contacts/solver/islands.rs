@@ -2,12 +2,12 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::{Spares, island::Island};
+use super::{island::Island, spares::Spares};
 use crate::{
     contacts::{broad::Cast, cache::Manifold, narrow::Found, sleep::STILL_SECONDS},
-    forces::Batch,
-    math::{parallel::share_out, sets::DisjointSets},
-    mounts::Role,
+    forces::loader::Batch,
+    math::{disjoint_sets::DisjointSets, parallel::share_out},
+    mounts::motion::Role,
 };
 
 /// Enough manifolds to be worth a thread.

@@ -4,7 +4,7 @@ use bevy::math::{DMat3, DVec3};
 use fearless_simd::{f64x8, prelude::*};
 
 use super::body::{Progress, Velocity};
-use crate::math::{
+use crate::math::simd::{
     real::Real,
     vector::{Basis, Vector},
 };

@@ -5,8 +5,8 @@ use super::{
     lanes::{Lanes, Places, Velocities},
 };
 use crate::{
-    contacts::geometry::spoke,
-    math::{real::Mask, vector::Vector},
+    contacts::geometry::convex::spoke,
+    math::simd::{real::Mask, vector::Vector},
 };
 
 impl<R: Lanes> Constraint<R> {

@@ -12,7 +12,7 @@ use super::{
     impulses::Pass,
     lanes::{Lanes, Places, Rows, Velocities},
 };
-use crate::{math::real::Mask, mounts::Role};
+use crate::{math::simd::real::Mask, mounts::motion::Role};
 
 /// A body that turns by more than this many radians in a tick has its points weighed in each substep.
 const SMALL_TURN: f64 = 0.1;

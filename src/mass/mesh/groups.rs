@@ -9,16 +9,17 @@ use bevy::{
     world_serialization::{WorldInstance, WorldInstanceSpawner},
 };
 
-use super::MeshLibrary;
+use super::library::MeshLibrary;
 use crate::{
-    body::{Hold, mark_edited},
+    body::{edits::mark_edited, hold::Hold},
     mass::{
-        Hollow, PartOf, Shape,
+        parts::{Hollow, PartOf},
+        shape::Shape,
         tree::{Node, inherit},
     },
     math::{
         MassProperties,
-        mesh::{Fit, Surface},
+        mass::mesh::{fit::Fit, surface::Surface},
     },
 };
 

@@ -9,10 +9,13 @@ use bevy::{
     prelude::*,
 };
 
-use super::{MeshFit, MeshPart, triangles::triangles};
+use super::{
+    groups::{MeshFit, MeshPart},
+    triangles::triangles,
+};
 use crate::{
-    body::{Edited, Fault, Flaw, Hold},
-    math::mesh::{Fit, Surface, Triangles},
+    body::{Fault, Flaw, edits::Edited, hold::Hold},
+    math::mass::mesh::{fit::Fit, surface::Surface, triangles::Triangles},
 };
 
 #[derive(Resource, Default)]

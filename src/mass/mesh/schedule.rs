@@ -3,12 +3,17 @@
 use bevy::prelude::*;
 
 use super::{
-    MeshFit, MeshPart, ShapeFromMesh,
+    groups::{MeshFit, MeshPart, ShapeFromMesh},
     library::{Surfaces, follow_mesh_changes},
 };
 use crate::{
-    body::Edited,
-    mass::{MassSchedule, MassSet, PartOf, tree::Assembly, watch::watch},
+    body::edits::Edited,
+    mass::{
+        parts::PartOf,
+        schedule::{MassSchedule, MassSet},
+        tree::Assembly,
+        watch::watch,
+    },
 };
 
 type InBody = Or<(With<PartOf>, With<Assembly>)>;

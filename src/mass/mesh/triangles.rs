@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{body::Flaw, math::mesh::Triangles};
+use crate::{body::Flaw, math::mass::mesh::triangles::Triangles};
 
 /// Lines and points give no triangles.
 pub(super) fn triangles(mesh: &Mesh) -> Result<Triangles<'_>, Flaw> {

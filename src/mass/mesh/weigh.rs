@@ -2,19 +2,22 @@
 
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
 
-use super::{MeshTree, groups::Member};
+use super::groups::{Member, MeshTree};
 use crate::{
-    body::{Fault, Flaw, Hold, Input, Labels},
+    body::{Fault, Flaw, Input, hold::Hold, labels::Labels},
     mass::{
-        Hollow, Mass, Shape,
+        parts::{Hollow, Mass},
+        shape::Shape,
         tree::{Node, inherit},
     },
     math::{
         MassProperties,
-        figure::triangles,
-        mesh::{Patch, Solid},
-        moments::Distribution,
-        tensor::distortion,
+        geometry::tensor::distortion,
+        mass::{
+            figure::triangles,
+            mesh::surface::{Patch, Solid},
+            moments::Distribution,
+        },
     },
 };
 

@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::ReflectMut};
 use bevy_egui::egui::{self, DragValue, Ui};
 
-use crate::{body::Label, prelude::*, view::widgets::number};
+use crate::{body::labels::Label, prelude::*, view::widgets::number};
 
 /// More parts than this are not listed.
 const MAX_PARTS: usize = 64;
@@ -35,7 +35,7 @@ fn edit_entity(ui: &mut Ui, entity: EntityWorldMut, is_body: bool) {
             .required::<AngularVelocity>()
             .required::<AngularMomentum>()
             .required::<LinearVelocity>();
-        if !editor.entity.contains::<crate::mass::FromParts>() {
+        if !editor.entity.contains::<crate::mass::weigh::FromParts>() {
             editor.required::<InverseInertiaLocal>();
         }
         editor

@@ -3,8 +3,8 @@
 use bevy::{camera::primitives::Aabb, prelude::*};
 use bevy_egui::{EguiContext, PrimaryEguiContext};
 
-use super::Inspected;
-use crate::{body::Ancestry, mass::tree::IsBody};
+use super::window::Inspected;
+use crate::{body::ancestry::Ancestry, mass::tree::IsBody};
 
 /// A body with nothing drawn is picked within this many logical pixels of its origin.
 const NEAR: f32 = 16.0;

@@ -8,7 +8,7 @@ use bevy_egui::{
 
 use super::{editor::edit_inputs, picking::pick_by_click};
 use crate::{
-    body::Label,
+    body::labels::Label,
     mass::tree::IsBody,
     prelude::*,
     view::widgets::{AXIS_COLORS, History, readouts},

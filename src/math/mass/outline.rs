@@ -4,7 +4,8 @@ use core::f64::consts::{FRAC_PI_2, TAU};
 
 use bevy::math::DVec2;
 
-use super::{moments::Moments, tensor::outer};
+use super::moments::Moments;
+use crate::math::geometry::tensor::outer;
 
 /// One piece of an outline.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
+use crate::math::geometry::{
     pose::Pose,
     principal::principal_axes,
     tensor::{inertia_of, mapped, outer, second_moments_of},

@@ -2,7 +2,8 @@
 
 use bevy::math::{DMat3, DQuat, DVec3};
 
-use super::vector::Rotor;
+use super::principal::principal_axes;
+use crate::math::simd::vector::Rotor;
 
 /// a·bᵀ.
 #[inline]
@@ -44,7 +45,7 @@ pub(crate) fn second_moments_of(inertia: DMat3) -> DMat3 {
 
 /// The ratio of the most that `a` stretches any direction to the least.
 pub(crate) fn distortion(a: DMat3) -> f64 {
-    let (squares, _) = super::principal::principal_axes(a.transpose() * a);
+    let (squares, _) = principal_axes(a.transpose() * a);
     (squares.max_element() / squares.min_element().max(f64::MIN_POSITIVE)).sqrt()
 }
 

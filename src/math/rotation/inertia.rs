@@ -2,7 +2,7 @@
 
 use bevy::math::{DQuat, DVec3};
 
-use super::{
+use crate::math::simd::{
     real::Real,
     vector::{Basis, Rotor, Vector},
 };

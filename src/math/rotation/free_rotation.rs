@@ -4,8 +4,8 @@
 //! of the smallest moment: u = (A₁·cn, A₂·sn, A₃·dn), Jacobi's solution of Euler's equations. Since
 //! L is fixed in the world, that leaves only the precession about L, an integral of the third kind.
 
-use super::{
-    elliptic::{Angle, Elliptic, Jacobi},
+use super::elliptic::{Angle, Elliptic, Jacobi};
+use crate::math::simd::{
     real::Real,
     vector::{Rotor, Vector},
 };

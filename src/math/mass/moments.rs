@@ -4,10 +4,8 @@ use core::ops::AddAssign;
 
 use bevy::math::{DAffine3, DMat3, DVec3};
 
-use super::{
-    MassProperties,
-    tensor::{inertia_of, mapped, outer},
-};
+use super::properties::MassProperties;
+use crate::math::geometry::tensor::{inertia_of, mapped, outer};
 
 /// Running integrals. Keep the origin near the region, or they cancel.
 #[derive(Clone, Copy, Debug)]

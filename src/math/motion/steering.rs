@@ -7,10 +7,8 @@ use core::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use bevy::math::{DQuat, DVec3};
 
-use super::{
-    freedom::Freedom,
-    rigid::{Loads, Rigid},
-};
+use super::rigid::{Loads, Rigid};
+use crate::math::rotation::freedom::Freedom;
 
 /// The share of the torque that braking is planned with. The rest corrects the plan as it goes.
 pub(crate) const BRAKING_SHARE: f64 = 0.95;

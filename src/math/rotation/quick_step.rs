@@ -1,13 +1,15 @@
 //! A whole tick of rotation in `f32`, for the bodies that most games are made of.
 //!
 //! It has no branch on the data and checks nothing first. It reports afterwards whether the body
-//! was one that it gets right, and [`Rigid`](super::rigid::Rigid) takes the rest.
+//! was one that it gets right, and the `f64` step takes the rest.
 
 use super::{
-    decay::{Decay, GENTLE_LIMIT},
     inertia::Inertia,
     moser_veselov::{Invariants, MAX_REACH_SQUARED, half_turn},
     precise_step::SPENT_ANGLE,
+};
+use crate::math::simd::{
+    decay::{Decay, GENTLE_LIMIT},
     real::Real,
     vector::{Basis, Rotor, Vector},
 };
@@ -16,7 +18,7 @@ use super::{
 const MAX_MOMENT_RATIO: f32 = 256.0;
 
 /// How far a squared quaternion length may be from 1.
-pub(super) const UNIT_TOLERANCE: f32 = 1e-5;
+pub(crate) const UNIT_TOLERANCE: f32 = 1e-5;
 
 /// What acts on a body's rotation.
 #[derive(Clone, Copy)]

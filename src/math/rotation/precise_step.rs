@@ -2,9 +2,8 @@
 
 use bevy::math::{DQuat, DVec3};
 
-use super::{
-    free_rotation::free_turn,
-    inertia::Inertia,
+use super::{free_rotation::free_turn, inertia::Inertia};
+use crate::math::simd::{
     real::Real,
     vector::{Rotor, Vector},
 };

@@ -6,12 +6,13 @@
 
 use bevy::math::{DQuat, DVec3, Quat};
 
-use super::{
-    inertia::Inertia,
-    pose::{Pose, unit},
-    precise_step::Spin,
-    real::Real,
-    vector::{Rotor, Vector},
+use super::{inertia::Inertia, precise_step::Spin};
+use crate::math::{
+    geometry::pose::{Pose, unit},
+    simd::{
+        real::Real,
+        vector::{Rotor, Vector},
+    },
 };
 
 /// What to store in place of `stored`, a rotation relative to `parent`, once the body has turned to

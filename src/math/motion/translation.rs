@@ -1,10 +1,12 @@
-//! A whole tick of free translation in `f32`, to go with [`quick_step`](super::quick_step).
+//! A whole tick of free translation in `f32`, to go with the `f32` step of rotation.
 
-use super::{
-    decay::{Decay, GENTLE_LIMIT},
-    quick_step::UNIT_TOLERANCE,
-    real::{Mask, Real},
-    vector::{Basis, Rotor, Vector},
+use crate::math::{
+    rotation::quick_step::UNIT_TOLERANCE,
+    simd::{
+        decay::{Decay, GENTLE_LIMIT},
+        real::{Mask, Real},
+        vector::{Basis, Rotor, Vector},
+    },
 };
 
 /// A free body's translation, and all that bears on it.

@@ -8,8 +8,10 @@ use bevy::math::{DMat2, DMat3, DQuat, DVec2, DVec3};
 use super::{
     inertia::{Inertia, NEGLIGIBLE_MOMENT, invert_moments},
     moser_veselov::Invariants,
+    precise_step::{MAX_SUBSTEPS, Spin, drift_one},
+};
+use crate::math::geometry::{
     pose::unit,
-    precise_step::{MAX_SUBSTEPS, Spin},
     principal::principal_axes,
     tensor::{exponential, mapped, outer, rotation_matrix, trace},
 };
@@ -131,7 +133,7 @@ impl Freedom {
     pub fn drift(&self, rotation: DQuat, action: DVec3) -> DQuat {
         match *self {
             _ if action == DVec3::ZERO => rotation,
-            Self::Free(inertia) => super::precise_step::drift_one(rotation, inertia, action),
+            Self::Free(inertia) => drift_one(rotation, inertia, action),
             Self::About { axis, inverse_moment, .. } => {
                 exponential(axis * (axis.dot(action) * inverse_moment)) * rotation
             }

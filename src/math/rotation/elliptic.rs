@@ -5,7 +5,7 @@
 
 use core::ops::Mul;
 
-use super::real::{Mask, Real};
+use crate::math::simd::real::{Mask, Real};
 
 /// A complex number that stands for its argument.
 #[derive(Clone, Copy)]

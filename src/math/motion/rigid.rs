@@ -2,11 +2,13 @@
 
 use bevy::math::{DMat3, DQuat, DVec3};
 
-use super::{
-    decay::Decay,
-    freedom::Freedom,
-    precise_step::{MAX_SUBSTEPS, SPENT_ANGLE, Spin, flush_subnormal},
-    tensor::{moment_of, rotation_matrix, trace},
+use crate::math::{
+    geometry::tensor::{moment_of, rotation_matrix, trace},
+    rotation::{
+        freedom::Freedom,
+        precise_step::{MAX_SUBSTEPS, SPENT_ANGLE, Spin, flush_subnormal},
+    },
+    simd::decay::Decay,
 };
 
 /// The most of its own period, in radians, that a swing may cover in a substep. It keeps the period
@@ -108,7 +110,10 @@ impl Rigid {
     /// As [`drift`](Self::drift), but a small free turn takes the `f32` map, at a fifth of the cost.
     #[cfg(feature = "contacts")]
     pub fn drift_quickly(&mut self, action: DVec3) {
-        use super::moser_veselov::{Invariants, MAX_REACH_SQUARED, half_turn};
+        use crate::math::{
+            geometry::pose::unit,
+            rotation::moser_veselov::{Invariants, MAX_REACH_SQUARED, half_turn},
+        };
         if let Freedom::Free(inertia) = self.freedom {
             let (axes, scale) =
                 (inertia.at(self.spin.rotation.into()).axes, inertia.inverse_moments.largest());
@@ -119,9 +124,8 @@ impl Rigid {
                 let e = axes.to_world(
                     bevy::math::Vec3::from(half_turn(a, y, invariants)).as_dvec3().into(),
                 );
-                self.spin.rotation = super::pose::unit(
-                    DQuat::from_vec4(DVec3::from(e).extend(1.0)) * self.spin.rotation,
-                );
+                self.spin.rotation =
+                    unit(DQuat::from_vec4(DVec3::from(e).extend(1.0)) * self.spin.rotation);
                 return;
             }
         }

@@ -4,7 +4,7 @@
 //! slightly wrong rate, which a change of the moments cancels. The usual step, a turn by ω·dt, is
 //! no use here: it pumps in energy until the body spins about its thinnest axis.
 
-use super::{
+use crate::math::simd::{
     real::{Mask, Real},
     vector::Vector,
 };

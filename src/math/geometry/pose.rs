@@ -5,7 +5,7 @@ use bevy::{
     transform::components::Transform,
 };
 
-use super::{inertia::reciprocal_or_zero, vector::Rotor};
+use crate::math::{rotation::inertia::reciprocal_or_zero, simd::vector::Rotor};
 
 /// Where an entity is, relative to the world or to one of its ancestors.
 #[derive(Clone, Copy, Debug)]

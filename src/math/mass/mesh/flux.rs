@@ -9,7 +9,7 @@ use core::{array::from_fn, ops::AddAssign};
 
 use bevy::math::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 
-use crate::math::moments::Moments;
+use crate::math::mass::moments::Moments;
 
 /// The share of the volume by which the 60 numbers may disagree.
 const LEAK: f64 = 1e-4;

@@ -2,7 +2,7 @@
 
 use bevy::math::{DMat3, DQuat, DVec3, Vec3Swizzles};
 
-use crate::math::{bounds::Bounds, principal::principal_axes, tensor::rotation_matrix};
+use crate::math::geometry::{bounds::Bounds, principal::principal_axes, tensor::rotation_matrix};
 
 /// A box, or a capsule along its own Y, and where it is.
 #[derive(Clone, Copy, Debug)]

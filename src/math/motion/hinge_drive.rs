@@ -3,12 +3,16 @@
 //! It is worked in angle and rate, so that it behaves alike at any mass.
 
 use super::{
-    decay::Decay,
-    freedom::Freedom,
-    precise_step::{MAX_SUBSTEPS, SPENT_ANGLE},
     rigid::{Loads, Rigid},
     steering::{BRAKING_SHARE, approach_speed},
-    tensor::exponential,
+};
+use crate::math::{
+    geometry::tensor::exponential,
+    rotation::{
+        freedom::Freedom,
+        precise_step::{MAX_SUBSTEPS, SPENT_ANGLE},
+    },
+    simd::decay::Decay,
 };
 
 /// The radians of a spring's period that a substep aims to cover, and the most that it may. A spring

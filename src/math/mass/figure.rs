@@ -10,8 +10,8 @@ use bevy::math::{DAffine3, DMat3, DVec2, DVec3};
 use super::{
     moments::{Distribution, Moments},
     outline::{Edge, area_moments, polygon},
-    tensor::{distortion, outer},
 };
+use crate::math::geometry::tensor::{distortion, outer};
 
 /// A bounded piece of geometry.
 #[derive(Clone, Debug)]

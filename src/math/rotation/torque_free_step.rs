@@ -4,8 +4,10 @@
 use super::{
     inertia::Inertia,
     precise_step::drift,
-    real::Real,
     rounding::{energy_slope, round_rotation},
+};
+use crate::math::simd::{
+    real::Real,
     vector::{Basis, Rotor, Vector},
 };
 

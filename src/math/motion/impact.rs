@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::tensor::{cross_matrix, trace};
+use crate::math::geometry::tensor::{cross_matrix, trace};
 
 /// Where and how two bodies hit.
 #[derive(Clone, Copy, Debug, PartialEq)]

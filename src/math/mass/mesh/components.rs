@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use bevy::{math::Vec3, platform::collections::HashMap};
 
-use super::surface::{TRIANGLES_PER_JOB, Triangles};
-use crate::math::{bounds::Bounds, parallel::share_out, sets::DisjointSets};
+use super::triangles::{TRIANGLES_PER_JOB, Triangles};
+use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, parallel::share_out};
 
 /// Positions are matched on a grid of this many cells along each axis: 21 bits, three to a `u64`.
 const CELLS: f64 = ((1 << 21) - 2) as f64;

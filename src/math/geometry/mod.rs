@@ -1,0 +1,7 @@
+//! Poses, bounding boxes and 3 × 3 tensors.
+
+#[cfg(any(feature = "mesh", feature = "contacts"))]
+pub(crate) mod bounds;
+pub(crate) mod pose;
+pub(crate) mod principal;
+pub(crate) mod tensor;

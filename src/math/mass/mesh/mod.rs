@@ -1,0 +1,7 @@
+//! Integrals over triangle meshes.
+
+pub(crate) mod components;
+pub(crate) mod fit;
+pub(crate) mod flux;
+pub(crate) mod surface;
+pub(crate) mod triangles;

@@ -1,0 +1,32 @@
+//! An indexed list of triangles.
+
+use bevy::math::{DVec3, Vec3};
+
+/// Enough to be worth a thread. It is fixed, so that the sums do not depend on how many there are.
+pub(super) const TRIANGLES_PER_JOB: usize = 1 << 14;
+
+/// Finite positions, and triangles whose indices are all in range.
+pub(crate) struct Triangles<'a> {
+    pub positions: &'a [[f32; 3]],
+    pub indices: Vec<[u32; 3]>,
+}
+
+impl Triangles<'_> {
+    #[inline]
+    pub fn corners(&self, [a, b, c]: [u32; 3]) -> [DVec3; 3] {
+        let position = |index: u32| Vec3::from(self.positions[index as usize]).as_dvec3();
+        [position(a), position(b), position(c)]
+    }
+
+    /// The positions that some triangle uses, each once.
+    pub fn points(&self) -> impl Iterator<Item = DVec3> {
+        let mut used = vec![false; self.positions.len()];
+        self.indices.as_flattened().iter().for_each(|&index| used[index as usize] = true);
+        let positions = self.positions.iter().zip(used).filter(|&(_, used)| used);
+        positions.map(|(&position, _)| Vec3::from(position).as_dvec3())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = [DVec3; 3]> + Clone {
+        self.indices.iter().map(|&triangle| self.corners(triangle))
+    }
+}

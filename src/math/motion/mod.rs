@@ -1,0 +1,7 @@
+//! How a whole body moves under forces, on a hinge, when steered and when hit.
+
+pub(crate) mod hinge_drive;
+pub(crate) mod impact;
+pub(crate) mod rigid;
+pub(crate) mod steering;
+pub(crate) mod translation;
