@@ -38,7 +38,8 @@ pub mod prelude {
     pub use crate::{
         body::{
             AngularMomentum, AngularVelocity, Fault, Flaw, InverseInertiaLocal,
-            InverseInertiaWorld, Kinematic, LinearVelocity, PendingAngularVelocity, Static,
+            InverseInertiaWorld, Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity,
+            Static,
         },
         forces::{
             AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Gravity,
@@ -49,9 +50,7 @@ pub mod prelude {
             ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, Shape, TotalMass,
         },
         math::{Impact, MassProperties},
-        mounts::{
-            Hinge, HingeAngle, HingeRate, LockedAxes, Motor, MountAnchor, Pivot, Planar, Spring,
-        },
+        mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
         step::{RotationInputs, RotationState, step_rotation},
     };

@@ -35,29 +35,29 @@ pub(crate) fn age_stage_ends(check: On<CheckChangeTicks>, mut ends: ResMut<Stage
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Marks<'w> {
+pub(crate) struct StageTicks<'w> {
     ends: Res<'w, StageEnds>,
     system: SystemChangeTick,
 }
 
-impl Marks<'_> {
-    pub fn since_weighing(&self) -> Since {
-        Since { last: self.ends.weighing, now: self.system.this_run() }
+impl StageTicks<'_> {
+    pub fn since_weighing(&self) -> TickRange {
+        TickRange { last: self.ends.weighing, now: self.system.this_run() }
     }
 
-    pub fn since_step(&self) -> Since {
-        Since { last: self.ends.step, now: self.system.this_run() }
+    pub fn since_step(&self) -> TickRange {
+        TickRange { last: self.ends.step, now: self.system.this_run() }
     }
 }
 
 /// The span of change ticks from the end of a stage until now.
 #[derive(Clone, Copy)]
-pub(crate) struct Since {
+pub(crate) struct TickRange {
     last: Tick,
     now: Tick,
 }
 
-impl Since {
+impl TickRange {
     #[inline(always)]
     pub fn contains(self, tick: Tick) -> bool {
         self.now.get().wrapping_sub(tick.get()) < self.now.get().wrapping_sub(self.last.get())
@@ -83,18 +83,18 @@ impl Since {
 
 /// Finds changes in whole columns at a time, several times faster than a `Changed` filter.
 #[derive(SystemParam)]
-pub(crate) struct Scan<'w, 's, T: Component, F: ArchetypeFilter + 'static = ()> {
+pub(crate) struct ChangeScan<'w, 's, T: Component, F: ArchetypeFilter + 'static = ()> {
     query: Query<'w, 's, (Entity, Ref<'static, T>), F>,
 }
 
-impl<T: Component, F: ArchetypeFilter> Scan<'_, '_, T, F> {
-    pub fn changed(&self, since: Since, mut visit: impl FnMut(Entity, &T)) {
+impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
+    pub fn changed(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
         for (entities, column) in self.query.contiguous_iter().into_iter().flatten() {
             since.find(column.changed_ticks_slice(), |row| visit(entities[row], &column[row]));
         }
     }
 
-    pub fn added(&self, since: Since, mut visit: impl FnMut(Entity, &T)) {
+    pub fn added(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
         for (entities, column) in self.query.contiguous_iter().into_iter().flatten() {
             since.find(column.added_ticks_slice(), |row| visit(entities[row], &column[row]));
         }

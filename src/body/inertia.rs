@@ -6,10 +6,10 @@ use bevy::{
 };
 
 use super::{
+    components::{AngularMomentum, AngularVelocity},
     edits::mark_family_edited,
     fault::{Fault, non_negative, non_negative_or_infinite, usable_rotation},
     input::Input,
-    state::{AngularMomentum, AngularVelocity},
 };
 use crate::math::{
     MassProperties,

@@ -5,9 +5,9 @@ use core::fmt;
 use bevy::{ecs::system::SystemParam, prelude::*};
 
 /// Shows an entity's id, and its `Name` if it has one.
-pub(crate) struct Label<'a>(pub Entity, pub Option<&'a Name>);
+pub(crate) struct EntityLabel<'a>(pub Entity, pub Option<&'a Name>);
 
-impl fmt::Display for Label<'_> {
+impl fmt::Display for EntityLabel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.0)?;
         self.1.map_or(Ok(()), |name| write!(f, " ({name})"))
@@ -15,16 +15,16 @@ impl fmt::Display for Label<'_> {
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Labels<'w, 's> {
+pub(crate) struct EntityLabels<'w, 's> {
     names: Query<'w, 's, &'static Name>,
 }
 
-impl Labels<'_, '_> {
+impl EntityLabels<'_, '_> {
     pub fn name(&self, entity: Entity) -> Option<&Name> {
         self.names.get(entity).ok()
     }
 
-    pub fn of(&self, entity: Entity) -> Label<'_> {
-        Label(entity, self.name(entity))
+    pub fn of(&self, entity: Entity) -> EntityLabel<'_> {
+        EntityLabel(entity, self.name(entity))
     }
 }

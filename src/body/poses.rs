@@ -2,10 +2,10 @@
 
 use bevy::prelude::*;
 
-use super::{ancestry::Ancestry, fault::Fault};
+use super::{fault::Fault, inherited::Inherited};
 use crate::math::geometry::pose::Pose;
 
-impl Ancestry<Pose> {
+impl Inherited<Pose> {
     /// The world pose of the parent of `entity`, or the identity if it has none.
     pub fn parent_pose(
         &mut self,

@@ -3,14 +3,14 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::{
-    changes::Since,
+    changes::TickRange,
+    components::{AngularMomentum, AngularVelocity, PendingAngularVelocity},
     inertia::InverseInertiaWorld,
-    state::{AngularMomentum, AngularVelocity, PendingAngularVelocity},
 };
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct AngularState {
+pub(crate) struct AngularComponents {
     pub entity: Entity,
     pub momentum: Mut<'static, AngularMomentum>,
     pub velocity: Mut<'static, AngularVelocity>,
@@ -18,9 +18,9 @@ pub(crate) struct AngularState {
     pending: Option<Ref<'static, PendingAngularVelocity>>,
 }
 
-impl AngularStateReadOnlyItem<'_, '_> {
+impl AngularComponentsReadOnlyItem<'_, '_> {
     /// The angular velocity that should replace L, if there is one.
-    pub fn written_velocity(&self, since: Since) -> Option<Vec3> {
+    pub fn written_velocity(&self, since: TickRange) -> Option<Vec3> {
         // Only a snapshot writes a pending value, and then it was newer than the rest.
         if let Some(pending) =
             self.pending.as_ref().filter(|pending| since.contains(pending.last_changed()))
@@ -41,7 +41,7 @@ impl AngularStateReadOnlyItem<'_, '_> {
     }
 }
 
-impl AngularStateItem<'_, '_> {
+impl AngularComponentsItem<'_, '_> {
     /// Carries `unapplied` over to the next tick.
     pub fn keep_pending(&self, unapplied: Option<Vec3>, commands: &mut Commands) {
         match (unapplied.filter(|velocity| velocity.is_finite()), &self.pending) {

@@ -23,15 +23,15 @@ use super::{
 use crate::{
     body::{
         Fault, Flaw, Input, InverseInertiaLocal, Kinematic, Static,
-        ancestry::Ancestry,
+        blocker::{Blocker, ColliderBlocked, HasCollider},
         edits::Edited,
-        hold::{Hold, Tangible, Unshaped},
-        labels::Labels,
+        inherited::Inherited,
+        labels::EntityLabels,
     },
     mass::{
         PartOf, RigidBody, Shape,
-        tree::{Assembly, Node, PartTree, Scenery, claim},
-        watch::Stale,
+        tree::{ColliderRoot, PartNode, PartOwner, PartTree, set_part_of},
+        watch::StaleOwners,
     },
     math::geometry::bounds::Bounds,
     mounts::Planar,
@@ -43,7 +43,7 @@ const MAX_SCALE: f32 = 1e10;
 
 /// The pieces of a body, or of a collider that has none, in the frame of `ComputedMass`.
 #[derive(Component)]
-#[require(Tangible)]
+#[require(HasCollider)]
 pub(crate) struct Pieces {
     pub(super) list: Vec<Piece>,
     /// The body above this one, which it does not collide with while it is mounted.
@@ -83,7 +83,7 @@ pub(super) struct Owner {
     is_planar: Has<Planar>,
     is_rigid: Has<RigidBody>,
     pieces: Option<&'static Pieces>,
-    unshaped: Has<Unshaped>,
+    collider_blocked: Has<ColliderBlocked>,
 }
 
 impl OwnerItem<'_, '_> {
@@ -124,7 +124,7 @@ pub(super) struct Builder<'w, 's> {
     tree: PartTree<'w, 's>,
     given: Query<'w, 's, Given>,
     shapes: Query<'w, 's, &'static Shape>,
-    settings: Local<'s, Ancestry<Settings>>,
+    settings: Local<'s, Inherited<Settings>>,
     #[cfg(feature = "mesh")]
     meshes: meshes::MeshColliders<'w, 's>,
 }
@@ -142,25 +142,27 @@ pub(super) fn watch_kinds(
 
 /// Clears what is left on an entity that no longer owns parts.
 pub(super) fn release_scenery(
-    former: Query<Entity, (With<Scenery>, Without<Collider>)>,
+    former: Query<Entity, (With<ColliderRoot>, Without<Collider>)>,
     emptied: Query<
         Entity,
         (With<Pieces>, Without<Collider>, Without<InverseInertiaLocal>, Without<Static>),
     >,
     mut commands: Commands,
 ) {
-    former.iter().for_each(|entity| _ = commands.entity(entity).try_remove::<Scenery>());
-    emptied.iter().for_each(|entity| _ = commands.entity(entity).try_remove::<(Built, Assembly)>());
+    former.iter().for_each(|entity| _ = commands.entity(entity).try_remove::<ColliderRoot>());
+    emptied
+        .iter()
+        .for_each(|entity| _ = commands.entity(entity).try_remove::<(Built, PartOwner)>());
 }
 
 pub(super) fn build_colliders(
-    (stale, mut edited): (Res<Stale>, ResMut<Edited>),
+    (stale, mut edited): (Res<StaleOwners>, ResMut<Edited>),
     owners: Query<Owner>,
 
     any_collider: Query<(), Or<(With<Collider>, With<Pieces>)>>,
-    mut marks: Query<&mut PartOf>,
-    (mut builder, mut nodes): (Builder, Local<Vec<Node>>),
-    (labels, mut commands): (Labels, Commands),
+    mut part_marks: Query<&mut PartOf>,
+    (mut builder, mut nodes): (Builder, Local<Vec<PartNode>>),
+    (labels, mut commands): (EntityLabels, Commands),
 ) {
     if any_collider.is_empty() {
         return;
@@ -183,10 +185,10 @@ pub(super) fn build_colliders(
             continue;
         }
         if !owner.is_rigid {
-            commands.entity(entity).try_insert(Assembly { scale: scale.clone().ok() });
+            commands.entity(entity).try_insert(PartOwner { scale: scale.clone().ok() });
             for node in &nodes[1..] {
-                claim(
-                    &mut marks,
+                set_part_of(
+                    &mut part_marks,
                     &mut commands,
                     node.entity,
                     PartOf { body: entity, center: None, mass: 0.0 },
@@ -198,7 +200,7 @@ pub(super) fn build_colliders(
         let result = scale
             .clone()
             .and(walked)
-            .map_err(Hold::from)
+            .map_err(Blocker::from)
             .and_then(|()| builder.build(&nodes, kind, &mut list));
         if result.is_ok()
             && list.is_empty()
@@ -214,11 +216,11 @@ pub(super) fn build_colliders(
         let holder = parent.and_then(|parent| builder.settings_of(parent).body);
         let mut commands = commands.entity(entity);
         match result {
-            Ok(()) if owner.unshaped => _ = commands.try_remove::<Unshaped>(),
+            Ok(()) if owner.collider_blocked => _ = commands.try_remove::<ColliderBlocked>(),
             Ok(()) => {}
-            Err(hold) => {
-                edited.alone.extend((hold == Hold::Waiting).then_some(entity));
-                commands.try_insert(Unshaped(hold));
+            Err(blocker) => {
+                edited.alone.extend((blocker == Blocker::Waiting).then_some(entity));
+                commands.try_insert(ColliderBlocked(blocker));
                 list.clear();
             }
         }
@@ -226,7 +228,7 @@ pub(super) fn build_colliders(
     }
 }
 
-type Built = (Pieces, Tangible, Parked, Unshaped);
+type Built = (Pieces, HasCollider, Parked, ColliderBlocked);
 
 impl Builder<'_, '_> {
     fn settings_of(&mut self, entity: Entity) -> Settings {
@@ -246,7 +248,12 @@ impl Builder<'_, '_> {
         inherited.unwrap_or_default()
     }
 
-    fn build(&mut self, nodes: &[Node], kind: Kind, list: &mut Vec<Piece>) -> Result<(), Hold> {
+    fn build(
+        &mut self,
+        nodes: &[PartNode],
+        kind: Kind,
+        list: &mut Vec<Piece>,
+    ) -> Result<(), Blocker> {
         let mut parts = Vec::new();
         let collides: Vec<_> =
             nodes.iter().map(|node| self.settings_of(node.entity).collides).collect();

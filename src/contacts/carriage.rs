@@ -4,7 +4,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use crate::{body::ancestry::Ancestry, mounts::motion::Motions};
+use crate::{body::inherited::Inherited, mounts::read::BodyReader};
 
 /// A rigid motion of space, as the velocity of one point and an angular velocity.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -13,19 +13,19 @@ pub(crate) struct Carriage {
     pub angular: DVec3,
 }
 
-impl Ancestry<Carriage> {
+impl Inherited<Carriage> {
     /// The motion of all the bodies above `entity` together, at the world `point`.
     pub(super) fn carriage(
         &mut self,
         entity: Entity,
         point: DVec3,
-        motions: &mut Motions,
+        reader: &mut BodyReader,
     ) -> Carriage {
-        let parents = motions.parents;
+        let parents = reader.parents;
         let sum = self.above(entity, &parents, default(), |above, ancestor| {
-            Ok(motions.read(ancestor).map_or(above, |motion| Carriage {
-                linear: above.linear + motion.rigid.velocity_at(DVec3::ZERO),
-                angular: above.angular + motion.rigid.angular_velocity(),
+            Ok(reader.read(ancestor).map_or(above, |state| Carriage {
+                linear: above.linear + state.rigid.velocity_at(DVec3::ZERO),
+                angular: above.angular + state.rigid.angular_velocity(),
             }))
         });
         let Carriage { linear, angular } = sum.unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{body::edits::mark_edited, mass::tree::Scenery};
+use crate::{body::edits::mark_edited, mass::tree::ColliderRoot};
 
 /// Makes the shapes and the `ShapeFromMesh` meshes at and below this entity collide.
 ///
@@ -34,7 +34,7 @@ use crate::{body::edits::mark_edited, mass::tree::Scenery};
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[component(on_remove = mark_edited)]
-#[require(Transform, Scenery)]
+#[require(Transform, ColliderRoot)]
 pub struct Collider;
 
 /// The Coulomb coefficient of friction, for sticking and sliding alike. 0.5 by default.

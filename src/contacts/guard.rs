@@ -11,7 +11,7 @@ use super::{
     parking::ParkingLot,
     scene::Actor,
 };
-use crate::{forces::loader::Batch, math::geometry::bounds::Bounds};
+use crate::{forces::prepare::ActiveBodies, math::geometry::bounds::Bounds};
 
 /// Holds each body that went far off its course at the first thing in its way. It keeps its velocity,
 /// so the next tick makes the hit.
@@ -19,12 +19,12 @@ pub(super) fn stop_strays<'a>(
     cast: &mut Cast<'a>,
     (lot, parked): (&ParkingLot, &impl Fn(Entity) -> Option<Actor<'a>>),
     solved: &[Manifold],
-    batch: &mut Batch,
+    batch: &mut ActiveBodies,
     dt: f64,
 ) {
     let moved = |actor: &Actor| match actor.batch.map(|index| &batch.0[index].1) {
-        Some(Ok(loaded)) if loaded.is_solved => {
-            loaded.motion.rigid.position - actor.position + actor.carriage.linear * dt
+        Some(Ok(prepared)) if prepared.is_solved => {
+            prepared.state.rigid.position - actor.position + actor.carriage.linear * dt
         }
         _ => actor.velocity * dt,
     };
@@ -84,8 +84,8 @@ pub(super) fn stop_strays<'a>(
         );
     }
     for (index, excess) in stops {
-        if let (Ok(loaded), true) = (&mut batch.0[index].1, excess != DVec3::ZERO) {
-            loaded.motion.rigid.position -= excess;
+        if let (Ok(prepared), true) = (&mut batch.0[index].1, excess != DVec3::ZERO) {
+            prepared.state.rigid.position -= excess;
         }
     }
 }

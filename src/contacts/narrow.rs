@@ -16,7 +16,7 @@ use super::{
     },
     scene::{SKIN, Side},
 };
-use crate::{math::geometry::bounds::Bounds, mounts::motion::Role};
+use crate::{body::state::BodyType, math::geometry::bounds::Bounds};
 
 /// A hit that would get no deeper than this share of the size is only a graze.
 pub(super) const SLOP: f64 = 0.005;
@@ -209,7 +209,8 @@ pub(super) fn find_manifolds(
     let sides = pair.map(|id| cast.side(id));
     let encounter = Encounter::new(sides, dt);
     let Encounter { travel, margin, size, .. } = encounter;
-    let (slop, on_fixed) = (SLOP * size, sides.iter().any(|side| side.actor.role != Role::Dynamic));
+    let (slop, on_fixed) =
+        (SLOP * size, sides.iter().any(|side| side.actor.body_type != BodyType::Dynamic));
     encounter.each_touch(finder, |finder, [a, b], facets, mut touch| {
         let key = Key {
             parts: sides.map(|side| side.piece.entity),

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     body::Sleeping,
-    forces::docking::{Heirlooms, hand_down},
+    forces::docking::{InheritedComponents, copy_inherited},
     mass::{
         schedule::{MassSchedule, MassSet},
         watch::watch_inherited,
@@ -42,5 +42,5 @@ pub(crate) fn plugin(app: &mut App) {
 
 fn inherited<T: Component + Clone + GetTypeRegistration>(app: &mut App) {
     app.register_type::<T>().add_systems(MassSchedule, watch_inherited::<T>.in_set(MassSet::Watch));
-    app.world_mut().resource_mut::<Heirlooms>().0.push(hand_down::<T>);
+    app.world_mut().resource_mut::<InheritedComponents>().0.push(copy_inherited::<T>);
 }

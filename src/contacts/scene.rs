@@ -10,7 +10,7 @@ use super::{
     carriage::Carriage,
     geometry::pieces::Geometry,
 };
-use crate::{forces::loader::Loaded, math::geometry::bounds::Bounds, mounts::motion::Role};
+use crate::{body::state::BodyType, forces::prepare::PreparedBody, math::geometry::bounds::Bounds};
 
 /// Pieces within this share of their size count as near, however slowly they move.
 pub(super) const SKIN: f64 = 0.02;
@@ -22,9 +22,9 @@ pub(super) struct Actor<'a> {
     pub pieces: &'a Pieces,
     pub origin: DVec3,
     pub rotation: DQuat,
-    /// Its index in the `Batch`, if it is being stepped.
+    /// Its index in the `ActiveBodies`, if it is being stepped.
     pub batch: Option<usize>,
-    pub role: Role,
+    pub body_type: BodyType,
     pub is_sleeping: bool,
     pub is_mounted: bool,
     /// Of the point that it turns about.
@@ -46,14 +46,14 @@ impl<'a> Actor<'a> {
         is_sleeping: bool,
     ) -> Self {
         let (position, zero) = (origin, DVec3::ZERO);
-        let (role, batch) = (Role::Static, None);
+        let (body_type, batch) = (BodyType::Static, None);
         Self {
             entity,
             pieces,
             origin,
             rotation,
             batch,
-            role,
+            body_type,
             is_sleeping,
             is_mounted: false,
             position,
@@ -70,24 +70,25 @@ impl<'a> Actor<'a> {
         entity: Entity,
         pieces: &'a Pieces,
         index: usize,
-        Loaded { motion, loads, .. }: &Loaded,
+        PreparedBody { state, forces, .. }: &PreparedBody,
         carriage: Carriage,
         dt: f64,
     ) -> Option<Self> {
-        let rigid = &motion.rigid;
-        let (acceleration, torque) = rigid.rates(loads);
+        let rigid = &state.rigid;
+        let (acceleration, torque) = rigid.rates(forces);
         let velocity = rigid.velocity + carriage.linear;
-        let spin = rigid.angular_velocity() + carriage.angular + motion.mobility() * torque * dt;
-        let origin = rigid.position - rigid.spin.rotation * motion.point;
+        let spin =
+            rigid.angular_velocity() + carriage.angular + state.inverse_inertia() * torque * dt;
+        let origin = rigid.position - rigid.spin.rotation * state.point;
         let actor = Self {
             batch: Some(index),
-            role: motion.role,
-            is_mounted: motion.anchor.is_some(),
+            body_type: state.body_type,
+            is_mounted: state.anchor.is_some(),
             position: rigid.position,
             velocity,
             acceleration,
             carriage,
-            pivot: motion.point,
+            pivot: state.point,
             turn: (spin.length() * dt).min(2.0),
             ..Self::parked(entity, pieces, (origin, rigid.spin.rotation), false)
         };
@@ -152,7 +153,7 @@ impl Side<'_> {
         let holds = |holder: &Actor, held: &Actor| {
             held.is_mounted && held.pieces.holder == Some(holder.entity)
         };
-        let yields = |actor: &Actor| actor.role == Role::Dynamic || actor.is_sleeping;
+        let yields = |actor: &Actor| actor.body_type == BodyType::Dynamic || actor.is_sleeping;
         a.entity != b.entity
             && self.piece.layers.meets(other.piece.layers)
             && !(holds(a, b) || holds(b, a))
@@ -165,7 +166,7 @@ impl Side<'_> {
     /// The thickness of the thinner of those that can move.
     pub fn size_with(self, other: Self) -> f64 {
         let size = |side: Self| {
-            if side.actor.role == Role::Dynamic || side.actor.is_sleeping {
+            if side.actor.body_type == BodyType::Dynamic || side.actor.is_sleeping {
                 side.piece.size
             } else {
                 f64::INFINITY

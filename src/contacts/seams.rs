@@ -12,7 +12,7 @@ use super::{
     narrow::{Found, SLOP},
     scene::Side,
 };
-use crate::mounts::motion::Role;
+use crate::body::state::BodyType;
 
 /// Two normals with a larger cosine are as one: a hundredth of a radian is no bump.
 const SAME_NORMAL: f64 = 1.0 - 5e-5;
@@ -67,7 +67,7 @@ pub(super) fn drop_seams(cast: &Cast, found: &mut Vec<&Found>, manifolds: &mut V
     {
         for ground in (0..2).filter(|ground| found.rolls[1 - ground]) {
             let (roller, floor) = (found.pair[1 - ground], cast.side(found.pair[ground]).actor);
-            if cast.side(roller).actor.role == Role::Dynamic {
+            if cast.side(roller).actor.body_type == BodyType::Dynamic {
                 // All that is parked is one floor, and each body that moves is another.
                 footings.push(((roller, floor.batch), Footing { index, found, ground }));
             }

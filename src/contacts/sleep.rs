@@ -18,13 +18,14 @@ use super::{
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, LinearVelocity, Sleeping, Static,
+        state::BodyType,
     },
     forces::{
         AngularDamping, Force, GravityScale, LocalForce, LocalTorque, Steering, Torque,
-        loader::{Loaded, Loader},
+        prepare::{BodyPreparer, PreparedBody},
     },
     mass::ComputedMass,
-    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot, motion::Role},
+    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot},
 };
 
 /// An island sleeps once all of it has been still for this many seconds.
@@ -82,7 +83,7 @@ impl Attendant<'_, '_> {
     /// Returns the owners, sleepers apart, that have arrived or moved.
     pub(super) fn update(
         &mut self,
-        loader: &mut Loader,
+        preparer: &mut BodyPreparer,
         is_moving: impl Fn(Entity) -> bool,
     ) -> Vec<Entity> {
         let mut arrivals = Vec::new();
@@ -94,11 +95,11 @@ impl Attendant<'_, '_> {
                 continue;
             }
             let known = parked.archetype == Some(archetype.id()) && !self.written.contains(entity);
-            if known && !(is_sleeping && (parked.was_pushed || loader.may_be_pushed(entity))) {
+            if known && !(is_sleeping && (parked.was_pushed || preparer.may_be_pushed(entity))) {
                 continue;
             }
             let pose =
-                loader.motions.pose(entity).map(|pose| (pose.affine.translation, pose.rotation));
+                preparer.reader.pose(entity).map(|pose| (pose.affine.translation, pose.rotation));
             let pose = pose.filter(|&(origin, _)| is_in_range(origin));
             let place = pose.map_or(0, |pose| fingerprint(numbers(pose)) ^ pieces.hash);
             if parked.place.replace(place) != Some(place) {
@@ -106,9 +107,9 @@ impl Attendant<'_, '_> {
                 arrivals.extend((!is_sleeping).then_some(entity));
             }
             (parked.archetype, parked.was_pushed) =
-                (Some(archetype.id()), loader.may_be_pushed(entity));
+                (Some(archetype.id()), preparer.may_be_pushed(entity));
             parked.fingerprint = if is_sleeping {
-                loader.load(entity).map_or(0, |loaded| of_body(&loaded, pieces))
+                preparer.prepare(entity).map_or(0, |prepared| of_body(&prepared, pieces))
             } else {
                 place
             };
@@ -122,18 +123,18 @@ fn numbers((position, rotation): (DVec3, DQuat)) -> impl Iterator<Item = f64> {
 }
 
 /// A hash of a body's state and of all that acts on it.
-pub(super) fn of_body(Loaded { motion, loads, .. }: &Loaded, pieces: &Pieces) -> u64 {
-    let rigid = &motion.rigid;
-    let (acceleration, torque) = rigid.rates(loads);
+pub(super) fn of_body(PreparedBody { state, forces, .. }: &PreparedBody, pieces: &Pieces) -> u64 {
+    let rigid = &state.rigid;
+    let (acceleration, torque) = rigid.rates(forces);
     let vectors = [
         rigid.velocity,
         rigid.spin.momentum,
         rigid.inverse_mass,
         acceleration,
         torque,
-        motion.mobility().diagonal(),
+        state.inverse_inertia().diagonal(),
     ];
-    let drive = motion.drive.map(|it| {
+    let drive = state.drive.map(|it| {
         [
             it.limits[0],
             it.limits[1],
@@ -179,17 +180,20 @@ impl Contacts {
 pub(crate) fn seal_sleepers(
     mut contacts: ResMut<Contacts>,
     owners: Query<(&Pieces, &Parked)>,
-    mut loader: Loader,
+    mut preparer: BodyPreparer,
 ) {
     if contacts.asleep.iter().all(|manifold| manifold.signature.is_some()) {
         return;
     }
-    loader.motions.forget_poses();
+    preparer.reader.clear_pose_cache();
     for manifold in contacts.asleep.iter_mut().filter(|manifold| manifold.signature.is_none()) {
         let sealed = signature(manifold, |body| {
             let (pieces, parked) = owners.get(body).ok()?;
-            let loaded = loader.load(body).ok().filter(|loaded| loaded.motion.role != Role::Static);
-            Some(loaded.map_or(parked.fingerprint, |loaded| of_body(&loaded, pieces)))
+            let prepared = preparer
+                .prepare(body)
+                .ok()
+                .filter(|prepared| prepared.state.body_type != BodyType::Static);
+            Some(prepared.map_or(parked.fingerprint, |prepared| of_body(&prepared, pieces)))
         });
         manifold.signature = Some(sealed.unwrap_or(0));
     }

@@ -20,10 +20,10 @@ use super::{
     solver::{islands::solve, spares::Spares},
 };
 use crate::{
-    body::{Sleeping, Static, ancestry::Ancestry},
-    forces::loader::{Batch, Loader},
-    math::parallel::share_out,
-    mounts::motion::{Motions, Role},
+    body::{Sleeping, Static, inherited::Inherited, state::BodyType},
+    forces::prepare::{ActiveBodies, BodyPreparer},
+    math::parallel::par_map,
+    mounts::read::BodyReader,
 };
 
 /// Enough pairs to be worth a thread.
@@ -31,32 +31,32 @@ const PAIRS_PER_JOB: usize = 128;
 
 /// Takes each body that touches something to the end of the tick, and leaves the rest alone.
 pub(crate) fn solve_contacts(
-    (mut contacts, mut batch): (ResMut<Contacts>, ResMut<Batch>),
-    (mut loader, mut attendant): (Loader, Attendant),
+    (mut contacts, mut batch): (ResMut<Contacts>, ResMut<ActiveBodies>),
+    (mut preparer, mut attendant): (BodyPreparer, Attendant),
     all_pieces: Query<&Pieces>,
     sleepers: Query<(Entity, Has<Static>), With<Sleeping>>,
     wakeful: Query<(), With<SleepingDisabled>>,
     (mut announcer, mut commands): (Announcer, Commands),
     (mut tree, spares): (Local<MovingTree>, Local<Spares>),
 ) {
-    let dt = f64::from(loader.time.delta_secs());
+    let dt = f64::from(preparer.time.delta_secs());
     if dt == 0.0 || all_pieces.is_empty() && sleepers.is_empty() && *contacts == Contacts::default()
     {
         return;
     }
-    loader.motions.forget_poses();
+    preparer.reader.clear_pose_cache();
     let (contacts, batch, mut cast) = (&mut *contacts, &mut *batch, Cast::new(&mut tree));
-    let mut carriages = Ancestry::default();
-    let mut enlist = |batch: &Batch, index: usize, motions: &mut Motions| {
-        let (entity, loaded) = &batch.0[index];
-        let (pieces, loaded) = all_pieces.get(*entity).ok().zip(loaded.as_ref().ok())?;
-        let carriage = carriages.carriage(*entity, loaded.motion.rigid.position, motions);
-        Actor::moving(*entity, pieces, index, loaded, carriage, dt)
+    let mut carriages = Inherited::default();
+    let mut enlist = |batch: &ActiveBodies, index: usize, reader: &mut BodyReader| {
+        let (entity, prepared) = &batch.0[index];
+        let (pieces, prepared) = all_pieces.get(*entity).ok().zip(prepared.as_ref().ok())?;
+        let carriage = carriages.carriage(*entity, prepared.state.rigid.position, reader);
+        Actor::moving(*entity, pieces, index, prepared, carriage, dt)
     };
     for index in 0..batch.0.len() {
-        enlist(batch, index, &mut loader.motions).map(|actor| cast.add(actor));
+        enlist(batch, index, &mut preparer.reader).map(|actor| cast.add(actor));
     }
-    let arrivals = attendant.update(&mut loader, |entity| cast.index_of(entity).is_some());
+    let arrivals = attendant.update(&mut preparer, |entity| cast.index_of(entity).is_some());
     let parked = |entity| {
         let (_, _, parked, _, is_sleeping, is_static) = attendant.owners.get(entity).ok()?;
         Some(Actor::parked(
@@ -72,7 +72,7 @@ pub(crate) fn solve_contacts(
     for manifold in &contacts.asleep {
         let now = signature(manifold, |body| {
             match cast.index_of(body).map(|index| &cast.actors[index as usize]) {
-                Some(actor) if actor.role == Role::Kinematic => {
+                Some(actor) if actor.body_type == BodyType::Kinematic => {
                     Some(of_body(batch.0[actor.batch?].1.as_ref().ok()?, actor.pieces))
                 }
                 Some(_) => None,
@@ -105,8 +105,8 @@ pub(crate) fn solve_contacts(
             if awakened.insert(body) {
                 commands.entity(body).try_remove::<Sleeping>();
                 if !is_static {
-                    batch.0.push((body, loader.load(body)));
-                    enlist(batch, batch.0.len() - 1, &mut loader.motions)
+                    batch.0.push((body, preparer.prepare(body)));
+                    enlist(batch, batch.0.len() - 1, &mut preparer.reader)
                         .map(|actor| cast.add(actor));
                 }
             }
@@ -120,7 +120,7 @@ pub(crate) fn solve_contacts(
         }
     };
 
-    let found = share_out(pairs.chunks(PAIRS_PER_JOB), |pairs| {
+    let found = par_map(pairs.chunks(PAIRS_PER_JOB), |pairs| {
         let parts = |pair: &[PieceId; 2]| pair.map(|id| cast.side(id).piece.entity);
         let old = between(&contacts.awake, parts(&pairs[0]), parts(&pairs[pairs.len() - 1]));
         let (mut finder, mut found) = (Finder::default(), Vec::with_capacity(pairs.len()));
@@ -135,7 +135,7 @@ pub(crate) fn solve_contacts(
     found.iter().for_each(|it| manifolds.extend_from_slice(&it.1));
     let mut found: Vec<_> = found.iter().flat_map(|it| &it.0).collect();
     drop_seams(&cast, &mut found, &mut manifolds);
-    let stays_awake = |body| loader.queue.0.contains_key(&body) || wakeful.contains(body);
+    let stays_awake = |body| preparer.queue.0.contains_key(&body) || wakeful.contains(body);
     let drowsy = solve(&cast, &found, &mut manifolds, batch, &spares, dt, stays_awake);
     stop_strays(&mut cast, (&attendant.lot, &parked), &manifolds, batch, dt);
     announcer.announce(&contacts.awake, &manifolds);

@@ -7,12 +7,13 @@ use super::{
     queue::{Pushes, QueuedPushes},
 };
 use crate::{
-    body::{changes::Since, labels::Label},
-    math::{geometry::pose::Pose, motion::impact::Response},
-    mounts::{
-        Planar,
-        motion::{BodyReadOnlyItem, Motion, Role},
+    body::{
+        changes::TickRange,
+        labels::EntityLabel,
+        state::{BodyState, BodyType},
     },
+    math::{geometry::pose::Pose, motion::impact::Response},
+    mounts::{Planar, read::BodyComponentsReadOnlyItem},
 };
 
 /// One body, from [`Forces::get_mut`](crate::Forces::get_mut).
@@ -34,8 +35,8 @@ pub struct BodyForces<'a> {
     pub(super) parent: Option<Pose>,
     pub(super) transform: Transform,
     /// `None` for a static body with no inertia.
-    pub(super) body: Option<BodyReadOnlyItem<'a, 'a>>,
-    pub(super) since: Since,
+    pub(super) body: Option<BodyComponentsReadOnlyItem<'a, 'a>>,
+    pub(super) since: TickRange,
     pub(super) queue: &'a mut QueuedPushes,
     pub(super) delta: f64,
     pub(super) name: Option<&'a Name>,
@@ -155,7 +156,7 @@ impl BodyForces<'_> {
     /// The world position of the centre of mass, in metres. It is the origin until the body is weighed.
     #[must_use]
     pub fn center_of_mass(&self) -> Vec3 {
-        self.motion().map_or(self.translation(), |motion| motion.world_center().as_vec3())
+        self.state().map_or(self.translation(), |state| state.world_center().as_vec3())
     }
 
     /// The velocity of the centre of mass, in m/s.
@@ -164,15 +165,15 @@ impl BodyForces<'_> {
         let stored = || {
             self.body.as_ref().and_then(|body| body.linear).map_or(Vec3::ZERO, |linear| linear.0)
         };
-        self.motion()
-            .map_or_else(stored, |motion| motion.rigid.velocity_at(motion.world_center()).as_vec3())
+        self.state()
+            .map_or_else(stored, |state| state.rigid.velocity_at(state.world_center()).as_vec3())
     }
 
     /// In rad/s.
     #[must_use]
     pub fn angular_velocity(&self) -> Vec3 {
         let stored = || self.body.as_ref().map_or(Vec3::ZERO, |body| body.angular.velocity.0);
-        self.motion().map_or_else(stored, |motion| motion.rigid.angular_velocity().as_vec3())
+        self.state().map_or_else(stored, |state| state.rigid.angular_velocity().as_vec3())
     }
 
     /// The velocity, in m/s, of the point of the body that is at the world `point`.
@@ -180,43 +181,43 @@ impl BodyForces<'_> {
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
         let stored =
             || self.linear_velocity() + self.angular_velocity().cross(point - self.translation());
-        self.motion()
-            .map_or_else(stored, |motion| motion.rigid.velocity_at(point.as_dvec3()).as_vec3())
+        self.state()
+            .map_or_else(stored, |state| state.rigid.velocity_at(point.as_dvec3()).as_vec3())
     }
 
     /// The energy of its translation and its rotation, in joules. It is zero for a body that has no
     /// known mass or that nothing can push.
     #[must_use]
     pub fn kinetic_energy(&self) -> f32 {
-        self.motion().filter(|motion| motion.role == Role::Dynamic).map_or(
+        self.state().filter(|state| state.body_type == BodyType::Dynamic).map_or(
             0.0,
-            |Motion { rigid, mass, .. }| {
+            |BodyState { rigid, mass, .. }| {
                 (0.5 * (mass * rigid.velocity.length_squared()
                     + rigid.spin.momentum.dot(rigid.angular_velocity()))) as f32
             },
         )
     }
 
-    pub(super) fn motion(&self) -> Option<Motion> {
-        let mut motion =
-            self.body.as_ref()?.motion(&self.transform, self.parent?, self.since).ok()?;
+    pub(super) fn state(&self) -> Option<BodyState> {
+        let mut state =
+            self.body.as_ref()?.state(&self.transform, self.parent?, self.since).ok()?;
         if let Some(pushes) = self.queue.0.get(&self.entity) {
-            pushes.apply_impulses(&mut motion);
+            pushes.apply_impulses(&mut state);
         }
-        Some(motion)
+        Some(state)
     }
 
     pub(super) fn response(&self, point: Vec3) -> Result<Response, ForcesError> {
-        if self.body.as_ref().is_none_or(|body| body.role() == Role::Static) {
+        if self.body.as_ref().is_none_or(|body| body.body_type() == BodyType::Static) {
             return Ok(Response::FIXED);
         }
-        let motion = self.motion().ok_or(ForcesError::NotReady(self.entity))?;
-        let (rigid, point) = (&motion.rigid, point.as_dvec3());
+        let state = self.state().ok_or(ForcesError::NotReady(self.entity))?;
+        let (rigid, point) = (&state.rigid, point.as_dvec3());
         Ok(Response::new(
             rigid.velocity_at(point),
             point - rigid.position,
             rigid.inverse_mass,
-            motion.mobility(),
+            state.inverse_inertia(),
         ))
     }
 
@@ -225,7 +226,7 @@ impl BodyForces<'_> {
         if !finite {
             warn!(
                 "A push on {} is dropped: it, its point or the body's pose is NaN or infinite",
-                Label(self.entity, self.name)
+                EntityLabel(self.entity, self.name)
             );
         }
         finite
@@ -245,7 +246,7 @@ impl BodyForces<'_> {
     }
 
     fn push(&mut self, vector: DVec3, point: DVec3, add: impl FnOnce(&mut Pushes, DVec3)) {
-        let dynamic = self.body.as_ref().is_some_and(|body| body.role() == Role::Dynamic);
+        let dynamic = self.body.as_ref().is_some_and(|body| body.body_type() == BodyType::Dynamic);
         if self.accepts(vector.is_finite() && point.is_finite()) && dynamic && vector != DVec3::ZERO
         {
             add(self.queue.0.entry(self.entity).or_default(), vector);

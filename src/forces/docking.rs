@@ -11,17 +11,16 @@ use super::{param::Forces, queue::QueuedPushes};
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, Fault, InverseInertiaLocal, InverseInertiaWorld,
-        Kinematic, LinearVelocity, PendingAngularVelocity, Sleeping, Static, labels::Label,
+        Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity, Sleeping, Static,
+        labels::EntityLabel,
+        state::{BodyState, BodyType},
     },
     mass::{
-        ComputedMass, Density, PartOf, RigidBody, Shape, TotalMass, parts::Balance,
-        schedule::update_masses, tree::Assembly, weigh::FromParts,
+        ComputedMass, Density, PartOf, RigidBody, Shape, TotalMass, parts::PackedMass,
+        schedule::update_masses, tree::PartOwner, weigh::InertiaFromParts,
     },
-    math::{geometry::pose::Pose, rotation::precise_step::Spin},
-    mounts::{
-        Hinge, HingeAngle, HingeRate, MountAnchor, Pivot, Planar,
-        motion::{Motion, Role},
-    },
+    math::{geometry::pose::Pose, rotation::precise_step::SpinState},
+    mounts::{Hinge, HingeAngle, HingeRate, Pivot, Planar},
 };
 
 /// [`attach`] and [`detach`] as commands. If one cannot be done, it changes nothing and warns.
@@ -50,7 +49,10 @@ impl Docking for EntityCommands<'_> {
         let host = self.id();
         self.commands().queue(move |world: &mut World| {
             if let Err(error) = attach(world, host, module) {
-                warn!("Cannot attach {} to {host}: {error}", Label(module, world.get(module)));
+                warn!(
+                    "Cannot attach {} to {host}: {error}",
+                    EntityLabel(module, world.get(module))
+                );
             }
         });
         self
@@ -60,7 +62,7 @@ impl Docking for EntityCommands<'_> {
         let part = self.id();
         self.commands().queue(move |world: &mut World| {
             if let Err(error) = detach(world, part) {
-                warn!("Cannot detach {}: {error}", Label(part, world.get(part)));
+                warn!("Cannot detach {}: {error}", EntityLabel(part, world.get(part)));
             }
         });
         self
@@ -127,8 +129,8 @@ pub fn attach(world: &mut World, host: Entity, module: Entity) -> Result<(), Doc
             let (mut linear, mut angular) = (DVec3::ZERO, DVec3::ZERO);
             for (body, mass) in [(&first, masses[0]), (&second, masses[1])] {
                 let momentum = body.rigid.velocity_at(body.world_center()) * mass;
-                let own = match body.role {
-                    Role::Dynamic => body.rigid.freedom.whole_momentum(body.rigid.spin),
+                let own = match body.body_type {
+                    BodyType::Dynamic => body.rigid.freedom.whole_momentum(body.rigid.spin),
                     _ => DVec3::ZERO,
                 };
                 linear += momentum;
@@ -174,8 +176,8 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
     let poses = within.filter_map(|&entity| world.get(entity)).map(Pose::new);
     let pose = poses.reduce(|inner, outer| outer.then(&inner)).unwrap_or(Pose::IDENTITY);
 
-    for heirloom in world.resource::<Heirlooms>().0.clone() {
-        heirloom(world, part);
+    for copy in world.resource::<InheritedComponents>().0.clone() {
+        copy(world, part);
     }
     let (parent, planar) =
         (world.get::<ChildOf>(host).cloned(), world.get::<Planar>(host).copied());
@@ -206,17 +208,17 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
 
 /// What a part has no use for.
 type BodyOnly = (
-    (RigidBody, InverseInertiaLocal, InverseInertiaWorld, FromParts),
-    (ComputedMass, Balance, Assembly),
+    (RigidBody, InverseInertiaLocal, InverseInertiaWorld, InertiaFromParts),
+    (ComputedMass, PackedMass, PartOwner),
     (AngularMomentum, AngularVelocity, PendingAngularVelocity, LinearVelocity),
     (Static, Kinematic, Sleeping, Fault, Pivot, Hinge, HingeAngle, HingeRate, MountAnchor),
 );
 
 /// For each inherited component, a function that copies it from an ancestor to a part that leaves.
 #[derive(Resource, Default)]
-pub(crate) struct Heirlooms(pub Vec<fn(&mut World, Entity)>);
+pub(crate) struct InheritedComponents(pub Vec<fn(&mut World, Entity)>);
 
-pub(crate) fn hand_down<T: Component + Clone>(world: &mut World, part: Entity) {
+pub(crate) fn copy_inherited<T: Component + Clone>(world: &mut World, part: Entity) {
     if let Some(value) = inherited::<T>(world, part) {
         world.entity_mut(part).insert(value);
     }
@@ -234,10 +236,10 @@ fn lineage(world: &World, entity: Entity) -> Vec<Entity> {
     line.take_while(|&entity| seen.insert(entity)).collect()
 }
 
-fn read(world: &mut World, body: Entity) -> Result<(Motion, Pose), DockingError> {
-    fn system(In(body): In<Entity>, mut forces: Forces) -> Option<(Motion, Pose)> {
+fn read(world: &mut World, body: Entity) -> Result<(BodyState, Pose), DockingError> {
+    fn system(In(body): In<Entity>, mut forces: Forces) -> Option<(BodyState, Pose)> {
         let body = forces.get_mut(body).ok()?;
-        body.motion().zip(body.pose.affine.is_finite().then_some(body.pose))
+        body.state().zip(body.pose.affine.is_finite().then_some(body.pose))
     }
     world.get::<RigidBody>(body).ok_or(DockingError::NotARigidBody(body))?;
     world.run_system_cached_with(system, body).ok().flatten().ok_or(DockingError::NotReady(body))
@@ -250,7 +252,8 @@ fn mass_of(world: &World, body: Entity) -> f64 {
 /// A hand-written inertia would be lost once the body is, or has, a part.
 fn keep_given_inertia(world: &mut World, body: Entity, pose: &Pose) {
     let mut body = world.entity_mut(body);
-    if let (Some(computed), false) = (body.get::<ComputedMass>(), body.contains::<FromParts>())
+    if let (Some(computed), false) =
+        (body.get::<ComputedMass>(), body.contains::<InertiaFromParts>())
         && computed.mass > 0.0
     {
         let unscaled = computed.mapped(&DAffine3::from_scale(pose.scale.recip()));
@@ -267,26 +270,26 @@ fn settle_mass(world: &mut World, body: Entity, expected: f64, (cause, mass): (E
     }
 }
 
-/// Gives `body` the velocity and the allowed momentum that `state` returns. They include the impulses
+/// Gives `body` the velocity and the allowed momentum that `momenta` returns. They include the impulses
 /// that were queued for it. A kinematic body only has its velocity moved to its new centre.
 fn relaunch(
     world: &mut World,
     body: Entity,
-    state: impl Fn(&Motion) -> (DVec3, DVec3),
-    before: &Motion,
+    momenta: impl Fn(&BodyState) -> (DVec3, DVec3),
+    before: &BodyState,
 ) {
-    let Ok((motion, _)) = read(world, body) else { return };
+    let Ok((state, _)) = read(world, body) else { return };
     if let Some(pushes) = world.resource_mut::<QueuedPushes>().0.get_mut(&body) {
         pushes.impulse = default();
     }
-    let (rigid, mut body) = (&motion.rigid, world.entity_mut(body));
-    let linear = |velocity: DVec3| LinearVelocity((velocity * motion.free_axes).as_vec3());
-    match motion.role {
-        Role::Static => {}
-        Role::Kinematic => _ = body.insert(linear(before.rigid.velocity_at(rigid.position))),
-        Role::Dynamic => {
-            let (velocity, momentum) = state(&motion);
-            let spin = Spin { momentum, ..rigid.spin };
+    let (rigid, mut body) = (&state.rigid, world.entity_mut(body));
+    let linear = |velocity: DVec3| LinearVelocity((velocity * state.free_axes).as_vec3());
+    match state.body_type {
+        BodyType::Static => {}
+        BodyType::Kinematic => _ = body.insert(linear(before.rigid.velocity_at(rigid.position))),
+        BodyType::Dynamic => {
+            let (velocity, momentum) = momenta(&state);
+            let spin = SpinState { momentum, ..rigid.spin };
             body.insert((
                 linear(velocity),
                 AngularMomentum(rigid.freedom.whole_momentum(spin).as_vec3()),

@@ -3,12 +3,12 @@
 pub(crate) mod body_forces;
 pub(crate) mod docking;
 pub(crate) mod held;
-pub(crate) mod loader;
 pub(crate) mod param;
+pub(crate) mod part_forces;
 pub(crate) mod plugin;
+pub(crate) mod prepare;
 pub(crate) mod queue;
 pub(crate) mod steering;
-pub(crate) mod thrusters;
 
 pub use body_forces::BodyForces;
 pub use docking::{Docking, DockingError, attach, detach};

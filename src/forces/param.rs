@@ -5,10 +5,10 @@ use thiserror::Error;
 
 use super::{body_forces::BodyForces, queue::QueuedPushes};
 use crate::{
-    body::{ancestry::Ancestry, labels::Labels},
+    body::{inherited::Inherited, labels::EntityLabels},
     mass::tree::IsBody,
     math::{Impact, geometry::pose::Pose, motion::impact::Response},
-    mounts::motion::Motions,
+    mounts::read::BodyReader,
 };
 
 /// Pushes bodies, from any schedule, and reads how they move.
@@ -50,12 +50,12 @@ use crate::{
 /// ```
 #[derive(SystemParam)]
 pub struct Forces<'w, 's> {
-    motions: Motions<'w, 's>,
+    reader: BodyReader<'w, 's>,
     bodies: Query<'w, 's, (), IsBody>,
-    owners: Local<'s, Ancestry<Option<Entity>>>,
+    owners: Local<'s, Inherited<Option<Entity>>>,
     queue: ResMut<'w, QueuedPushes>,
     time: Res<'w, Time>,
-    labels: Labels<'w, 's>,
+    labels: EntityLabels<'w, 's>,
 }
 
 /// Why [`Forces`] could not do what was asked.
@@ -82,21 +82,20 @@ impl Forces<'_, '_> {
             self.owners.clear();
             let nearest =
                 |above, entity| Ok(if self.bodies.contains(entity) { Some(entity) } else { above });
-            owner =
-                self.owners.resolve(entity, &self.motions.parents, None, nearest).ok().flatten();
+            owner = self.owners.resolve(entity, &self.reader.parents, None, nearest).ok().flatten();
         }
         let entity = owner.ok_or(ForcesError::NotABody(entity))?;
 
-        self.motions.forget_poses();
-        let parent = self.motions.parent_pose(entity).ok();
-        let transform = self.motions.transforms.get(entity).copied().unwrap_or_default();
+        self.reader.clear_pose_cache();
+        let parent = self.reader.parent_pose(entity).ok();
+        let transform = self.reader.transforms.get(entity).copied().unwrap_or_default();
         Ok(BodyForces {
             entity,
             pose: parent.unwrap_or(Pose::IDENTITY).then(&Pose::new(&transform)),
             parent,
             transform,
-            body: self.motions.bodies.get(entity).ok(),
-            since: self.motions.marks.since_step(),
+            body: self.reader.bodies.get(entity).ok(),
+            since: self.reader.stage_ticks.since_step(),
             queue: &mut self.queue,
             delta: self.time.delta_secs().into(),
             name: self.labels.name(entity),

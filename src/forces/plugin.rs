@@ -3,18 +3,18 @@
 use bevy::prelude::*;
 
 use super::{
-    docking::{Heirlooms, hand_down},
+    docking::{InheritedComponents, copy_inherited},
     held::Gravity,
     queue::QueuedPushes,
 };
 use crate::mass::Density;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Gravity>().init_resource::<QueuedPushes>().insert_resource(Heirlooms(
-        vec![
-            hand_down::<Density>,
+    app.init_resource::<Gravity>().init_resource::<QueuedPushes>().insert_resource(
+        InheritedComponents(vec![
+            copy_inherited::<Density>,
             #[cfg(feature = "mesh")]
-            crate::mass::mesh::groups::hand_down_meshes,
-        ],
-    ));
+            crate::mass::mesh::groups::copy_inherited_mesh_shape,
+        ]),
+    );
 }

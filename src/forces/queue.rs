@@ -8,8 +8,8 @@ use bevy::{
 };
 
 use crate::{
+    body::state::{BodyState, BodyType},
     math::geometry::tensor::{moment_of, outer, rotation_matrix},
-    mounts::motion::{Motion, Role},
 };
 
 /// What [`Forces`](crate::Forces) has queued for the next tick. A game needs it only to take a
@@ -49,10 +49,10 @@ impl Pushes {
         [self.impulse, self.force, self.local_force].iter().all(finite)
     }
 
-    pub fn apply_impulses(&self, motion: &mut Motion) {
-        if motion.role == Role::Dynamic && self.impulse != Push::default() {
-            let axes = rotation_matrix(motion.rigid.spin.rotation);
-            motion.rigid.kick(self.impulse.sum(), self.impulse.moment(motion, axes));
+    pub fn apply_impulses(&self, state: &mut BodyState) {
+        if state.body_type == BodyType::Dynamic && self.impulse != Push::default() {
+            let axes = rotation_matrix(state.rigid.spin.rotation);
+            state.rigid.kick(self.impulse.sum(), self.impulse.moment(state, axes));
         }
     }
 }
@@ -88,13 +88,13 @@ impl Push {
     }
 
     /// Σ F·rᵀ over all of them, with r from the reference point.
-    pub fn leverage(&self, motion: &Motion) -> DMat3 {
-        self.arms - outer(self.offset, motion.point)
-            + outer(self.central, motion.center - motion.point)
+    pub fn force_arms(&self, state: &BodyState) -> DMat3 {
+        self.arms - outer(self.offset, state.point)
+            + outer(self.central, state.center - state.point)
     }
 
     /// The whole torque about the reference point, when the body's `axes` are as given.
-    pub fn moment(&self, motion: &Motion, axes: DMat3) -> DVec3 {
-        self.torque + moment_of(self.leverage(motion), axes)
+    pub fn moment(&self, state: &BodyState, axes: DMat3) -> DVec3 {
+        self.torque + moment_of(self.force_arms(state), axes)
     }
 }

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::loader::Loaded;
+use super::prepare::PreparedBody;
 use crate::{
     body::{
         Fault, Input,
@@ -13,7 +13,7 @@ use crate::{
     },
     math::{
         geometry::pose::unit,
-        motion::steering::{Aim, Pilot},
+        motion::steering::{AttitudeController, AttitudeError},
     },
 };
 
@@ -120,18 +120,18 @@ impl Steering {
     pub(super) fn steer(
         &self,
         old: SteeringMemory,
-        body: &Loaded,
+        body: &PreparedBody,
         target: Option<DVec3>,
         dt: f64,
     ) -> Result<SteeringMemory, Fault> {
         non_negative_or_infinite(self.max_torque, Input::Steering)?;
         non_negative_or_infinite(self.max_speed, Input::Steering)?;
-        let (rigid, parent) = (&body.motion.rigid, body.motion.parent.rotation);
+        let (rigid, parent) = (&body.state.rigid, body.state.parent.rotation);
         let mut memory = SteeringMemory::default();
         let mut point = |local_axis: Dir3, to: Option<DVec3>| {
             let from = rigid.spin.rotation * normalized(local_axis)?;
             memory.direction = to.map(|to| parent.conjugate() * to);
-            Ok::<_, Fault>(to.map(|to| Aim::Point { from, to }))
+            Ok::<_, Fault>(to.map(|to| AttitudeError::Point { from, to }))
         };
         let aim = match self.goal {
             SteeringGoal::Rest => None,
@@ -146,14 +146,17 @@ impl Steering {
                 usable_rotation(rotation, Input::Steering)?;
                 let rotation = unit(rotation.as_dquat());
                 memory.rotation = Some(parent.conjugate() * rotation);
-                Some(Aim::Turn(rotation * rigid.spin.rotation.conjugate()))
+                Some(AttitudeError::Turn(rotation * rigid.spin.rotation.conjugate()))
             }
         };
 
         // A goal that jumps seems very fast for one tick, so the slower of two ticks is believed.
-        let turned =
-            memory.rotation.zip(old.rotation).map(|(now, then)| Aim::Turn(now * then.conjugate()));
-        let swept = memory.direction.zip(old.direction).map(|(to, from)| Aim::Point { from, to });
+        let turned = memory
+            .rotation
+            .zip(old.rotation)
+            .map(|(now, then)| AttitudeError::Turn(now * then.conjugate()));
+        let swept =
+            memory.direction.zip(old.direction).map(|(to, from)| AttitudeError::Point { from, to });
         let velocity = turned.or(swept).map_or(DVec3::ZERO, |step| step.error(DVec3::ZERO) / dt);
         memory.velocity = if velocity.is_finite() { velocity } else { DVec3::ZERO };
         let believed = match memory.velocity.dot(old.velocity) {
@@ -164,17 +167,17 @@ impl Steering {
             _ => DVec3::ZERO,
         };
 
-        let pilot = Pilot {
+        let pilot = AttitudeController {
             aim,
             goal_velocity: parent * believed,
             max_torque: self.max_torque.into(),
             max_speed: self.max_speed.into(),
             limits: body
-                .motion
+                .state
                 .drive
                 .map_or([f64::NEG_INFINITY, f64::INFINITY], |drive| drive.limits),
         };
-        memory.torque = pilot.torque(rigid, &body.loads, dt);
+        memory.torque = pilot.torque(rigid, &body.forces, dt);
         if memory.torque().is_finite() { Ok(memory) } else { Err(Fault::Overflow) }
     }
 }

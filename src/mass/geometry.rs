@@ -30,7 +30,7 @@ pub(crate) enum Sizes {
     Exact,
     /// None is below a millionth of the largest. That gives a form to a shape with no measure: a
     /// cylinder of no radius is a rod, and a torus of no thickness is a hoop.
-    Fattened,
+    Thickened,
 }
 
 impl Sizes {
@@ -39,7 +39,7 @@ impl Sizes {
         for size in sizes {
             largest = largest.max(Flaw::check(size, Input::Size)?);
         }
-        let floor = if matches!(self, Self::Fattened) { largest * 1e-6 } else { 0.0 };
+        let floor = if matches!(self, Self::Thickened) { largest * 1e-6 } else { 0.0 };
         Ok(sizes.map(|size| f64::from(size).max(floor)))
     }
 }
@@ -68,7 +68,7 @@ impl Shape {
 
     /// The form of a shape that has no measure, or is scaled to none.
     fn limit(&self, hollow: bool) -> Result<Distribution, Flaw> {
-        let figure = self.figure(Sizes::Fattened)?;
+        let figure = self.figure(Sizes::Thickened)?;
         let matter = figure.distribution(hollow, &DAffine3::IDENTITY);
         Ok(if matter.measure > 0.0 {
             matter
@@ -136,7 +136,7 @@ impl Shape {
             Self::Extrusion { profile, hole, half_depth } => {
                 let (edges, [half]) =
                     (outline(profile, hole.as_ref(), sizes)?, sizes.of([*half_depth])?);
-                Ok(match (profile.has_area(), half == 0.0 && matches!(sizes, Sizes::Fattened)) {
+                Ok(match (profile.has_area(), half == 0.0 && matches!(sizes, Sizes::Thickened)) {
                     (true, false) => Figure::Prism(edges, half),
                     (false, false) => Figure::Wall(edges, half),
                     (true, true) => Figure::Flat(edges, DAffine3::IDENTITY),

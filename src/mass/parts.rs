@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::tree::Assembly;
+use super::tree::PartOwner;
 use crate::{
     body::{
         InverseInertiaLocal, LinearVelocity,
@@ -45,7 +45,7 @@ use crate::{
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[component(on_remove = mark_edited)]
-#[require(InverseInertiaLocal, LinearVelocity, ComputedMass, Balance, Assembly)]
+#[require(InverseInertiaLocal, LinearVelocity, ComputedMass, PackedMass, PartOwner)]
 pub struct RigidBody;
 
 /// The mass of this entity's own part, in kg, whatever its size and [`Density`].
@@ -177,7 +177,7 @@ pub struct ComputedMass(pub(crate) MassProperties);
 
 /// The centre and the mass of [`ComputedMass`], in a sixth of the memory, for the step to stream through.
 #[derive(Component, Clone, Copy, Default)]
-pub(crate) struct Balance {
+pub(crate) struct PackedMass {
     pub center: Vec3,
     pub mass: f32,
 }

@@ -5,12 +5,12 @@ use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 use super::{
     parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, RigidBody, TotalMass},
     shape::Shape,
-    tree::Assembly,
+    tree::PartOwner,
     watch::{
-        Stale, find_stale, watch, watch_estranged, watch_inherited, watch_orphans, watch_scales,
-        watch_transforms,
+        StaleOwners, find_stale, watch, watch_estranged, watch_inherited, watch_orphans,
+        watch_scales, watch_transforms,
     },
-    weigh::{Shifts, forget_former_bodies, weigh_bodies},
+    weigh::{CenterShifts, forget_former_bodies, weigh_bodies},
 };
 use crate::body::{
     InverseInertiaLocal,
@@ -35,7 +35,7 @@ pub(crate) fn plugin(app: &mut App) {
         watch::<Hollow, ()>,
         watch::<TotalMass, ()>,
         watch::<InertiaScale, ()>,
-        watch::<InverseInertiaLocal, With<Assembly>>,
+        watch::<InverseInertiaLocal, With<PartOwner>>,
         watch::<ComputedMass, ()>,
         watch_inherited::<Density>,
         watch_inherited::<ChildOf>,
@@ -45,8 +45,8 @@ pub(crate) fn plugin(app: &mut App) {
         watch_scales,
     );
     app.init_resource::<Edited>()
-        .init_resource::<Stale>()
-        .init_resource::<Shifts>()
+        .init_resource::<StaleOwners>()
+        .init_resource::<CenterShifts>()
         .add_systems(Last, watch_orphans)
         .add_schedule(serial_schedule(MassSchedule))
         .configure_sets(MassSchedule, (MassSet::Watch, MassSet::Weigh).chain())

@@ -14,20 +14,20 @@ use crate::{
 
 /// On an entity whose parts are followed: the world scale that they were last measured at.
 #[derive(Component, Clone, Copy, Default)]
-pub(crate) struct Assembly {
+pub(crate) struct PartOwner {
     pub scale: Option<DVec3>,
 }
 
 /// On an entity that owns the parts below it when there is no body above it.
 #[derive(Component, Clone, Copy, Default)]
-pub(crate) struct Scenery;
+pub(crate) struct ColliderRoot;
 
 /// An entity that starts a body of its own.
 pub(crate) type IsBody = Or<(With<InverseInertiaLocal>, With<Static>)>;
 
 /// A body's own entity, or one below it.
 #[derive(Clone, Copy)]
-pub(crate) struct Node {
+pub(crate) struct PartNode {
     pub entity: Entity,
     /// The index of its parent, which comes before it. The body is first, and has none.
     pub parent: Option<usize>,
@@ -41,21 +41,26 @@ pub(crate) struct PartTree<'w, 's> {
     pub children: Query<'w, 's, &'static Children>,
     pub transforms: Query<'w, 's, &'static Transform>,
     pub bodies: Query<'w, 's, (), IsBody>,
-    pub scenery: Query<'w, 's, (), With<Scenery>>,
+    pub scenery: Query<'w, 's, (), With<ColliderRoot>>,
 }
 
 impl PartTree<'_, '_> {
     /// Lists `owner` and its parts. It lists them all even if one is bad, so that a mend is noticed.
     ///
     /// As in Bevy's own propagation, an entity with no `Transform` cuts off what is below it.
-    pub fn walk(&self, owner: Entity, scale: DVec3, nodes: &mut Vec<Node>) -> Result<(), Fault> {
+    pub fn walk(
+        &self,
+        owner: Entity,
+        scale: DVec3,
+        nodes: &mut Vec<PartNode>,
+    ) -> Result<(), Fault> {
         let mut result =
             if scale.is_finite() { Ok(()) } else { Err(Fault::NotFinite(Input::Scale)) };
         let is_body = self.bodies.contains(owner);
         nodes.clear();
-        nodes.push(Node { entity: owner, parent: None, affine: DAffine3::from_scale(scale) });
+        nodes.push(PartNode { entity: owner, parent: None, affine: DAffine3::from_scale(scale) });
         let mut index = 0;
-        while let Some(&Node { entity, affine: above, .. }) = nodes.get(index) {
+        while let Some(&PartNode { entity, affine: above, .. }) = nodes.get(index) {
             for &child in self.children.get(entity).into_iter().flatten() {
                 let nested =
                     self.bodies.contains(child) || !is_body && self.scenery.contains(child);
@@ -65,7 +70,11 @@ impl PartTree<'_, '_> {
                         result =
                             result.and(Err(Fault::Part(child, Flaw::NotFinite(Input::Transform))));
                     }
-                    nodes.push(Node { entity: child, parent: Some(index), affine: above * local });
+                    nodes.push(PartNode {
+                        entity: child,
+                        parent: Some(index),
+                        affine: above * local,
+                    });
                 }
             }
             index += 1;
@@ -76,7 +85,7 @@ impl PartTree<'_, '_> {
 
 /// For each node, its own value, or else that of its nearest ancestor, or else `above`.
 pub(crate) fn inherit<T: Copy>(
-    nodes: &[Node],
+    nodes: &[PartNode],
     above: T,
     own: impl Fn(usize) -> Option<T>,
     values: &mut Vec<T>,
@@ -89,13 +98,13 @@ pub(crate) fn inherit<T: Copy>(
 }
 
 /// Marks `entity` as a part of `body`, and returns where its mass was before.
-pub(crate) fn claim(
-    marks: &mut Query<&mut PartOf>,
+pub(crate) fn set_part_of(
+    part_marks: &mut Query<&mut PartOf>,
     commands: &mut Commands,
     entity: Entity,
     part: PartOf,
 ) -> Option<DVec3> {
-    let Ok(mut mark) = marks.get_mut(entity) else {
+    let Ok(mut mark) = part_marks.get_mut(entity) else {
         commands.entity(entity).try_insert(part);
         return None;
     };

@@ -15,35 +15,37 @@ use bevy::{
 
 use super::{
     parts::PartOf,
-    tree::{Assembly, IsBody, PartTree},
+    tree::{IsBody, PartOwner, PartTree},
 };
 use crate::body::{
     Fault, InverseInertiaWorld, Static,
-    ancestry::Ancestry,
-    changes::{Marks, Scan},
+    changes::{ChangeScan, StageTicks},
     edits::Edited,
+    inherited::Inherited,
 };
 
 /// The owners of parts that must be measured again this tick, each with its world scale.
 #[derive(Resource, Default)]
-pub(crate) struct Stale(pub EntityIndexMap<Result<DVec3, Fault>>);
+pub(crate) struct StaleOwners(pub EntityIndexMap<Result<DVec3, Fault>>);
 
 /// Notes the entities whose `T` changed. It bears on their own part alone.
 pub(crate) fn watch<T: Component, F: ArchetypeFilter>(
-    scan: Scan<T, F>,
-    marks: Marks,
+    scan: ChangeScan<T, F>,
+    stage_ticks: StageTicks,
     mut edited: ResMut<Edited>,
 ) {
-    scan.changed(marks.since_weighing(), |entity, _| edited.alone.push(entity));
+    scan.changed(stage_ticks.since_weighing(), |entity, _| edited.alone.push(entity));
 }
 
 /// Notes the entities whose `T` changed. It bears on everything below them too.
 pub(crate) fn watch_inherited<T: Component>(
-    scan: Scan<T>,
-    marks: Marks,
+    scan: ChangeScan<T>,
+    stage_ticks: StageTicks,
     mut edited: ResMut<Edited>,
 ) {
-    scan.changed(marks.since_weighing(), |entity, _| _ = edited.with_descendants.insert(entity));
+    scan.changed(stage_ticks.since_weighing(), |entity, _| {
+        _ = edited.with_descendants.insert(entity)
+    });
 }
 
 /// Notes the parts that have lost their `Transform`, or have become bodies.
@@ -69,26 +71,28 @@ pub(super) fn watch_orphans(
 }
 
 pub(super) fn watch_transforms(
-    parts: Scan<Transform, With<PartOf>>,
-    others: Scan<Transform, (With<ChildOf>, Without<PartOf>)>,
+    parts: ChangeScan<Transform, With<PartOf>>,
+    others: ChangeScan<Transform, (With<ChildOf>, Without<PartOf>)>,
     owners: Query<&PartOf>,
-    marks: Marks,
+    stage_ticks: StageTicks,
     mut edited: ResMut<Edited>,
 ) {
-    let since = marks.since_weighing();
+    let since = stage_ticks.since_weighing();
     parts.changed(since, |part, _| edited.alone.extend(owners.get(part).map(PartOf::body)));
     others.added(since, |entity, _| _ = edited.with_descendants.insert(entity));
 }
 
 /// Notes the bodies whose world scale has changed. The step's own writes are not even looked at.
 pub(crate) fn watch_scales(
-    roots: Scan<Transform, (With<Assembly>, Without<ChildOf>)>,
-    assemblies: Query<&Assembly>,
-    marks: Marks,
+    roots: ChangeScan<Transform, (With<PartOwner>, Without<ChildOf>)>,
+    part_owners: Query<&PartOwner>,
+    stage_ticks: StageTicks,
     mut edited: ResMut<Edited>,
 ) {
-    roots.changed(marks.since_step(), |entity, transform| {
-        if assemblies.get(entity).is_ok_and(|known| known.scale != Some(transform.scale.as_dvec3()))
+    roots.changed(stage_ticks.since_step(), |entity, transform| {
+        if part_owners
+            .get(entity)
+            .is_ok_and(|known| known.scale != Some(transform.scale.as_dvec3()))
         {
             edited.alone.push(entity);
         }
@@ -97,7 +101,7 @@ pub(crate) fn watch_scales(
 
 /// What an entity's ancestors make of it.
 #[derive(Clone, Copy)]
-pub(super) struct Lineage {
+pub(super) struct Ownership {
     scale: DVec3,
     body: Option<Entity>,
     scenery: Option<Entity>,
@@ -107,19 +111,19 @@ pub(super) struct Lineage {
 pub(super) fn find_stale(
     tree: PartTree,
     parts: Query<&PartOf>,
-    nested: Query<(Entity, &Assembly), (With<ChildOf>, Without<Static>)>,
-    (mut edited, mut stale): (ResMut<Edited>, ResMut<Stale>),
-    (mut lineages, mut visited): (Local<Ancestry<Lineage>>, Local<EntityHashSet>),
+    nested: Query<(Entity, &PartOwner), (With<ChildOf>, Without<Static>)>,
+    (mut edited, mut stale): (ResMut<Edited>, ResMut<StaleOwners>),
+    (mut ownerships, mut visited): (Local<Inherited<Ownership>>, Local<EntityHashSet>),
     mut commands: Commands,
 ) {
-    lineages.clear();
-    let mut lineage = |entity| {
-        let root = Lineage { scale: DVec3::ONE, body: None, scenery: None };
-        lineages.resolve(entity, &tree.parents, root, |above, entity| {
+    ownerships.clear();
+    let mut ownership = |entity| {
+        let root = Ownership { scale: DVec3::ONE, body: None, scenery: None };
+        ownerships.resolve(entity, &tree.parents, root, |above, entity| {
             let transform = tree.transforms.get(entity).ok();
             let linked =
-                if transform.is_some() { above } else { Lineage { scale: above.scale, ..root } };
-            Ok(Lineage {
+                if transform.is_some() { above } else { Ownership { scale: above.scale, ..root } };
+            Ok(Ownership {
                 scale: above.scale * transform.map_or(DVec3::ONE, |local| local.scale.as_dvec3()),
                 body: tree.bodies.contains(entity).then_some(entity).or(linked.body),
                 scenery: tree.scenery.contains(entity).then_some(entity).or(linked.scenery),
@@ -128,7 +132,7 @@ pub(super) fn find_stale(
     };
     let Edited { alone, with_descendants } = &mut *edited;
     for (entity, known) in &nested {
-        if lineage(entity).ok().map(|lineage| lineage.scale) != known.scale {
+        if ownership(entity).ok().map(|ownership| ownership.scale) != known.scale {
             alone.push(entity);
         }
     }
@@ -147,8 +151,8 @@ pub(super) fn find_stale(
         if stale.0.contains_key(&entity) {
             continue;
         }
-        let owner = match lineage(entity) {
-            Ok(lineage) => lineage.body.or(lineage.scenery),
+        let owner = match ownership(entity) {
+            Ok(ownership) => ownership.body.or(ownership.scenery),
             Err(_) => tree.bodies.contains(entity).then_some(entity),
         };
         if let Ok(part) = parts.get(entity)
@@ -160,7 +164,7 @@ pub(super) fn find_stale(
             }
         }
         if let Some(owner) = owner {
-            stale.0.insert(owner, lineage(owner).map(|lineage| lineage.scale));
+            stale.0.insert(owner, ownership(owner).map(|ownership| ownership.scale));
         }
     }
 }

@@ -7,22 +7,22 @@ use bevy::{
 };
 
 #[cfg(feature = "mesh")]
-use super::mesh::weigh::MeshScales;
+use super::mesh::weigh::MeshWeigher;
 use super::{
     parts::{
-        Balance, ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, TotalMass,
+        ComputedMass, Density, Hollow, InertiaScale, Mass, PackedMass, PartOf, RigidBody, TotalMass,
     },
     shape::Shape,
-    tree::{Assembly, Node, PartTree, claim, inherit},
-    watch::Stale,
+    tree::{PartNode, PartOwner, PartTree, inherit, set_part_of},
+    watch::StaleOwners,
 };
 use crate::{
     body::{
         Fault, Flaw, Input, InverseInertiaLocal,
-        ancestry::Ancestry,
+        blocker::{Blocker, MassBlocked},
         edits::Edited,
         fault::non_negative,
-        hold::{Hold, Unweighed},
+        inherited::Inherited,
     },
     math::{
         MassProperties,
@@ -35,43 +35,43 @@ use crate::{
 
 /// How far the parts that moved this tick have shifted each body's centre of mass, in its own axes.
 #[derive(Resource, Default)]
-pub(crate) struct Shifts(pub EntityHashMap<DVec3>);
+pub(crate) struct CenterShifts(pub EntityHashMap<DVec3>);
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(super) struct Weighed {
-    assembly: &'static mut Assembly,
+pub(super) struct MassOutputs {
+    part_owner: &'static mut PartOwner,
     computed: &'static mut ComputedMass,
-    balance: &'static mut Balance,
+    packed_mass: &'static mut PackedMass,
     inertia: &'static mut InverseInertiaLocal,
     inflation: Option<&'static InertiaScale>,
-    hold: Option<&'static Unweighed>,
-    from_parts: Has<FromParts>,
+    blocker: Option<&'static MassBlocked>,
+    from_parts: Has<InertiaFromParts>,
 }
 
 /// On a body whose [`InverseInertiaLocal`] is an output.
 #[derive(Component)]
-pub(crate) struct FromParts;
+pub(crate) struct InertiaFromParts;
 
 /// Weighs the parts of one body after another.
 #[derive(SystemParam)]
-pub(super) struct Scales<'w, 's> {
+pub(super) struct PartWeigher<'w, 's> {
     parts: Query<'w, 's, (Option<&'static Shape>, Option<&'static Mass>, Has<Hollow>)>,
     densities: Query<'w, 's, &'static Density>,
     totals: Query<'w, 's, &'static TotalMass>,
     #[cfg(feature = "mesh")]
-    meshes: MeshScales<'w, 's>,
+    meshes: MeshWeigher<'w, 's>,
     inherited: Local<'s, Vec<f32>>,
 }
 
-impl Scales<'_, '_> {
+impl PartWeigher<'_, '_> {
     /// Gives each node its part, if it has one. Returns whether the inertia comes from them.
     fn weigh(
         &mut self,
-        nodes: &[Node],
+        nodes: &[PartNode],
         density_above: f32,
         parts: &mut [Option<MassProperties>],
-    ) -> Result<bool, Hold> {
+    ) -> Result<bool, Blocker> {
         let own =
             |node: usize| self.densities.get(nodes[node].entity).ok().map(|density| density.0);
         inherit(nodes, density_above, own, &mut self.inherited);
@@ -105,7 +105,7 @@ impl Scales<'_, '_> {
 
 /// Makes the parts at and below each node that has a `total` add up to it.
 fn rescale(
-    nodes: &[Node],
+    nodes: &[PartNode],
     total: impl Fn(usize) -> Option<f32>,
     parts: &mut [Option<MassProperties>],
 ) -> Result<(), Fault> {
@@ -153,12 +153,12 @@ fn point(mass: f32, affine: &DAffine3) -> Result<MassProperties, Flaw> {
 }
 
 pub(super) fn weigh_bodies(
-    (stale, mut edited, mut shifts): (Res<Stale>, ResMut<Edited>, ResMut<Shifts>),
-    mut bodies: Query<Weighed, With<RigidBody>>,
-    mut marks: Query<&mut PartOf>,
-    (tree, mut scales): (PartTree, Scales),
-    (mut nodes, mut parts): (Local<Vec<Node>>, Local<Vec<Option<MassProperties>>>),
-    mut densities: Local<Ancestry<f32>>,
+    (stale, mut edited, mut shifts): (Res<StaleOwners>, ResMut<Edited>, ResMut<CenterShifts>),
+    mut bodies: Query<MassOutputs, With<RigidBody>>,
+    mut part_marks: Query<&mut PartOf>,
+    (tree, mut weigher): (PartTree, PartWeigher),
+    (mut nodes, mut parts): (Local<Vec<PartNode>>, Local<Vec<Option<MassProperties>>>),
+    mut densities: Local<Inherited<f32>>,
     mut commands: Commands,
 ) {
     densities.clear();
@@ -166,20 +166,20 @@ pub(super) fn weigh_bodies(
         let Ok(mut body) = bodies.get_mut(entity) else { continue };
         let walked = tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), &mut nodes);
         let density = densities.above(entity, &tree.parents, 1.0, |above, ancestor| {
-            Ok(scales.densities.get(ancestor).map_or(above, |density| density.0))
+            Ok(weigher.densities.get(ancestor).map_or(above, |density| density.0))
         });
         parts.clear();
         parts.resize(nodes.len(), None);
         let result = (|| {
             walked?;
-            let shaped = scales.weigh(&nodes, density?, &mut parts)?;
+            let shaped = weigher.weigh(&nodes, density?, &mut parts)?;
             let sum: MassProperties = parts.iter().flatten().copied().sum();
             body.store(sum, shaped, &mut commands.entity(entity))
                 .map(|()| sum.mass)
-                .map_err(Hold::from)
+                .map_err(Blocker::from)
         })();
 
-        let rescaled = core::mem::replace(&mut body.assembly.scale, scale.clone().ok())
+        let rescaled = core::mem::replace(&mut body.part_owner.scale, scale.clone().ok())
             .is_some_and(|old| Ok(old) != *scale);
         let mut moved = DVec3::ZERO;
         for (node, part) in nodes.iter().zip(parts.iter()).skip(1) {
@@ -190,7 +190,7 @@ pub(super) fn weigh_bodies(
                 mass: part.map_or(0.0, |part| part.mass),
             };
             if let (Some(old), Some(part)) =
-                (claim(&mut marks, &mut commands, node.entity, mark), part)
+                (set_part_of(&mut part_marks, &mut commands, node.entity, mark), part)
             {
                 moved += (part.center - old) * part.mass;
             }
@@ -199,22 +199,22 @@ pub(super) fn weigh_bodies(
             *shifts.0.entry(entity).or_default() += moved / mass;
         }
 
-        match (result, body.hold) {
+        match (result, body.blocker) {
             (Ok(_), None) => {}
-            (Ok(_), Some(_)) => _ = commands.entity(entity).try_remove::<Unweighed>(),
-            (Err(hold), old) => {
-                if hold == Hold::Waiting {
+            (Ok(_), Some(_)) => _ = commands.entity(entity).try_remove::<MassBlocked>(),
+            (Err(blocker), old) => {
+                if blocker == Blocker::Waiting {
                     edited.alone.push(entity);
                 }
-                if old.is_none_or(|old| old.0 != hold) {
-                    commands.entity(entity).try_insert(Unweighed(hold));
+                if old.is_none_or(|old| old.0 != blocker) {
+                    commands.entity(entity).try_insert(MassBlocked(blocker));
                 }
             }
         }
     }
 }
 
-impl WeighedItem<'_, '_> {
+impl MassOutputsItem<'_, '_> {
     fn store(
         &mut self,
         mut sum: MassProperties,
@@ -241,10 +241,10 @@ impl WeighedItem<'_, '_> {
             self.inertia.set_if_neq(inertia);
         }
         self.computed.set_if_neq(ComputedMass(sum));
-        *self.balance = Balance { center: sum.center(), mass: sum.mass() };
+        *self.packed_mass = PackedMass { center: sum.center(), mass: sum.mass() };
         match (shaped, self.from_parts) {
-            (true, false) => _ = commands.try_insert(FromParts),
-            (false, true) => _ = commands.try_remove::<FromParts>(),
+            (true, false) => _ = commands.try_insert(InertiaFromParts),
+            (false, true) => _ = commands.try_remove::<InertiaFromParts>(),
             _ => {}
         }
         if sum.mass() > 0.0 { Ok(()) } else { Err(Fault::NoMass) }
@@ -273,6 +273,8 @@ pub(super) fn forget_former_bodies(
     mut commands: Commands,
 ) {
     for entity in &former {
-        commands.entity(entity).try_remove::<(ComputedMass, Balance, Unweighed, FromParts)>();
+        commands
+            .entity(entity)
+            .try_remove::<(ComputedMass, PackedMass, MassBlocked, InertiaFromParts)>();
     }
 }

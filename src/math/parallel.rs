@@ -8,7 +8,7 @@ use bevy::tasks::{ComputeTaskPool, TaskPool};
 ///
 /// The caller works too, and each thread takes the next job as it comes free. A task for every job would
 /// spend longer waking threads than some jobs take. A single job wakes none.
-pub(crate) fn share_out<T: Send, R: Send + 'static>(
+pub(crate) fn par_map<T: Send, R: Send + 'static>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {

@@ -9,7 +9,7 @@ use crate::{
         Fault, Input,
         fault::{finite, non_negative, non_negative_or_infinite},
     },
-    math::motion::hinge_drive::Drive,
+    math::motion::hinge_drive::HingeDrive,
 };
 
 /// Holds a line of a body to the world, or to its parent, where that line is now.
@@ -109,7 +109,7 @@ impl Hinge {
     }
 
     /// Checks the hinge. Unless it is `powered`, only its limits act.
-    pub(super) fn drive(&self, powered: bool) -> Result<Drive, Fault> {
+    pub(super) fn drive(&self, powered: bool) -> Result<HingeDrive, Fault> {
         let (low, high) = self.limits.unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
         let spring = self.spring.filter(|_| powered).unwrap_or(Spring::new(0.0, 0.0));
         let motor = self.motor.filter(|_| powered).unwrap_or(Motor::speed(0.0, 0.0));
@@ -130,7 +130,7 @@ impl Hinge {
         if !(low <= high && low < f32::INFINITY && high > f32::NEG_INFINITY) {
             return Err(Fault::EmptyLimits);
         }
-        Ok(Drive {
+        Ok(HingeDrive {
             limits: [low.into(), high.into()],
             bounce: self.bounce.min(1.0).into(),
             frequency: TAU * f64::from(spring.hertz),

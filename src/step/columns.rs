@@ -12,18 +12,18 @@ use bevy::{
 
 use super::{
     bits::SameBits,
-    plain::Plain,
     rotation::{RotationInputs, RotationState},
-    transpose::{LANES, Unloaded},
+    single::FreeBodyInputs,
+    transpose::{LANES, LaneRows},
 };
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
+        outputs::BodyOutputs,
     },
     forces::{AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque},
-    mass::{RigidBody, parts::Balance},
-    math::motion::translation::Travel,
-    mounts::placement::Placement,
+    mass::{RigidBody, parts::PackedMass},
+    math::motion::translation::LinearInputs,
 };
 
 /// What the step of a free body reads and writes.
@@ -41,7 +41,7 @@ pub(super) struct FreeBody {
     damping: Option<&'static AngularDamping>,
     is_rigid: Has<RigidBody>,
     linear: Option<&'static mut LinearVelocity>,
-    mass: Option<&'static Balance>,
+    mass: Option<&'static PackedMass>,
     gravity_scale: Option<&'static GravityScale>,
     force: Option<&'static Force>,
     local_force: Option<&'static LocalForce>,
@@ -51,7 +51,7 @@ pub(super) struct FreeBody {
 /// A whole column, none of it yet marked as changed.
 type Unmarked<'w, T> = (&'w mut [T], ContiguousComponentTicksMut<'w>);
 
-/// Owns the borrows that a [`Run`] lends from.
+/// Owns the borrows that a [`TableChunk`] lends from.
 pub(super) struct Table<'w> {
     transforms: Unmarked<'w, Transform>,
     momenta: Unmarked<'w, AngularMomentum>,
@@ -94,7 +94,7 @@ impl<'w> Table<'w> {
     }
 
     /// The table in runs of at most `rows`.
-    pub fn runs(&mut self, rows: usize) -> impl Iterator<Item = Run<'_>> {
+    pub fn chunks(&mut self, rows: usize) -> impl Iterator<Item = TableChunk<'_>> {
         let (len, inputs) = (self.len(), self.inputs);
         let mut transforms = Column::new(&mut self.transforms);
         let mut momenta = Column::new(&mut self.momenta);
@@ -103,7 +103,7 @@ impl<'w> Table<'w> {
         let mut linear = self.linear.as_mut().map(Column::new);
         (0..len).step_by(rows).map(move |first| {
             let count = rows.min(len - first);
-            Run {
+            TableChunk {
                 transforms: transforms.split_off(count),
                 momenta: momenta.split_off(count),
                 velocities: velocities.split_off(count),
@@ -126,7 +126,7 @@ pub(super) struct Inputs<'a> {
     pub dampings: Option<&'a [AngularDamping]>,
     pub gravity: Vec3,
     /// `None` if the bodies only turn.
-    pub masses: Option<&'a [Balance]>,
+    pub masses: Option<&'a [PackedMass]>,
     pub gravity_scales: Option<&'a [GravityScale]>,
     pub forces: Option<&'a [Force]>,
     pub local_forces: Option<&'a [LocalForce]>,
@@ -153,7 +153,7 @@ impl Inputs<'_> {
 }
 
 /// Consecutive rows of a table: the work of one task.
-pub(super) struct Run<'a> {
+pub(super) struct TableChunk<'a> {
     pub transforms: Column<'a, Transform>,
     pub momenta: Column<'a, AngularMomentum>,
     pub velocities: Column<'a, AngularVelocity>,
@@ -162,14 +162,14 @@ pub(super) struct Run<'a> {
     pub inputs: Inputs<'a>,
 }
 
-impl Run<'_> {
+impl TableChunk<'_> {
     pub fn len(&self) -> usize {
         self.transforms.values.len()
     }
 
-    pub fn read(&self, row: usize) -> Plain<'_> {
+    pub fn read(&self, row: usize) -> FreeBodyInputs<'_> {
         let (inputs, transform) = (&self.inputs, &self.transforms.values[row]);
-        Plain {
+        FreeBodyInputs {
             state: RotationState {
                 rotation: transform.rotation,
                 momentum: self.momenta.values[row].0,
@@ -180,7 +180,7 @@ impl Run<'_> {
                 local_torque: inputs.local_torques.map_or(Vec3::ZERO, |column| column[row].0),
                 damping: inputs.dampings.map_or(0.0, |column| column[row].0),
             },
-            travel: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| Travel {
+            travel: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| LinearInputs {
                 translation: transform.translation.into(),
                 velocity: linear.values[row].0.into(),
                 center: masses[row].center.into(),
@@ -196,13 +196,13 @@ impl Run<'_> {
     }
 
     #[inline]
-    pub fn write(&mut self, row: usize, placement: &Placement) {
-        self.transforms.write(row, |t| &mut t.rotation, placement.rotation);
-        self.momenta.write(row, |l| &mut l.0, placement.momentum);
-        self.velocities.write(row, |w| &mut w.0, placement.velocity);
-        self.inverse_tensors.write(row, |i| &mut i.0, placement.inverse_tensor);
+    pub fn write(&mut self, row: usize, outputs: &BodyOutputs) {
+        self.transforms.write(row, |t| &mut t.rotation, outputs.rotation);
+        self.momenta.write(row, |l| &mut l.0, outputs.momentum);
+        self.velocities.write(row, |w| &mut w.0, outputs.velocity);
+        self.inverse_tensors.write(row, |i| &mut i.0, outputs.inverse_tensor);
         if let (Some(linear), Some(translation), Some(velocity)) =
-            (&mut self.linear, placement.translation, placement.linear_velocity)
+            (&mut self.linear, outputs.translation, outputs.linear_velocity)
         {
             self.transforms.write(row, |t| &mut t.translation, translation);
             linear.write(row, |v| &mut v.0, velocity);
@@ -242,7 +242,7 @@ impl<'a, T> Column<'a, T> {
         &mut self,
         first: usize,
         field: impl Fn(&mut T) -> &mut Vec3,
-        new: &Unloaded,
+        new: &LaneRows,
     ) {
         let rows = first..first + LANES;
         let (values, ticks) = (&mut self.values[rows.clone()], &mut self.ticks[rows]);

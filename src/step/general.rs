@@ -4,28 +4,30 @@ use bevy::prelude::*;
 
 use super::{
     free::Special,
-    store::{Stalled, Store},
+    write_back::{BodyWriter, Frozen},
 };
 use crate::{
-    body::{Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, ancestry::Ancestry},
+    body::{
+        Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, inherited::Inherited,
+    },
     forces::{
         QueuedPushes,
-        loader::{Batch, Loader},
-        thrusters::Thrusts,
+        part_forces::PartForces,
+        prepare::{ActiveBodies, BodyPreparer},
     },
-    mass::weigh::Shifts,
+    mass::weigh::CenterShifts,
 };
 
 /// The bodies of ordinary tables that the lanes have left, untouched.
 #[derive(Resource, Default)]
-pub(super) struct Remaining(pub Vec<Entity>);
+pub(super) struct Leftovers(pub Vec<Entity>);
 
 /// Keeps the lanes off the bodies that have something waiting for them outside their components.
 pub(super) fn flag_pushed_bodies(
-    (queue, thrusts, shifts): (Res<QueuedPushes>, Res<Thrusts>, Res<Shifts>),
+    (queue, part_forces, shifts): (Res<QueuedPushes>, Res<PartForces>, Res<CenterShifts>),
     mut flags: Query<&mut InverseInertiaWorld, Without<Static>>,
 ) {
-    for &entity in queue.0.keys().chain(thrusts.0.keys()).chain(shifts.0.keys()) {
+    for &entity in queue.0.keys().chain(part_forces.0.keys()).chain(shifts.0.keys()) {
         if let Ok(mut flag) = flags.get_mut(entity) {
             flag.set_changed();
         }
@@ -34,22 +36,22 @@ pub(super) fn flag_pushed_bodies(
 
 pub(super) fn load_special_bodies(
     bodies: Query<Entity, (With<InverseInertiaLocal>, Special, Without<Static>, Without<Sleeping>)>,
-    mut loader: Loader,
-    mut batch: ResMut<Batch>,
+    mut preparer: BodyPreparer,
+    mut batch: ResMut<ActiveBodies>,
 ) {
-    loader.motions.forget_poses();
-    batch.0.extend(bodies.iter().map(|entity| (entity, loader.load(entity))));
+    preparer.reader.clear_pose_cache();
+    batch.0.extend(bodies.iter().map(|entity| (entity, preparer.prepare(entity))));
 }
 
 pub(super) fn step_remaining_bodies(
-    (mut remaining, mut batch): (ResMut<Remaining>, ResMut<Batch>),
-    mut set: ParamSet<(Loader, Store)>,
+    (mut remaining, mut batch): (ResMut<Leftovers>, ResMut<ActiveBodies>),
+    mut set: ParamSet<(BodyPreparer, BodyWriter)>,
     parents: Query<&ChildOf>,
-    (mut depths, mut order): (Local<Ancestry<u32>>, Local<Vec<(u32, usize)>>),
+    (mut depths, mut order): (Local<Inherited<u32>>, Local<Vec<(u32, usize)>>),
 ) {
     for entity in core::mem::take(&mut remaining.0) {
-        let loaded = set.p0().load(entity);
-        set.p1().finish(entity, &loaded);
+        let prepared = set.p0().prepare(entity);
+        set.p1().finish(entity, &prepared);
     }
 
     // Parents come first, so that each body's outputs fit the pose that it ends up with.
@@ -59,10 +61,10 @@ pub(super) fn step_remaining_bodies(
     order.extend(batch.0.iter().enumerate().map(|(index, &(entity, _))| (depth(entity), index)));
     order.sort_unstable();
     let mut store = set.p1();
-    store.forget_poses();
+    store.clear_pose_cache();
     for (_, index) in order.drain(..) {
-        let (entity, loaded) = &batch.0[index];
-        store.finish(*entity, loaded);
+        let (entity, prepared) = &batch.0[index];
+        store.finish(*entity, prepared);
     }
     batch.0.clear();
 }
@@ -71,8 +73,8 @@ pub(super) fn step_remaining_bodies(
 /// stepped for, they go too, since nothing else could mend it.
 pub(super) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
-    mut shifts: ResMut<Shifts>,
-    held: Query<Option<&Fault>, (With<Stalled>, Without<Static>)>,
+    mut shifts: ResMut<CenterShifts>,
+    held: Query<Option<&Fault>, (With<Frozen>, Without<Static>)>,
     time: Res<Time>,
 ) {
     shifts.0.clear();

@@ -3,15 +3,15 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::{
-    columns::{Inputs, Run, batch},
-    rows::Rows,
-    transpose::{self, LaneSet, Unloaded, load_rotor, load_scalar, load_vector},
+    batch_outputs::BatchOutputs,
+    columns::{Inputs, TableChunk, batch},
+    transpose::{self, LaneRows, LaneSet, load_rotor, load_scalar, load_vector},
 };
 use crate::math::{
-    motion::translation::{Travel, glide},
+    motion::translation::{LinearInputs, quick_translation},
     rotation::{
         inertia::Inertia,
-        quick_step::{Load, quick_step},
+        quick_step::{AngularInputs, quick_step},
     },
     simd::vector::Vector,
 };
@@ -20,20 +20,20 @@ use crate::math::{
 #[inline(always)]
 pub(super) fn step_batch<S: Simd>(
     simd: S,
-    run: &mut Run,
+    chunk: &mut TableChunk,
     first: usize,
     wanted: LaneSet,
     dt: f32,
 ) -> LaneSet {
-    let inertias = batch(run.inputs.inertias, first);
-    let load = load(simd, &run.inputs, first);
+    let inertias = batch(chunk.inputs.inertias, first);
+    let load = load(simd, &chunk.inputs, first);
     let (start, dt) = (
-        load_rotor(simd, batch(run.transforms.values, first), |t| t.rotation),
+        load_rotor(simd, batch(chunk.transforms.values, first), |t| t.rotation),
         f32x16::splat(simd, dt),
     );
     let turned = quick_step(
         start,
-        load_vector(simd, batch(run.momenta.values, first), |l| l.0),
+        load_vector(simd, batch(chunk.momenta.values, first), |l| l.0),
         Inertia {
             inverse_moments: load_vector(simd, inertias, |i| i.inverse_moments()),
             frame: load_rotor(simd, inertias, |i| i.frame()),
@@ -43,32 +43,35 @@ pub(super) fn step_batch<S: Simd>(
     );
 
     let mut done = wanted & turned.valid.to_bitmask() as LaneSet;
-    let mut rows = Rows::new(&turned);
-    if let Some(travel) = travel(simd, run, first) {
-        let lanes = glide(travel, start, turned.rotation, dt);
+    let mut rows = BatchOutputs::new(&turned);
+    if let Some(travel) = travel(simd, chunk, first) {
+        let lanes = quick_translation(travel, start, turned.rotation, dt);
         done &= lanes.valid.to_bitmask() as LaneSet;
-        rows.glided =
-            Some([Unloaded::new(lanes.translation, dt), Unloaded::new(lanes.velocity, dt)]);
+        rows.translated =
+            Some([LaneRows::new(lanes.translation, dt), LaneRows::new(lanes.velocity, dt)]);
     }
     if load.is_some() {
-        rows.momenta = Some(Unloaded::new(turned.momentum, dt));
+        rows.momenta = Some(LaneRows::new(turned.momentum, dt));
     }
     if done & turned.moved.to_bitmask() as LaneSet == LaneSet::MAX {
-        rows.store_all(run, first);
+        rows.store_all(chunk, first);
     } else {
-        rows.store(run, first, done);
+        rows.store(chunk, first, done);
     }
     done
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, inputs: &Inputs, first: usize) -> Option<Load<f32x16<S>>> {
+fn load<S: Simd>(simd: S, inputs: &Inputs, first: usize) -> Option<AngularInputs<f32x16<S>>> {
     if inputs.torques.is_none() && inputs.local_torques.is_none() && inputs.dampings.is_none() {
         return None;
     }
     let zero = f32x16::splat(simd, 0.0);
-    let mut load =
-        Load { torque: Vector::splat(zero), local_torque: Vector::splat(zero), damping: zero };
+    let mut load = AngularInputs {
+        torque: Vector::splat(zero),
+        local_torque: Vector::splat(zero),
+        damping: zero,
+    };
     if let Some(torques) = inputs.torques {
         load.torque = load_vector(simd, batch(torques, first), |t| t.0);
     }
@@ -82,17 +85,17 @@ fn load<S: Simd>(simd: S, inputs: &Inputs, first: usize) -> Option<Load<f32x16<S
 }
 
 #[inline(always)]
-fn travel<S: Simd>(simd: S, run: &Run, first: usize) -> Option<Travel<f32x16<S>>> {
-    let (inputs, zero) = (&run.inputs, f32x16::splat(simd, 0.0));
+fn travel<S: Simd>(simd: S, chunk: &TableChunk, first: usize) -> Option<LinearInputs<f32x16<S>>> {
+    let (inputs, zero) = (&chunk.inputs, f32x16::splat(simd, 0.0));
     let [x, y, z, mass] = transpose::load(
         simd,
         batch(inputs.masses?, first),
         #[inline(always)]
         |m| m.center.extend(m.mass).to_array(),
     );
-    let mut travel = Travel {
-        translation: load_vector(simd, batch(run.transforms.values, first), |t| t.translation),
-        velocity: load_vector(simd, batch(run.linear.as_ref()?.values, first), |v| v.0),
+    let mut travel = LinearInputs {
+        translation: load_vector(simd, batch(chunk.transforms.values, first), |t| t.translation),
+        velocity: load_vector(simd, batch(chunk.linear.as_ref()?.values, first), |v| v.0),
         center: Vector::new(x, y, z),
         mass,
         gravity: Vector::new(

@@ -2,16 +2,16 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use crate::body::{Fault, labels::Labels};
+use crate::body::{Fault, labels::EntityLabels};
 
 #[derive(SystemParam)]
-pub(super) struct Reporter<'w, 's> {
+pub(super) struct FaultReporter<'w, 's> {
     pub commands: Commands<'w, 's>,
     faults: Query<'w, 's, &'static Fault>,
-    labels: Labels<'w, 's>,
+    labels: EntityLabels<'w, 's>,
 }
 
-impl Reporter<'_, '_> {
+impl FaultReporter<'_, '_> {
     pub fn report(&mut self, entity: Entity, result: Result<(), Fault>) {
         if result.as_ref().err() == self.faults.get(entity).ok() {
             return;

@@ -9,20 +9,20 @@ use crate::{
     body::{
         Fault, Input, InverseInertiaLocal,
         fault::{finite, non_negative, usable_rotation},
+        outputs::BodyOutputs,
     },
     math::{
         geometry::pose::{Pose, unit},
-        motion::rigid::{Loads, Rigid},
+        motion::rigid::{ExternalForces, RigidState},
         rotation::{
-            freedom::Freedom,
+            freedom::RotationFreedom,
             inertia::Inertia,
-            precise_step::Spin,
-            quick_step::{Load, quick_step},
+            precise_step::SpinState,
+            quick_step::{AngularInputs, quick_step},
             rounding::stored_rotation,
-            torque_free_step::coast,
+            torque_free_step::torque_free_step,
         },
     },
-    mounts::placement::Placement,
 };
 
 /// The state that [`step_rotation`] advances.
@@ -83,18 +83,18 @@ pub(super) fn turn_quickly(
     inertia: &InverseInertiaLocal,
     inputs: RotationInputs,
     dt: f32,
-) -> Option<Placement> {
+) -> Option<BodyOutputs> {
     let inertia = Inertia {
         inverse_moments: inertia.inverse_moments().into(),
         frame: inertia.frame().into(),
     };
-    let load = (inputs != RotationInputs::default()).then(|| Load {
+    let load = (inputs != RotationInputs::default()).then(|| AngularInputs {
         torque: inputs.torque.into(),
         local_torque: inputs.local_torque.into(),
         damping: inputs.damping,
     });
     let turned = quick_step(state.rotation.into(), state.momentum.into(), inertia, load, dt);
-    turned.valid.then(|| Placement {
+    turned.valid.then(|| BodyOutputs {
         translation: None,
         rotation: turned.rotation.into(),
         linear_velocity: None,
@@ -109,14 +109,14 @@ pub(super) fn turn_precisely(
     inertia: &InverseInertiaLocal,
     inputs: RotationInputs,
     dt: f32,
-) -> Result<Placement, Fault> {
+) -> Result<BodyOutputs, Fault> {
     check(state, inertia, inputs)?;
     if inputs == RotationInputs::default() {
         let inertia = Inertia {
             inverse_moments: inertia.inverse_moments().as_dvec3().into(),
             frame: inertia.frame().as_dquat().into(),
         };
-        let end = coast(
+        let end = torque_free_step(
             state.rotation.as_dquat().into(),
             state.momentum.as_dvec3().into(),
             inertia,
@@ -131,16 +131,18 @@ pub(super) fn turn_precisely(
     }
 
     let inertia = inertia.precise();
-    let start =
-        Spin { rotation: unit(state.rotation.as_dquat()), momentum: state.momentum.as_dvec3() };
-    let loads = Loads {
+    let start = SpinState {
+        rotation: unit(state.rotation.as_dquat()),
+        momentum: state.momentum.as_dvec3(),
+    };
+    let forces = ExternalForces {
         torque: inputs.torque.as_dvec3(),
         local_torque: inputs.local_torque.as_dvec3(),
         angular_damping: inputs.damping.into(),
-        ..Loads::NONE
+        ..ExternalForces::NONE
     };
-    let mut rigid = Rigid::turning(start, Freedom::Free(inertia));
-    rigid.advance(&loads, dt.into());
+    let mut rigid = RigidState::turning(start, RotationFreedom::ThreeAxes(inertia));
+    rigid.advance(&forces, dt.into());
 
     // Comparing first keeps the sign of a zero.
     let (end, mut rotation) = (rigid.spin, state.rotation);
@@ -177,10 +179,10 @@ pub(super) fn rounded(
     momentum: Vec3,
     velocity: DVec3,
     inverse_tensor: DMat3,
-) -> Result<Placement, Fault> {
+) -> Result<BodyOutputs, Fault> {
     let (rotation, velocity, inverse_tensor) =
         (rotation.as_quat(), velocity.as_vec3(), inverse_tensor.as_mat3());
-    Placement {
+    BodyOutputs {
         translation: None,
         rotation,
         linear_velocity: None,

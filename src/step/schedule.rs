@@ -5,7 +5,7 @@ use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 use super::{
     free::step_free_bodies,
     general::{
-        Remaining, clear_pushes, flag_pushed_bodies, load_special_bodies, step_remaining_bodies,
+        Leftovers, clear_pushes, flag_pushed_bodies, load_special_bodies, step_remaining_bodies,
     },
     upkeep::{
         complete_bodies, find_disturbed_static_bodies, hold_static_bodies, report_scenery,
@@ -15,8 +15,8 @@ use super::{
 use crate::{
     body::changes::{StageEnds, age_stage_ends, serial_schedule},
     forces::{
-        loader::Batch,
-        thrusters::{Thrusts, gather_thrusts},
+        part_forces::{PartForces, gather_part_forces},
+        prepare::ActiveBodies,
     },
     mass::{
         schedule::{MassSchedule, MassSet},
@@ -34,7 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
         report_scenery,
         warn_of_idle_mounts,
         find_disturbed_static_bodies.pipe(hold_static_bodies),
-        gather_thrusts,
+        gather_part_forces,
         flag_pushed_bodies,
         load_special_bodies,
         #[cfg(feature = "contacts")]
@@ -49,9 +49,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(StepSchedule, step.chain())
         .add_systems(MassSchedule, complete_bodies.before(MassSet::Watch))
         .init_resource::<StageEnds>()
-        .init_resource::<Thrusts>()
-        .init_resource::<Batch>()
-        .init_resource::<Remaining>()
+        .init_resource::<PartForces>()
+        .init_resource::<ActiveBodies>()
+        .init_resource::<Leftovers>()
         .add_observer(age_stage_ends);
 }
 

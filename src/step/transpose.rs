@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use fearless_simd::{f32x4, f32x16, prelude::*};
 
-use crate::math::simd::vector::{Rotor, Vector};
+use crate::math::simd::vector::{Quaternion, Vector};
 
 /// The number of bodies that are stepped side by side.
 pub(super) const LANES: usize = 16;
@@ -13,7 +13,7 @@ pub(super) type LaneSet = u16;
 
 /// The lanes in `set`, in order.
 #[inline(always)]
-pub(super) fn members(mut set: LaneSet) -> impl Iterator<Item = usize> {
+pub(super) fn lanes_in(mut set: LaneSet) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let lane = (set != 0).then_some(set.trailing_zeros() as usize % LANES);
         set &= set.wrapping_sub(1);
@@ -69,14 +69,14 @@ pub(super) fn load_rotor<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
     field: impl Fn(&T) -> Quat,
-) -> Rotor<f32x16<S>> {
+) -> Quaternion<f32x16<S>> {
     let [x, y, z, w] = load(
         simd,
         rows,
         #[inline(always)]
         |row| field(row).to_array(),
     );
-    Rotor::new(Vector::new(x, y, z), w)
+    Quaternion::new(Vector::new(x, y, z), w)
 }
 
 #[inline(always)]
@@ -93,9 +93,9 @@ pub(super) fn load_scalar<S: Simd, T>(
 }
 
 /// Four floats for each lane.
-pub(super) struct Unloaded([[f32; LANES]; 4]);
+pub(super) struct LaneRows([[f32; LANES]; 4]);
 
-impl Unloaded {
+impl LaneRows {
     /// The inverse of [`load`].
     #[inline(always)]
     pub fn new<S: Simd>(v: Vector<f32x16<S>>, w: f32x16<S>) -> Self {

@@ -2,33 +2,33 @@
 
 use bevy::prelude::*;
 
-use super::{bits::write, report::Reporter};
+use super::{bits::write, report::FaultReporter};
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld,
-        Kinematic, LinearVelocity, PendingAngularVelocity, Static,
-        changes::{Marks, Scan},
+        Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity, Static,
+        blocker::{Blocker, ColliderBlocked},
+        changes::{ChangeScan, StageTicks},
         fault::finite,
-        hold::{Hold, Unshaped},
-        labels::Labels,
-        writes::AngularState,
+        labels::EntityLabels,
+        writes::AngularComponents,
     },
     forces::{Steering, SteeringMemory},
-    mass::{ComputedMass, RigidBody, parts::Balance},
-    mounts::{Hinge, HingeAngle, HingeRate, MountAnchor, Pivot},
+    mass::{ComputedMass, RigidBody, parts::PackedMass},
+    mounts::{Hinge, HingeAngle, HingeRate, Pivot},
 };
 
-type Unsettled = Or<(With<Fault>, With<PendingAngularVelocity>, With<Unshaped>)>;
+type Unsettled = Or<(With<Fault>, With<PendingAngularVelocity>, With<ColliderBlocked>)>;
 
 /// Finds the static bodies that have anything to be done.
 pub(super) fn find_disturbed_static_bodies(
-    added: Scan<Static>,
-    spins: Scan<AngularVelocity, With<Static>>,
-    tensors: Scan<InverseInertiaWorld, With<Static>>,
+    added: ChangeScan<Static>,
+    spins: ChangeScan<AngularVelocity, With<Static>>,
+    tensors: ChangeScan<InverseInertiaWorld, With<Static>>,
     unsettled: Query<Entity, (With<Static>, Unsettled)>,
-    marks: Marks,
+    stage_ticks: StageTicks,
 ) -> Vec<Entity> {
-    let (since, mut disturbed) = (marks.since_step(), Vec::from_iter(&unsettled));
+    let (since, mut disturbed) = (stage_ticks.since_step(), Vec::from_iter(&unsettled));
     added.changed(since, |entity, _| disturbed.push(entity));
     spins.changed(since, |entity, _| disturbed.push(entity));
     tensors.changed(since, |entity, _| disturbed.push(entity));
@@ -40,17 +40,17 @@ pub(super) fn find_disturbed_static_bodies(
 /// Zeroes the outputs of static bodies.
 pub(super) fn hold_static_bodies(
     In(disturbed): In<Vec<Entity>>,
-    mut bodies: Query<(AngularState, Has<Kinematic>)>,
+    mut bodies: Query<(AngularComponents, Has<Kinematic>)>,
     mut massless: Query<&mut AngularVelocity, Without<InverseInertiaWorld>>,
     mut hinges: Query<(&mut HingeRate, &mut MountAnchor)>,
-    unshaped: Query<&Unshaped>,
-    (mut reporter, marks): (Reporter, Marks),
+    collider_blocked: Query<&ColliderBlocked>,
+    (mut reporter, stage_ticks): (FaultReporter, StageTicks),
 ) {
     for entity in disturbed {
         // A kinematic body's ω is its state, and must outlast the zero.
         let written = bodies.get(entity).ok().and_then(|(body, is_kinematic)| {
             let state = Some(body.velocity.0).filter(|&spin| is_kinematic && spin != Vec3::ZERO);
-            body.written_velocity(marks.since_step()).or(state)
+            body.written_velocity(stage_ticks.since_step()).or(state)
         });
         let result = finite(written.unwrap_or_default(), Input::AngularVelocity);
         if let Ok((mut body, _)) = bodies.get_mut(entity) {
@@ -68,20 +68,20 @@ pub(super) fn hold_static_bodies(
         {
             (rate.0, anchor.rate) = (0.0, 0.0);
         }
-        reporter.report(entity, result.and(collider_fault(unshaped.get(entity).ok())));
+        reporter.report(entity, result.and(collider_fault(collider_blocked.get(entity).ok())));
     }
 }
 
 /// Keeps the fault of an entity that is not a body true to its collider, if it has one.
 pub(super) fn report_scenery(
     scenery: Query<
-        (Entity, Option<&Unshaped>),
-        (Or<(With<Fault>, With<Unshaped>)>, Without<InverseInertiaLocal>, Without<Static>),
+        (Entity, Option<&ColliderBlocked>),
+        (Or<(With<Fault>, With<ColliderBlocked>)>, Without<InverseInertiaLocal>, Without<Static>),
     >,
-    mut reporter: Reporter,
+    mut reporter: FaultReporter,
 ) {
-    for (entity, unshaped) in &scenery {
-        reporter.report(entity, collider_fault(unshaped));
+    for (entity, collider_blocked) in &scenery {
+        reporter.report(entity, collider_fault(collider_blocked));
     }
 }
 
@@ -95,7 +95,7 @@ pub(super) fn warn_of_idle_mounts(
             Without<Static>,
         ),
     >,
-    labels: Labels,
+    labels: EntityLabels,
 ) {
     for entity in &idle {
         warn!(
@@ -105,8 +105,12 @@ pub(super) fn warn_of_idle_mounts(
     }
 }
 
-fn collider_fault(unshaped: Option<&Unshaped>) -> Result<(), Fault> {
-    if let Some(Unshaped(Hold::Fault(fault))) = unshaped { Err(fault.clone()) } else { Ok(()) }
+fn collider_fault(collider_blocked: Option<&ColliderBlocked>) -> Result<(), Fault> {
+    if let Some(ColliderBlocked(Blocker::Fault(fault))) = collider_blocked {
+        Err(fault.clone())
+    } else {
+        Ok(())
+    }
 }
 
 type Lacks<A, B, C, D> = Or<(Without<A>, Without<B>, Without<C>, Without<D>)>;
@@ -120,7 +124,7 @@ pub(super) fn complete_bodies(
     >,
     rigid: Query<
         Entity,
-        (With<RigidBody>, Lacks<InverseInertiaLocal, LinearVelocity, ComputedMass, Balance>),
+        (With<RigidBody>, Lacks<InverseInertiaLocal, LinearVelocity, ComputedMass, PackedMass>),
     >,
     kinematic: Query<
         Entity,

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use crate::{math::geometry::pose::Pose, mounts::motion::Motions, prelude::*};
+use crate::{math::geometry::pose::Pose, mounts::read::BodyReader, prelude::*};
 
 /// Draws each body's angular momentum, angular velocity, torque, principal axes, centre of mass,
 /// inertia box and mount, and every contact.
@@ -155,13 +155,13 @@ struct Drawn {
 
 fn draw_bodies(
     bodies: Query<Drawn, Without<Fault>>,
-    mut motions: Motions,
+    mut reader: BodyReader,
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {
     if !gizmos.config.enabled {
         return;
     }
-    motions.forget_poses();
+    reader.clear_pose_cache();
     let colors = gizmos.config_ext;
     for body in &bodies {
         let mass = body.mass.filter(|mass| mass.mass() > 0.0);
@@ -178,7 +178,7 @@ fn draw_bodies(
             }
             None => continue,
         };
-        let Some(pose) = motions.pose(body.entity) else { continue };
+        let Some(pose) = reader.pose(body.entity) else { continue };
         let rotation = pose.rotation.as_quat();
         let center = pose.affine.translation.as_vec3()
             + rotation * mass.map_or(Vec3::ZERO, |mass| mass.center());

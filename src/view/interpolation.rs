@@ -17,18 +17,18 @@ use bevy_transform_interpolation::{
 };
 
 use crate::{
-    body::{AngularVelocity, InverseInertiaLocal, Static},
-    mass::{ComputedMass, tree::Assembly},
+    body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static},
+    mass::{ComputedMass, tree::PartOwner},
     math::{
         geometry::{
             pose::{Pose, unit},
-            tensor::exponential,
+            tensor::rotation_from_vector,
         },
-        motion::steering::Aim,
-        rotation::{freedom::Freedom, precise_step::Spin},
+        motion::steering::AttitudeError,
+        rotation::{freedom::RotationFreedom, precise_step::SpinState},
     },
-    mounts::{MountAnchor, Planar, motion::Motions},
-    step::store::Stalled,
+    mounts::{Planar, read::BodyReader},
+    step::write_back::Frozen,
 };
 
 /// Below this many radians a tick, an even turn between the two poses is as good as the true one.
@@ -60,26 +60,26 @@ pub struct Interpolated;
 struct InterpolateAll(bool);
 
 #[derive(Component, Default)]
-struct Shown {
+struct ShownPose {
     /// What was last written to `Transform`, to tell a game's writes from it.
     pose: Option<(Vec3, Quat)>,
     /// Its parent when the tick began. Poses in the spaces of two parents cannot be blended.
     parent: Option<Entity>,
-    whirl: Option<Box<Whirl>>,
+    fast_spin: Option<Box<FastSpin>>,
 }
 
 /// How a fast body was turning at the end of the tick.
-struct Whirl {
-    freedom: Freedom,
+struct FastSpin {
+    freedom: RotationFreedom,
     /// Its momentum is L·dt.
-    end: Spin,
+    end: SpinState,
     parent: Pose,
 }
 
 type TranslationEasing =
     (TranslationInterpolation, TranslationEasingState, NonlinearTranslationEasing);
 type RotationEasing = (RotationInterpolation, RotationEasingState, NonlinearRotationEasing);
-type Easing = (Shown, TranslationEasing, RotationEasing);
+type Easing = (ShownPose, TranslationEasing, RotationEasing);
 
 pub(crate) fn build(app: &mut App, all: bool) {
     let before_ticks = (restore_exact_poses, choose_bodies)
@@ -95,8 +95,8 @@ pub(crate) fn build(app: &mut App, all: bool) {
             RunFixedMainLoop,
             before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
         )
-        .add_systems(FixedFirst, note_parents.in_set(TransformEasingSystems::UpdateStart))
-        .add_systems(FixedLast, note_whirls.in_set(TransformEasingSystems::UpdateEnd))
+        .add_systems(FixedFirst, record_parents.in_set(TransformEasingSystems::UpdateStart))
+        .add_systems(FixedLast, record_fast_spins.in_set(TransformEasingSystems::UpdateEnd))
         .add_systems(
             RunFixedMainLoop,
             ease.in_set(TransformEasingSystems::Ease).run_if(resource_exists::<Time<Fixed>>),
@@ -119,7 +119,7 @@ pub(crate) fn add_missing_plugins(app: &mut App) {
 fn restore_exact_poses(
     mut bodies: Query<(
         &mut Transform,
-        &mut Shown,
+        &mut ShownPose,
         &mut TranslationEasingState,
         &mut RotationEasingState,
     )>,
@@ -149,14 +149,14 @@ fn choose_bodies(
     all: Res<InterpolateAll>,
     marked: Query<
         Entity,
-        (With<Interpolated>, With<InverseInertiaLocal>, Without<Static>, Without<Shown>),
+        (With<Interpolated>, With<InverseInertiaLocal>, Without<Static>, Without<ShownPose>),
     >,
     unmarked: Query<
         Entity,
-        (Without<Interpolated>, With<InverseInertiaLocal>, Without<Static>, Without<Shown>),
+        (Without<Interpolated>, With<InverseInertiaLocal>, Without<Static>, Without<ShownPose>),
     >,
-    still: Query<Entity, (With<Shown>, Or<(Without<InverseInertiaLocal>, With<Static>)>)>,
-    unwanted: Query<Entity, (With<Shown>, Without<Interpolated>)>,
+    still: Query<Entity, (With<ShownPose>, Or<(Without<InverseInertiaLocal>, With<Static>)>)>,
+    unwanted: Query<Entity, (With<ShownPose>, Without<Interpolated>)>,
     mut commands: Commands,
 ) {
     for entity in marked.iter().chain(all.0.then(|| unmarked.iter()).into_iter().flatten()) {
@@ -167,35 +167,35 @@ fn choose_bodies(
     }
 }
 
-fn note_parents(mut bodies: Query<(&mut Shown, Option<&ChildOf>)>) {
+fn record_parents(mut bodies: Query<(&mut ShownPose, Option<&ChildOf>)>) {
     for (mut shown, parent) in &mut bodies {
         shown.parent = parent.map(ChildOf::parent);
     }
 }
 
-fn note_whirls(
-    mut bodies: Query<(Entity, &AngularVelocity, &mut Shown, Has<Stalled>)>,
-    mut motions: Motions,
+fn record_fast_spins(
+    mut bodies: Query<(Entity, &AngularVelocity, &mut ShownPose, Has<Frozen>)>,
+    mut reader: BodyReader,
     time: Res<Time>,
 ) {
-    motions.forget_poses();
-    for (entity, velocity, mut shown, is_stalled) in &mut bodies {
-        let is_fast = !is_stalled && velocity.length() * time.delta_secs() > SMALL_TURN;
-        shown.whirl = is_fast.then(|| motions.read(entity).ok()).flatten().map(|motion| {
-            let end = Spin {
-                momentum: motion.rigid.spin.momentum * time.delta_secs_f64(),
-                ..motion.rigid.spin
+    reader.clear_pose_cache();
+    for (entity, velocity, mut shown, is_frozen) in &mut bodies {
+        let is_fast = !is_frozen && velocity.length() * time.delta_secs() > SMALL_TURN;
+        shown.fast_spin = is_fast.then(|| reader.read(entity).ok()).flatten().map(|state| {
+            let end = SpinState {
+                momentum: state.rigid.spin.momentum * time.delta_secs_f64(),
+                ..state.rigid.spin
             };
-            Box::new(Whirl { freedom: motion.rigid.freedom, end, parent: motion.parent })
+            Box::new(FastSpin { freedom: state.rigid.freedom, end, parent: state.parent })
         });
     }
 }
 
 fn ease(
     mut bodies: Query<(
-        (&mut Transform, &mut Shown, Option<&ChildOf>),
+        (&mut Transform, &mut ShownPose, Option<&ChildOf>),
         (&TranslationEasingState, &RotationEasingState),
-        (Option<&MountAnchor>, Option<(&ComputedMass, &Assembly)>, Has<Planar>),
+        (Option<&MountAnchor>, Option<(&ComputedMass, &PartOwner)>, Has<Planar>),
     )>,
     time: Res<Time<Fixed>>,
 ) {
@@ -216,12 +216,12 @@ fn ease(
                 .unwrap_or((transform.rotation, transform.rotation));
             let mut eased =
                 Transform { translation: from.lerp(to, share), rotation: end, ..*transform };
-            let whirl = shown.whirl.as_deref().filter(|_| rotation.end.is_some());
-            if start != end || whirl.is_some() {
+            let fast_spin = shown.fast_spin.as_deref().filter(|_| rotation.end.is_some());
+            if start != end || fast_spin.is_some() {
                 let [start, end] = [start, end].map(|rotation| unit(rotation.as_dquat()));
-                let now = between(start, end, whirl, share.into());
-                let center = mass.and_then(|(mass, assembly)| {
-                    Some(mass.center * transform.scale.as_dvec3() / assembly.scale?)
+                let now = between(start, end, fast_spin, share.into());
+                let center = mass.and_then(|(mass, part_owner)| {
+                    Some(mass.center * transform.scale.as_dvec3() / part_owner.scale?)
                 });
                 let arm = anchor
                     .map(MountAnchor::arm)
@@ -249,12 +249,12 @@ fn ease(
 }
 
 /// Runs the end's own spin backward, and spreads over the tick whatever that misses the start by.
-fn between(start: DQuat, end: DQuat, whirl: Option<&Whirl>, share: f64) -> DQuat {
+fn between(start: DQuat, end: DQuat, fast_spin: Option<&FastSpin>, share: f64) -> DQuat {
     let back = |time: f64| {
-        whirl.map_or(end, |Whirl { freedom, end, parent }| {
+        fast_spin.map_or(end, |FastSpin { freedom, end, parent }| {
             parent.local_rotation(freedom.drift(end.rotation, end.momentum * -time))
         })
     };
-    let miss = Aim::Turn(start * back(1.0).conjugate()).error(DVec3::ZERO);
-    exponential(miss * (1.0 - share)) * back(1.0 - share)
+    let miss = AttitudeError::Turn(start * back(1.0).conjugate()).error(DVec3::ZERO);
+    rotation_from_vector(miss * (1.0 - share)) * back(1.0 - share)
 }

@@ -6,13 +6,13 @@ use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*}
 
 use super::MAX_LENGTH;
 use crate::{
-    body::{Flaw, hold::Hold},
+    body::{Flaw, blocker::Blocker},
     contacts::geometry::{
         convex::{Convex, Core},
         hull::Hull,
         pieces::{Geometry, TriangleSoup, pieces_of},
     },
-    mass::{mesh::groups::MeshTree, tree::Node},
+    mass::{mesh::groups::MeshTree, tree::PartNode},
     math::mass::mesh::surface::Surface,
 };
 
@@ -35,33 +35,33 @@ type Part = (Entity, Result<(Vec<Geometry>, bool), Flaw>);
 impl MeshColliders<'_, '_> {
     pub fn add_parts(
         &mut self,
-        nodes: &[Node],
+        nodes: &[PartNode],
         collides: &[bool],
         can_be_pushed: bool,
         parts: &mut Vec<Part>,
-    ) -> Result<(), Hold> {
-        let members = self.tree.members(nodes)?;
-        for group in members.chunk_by(|one, other| one.head == other.head) {
-            let head = group[0].head;
+    ) -> Result<(), Blocker> {
+        let instances = self.tree.instances(nodes)?;
+        for group in instances.chunk_by(|one, other| one.root == other.root) {
+            let root = group[0].root;
             if let Some((shape, affine)) = self.tree.fitted(nodes, group)? {
-                if group.iter().any(|member| collides[member.node]) {
-                    let entity = nodes[if collides[head] { head } else { group[0].node }].entity;
+                if group.iter().any(|instance| collides[instance.node]) {
+                    let entity = nodes[if collides[root] { root } else { group[0].node }].entity;
                     parts.push((entity, pieces_of(&shape, &affine)));
                 }
                 continue;
             }
-            for member in group.iter().filter(|member| collides[member.node]) {
-                let (Node { entity, affine, .. }, surface) =
-                    (nodes[member.node], Arc::downgrade(&member.surface));
-                if !self.made.get(&member.id).is_some_and(|made| made.surface.ptr_eq(&surface)) {
+            for instance in group.iter().filter(|instance| collides[instance.node]) {
+                let (PartNode { entity, affine, .. }, surface) =
+                    (nodes[instance.node], Arc::downgrade(&instance.surface));
+                if !self.made.get(&instance.id).is_some_and(|made| made.surface.ptr_eq(&surface)) {
                     if self.made.len() == self.made.capacity() {
                         self.made.retain(|_, made| made.surface.strong_count() > 0);
                     }
-                    self.made.insert(member.id, Made { surface, ..default() });
+                    self.made.insert(instance.id, Made { surface, ..default() });
                 }
-                let made = self.made.entry(member.id).or_default();
+                let made = self.made.entry(instance.id).or_default();
                 if can_be_pushed && made.hull.is_none() || !can_be_pushed && made.soup.is_none() {
-                    let triangles = self.tree.library.triangles(entity, member.id)?;
+                    let triangles = self.tree.library.triangles(entity, instance.id)?;
                     if triangles.points().any(|point| point.abs().max_element() > MAX_LENGTH) {
                         parts.push((entity, Err(Flaw::OutOfRange)));
                         continue;

@@ -256,5 +256,5 @@ pub(crate) struct Hub {
 /// The direction square to `axis` that is nearest to `outward`.
 #[inline(always)]
 pub(crate) fn spoke<R: Real>(axis: Vector<R>, outward: Vector<R>) -> Vector<R> {
-    outward.across(axis).normalized_or_zero()
+    outward.reject_from(axis).normalized_or_zero()
 }

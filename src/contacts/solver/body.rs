@@ -3,21 +3,21 @@
 use bevy::math::{DMat3, DQuat, DVec3};
 
 use crate::{
+    body::state::BodyType,
     contacts::{carriage::Carriage, scene::Actor, sleep::STILL_SPEED},
-    forces::loader::Loaded,
+    forces::prepare::PreparedBody,
     math::{
         geometry::{
             bounds::Bounds,
-            tensor::{exponential, rotation_matrix},
+            tensor::{rotation_from_vector, rotation_matrix},
         },
         motion::{
-            hinge_drive::{Drive, Swing},
-            rigid::{Loads, Rigid},
+            hinge_drive::{HingeDrive, HingeState},
+            rigid::{ExternalForces, RigidState},
         },
-        rotation::{freedom::Freedom, precise_step::Spin},
+        rotation::{freedom::RotationFreedom, precise_step::SpinState},
         simd::decay::Decay,
     },
-    mounts::motion::Role,
 };
 
 /// A pressed body that turns by fewer radians than this in a substep has no wobble to speak of, and is
@@ -53,11 +53,11 @@ pub(super) struct Progress {
 
 pub(super) struct SolverBody {
     pub batch: Option<usize>,
-    pub role: Role,
-    pub rigid: Rigid,
+    pub body_type: BodyType,
+    pub rigid: RigidState,
     pub mass: f64,
-    pub loads: Loads,
-    pub drive: Option<Drive>,
+    pub forces: ExternalForces,
+    pub drive: Option<HingeDrive>,
     pub carriage: Carriage,
     /// The time since the tick began.
     elapsed: f64,
@@ -73,7 +73,7 @@ pub(super) struct SolverBody {
     /// Its position and rotation when the tick began.
     start: (DVec3, DQuat),
     /// The hinge before this substep, and the change of rate that its drive has made.
-    swing: Swing,
+    swing: HingeState,
     driven: f64,
 }
 
@@ -82,10 +82,13 @@ impl SolverBody {
         let (zero, start) = (DVec3::ZERO, DQuat::IDENTITY);
         Self {
             batch: None,
-            role: Role::Static,
-            rigid: Rigid::turning(Spin { rotation: start, momentum: zero }, Freedom::NONE),
+            body_type: BodyType::Static,
+            rigid: RigidState::turning(
+                SpinState { rotation: start, momentum: zero },
+                RotationFreedom::NONE,
+            ),
             mass: 0.0,
-            loads: Loads::NONE,
+            forces: ExternalForces::NONE,
             drive: None,
             carriage: Carriage::default(),
             elapsed: 0.0,
@@ -96,27 +99,27 @@ impl SolverBody {
             acceleration: zero,
             torque: zero,
             start: (zero, start),
-            swing: Swing { angle: 0.0, rate: 0.0, acceleration: 0.0 },
+            swing: HingeState { angle: 0.0, rate: 0.0, acceleration: 0.0 },
             driven: 0.0,
         }
     }
 
-    pub fn new(actor: &Actor, Loaded { motion, loads, .. }: &Loaded) -> Self {
+    pub fn new(actor: &Actor, PreparedBody { state, forces, .. }: &PreparedBody) -> Self {
         let pieces = actor.pieces.list.iter();
         let corner =
-            |bounds: Bounds| ((bounds.center() - motion.point).abs() + bounds.half_size()).length();
+            |bounds: Bounds| ((bounds.center() - state.point).abs() + bounds.half_size()).length();
         Self {
             batch: actor.batch,
-            role: motion.role,
-            rigid: motion.rigid,
-            mass: motion.mass,
-            loads: *loads,
-            drive: motion.drive,
+            body_type: state.body_type,
+            rigid: state.rigid,
+            mass: state.mass,
+            forces: *forces,
+            drive: state.drive,
             carriage: actor.carriage,
             size: pieces.clone().map(|piece| piece.size).fold(f64::INFINITY, f64::min),
             reach: pieces.map(|piece| corner(piece.bounds)).fold(0.0, f64::max),
             acceleration: actor.acceleration,
-            start: (motion.rigid.position, motion.rigid.spin.rotation),
+            start: (state.rigid.position, state.rigid.spin.rotation),
             ..Self::fixed()
         }
     }
@@ -128,13 +131,17 @@ impl SolverBody {
             angular: inverse_tensor * self.rigid.spin.momentum + self.carriage.angular,
             twist: DVec3::ZERO,
             inverse_mass: self.rigid.inverse_mass,
-            inverse_tensor: if self.role == Role::Dynamic { inverse_tensor } else { DMat3::ZERO },
+            inverse_tensor: if self.body_type == BodyType::Dynamic {
+                inverse_tensor
+            } else {
+                DMat3::ZERO
+            },
         }
     }
 
     /// Takes in what the contacts have done to `velocity`.
     pub fn absorb(&mut self, velocity: &mut Velocity) {
-        if self.role == Role::Dynamic {
+        if self.body_type == BodyType::Dynamic {
             self.rigid.velocity = velocity.linear - self.carriage.linear;
             self.rigid.kick(DVec3::ZERO, velocity.twist);
         }
@@ -143,17 +150,17 @@ impl SolverBody {
 
     /// Applies the loads for a substep of `h`.
     pub fn push(&mut self, velocity: &mut Velocity, h: f64) {
-        if self.role != Role::Dynamic {
+        if self.body_type != BodyType::Dynamic {
             return;
         }
-        (self.acceleration, self.torque) = self.rigid.rates(&self.loads);
-        if let Freedom::About { axis, inverse_moment, .. } = self.rigid.freedom {
+        (self.acceleration, self.torque) = self.rigid.rates(&self.forces);
+        if let RotationFreedom::OneAxis { axis, inverse_moment, .. } = self.rigid.freedom {
             let (rate, acceleration) = (
                 axis.dot(velocity.angular - self.carriage.angular),
                 axis.dot(self.torque) * inverse_moment,
             );
             (self.swing, self.driven) =
-                (Swing { angle: self.rigid.angle, rate, acceleration }, 0.0);
+                (HingeState { angle: self.rigid.angle, rate, acceleration }, 0.0);
         }
         let after = |damping: f64, now: DVec3, rate: DVec3| match damping {
             0.0 => now + rate * h,
@@ -162,14 +169,14 @@ impl SolverBody {
         let momentum = self.rigid.spin.momentum;
         let own = velocity.linear - self.carriage.linear;
         velocity.linear =
-            self.carriage.linear + after(self.loads.linear_damping, own, self.acceleration);
-        velocity.turn(after(self.loads.angular_damping, momentum, self.torque) - momentum);
+            self.carriage.linear + after(self.forces.linear_damping, own, self.acceleration);
+        velocity.turn(after(self.forces.angular_damping, momentum, self.torque) - momentum);
     }
 
     /// Lets a hinge's spring, motor, friction and limits answer the contacts. Returns the change of rate.
     pub fn resolve_drive(&mut self, velocity: &mut Velocity, h: f64) -> f64 {
-        let (Some(drive), Freedom::About { axis, inverse_moment, .. }, Role::Dynamic) =
-            (&self.drive, self.rigid.freedom, self.role)
+        let (Some(drive), RotationFreedom::OneAxis { axis, inverse_moment, .. }, BodyType::Dynamic) =
+            (&self.drive, self.rigid.freedom, self.body_type)
         else {
             return 0.0;
         };
@@ -185,7 +192,7 @@ impl SolverBody {
 
     /// Moves on by `h`, and brings `velocity` and `progress` up to the new pose. Returns the loads' work.
     pub fn drift(&mut self, velocity: &mut Velocity, progress: &mut Progress, h: f64) -> f64 {
-        if self.role == Role::Static {
+        if self.body_type == BodyType::Static {
             return 0.0;
         }
         self.absorb(velocity);
@@ -208,7 +215,7 @@ impl SolverBody {
         let swept = (spin + velocity.angular) * (h / 2.0);
         let mut turn = self.rigid.spin.rotation * self.start.1.conjugate();
         if self.carriage.angular != DVec3::ZERO {
-            turn = exponential(self.carriage.angular * self.elapsed) * turn;
+            turn = rotation_from_vector(self.carriage.angular * self.elapsed) * turn;
         }
         *progress = Progress {
             position: self.rigid.position + self.carriage.linear * self.elapsed,
@@ -242,7 +249,7 @@ impl SolverBody {
     /// A body that nothing presses on is drifting, however slowly. One that is being pushed out of an
     /// overlap has no velocity, but still gets somewhere in a tick of `dt`.
     pub fn is_still(&self, dt: f64) -> bool {
-        if self.role != Role::Dynamic {
+        if self.body_type != BodyType::Dynamic {
             return self.speed() == 0.0;
         }
         let turn = 2.0 * (self.rigid.spin.rotation * self.start.1.conjugate()).xyz().length();

@@ -4,9 +4,9 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::lanes::{Lanes, MAX_LANES, get, set};
 use crate::{
+    body::state::BodyType,
     contacts::{cache::Manifold, geometry::convex::spoke, narrow::Found, scene::Side},
     math::simd::vector::Vector,
-    mounts::motion::Role,
 };
 
 #[derive(Clone, Copy)]
@@ -116,9 +116,9 @@ impl<R: Lanes> Constraint<R> {
     ) {
         let put = |field: &mut R, value: f64| field.lanes_mut()[lane] = value;
         let (normal, places) = (found.touch.normal, found.touch.points());
-        let extents = [0, 1].map(|side| match sides[side].actor.role {
-            Role::Dynamic if found.balls[side] && !found.balls[1 - side] => 0.0,
-            Role::Dynamic => sides[side].piece.bounds.half_size().length_squared(),
+        let extents = [0, 1].map(|side| match sides[side].actor.body_type {
+            BodyType::Dynamic if found.balls[side] && !found.balls[1 - side] => 0.0,
+            BodyType::Dynamic => sides[side].piece.bounds.half_size().length_squared(),
             _ => 1e100,
         });
         let smaller = usize::from(extents[1] < extents[0]);

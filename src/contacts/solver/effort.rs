@@ -4,7 +4,7 @@
 use bevy::math::DVec3;
 
 use super::{body::SolverBody, impulses::STIFFNESS, island::Link};
-use crate::mounts::motion::Role;
+use crate::body::state::BodyType;
 
 const SUBSTEPS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 
@@ -41,7 +41,8 @@ impl Effort {
             let speed = speeds.fold(0.0, f64::max);
             if 1.5 * speed * dt > found.gap() { speed } else { 0.0 }
         };
-        let moving = bodies.iter().filter(|body| body.role == Role::Dynamic).count().max(1);
+        let moving =
+            bodies.iter().filter(|body| body.body_type == BodyType::Dynamic).count().max(1);
         let affordable = (BUDGET / links.len() / moving).clamp(1, 32);
         let (mut for_precision, mut fastest) = (0.0_f64, 0.0_f64);
         if affordable > 1 {
@@ -52,7 +53,7 @@ impl Effort {
             }
             for rigid in bodies.iter().map(|body| &body.rigid) {
                 for_precision = for_precision
-                    .max(rigid.freedom.reach(rigid.spin.rotation, rigid.spin.momentum * dt) / TURN);
+                    .max(rigid.freedom.phase(rigid.spin.rotation, rigid.spin.momentum * dt) / TURN);
             }
         }
         let needed = (load_frequency(bodies, links) * dt / STIFFNESS)
@@ -88,15 +89,15 @@ fn load_frequency(bodies: &[SolverBody], links: &[Link]) -> f64 {
     .collect();
     supports.sort_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
 
-    let mut loads: Vec<_> =
+    let mut forces: Vec<_> =
         bodies.iter().map(|body| body.acceleration.length() * body.mass).collect();
     for resting in supports.chunk_by(|one, other| one.1 == other.1) {
-        let share = loads[resting[0].1] / resting.len() as f64;
-        resting.iter().for_each(|&(_, _, lower)| loads[lower] += share);
+        let share = forces[resting[0].1] / resting.len() as f64;
+        resting.iter().for_each(|&(_, _, lower)| forces[lower] += share);
     }
     let squares = bodies
         .iter()
-        .zip(loads)
+        .zip(forces)
         .filter(|(body, _)| body.mass > 0.0)
         .map(|(body, load)| load / (body.mass * SINK * body.size));
     squares.fold(0.0, f64::max).sqrt()

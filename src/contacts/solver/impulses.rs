@@ -47,7 +47,7 @@ impl<R: Lanes> Constraint<R> {
     /// One pass over the points. Returns the largest change of speed that it made, squared.
     #[inline(always)]
     pub fn solve(&mut self, [a, b]: &mut [Velocities<R>; 2], pass: Pass, per_h: f64) -> R {
-        let (normal, zero, one) = (self.normal, self.size.filled(0.0), self.size.filled(1.0));
+        let (normal, zero, one) = (self.normal, self.size.splat(0.0), self.size.splat(1.0));
         let (mut change, count) = (zero, self.points.len());
         // Going back the other way evens out the tilt that taking corners in turn gives.
         for index in 0..count {
@@ -57,7 +57,7 @@ impl<R: Lanes> Constraint<R> {
             let mut least_speed = R::select(is_apart, point.gap * -per_h, zero);
             match pass {
                 Pass::Push => {
-                    let depth = (-point.gap).smaller(self.size * MAX_DEPTH);
+                    let depth = (-point.gap).min(self.size * MAX_DEPTH);
                     let parting = depth * (STIFFNESS / DAMPING * per_h);
                     least_speed = R::select(is_apart, least_speed, parting);
                     kept = R::select(is_apart, one, one - LEAK);
@@ -69,21 +69,21 @@ impl<R: Lanes> Constraint<R> {
             }
             let velocity = b.at(point.levers[1]) - a.at(point.levers[0]);
             let wanted = point.pressure + point.normal_mass * (least_speed - velocity.dot(normal));
-            if !(zero.less(wanted) | zero.less(point.pressure + point.friction.size())).any() {
+            if !(zero.less(wanted) | zero.less(point.pressure + point.friction.abs_sum())).any() {
                 continue;
             }
             let pressure = R::select(zero.less(wanted), wanted * kept, zero);
             let slip = velocity + point.coupling * (pressure - point.pressure);
-            let sticking = point.friction - slip.across(normal) * point.sliding_mass;
+            let sticking = point.friction - slip.reject_from(normal) * point.sliding_mass;
             let friction = shortened(sticking, self.friction * pressure);
             let impulse = normal * (pressure - point.pressure) + (friction - point.friction);
             (point.pressure, point.friction) = (pressure, friction);
             a.kick(-impulse, impulse.cross(point.levers[0]));
             b.kick(impulse, point.levers[1].cross(impulse));
-            change = (impulse.dot(impulse) * point.coupling.dot(point.coupling)).larger(change);
+            change = (impulse.dot(impulse) * point.coupling.dot(point.coupling)).max(change);
         }
         if zero.less(self.rolling + self.spinning).any() {
-            change = self.resist(a, b).larger(change);
+            change = self.resist(a, b).max(change);
         }
         change
     }
@@ -91,17 +91,17 @@ impl<R: Lanes> Constraint<R> {
     /// Rolling and spinning resistance.
     #[inline(always)]
     fn resist(&mut self, a: &mut Velocities<R>, b: &mut Velocities<R>) -> R {
-        let (n, zero) = (self.normal, self.size.filled(0.0));
+        let (n, zero) = (self.normal, self.size.splat(0.0));
         let mobility = a.inverse_tensor + b.inverse_tensor;
         let mut load = zero;
         for point in &self.points {
             let lever = Vector::select(self.smaller.is_zero(), point.levers[0], point.levers[1]);
-            load = load + point.pressure * lever.dot(n).magnitude();
+            load = load + point.pressure * lever.dot(n).abs();
         }
         let (spin, about) = (b.angular - a.angular, n.dot(mobility.to_world(n)));
         let held = n * n.dot(self.resistance);
         let spinning = shortened(opposing(held, n * n.dot(spin), about), self.spinning * load);
-        let roll = (spin + mobility.to_world(spinning - held)).across(n);
+        let roll = (spin + mobility.to_world(spinning - held)).reject_from(n);
         let rolling = opposing(self.resistance - held, roll, mobility.trace() - about);
         let resistance = spinning + shortened(rolling, self.rolling * load);
 
@@ -115,19 +115,19 @@ impl<R: Lanes> Constraint<R> {
     /// Notes how fast each point that can bounce would hit, before the loads act for `h`.
     #[inline(always)]
     pub fn note_approach(&mut self, [a, b]: &[Velocities<R>; 2], pulls: [Vector<R>; 2], h: f64) {
-        let (falling, zero) = ((pulls[0] - pulls[1]).dot(self.normal), self.size.filled(0.0));
+        let (falling, zero) = ((pulls[0] - pulls[1]).dot(self.normal), self.size.splat(0.0));
         // A slower hit would be back before the solver had seen it leave.
-        let slowest = pulls[0].dot(pulls[0]).larger(pulls[1].dot(pulls[1])).sqrt() * (8.0 * h);
+        let slowest = pulls[0].dot(pulls[0]).max(pulls[1].dot(pulls[1])).sqrt() * (8.0 * h);
         for point in &mut self.points {
             let speed = (a.at(point.levers[0]) - b.at(point.levers[1])).dot(self.normal);
-            let hit = (speed * speed + falling * point.gap.larger(zero) * 2.0).larger(zero).sqrt();
+            let hit = (speed * speed + falling * point.gap.max(zero) * 2.0).max(zero).sqrt();
             point.closing = R::select(slowest.less(speed) & zero.less(self.restitution), hit, zero);
         }
     }
 
     #[inline(always)]
     pub fn has_hit(&self) -> bool {
-        let (zero, mut has_hit) = (self.size.filled(0.0), false);
+        let (zero, mut has_hit) = (self.size.splat(0.0), false);
         for point in &self.points {
             has_hit |= (zero.less(point.closing) & zero.less(point.pressure)).any();
         }
@@ -137,7 +137,7 @@ impl<R: Lanes> Constraint<R> {
     /// Gives a rebound to every point that has hit, or all but, so that a flat landing stays flat.
     #[inline(always)]
     pub fn set_rebounds(&mut self, h: f64) {
-        let zero = self.size.filled(0.0);
+        let zero = self.size.splat(0.0);
         for point in &mut self.points {
             let has_hit = zero.less(point.pressure) | point.gap.at_most(point.closing * (0.02 * h));
             point.rebound = R::select(has_hit, self.restitution * point.closing, zero);
@@ -147,8 +147,8 @@ impl<R: Lanes> Constraint<R> {
     /// Counts `share` of what `bounced` added, and forgets the hit, which is no guide to the next substep.
     #[inline(always)]
     pub fn after_bounce(&mut self, bounced: &Self, share: f64) {
-        let (zero, added) = (self.size.filled(0.0), bounced.impulse() - self.impulse());
-        self.total = self.total + self.impulse() + added * zero.filled(share);
+        let (zero, added) = (self.size.splat(0.0), bounced.impulse() - self.impulse());
+        self.total = self.total + self.impulse() + added * zero.splat(share);
         for point in &mut self.points {
             let has_hit = zero.less(point.rebound);
             point.pressure = R::select(has_hit, zero, point.pressure);
@@ -163,7 +163,7 @@ impl<R: Lanes> Constraint<R> {
 
     #[inline(always)]
     pub fn pressure(&self) -> R {
-        let mut sum = self.size.filled(0.0);
+        let mut sum = self.size.splat(0.0);
         for point in &self.points {
             sum = sum + point.pressure;
         }
@@ -183,8 +183,8 @@ impl<R: Lanes> Constraint<R> {
 /// The angular impulse, in place of `held`, that would stop `spin`.
 #[inline(always)]
 fn opposing<R: Lanes>(held: Vector<R>, spin: Vector<R>, mobility: R) -> Vector<R> {
-    let zero = mobility.filled(0.0);
-    Vector::select(zero.less(mobility), held - spin * mobility.reciprocal(), Vector::splat(zero))
+    let zero = mobility.splat(0.0);
+    Vector::select(zero.less(mobility), held - spin * mobility.recip(), Vector::splat(zero))
 }
 
 /// `vector`, no longer than `limit`.

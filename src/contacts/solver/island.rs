@@ -10,10 +10,10 @@ use super::{
     substeps::Solver,
 };
 use crate::{
+    body::state::BodyType,
     contacts::{broad::Cast, cache::Manifold, narrow::Found},
-    forces::loader::Batch,
-    math::parallel::share_out,
-    mounts::motion::Role,
+    forces::prepare::ActiveBodies,
+    math::parallel::par_map,
 };
 
 /// With fewer manifolds than this, too many lanes would be empty.
@@ -35,7 +35,7 @@ impl Island {
     /// The bodies at the end of the tick, and `manifolds` with their impulses.
     pub fn solve<'a>(
         cast: &Cast,
-        batch: &Batch,
+        batch: &ActiveBodies,
         manifolds: impl ExactSizeIterator<Item = (&'a Found, &'a Manifold)> + Clone,
         spares: &Spares,
         dt: f64,
@@ -45,9 +45,9 @@ impl Island {
         bodies.push(SolverBody::fixed());
         let mut index_of = |(id, _): (u32, u32)| {
             let actor = &cast.actors[id as usize];
-            let Some(Ok(loaded)) = actor.batch.map(|index| &batch.0[index].1) else { return 0 };
+            let Some(Ok(prepared)) = actor.batch.map(|index| &batch.0[index].1) else { return 0 };
             *indices.entry(id).or_insert_with(|| {
-                bodies.push(SolverBody::new(actor, loaded));
+                bodies.push(SolverBody::new(actor, prepared));
                 bodies.len() - 1
             })
         };
@@ -73,7 +73,9 @@ impl Island {
         let color = |(index, &(_, pair)): (usize, &Link)| {
             let color = (taken[pair[0]] | taken[pair[1]]).trailing_ones();
             let Some(bit) = 1_u64.checked_shl(color) else { return (64 + index, index) };
-            for body in pair.into_iter().filter(|&body| self.bodies[body].role == Role::Dynamic) {
+            for body in
+                pair.into_iter().filter(|&body| self.bodies[body].body_type == BodyType::Dynamic)
+            {
                 taken[body] |= bit;
             }
             (color as usize, index)
@@ -111,7 +113,7 @@ impl Island {
         });
         let constraints = &mut constraints[..groups.len()];
         let jobs = constraints.chunks_mut(GROUPS_PER_JOB).zip(groups.chunks(GROUPS_PER_JOB));
-        share_out(jobs, |(constraints, groups)| constraints.iter_mut().zip(groups).for_each(build));
+        par_map(jobs, |(constraints, groups)| constraints.iter_mut().zip(groups).for_each(build));
         Solver::new(zero, &mut self.bodies, constraints, effort).run();
         for (constraint, group) in constraints.iter().zip(groups) {
             for (lane, &(_, link)) in group.iter().enumerate() {

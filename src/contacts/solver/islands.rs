@@ -4,10 +4,10 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{island::Island, spares::Spares};
 use crate::{
+    body::state::BodyType,
     contacts::{broad::Cast, cache::Manifold, narrow::Found, sleep::STILL_SECONDS},
-    forces::loader::Batch,
-    math::{disjoint_sets::DisjointSets, parallel::share_out},
-    mounts::motion::Role,
+    forces::prepare::ActiveBodies,
+    math::{disjoint_sets::DisjointSets, parallel::par_map},
 };
 
 /// Enough manifolds to be worth a thread.
@@ -19,7 +19,7 @@ pub(crate) fn solve(
     cast: &Cast,
     found: &[&Found],
     manifolds: &mut [Manifold],
-    batch: &mut Batch,
+    batch: &mut ActiveBodies,
     spares: &Spares,
     dt: f64,
     stays_awake: impl Fn(Entity) -> bool,
@@ -29,7 +29,7 @@ pub(crate) fn solve(
             .pair
             .map(|(actor, _)| actor)
             .into_iter()
-            .filter(|&actor| cast.actors[actor as usize].role == Role::Dynamic)
+            .filter(|&actor| cast.actors[actor as usize].body_type == BodyType::Dynamic)
     };
     let solid = || (0..found.len()).filter(|&index| !manifolds[index].is_sensor);
     let mut sets = DisjointSets::new(cast.actors.len());
@@ -53,7 +53,7 @@ pub(crate) fn solve(
         in_job *= usize::from(!is_full);
         is_full
     });
-    let solved = share_out(jobs, |groups| {
+    let solved = par_map(jobs, |groups| {
         let solve = |group: &&[(u32, usize)]| {
             Island::solve(
                 cast,
@@ -82,12 +82,12 @@ pub(crate) fn solve(
         group.iter().for_each(|&(_, index)| manifolds[index].still_seconds = still_seconds);
 
         for (index, body) in
-            members().filter(|(_, body)| body.role == Role::Dynamic && body.was_hit)
+            members().filter(|(_, body)| body.body_type == BodyType::Dynamic && body.was_hit)
         {
-            let (entity, Ok(loaded)) = &mut batch.0[index] else { continue };
-            (loaded.motion.rigid, loaded.is_solved) = (body.rigid, true);
+            let (entity, Ok(prepared)) = &mut batch.0[index] else { continue };
+            (prepared.state.rigid, prepared.is_solved) = (body.rigid, true);
             if still_seconds >= STILL_SECONDS {
-                (loaded.motion.rigid.velocity, loaded.motion.rigid.spin.momentum) =
+                (prepared.state.rigid.velocity, prepared.state.rigid.spin.momentum) =
                     (DVec3::ZERO, DVec3::ZERO);
                 names[group[0].0 as usize].get_or_insert(*entity);
                 drowsy.push(*entity);

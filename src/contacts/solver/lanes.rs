@@ -154,7 +154,7 @@ impl<R: Lanes> Velocities<R> {
 
     #[inline(always)]
     pub fn kick(&mut self, impulse: Vector<R>, angular: Vector<R>) {
-        self.linear = self.linear + impulse.times(self.inverse_mass);
+        self.linear = self.linear + impulse.mul_elements(self.inverse_mass);
         self.angular = self.angular + self.inverse_tensor.to_world(angular);
         self.twist = self.twist + angular;
     }
@@ -162,7 +162,8 @@ impl<R: Lanes> Velocities<R> {
     /// The change of velocity at `lever` that an impulse there makes.
     #[inline(always)]
     pub fn response(&self, lever: Vector<R>, push: Vector<R>) -> Vector<R> {
-        push.times(self.inverse_mass) + self.inverse_tensor.to_world(lever.cross(push)).cross(lever)
+        push.mul_elements(self.inverse_mass)
+            + self.inverse_tensor.to_world(lever.cross(push)).cross(lever)
     }
 }
 

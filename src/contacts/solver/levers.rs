@@ -15,7 +15,7 @@ impl<R: Lanes> Constraint<R> {
     /// Both levers are made to end at one point, since only then do the impulses keep angular momentum.
     #[inline(always)]
     pub fn follow(&mut self, [a, b]: [&Places<R>; 2]) {
-        let (zero, one) = (self.size.filled(0.0), self.size.filled(1.0));
+        let (zero, one) = (self.size.splat(0.0), self.size.splat(1.0));
         let (apart, flatten) = (b.position - a.position, Vector::new(one, one, self.depth));
         for (index, point) in self.points.iter_mut().enumerate() {
             let mut levers = [a.turn.to_world(point.hubs[0]), b.turn.to_world(point.hubs[1])];
@@ -25,10 +25,10 @@ impl<R: Lanes> Constraint<R> {
                 let distance = between.dot(between).sqrt();
                 let is_near =
                     zero.less(distance) & distance.less((self.radii[0] + self.radii[1]) * 1.1);
-                let normal = Vector::select(is_near, between * distance.reciprocal(), self.normal);
+                let normal = Vector::select(is_near, between * distance.recip(), self.normal);
                 point.rims[0] = Vector::select(is_near, normal * self.radii[0], point.rims[0]);
                 point.rims[1] = Vector::select(is_near, normal * -self.radii[1], point.rims[1]);
-                (self.normal, point.friction) = (normal, point.friction.across(normal));
+                (self.normal, point.friction) = (normal, point.friction.reject_from(normal));
             }
             if self.is_round {
                 for (side, body, outward) in [(0, a, self.normal), (1, b, -self.normal)] {
@@ -44,8 +44,8 @@ impl<R: Lanes> Constraint<R> {
             let mismatch = apart + levers[1] - levers[0];
             point.gap = self.normal.dot(mismatch) - rolled;
             point.levers = [
-                (levers[0] + mismatch * self.share).times(flatten),
-                (levers[1] - mismatch * (one - self.share)).times(flatten),
+                (levers[0] + mismatch * self.share).mul_elements(flatten),
+                (levers[1] - mismatch * (one - self.share)).mul_elements(flatten),
             ];
         }
     }
@@ -66,16 +66,16 @@ impl<R: Lanes> Constraint<R> {
     #[inline(always)]
     pub fn weigh(&mut self, [a, b]: [&Velocities<R>; 2], reaches: [R; 2]) {
         self.weighed_at = self.points[0].levers;
-        let (normal, zero) = (self.normal, self.size.filled(0.0));
+        let (normal, zero) = (self.normal, self.size.splat(0.0));
         let [t, u] = tangents(normal);
         // A mount or a lock can leave a point all but unable to give way, and pushing it would fling the body.
         let least = (typical_mobility(a, reaches[0]) + typical_mobility(b, reaches[1])) * 1e-4;
         for (index, point) in self.points.iter_mut().enumerate() {
-            let ([ra, rb], is_used) = (point.levers, zero.filled(index as f64).less(self.counts));
+            let ([ra, rb], is_used) = (point.levers, zero.splat(index as f64).less(self.counts));
             point.coupling = a.response(ra, normal) + b.response(rb, normal);
             let mobility = point.coupling.dot(normal);
             let gives = is_used & least.less(mobility);
-            point.normal_mass = R::select(gives, mobility.reciprocal(), zero);
+            point.normal_mass = R::select(gives, mobility.recip(), zero);
             point.pressure = R::select(gives, point.pressure, zero);
             point.friction = Vector::select(gives, point.friction, Vector::splat(zero));
 
@@ -84,22 +84,22 @@ impl<R: Lanes> Constraint<R> {
             let uu = u.dot(a.response(ra, u) + b.response(rb, u));
             let (tt, tu) = (t.dot(along), u.dot(along));
             let most = (tt + uu) * 0.5 + ((tt - uu) * (tt - uu) * 0.25 + tu * tu).sqrt();
-            point.sliding_mass = R::select(gives & least.less(most), most.reciprocal(), zero);
+            point.sliding_mass = R::select(gives & least.less(most), most.recip(), zero);
         }
     }
 }
 
 #[inline(always)]
 fn typical_mobility<R: Lanes>(body: &Velocities<R>, reach: R) -> R {
-    let linear = body.inverse_mass.largest();
+    let linear = body.inverse_mass.max_element();
     R::select(linear.is_zero(), body.inverse_tensor.trace() * reach * reach, linear)
 }
 
 /// Two unit vectors square to `normal` and to each other.
 #[inline(always)]
 fn tangents<R: Lanes>(normal: Vector<R>) -> [Vector<R>; 2] {
-    let (Vector { x, y, z }, zero) = (normal, normal.x.filled(0.0));
-    let is_along_x = x.filled(0.5).less(x.magnitude());
+    let (Vector { x, y, z }, zero) = (normal, normal.x.splat(0.0));
+    let is_along_x = x.splat(0.5).less(x.abs());
     let t = Vector::select(is_along_x, Vector::new(y, -x, zero), Vector::new(zero, z, -y));
     let t = t.normalized_or_zero();
     [t, normal.cross(t)]

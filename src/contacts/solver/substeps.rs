@@ -12,7 +12,7 @@ use super::{
     impulses::Pass,
     lanes::{Lanes, Places, Rows, Velocities},
 };
-use crate::{math::simd::real::Mask, mounts::motion::Role};
+use crate::{body::state::BodyType, math::simd::real::Mask};
 
 /// A body that turns by more than this many radians in a tick has its points weighed in each substep.
 const SMALL_TURN: f64 = 0.1;
@@ -150,7 +150,7 @@ impl<'a, R: Lanes> Solver<'a, R> {
             let mut changes = self.zero;
             each!(self, |constraint| {
                 let mut velocities = gather(constraint, &self.velocities);
-                changes = constraint.solve(&mut velocities, pass, substep.recip()).larger(changes);
+                changes = constraint.solve(&mut velocities, pass, substep.recip()).max(changes);
                 scatter(constraint, &velocities, &mut self.velocities);
             });
             let mut change = changes.lanes().iter().copied().fold(0.0, f64::max);
@@ -189,7 +189,7 @@ impl<'a, R: Lanes> Solver<'a, R> {
         self.converge(Pass::Bounce);
 
         let is_driven = self.bodies.iter().any(|body| {
-            body.role == Role::Kinematic && body.speed() != 0.0
+            body.body_type == BodyType::Kinematic && body.speed() != 0.0
                 || body.carriage != default()
                 || body.drive.is_some_and(|it| it.motor_torque + it.frequency > 0.0)
         });
@@ -217,7 +217,7 @@ impl<'a, R: Lanes> Solver<'a, R> {
     /// Twice the kinetic energy along a blend from `start` to the present velocities: c + b·s + a·s².
     fn energy_terms(&self, start: &[Velocity]) -> DVec3 {
         let all = self.bodies.iter().zip(start).zip(&self.velocities);
-        all.filter(|((body, _), _)| body.role == Role::Dynamic)
+        all.filter(|((body, _), _)| body.body_type == BodyType::Dynamic)
             .map(|((body, start), now)| body.energy_terms(start, now))
             .sum()
     }
@@ -225,7 +225,7 @@ impl<'a, R: Lanes> Solver<'a, R> {
 
 #[inline(always)]
 fn gather<R: Lanes>(constraint: &Constraint<R>, all: &[Velocity]) -> [Velocities<R>; 2] {
-    let ([first, second], zero) = (&constraint.bodies, constraint.size.filled(0.0));
+    let ([first, second], zero) = (&constraint.bodies, constraint.size.splat(0.0));
     [
         Velocities::gather(Rows::new(zero, all, first)),
         Velocities::gather(Rows::new(zero, all, second)),

@@ -11,11 +11,11 @@ use bevy::{
 
 use super::library::MeshLibrary;
 use crate::{
-    body::{edits::mark_edited, hold::Hold},
+    body::{blocker::Blocker, edits::mark_edited},
     mass::{
         parts::{Hollow, PartOf},
         shape::Shape,
-        tree::{Node, inherit},
+        tree::{PartNode, inherit},
     },
     math::{
         MassProperties,
@@ -76,14 +76,14 @@ pub enum MeshFit {
 pub(crate) struct MeshPart;
 
 /// Gives a part that leaves its body the [`ShapeFromMesh`] that it was under, if any.
-pub(crate) fn hand_down_meshes(world: &mut World, part: Entity) {
+pub(crate) fn copy_inherited_mesh_shape(world: &mut World, part: Entity) {
     let mut line = core::iter::successors(Some(part), |&entity| {
         world.get::<PartOf>(entity).and(world.get(entity)).map(ChildOf::parent)
     });
-    let Some(head) = line.find(|&entity| world.get::<ShapeFromMesh>(entity).is_some()) else {
+    let Some(root) = line.find(|&entity| world.get::<ShapeFromMesh>(entity).is_some()) else {
         return;
     };
-    let hollow = world.get::<Hollow>(head).copied();
+    let hollow = world.get::<Hollow>(root).copied();
     let mut part = world.entity_mut(part);
     // Beside a `ShapeFromMesh`, a `Shape` would no longer replace the part's own mesh.
     if !(part.contains::<Shape>() && part.contains::<Mesh3d>()) {
@@ -93,10 +93,10 @@ pub(crate) fn hand_down_meshes(world: &mut World, part: Entity) {
 }
 
 /// One mesh with triangles in it.
-pub(crate) struct Member {
+pub(crate) struct MeshInstance {
     /// The index of its node, and of the node with the [`ShapeFromMesh`].
     pub node: usize,
-    pub head: usize,
+    pub root: usize,
     pub id: AssetId<Mesh>,
     pub surface: Arc<Surface>,
 }
@@ -104,7 +104,7 @@ pub(crate) struct Member {
 #[derive(SystemParam)]
 pub(crate) struct MeshTree<'w, 's> {
     pub library: MeshLibrary<'w>,
-    heads: Query<'w, 's, Option<&'static MeshFit>, With<ShapeFromMesh>>,
+    roots: Query<'w, 's, Option<&'static MeshFit>, With<ShapeFromMesh>>,
     meshes: Query<'w, 's, (&'static Mesh3d, Has<Shape>, Has<MeshPart>)>,
     scenes: Query<
         'w,
@@ -120,18 +120,18 @@ pub(crate) struct MeshTree<'w, 's> {
 
 impl MeshTree<'_, '_> {
     /// The meshes among `nodes`, in the order of their heads and then their own.
-    pub fn members(&mut self, nodes: &[Node]) -> Result<Vec<Member>, Hold> {
-        let (mut members, mut heads, mut result) = (Vec::new(), Vec::new(), Ok(()));
-        if self.heads.is_empty() {
-            return Ok(members);
+    pub fn instances(&mut self, nodes: &[PartNode]) -> Result<Vec<MeshInstance>, Blocker> {
+        let (mut instances, mut roots, mut result) = (Vec::new(), Vec::new(), Ok(()));
+        if self.roots.is_empty() {
+            return Ok(instances);
         }
-        let own = |index: usize| self.heads.contains(nodes[index].entity).then_some(Some(index));
-        inherit(nodes, None, own, &mut heads);
-        for (node, (&Node { entity, .. }, head)) in nodes.iter().zip(heads).enumerate() {
-            let Some(head) = head else { continue };
+        let own = |index: usize| self.roots.contains(nodes[index].entity).then_some(Some(index));
+        inherit(nodes, None, own, &mut roots);
+        for (node, (&PartNode { entity, .. }, root)) in nodes.iter().zip(roots).enumerate() {
+            let Some(root) = root else { continue };
             result = result.and(self.spawned(entity));
             let Ok((mesh, has_shape, marked)) = self.meshes.get(entity) else { continue };
-            if has_shape && head != node {
+            if has_shape && root != node {
                 continue;
             }
             if !marked {
@@ -139,24 +139,27 @@ impl MeshTree<'_, '_> {
             }
             let id = mesh.id();
             match self.library.surface(entity, id) {
-                Ok(surface) => {
-                    members.extend(surface.map(|surface| Member { node, head, id, surface }))
-                }
-                Err(hold) => result = result.and(Err(hold)),
+                Ok(surface) => instances.extend(surface.map(|surface| MeshInstance {
+                    node,
+                    root,
+                    id,
+                    surface,
+                })),
+                Err(blocker) => result = result.and(Err(blocker)),
             }
         }
-        members.sort_by_key(|member| member.head);
-        result.map(|()| members)
+        instances.sort_by_key(|instance| instance.root);
+        result.map(|()| instances)
     }
 
     /// The stand-in for `group`, which shares a head, and its map to the body, if it asks for one.
     pub fn fitted(
         &mut self,
-        nodes: &[Node],
-        group: &[Member],
-    ) -> Result<Option<(Shape, DAffine3)>, Hold> {
-        let head = &nodes[group[0].head];
-        let Ok(Some(&kind)) = self.heads.get(head.entity) else { return Ok(None) };
+        nodes: &[PartNode],
+        group: &[MeshInstance],
+    ) -> Result<Option<(Shape, DAffine3)>, Blocker> {
+        let root = &nodes[group[0].root];
+        let Ok(Some(&kind)) = self.roots.get(root.entity) else { return Ok(None) };
         let (fit, frame) = if let [only] = group {
             let fit = match self.library.known(only.id).fits.get(&kind) {
                 Some(&fit) => fit,
@@ -166,8 +169,8 @@ impl MeshTree<'_, '_> {
             (fit, nodes[only.node].affine)
         } else {
             // A head that is scaled flat has no frame of its own to fit in.
-            let flat = !head.affine.matrix3.determinant().is_normal();
-            let frame = if flat { DAffine3::IDENTITY } else { head.affine };
+            let flat = !root.affine.matrix3.determinant().is_normal();
+            let frame = if flat { DAffine3::IDENTITY } else { root.affine };
             (self.fit(kind, nodes, group, |node| frame.inverse() * node.affine)?, frame)
         };
         let half_size = fit.half_size.as_vec3();
@@ -181,15 +184,15 @@ impl MeshTree<'_, '_> {
     fn fit(
         &self,
         kind: MeshFit,
-        nodes: &[Node],
-        group: &[Member],
-        place: impl Fn(&Node) -> DAffine3,
-    ) -> Result<Fit, Hold> {
+        nodes: &[PartNode],
+        group: &[MeshInstance],
+        place: impl Fn(&PartNode) -> DAffine3,
+    ) -> Result<Fit, Blocker> {
         let (mut points, mut shell) = (Vec::<DVec3>::new(), MassProperties::ZERO);
-        for member in group {
-            let (node, area) = (&nodes[member.node], member.surface.shell);
+        for instance in group {
+            let (node, area) = (&nodes[instance.node], instance.surface.shell);
             let (affine, triangles) =
-                (place(node), self.library.triangles(node.entity, member.id)?);
+                (place(node), self.library.triangles(node.entity, instance.id)?);
             points.extend(triangles.points().map(|point| affine.transform_point3(point)));
             shell += area.with_mass(area.measure).mapped(&affine);
         }
@@ -198,7 +201,7 @@ impl MeshTree<'_, '_> {
     }
 
     /// Whether the scene that `entity` is the root of, if any, has been spawned below it.
-    fn spawned(&self, entity: Entity) -> Result<(), Hold> {
+    fn spawned(&self, entity: Entity) -> Result<(), Blocker> {
         let Ok(((fixed, dynamic), instance)) = self.scenes.get(entity) else { return Ok(()) };
         let id = fixed.map(|root| root.id().untyped()).or(dynamic.map(|root| root.id().untyped()));
         match (instance.zip(self.spawner.as_ref()), id) {

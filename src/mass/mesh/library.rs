@@ -14,15 +14,15 @@ use super::{
     triangles::triangles,
 };
 use crate::{
-    body::{Fault, Flaw, edits::Edited, hold::Hold},
+    body::{Fault, Flaw, blocker::Blocker, edits::Edited},
     math::mass::mesh::{fit::Fit, surface::Surface, triangles::Triangles},
 };
 
 #[derive(Resource, Default)]
-pub(crate) struct Surfaces(HashMap<AssetId<Mesh>, Known>);
+pub(crate) struct MeshCache(HashMap<AssetId<Mesh>, CachedMesh>);
 
 #[derive(Default)]
-pub(crate) struct Known {
+pub(crate) struct CachedMesh {
     /// `None` if the mesh has no triangles.
     surface: Option<Result<Option<Arc<Surface>>, Flaw>>,
     pub(super) fits: HashMap<MeshFit, Fit>,
@@ -31,14 +31,14 @@ pub(crate) struct Known {
 
 #[derive(SystemParam)]
 pub(crate) struct MeshLibrary<'w> {
-    surfaces: ResMut<'w, Surfaces>,
+    surfaces: ResMut<'w, MeshCache>,
     meshes: Option<Res<'w, Assets<Mesh>>>,
     server: Option<Res<'w, AssetServer>>,
 }
 
 impl MeshLibrary<'_> {
     /// The triangles of the mesh `id`, which is on `part`.
-    pub fn triangles(&self, part: Entity, id: AssetId<Mesh>) -> Result<Triangles<'_>, Hold> {
+    pub fn triangles(&self, part: Entity, id: AssetId<Mesh>) -> Result<Triangles<'_>, Blocker> {
         match self.meshes.as_ref().and_then(|meshes| meshes.get(id)) {
             Some(mesh) => Ok(triangles(mesh).map_err(|flaw| Fault::Part(part, flaw))?),
             None => Err(self.missing(part, id.untyped())),
@@ -46,10 +46,10 @@ impl MeshLibrary<'_> {
     }
 
     /// Why the asset `id`, which `part` needs, is not there.
-    pub(super) fn missing(&self, part: Entity, id: UntypedAssetId) -> Hold {
+    pub(super) fn missing(&self, part: Entity, id: UntypedAssetId) -> Blocker {
         match self.server.as_ref().and_then(|server| server.get_load_state(id)) {
             Some(LoadState::Failed(_)) => Fault::Part(part, Flaw::FailedToLoad).into(),
-            _ => Hold::Waiting,
+            _ => Blocker::Waiting,
         }
     }
 
@@ -57,7 +57,7 @@ impl MeshLibrary<'_> {
         &mut self,
         part: Entity,
         id: AssetId<Mesh>,
-    ) -> Result<Option<Arc<Surface>>, Hold> {
+    ) -> Result<Option<Arc<Surface>>, Blocker> {
         let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(id)) else {
             // The entry is what makes its arrival count as a change.
             self.known(id);
@@ -70,7 +70,7 @@ impl MeshLibrary<'_> {
         Ok(surface.clone().map_err(|flaw| Fault::Part(part, flaw))?)
     }
 
-    pub(super) fn known(&mut self, id: AssetId<Mesh>) -> &mut Known {
+    pub(super) fn known(&mut self, id: AssetId<Mesh>) -> &mut CachedMesh {
         self.surfaces.0.entry(id).or_default()
     }
 }
@@ -79,7 +79,7 @@ impl MeshLibrary<'_> {
 pub(crate) fn follow_mesh_changes(
     mut events: MessageReader<AssetEvent<Mesh>>,
     parts: Query<(Entity, &Mesh3d), With<MeshPart>>,
-    (mut surfaces, mut edited): (ResMut<Surfaces>, ResMut<Edited>),
+    (mut surfaces, mut edited): (ResMut<MeshCache>, ResMut<Edited>),
 ) {
     let mut changed = Vec::new();
     for event in events.read() {

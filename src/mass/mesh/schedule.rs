@@ -4,19 +4,19 @@ use bevy::prelude::*;
 
 use super::{
     groups::{MeshFit, MeshPart, ShapeFromMesh},
-    library::{Surfaces, follow_mesh_changes},
+    library::{MeshCache, follow_mesh_changes},
 };
 use crate::{
     body::edits::Edited,
     mass::{
         parts::PartOf,
         schedule::{MassSchedule, MassSet},
-        tree::Assembly,
+        tree::PartOwner,
         watch::watch,
     },
 };
 
-type InBody = Or<(With<PartOf>, With<Assembly>)>;
+type InBody = Or<(With<PartOf>, With<PartOwner>)>;
 
 pub(crate) fn plugin(app: &mut App) {
     let watchers = (
@@ -27,7 +27,7 @@ pub(crate) fn plugin(app: &mut App) {
         watch_removed_meshes,
     );
     let has_meshes = resource_exists::<Messages<AssetEvent<Mesh>>>;
-    app.init_resource::<Surfaces>()
+    app.init_resource::<MeshCache>()
         .add_systems(MassSchedule, watchers.chain().in_set(MassSet::Watch))
         .add_systems(Last, follow_mesh_changes.run_if(has_meshes));
 }

@@ -2,13 +2,13 @@
 
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
 
-use super::groups::{Member, MeshTree};
+use super::groups::{MeshInstance, MeshTree};
 use crate::{
-    body::{Fault, Flaw, Input, hold::Hold, labels::Labels},
+    body::{Fault, Flaw, Input, blocker::Blocker, labels::EntityLabels},
     mass::{
         parts::{Hollow, Mass},
         shape::Shape,
-        tree::{Node, inherit},
+        tree::{PartNode, inherit},
     },
     math::{
         MassProperties,
@@ -22,54 +22,54 @@ use crate::{
 };
 
 #[derive(SystemParam)]
-pub(crate) struct MeshScales<'w, 's> {
+pub(crate) struct MeshWeigher<'w, 's> {
     tree: MeshTree<'w, 's>,
     hollow: Query<'w, 's, (), With<Hollow>>,
     masses: Query<'w, 's, &'static Mass, Without<Shape>>,
     handles: Query<'w, 's, &'static Mesh3d>,
-    labels: Labels<'w, 's>,
+    labels: EntityLabels<'w, 's>,
 }
 
 /// A piece of matter, and the node that it counts toward.
-type Piece = (usize, Distribution);
+type Matter = (usize, Distribution);
 
-impl MeshScales<'_, '_> {
+impl MeshWeigher<'_, '_> {
     /// Gives a part to each node that has a mesh, and an empty one to each that shares out a `Mass`.
     pub fn weigh(
         &mut self,
-        nodes: &[Node],
+        nodes: &[PartNode],
         densities: &[f32],
         parts: &mut [Option<MassProperties>],
-    ) -> Result<(), Hold> {
-        let members = self.tree.members(nodes)?;
-        for group in members.chunk_by(|one, other| one.head == other.head) {
-            let head = group[0].head;
-            let hollow = self.hollow.contains(nodes[head].entity);
+    ) -> Result<(), Blocker> {
+        let instances = self.tree.instances(nodes)?;
+        for group in instances.chunk_by(|one, other| one.root == other.root) {
+            let root = group[0].root;
+            let hollow = self.hollow.contains(nodes[root].entity);
             if let Some((shape, affine)) = self.tree.fitted(nodes, group)? {
-                let mass = self.masses.get(nodes[head].entity).ok().map(|mass| mass.0);
-                let part = shape.weigh(hollow, &affine, mass, densities[head]);
-                parts[head] = Some(part.map_err(|flaw| Fault::Part(nodes[head].entity, flaw))?);
+                let mass = self.masses.get(nodes[root].entity).ok().map(|mass| mass.0);
+                let part = shape.weigh(hollow, &affine, mass, densities[root]);
+                parts[root] = Some(part.map_err(|flaw| Fault::Part(nodes[root].entity, flaw))?);
                 continue;
             }
             let (mut pieces, open) =
                 if hollow { (Vec::new(), group.iter().collect()) } else { solids(nodes, group) };
-            for member in open {
+            for instance in open {
                 if !hollow {
-                    self.warn_open(nodes[member.node].entity, member.id);
+                    self.warn_open(nodes[instance.node].entity, instance.id);
                 }
-                pieces.push((member.node, self.shell(&nodes[member.node], member)?));
+                pieces.push((instance.node, self.shell(&nodes[instance.node], instance)?));
             }
-            self.share_out(nodes, head, &pieces, densities, parts)?;
+            self.distribute_mass(nodes, root, &pieces, densities, parts)?;
         }
         Ok(())
     }
 
     /// Each piece takes its density, and then those below a `Mass` are rescaled to add up to it.
-    fn share_out(
+    fn distribute_mass(
         &self,
-        nodes: &[Node],
-        head: usize,
-        pieces: &[Piece],
+        nodes: &[PartNode],
+        root: usize,
+        pieces: &[Matter],
         densities: &[f32],
         parts: &mut [Option<MassProperties>],
     ) -> Result<(), Fault> {
@@ -79,7 +79,7 @@ impl MeshScales<'_, '_> {
         let mut sharers = Vec::new();
         let own = |node: usize| {
             let mass = self.masses.get(nodes[node].entity).ok().map(|mass| (node, mass.0));
-            mass.map(Some).or((node == head).then_some(None))
+            mass.map(Some).or((node == root).then_some(None))
         };
         inherit(nodes, None, own, &mut sharers);
         let mut totals = vec![0.0; nodes.len()];
@@ -104,12 +104,12 @@ impl MeshScales<'_, '_> {
     }
 
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.
-    fn shell(&self, node: &Node, member: &Member) -> Result<Distribution, Hold> {
+    fn shell(&self, node: &PartNode, instance: &MeshInstance) -> Result<Distribution, Blocker> {
         let linear = node.affine.matrix3;
         if distortion(linear) < 1.0 + 1e-6 {
-            return Ok(member.surface.shell.mapped(&node.affine, linear.x_axis.length_squared()));
+            return Ok(instance.surface.shell.mapped(&node.affine, linear.x_axis.length_squared()));
         }
-        Ok(triangles(self.tree.library.triangles(node.entity, member.id)?.iter(), &node.affine))
+        Ok(triangles(self.tree.library.triangles(node.entity, instance.id)?.iter(), &node.affine))
     }
 
     fn warn_open(&mut self, entity: Entity, id: AssetId<Mesh>) {
@@ -129,16 +129,19 @@ impl MeshScales<'_, '_> {
 ///
 /// Patches are first closed among siblings, which in a glTF are the primitives of one node, and
 /// those still open are then tried all together.
-fn solids<'a>(nodes: &[Node], group: &'a [Member]) -> (Vec<Piece>, Vec<&'a Member>) {
-    let affine = |member: &Member| -> &DAffine3 { &nodes[member.node].affine };
-    let close = |members: &mut Vec<&Member>, solids: &mut Vec<(usize, Solid)>| {
-        let patches = members
+fn solids<'a>(
+    nodes: &[PartNode],
+    group: &'a [MeshInstance],
+) -> (Vec<Matter>, Vec<&'a MeshInstance>) {
+    let affine = |instance: &MeshInstance| -> &DAffine3 { &nodes[instance.node].affine };
+    let close = |instances: &mut Vec<&MeshInstance>, solids: &mut Vec<(usize, Solid)>| {
+        let patches = instances
             .iter()
-            .filter_map(|member| Some((member.surface.patch.as_deref()?, affine(member))));
-        if let Some(solid) = (members.len() > 1).then(|| Patch::close(patches)).flatten() {
-            solids.push((members[0].node, solid));
-            let own = members.drain(..).filter_map(|member| {
-                Some((member.node, member.surface.solid?.mapped(affine(member))))
+            .filter_map(|instance| Some((instance.surface.patch.as_deref()?, affine(instance))));
+        if let Some(solid) = (instances.len() > 1).then(|| Patch::close(patches)).flatten() {
+            solids.push((instances[0].node, solid));
+            let own = instances.drain(..).filter_map(|instance| {
+                Some((instance.node, instance.surface.solid?.mapped(affine(instance))))
             });
             solids.extend(own);
         }
@@ -156,10 +159,10 @@ fn solids<'a>(nodes: &[Node], group: &'a [Member]) -> (Vec<Piece>, Vec<&'a Membe
     for siblings in group.chunk_by(|one, other| nodes[one.node].parent == nodes[other.node].parent)
     {
         let (mut patched, whole): (Vec<_>, Vec<_>) =
-            siblings.iter().partition(|member| member.surface.patch.is_some());
+            siblings.iter().partition(|instance| instance.surface.patch.is_some());
         let mut solids = Vec::new();
-        solids.extend(whole.iter().filter_map(|member| {
-            Some((member.node, member.surface.solid?.mapped(affine(member))))
+        solids.extend(whole.iter().filter_map(|instance| {
+            Some((instance.node, instance.surface.solid?.mapped(affine(instance))))
         }));
         close(&mut patched, &mut solids);
         add(solids);

@@ -5,7 +5,7 @@ use bevy::{
     transform::components::Transform,
 };
 
-use crate::math::{rotation::inertia::reciprocal_or_zero, simd::vector::Rotor};
+use crate::math::{rotation::inertia::reciprocal_or_zero, simd::vector::Quaternion};
 
 /// Where an entity is, relative to the world or to one of its ancestors.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ impl Pose {
     /// A zero rotation gives NaN, as any other bad value does.
     pub fn new(transform: &Transform) -> Self {
         let (rotation, scale) = (unit(transform.rotation.as_dquat()), transform.scale.as_dvec3());
-        let axes = Rotor::from(rotation).basis();
+        let axes = Quaternion::from(rotation).basis();
         let affine = DAffine3::from_cols(
             DVec3::from(axes.x) * scale.x,
             DVec3::from(axes.y) * scale.y,
@@ -40,7 +40,7 @@ impl Pose {
 
     /// The matrix of the rotation.
     pub fn axes(&self) -> DMat3 {
-        Rotor::from(self.rotation).basis().into()
+        Quaternion::from(self.rotation).basis().into()
     }
 
     /// The vector in this space that spans `outer`. Along an axis scaled to nothing it is zero.
@@ -99,9 +99,9 @@ impl Pose {
 
 /// `rotation` at unit length, or NaN. Unlike glam's, it never asserts.
 pub(crate) fn unit(rotation: DQuat) -> DQuat {
-    Rotor::from(rotation).normalized().into()
+    Quaternion::from(rotation).normalized().into()
 }
 
 fn product(outer: DQuat, inner: DQuat) -> DQuat {
-    (Rotor::from(outer) * Rotor::from(inner)).into()
+    (Quaternion::from(outer) * Quaternion::from(inner)).into()
 }

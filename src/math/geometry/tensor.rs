@@ -3,7 +3,7 @@
 use bevy::math::{DMat3, DQuat, DVec3};
 
 use super::principal::principal_axes;
-use crate::math::simd::vector::Rotor;
+use crate::math::simd::vector::Quaternion;
 
 /// a·bᵀ.
 #[inline]
@@ -25,7 +25,7 @@ pub(crate) fn mapped(tensor: DMat3, a: DMat3) -> DMat3 {
 /// The matrix of a unit quaternion.
 #[inline]
 pub(crate) fn rotation_matrix(rotation: DQuat) -> DMat3 {
-    Rotor::from(rotation).basis().into()
+    Quaternion::from(rotation).basis().into()
 }
 
 /// The inertia tensor tr(C)·1 − C of the second moments C = ∫ r·rᵀ dm.
@@ -54,16 +54,16 @@ pub(crate) fn cross_matrix(a: DVec3) -> DMat3 {
     DMat3::from_cols(a.cross(DVec3::X), a.cross(DVec3::Y), a.cross(DVec3::Z))
 }
 
-/// Σ (R·r) × F, from the `leverage` Σ F·rᵀ and the `axes` R.
+/// Σ (R·r) × F, from the `force_arms` Σ F·rᵀ and the `axes` R.
 #[inline]
-pub(crate) fn moment_of(leverage: DMat3, axes: DMat3) -> DVec3 {
-    axes.x_axis.cross(leverage.x_axis)
-        + axes.y_axis.cross(leverage.y_axis)
-        + axes.z_axis.cross(leverage.z_axis)
+pub(crate) fn moment_of(force_arms: DMat3, axes: DMat3) -> DVec3 {
+    axes.x_axis.cross(force_arms.x_axis)
+        + axes.y_axis.cross(force_arms.y_axis)
+        + axes.z_axis.cross(force_arms.z_axis)
 }
 
 /// The turn about `vector` by its length.
-pub(crate) fn exponential(vector: DVec3) -> DQuat {
+pub(crate) fn rotation_from_vector(vector: DVec3) -> DQuat {
     let angle = vector.length();
     if angle == 0.0 {
         return DQuat::IDENTITY;

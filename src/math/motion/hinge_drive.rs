@@ -3,14 +3,14 @@
 //! It is worked in angle and rate, so that it behaves alike at any mass.
 
 use super::{
-    rigid::{Loads, Rigid},
+    rigid::{ExternalForces, RigidState},
     steering::{BRAKING_SHARE, approach_speed},
 };
 use crate::math::{
-    geometry::tensor::exponential,
+    geometry::tensor::rotation_from_vector,
     rotation::{
-        freedom::Freedom,
-        precise_step::{MAX_SUBSTEPS, SPENT_ANGLE},
+        freedom::RotationFreedom,
+        precise_step::{MAX_SUBSTEPS, NEGLIGIBLE_ANGLE},
     },
     simd::decay::Decay,
 };
@@ -21,7 +21,7 @@ const SPRING_PER_SUBSTEP: f64 = 0.05;
 const MAX_SPRING_PER_SUBSTEP: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Drive {
+pub(crate) struct HingeDrive {
     pub limits: [f64; 2],
     pub bounce: f64,
     /// The spring's angular frequency, damping ratio and rest angle.
@@ -35,61 +35,67 @@ pub(crate) struct Drive {
     pub friction_torque: f64,
 }
 
-impl Drive {
+impl HingeDrive {
     /// Advances `rigid`, which must turn about one axis.
-    pub fn advance(&self, rigid: &mut Rigid, loads: &Loads, dt: f64) {
-        let Freedom::About { axis, inverse_moment, .. } = rigid.freedom else { return };
+    pub fn advance(&self, rigid: &mut RigidState, forces: &ExternalForces, dt: f64) {
+        let RotationFreedom::OneAxis { axis, inverse_moment, .. } = rigid.freedom else { return };
         if inverse_moment == 0.0 || dt == 0.0 {
             return;
         }
         let for_spring = (self.frequency * dt / SPRING_PER_SUBSTEP).ceil() as u32;
-        let substeps = rigid.substeps(loads, dt).max(for_spring).min(MAX_SUBSTEPS);
+        let substeps = rigid.substeps(forces, dt).max(for_spring).min(MAX_SUBSTEPS);
         let h = dt / f64::from(substeps);
         let frequency = self.frequency.min(MAX_SPRING_PER_SUBSTEP / h);
-        let damping = loads.angular_damping + 2.0 * self.damping_ratio * frequency;
+        let damping = forces.angular_damping + 2.0 * self.damping_ratio * frequency;
         let start = *rigid;
-        let rotation = |angle: f64| exponential(axis * (angle - start.angle)) * start.spin.rotation;
+        let rotation =
+            |angle: f64| rotation_from_vector(axis * (angle - start.angle)) * start.spin.rotation;
         let acceleration = |angle: f64| {
-            axis.dot(loads.torque_at(rotation(angle))) * inverse_moment
+            axis.dot(forces.torque_at(rotation(angle))) * inverse_moment
                 - frequency * frequency * (angle - self.rest)
         };
 
         let start_rate = axis.dot(start.spin.momentum) * inverse_moment;
-        let mut swing =
-            Swing { angle: start.angle, rate: start_rate, acceleration: acceleration(start.angle) };
-        let spent = start_rate.abs() < SPENT_ANGLE * damping
-            && swing.acceleration.abs() * dt * dt < SPENT_ANGLE;
+        let mut state = HingeState {
+            angle: start.angle,
+            rate: start_rate,
+            acceleration: acceleration(start.angle),
+        };
+        let spent = start_rate.abs() < NEGLIGIBLE_ANGLE * damping
+            && state.acceleration.abs() * dt * dt < NEGLIGIBLE_ANGLE;
         if spent && self.motor_torque == 0.0 {
-            swing.rate = 0.0;
+            state.rate = 0.0;
         } else {
             let decay = Decay::new(damping, h);
             for _ in 0..substeps {
-                swing = self.substep(swing, inverse_moment, decay, h, acceleration);
+                state = self.substep(state, inverse_moment, decay, h, acceleration);
             }
         }
-        (rigid.angle, rigid.spin.rotation) = (swing.angle, rotation(swing.angle));
-        if swing.rate != start_rate {
-            rigid.spin.momentum = axis * (swing.rate / inverse_moment);
+        (rigid.angle, rigid.spin.rotation) = (state.angle, rotation(state.angle));
+        if state.rate != start_rate {
+            rigid.spin.momentum = axis * (state.rate / inverse_moment);
         }
     }
 
     fn substep(
         &self,
-        swing: Swing,
+        state: HingeState,
         inverse_moment: f64,
         decay: Decay<f64>,
         h: f64,
         acceleration: impl Fn(f64) -> f64,
-    ) -> Swing {
-        let Swing { angle, rate, acceleration: first } = swing;
+    ) -> HingeState {
+        let HingeState { angle, rate, acceleration: first } = state;
         let time = decay.scalar_end(0.0, 1.0, 1.0);
-        let grip = self.grip(swing, inverse_moment, time, h);
+        let motor_and_friction = self.motor_and_friction(state, inverse_moment, time, h);
         let free = decay.scalar_end(rate, first, first);
-        let end = grip.apply(free);
-        let mean = if grip.is_engaged() && (end == grip.target || end == 0.0) {
+        let end = motor_and_friction.apply(free);
+        let mean = if motor_and_friction.is_engaged()
+            && (end == motor_and_friction.target || end == 0.0)
+        {
             // It gets there within the substep: at full torque and then holding, or for an angle, evenly.
-            let flat_out =
-                free + grip.motor.copysign(end - rate) - grip.friction.copysign(end + rate);
+            let flat_out = free + motor_and_friction.motor.copysign(end - rate)
+                - motor_and_friction.friction.copysign(end + rate);
             let share = if self.target.is_some() {
                 1.0
             } else {
@@ -104,9 +110,9 @@ impl Drive {
         let reached = angle + mean * h;
         if !(reached < low || high < reached) {
             let last = acceleration(reached);
-            return Swing {
+            return HingeState {
                 angle: reached,
-                rate: grip.apply(decay.scalar_end(rate, first, last)),
+                rate: motor_and_friction.apply(decay.scalar_end(rate, first, last)),
                 acceleration: last,
             };
         }
@@ -120,7 +126,7 @@ impl Drive {
         let left = (h - until_hit.max(0.0)).max(0.0);
         let rebound = -toward * self.bounce * hit;
         let rate = if left > 0.0 {
-            self.grip(swing, inverse_moment, left, h).apply(rebound + first * left)
+            self.motor_and_friction(state, inverse_moment, left, h).apply(rebound + first * left)
         } else {
             rebound
         };
@@ -130,51 +136,61 @@ impl Drive {
         } else {
             ((stop + flight).clamp(low, high), rate)
         };
-        Swing { angle, rate, acceleration: acceleration(angle) }
+        HingeState { angle, rate, acceleration: acceleration(angle) }
     }
 
     /// The rate after an implicit step of `h`, given the rate that everything else leads to. A contact
     /// solver repeats this among its contacts.
     #[cfg(feature = "contacts")]
-    pub fn resolve(&self, start: Swing, free: f64, inverse_moment: f64, h: f64) -> f64 {
+    pub fn resolve(&self, start: HingeState, free: f64, inverse_moment: f64, h: f64) -> f64 {
         let stiffness = self.frequency * self.frequency * h;
         let softness = (1.0 + h * (2.0 * self.damping_ratio * self.frequency + stiffness)).recip();
         let sprung = (free - stiffness * (start.angle - self.rest)) * softness;
         let [low, high] = self.limits.map(|limit| (limit - start.angle) / h);
-        self.grip(start, inverse_moment, h * softness, h)
+        self.motor_and_friction(start, inverse_moment, h * softness, h)
             .apply(sprung)
             .max(low.min(0.0))
             .min(high.max(0.0))
     }
 
     /// What the motor and the friction can do to the rate in `time`.
-    fn grip(&self, swing: Swing, inverse_moment: f64, time: f64, h: f64) -> Grip {
+    fn motor_and_friction(
+        &self,
+        state: HingeState,
+        inverse_moment: f64,
+        time: f64,
+        h: f64,
+    ) -> MotorAndFriction {
         let power = self.motor_torque * inverse_moment;
         let target = self.target.map_or(self.speed, |target| {
-            let distance = target - swing.angle - swing.rate * h / 2.0;
-            let load = (swing.acceleration * distance.signum()).max(0.0);
+            let distance = target - state.angle - state.rate * h / 2.0;
+            let load = (state.acceleration * distance.signum()).max(0.0);
             let braking = (BRAKING_SHARE * power - load).max(0.1 * power);
             approach_speed(distance.abs(), braking, h).min(self.speed).copysign(distance)
         });
-        Grip { target, motor: power * time, friction: self.friction_torque * inverse_moment * time }
+        MotorAndFriction {
+            target,
+            motor: power * time,
+            friction: self.friction_torque * inverse_moment * time,
+        }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Swing {
+pub(crate) struct HingeState {
     pub angle: f64,
     pub rate: f64,
     /// From the loads and the spring.
     pub acceleration: f64,
 }
 
-struct Grip {
+struct MotorAndFriction {
     target: f64,
     motor: f64,
     friction: f64,
 }
 
-impl Grip {
+impl MotorAndFriction {
     fn is_engaged(&self) -> bool {
         self.motor > 0.0 || self.friction > 0.0
     }

@@ -5,68 +5,68 @@ use bevy::math::{DMat3, DQuat, DVec3};
 use crate::math::{
     geometry::tensor::{moment_of, rotation_matrix, trace},
     rotation::{
-        freedom::Freedom,
-        precise_step::{MAX_SUBSTEPS, SPENT_ANGLE, Spin, flush_subnormal},
+        freedom::RotationFreedom,
+        precise_step::{MAX_SUBSTEPS, NEGLIGIBLE_ANGLE, SpinState, flush_subnormal},
     },
     simd::decay::Decay,
 };
 
 /// The most of its own period, in radians, that a swing may cover in a substep. It keeps the period
 /// within 4e-5.
-const SWING_PER_SUBSTEP: f64 = 0.03;
+const PENDULUM_PHASE_PER_SUBSTEP: f64 = 0.03;
 
 /// The state is that of the *reference point*: the mount if there is one, else the centre of mass.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rigid {
+pub(crate) struct RigidState {
     pub position: DVec3,
     pub velocity: DVec3,
     /// Along each world axis, since any may be locked.
     pub inverse_mass: DVec3,
     /// Its momentum is the part that `freedom` allows.
-    pub spin: Spin,
-    pub freedom: Freedom,
+    pub spin: SpinState,
+    pub freedom: RotationFreedom,
     /// With one free axis, the angle about it. It does not wrap.
     pub angle: f64,
 }
 
 /// Everything that acts throughout a tick. Torques are about the reference point.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Loads {
+pub(crate) struct ExternalForces {
     pub gravity: DVec3,
     pub force: DVec3,
     pub local_force: DVec3,
     pub torque: DVec3,
     pub local_torque: DVec3,
     /// Σ F·rᵀ over the world forces F that act at body points r.
-    pub leverage: DMat3,
+    pub force_arms: DMat3,
     pub linear_damping: f64,
     pub angular_damping: f64,
 }
 
-impl Loads {
+impl ExternalForces {
     pub const NONE: Self = Self {
         gravity: DVec3::ZERO,
         force: DVec3::ZERO,
         local_force: DVec3::ZERO,
         torque: DVec3::ZERO,
         local_torque: DVec3::ZERO,
-        leverage: DMat3::ZERO,
+        force_arms: DMat3::ZERO,
         linear_damping: 0.0,
         angular_damping: 0.0,
     };
 
     pub fn torque_at(&self, rotation: DQuat) -> DVec3 {
-        if self.local_torque == DVec3::ZERO && self.leverage == DMat3::ZERO {
+        if self.local_torque == DVec3::ZERO && self.force_arms == DMat3::ZERO {
             return self.torque;
         }
         let axes = rotation_matrix(rotation);
-        self.torque + axes * self.local_torque + moment_of(self.leverage, axes)
+        self.torque + axes * self.local_torque + moment_of(self.force_arms, axes)
     }
 }
 
-impl Rigid {
+impl RigidState {
     /// A body that only turns.
-    pub fn turning(spin: Spin, freedom: Freedom) -> Self {
+    pub fn turning(spin: SpinState, freedom: RotationFreedom) -> Self {
         let zero = DVec3::ZERO;
         Self { position: zero, velocity: zero, inverse_mass: zero, spin, freedom, angle: 0.0 }
     }
@@ -85,42 +85,42 @@ impl Rigid {
         self.spin.momentum += self.freedom.allowed(self.spin.rotation, angular);
     }
 
-    /// The acceleration and the allowed torque that `loads` give at this rotation.
-    pub fn rates(&self, loads: &Loads) -> (DVec3, DVec3) {
+    /// The acceleration and the allowed torque that `forces` give at this rotation.
+    pub fn rates(&self, forces: &ExternalForces) -> (DVec3, DVec3) {
         let rotation = self.spin.rotation;
-        let mut force = loads.force;
-        if loads.local_force != DVec3::ZERO {
-            force += rotation_matrix(rotation) * loads.local_force;
+        let mut force = forces.force;
+        if forces.local_force != DVec3::ZERO {
+            force += rotation_matrix(rotation) * forces.local_force;
         }
-        let torque = match loads.torque_at(rotation) {
+        let torque = match forces.torque_at(rotation) {
             DVec3::ZERO => DVec3::ZERO,
             torque => self.freedom.allowed(rotation, torque),
         };
-        (loads.gravity + force * self.inverse_mass, torque)
+        (forces.gravity + force * self.inverse_mass, torque)
     }
 
-    /// Turns with no torque and L·dt = `action`.
-    pub fn drift(&mut self, action: DVec3) {
-        self.spin.rotation = self.freedom.drift(self.spin.rotation, action);
-        if let Freedom::About { axis, inverse_moment, .. } = self.freedom {
-            self.angle += axis.dot(action) * inverse_moment;
+    /// Turns with no torque and L·dt = `momentum_dt`.
+    pub fn drift(&mut self, momentum_dt: DVec3) {
+        self.spin.rotation = self.freedom.drift(self.spin.rotation, momentum_dt);
+        if let RotationFreedom::OneAxis { axis, inverse_moment, .. } = self.freedom {
+            self.angle += axis.dot(momentum_dt) * inverse_moment;
         }
     }
 
     /// As [`drift`](Self::drift), but a small free turn takes the `f32` map, at a fifth of the cost.
     #[cfg(feature = "contacts")]
-    pub fn drift_quickly(&mut self, action: DVec3) {
+    pub fn drift_quickly(&mut self, momentum_dt: DVec3) {
         use crate::math::{
             geometry::pose::unit,
-            rotation::moser_veselov::{Invariants, MAX_REACH_SQUARED, half_turn},
+            rotation::moser_veselov::{Invariants, MAX_PHASE_SQUARED, half_turn},
         };
-        if let Freedom::Free(inertia) = self.freedom {
+        if let RotationFreedom::ThreeAxes(inertia) = self.freedom {
             let (axes, scale) =
-                (inertia.at(self.spin.rotation.into()).axes, inertia.inverse_moments.largest());
+                (inertia.at(self.spin.rotation.into()).axes, inertia.inverse_moments.max_element());
             let a = (DVec3::from(inertia.inverse_moments) / scale).as_vec3().into();
-            let y = (DVec3::from(axes.to_local(action.into())) * scale).as_vec3().into();
+            let y = (DVec3::from(axes.to_local(momentum_dt.into())) * scale).as_vec3().into();
             let invariants = Invariants::<f32>::new(a, y);
-            if invariants.reach_squared() <= MAX_REACH_SQUARED {
+            if invariants.phase_squared() <= MAX_PHASE_SQUARED {
                 let e = axes.to_world(
                     bevy::math::Vec3::from(half_turn(a, y, invariants)).as_dvec3().into(),
                 );
@@ -129,34 +129,34 @@ impl Rigid {
                 return;
             }
         }
-        self.drift(action);
+        self.drift(momentum_dt);
     }
 
     /// Half a kick, a drift and half a kick, as many times as [`substeps`](Self::substeps) says.
-    pub fn advance(&mut self, loads: &Loads, dt: f64) {
-        let substeps = self.substeps(loads, dt);
+    pub fn advance(&mut self, forces: &ExternalForces, dt: f64) {
+        let substeps = self.substeps(forces, dt);
         let h = dt / f64::from(substeps);
         let (linear, angular) =
-            (Decay::new(loads.linear_damping, h), Decay::new(loads.angular_damping, h));
-        let mut first = self.rates(loads);
+            (Decay::new(forces.linear_damping, h), Decay::new(forces.angular_damping, h));
+        let mut first = self.rates(forces);
         for _ in 0..substeps {
             let (velocity, momentum) = (self.velocity.into(), self.spin.momentum.into());
             self.position += DVec3::from(linear.mean(velocity, first.0.into())) * h;
             self.drift(DVec3::from(angular.mean(momentum, first.1.into())) * h);
-            let last = self.rates(loads);
+            let last = self.rates(forces);
             self.velocity = linear.end(velocity, first.0.into(), last.0.into()).into();
             self.spin.momentum = angular.end(momentum, first.1.into(), last.1.into()).into();
             first = last;
         }
 
-        if loads.linear_damping * dt > 0.0 {
+        if forces.linear_damping * dt > 0.0 {
             self.velocity = flush_subnormal(self.velocity);
         }
-        if loads.angular_damping * dt > 0.0 {
-            let mobility = trace(self.freedom.inverse_tensor(self.spin.rotation));
+        if forces.angular_damping * dt > 0.0 {
+            let inverse_inertia = trace(self.freedom.inverse_tensor(self.spin.rotation));
             let angle_left =
-                self.spin.momentum.abs().element_sum() * mobility / loads.angular_damping;
-            let spent = first.1 == DVec3::ZERO && angle_left < SPENT_ANGLE;
+                self.spin.momentum.abs().element_sum() * inverse_inertia / forces.angular_damping;
+            let spent = first.1 == DVec3::ZERO && angle_left < NEGLIGIBLE_ANGLE;
             self.spin.momentum =
                 if spent { DVec3::ZERO } else { flush_subnormal(self.spin.momentum) };
         }
@@ -164,49 +164,55 @@ impl Rigid {
 
     /// Free rotation is exact at any speed, but kicks that come once in a whole wobble resonate with
     /// it. So a tick is split until each piece covers one radian of reach, and little of a swing.
-    pub fn substeps(&self, loads: &Loads, dt: f64) -> u32 {
-        let Spin { rotation, momentum } = self.spin;
-        let steady = loads.local_force == DVec3::ZERO
-            && loads.leverage == DMat3::ZERO
-            && (matches!(self.freedom, Freedom::About { .. })
-                || loads.torque == DVec3::ZERO && loads.local_torque == DVec3::ZERO);
+    pub fn substeps(&self, forces: &ExternalForces, dt: f64) -> u32 {
+        let SpinState { rotation, momentum } = self.spin;
+        let steady = forces.local_force == DVec3::ZERO
+            && forces.force_arms == DMat3::ZERO
+            && (matches!(self.freedom, RotationFreedom::OneAxis { .. })
+                || forces.torque == DVec3::ZERO && forces.local_torque == DVec3::ZERO);
         if steady {
             return 1;
         }
-        let reach = |momentum: DVec3| self.freedom.reach(rotation, momentum * dt);
-        let mut pieces = reach(momentum).max(reach(momentum + self.rates(loads).1 * dt));
-        if loads.leverage != DMat3::ZERO {
-            pieces = pieces.max(self.swing_pieces(loads.leverage) * dt);
+        let phase = |momentum: DVec3| self.freedom.phase(rotation, momentum * dt);
+        let mut substeps = phase(momentum).max(phase(momentum + self.rates(forces).1 * dt));
+        if forces.force_arms != DMat3::ZERO {
+            substeps = substeps.max(self.pendulum_substep_rate(forces.force_arms) * dt);
         }
-        (pieces.ceil() as u32).clamp(1, MAX_SUBSTEPS)
+        (substeps.ceil() as u32).clamp(1, MAX_SUBSTEPS)
     }
 
     /// The substeps a second that a pendulum needs. It is built from conserved quantities, because a
     /// count that changed in step with the swing would pump energy into it.
-    fn swing_pieces(&self, leverage: DMat3) -> f64 {
+    fn pendulum_substep_rate(&self, force_arms: DMat3) -> f64 {
         let axes = rotation_matrix(self.spin.rotation);
-        let levers = |frame: DMat3| {
-            let leverage = leverage * frame;
-            DVec3::new(leverage.x_axis.length(), leverage.y_axis.length(), leverage.z_axis.length())
-        };
-        let (depth, stiffness, reach_per_energy) = if let Freedom::Free(inertia) = self.freedom {
-            let (a, levers) =
-                (DVec3::from(inertia.inverse_moments), levers(inertia.frame.basis().into()));
-            let slowest = a.map(|a| if a > 0.0 { a } else { f64::INFINITY }).min_element();
-            let pairs = a.x * a.y + a.y * a.z + a.z * a.x;
-            // A turn about one axis moves the levers along the other two.
-            (
-                levers.element_sum(),
-                a.dot(levers.element_sum() - levers),
-                a.element_sum() + pairs / slowest,
+        let arms = |frame: DMat3| {
+            let force_arms = force_arms * frame;
+            DVec3::new(
+                force_arms.x_axis.length(),
+                force_arms.y_axis.length(),
+                force_arms.z_axis.length(),
             )
-        } else {
-            let mobility = trace(self.freedom.inverse_tensor(self.spin.rotation));
-            let depth = levers(DMat3::IDENTITY).element_sum();
-            (depth, mobility * depth, 8.0 * mobility)
         };
-        let height = depth - trace(leverage * axes.transpose());
+        let (depth, stiffness, phase_per_energy) =
+            if let RotationFreedom::ThreeAxes(inertia) = self.freedom {
+                let (a, arms) =
+                    (DVec3::from(inertia.inverse_moments), arms(inertia.frame.basis().into()));
+                let slowest = a.map(|a| if a > 0.0 { a } else { f64::INFINITY }).min_element();
+                let pairs = a.x * a.y + a.y * a.z + a.z * a.x;
+                // A turn about one axis moves the levers along the other two.
+                (
+                    arms.element_sum(),
+                    a.dot(arms.element_sum() - arms),
+                    a.element_sum() + pairs / slowest,
+                )
+            } else {
+                let inverse_inertia = trace(self.freedom.inverse_tensor(self.spin.rotation));
+                let depth = arms(DMat3::IDENTITY).element_sum();
+                (depth, inverse_inertia * depth, 8.0 * inverse_inertia)
+            };
+        let height = depth - trace(force_arms * axes.transpose());
         let most_energy = 0.5 * self.spin.momentum.dot(self.angular_velocity()) + height;
-        (stiffness.sqrt() / SWING_PER_SUBSTEP).max((2.0 * most_energy * reach_per_energy).sqrt())
+        (stiffness.sqrt() / PENDULUM_PHASE_PER_SUBSTEP)
+            .max((2.0 * most_energy * phase_per_energy).sqrt())
     }
 }

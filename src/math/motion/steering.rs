@@ -7,8 +7,8 @@ use core::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use bevy::math::{DQuat, DVec3};
 
-use super::rigid::{Loads, Rigid};
-use crate::math::rotation::freedom::Freedom;
+use super::rigid::{ExternalForces, RigidState};
+use crate::math::rotation::freedom::RotationFreedom;
 
 /// The share of the torque that braking is planned with. The rest corrects the plan as it goes.
 pub(crate) const BRAKING_SHARE: f64 = 0.95;
@@ -25,14 +25,14 @@ pub(crate) fn approach_speed(distance: f64, braking: f64, h: f64) -> f64 {
 
 /// What is to be lined up, in the world.
 #[derive(Clone, Copy)]
-pub(crate) enum Aim {
+pub(crate) enum AttitudeError {
     /// The turn that is left to make.
     Turn(DQuat),
     /// Unit vectors.
     Point { from: DVec3, to: DVec3 },
 }
 
-impl Aim {
+impl AttitudeError {
     /// The short way there, as a rotation vector.
     pub fn error(self, hint: DVec3) -> DVec3 {
         match self {
@@ -66,9 +66,9 @@ impl Aim {
     }
 }
 
-pub(crate) struct Pilot {
+pub(crate) struct AttitudeController {
     /// `None` only stops the body.
-    pub aim: Option<Aim>,
+    pub aim: Option<AttitudeError>,
     /// The angular velocity of the goal.
     pub goal_velocity: DVec3,
     pub max_torque: f64,
@@ -77,11 +77,12 @@ pub(crate) struct Pilot {
     pub limits: [f64; 2],
 }
 
-impl Pilot {
-    /// The world torque to hold for the next `dt`, on top of `loads`.
-    pub fn torque(&self, rigid: &Rigid, loads: &Loads, dt: f64) -> DVec3 {
+impl AttitudeController {
+    /// The world torque to hold for the next `dt`, on top of `forces`.
+    pub fn torque(&self, rigid: &RigidState, forces: &ExternalForces, dt: f64) -> DVec3 {
         let (freedom, spin) = (&rigid.freedom, rigid.spin);
-        let outside = rigid.rates(loads).1 - spin.momentum * loads.angular_damping.min(dt.recip());
+        let outside =
+            rigid.rates(forces).1 - spin.momentum * forces.angular_damping.min(dt.recip());
         let velocity = rigid.angular_velocity();
         let (error, goal_velocity) = self.error(rigid, velocity);
 
@@ -116,7 +117,7 @@ impl Pilot {
     }
 
     /// The fastest turn along `left` that can still be stopped within it.
-    fn top_speed(&self, rigid: &Rigid, left: DVec3, outside_torque: f64, dt: f64) -> f64 {
+    fn top_speed(&self, rigid: &RigidState, left: DVec3, outside_torque: f64, dt: f64) -> f64 {
         let Some(axis) = left.try_normalize() else { return 0.0 };
         // Holding a lopsided body on one axis takes ω²·G of the torque, square to the braking. So
         // d(ω²)/dθ = 2·√(τ² − ω⁴G²) / J, and ω² = (τ/G)·sin(2Gθ/J).
@@ -129,10 +130,10 @@ impl Pilot {
     }
 
     /// The turn to make and the goal's velocity, as far as the body can follow them.
-    fn error(&self, rigid: &Rigid, velocity: DVec3) -> (DVec3, DVec3) {
+    fn error(&self, rigid: &RigidState, velocity: DVec3) -> (DVec3, DVec3) {
         let Some(aim) = self.aim else { return (DVec3::ZERO, DVec3::ZERO) };
         let allowed = |turn| rigid.freedom.allowed(rigid.spin.rotation, turn);
-        let Freedom::About { axis, .. } = rigid.freedom else {
+        let RotationFreedom::OneAxis { axis, .. } = rigid.freedom else {
             return (allowed(aim.error(velocity)), allowed(self.goal_velocity));
         };
         // A stop may bar the short way, or both ways.
@@ -148,8 +149,8 @@ impl Pilot {
         };
         // A direction out of the plane of the turn sweeps around the axis faster than it moves.
         let slant = match aim {
-            Aim::Point { to, .. } => (1.0 - to.dot(axis) * to.dot(axis)).max(0.01),
-            Aim::Turn(_) => 1.0,
+            AttitudeError::Point { to, .. } => (1.0 - to.dot(axis) * to.dot(axis)).max(0.01),
+            AttitudeError::Turn(_) => 1.0,
         };
         (allowed(axis * way), allowed(self.goal_velocity) / slant)
     }

@@ -27,7 +27,7 @@ impl<R: Real> Angle<R> {
 
     #[inline(always)]
     fn normalized(self) -> Self {
-        let scale = self.length().reciprocal();
+        let scale = self.length().recip();
         Self::new(self.cos * scale, self.sin * scale)
     }
 }
@@ -76,7 +76,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         let (step, angle) = self.at(x, offset);
         let (Jacobi { sn: s0, cn: c0, dn: d0 }, Jacobi { sn: s, cn: c, dn: d }) = (start, step);
         // 1 − m·s0²·s², in a form that does not cancel as m nears 1.
-        let scale = (c * c + s * s * d0 * d0).reciprocal();
+        let scale = (c * c + s * s * d0 * d0).recip();
         let end = Jacobi {
             sn: (s0 * c * d + s * c0 * d0) * scale,
             cn: (c0 * c - s0 * s * d0 * d) * scale,
@@ -96,8 +96,8 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
 
     #[inline(always)]
     fn at(&self, x: R, offset: R) -> (Jacobi<R>, Angle<R>) {
-        let size = x.magnitude() + offset.magnitude();
-        let (one, limit) = (x.filled(1.0), x.filled(SERIES_LIMIT));
+        let size = x.abs() + offset.abs();
+        let (one, limit) = (x.splat(1.0), x.splat(SERIES_LIMIT));
         let mut share = one;
         for _ in 0..MAX_DOUBLINGS {
             let too_large = limit.less(size * share);

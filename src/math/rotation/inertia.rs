@@ -4,7 +4,7 @@ use bevy::math::{DQuat, DVec3};
 
 use crate::math::simd::{
     real::Real,
-    vector::{Basis, Rotor, Vector},
+    vector::{Basis, Quaternion, Vector},
 };
 
 /// A moment below this share of the largest is lost in the rounding of an `f32` tensor.
@@ -14,13 +14,13 @@ pub(crate) const NEGLIGIBLE_MOMENT: f64 = 2.0 * f32::EPSILON as f64;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inertia<R> {
     pub inverse_moments: Vector<R>,
-    pub frame: Rotor<R>,
+    pub frame: Quaternion<R>,
 }
 
 impl<R: Real> Inertia<R> {
     /// This inertia on a body with the given world rotation.
     #[inline(always)]
-    pub fn at(self, rotation: Rotor<R>) -> WorldInertia<R> {
+    pub fn at(self, rotation: Quaternion<R>) -> WorldInertia<R> {
         WorldInertia {
             inverse_moments: self.inverse_moments,
             axes: (rotation * self.frame).basis(),
@@ -45,7 +45,7 @@ impl<R: Real> WorldInertia<R> {
     /// ω for a given L.
     #[inline(always)]
     pub fn velocity(self, momentum: Vector<R>) -> Vector<R> {
-        self.axes.to_world(self.axes.to_local(momentum).times(self.inverse_moments))
+        self.axes.to_world(self.axes.to_local(momentum).mul_elements(self.inverse_moments))
     }
 }
 
@@ -60,7 +60,7 @@ impl WorldInertia<f64> {
 impl Inertia<f64> {
     /// `push` without its parts along dead axes.
     pub fn live_part(self, rotation: DQuat, push: DVec3) -> DVec3 {
-        if self.inverse_moments.smallest() > 0.0 {
+        if self.inverse_moments.min_element() > 0.0 {
             return push;
         }
         let live = DVec3::from(self.inverse_moments).map(|a| f64::from(a > 0.0));

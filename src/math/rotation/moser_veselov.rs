@@ -9,8 +9,8 @@ use crate::math::simd::{
     vector::Vector,
 };
 
-/// The largest [`Invariants::reach_squared`] at which the map is as good as `f32`.
-pub(crate) const MAX_REACH_SQUARED: f32 = 0.45;
+/// The largest [`Invariants::phase_squared`] at which the map is as good as `f32`.
+pub(crate) const MAX_PHASE_SQUARED: f32 = 0.45;
 
 /// The squared reach above which the fixed point needs each further pass.
 const EXTRA_PASSES: [f32; 3] = [0.02, 0.1, 0.25];
@@ -32,12 +32,12 @@ pub(crate) struct Invariants<R> {
 impl<R: Real> Invariants<R> {
     #[inline(always)]
     pub fn new(a: Vector<R>, y: Vector<R>) -> Self {
-        let (squares, sum, product) = (y.times(y), a.x + a.y, a.x * a.y);
+        let (squares, sum, product) = (y.mul_elements(y), a.x + a.y, a.x * a.y);
         Self {
             p1: sum + a.z,
             p2: product + sum * a.z,
             p3: product * a.z,
-            c: squares.sum(),
+            c: squares.element_sum(),
             h: squares.dot(a),
         }
     }
@@ -47,7 +47,7 @@ impl<R: Real> Invariants<R> {
     /// It is about 2.5·|ω|·dt for a compact body and more for a thin one. Being conserved, it never
     /// moves a free body from one method to another.
     #[inline(always)]
-    pub fn reach_squared(self) -> R {
+    pub fn phase_squared(self) -> R {
         self.p1 * self.h + self.p2 * self.c
     }
 }
@@ -64,22 +64,22 @@ pub(crate) fn half_turn<R: Real<Scalar = f32>>(
     let b = half_modified_moments(a, invariants);
     let fixed_point = FixedPoint {
         y,
-        squares: b.times(b),
+        squares: b.mul_elements(b),
         differences: Vector::new(b.z - b.y, b.x - b.z, b.y - b.x),
     };
     let mut solution = y;
     for _ in 0..4 {
         solution = fixed_point.pass(solution);
     }
-    let reach_squared = invariants.reach_squared();
+    let phase_squared = invariants.phase_squared();
     for limit in EXTRA_PASSES {
-        let needed = reach_squared.filled(limit).less(reach_squared);
+        let needed = phase_squared.splat(limit).less(phase_squared);
         if !needed.any() {
             break;
         }
         solution = Vector::select(needed, fixed_point.pass(solution), solution);
     }
-    b.times(solution)
+    b.mul_elements(solution)
 }
 
 /// Half the inverse moments with which the map follows the true motion to order 6.
@@ -95,7 +95,7 @@ fn half_modified_moments<R: Real<Scalar = f32>>(
     let shift_6 = p1h * (p3c * 8.0 - p2h) - p3h * h * 6.0 - p2c * (p2h + p3c);
     let scale = (scale_4 + scale_6 * 0.05) * (1.0 / 24.0);
     let shift = (shift_4 + shift_6 * 0.05) * (1.0 / 24.0);
-    a * a.x.filled(0.5) + (a * scale + Vector::splat(shift))
+    a * a.x.splat(0.5) + (a * scale + Vector::splat(shift))
 }
 
 /// Y = (1 + e·e)·y + Y × e, with eᵢ = bᵢYᵢ.
@@ -110,7 +110,7 @@ impl<R: Real> FixedPoint<R> {
     #[inline(always)]
     fn pass(&self, last: Vector<R>) -> Vector<R> {
         let (y, d) = (self.y, self.differences);
-        let growth = y * self.squares.dot(last.times(last));
+        let growth = y * self.squares.dot(last.mul_elements(last));
         let next_x = y.x + (growth.x + d.x * last.y * last.z);
         let next_y = y.y + (growth.y + d.y * last.z * next_x);
         let next_z = y.z + (growth.z + d.z * next_x * next_y);

@@ -5,13 +5,13 @@
 
 use super::{
     inertia::Inertia,
-    moser_veselov::{Invariants, MAX_REACH_SQUARED, half_turn},
-    precise_step::SPENT_ANGLE,
+    moser_veselov::{Invariants, MAX_PHASE_SQUARED, half_turn},
+    precise_step::NEGLIGIBLE_ANGLE,
 };
 use crate::math::simd::{
     decay::{Decay, GENTLE_LIMIT},
     real::Real,
-    vector::{Basis, Rotor, Vector},
+    vector::{Basis, Quaternion, Vector},
 };
 
 /// Past this ratio of moments, plain rounding of the rotation shows in the energy.
@@ -22,7 +22,7 @@ pub(crate) const UNIT_TOLERANCE: f32 = 1e-5;
 
 /// What acts on a body's rotation.
 #[derive(Clone, Copy)]
-pub(crate) struct Load<R> {
+pub(crate) struct AngularInputs<R> {
     pub torque: Vector<R>,
     pub local_torque: Vector<R>,
     pub damping: R,
@@ -30,8 +30,8 @@ pub(crate) struct Load<R> {
 
 /// A body after a tick.
 #[derive(Clone, Copy)]
-pub(crate) struct Turned<R: Real> {
-    pub rotation: Rotor<R>,
+pub(crate) struct Rotated<R: Real> {
+    pub rotation: Quaternion<R>,
     pub momentum: Vector<R>,
     pub velocity: Vector<R>,
     pub inverse_tensor: Basis<R>,
@@ -44,18 +44,18 @@ pub(crate) struct Turned<R: Real> {
 /// Half a kick, free rotation, half a kick. No `load` gives the same bits as a zero one.
 #[inline(always)]
 pub(crate) fn quick_step<R: Real<Scalar = f32>>(
-    rotation: Rotor<R>,
+    rotation: Quaternion<R>,
     momentum: Vector<R>,
     inertia: Inertia<R>,
-    load: Option<Load<R>>,
+    load: Option<AngularInputs<R>>,
     dt: R,
-) -> Turned<R> {
-    let zero = dt.filled(0.0);
-    let (least, most) = (inertia.inverse_moments.smallest(), inertia.inverse_moments.largest());
+) -> Rotated<R> {
+    let zero = dt.splat(0.0);
+    let (least, most) =
+        (inertia.inverse_moments.min_element(), inertia.inverse_moments.max_element());
     let length_error = rotation.dot(rotation) - 1.0;
     let frame_error = inertia.frame.dot(inertia.frame) - 1.0;
-    let mut valid = (length_error.magnitude() + frame_error.magnitude())
-        .at_most(dt.filled(UNIT_TOLERANCE))
+    let mut valid = (length_error.abs() + frame_error.abs()).at_most(dt.splat(UNIT_TOLERANCE))
         & zero.at_most(least);
 
     let mut mean_momentum = momentum;
@@ -68,11 +68,11 @@ pub(crate) fn quick_step<R: Real<Scalar = f32>>(
     }
 
     let axes = inertia.at(rotation).axes;
-    let scale = most.larger(dt.filled(f32::MIN_POSITIVE));
-    let a = inertia.inverse_moments * scale.reciprocal();
+    let scale = most.max(dt.splat(f32::MIN_POSITIVE));
+    let a = inertia.inverse_moments * scale.recip();
     let y = axes.to_local(mean_momentum) * (scale * dt);
     let invariants = Invariants::new(a, y);
-    valid = valid & invariants.reach_squared().at_most(dt.filled(MAX_REACH_SQUARED));
+    valid = valid & invariants.phase_squared().at_most(dt.splat(MAX_PHASE_SQUARED));
     let e = axes.to_world(half_turn(a, y, invariants));
 
     // The change is formed apart and added last, so the rotation is rounded once.
@@ -80,31 +80,32 @@ pub(crate) fn quick_step<R: Real<Scalar = f32>>(
     let unscaled = rotation + change;
     let moved = !unscaled.equals(rotation);
     let shrink = inverse_sqrt_minus_one(length_error + e.dot(e) * (length_error + 1.0));
-    let turned = Rotor::select(moved, rotation + (change + unscaled.scaled(shrink)), rotation);
+    let turned = Quaternion::select(moved, rotation + (change + unscaled.scaled(shrink)), rotation);
 
     let mut end_momentum = momentum;
-    let mut at_rest = momentum.size().is_zero();
+    let mut at_rest = momentum.abs_sum().is_zero();
     if let Some((load, decay, first)) = kick {
         let last = load.torque + turned.basis().to_world(load.local_torque);
-        let unpushed = (first.size() + last.size()).is_zero();
+        let unpushed = (first.abs_sum() + last.abs_sum()).is_zero();
         let undamped = load.damping.is_zero();
         end_momentum =
             Vector::select(unpushed & undamped, momentum, decay.end(momentum, first, last));
         at_rest = at_rest & unpushed;
-        let lively = (load.damping * (2.0 * SPENT_ANGLE as f32)).less(end_momentum.size() * most)
+        let lively = (load.damping * (2.0 * NEGLIGIBLE_ANGLE as f32))
+            .less(end_momentum.abs_sum() * most)
             & all_normal(end_momentum);
         valid = valid
             & zero.at_most(load.damping)
-            & (load.damping * dt).at_most(dt.filled(GENTLE_LIMIT))
+            & (load.damping * dt).at_most(dt.splat(GENTLE_LIMIT))
             & (undamped | lively | at_rest);
     }
     let compact = most.less(least * MAX_MOMENT_RATIO);
     // With this in range no sum below overflows.
-    let finite = ((end_momentum.size() + 1.0) * inertia.inverse_moments.sum())
-        .less(dt.filled(f32::MAX / 4.0));
+    let finite = ((end_momentum.abs_sum() + 1.0) * inertia.inverse_moments.element_sum())
+        .less(dt.splat(f32::MAX / 4.0));
 
     let world = inertia.at(turned);
-    Turned {
+    Rotated {
         rotation: turned,
         momentum: end_momentum,
         velocity: world.velocity(end_momentum),
@@ -123,8 +124,8 @@ fn inverse_sqrt_minus_one<R: Real<Scalar = f32>>(u: R) -> R {
 /// Whether no component is subnormal, where damping would stall short of zero.
 #[inline(always)]
 pub(super) fn all_normal<R: Real<Scalar = f32>>(v: Vector<R>) -> R::Mask {
-    let least = v.x.filled(f32::MIN_POSITIVE);
-    (v.x.is_zero() | least.at_most(v.x.magnitude()))
-        & (v.y.is_zero() | least.at_most(v.y.magnitude()))
-        & (v.z.is_zero() | least.at_most(v.z.magnitude()))
+    let least = v.x.splat(f32::MIN_POSITIVE);
+    (v.x.is_zero() | least.at_most(v.x.abs()))
+        & (v.y.is_zero() | least.at_most(v.y.abs()))
+        & (v.z.is_zero() | least.at_most(v.z.abs()))
 }

@@ -6,12 +6,12 @@
 
 use bevy::math::{DQuat, DVec3, Quat};
 
-use super::{inertia::Inertia, precise_step::Spin};
+use super::{inertia::Inertia, precise_step::SpinState};
 use crate::math::{
     geometry::pose::{Pose, unit},
     simd::{
         real::Real,
-        vector::{Rotor, Vector},
+        vector::{Quaternion, Vector},
     },
 };
 
@@ -20,7 +20,7 @@ use crate::math::{
 pub(crate) fn stored_rotation(
     stored: Quat,
     parent: &Pose,
-    end: Spin,
+    end: SpinState,
     inertia: Option<Inertia<f64>>,
 ) -> Quat {
     let slope = inertia.map_or(DVec3::ZERO, |inertia| {
@@ -38,14 +38,14 @@ pub(crate) fn stored_rotation(
 /// The relative change of energy per radian that the body turns about each of its own axes.
 #[inline(always)]
 pub(crate) fn energy_slope<R: Real<Scalar = f64>>(
-    rotation: Rotor<R>,
+    rotation: Quaternion<R>,
     momentum: Vector<R>,
     inertia: Inertia<R>,
 ) -> Vector<R> {
     let y = inertia.at(rotation).axes.to_local(momentum);
-    let velocity = y.times(inertia.inverse_moments);
-    let energy = (velocity.dot(y) * 0.5).larger(y.x.filled(f64::MIN_POSITIVE));
-    inertia.frame.basis().to_world(velocity.cross(y) * energy.reciprocal())
+    let velocity = y.mul_elements(inertia.inverse_moments);
+    let energy = (velocity.dot(y) * 0.5).max(y.x.splat(f64::MIN_POSITIVE));
+    inertia.frame.basis().to_world(velocity.cross(y) * energy.recip())
 }
 
 /// The `f32` values to store for the unit quaternion `end`, and whether they differ from `stored`.
@@ -53,12 +53,12 @@ pub(crate) fn energy_slope<R: Real<Scalar = f64>>(
 /// `start` is `stored`, normalised. A turn too small to show leaves `stored` as it is.
 #[inline(always)]
 pub(crate) fn round_rotation<R: Real<Scalar = f64>>(
-    stored: Rotor<R>,
-    start: Rotor<R>,
-    end: Rotor<R>,
+    stored: Quaternion<R>,
+    start: Quaternion<R>,
+    end: Quaternion<R>,
     slope: Vector<R>,
-) -> (Rotor<R>, R::Mask) {
-    let (zero, one) = (end.w.filled(0.0), end.w.filled(1.0));
+) -> (Quaternion<R>, R::Mask) {
+    let (zero, one) = (end.w.splat(0.0), end.w.splat(1.0));
     // Of q and −q, the nearer keeps a game's own blending on the short way.
     let end = end.scaled(R::select(end.dot(start).less(zero), -one, one));
     let nudged = stored + (end + start.scaled(-one));
@@ -66,7 +66,7 @@ pub(crate) fn round_rotation<R: Real<Scalar = f64>>(
 
     // Each component in turn takes the value that minimises (energy error)² + (distance)².
     let exact = to_array(end);
-    let gradient = to_array(end * Rotor::new(slope + slope, zero));
+    let gradient = to_array(end * Quaternion::new(slope + slope, zero));
     let mut rounded = each_nearest(exact);
     let mut error = zero;
     for i in 0..4 {
@@ -77,7 +77,7 @@ pub(crate) fn round_rotation<R: Real<Scalar = f64>>(
         rounded[i] = nearest(exact[i] - others * gradient[i] / (gradient[i] * gradient[i] + 1.0));
         error = others + gradient[i] * (rounded[i] - exact[i]);
     }
-    (Rotor::select(moved, from_array(rounded), stored), moved)
+    (Quaternion::select(moved, from_array(rounded), stored), moved)
 }
 
 /// `x` to 24 significant bits, by Veltkamp's splitting.
@@ -93,11 +93,11 @@ fn each_nearest<R: Real<Scalar = f64>>([x, y, z, w]: [R; 4]) -> [R; 4] {
 }
 
 #[inline(always)]
-fn to_array<R: Real>(q: Rotor<R>) -> [R; 4] {
+fn to_array<R: Real>(q: Quaternion<R>) -> [R; 4] {
     [q.v.x, q.v.y, q.v.z, q.w]
 }
 
 #[inline(always)]
-fn from_array<R: Real>([x, y, z, w]: [R; 4]) -> Rotor<R> {
-    Rotor::new(Vector::new(x, y, z), w)
+fn from_array<R: Real>([x, y, z, w]: [R; 4]) -> Quaternion<R> {
+    Quaternion::new(Vector::new(x, y, z), w)
 }

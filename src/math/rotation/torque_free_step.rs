@@ -8,28 +8,32 @@ use super::{
 };
 use crate::math::simd::{
     real::Real,
-    vector::{Basis, Rotor, Vector},
+    vector::{Basis, Quaternion, Vector},
 };
 
 /// A body after the tick. Its rotation is one that `f32` holds.
-pub(crate) struct Coasted<R> {
-    pub rotation: Rotor<R>,
+pub(crate) struct TorqueFreeEnd<R> {
+    pub rotation: Quaternion<R>,
     pub velocity: Vector<R>,
     pub inverse_tensor: Basis<R>,
 }
 
 /// The two quaternions may have any length but zero.
 #[inline(always)]
-pub(crate) fn coast<R: Real<Scalar = f64>>(
-    stored: Rotor<R>,
+pub(crate) fn torque_free_step<R: Real<Scalar = f64>>(
+    stored: Quaternion<R>,
     momentum: Vector<R>,
     inertia: Inertia<R>,
     dt: R,
-) -> Coasted<R> {
+) -> TorqueFreeEnd<R> {
     let (start, inertia) =
         (stored.normalized(), Inertia { frame: inertia.frame.normalized(), ..inertia });
     let end = drift(start, inertia, momentum * dt);
     let (rotation, _) = round_rotation(stored, start, end, energy_slope(end, momentum, inertia));
     let world = inertia.at(rotation.normalized());
-    Coasted { rotation, velocity: world.velocity(momentum), inverse_tensor: world.inverse_tensor() }
+    TorqueFreeEnd {
+        rotation,
+        velocity: world.velocity(momentum),
+        inverse_tensor: world.inverse_tensor(),
+    }
 }

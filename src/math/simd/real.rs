@@ -36,9 +36,9 @@ pub(crate) trait Real:
     type Mask: Mask;
 
     /// `value` in every lane. It takes `self` because a vector proves that its instructions exist.
-    fn filled(self, value: Self::Scalar) -> Self;
+    fn splat(self, value: Self::Scalar) -> Self;
     fn sqrt(self) -> Self;
-    fn magnitude(self) -> Self;
+    fn abs(self) -> Self;
     fn less(self, other: Self) -> Self::Mask;
     fn at_most(self, other: Self) -> Self::Mask;
     fn equals(self, other: Self) -> Self::Mask;
@@ -47,11 +47,11 @@ pub(crate) trait Real:
     /// A constant that `f32` holds exactly, for code that is generic over the precision too.
     #[inline(always)]
     fn constant(self, value: f32) -> Self {
-        self.filled(value.into())
+        self.splat(value.into())
     }
 
     #[inline(always)]
-    fn reciprocal(self) -> Self {
+    fn recip(self) -> Self {
         self.constant(1.0) / self
     }
 
@@ -62,12 +62,12 @@ pub(crate) trait Real:
 
     /// Unlike the hardware's `max`, this treats NaN alike on every instruction set.
     #[inline(always)]
-    fn larger(self, other: Self) -> Self {
+    fn max(self, other: Self) -> Self {
         Self::select(other.less(self), self, other)
     }
 
     #[inline(always)]
-    fn smaller(self, other: Self) -> Self {
+    fn min(self, other: Self) -> Self {
         Self::select(self.less(other), self, other)
     }
 }
@@ -86,7 +86,7 @@ macro_rules! scalar_real {
             type Mask = bool;
 
             #[inline(always)]
-            fn filled(self, value: $float) -> Self {
+            fn splat(self, value: $float) -> Self {
                 value
             }
             #[inline(always)]
@@ -94,8 +94,8 @@ macro_rules! scalar_real {
                 <$float>::sqrt(self)
             }
             #[inline(always)]
-            fn magnitude(self) -> Self {
-                self.abs()
+            fn abs(self) -> Self {
+                <$float>::abs(self)
             }
             #[inline(always)]
             fn less(self, other: Self) -> bool {
@@ -131,16 +131,16 @@ macro_rules! vector_real {
             type Mask = $mask<S>;
 
             #[inline(always)]
-            fn filled(self, value: $float) -> Self {
-                Self::splat(self.simd, value)
+            fn splat(self, value: $float) -> Self {
+                <Self as SimdBase<S>>::splat(self.simd, value)
             }
             #[inline(always)]
             fn sqrt(self) -> Self {
                 SimdFloat::sqrt(self)
             }
             #[inline(always)]
-            fn magnitude(self) -> Self {
-                self.abs()
+            fn abs(self) -> Self {
+                SimdBase::abs(self)
             }
             #[inline(always)]
             fn less(self, other: Self) -> Self::Mask {

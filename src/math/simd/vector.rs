@@ -36,18 +36,18 @@ impl<R: Real> Vector<R> {
 
     /// The product of each pair of components.
     #[inline(always)]
-    pub fn times(self, other: Self) -> Self {
+    pub fn mul_elements(self, other: Self) -> Self {
         Self::new(self.x * other.x, self.y * other.y, self.z * other.z)
     }
 
     #[inline(always)]
-    pub fn sum(self) -> R {
+    pub fn element_sum(self) -> R {
         self.x + self.y + self.z
     }
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> R {
-        self.times(other).sum()
+        self.mul_elements(other).element_sum()
     }
 
     #[inline(always)]
@@ -60,19 +60,19 @@ impl<R: Real> Vector<R> {
     }
 
     #[inline(always)]
-    pub fn largest(self) -> R {
-        self.x.larger(self.y).larger(self.z)
+    pub fn max_element(self) -> R {
+        self.x.max(self.y).max(self.z)
     }
 
     #[inline(always)]
-    pub fn smallest(self) -> R {
-        self.x.smaller(self.y).smaller(self.z)
+    pub fn min_element(self) -> R {
+        self.x.min(self.y).min(self.z)
     }
 
     /// The sum of the components' magnitudes: NaN if any is, and free of underflow.
     #[inline(always)]
-    pub fn size(self) -> R {
-        self.x.magnitude() + self.y.magnitude() + self.z.magnitude()
+    pub fn abs_sum(self) -> R {
+        self.x.abs() + self.y.abs() + self.z.abs()
     }
 }
 
@@ -96,7 +96,7 @@ impl<R: Real> Mul<R> for Vector<R> {
     type Output = Self;
     #[inline(always)]
     fn mul(self, factor: R) -> Self {
-        self.times(Self::splat(factor))
+        self.mul_elements(Self::splat(factor))
     }
 }
 
@@ -112,25 +112,25 @@ impl<R: Real> Neg for Vector<R> {
 impl<R: Real> Vector<R> {
     /// Its part that is square to the unit vector `axis`.
     #[inline(always)]
-    pub fn across(self, axis: Self) -> Self {
+    pub fn reject_from(self, axis: Self) -> Self {
         self - axis * axis.dot(self)
     }
 
     #[inline(always)]
     pub fn normalized_or_zero(self) -> Self {
         let length = self.dot(self).sqrt();
-        self * R::select(length.is_zero(), length, length.reciprocal())
+        self * R::select(length.is_zero(), length, length.recip())
     }
 }
 
 /// A quaternion, with vector part `v` and scalar part `w`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rotor<R> {
+pub(crate) struct Quaternion<R> {
     pub v: Vector<R>,
     pub w: R,
 }
 
-impl<R: Real> Rotor<R> {
+impl<R: Real> Quaternion<R> {
     #[inline(always)]
     pub fn new(v: Vector<R>, w: R) -> Self {
         Self { v, w }
@@ -164,7 +164,7 @@ impl<R: Real> Rotor<R> {
 
     #[inline(always)]
     pub fn normalized(self) -> Self {
-        self.scaled(self.dot(self).sqrt().reciprocal())
+        self.scaled(self.dot(self).sqrt().recip())
     }
 
     /// The product (`vector`, 0) · `self`: twice the rate of change under a world spin `vector`.
@@ -180,7 +180,7 @@ impl<R: Real> Rotor<R> {
         let (one, two) = (w.constant(1.0), w.constant(2.0));
         // 2 / |q|², to first order in |q|² − 1.
         let s = v * (two * (two - self.dot(self)));
-        let (square, ws) = (v.times(s), s * w);
+        let (square, ws) = (v.mul_elements(s), s * w);
         let (xy, yz, zx) = (v.x * s.y, v.y * s.z, v.z * s.x);
         Basis {
             x: Vector::new(one - (square.y + square.z), xy + ws.z, zx - ws.y),
@@ -190,7 +190,7 @@ impl<R: Real> Rotor<R> {
     }
 }
 
-impl<R: Real> Add for Rotor<R> {
+impl<R: Real> Add for Quaternion<R> {
     type Output = Self;
     #[inline(always)]
     fn add(self, other: Self) -> Self {
@@ -199,7 +199,7 @@ impl<R: Real> Add for Rotor<R> {
 }
 
 #[expect(clippy::suspicious_arithmetic_impl, reason = "a quaternion product is a sum")]
-impl<R: Real> Mul for Rotor<R> {
+impl<R: Real> Mul for Quaternion<R> {
     type Output = Self;
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
@@ -240,7 +240,11 @@ impl<R: Real> Basis<R> {
         let row_x = Vector::new(self.x.x, self.y.x, self.z.x);
         let row_y = Vector::new(self.x.y, self.y.y, self.z.y);
         let row_z = Vector::new(self.x.z, self.y.z, self.z.z);
-        let (x, y, z) = (row_x.times(principal), row_y.times(principal), row_z.times(principal));
+        let (x, y, z) = (
+            row_x.mul_elements(principal),
+            row_y.mul_elements(principal),
+            row_z.mul_elements(principal),
+        );
         let (xy, yz, zx) = (x.dot(row_y), y.dot(row_z), z.dot(row_x));
         Self {
             x: Vector::new(x.dot(row_x), xy, zx),
@@ -281,16 +285,16 @@ macro_rules! glam_conversions {
             }
         }
 
-        impl From<$quat> for Rotor<$float> {
+        impl From<$quat> for Quaternion<$float> {
             #[inline(always)]
             fn from(q: $quat) -> Self {
                 Self::new(q.xyz().into(), q.w)
             }
         }
 
-        impl From<Rotor<$float>> for $quat {
+        impl From<Quaternion<$float>> for $quat {
             #[inline(always)]
-            fn from(q: Rotor<$float>) -> Self {
+            fn from(q: Quaternion<$float>) -> Self {
                 Self::from_xyzw(q.v.x, q.v.y, q.v.z, q.w)
             }
         }

@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::ReflectMut};
 use bevy_egui::egui::{self, DragValue, Ui};
 
-use crate::{body::labels::Label, prelude::*, view::widgets::number};
+use crate::{body::labels::EntityLabel, prelude::*, view::widgets::number};
 
 /// More parts than this are not listed.
 const MAX_PARTS: usize = 64;
@@ -15,7 +15,7 @@ pub(super) fn edit_inputs(ui: &mut Ui, world: &mut World, body: Entity) {
         parts.iter(world).filter(|(_, part)| part.body() == body).map(|(part, _)| part).collect();
     parts.sort_unstable_by_key(|part| part.index_u32());
     for part in parts.into_iter().take(MAX_PARTS) {
-        let title = format!("Part {}", Label(part, world.get(part)));
+        let title = format!("Part {}", EntityLabel(part, world.get(part)));
         ui.collapsing(title, |ui| edit_entity(ui, world.entity_mut(part), false));
     }
 }
@@ -35,7 +35,7 @@ fn edit_entity(ui: &mut Ui, entity: EntityWorldMut, is_body: bool) {
             .required::<AngularVelocity>()
             .required::<AngularMomentum>()
             .required::<LinearVelocity>();
-        if !editor.entity.contains::<crate::mass::weigh::FromParts>() {
+        if !editor.entity.contains::<crate::mass::weigh::InertiaFromParts>() {
             editor.required::<InverseInertiaLocal>();
         }
         editor

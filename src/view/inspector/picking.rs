@@ -4,7 +4,7 @@ use bevy::{camera::primitives::Aabb, prelude::*};
 use bevy_egui::{EguiContext, PrimaryEguiContext};
 
 use super::window::Inspected;
-use crate::{body::ancestry::Ancestry, mass::tree::IsBody};
+use crate::{body::inherited::Inherited, mass::tree::IsBody};
 
 /// A body with nothing drawn is picked within this many logical pixels of its origin.
 const NEAR: f32 = 16.0;
@@ -23,7 +23,7 @@ pub(super) fn pick_by_click(
     let Some(click) = click.filter(|_| !context.is_pointer_over_egui()) else { return };
     let click = vec2(click.x, click.y) * context.zoom_factor();
 
-    let (mut owners, mut hits) = (Ancestry::default(), Vec::new());
+    let (mut owners, mut hits) = (Inherited::default(), Vec::new());
     for (camera, view) in cameras.iter().filter(|(camera, _)| camera.is_active) {
         let Ok(ray) = camera.viewport_to_world(view, click) else { continue };
         for (entity, bounds, place) in &drawn {

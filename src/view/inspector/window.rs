@@ -8,7 +8,7 @@ use bevy_egui::{
 
 use super::{editor::edit_inputs, picking::pick_by_click};
 use crate::{
-    body::labels::Label,
+    body::labels::EntityLabel,
     mass::tree::IsBody,
     prelude::*,
     view::widgets::{AXIS_COLORS, History, readouts},
@@ -101,7 +101,7 @@ fn show(
             ui.label("Pick a body above, or click on one.");
             return;
         };
-        ui.strong(Label(body, world.get(body)).to_string());
+        ui.strong(EntityLabel(body, world.get(body)).to_string());
         state(ui, world, body);
         egui::CollapsingHeader::new("Plots")
             .default_open(true)
@@ -121,7 +121,7 @@ fn list(ui: &mut Ui, world: &mut World, bodies: &[Entity]) {
         .auto_shrink([false, true]);
     rows.show_rows(ui, ui.spacing().interact_size.y, bodies.len(), |ui, visible| {
         for &body in &bodies[visible] {
-            let mut text = egui::RichText::new(Label(body, world.get(body)).to_string());
+            let mut text = egui::RichText::new(EntityLabel(body, world.get(body)).to_string());
             if world.get::<Fault>(body).is_some() {
                 text = text.color(ui.visuals().error_fg_color);
             }

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use bevy::{math::Vec3, platform::collections::HashMap};
 
 use super::triangles::{TRIANGLES_PER_JOB, Triangles};
-use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, parallel::share_out};
+use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, parallel::par_map};
 
 /// Positions are matched on a grid of this many cells along each axis: 21 bits, three to a `u64`.
 const CELLS: f64 = ((1 << 21) - 2) as f64;
 
 /// Calls `visit` with the triangles of each piece, and whether every edge has an opposite one.
-pub(super) fn islands(
+pub(super) fn connected_components(
     triangles: &Triangles,
     bounds: Bounds,
     mut visit: impl FnMut(&[[u32; 3]], bool),
@@ -30,19 +30,19 @@ pub(super) fn islands(
     if !sorted.is_sorted_by_key(label) {
         sorted.to_mut().sort_by_key(label);
     }
-    for island in sorted.chunk_by(|one, other| label(one) == label(other)) {
+    for component in sorted.chunk_by(|one, other| label(one) == label(other)) {
         // An edge and its opposite cancel, and nothing else does but by a chance of 2⁻⁶⁴.
         let edge = |from: u32, to: u32| {
             let hash = |high: u32, low: u32| scramble(u64::from(high) << 32 | u64::from(low));
             hash(from, to).wrapping_sub(hash(to, from))
         };
-        let sums = share_out(island.chunks(TRIANGLES_PER_JOB), |triangles| {
+        let sums = par_map(component.chunks(TRIANGLES_PER_JOB), |triangles| {
             triangles.iter().map(weld).fold(0_u64, |sum, [a, b, c]| {
                 sum.wrapping_add(edge(a, b)).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
             })
         });
         let unpaired = sums.into_iter().fold(0, u64::wrapping_add);
-        visit(island, unpaired == 0);
+        visit(component, unpaired == 0);
     }
 }
 

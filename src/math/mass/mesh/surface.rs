@@ -3,7 +3,7 @@
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    components::islands,
+    components::connected_components,
     flux::{Flux, ROUNDING},
     triangles::{TRIANGLES_PER_JOB, Triangles},
 };
@@ -13,7 +13,7 @@ use crate::math::{
         moments::{Distribution, Moments},
         properties::MassProperties,
     },
-    parallel::share_out,
+    parallel::par_map,
 };
 
 /// How many of the largest solids are tried as the holder of a cavity.
@@ -27,28 +27,28 @@ impl Triangles<'_> {
         origin: DVec3,
         closed: bool,
     ) -> (Moments, Moments, Bounds) {
-        let (mut area, mut volume, mut reach) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
+        let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
         for &triangle in some {
             let [a, b, c] = self.corners(triangle);
             let corners = [a - origin, b - origin, c - origin];
             area.add_triangle(corners);
             if closed {
                 volume.add_cone(corners);
-                reach = reach.with(a).with(b).with(c);
+                extent = extent.with(a).with(b).with(c);
             }
         }
-        (area, volume, reach)
+        (area, volume, extent)
     }
 
     /// The flux of `some`, moved from `center` and scaled, and the sum of their edges' signatures.
     fn flux(&self, some: &[[u32; 3]], center: DVec3, scale: f64) -> (Flux, DVec3) {
-        let (mut flux, mut rim) = (Flux::default(), DVec3::ZERO);
+        let (mut flux, mut boundary) = (Flux::default(), DVec3::ZERO);
         for &triangle in some {
             let [a, b, c] = self.corners(triangle).map(|corner| (corner - center) * scale);
             flux.add_triangle([a, b, c]);
-            rim += signature(a, b) + signature(b, c) + signature(c, a);
+            boundary += signature(a, b) + signature(b, c) + signature(c, a);
         }
-        (flux, rim)
+        (flux, boundary)
     }
 }
 
@@ -121,8 +121,8 @@ impl Patch {
 }
 
 fn unit_frame(bounds: Bounds) -> DAffine3 {
-    let reach = bounds.half_size().max_element().max(f32::MIN_POSITIVE.into());
-    DAffine3::from_translation(bounds.center()) * DAffine3::from_scale(DVec3::splat(reach))
+    let extent = bounds.half_size().max_element().max(f32::MIN_POSITIVE.into());
+    DAffine3::from_translation(bounds.center()) * DAffine3::from_scale(DVec3::splat(extent))
 }
 
 /// All that is needed of a mesh to weigh any instance of it.
@@ -139,29 +139,29 @@ pub(crate) struct Surface {
 impl Surface {
     pub fn new(triangles: &Triangles) -> Self {
         let bounds = Bounds::of(triangles.points());
-        let (center, per_reach) = (bounds.center(), unit_frame(bounds).matrix3.x_axis.x.recip());
+        let (center, scale) = (bounds.center(), unit_frame(bounds).matrix3.x_axis.x.recip());
         let (mut solids, mut shell) = (Vec::new(), MassProperties::ZERO);
-        let (mut patch, mut rim) = (None::<Box<Patch>>, DVec3::ZERO);
-        islands(triangles, bounds, |island, edges_pair_up| {
-            let origin = triangles.corners(island[0])[0];
-            let (mut area, mut volume, mut reach) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
-            let jobs = || island.chunks(TRIANGLES_PER_JOB);
-            for part in share_out(jobs(), |job| triangles.integrate(job, origin, edges_pair_up)) {
+        let (mut patch, mut boundary) = (None::<Box<Patch>>, DVec3::ZERO);
+        connected_components(triangles, bounds, |component, edges_pair_up| {
+            let origin = triangles.corners(component[0])[0];
+            let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
+            let jobs = || component.chunks(TRIANGLES_PER_JOB);
+            for part in par_map(jobs(), |job| triangles.integrate(job, origin, edges_pair_up)) {
                 area += part.0;
                 volume += part.1;
-                reach = reach.union(part.2);
+                extent = extent.union(part.2);
             }
             shell += area.about(origin).with_mass(area.measure);
 
-            let noise = ROUNDING * area.measure * reach.half_size().max_element();
+            let noise = ROUNDING * area.measure * extent.half_size().max_element();
             if edges_pair_up && volume.measure.abs() > noise {
-                solids.push(Solid { inside: volume.about(origin), bounds: reach });
+                solids.push(Solid { inside: volume.about(origin), bounds: extent });
             } else if area.measure > 0.0 {
                 let patch =
                     patch.get_or_insert_with(|| Box::new(Patch { flux: Flux::default(), bounds }));
-                for part in share_out(jobs(), |job| triangles.flux(job, center, per_reach)) {
+                for part in par_map(jobs(), |job| triangles.flux(job, center, scale)) {
                     patch.flux += part.0;
-                    rim += part.1;
+                    boundary += part.1;
                 }
             }
         });
@@ -169,7 +169,7 @@ impl Surface {
         // A T-junction, or a seam whose two sides differ by rounding, still closes.
         let alone = patch
             .as_deref()
-            .filter(|_| rim.length() < 0.01)
+            .filter(|_| boundary.length() < 0.01)
             .map(|patch| (patch, &DAffine3::IDENTITY));
         if let Some(solid) = alone.and_then(|alone| Patch::close([alone].into_iter())) {
             solids.push(solid);

@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use super::fault::Fault;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Hold {
+pub(crate) enum Blocker {
     /// For an asset. It is no error, so nothing is reported.
     Waiting,
     Fault(Fault),
 }
 
-impl From<Fault> for Hold {
+impl From<Fault> for Blocker {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)
     }
@@ -19,13 +19,13 @@ impl From<Fault> for Hold {
 
 /// On a `RigidBody` whose mass is not known.
 #[derive(Component)]
-pub(crate) struct Unweighed(pub Hold);
+pub(crate) struct MassBlocked(pub Blocker);
 
 /// On an owner of colliders that cannot be built.
 #[derive(Component)]
 
-pub(crate) struct Unshaped(pub Hold);
+pub(crate) struct ColliderBlocked(pub Blocker);
 
 /// On a body that has colliders, and so may have to be stepped together with others.
 #[derive(Component, Default)]
-pub(crate) struct Tangible;
+pub(crate) struct HasCollider;

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::math::geometry::{pose::unit, tensor::exponential};
+use crate::math::geometry::{pose::unit, tensor::rotation_from_vector};
 
 /// Where a [`Pivot`](crate::Pivot) or a [`Hinge`](crate::Hinge) is fixed. The plugin adds it and
 /// removes it. A game needs it only to take a snapshot.
@@ -17,27 +17,27 @@ use crate::math::geometry::{pose::unit, tensor::exponential};
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct MountAnchor {
     #[entities]
-    pub(super) parent: Option<Entity>,
-    pub(super) parent_rotation: DQuat,
+    pub(crate) parent: Option<Entity>,
+    pub(crate) parent_rotation: DQuat,
     /// The mount's local point, and its axis or zero.
-    pub(super) point: Vec3,
-    pub(super) axis: Vec3,
+    pub(crate) point: Vec3,
+    pub(crate) axis: Vec3,
     /// In the parent's space: the pin, and the rotation at angle zero.
-    pub(super) position: DVec3,
-    pub(super) rest: DQuat,
-    pub(super) angle: f64,
+    pub(crate) position: DVec3,
+    pub(crate) rest: DQuat,
+    pub(crate) angle: f64,
     /// The momentum about a hinge's axis, and the part of L that is the centre's motion about the pin.
-    pub(super) axial: f64,
-    pub(super) orbital: DVec3,
+    pub(crate) axial: f64,
+    pub(crate) orbital: DVec3,
     /// As the last tick left them. Comparing values, not change ticks, is what survives a rollback.
-    pub(super) transform: Transform,
-    pub(super) momentum: Vec3,
+    pub(crate) transform: Transform,
+    pub(crate) momentum: Vec3,
     pub(crate) rate: f32,
 }
 
 impl MountAnchor {
     /// The anchor for a mount on a body at `transform`, which is `old` unless something has moved it.
-    pub(super) fn renew(
+    pub(crate) fn renew(
         old: Option<&Self>,
         parent: Option<Entity>,
         transform: &Transform,
@@ -50,7 +50,7 @@ impl MountAnchor {
             let rotation = unit(transform.rotation.as_dquat());
             anchor.position = transform.translation.as_dvec3() + rotation * anchor.arm();
             anchor.angle = if axis == Vec3::ZERO { 0.0 } else { old.angle };
-            anchor.rest = rotation * exponential(anchor.scaled_axis() * -anchor.angle);
+            anchor.rest = rotation * rotation_from_vector(anchor.scaled_axis() * -anchor.angle);
         }
         anchor
     }
@@ -61,7 +61,7 @@ impl MountAnchor {
     }
 
     /// Whether a loaded or restored anchor can be used.
-    pub(super) fn is_sound(&self) -> bool {
+    pub(crate) fn is_sound(&self) -> bool {
         let sum = self.position + self.orbital + self.angle + self.axial;
         sum.is_finite() && self.rest.is_normalized() && self.parent_rotation.is_normalized()
     }
@@ -78,7 +78,7 @@ impl MountAnchor {
     }
 
     /// A hinge's rotation in its parent's space.
-    pub(super) fn rotation_at(&self, angle: f64) -> DQuat {
-        self.rest * exponential(self.scaled_axis() * angle)
+    pub(crate) fn rotation_at(&self, angle: f64) -> DQuat {
+        self.rest * rotation_from_vector(self.scaled_axis() * angle)
     }
 }

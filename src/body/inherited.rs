@@ -6,18 +6,18 @@ use super::fault::Fault;
 
 /// Remembers a value for each ancestor visited, so that a tick is linear in the size of a
 /// hierarchy. It never recurses, and it survives a cycle.
-pub(crate) struct Ancestry<T> {
+pub(crate) struct Inherited<T> {
     known: EntityHashMap<Result<T, Fault>>,
     path: Vec<Entity>,
 }
 
-impl<T> Default for Ancestry<T> {
+impl<T> Default for Inherited<T> {
     fn default() -> Self {
         Self { known: EntityHashMap::default(), path: Vec::new() }
     }
 }
 
-impl<T: Copy> Ancestry<T> {
+impl<T: Copy> Inherited<T> {
     pub fn clear(&mut self) {
         // A burst of spawning should not leave its memory behind.
         let in_use = self.known.len();

@@ -11,42 +11,43 @@ use super::{
         AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
         Torque,
     },
+    part_forces::PartForces,
     queue::{Push, QueuedPushes},
     steering::{Steering, SteeringMemory},
-    thrusters::Thrusts,
 };
 use crate::{
     body::{
         Fault, Input,
+        blocker::{Blocker, ColliderBlocked},
         fault::{finite, non_negative},
-        hold::{Hold, Unshaped},
+        state::{BodyState, BodyType},
     },
-    mass::weigh::Shifts,
+    mass::weigh::CenterShifts,
     math::{
         geometry::tensor::{outer, rotation_matrix},
-        motion::rigid::Loads,
+        motion::rigid::ExternalForces,
     },
-    mounts::motion::{Motion, Motions, Role},
+    mounts::read::BodyReader,
 };
 
 /// A body at the start of a tick, with its queued impulses applied.
 #[derive(Clone, Copy)]
-pub(crate) struct Loaded {
-    pub motion: Motion,
-    pub loads: Loads,
+pub(crate) struct PreparedBody {
+    pub state: BodyState,
+    pub forces: ExternalForces,
     pub steering: Option<SteeringMemory>,
     /// Whether the `f32` step of a free body has all that it needs to know.
-    pub is_plain: bool,
-    /// Whether the contact solver has already taken `motion` to the end of the tick.
+    pub is_free: bool,
+    /// Whether the contact solver has already taken `state` to the end of the tick.
     pub is_solved: bool,
 }
 
 /// The bodies that are read before anything moves, so that each sees the others where they start.
 #[derive(Resource, Default)]
-pub(crate) struct Batch(pub Vec<(Entity, Result<Loaded, Hold>)>);
+pub(crate) struct ActiveBodies(pub Vec<(Entity, Result<PreparedBody, Blocker>)>);
 
 #[derive(QueryData)]
-pub(crate) struct Held {
+pub(crate) struct HeldForces {
     force: Option<&'static Force>,
     local_force: Option<&'static LocalForce>,
     torque: Option<&'static Torque>,
@@ -55,101 +56,105 @@ pub(crate) struct Held {
     angular_damping: Option<&'static AngularDamping>,
     gravity_scale: Option<&'static GravityScale>,
     steering: Option<(&'static Steering, &'static SteeringMemory)>,
-    unshaped: Option<&'static Unshaped>,
+    collider_blocked: Option<&'static ColliderBlocked>,
 }
 
 #[derive(SystemParam)]
-pub(crate) struct Loader<'w, 's> {
-    pub motions: Motions<'w, 's>,
-    held: Query<'w, 's, Held>,
+pub(crate) struct BodyPreparer<'w, 's> {
+    pub reader: BodyReader<'w, 's>,
+    held: Query<'w, 's, HeldForces>,
     gravity: Option<Res<'w, Gravity>>,
     pub queue: Res<'w, QueuedPushes>,
-    thrusts: Res<'w, Thrusts>,
-    shifts: Res<'w, Shifts>,
+    part_forces: Res<'w, PartForces>,
+    shifts: Res<'w, CenterShifts>,
     pub time: Res<'w, Time>,
 }
 
-impl Loader<'_, '_> {
+impl BodyPreparer<'_, '_> {
     /// Whether something outside the body's own components may have changed what acts on it.
     #[cfg(feature = "contacts")]
     pub fn may_be_pushed(&self, entity: Entity) -> bool {
         self.gravity.as_ref().is_none_or(DetectChanges::is_changed)
             || self.queue.0.contains_key(&entity)
-            || self.thrusts.0.contains_key(&entity)
+            || self.part_forces.0.contains_key(&entity)
     }
 
-    pub fn load(&mut self, entity: Entity) -> Result<Loaded, Hold> {
-        let motion = self.motions.read(entity)?;
-        let held = self.held.get(entity).map_err(|_| Hold::Waiting)?;
-        if let Some(Unshaped(hold)) = held.unshaped {
-            return Err(hold.clone());
+    pub fn prepare(&mut self, entity: Entity) -> Result<PreparedBody, Blocker> {
+        let state = self.reader.read(entity)?;
+        let held = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
+        if let Some(ColliderBlocked(blocker)) = held.collider_blocked {
+            return Err(blocker.clone());
         }
-        let mut loaded = Loaded {
-            motion,
-            loads: Loads::NONE,
+        let mut prepared = PreparedBody {
+            state,
+            forces: ExternalForces::NONE,
             steering: None,
-            is_plain: motion.is_plain,
+            is_free: state.is_free,
             is_solved: false,
         };
-        if motion.role != Role::Dynamic {
-            return Ok(loaded);
+        if state.body_type != BodyType::Dynamic {
+            return Ok(prepared);
         }
-        loaded.loads =
-            held.loads(&motion, self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0))?;
+        prepared.forces =
+            held.forces(&state, self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0))?;
 
         if let Some(&shift) = self.shifts.0.get(&entity) {
-            loaded.motion.rigid.position -= motion.rigid.spin.rotation * shift * motion.free_axes;
-            loaded.is_plain = false;
+            prepared.state.rigid.position -= state.rigid.spin.rotation * shift * state.free_axes;
+            prepared.is_free = false;
         }
-        if let Some(thrust) = self.thrusts.0.get(&entity) {
+        if let Some(thrust) = self.part_forces.0.get(&entity) {
             let (world, local) = thrust.as_ref().map_err(Clone::clone)?;
-            loaded.add(world, local, 1.0);
+            prepared.add(world, local, 1.0);
         }
         let dt = f64::from(self.time.delta_secs());
         if let Some(pushes) = self.queue.0.get(&entity) {
             if !pushes.is_finite() {
                 return Err(Fault::Overflow.into());
             }
-            pushes.apply_impulses(&mut loaded.motion);
+            pushes.apply_impulses(&mut prepared.state);
             // A force at a world point keeps its lever arm for the tick. On a fast wheel, a point that
             // turned with the body would average its torque away.
             let at_points = Push { central: DVec3::ZERO, ..pushes.force };
-            let torque = at_points.moment(&motion, rotation_matrix(motion.rigid.spin.rotation));
+            let torque = at_points.moment(&state, rotation_matrix(state.rigid.spin.rotation));
             if dt > 0.0 {
-                loaded.add(
+                prepared.add(
                     &Push { central: pushes.force.central, torque, ..default() },
                     &pushes.local_force,
                     dt,
                 );
-                loaded.loads.force += pushes.force.offset / dt;
+                prepared.forces.force += pushes.force.offset / dt;
             }
         }
         if let Some((&steering, &memory)) = held.steering.filter(|_| dt > 0.0) {
-            let target = steering.target().and_then(|target| self.motions.pose(target));
-            let memory =
-                steering.steer(memory, &loaded, target.map(|pose| pose.affine.translation), dt)?;
-            loaded.loads.torque += memory.torque;
-            loaded.steering = Some(memory);
+            let target = steering.target().and_then(|target| self.reader.pose(target));
+            let memory = steering.steer(
+                memory,
+                &prepared,
+                target.map(|pose| pose.affine.translation),
+                dt,
+            )?;
+            prepared.forces.torque += memory.torque;
+            prepared.steering = Some(memory);
         }
-        loaded.is_plain &= loaded.loads.leverage == DMat3::ZERO;
-        Ok(loaded)
+        prepared.is_free &= prepared.forces.force_arms == DMat3::ZERO;
+        Ok(prepared)
     }
 }
 
-impl Loaded {
+impl PreparedBody {
     /// Adds pushes in the world's axes and in the body's, spread over `time`.
     fn add(&mut self, world: &Push, local: &Push, time: f64) {
-        let loads = &mut self.loads;
-        loads.force += world.sum() / time;
-        loads.torque += world.torque / time;
-        loads.leverage += world.leverage(&self.motion) / time;
-        loads.local_force += local.sum() / time;
-        loads.local_torque += local.moment(&self.motion, DMat3::IDENTITY) / time;
+        let forces = &mut self.forces;
+        forces.force += world.sum() / time;
+        forces.torque += world.torque / time;
+        forces.force_arms += world.force_arms(&self.state) / time;
+        forces.local_force += local.sum() / time;
+        forces.local_torque += local.moment(&self.state, DMat3::IDENTITY) / time;
     }
 }
 
-impl HeldItem<'_, '_> {
-    fn loads(&self, motion: &Motion, gravity: Vec3) -> Result<Loads, Fault> {
+impl HeldForcesItem<'_, '_> {
+    fn forces(&self, state: &BodyState, gravity: Vec3) -> Result<ExternalForces, Fault> {
         let vector = |value: Option<Vec3>, input| {
             finite(value.unwrap_or_default(), input).map(|()| value.unwrap_or_default().as_dvec3())
         };
@@ -157,28 +162,28 @@ impl HeldItem<'_, '_> {
             non_negative(value.unwrap_or_default(), input)
                 .map(|()| value.unwrap_or_default().into())
         };
-        let mut loads = Loads {
+        let mut forces = ExternalForces {
             torque: vector(self.torque.map(|it| it.0), Input::Torque)?,
             local_torque: vector(self.local_torque.map(|it| it.0), Input::LocalTorque)?,
             angular_damping: rate(self.angular_damping.map(|it| it.0), Input::AngularDamping)?,
-            ..Loads::NONE
+            ..ExternalForces::NONE
         };
-        if motion.mass == 0.0 {
-            return Ok(loads);
+        if state.mass == 0.0 {
+            return Ok(forces);
         }
         let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
         finite(gravity, Input::Gravity)?;
         finite(Vec3::splat(scale), Input::GravityScale)?;
         let gravity = (gravity * scale).as_dvec3();
-        loads.gravity = DVec3::select(motion.free_axes.cmpeq(DVec3::ZERO), DVec3::ZERO, gravity);
-        loads.force = vector(self.force.map(|it| it.0), Input::Force)?;
-        loads.local_force = vector(self.local_force.map(|it| it.0), Input::LocalForce)?;
-        loads.linear_damping = rate(self.linear_damping.map(|it| it.0), Input::LinearDamping)?;
-        if motion.center != motion.point {
-            let arm = motion.center - motion.point;
-            loads.leverage = outer(loads.force + gravity * motion.mass, arm);
-            loads.local_torque += arm.cross(loads.local_force);
+        forces.gravity = DVec3::select(state.free_axes.cmpeq(DVec3::ZERO), DVec3::ZERO, gravity);
+        forces.force = vector(self.force.map(|it| it.0), Input::Force)?;
+        forces.local_force = vector(self.local_force.map(|it| it.0), Input::LocalForce)?;
+        forces.linear_damping = rate(self.linear_damping.map(|it| it.0), Input::LinearDamping)?;
+        if state.center != state.point {
+            let arm = state.center - state.point;
+            forces.force_arms = outer(forces.force + gravity * state.mass, arm);
+            forces.local_torque += arm.cross(forces.local_force);
         }
-        Ok(loads)
+        Ok(forces)
     }
 }

@@ -5,50 +5,28 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
-    anchor::MountAnchor,
-    motion::{BodyReadOnlyItem, Motion, Role, hinge_axis},
-};
+use super::read::{BodyComponentsReadOnlyItem, hinge_axis};
 use crate::{
-    body::Fault,
+    body::{
+        Fault, MountAnchor,
+        outputs::BodyOutputs,
+        state::{BodyState, BodyType},
+    },
     math::{
         geometry::pose::{Pose, unit},
-        rotation::{freedom::Freedom, precise_step::Spin, rounding::stored_rotation},
+        rotation::{freedom::RotationFreedom, precise_step::SpinState, rounding::stored_rotation},
     },
 };
 
-/// Every value is finite. `None` leaves its component alone.
-#[derive(Clone, Copy)]
-pub(crate) struct Placement {
-    pub translation: Option<Vec3>,
-    pub rotation: Quat,
-    pub linear_velocity: Option<Vec3>,
-    pub momentum: Vec3,
-    pub velocity: Vec3,
-    pub inverse_tensor: Mat3,
-}
-
-impl Placement {
-    pub fn checked(self) -> Result<Self, Fault> {
-        let finite = self.translation.is_none_or(Vec3::is_finite)
-            && self.linear_velocity.is_none_or(Vec3::is_finite)
-            && self.rotation.is_finite()
-            && self.momentum.is_finite()
-            && self.velocity.is_finite()
-            && self.inverse_tensor.is_finite();
-        if finite { Ok(self) } else { Err(Fault::Overflow) }
-    }
-}
-
-impl Motion {
+impl BodyState {
     /// The body moved in the space of its parent as that was before the tick, and is now carried to
     /// where the `parent` has ended up.
-    pub fn place(
+    pub fn outputs(
         &self,
-        body: &BodyReadOnlyItem,
+        body: &BodyComponentsReadOnlyItem,
         transform: &Transform,
         parent: &Pose,
-    ) -> Result<(Placement, Option<MountAnchor>), Fault> {
+    ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
         let rotation = self.local_rotation(transform);
         let local = unit(rotation.as_dquat());
         let mut translation = self.local_translation(transform, rotation, local);
@@ -57,9 +35,9 @@ impl Motion {
         }
 
         let mut freedom = self.rigid.freedom;
-        let mut spin = Spin { rotation: parent.child_rotation(local), ..self.rigid.spin };
+        let mut spin = SpinState { rotation: parent.child_rotation(local), ..self.rigid.spin };
         if let Some(anchor) = self.anchor.filter(|_| parent.rotation != self.parent.rotation) {
-            if let (Freedom::About { axis, .. }, Some(_)) = (&mut freedom, self.drive) {
+            if let (RotationFreedom::OneAxis { axis, .. }, Some(_)) = (&mut freedom, self.drive) {
                 *axis = hinge_axis(&anchor, parent);
             }
             let carried = parent.rotation * (self.parent.rotation.conjugate() * spin.momentum);
@@ -81,9 +59,9 @@ impl Motion {
 
         // A kinematic body is stepped with a unit tensor, and reports with its own.
         let mut state = momentum;
-        if self.role == Role::Kinematic {
+        if self.body_type == BodyType::Kinematic {
             (state, velocity) = (exact.as_vec3(), exact);
-            freedom = Freedom::Free(body.inertia.precise());
+            freedom = RotationFreedom::ThreeAxes(body.inertia.precise());
             momentum = freedom.momentum(spin.rotation, velocity).as_vec3();
         }
         let anchor = self.anchor.map(|anchor| {
@@ -108,16 +86,16 @@ impl Motion {
         }) {
             return Err(Fault::Overflow);
         }
-        let placement = Placement {
+        let outputs = BodyOutputs {
             translation,
             rotation,
-            linear_velocity: (self.mass > 0.0 || self.role == Role::Kinematic)
+            linear_velocity: (self.mass > 0.0 || self.body_type == BodyType::Kinematic)
                 .then(|| linear.as_vec3()),
             momentum,
             velocity: velocity.as_vec3(),
             inverse_tensor: freedom.inverse_tensor(spin.rotation).as_mat3(),
         };
-        Ok((placement.checked()?, anchor))
+        Ok((outputs.checked()?, anchor))
     }
 
     /// It keeps the last value where only rounding would change it.
@@ -132,7 +110,7 @@ impl Motion {
             (Some(anchor), _) if self.rigid.angle == anchor.angle => transform.rotation,
             (Some(anchor), _) => anchor.rotation_at(self.rigid.angle).as_quat(),
             _ if self.rigid.spin.rotation == self.start.1 => transform.rotation,
-            (None, Freedom::Free(inertia)) => {
+            (None, RotationFreedom::ThreeAxes(inertia)) => {
                 stored_rotation(transform.rotation, &self.parent, self.rigid.spin, Some(inertia))
             }
             (None, _) => stored_rotation(transform.rotation, &self.parent, self.rigid.spin, None),
@@ -150,7 +128,7 @@ impl Motion {
         if let Some(anchor) = self.anchor {
             return turned.then(|| (anchor.position - unit * anchor.arm()).as_vec3());
         }
-        if self.mass == 0.0 && self.role == Role::Dynamic {
+        if self.mass == 0.0 && self.body_type == BodyType::Dynamic {
             return None;
         }
         let mut shift = self.rigid.position - self.start.0;

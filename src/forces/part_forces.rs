@@ -7,30 +7,30 @@ use super::{
     queue::Push,
 };
 use crate::{
-    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, ancestry::Ancestry},
+    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Inherited},
     mass::tree::IsBody,
     math::geometry::pose::Pose,
 };
 
 /// For each body with such parts, their sum in the world's axes and in its own.
 #[derive(Resource, Default)]
-pub(crate) struct Thrusts(pub EntityHashMap<Result<(Push, Push), Fault>>);
+pub(crate) struct PartForces(pub EntityHashMap<Result<(Push, Push), Fault>>);
 
 type Held = AnyOf<(&'static Force, &'static LocalForce, &'static Torque, &'static LocalTorque)>;
 
 /// The nearest body at or above an entity, and the entity's pose in the frame of its `ComputedMass`.
 type Seat = (Option<Entity>, Pose);
 
-pub(crate) fn gather_thrusts(
+pub(crate) fn gather_part_forces(
     thrusters: Query<
         (Entity, Held),
         (With<ChildOf>, Without<InverseInertiaLocal>, Without<Static>),
     >,
     (transforms, parents, bodies): (Query<&Transform>, Query<&ChildOf>, Query<(), IsBody>),
-    mut thrusts: ResMut<Thrusts>,
-    mut seats: Local<Ancestry<Seat>>,
+    mut part_forces: ResMut<PartForces>,
+    mut seats: Local<Inherited<Seat>>,
 ) {
-    thrusts.0.clear();
+    part_forces.0.clear();
     seats.clear();
     for (entity, (force, local_force, torque, local_torque)) in thrusters.iter().sort::<Entity>() {
         let seat =
@@ -59,7 +59,7 @@ pub(crate) fn gather_thrusts(
         let bad = held.into_iter().find(|(value, _)| value.is_some_and(|value| !value.is_finite()));
         let bad =
             bad.map(|(_, input)| input).or((!pose.affine.is_finite()).then_some(Input::Transform));
-        let sum = thrusts.0.entry(body).or_insert_with(|| Ok(default()));
+        let sum = part_forces.0.entry(body).or_insert_with(|| Ok(default()));
         match (bad, &mut *sum) {
             (_, Err(_)) => {}
             (Some(input), _) => *sum = Err(Fault::Part(entity, Flaw::NotFinite(input))),

@@ -7,47 +7,52 @@ use bevy::{
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::{
-    columns::Run,
-    plain::add_travel,
+    columns::TableChunk,
     rotation::{RotationState, rounded},
+    single::add_travel,
 };
 use crate::math::{
-    rotation::{inertia::Inertia, torque_free_step::coast},
-    simd::vector::{Rotor, Vector},
+    rotation::{inertia::Inertia, torque_free_step::torque_free_step},
+    simd::vector::{Quaternion, Vector},
 };
 
 const LANES: usize = 8;
 
 /// Steps `rows`, whose inputs are checked already, and adds those that it cannot to `left`.
 #[inline(never)]
-pub(super) fn coast_rows(run: &mut Run, rows: &[usize], dt: f32, left: &mut Vec<Entity>) {
+pub(super) fn step_fast_rows(
+    chunk: &mut TableChunk,
+    rows: &[usize],
+    dt: f32,
+    left: &mut Vec<Entity>,
+) {
     for rows in rows.chunks(LANES) {
         // A short batch repeats its last row.
         let inputs: [[f32; 14]; LANES] = core::array::from_fn(|lane| {
             let row = rows[lane.min(rows.len() - 1)];
             let (q, l, inertia) = (
-                run.transforms.values[row].rotation,
-                run.momenta.values[row],
-                run.inputs.inertias[row],
+                chunk.transforms.values[row].rotation,
+                chunk.momenta.values[row],
+                chunk.inputs.inertias[row],
             );
             let (a, f) = (inertia.inverse_moments(), inertia.frame());
             [q.x, q.y, q.z, q.w, l.x, l.y, l.z, a.x, a.y, a.z, f.x, f.y, f.z, f.w]
         });
-        let outputs = dispatch!(Level::new(), simd => coast_batch(simd, &inputs, dt));
+        let outputs = dispatch!(Level::new(), simd => step_fast_batch(simd, &inputs, dt));
         for (lane, &row) in rows.iter().enumerate() {
-            let (plain, values) = (run.read(row), outputs.map(|column| column[lane]));
+            let (body_inputs, values) = (chunk.read(row), outputs.map(|column| column[lane]));
             let (rotation, velocity, tensor) = (
                 DQuat::from_slice(&values),
                 DVec3::from_slice(&values[4..]),
                 DMat3::from_cols_slice(&values[7..]),
             );
-            let RotationState { momentum, .. } = plain.state;
+            let RotationState { momentum, .. } = body_inputs.state;
             match rounded(rotation, momentum, velocity, tensor)
                 .ok()
-                .and_then(|turned| add_travel(&plain, turned, dt))
+                .and_then(|turned| add_travel(&body_inputs, turned, dt))
             {
-                Some(placement) => run.write(row, &placement),
-                None => left.push(run.inputs.entities[row]),
+                Some(outputs) => chunk.write(row, &outputs),
+                None => left.push(chunk.inputs.entities[row]),
             }
         }
     }
@@ -55,7 +60,7 @@ pub(super) fn coast_rows(run: &mut Run, rows: &[usize], dt: f32, left: &mut Vec<
 
 /// Returns the rotation, ω and the tensor's columns.
 #[inline(always)]
-fn coast_batch<S: Simd>(simd: S, inputs: &[[f32; 14]; LANES], dt: f32) -> [[f64; LANES]; 16] {
+fn step_fast_batch<S: Simd>(simd: S, inputs: &[[f32; 14]; LANES], dt: f32) -> [[f64; LANES]; 16] {
     let mut columns = [f64x8::splat(simd, 0.0); 14];
     for (index, column) in columns.iter_mut().enumerate() {
         *column = f64x8::from_fn(
@@ -67,10 +72,10 @@ fn coast_batch<S: Simd>(simd: S, inputs: &[[f32; 14]; LANES], dt: f32) -> [[f64;
     let [qx, qy, qz, qw, lx, ly, lz, ax, ay, az, fx, fy, fz, fw] = columns;
     let inertia = Inertia {
         inverse_moments: Vector::new(ax, ay, az),
-        frame: Rotor::new(Vector::new(fx, fy, fz), fw),
+        frame: Quaternion::new(Vector::new(fx, fy, fz), fw),
     };
-    let end = coast(
-        Rotor::new(Vector::new(qx, qy, qz), qw),
+    let end = torque_free_step(
+        Quaternion::new(Vector::new(qx, qy, qz), qw),
         Vector::new(lx, ly, lz),
         inertia,
         f64x8::splat(simd, dt.into()),

@@ -7,78 +7,81 @@ use bevy::prelude::*;
 use fearless_simd::{Simd, f32x16};
 
 use super::{
-    columns::Run,
-    transpose::{LANES, LaneSet, Unloaded, members},
+    columns::TableChunk,
+    transpose::{LANES, LaneRows, LaneSet, lanes_in},
 };
 use crate::{
-    math::{rotation::quick_step::Turned, simd::vector::Vector},
-    mounts::placement::Placement,
+    body::outputs::BodyOutputs,
+    math::{rotation::quick_step::Rotated, simd::vector::Vector},
 };
 
 /// The results of a batch, a row for each body.
-pub(super) struct Rows {
-    rotations: Unloaded,
-    velocities: Unloaded,
+pub(super) struct BatchOutputs {
+    rotations: LaneRows,
+    velocities: LaneRows,
     /// The first four entries of each tensor, the next four, and the last.
-    tensors: (Unloaded, Unloaded, [f32; LANES]),
+    tensors: (LaneRows, LaneRows, [f32; LANES]),
     /// `None` where there is no load to change them.
-    pub momenta: Option<Unloaded>,
+    pub momenta: Option<LaneRows>,
     /// The translations and the linear velocities.
-    pub glided: Option<[Unloaded; 2]>,
+    pub translated: Option<[LaneRows; 2]>,
 }
 
-impl Rows {
+impl BatchOutputs {
     #[inline(always)]
-    pub fn new<S: Simd>(turned: &Turned<f32x16<S>>) -> Self {
+    pub fn new<S: Simd>(turned: &Rotated<f32x16<S>>) -> Self {
         let tensor = turned.inverse_tensor;
         Self {
-            rotations: Unloaded::new(turned.rotation.v, turned.rotation.w),
-            velocities: Unloaded::new(turned.velocity, turned.velocity.z),
+            rotations: LaneRows::new(turned.rotation.v, turned.rotation.w),
+            velocities: LaneRows::new(turned.velocity, turned.velocity.z),
             tensors: (
-                Unloaded::new(tensor.x, tensor.y.x),
-                Unloaded::new(Vector::new(tensor.y.y, tensor.y.z, tensor.z.x), tensor.z.y),
+                LaneRows::new(tensor.x, tensor.y.x),
+                LaneRows::new(Vector::new(tensor.y.y, tensor.y.z, tensor.z.x), tensor.z.y),
                 *tensor.z.z,
             ),
             momenta: None,
-            glided: None,
+            translated: None,
         }
     }
 
     /// For a batch in which every body has turned.
     #[inline(never)]
-    pub fn store_all(&self, run: &mut Run, first: usize) {
-        let transforms = run.transforms.batch_mut(first);
+    pub fn store_all(&self, chunk: &mut TableChunk, first: usize) {
+        let transforms = chunk.transforms.batch_mut(first);
         let (velocities, tensors) =
-            (run.velocities.batch_mut(first), run.inverse_tensors.batch_mut(first));
+            (chunk.velocities.batch_mut(first), chunk.inverse_tensors.batch_mut(first));
         for lane in 0..LANES {
             transforms[lane].rotation = self.rotation(lane);
             velocities[lane].0 = self.velocities.vector(lane);
             tensors[lane].0 = self.inverse_tensor(lane);
         }
-        if let (Some([translations, velocities]), Some(linear)) = (&self.glided, &mut run.linear) {
+        if let (Some([translations, velocities]), Some(linear)) =
+            (&self.translated, &mut chunk.linear)
+        {
             for (lane, transform) in transforms.iter_mut().enumerate() {
                 transform.translation = translations.vector(lane);
             }
             linear.write_batch(first, |v| &mut v.0, velocities);
         }
         if let Some(momenta) = &self.momenta {
-            run.momenta.write_batch(first, |l| &mut l.0, momenta);
+            chunk.momenta.write_batch(first, |l| &mut l.0, momenta);
         }
     }
 
     #[inline(never)]
-    pub fn store(&self, run: &mut Run, first: usize, lanes: LaneSet) {
-        for lane in members(lanes) {
-            let (glided, unchanged) = (self.glided.as_ref(), run.momenta.values[first + lane].0);
-            let placement = Placement {
-                translation: glided.map(|[translations, _]| translations.vector(lane)),
+    pub fn store(&self, chunk: &mut TableChunk, first: usize, lanes: LaneSet) {
+        for lane in lanes_in(lanes) {
+            let (translated, unchanged) =
+                (self.translated.as_ref(), chunk.momenta.values[first + lane].0);
+            let outputs = BodyOutputs {
+                translation: translated.map(|[translations, _]| translations.vector(lane)),
                 rotation: self.rotation(lane),
-                linear_velocity: glided.map(|[_, velocities]| velocities.vector(lane)),
+                linear_velocity: translated.map(|[_, velocities]| velocities.vector(lane)),
                 momentum: self.momenta.as_ref().map_or(unchanged, |momenta| momenta.vector(lane)),
                 velocity: self.velocities.vector(lane),
                 inverse_tensor: self.inverse_tensor(lane),
             };
-            run.write(first + lane, &placement);
+            chunk.write(first + lane, &outputs);
         }
     }
 

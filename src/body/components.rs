@@ -1,0 +1,150 @@
+//! How a body is moving.
+
+use bevy::{
+    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    prelude::*,
+};
+
+use super::{
+    edits::{flag_for_step, mark_family_edited, release},
+    inertia::InverseInertiaLocal,
+};
+
+/// A body's angular momentum L, in kg·m²/s, in world space. Zero by default.
+///
+/// With `Transform` it is the whole state of a rotation. With no torque and no damping its bits
+/// never change, and when the inertia is edited it stays while [`AngularVelocity`] follows.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// fn stop_everything(mut bodies: Query<&mut AngularMomentum>) {
+///     for mut momentum in &mut bodies {
+///         momentum.0 = Vec3::ZERO;
+///     }
+/// }
+/// # bevy::ecs::system::assert_is_system(stop_everything);
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct AngularMomentum(pub Vec3);
+
+/// A body's angular velocity ω, in rad/s, in world space. Zero by default.
+///
+/// Each tick derives it from [`AngularMomentum`]. You may also write it, at spawn or later: the next
+/// tick then starts by setting L = I·ω. If both were written, a non-zero L wins.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// world.spawn((
+///     InverseInertiaLocal::cuboid(1.0, Vec3::new(1.0, 2.0, 3.0)),
+///     AngularVelocity(Vec3::new(0.1, 6.0, 0.1)),
+/// ));
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct AngularVelocity(pub Vec3);
+
+/// The velocity of a body's centre of mass, in m/s, in world space. Zero by default.
+///
+/// It moves a [`RigidBody`](crate::RigidBody) or a [`Kinematic`] body. Under a parent it leaves the
+/// parent's motion out. On a mounted body it is an output.
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct LinearVelocity(pub Vec3);
+
+/// A write of [`AngularVelocity`] that waits for its body to be able to move, in rad/s.
+///
+/// The plugin adds it to a body that is [`Static`] or has a [`Fault`](crate::Fault), and removes it
+/// when the write is applied. A game needs it only to take a snapshot.
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct PendingAngularVelocity(pub Vec3);
+
+/// A body that never moves. It needs no mass.
+///
+/// Its [`AngularVelocity`] and [`InverseInertiaWorld`](crate::InverseInertiaWorld) read zero and
+/// torque does nothing to it. Its [`AngularMomentum`] is left as it is, so removing `Static` resumes
+/// the motion; an angular velocity written meanwhile takes effect then.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[component(on_add = mark_family_edited, on_remove = release)]
+pub struct Static;
+
+/// A body that moves with the [`LinearVelocity`] and [`AngularVelocity`] that it is given, and that
+/// nothing pushes. It needs no mass.
+///
+/// Here ω is the state, so it spins without tumbling, and [`AngularMomentum`] reads I·ω. It turns about
+/// its mount, or else its centre of mass, or else its origin. Once `Kinematic` is removed the body goes
+/// on from the motion that it has. [`Static`] overrides it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// let turntable = (Kinematic, AngularVelocity(Vec3::Y * 3.5));
+/// # world.spawn(turntable);
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[component(on_remove = restate_velocity)]
+#[require(InverseInertiaLocal, LinearVelocity)]
+pub struct Kinematic;
+
+/// Makes ω count as written, so that L = I·ω even if the inertia changes at the same time.
+fn restate_velocity(mut world: DeferredWorld, context: HookContext) {
+    if world.get::<Static>(context.entity).is_none()
+        && let Some(mut velocity) = world.get_mut::<AngularVelocity>(context.entity)
+    {
+        velocity.set_changed();
+    }
+}
+
+/// On a body that has come to rest against something, and is not being stepped.
+///
+/// The `contacts` feature adds it, and removes it at any push, edit or touch, or when the body's support
+/// changes. A game may remove it too, or add `SleepingDisabled`.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[component(on_remove = flag_for_step)]
+pub struct Sleeping;
+
+impl AngularMomentum {
+    /// About Z, for a [`Planar`](crate::Planar) body.
+    #[must_use]
+    pub const fn planar(momentum: f32) -> Self {
+        Self(Vec3::new(0.0, 0.0, momentum))
+    }
+}
+
+impl AngularVelocity {
+    /// About Z, for a [`Planar`](crate::Planar) body.
+    #[must_use]
+    pub const fn planar(spin: f32) -> Self {
+        Self(Vec3::new(0.0, 0.0, spin))
+    }
+}
+
+impl LinearVelocity {
+    /// In XY, for a [`Planar`](crate::Planar) body.
+    #[must_use]
+    pub const fn planar(velocity: Vec2) -> Self {
+        Self(velocity.extend(0.0))
+    }
+}

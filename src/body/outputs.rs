@@ -1,0 +1,28 @@
+//! What a tick writes to a body's components.
+
+use bevy::prelude::*;
+
+use super::fault::Fault;
+
+/// Every value is finite. `None` leaves its component alone.
+#[derive(Clone, Copy)]
+pub(crate) struct BodyOutputs {
+    pub translation: Option<Vec3>,
+    pub rotation: Quat,
+    pub linear_velocity: Option<Vec3>,
+    pub momentum: Vec3,
+    pub velocity: Vec3,
+    pub inverse_tensor: Mat3,
+}
+
+impl BodyOutputs {
+    pub fn checked(self) -> Result<Self, Fault> {
+        let finite = self.translation.is_none_or(Vec3::is_finite)
+            && self.linear_velocity.is_none_or(Vec3::is_finite)
+            && self.rotation.is_finite()
+            && self.momentum.is_finite()
+            && self.velocity.is_finite()
+            && self.inverse_tensor.is_finite();
+        if finite { Ok(self) } else { Err(Fault::Overflow) }
+    }
+}

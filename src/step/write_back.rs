@@ -1,0 +1,157 @@
+//! Advancing one loaded body and writing it back.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use super::{
+    bits::write,
+    report::FaultReporter,
+    rotation::{RotationInputs, RotationState},
+    single::{FreeBodyInputs, step_free_body},
+};
+use crate::{
+    body::{
+        Fault, MountAnchor, blocker::Blocker, changes::StageTicks, inherited::Inherited,
+        outputs::BodyOutputs,
+    },
+    forces::{SteeringMemory, prepare::PreparedBody},
+    math::{geometry::pose::Pose, motion::translation::LinearInputs},
+    mounts::{
+        HingeAngle, HingeRate,
+        read::{BodyComponents, BodyComponentsReadOnlyItem},
+    },
+};
+
+/// On a body that the last tick could not step.
+#[derive(Component)]
+pub(crate) struct Frozen;
+
+#[derive(SystemParam)]
+pub(super) struct BodyWriter<'w, 's> {
+    bodies: Query<'w, 's, (BodyComponents, Option<&'static mut SteeringMemory>, Has<Frozen>)>,
+    transforms: Query<'w, 's, &'static mut Transform>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    poses: Local<'s, Inherited<Pose>>,
+    reporter: FaultReporter<'w, 's>,
+    stage_ticks: StageTicks<'w>,
+    time: Res<'w, Time>,
+}
+
+impl BodyWriter<'_, '_> {
+    pub fn clear_pose_cache(&mut self) {
+        self.poses.clear();
+    }
+
+    /// Its ancestors must be finished first.
+    pub fn finish(&mut self, entity: Entity, prepared: &Result<PreparedBody, Blocker>) {
+        let (Ok((body, _, is_frozen)), Ok(transform)) =
+            (self.bodies.get(entity), self.transforms.get(entity))
+        else {
+            return;
+        };
+        let result = prepared.as_ref().map_err(Clone::clone).and_then(|prepared| {
+            let transform_of = |ancestor| self.transforms.get(ancestor).ok().copied();
+            let parent = self.poses.parent_pose(entity, &self.parents, transform_of)?;
+            Ok((
+                advance(prepared, &body, transform, &parent, self.time.delta_secs())?,
+                prepared.steering,
+            ))
+        });
+        let unapplied = body
+            .angular
+            .written_velocity(self.stage_ticks.since_step())
+            .filter(|_| result.is_err());
+
+        let (Ok((mut body, memory, _)), Ok(mut transform)) =
+            (self.bodies.get_mut(entity), self.transforms.get_mut(entity))
+        else {
+            return;
+        };
+        body.angular.keep_pending(unapplied, &mut self.reporter.commands);
+        let mut commands = self.reporter.commands.entity(entity);
+        match (result.is_ok(), is_frozen) {
+            (true, true) => _ = commands.try_remove::<Frozen>(),
+            (false, false) => _ = commands.try_insert(Frozen),
+            _ => {}
+        }
+        let ((outputs, anchor), steering) = match result {
+            Ok(done) => done,
+            Err(Blocker::Waiting) => return self.reporter.report(entity, Ok(())),
+            Err(Blocker::Fault(fault)) => return self.reporter.report(entity, Err(fault)),
+        };
+
+        write(&mut transform, |t| &mut t.rotation, outputs.rotation);
+        write(&mut body.angular.momentum, |l| &mut l.0, outputs.momentum);
+        write(&mut body.angular.velocity, |w| &mut w.0, outputs.velocity);
+        write(&mut body.angular.inverse_tensor, |i| &mut i.0, outputs.inverse_tensor);
+        if let Some(translation) = outputs.translation {
+            write(&mut transform, |t| &mut t.translation, translation);
+        }
+        if let Some((linear, velocity)) = body.linear.as_mut().zip(outputs.linear_velocity) {
+            write(linear, |v| &mut v.0, velocity);
+        }
+        if let Some((mut memory, steering)) = memory.zip(steering) {
+            memory.set_if_neq(steering);
+        }
+        match (&mut body.readings, anchor.filter(|_| body.hinge.is_some())) {
+            (Some((angle, rate)), Some(anchor)) => {
+                angle.set_if_neq(HingeAngle(anchor.angle()));
+                rate.set_if_neq(HingeRate(anchor.rate));
+            }
+            (Some(_), None) => _ = commands.try_remove::<(HingeAngle, HingeRate)>(),
+            (None, _) => {}
+        }
+        match (body.anchor, anchor) {
+            (Some(mut old), Some(anchor)) => _ = old.set_if_neq(anchor),
+            (None, Some(anchor)) => _ = commands.try_insert(anchor),
+            (Some(_), None) => _ = commands.try_remove::<MountAnchor>(),
+            (None, None) => {}
+        }
+        self.reporter.report(entity, Ok(()));
+    }
+}
+
+fn advance(
+    prepared: &PreparedBody,
+    body: &BodyComponentsReadOnlyItem,
+    transform: &Transform,
+    parent: &Pose,
+    dt: f32,
+) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
+    let (mut state, forces) = (prepared.state, &prepared.forces);
+    if prepared.is_solved {
+        return state.outputs(body, transform, parent);
+    }
+    // A body gets the same bits here as the lanes would have given it.
+    if prepared.is_free {
+        let body_inputs = FreeBodyInputs {
+            state: RotationState {
+                rotation: transform.rotation,
+                momentum: state.rigid.spin.momentum.as_vec3(),
+            },
+            inertia: body.inertia,
+            inputs: RotationInputs {
+                torque: forces.torque.as_vec3(),
+                local_torque: forces.local_torque.as_vec3(),
+                damping: forces.angular_damping as f32,
+            },
+            travel: (state.mass > 0.0).then(|| LinearInputs {
+                translation: transform.translation.into(),
+                velocity: state.rigid.velocity.as_vec3().into(),
+                center: state.center.as_vec3().into(),
+                mass: state.mass as f32,
+                gravity: forces.gravity.as_vec3().into(),
+                force: forces.force.as_vec3().into(),
+                local_force: forces.local_force.as_vec3().into(),
+                damping: forces.linear_damping as f32,
+            }),
+        };
+        if let Some(outputs) = step_free_body(&body_inputs, dt) {
+            return Ok((outputs, None));
+        }
+    }
+    match state.drive {
+        Some(drive) => drive.advance(&mut state.rigid, forces, dt.into()),
+        None => state.rigid.advance(forces, dt.into()),
+    }
+    state.outputs(body, transform, parent)
+}
