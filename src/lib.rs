@@ -2,7 +2,9 @@
 
 mod body;
 #[cfg(feature = "contacts")]
-mod contacts;
+mod collision;
+#[cfg(feature = "contacts")]
+mod dynamics;
 mod forces;
 mod mass;
 pub mod math;
@@ -30,7 +32,7 @@ pub mod prelude {
     #[cfg(feature = "contacts")]
     pub use crate::{
         body::Sleeping,
-        contacts::{
+        collision::{
             Collider, CollisionLayers, Contact, ContactEnded, ContactStarted, Contacts, Friction,
             Restitution, RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
         },

@@ -52,7 +52,7 @@ impl Pushes {
     pub fn apply_impulses(&self, state: &mut BodyState) {
         if state.body_type == BodyType::Dynamic && self.impulse != Push::default() {
             let axes = rotation_matrix(state.rigid.spin.rotation);
-            state.rigid.kick(self.impulse.sum(), self.impulse.moment(state, axes));
+            state.rigid.apply_impulse(self.impulse.sum(), self.impulse.moment(state, axes));
         }
     }
 }

@@ -38,12 +38,12 @@ pub(crate) fn plugin(app: &mut App) {
         flag_pushed_bodies,
         load_special_bodies,
         #[cfg(feature = "contacts")]
-        crate::contacts::solve_contacts,
+        crate::dynamics::tick::solve_contacts,
         step_free_bodies,
         step_remaining_bodies,
         clear_pushes,
         #[cfg(feature = "contacts")]
-        crate::contacts::seal_sleepers,
+        crate::dynamics::sleeping::seal_sleepers,
     );
     app.add_schedule(serial_schedule(StepSchedule))
         .add_systems(StepSchedule, step.chain())

@@ -80,7 +80,7 @@ impl RigidState {
     }
 
     /// Applies an impulse at the reference point, and an angular one.
-    pub fn kick(&mut self, impulse: DVec3, angular: DVec3) {
+    pub fn apply_impulse(&mut self, impulse: DVec3, angular: DVec3) {
         self.velocity += impulse * self.inverse_mass;
         self.spin.momentum += self.freedom.allowed(self.spin.rotation, angular);
     }

@@ -1,0 +1,6 @@
+//! The contact points of two convex shapes.
+
+pub(crate) mod boxes;
+pub(crate) mod planar;
+pub(crate) mod points;
+pub(crate) mod solid;

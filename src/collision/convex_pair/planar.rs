@@ -1,0 +1,114 @@
+//! The points of contact of two pieces as seen along Z, by parry's 2D routines.
+
+use bevy::{math::DVec3, prelude::*};
+use parry2d::{
+    math::{Pose, Rotation},
+    query::{DefaultQueryDispatcher, PersistentQueryDispatcher},
+    shape::SharedShape,
+};
+use parry3d::shape::SupportMap;
+
+use super::points::NarrowPhaseScratch;
+use crate::collision::shapes::convex::{ConvexCore, PosedConvex};
+
+/// The outline of a round piece is followed to this share of its size.
+const FLATNESS: f32 = 5e-4;
+
+impl NarrowPhaseScratch {
+    /// Fills in the points, and returns the normal. Every point has the z of `a`.
+    pub(crate) fn flat_points(
+        &mut self,
+        a: PosedConvex,
+        b: PosedConvex,
+        margin: f64,
+    ) -> Option<DVec3> {
+        let ((first, turn_a), (second, turn_b)) =
+            (silhouette(a, self.scale)?, silhouette(b, self.scale)?);
+        let back = vec2(turn_a.x, -turn_a.y);
+        let turn = back.rotate(turn_b);
+        let pose = Pose::from_parts(
+            back.rotate((b.center - a.center).xy().as_vec2() * self.scale),
+            Rotation::from_cos_sin_unchecked(turn.x, turn.y),
+        );
+        self.flat.clear();
+        DefaultQueryDispatcher
+            .contact_manifold_convex_convex(
+                &pose,
+                &*first,
+                &*second,
+                None,
+                None,
+                margin as f32 * self.scale,
+                &mut self.flat,
+            )
+            .ok()?;
+        let out = |local: Vec2| turn_a.rotate(local).as_dvec2().extend(0.0);
+        self.points.extend(self.flat.points.iter().map(|point| {
+            (a.center + out(point.local_p1 / self.scale), (point.dist / self.scale).into())
+        }));
+        Some(out(self.flat.local_n1).normalize_or_zero())
+    }
+}
+
+/// The shape that a piece casts on XY about its centre, and the direction of that shape's own X.
+fn silhouette(piece: PosedConvex, scale: f32) -> Option<(SharedShape, Vec2)> {
+    let (convex, axes) = (piece.convex, Mat3::from_quat(piece.rotation.as_quat()));
+    let linear = convex.stretch.map_or(axes, |stretch| axes * stretch);
+    let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::truncate);
+    // Whether the map takes a ball to a disc, and by what factor.
+    let (row_x, row_y) = (linear.row(0), linear.row(1));
+    let even = (row_x.length() - row_y.length()).abs() + row_x.dot(row_y).abs().sqrt() * 0.01
+        <= 1e-4 * row_x.length();
+    let shape = match convex.core {
+        ConvexCore::HalfSpace => {
+            SharedShape::halfspace(y.try_normalize().filter(|_| y.length() > 0.999)?)
+        }
+        ConvexCore::Capsule { radius, half } if even => {
+            let (radius, end) =
+                ((radius * row_x.length() + convex.radius) * scale, y * half * scale);
+            if end == Vec2::ZERO {
+                SharedShape::ball(radius)
+            } else {
+                SharedShape::capsule(-end, end, radius)
+            }
+        }
+        ConvexCore::Frustum { bottom, top, .. }
+            if convex.stretch.is_none() && y.length() < 1e-4 =>
+        {
+            SharedShape::ball((bottom.max(top) + convex.radius) * scale)
+        }
+        ConvexCore::Cuboid(half) if convex.stretch.is_none() && z.length() < 1e-4 => {
+            return Some((SharedShape::cuboid(half.x * scale, half.y * scale), x.normalize()));
+        }
+        _ => polygon(|direction| {
+            let local = axes.transpose() * direction.extend(0.0);
+            ((axes * convex.local_support_point(local)).truncate() + direction * convex.radius)
+                * scale
+        })?,
+    };
+    Some((shape, Vec2::X))
+}
+
+/// The polygon with the given support function, found by pushing each side out until it stays.
+fn polygon(support: impl Fn(Vec2) -> Vec2) -> Option<SharedShape> {
+    let along = vec2(0.8, 0.6);
+    let mut corners = [along, along.perp(), -along, -along.perp()].map(&support).to_vec();
+    let tolerance = FLATNESS * corners[0].distance(corners[2]).max(corners[1].distance(corners[3]));
+    corners.dedup_by(|one, other| one.distance(*other) <= tolerance);
+    if corners.len() > 1 && corners[0].distance(corners[corners.len() - 1]) <= tolerance {
+        corners.pop();
+    }
+    let mut side = 0;
+    while side < corners.len() && corners.len() < 256 {
+        let (from, to) = (corners[side], corners[(side + 1) % corners.len()]);
+        let out = (from - to).perp().try_normalize()?;
+        match support(out) {
+            beyond if out.dot(beyond - from) > tolerance => corners.insert(side + 1, beyond),
+            _ => side += 1,
+        }
+    }
+    match corners[..] {
+        [from, to] => Some(SharedShape::capsule(from, to, 0.0)),
+        _ => SharedShape::convex_polyline_unmodified(corners),
+    }
+}

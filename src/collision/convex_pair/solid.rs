@@ -1,0 +1,247 @@
+//! The points of contact of two pieces in 3D, by parry's routines.
+
+use bevy::{math::DVec3, prelude::*};
+use parry3d::{
+    math::Pose,
+    query::{
+        details::{contact_manifold_convex_ball, contact_support_map_support_map_with_params},
+        gjk::{GJKResult, VoronoiSimplex},
+    },
+    shape::{Ball, Cuboid, PolygonalFeature, SupportMap},
+};
+
+use super::{
+    boxes::{OrientedBox, box_points},
+    points::NarrowPhaseScratch,
+};
+use crate::collision::shapes::convex::{Convex, ConvexCore, PosedConvex};
+
+/// Of two pieces, the one that comes first here is taken as the first.
+#[derive(PartialEq, PartialOrd)]
+enum Rank {
+    Plane,
+    Triangle,
+    Cuboid,
+    Other,
+    Ball,
+}
+
+impl NarrowPhaseScratch {
+    /// Fills in the points, and returns the normal.
+    pub(crate) fn solid_points(
+        &mut self,
+        a: PosedConvex,
+        b: PosedConvex,
+        margin: f64,
+    ) -> Option<DVec3> {
+        let rank = |piece: &PosedConvex| match (&piece.convex.core, piece.convex.stretch) {
+            (ConvexCore::HalfSpace, _) => Rank::Plane,
+            (ConvexCore::Triangle(_), _) => Rank::Triangle,
+            (ConvexCore::Cuboid(_), None) => Rank::Cuboid,
+            _ if piece.convex.is_ball() => Rank::Ball,
+            _ => Rank::Other,
+        };
+        if rank(&a) > rank(&b) {
+            let normal = self.solid_points(b, a, margin)?;
+            self.points.iter_mut().for_each(|(point, separation)| *point += normal * *separation);
+            return Some(-normal);
+        }
+
+        // Parry reuses a manifold by thresholds in metres, which suit neither small bodies nor rolling.
+        self.solid.clear();
+        let (scale, extent) = (self.scale, margin as f32 * self.scale);
+        match (&a.convex.core, &b.convex.core, rank(&a), rank(&b)) {
+            (.., Rank::Plane) => return None,
+            (.., Rank::Plane, _) => return Some(self.on_plane(a.center, a.rotation * DVec3::Y, b)),
+            (&ConvexCore::Triangle(corners), ..) if let Some(normal) = facing(a, corners, b) => {
+                return Some(self.on_plane(a.center, normal, b));
+            }
+            (.., Rank::Ball, _) => {
+                let (normal, [ra, rb]) = (
+                    (b.center - a.center).normalize_or(DVec3::Y),
+                    [a, b].map(|it| f64::from(it.convex.radius)),
+                );
+                self.points.push((a.center + normal * ra, a.center.distance(b.center) - ra - rb));
+                return Some(normal);
+            }
+            (&ConvexCore::Cuboid(half), &ConvexCore::Cuboid(other), Rank::Cuboid, Rank::Cuboid) => {
+                let boxes = [OrientedBox::new(a, half), OrientedBox::new(b, other)];
+                return box_points(&boxes, margin, 1e-4 / f64::from(scale), &mut self.points);
+            }
+            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, Rank::Ball) => {
+                let ball = Ball::new(b.convex.radius * scale);
+                contact_manifold_convex_ball(
+                    &relative(a, b, scale),
+                    &Cuboid::new(half * scale),
+                    &ball,
+                    None,
+                    None,
+                    extent,
+                    &mut self.solid,
+                    false,
+                );
+            }
+            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, _)
+                if let Some((origin, normal)) = face_under(a, half, b) =>
+            {
+                return Some(self.on_plane(origin, normal, b));
+            }
+            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, _) => {
+                let (convex, center) = cropped(a, half, b, margin);
+                return self.by_distance(PosedConvex { convex: &convex, center, ..a }, b, extent);
+            }
+            _ => return self.by_distance(a, b, extent),
+        }
+        let points = self.solid.points.iter();
+        self.points.extend(points.map(|point| {
+            (
+                a.center + a.rotation * (point.local_p1 / scale).as_dvec3(),
+                (point.dist / scale).into(),
+            )
+        }));
+        Some((a.rotation * self.solid.local_n1.as_dvec3()).normalize_or_zero())
+    }
+
+    fn on_plane(&mut self, origin: DVec3, normal: DVec3, b: PosedConvex) -> DVec3 {
+        let down = (b.rotation.conjugate() * -normal).as_vec3();
+        let (feature, lowest) = (b.convex.feature(down), b.convex.local_support_point(down));
+        let corners = &feature.vertices[..feature.num_vertices];
+        let slack = 1e-3 * lowest.length();
+        let missed = corners.iter().all(|corner| down.dot(lowest - corner) > slack);
+        for corner in corners.iter().chain(missed.then_some(&lowest)) {
+            let point = b.center + b.rotation * corner.as_dvec3();
+            let height = normal.dot(point - origin);
+            self.points.push((point - normal * height, height - f64::from(b.convex.radius)));
+        }
+        normal
+    }
+
+    /// GJK or EPA for the normal, and then the clipping of the two features that face along it.
+    fn by_distance(&mut self, a: PosedConvex, b: PosedConvex, margin: f32) -> Option<DVec3> {
+        let scale = self.scale;
+        let (pose, first, second) =
+            (relative(a, b, scale), &Scaled(a.convex, scale), &Scaled(b.convex, scale));
+        let (radii, back) = ((a.convex.radius + b.convex.radius) * scale, pose.inverse());
+        let found = contact_support_map_support_map_with_params(
+            &pose,
+            first,
+            second,
+            margin + radii,
+            &mut VoronoiSimplex::new(),
+            None,
+        );
+        let GJKResult::ClosestPoints(mut nearest, _, mut normal) = found else { return None };
+
+        // The search stops at a few parts in a thousand, which would make a wheel wander on a flat
+        // floor. A face's own normal is exact, and is the true one if it parts the two as widely.
+        let separation_along =
+            |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
+        let features = |n: Vec3| (first.feature(n), second.feature(back.rotation * -n));
+        let (mut separation, (near, far)) = (separation_along(normal), features(normal));
+        let rounding = 1e-6 * (nearest.length() + pose.translation.length());
+        for (face, is_first) in
+            [(face_normal(&far).map(|n| pose.rotation * n), false), (face_normal(&near), true)]
+        {
+            let Some(n) = face.map(|n| n * n.dot(normal).signum()) else { continue };
+            if separation_along(n) >= separation - rounding {
+                (normal, separation) = (n, separation_along(n));
+                nearest = if is_first {
+                    second.support_point(&pose, -n) - n * separation
+                } else {
+                    first.local_support_point(n)
+                };
+            }
+        }
+
+        let (near, far) = features(normal);
+        let mut add = |point: Vec3, separation: f32| {
+            let surface =
+                a.center + a.rotation * (point / scale + normal * a.convex.radius).as_dvec3();
+            self.points.push((surface, f64::from((separation - radii) / scale)));
+        };
+        if far.num_vertices == 1 {
+            add(pose * far.vertices[0] - normal * separation, separation);
+        } else if near.num_vertices == 1 {
+            add(near.vertices[0], separation);
+        } else {
+            PolygonalFeature::contacts(
+                &pose,
+                &back,
+                normal,
+                back.rotation * -normal,
+                &near,
+                &far,
+                &mut self.solid,
+                false,
+            );
+            // Nothing is deeper than the deepest point, whatever the clipping of a steep face says.
+            let slack = 10.0 * rounding + 2e-4;
+            self.solid.points.retain(|point| point.dist >= separation - slack);
+            self.solid.points.iter().for_each(|point| add(point.local_p1, point.dist));
+            if self.solid.points.iter().all(|point| point.dist > separation + slack) {
+                add(nearest, separation);
+            }
+        }
+        Some((a.rotation * normal.as_dvec3()).normalize_or_zero())
+    }
+}
+
+struct Scaled<'a>(&'a Convex, f32);
+
+impl Scaled<'_> {
+    fn feature(&self, direction: Vec3) -> PolygonalFeature {
+        let feature = self.0.feature(direction);
+        PolygonalFeature { vertices: feature.vertices.map(|corner| corner * self.1), ..feature }
+    }
+}
+
+impl SupportMap for Scaled<'_> {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        self.0.local_support_point(direction) * self.1
+    }
+}
+
+/// The pose of `b` as `a` sees it.
+fn relative(a: PosedConvex, b: PosedConvex, scale: f32) -> Pose {
+    let back = a.rotation.conjugate();
+    Pose::from_parts(
+        (back * (b.center - a.center)).as_vec3() * scale,
+        (back * b.rotation).as_quat(),
+    )
+}
+
+fn face_normal(feature: &PolygonalFeature) -> Option<Vec3> {
+    let [a, b, c, _] = feature.vertices;
+    (feature.num_vertices > 2).then(|| (b - a).cross(c - a).try_normalize()).flatten()
+}
+
+/// The normal of a triangle toward `b`, if all of `b` is over its inside, where it is just a plane.
+fn facing(a: PosedConvex, corners: [Vec3; 3], b: PosedConvex) -> Option<DVec3> {
+    let [p, q, r] = corners.map(|corner| a.center + a.rotation * corner.as_dvec3() - b.center);
+    let (normal, extent) = ((q - p).cross(r - p).try_normalize()?, b.convex.bounding_radius());
+    let is_inside = [(p, q), (q, r), (r, p)]
+        .iter()
+        .all(|&(from, to)| from.cross(to).dot(normal) > extent * from.distance(to));
+    is_inside.then(|| normal * -normal.dot(p).signum())
+}
+
+/// A point and the normal of the face of a box that all of `b` is over, if there is one.
+fn face_under(a: PosedConvex, half: Vec3, b: PosedConvex) -> Option<(DVec3, DVec3)> {
+    let (local, half) = (a.rotation.conjugate() * (b.center - a.center), half.as_dvec3());
+    let beyond = local.abs() - half;
+    let (axis, extent) = (beyond.max_position(), b.convex.bounding_radius());
+    let normal = a.rotation * (DVec3::AXES[axis] * local[axis].signum());
+    (beyond[(axis + 1) % 3].max(beyond[(axis + 2) % 3]) < -extent)
+        .then(|| (a.center + normal * half[axis], normal))
+}
+
+/// The part of a box that is near `b`, and its centre. GJK loses a small body on a wide floor.
+fn cropped(a: PosedConvex, half: Vec3, b: PosedConvex, margin: f64) -> (Convex, DVec3) {
+    let back = a.rotation.conjugate();
+    let extent = 3.0 * (b.convex.bounding_radius() + margin);
+    let (half, middle) = (half.as_dvec3(), back * (b.center - a.center));
+    let (low, high) = ((middle - extent).clamp(-half, half), (middle + extent).clamp(-half, half));
+    let convex =
+        Convex { core: ConvexCore::Cuboid(((high - low) / 2.0).as_vec3()), ..a.convex.clone() };
+    (convex, a.center + a.rotation * low.midpoint(high))
+}

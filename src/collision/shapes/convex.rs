@@ -1,0 +1,266 @@
+//! A convex piece, as parry's distance and clipping routines see it.
+//!
+//! Parry's own shapes cannot be stretched or sheared, and its hulls keep only four neighbouring corners
+//! of a face, which a cylinder cannot stand on.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DMat3, DQuat, DVec3},
+    prelude::*,
+};
+use parry3d::shape::{PolygonalFeature, SupportMap};
+
+use super::hull::Hull;
+use crate::math::{
+    geometry::{bounds::Bounds, tensor::rotation_matrix},
+    simd::{real::Real, vector::Vector},
+};
+
+#[derive(Clone, Debug)]
+pub(crate) enum ConvexCore {
+    /// A capsule along Y. With no radius it is a segment, and with no length either, a point.
+    Capsule {
+        radius: f32,
+        half: f32,
+    },
+    Cuboid(Vec3),
+    /// Along Y: a cylinder, a cone or a disc too.
+    Frustum {
+        bottom: f32,
+        top: f32,
+        half: f32,
+    },
+    Triangle([Vec3; 3]),
+    Hull(Arc<Hull>),
+    /// All below the XZ plane.
+    HalfSpace,
+}
+
+/// A core, stretched, then rounded by `radius`, then turned and moved into its body's frame.
+#[derive(Clone, Debug)]
+pub(crate) struct Convex {
+    pub core: ConvexCore,
+    pub stretch: Option<Mat3>,
+    pub radius: f32,
+    pub rotation: DQuat,
+    pub center: DVec3,
+}
+
+impl Convex {
+    /// As much of `affine` as can be goes into the core's own sizes, where parry has exact routines.
+    pub fn new(core: ConvexCore, affine: &DAffine3) -> Self {
+        let DMat3 { x_axis, y_axis, z_axis } = affine.matrix3;
+        let y = y_axis.try_normalize().or(z_axis.cross(x_axis).try_normalize()).unwrap_or(DVec3::Y);
+        let x = [x_axis - y * y.dot(x_axis), y.cross(z_axis)]
+            .into_iter()
+            .find(|x| x.length() > 1e-9 * (x_axis.length() + z_axis.length()));
+        let x = x.map_or_else(|| y.any_orthonormal_vector(), DVec3::normalize);
+        let axes = DMat3::from_cols(x, y, x.cross(y));
+        let stretch = (axes.transpose() * affine.matrix3).as_mat3();
+        let scale = stretch.diagonal().abs();
+        let tolerance = 1e-5 * scale.max_element();
+        let diagonal = stretch.abs_diff_eq(Mat3::from_diagonal(stretch.diagonal()), tolerance);
+        let round = diagonal && (scale.x - scale.z).abs() <= tolerance;
+        let (core, stretch, radius) = match core {
+            ConvexCore::Cuboid(half) if diagonal => (ConvexCore::Cuboid(half * scale), None, 0.0),
+            ConvexCore::Capsule { radius, half }
+                if round && (scale.x - scale.y).abs() <= tolerance =>
+            {
+                (ConvexCore::Capsule { radius: 0.0, half: half * scale.y }, None, radius * scale.x)
+            }
+            ConvexCore::Frustum { bottom, top, half } if round => (
+                ConvexCore::Frustum {
+                    bottom: bottom * scale.x,
+                    top: top * scale.x,
+                    half: half * scale.y,
+                },
+                None,
+                0.0,
+            ),
+            ConvexCore::HalfSpace => (ConvexCore::HalfSpace, None, 0.0),
+            core => (core, Some(stretch), 0.0),
+        };
+        Self {
+            core,
+            stretch,
+            radius,
+            rotation: DQuat::from_mat3(&axes),
+            center: affine.translation,
+        }
+    }
+
+    pub fn is_ball(&self) -> bool {
+        matches!((&self.core, self.stretch), (ConvexCore::Capsule { half: 0.0, .. }, None))
+    }
+
+    /// No point of it is further than this from its centre.
+    pub fn bounding_radius(&self) -> f64 {
+        let along = |axis: Vec3| {
+            axis.dot(self.local_support_point(axis)).max(-axis.dot(self.local_support_point(-axis)))
+        };
+        f64::from(Vec3::from(Vec3::AXES.map(along)).length() + self.radius)
+    }
+
+    /// Its bounds along the axes of `frame`, which is a rotation from its body's frame.
+    pub fn bounds(&self, frame: DQuat) -> Bounds {
+        let axes = rotation_matrix(frame * self.rotation).transpose().as_mat3();
+        let extent = |axis: Vec3| f64::from(self.local_support_point(axis).dot(axis) + self.radius);
+        let along = |sign: f32| {
+            DVec3::new(
+                extent(axes.x_axis * sign),
+                extent(axes.y_axis * sign),
+                extent(axes.z_axis * sign),
+            )
+        };
+        let center = frame * self.center;
+        Bounds { min: center - along(-1.0), max: center + along(1.0) }
+    }
+
+    /// The corner, edge or face that lies furthest along `direction`, before the rounding.
+    pub(crate) fn feature(&self, direction: Vec3) -> PolygonalFeature {
+        let d = self
+            .stretch
+            .map_or(direction, |stretch| stretch.transpose() * direction)
+            .normalize_or(Vec3::Y);
+        let mut feature = PolygonalFeature::default();
+        let mut set = |corners: &[Vec3]| {
+            feature.num_vertices = corners.len();
+            for (slot, &corner) in feature.vertices.iter_mut().zip(corners) {
+                *slot = self.stretch.map_or(corner, |stretch| stretch * corner);
+            }
+        };
+        match self.core {
+            ConvexCore::Capsule { radius, half }
+                if half > 0.0 && (radius == 0.0 || d.y.abs() < 0.01) =>
+            {
+                set(&[-half, half]
+                    .map(|y| d.with_y(0.0).normalize_or_zero() * radius + Vec3::Y * y));
+            }
+            ConvexCore::Capsule { .. } | ConvexCore::HalfSpace => set(&[self.core.support(d)]),
+            ConvexCore::Cuboid(half) => {
+                let axis = d.abs().max_position();
+                let [n, u, v] = [0, 1, 2].map(|step| Vec3::AXES[(axis + step) % 3] * half);
+                let n = n * d[axis].signum();
+                set(&[n + u + v, n - u + v, n - u - v, n + u - v]);
+            }
+            ConvexCore::Frustum { bottom, top, half } => {
+                // Near the axis the lowest point of a cap is noise, and would shuffle its corners.
+                let out = if d.xz().length() < 1e-3 { Vec3::X } else { d.with_y(0.0).normalize() };
+                let side = (out * 2.0 * half + Vec3::Y * (bottom - top)).normalize_or(out);
+                let (cap, y) = if d.y > 0.0 { (top, half) } else { (bottom, -half) };
+                if cap > 0.0 && d.y.abs() > d.dot(side) {
+                    set(&[out, out.cross(Vec3::Y), -out, Vec3::Y.cross(out)]
+                        .map(|spoke| spoke * cap + Vec3::Y * y));
+                } else if half > 0.0 {
+                    set(&[out * bottom - Vec3::Y * half, out * top + Vec3::Y * half]);
+                } else {
+                    set(&[out * bottom]);
+                }
+            }
+            ConvexCore::Triangle(corners) => set(&corners),
+            ConvexCore::Hull(ref hull) => {
+                let (corners, count) = hull.face(d);
+                set(&corners[..count]);
+            }
+        }
+        feature
+    }
+}
+
+impl ConvexCore {
+    fn support(&self, d: Vec3) -> Vec3 {
+        match *self {
+            Self::Capsule { radius, half } => {
+                d.normalize_or_zero() * radius + Vec3::Y * half.copysign(d.y)
+            }
+            Self::Cuboid(half) => half.copysign(d),
+            Self::Frustum { bottom, top, half } => {
+                let out = d.with_y(0.0).normalize_or_zero();
+                furthest(&[out * bottom - Vec3::Y * half, out * top + Vec3::Y * half], d)
+            }
+            Self::Triangle(corners) => furthest(&corners, d),
+            Self::Hull(ref hull) => furthest(&hull.points, d),
+            Self::HalfSpace => Vec3::ZERO,
+        }
+    }
+}
+
+impl SupportMap for Convex {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        match self.stretch {
+            Some(stretch) => stretch * self.core.support(stretch.transpose() * direction),
+            None => self.core.support(direction),
+        }
+    }
+}
+
+pub(crate) fn furthest(points: &[Vec3], direction: Vec3) -> Vec3 {
+    let further = |best: Vec3, point: Vec3| {
+        if point.dot(direction) > best.dot(direction) { point } else { best }
+    };
+    points.iter().copied().reduce(further).unwrap_or_default()
+}
+
+/// A convex piece in the world.
+#[derive(Clone, Copy)]
+pub(crate) struct PosedConvex<'a> {
+    pub convex: &'a Convex,
+    pub center: DVec3,
+    pub rotation: DQuat,
+}
+
+impl<'a> PosedConvex<'a> {
+    pub fn new(convex: &'a Convex, origin: DVec3, rotation: DQuat) -> Self {
+        Self {
+            convex,
+            center: origin + rotation * convex.center,
+            rotation: rotation * convex.rotation,
+        }
+    }
+
+    pub fn moved(self, by: DVec3) -> Self {
+        Self { center: self.center + by, ..self }
+    }
+
+    /// How far it reaches along the unit vector `up`.
+    pub fn top(&self, up: DVec3) -> f64 {
+        let local = (self.rotation.conjugate() * up).as_vec3();
+        let furthest =
+            self.center + self.rotation * self.convex.local_support_point(local).as_dvec3();
+        up.dot(furthest) + f64::from(self.convex.radius)
+    }
+
+    /// How the piece carries a `point` of contact, at which its surface faces `outward`.
+    pub fn hub(&self, point: DVec3, outward: DVec3) -> Hub {
+        let (ConvexCore::Capsule { half, .. } | ConvexCore::Frustum { half, .. }) =
+            self.convex.core
+        else {
+            return Hub { center: point, spoke: 0.0 };
+        };
+        if self.convex.stretch.is_some() {
+            return Hub { center: self.center, spoke: 0.0 };
+        }
+        let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
+        let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
+        let radial = point - center - outward * f64::from(self.convex.radius);
+        let rolls = matches!(self.convex.core, ConvexCore::Frustum { .. })
+            && axis.cross(outward).length() > 0.05
+            && radial.dot(spoke(axis.into(), outward.into()).into()) > 0.999 * radial.length();
+        Hub { center, spoke: if rolls { radial.length() } else { 0.0 } }
+    }
+}
+
+/// The `center` turns with its piece. The rest of the way to the point stays as it is, while a round
+/// surface rolls under it, but for a wheel's `spoke`, which keeps to the lowest point as the wheel leans.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Hub {
+    pub center: DVec3,
+    pub spoke: f64,
+}
+
+/// The direction square to `axis` that is nearest to `outward`.
+#[inline(always)]
+pub(crate) fn spoke<R: Real>(axis: Vector<R>, outward: Vector<R>) -> Vector<R> {
+    outward.reject_from(axis).normalized_or_zero()
+}

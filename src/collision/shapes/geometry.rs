@@ -1,0 +1,222 @@
+//! From a [`Shape`] to the pieces that collide.
+
+use core::f64::consts::TAU;
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DMat3, DQuat, DVec3},
+    prelude::*,
+};
+use parry3d::{
+    bounding_volume::Aabb,
+    partitioning::{Bvh, BvhBuildStrategy},
+};
+
+use super::{
+    convex::{Convex, ConvexCore},
+    hull::Hull,
+    trapezoids::convex_cover,
+};
+use crate::{
+    body::{Flaw, Input},
+    mass::{Profile, Shape, geometry::Sizes},
+    math::{
+        geometry::{bounds::Bounds, tensor::distortion},
+        mass::figure::Figure,
+    },
+};
+
+/// The capsules that stand for the inside of a torus.
+const TORUS_LINKS: u32 = 32;
+
+pub(crate) enum Geometry {
+    Convex(Convex),
+    /// Something round with a hole. Where its exact `rim` is what is touched, that is used, so it rolls
+    /// without bumps.
+    Ring {
+        rim: Convex,
+        /// The rim is solid from this distance off its Y axis outward, and at least `wall` deep.
+        hole_radius: f64,
+        wall: f64,
+        links: Vec<Convex>,
+    },
+    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes have triangles"))]
+    Triangles(Arc<TriangleMesh>, DAffine3),
+}
+
+impl Geometry {
+    /// Along the axes of `frame`, which is a rotation from its body's frame.
+    pub fn bounds(&self, frame: DQuat) -> Bounds {
+        match self {
+            Self::Convex(convex) | Self::Ring { rim: convex, .. } => convex.bounds(frame),
+            Self::Triangles(mesh, affine) => {
+                mesh.bounds.mapped(&(DAffine3::from_quat(frame) * *affine))
+            }
+        }
+    }
+
+    /// Whether no factor that stretches it is over `limit`. Far past it, support points overflow.
+    pub fn is_stretched_within(&self, limit: f32) -> bool {
+        let within = |convex: &Convex| {
+            convex.stretch.is_none_or(|stretch| stretch.abs_diff_eq(Mat3::ZERO, limit))
+        };
+        match self {
+            Self::Convex(convex) => within(convex),
+            Self::Ring { links, .. } => links.iter().all(within),
+            Self::Triangles(..) => true,
+        }
+    }
+
+    pub fn is_half_space(&self) -> bool {
+        matches!(self, Self::Convex(Convex { core: ConvexCore::HalfSpace, .. }))
+    }
+}
+
+/// The triangles of a mesh in its own space, shared by all its instances.
+pub(crate) struct TriangleMesh {
+    pub triangles: Vec<[DVec3; 3]>,
+    pub tree: Bvh,
+    bounds: Bounds,
+}
+
+impl TriangleMesh {
+    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes have triangles"))]
+    pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
+        let triangles: Vec<_> =
+            triangles.filter(|&[a, b, c]| (b - a).cross(c - a) != DVec3::ZERO).collect();
+        let leaves = triangles
+            .iter()
+            .map(|&corners| Aabb::from_points(corners.map(|corner| corner.as_vec3())));
+        let tree = Bvh::from_iter(BvhBuildStrategy::Ploc, leaves.enumerate());
+        Self { bounds: Bounds::of(triangles.iter().flatten().copied()), triangles, tree }
+    }
+}
+
+/// The pieces of `shape` under `affine`, and whether it is flat.
+pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<(Vec<Geometry>, bool), Flaw> {
+    let one = |core| vec![Geometry::Convex(Convex::new(core, affine))];
+    let figure = match shape {
+        Shape::MassProperties(_) => return Ok((Vec::new(), false)),
+        Shape::HalfSpace(plane) => {
+            let normal = affine.matrix3.inverse().transpose() * plane.normal.as_dvec3();
+            let normal = normal.try_normalize().ok_or(Flaw::NotFinite(Input::Size))?;
+            let place = DAffine3::from_rotation_translation(
+                DQuat::from_rotation_arc(DVec3::Y, normal),
+                affine.translation,
+            );
+            return Ok((vec![Geometry::Convex(Convex::new(ConvexCore::HalfSpace, &place))], false));
+        }
+        _ => shape.figure(Sizes::Exact)?,
+    };
+    let pieces = match (shape, &figure) {
+        (Shape::Sphere(it), _) => one(ConvexCore::Capsule { radius: it.radius, half: 0.0 }),
+        (Shape::Capsule(it), _) => {
+            one(ConvexCore::Capsule { radius: it.radius, half: it.half_length })
+        }
+        (Shape::Cuboid(it), _) => one(ConvexCore::Cuboid(it.half_size)),
+        (Shape::Cylinder(it), _) => {
+            one(ConvexCore::Frustum { bottom: it.radius, top: it.radius, half: it.half_height })
+        }
+        (Shape::Cone(it), _) => {
+            one(ConvexCore::Frustum { bottom: it.radius, top: 0.0, half: it.height / 2.0 })
+        }
+        (Shape::ConicalFrustum(it), _) => one(ConvexCore::Frustum {
+            bottom: it.radius_bottom,
+            top: it.radius_top,
+            half: it.height / 2.0,
+        }),
+        (Shape::Tetrahedron(it), _) => {
+            one(ConvexCore::Hull(Arc::new(Hull::around(&it.vertices).ok_or(Flaw::CannotCollide)?)))
+        }
+        (Shape::Torus(it), _) => torus(it, affine),
+        (_, Figure::Flat(_, place)) => prism(shape, &figure, 0.0, &(*affine * *place)),
+        (_, &Figure::Prism(_, half_depth)) => prism(shape, &figure, half_depth as f32, affine),
+        _ => return Err(Flaw::CannotCollide),
+    };
+    Ok((pieces, matches!(figure, Figure::Flat(..))))
+}
+
+fn torus(
+    &Torus { minor_radius: minor, major_radius: major }: &Torus,
+    affine: &DAffine3,
+) -> Vec<Geometry> {
+    let half = major * (TAU as f32 / 2.0 / TORUS_LINKS as f32);
+    let links = (0..TORUS_LINKS).map(|index| {
+        let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(TORUS_LINKS));
+        let out = DVec3::new(cos, 0.0, sin);
+        let place =
+            DAffine3::from_cols(out, out.cross(DVec3::Y), DVec3::NEG_Y, out * f64::from(major));
+        Convex::new(ConvexCore::Capsule { radius: minor, half }, &(*affine * place))
+    });
+    if distortion(affine.matrix3) > 1.0 + 1e-5 {
+        return links.map(Geometry::Convex).collect();
+    }
+    let scale = affine.matrix3.x_axis.length();
+    let disc = Convex::new(ConvexCore::Frustum { bottom: major, top: major, half: 0.0 }, affine);
+    vec![Geometry::Ring {
+        rim: Convex { radius: minor * scale as f32, ..disc },
+        hole_radius: 0.999 * f64::from(major) * scale,
+        wall: f64::from(minor) * scale,
+        links: links.collect(),
+    }]
+}
+
+fn prism(shape: &Shape, figure: &Figure, half: f32, affine: &DAffine3) -> Vec<Geometry> {
+    let (Figure::Flat(edges, _) | Figure::Prism(edges, _)) = figure else { return Vec::new() };
+    let (profile, hole) = match shape {
+        Shape::Flat { profile, hole } | Shape::Extrusion { profile, hole, .. } => {
+            (Some(profile), hole.as_ref())
+        }
+        _ => (None, None),
+    };
+    let cylinder = |radii: Vec2| {
+        let along_z = DMat3::from_cols(
+            DVec3::X * f64::from(radii.x),
+            DVec3::Z,
+            DVec3::NEG_Y * f64::from(radii.y),
+        );
+        Convex::new(
+            ConvexCore::Frustum { bottom: 1.0, top: 1.0, half },
+            &(*affine * DAffine3::from_mat3(along_z)),
+        )
+    };
+    let cover = || {
+        let polygons =
+            convex_cover(edges, hole.is_some()).into_iter().filter(|polygon| polygon.len() > 2);
+        polygons.map(|polygon| {
+            // Each piece is centred on itself, so that one far from the origin keeps its precision.
+            let middle = polygon.iter().sum::<Vec2>() / polygon.len() as f32;
+            let centred: Vec<_> = polygon.iter().map(|corner| corner - middle).collect();
+            let place = *affine * DAffine3::from_translation(middle.as_dvec2().extend(0.0));
+            Convex::new(ConvexCore::Hull(Arc::new(Hull::prism(&centred, half))), &place)
+        })
+    };
+    let convex = match (profile, hole) {
+        (Some(Profile::Rectangle(it)), None) => {
+            Convex::new(ConvexCore::Cuboid(it.half_size.extend(half)), affine)
+        }
+        (Some(Profile::Circle(it)), None) => cylinder(Vec2::splat(it.radius)),
+        (Some(Profile::Ellipse(it)), None) => cylinder(it.half_size),
+        (Some(Profile::Capsule(it)), None) if half == 0.0 => {
+            let flattened = *affine * DAffine3::from_scale(DVec3::new(1.0, 1.0, 0.0));
+            Convex::new(ConvexCore::Capsule { radius: it.radius, half: it.half_length }, &flattened)
+        }
+        (Some(Profile::Circle(outer)), Some(Profile::Circle(inner)))
+            if cylinder(Vec2::ONE).stretch.is_none() =>
+        {
+            let scale = affine.matrix3.x_axis.length();
+            let (hole_radius, wall) = (
+                0.999 * f64::from(inner.radius) * scale,
+                f64::from(outer.radius - inner.radius) * scale,
+            );
+            return vec![Geometry::Ring {
+                rim: cylinder(Vec2::splat(outer.radius)),
+                hole_radius,
+                wall,
+                links: cover().collect(),
+            }];
+        }
+        _ => return cover().map(Geometry::Convex).collect(),
+    };
+    vec![Geometry::Convex(convex)]
+}
