@@ -1,7 +1,6 @@
 //! Joining two bodies into one, and shedding a part as a body.
 
 use bevy::{
-    ecs::entity::EntityHashSet,
     math::{DAffine3, DVec3},
     prelude::*,
 };
@@ -12,6 +11,7 @@ use crate::{
     body::{
         AngularMomentum, AngularVelocity, Fault, InverseInertiaLocal, InverseInertiaWorld,
         Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity, Sleeping, Static,
+        inherited::Inherited,
         labels::EntityLabel,
         state::{BodyState, BodyType},
     },
@@ -22,6 +22,10 @@ use crate::{
     math::{geometry::pose::Pose, rotation::precise_step::SpinState},
     mounts::{Hinge, HingeAngle, HingeRate, Pivot, Planar},
 };
+
+/// A body whose mass is within this share of what it should be differs only by the rounding of the
+/// `f32` transforms of its parts.
+const MASS_TOLERANCE: f64 = 1e-5;
 
 /// [`attach`] and [`detach`] as commands. If one cannot be done, it changes nothing and warns.
 ///
@@ -101,7 +105,8 @@ pub enum DockingError {
 pub fn attach(world: &mut World, host: Entity, module: Entity) -> Result<(), DockingError> {
     update_masses(world);
     let ((first, host_pose), (second, module_pose)) = (read(world, host)?, read(world, module)?);
-    if lineage(world, host).contains(&module) {
+    let is_module = |ancestor| (ancestor == module).then_some(());
+    if Inherited::default().nearest(host, world, is_module).is_some() {
         return Err(DockingError::WouldContainItself(module));
     }
     let masses = [host, module].map(|body| mass_of(world, body));
@@ -120,9 +125,9 @@ pub fn attach(world: &mut World, host: Entity, module: Entity) -> Result<(), Doc
         total.0 = (masses[0] + masses[1]) as f32;
         world.entity_mut(module).insert(TotalMass(masses[1] as f32));
     }
-    settle_mass(world, host, masses[0] + masses[1], (module, masses[1]));
+    enforce_mass(world, host, masses[0] + masses[1], (module, masses[1]));
 
-    relaunch(
+    set_momentum(
         world,
         host,
         |joined| {
@@ -160,21 +165,23 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
     update_masses(world);
     let host = world.get::<PartOf>(part).ok_or(DockingError::NotAPart(part))?.body();
     let (before, _) = read(world, host)?;
-    let (mut share, mut below) = (0.0, vec![part]);
+    let (mut part_mass, mut below) = (0.0, vec![part]);
     while let Some(entity) = below.pop() {
         if let Some(mark) = world.get::<PartOf>(entity).filter(|mark| mark.body() == host) {
-            share += mark.mass;
+            part_mass += mark.mass;
             below.extend(world.get::<Children>(entity).into_iter().flatten());
         }
     }
-    if share <= 0.0 {
+    if part_mass <= 0.0 {
         return Err(DockingError::NotAPart(part));
     }
-    let rest = (mass_of(world, host) - share).max(0.0);
-    let line = lineage(world, part);
-    let within = line.iter().take_while(|&&entity| entity != host).chain([&host]);
-    let poses = within.filter_map(|&entity| world.get(entity)).map(Pose::new);
-    let pose = poses.reduce(|inner, outer| outer.then(&inner)).unwrap_or(Pose::IDENTITY);
+    let remaining_mass = (mass_of(world, host) - part_mass).max(0.0);
+    // The part's pose in the space of the host's parent, which is about to be its own parent.
+    let pose = Inherited::default().resolve(part, world, Pose::IDENTITY, |above, entity| {
+        let local = world.get(entity).map_or(Pose::IDENTITY, Pose::new);
+        Ok(if entity == host { local } else { above.then(&local) })
+    });
+    let pose = pose.map_err(|_| DockingError::NotReady(host))?;
 
     for copy in world.resource::<InheritedComponents>().0.clone() {
         copy(world, part);
@@ -183,14 +190,18 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
         (world.get::<ChildOf>(host).cloned(), world.get::<Planar>(host).copied());
     let mut body = world.entity_mut(part);
     body.remove::<ChildOf>().insert((RigidBody, Pose::IDENTITY.local_transform(&pose)));
-    parent.map(|parent| body.insert(parent));
-    planar.map(|planar| body.insert(planar));
-    if let Some(mut total) = world.get_mut::<TotalMass>(host) {
-        total.0 = rest as f32;
+    if let Some(parent) = parent {
+        body.insert(parent);
     }
-    for (body, mass) in [(part, share), (host, rest)] {
-        settle_mass(world, body, mass, (body, mass));
-        relaunch(
+    if let Some(planar) = planar {
+        body.insert(planar);
+    }
+    if let Some(mut total) = world.get_mut::<TotalMass>(host) {
+        total.0 = remaining_mass as f32;
+    }
+    for (body, mass) in [(part, part_mass), (host, remaining_mass)] {
+        enforce_mass(world, body, mass, (body, mass));
+        set_momentum(
             world,
             body,
             |now| {
@@ -224,16 +235,9 @@ pub(crate) fn copy_inherited<T: Component + Clone>(world: &mut World, part: Enti
     }
 }
 
+/// The nearest `T` at or above `entity`.
 fn inherited<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
-    lineage(world, entity).into_iter().find_map(|entity| world.get::<T>(entity)).cloned()
-}
-
-/// `entity` and its ancestors, from the bottom up.
-fn lineage(world: &World, entity: Entity) -> Vec<Entity> {
-    let mut seen = EntityHashSet::default();
-    let line =
-        core::iter::successors(Some(entity), |&entity| world.get(entity).map(ChildOf::parent));
-    line.take_while(|&entity| seen.insert(entity)).collect()
+    Inherited::default().nearest(entity, world, |entity| world.get::<T>(entity)).cloned()
 }
 
 fn read(world: &mut World, body: Entity) -> Result<(BodyState, Pose), DockingError> {
@@ -262,9 +266,9 @@ fn keep_given_inertia(world: &mut World, body: Entity, pose: &Pose) {
 }
 
 /// Weighs `body`, and if it is not `expected`, fixes the mass of the entity that is the cause.
-fn settle_mass(world: &mut World, body: Entity, expected: f64, (cause, mass): (Entity, f64)) {
+fn enforce_mass(world: &mut World, body: Entity, expected: f64, (cause, mass): (Entity, f64)) {
     update_masses(world);
-    if (mass_of(world, body) - expected).abs() > 1e-5 * expected {
+    if (mass_of(world, body) - expected).abs() > MASS_TOLERANCE * expected {
         world.entity_mut(cause).insert(TotalMass(mass as f32));
         update_masses(world);
     }
@@ -272,7 +276,7 @@ fn settle_mass(world: &mut World, body: Entity, expected: f64, (cause, mass): (E
 
 /// Gives `body` the velocity and the allowed momentum that `momenta` returns. They include the impulses
 /// that were queued for it. A kinematic body only has its velocity moved to its new centre.
-fn relaunch(
+fn set_momentum(
     world: &mut World,
     body: Entity,
     momenta: impl Fn(&BodyState) -> (DVec3, DVec3),

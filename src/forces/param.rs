@@ -80,9 +80,8 @@ impl Forces<'_, '_> {
         let mut owner = Some(entity);
         if !self.bodies.contains(entity) {
             self.owners.clear();
-            let nearest =
-                |above, entity| Ok(if self.bodies.contains(entity) { Some(entity) } else { above });
-            owner = self.owners.resolve(entity, &self.reader.parents, None, nearest).ok().flatten();
+            let own = |entity| self.bodies.contains(entity).then_some(entity);
+            owner = self.owners.nearest(entity, &self.reader.parents, own);
         }
         let entity = owner.ok_or(ForcesError::NotABody(entity))?;
 

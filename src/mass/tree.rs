@@ -8,7 +8,7 @@ use bevy::{
 
 use super::parts::PartOf;
 use crate::{
-    body::{Fault, Flaw, Input, InverseInertiaLocal, Static},
+    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Hierarchy},
     math::geometry::pose::Pose,
 };
 
@@ -83,17 +83,12 @@ impl PartTree<'_, '_> {
     }
 }
 
-/// For each node, its own value, or else that of its nearest ancestor, or else `above`.
-pub(crate) fn inherit<T: Copy>(
-    nodes: &[PartNode],
-    above: T,
-    own: impl Fn(usize) -> Option<T>,
-    values: &mut Vec<T>,
-) {
-    values.clear();
-    for (index, node) in nodes.iter().enumerate() {
-        values
-            .push(own(index).unwrap_or_else(|| node.parent.map_or(above, |parent| values[parent])));
+/// Nodes are named by their indices in the list that [`PartTree::walk`] makes.
+impl Hierarchy for [PartNode] {
+    type Node = usize;
+
+    fn parent_of(&self, index: usize) -> Option<usize> {
+        self[index].parent
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
         ComputedMass, Density, Hollow, InertiaScale, Mass, PackedMass, PartOf, RigidBody, TotalMass,
     },
     shape::Shape,
-    tree::{PartNode, PartOwner, PartTree, inherit, set_part_of},
+    tree::{PartNode, PartOwner, PartTree, set_part_of},
     watch::StaleOwners,
 };
 use crate::{
@@ -32,6 +32,9 @@ use crate::{
         },
     },
 };
+
+/// The share by which `f32` totals that are meant to add up exactly may miss.
+const TOTAL_ROUNDING: f64 = 1e-6;
 
 /// How far the parts that moved this tick have shifted each body's centre of mass, in its own axes.
 #[derive(Resource, Default)]
@@ -61,7 +64,10 @@ pub(super) struct PartWeigher<'w, 's> {
     totals: Query<'w, 's, &'static TotalMass>,
     #[cfg(feature = "mesh")]
     meshes: MeshWeigher<'w, 's>,
-    inherited: Local<'s, Vec<f32>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    inherited_densities: Local<'s, Inherited<Option<Density>>>,
+    /// The density of each node of the body being weighed.
+    node_densities: Local<'s, Vec<f32>>,
 }
 
 impl PartWeigher<'_, '_> {
@@ -69,17 +75,20 @@ impl PartWeigher<'_, '_> {
     fn weigh(
         &mut self,
         nodes: &[PartNode],
-        density_above: f32,
         parts: &mut [Option<MassProperties>],
     ) -> Result<bool, Blocker> {
-        let own =
-            |node: usize| self.densities.get(nodes[node].entity).ok().map(|density| density.0);
-        inherit(nodes, density_above, own, &mut self.inherited);
+        let own = |entity| self.densities.get(entity).ok().copied();
+        self.node_densities.clear();
+        self.node_densities.extend(nodes.iter().map(|node| {
+            self.inherited_densities.nearest(node.entity, &self.parents, own).unwrap_or_default().0
+        }));
         #[cfg(feature = "mesh")]
-        self.meshes.weigh(nodes, &self.inherited, parts)?;
+        self.meshes.weigh(nodes, &self.node_densities, parts)?;
 
         let mut shaped = false;
-        for ((node, part), &density) in nodes.iter().zip(&mut *parts).zip(self.inherited.iter()) {
+        for ((node, part), &density) in
+            nodes.iter().zip(&mut *parts).zip(self.node_densities.iter())
+        {
             let Ok((shape, mass, hollow)) = self.parts.get(node.entity) else { continue };
             let own = match (shape, mass, &part) {
                 (Some(shape), ..) => {
@@ -103,44 +112,55 @@ impl PartWeigher<'_, '_> {
     }
 }
 
+/// The mass at and below one node.
+#[derive(Clone, Copy, Default)]
+struct SubtreeMass {
+    /// The mass that no [`TotalMass`] has set yet, and the mass that one has.
+    scalable: f64,
+    fixed: f64,
+    /// What the node's own [`TotalMass`], if it has one, multiplies the scalable mass by.
+    factor: Option<f64>,
+}
+
 /// Makes the parts at and below each node that has a `total` add up to it.
 fn rescale(
     nodes: &[PartNode],
     total: impl Fn(usize) -> Option<f32>,
     parts: &mut [Option<MassProperties>],
 ) -> Result<(), Fault> {
-    // For each node: the mass at and below it that may be rescaled, that which may not, and its factor.
-    let mut sums: Vec<_> =
-        parts.iter().map(|part| (part.map_or(0.0, |part| part.mass), 0.0, None)).collect();
+    let own_mass = |part: &Option<MassProperties>| SubtreeMass {
+        scalable: part.map_or(0.0, |part| part.mass),
+        ..default()
+    };
+    let mut subtrees: Vec<_> = parts.iter().map(own_mass).collect();
+    // Children come after their parents, so going backward finishes each subtree before it is used.
     for (index, node) in nodes.iter().enumerate().rev() {
-        let (mut loose, mut fixed, _) = sums[index];
+        let SubtreeMass { mut scalable, mut fixed, .. } = subtrees[index];
         if let Some(total) = total(index) {
             let flawed = |flaw| Fault::Part(node.entity, flaw);
             let total = Flaw::check(total, Input::TotalMass).map_err(flawed)?;
-            if total < fixed * (1.0 - 1e-6) {
+            if total < fixed * (1.0 - TOTAL_ROUNDING) {
                 return Err(flawed(Flaw::TotalTooSmall));
             }
-            let share = (total - fixed).max(0.0);
-            if loose > 0.0 {
-                sums[index].2 = Some(share / loose);
+            let mass = (total - fixed).max(0.0);
+            if scalable > 0.0 {
+                subtrees[index].factor = Some(mass / scalable);
             } else if parts[index].is_none() {
-                parts[index] = Some(MassProperties {
-                    mass: share,
-                    ..point(0.0, &node.affine).map_err(flawed)?
-                });
-                sums[index].2 = Some(1.0);
+                let place = point(0.0, &node.affine).map_err(flawed)?;
+                parts[index] = Some(MassProperties { mass, ..place });
+                subtrees[index].factor = Some(1.0);
             }
-            (loose, fixed) = (0.0, total);
+            (scalable, fixed) = (0.0, total);
         }
         if let Some(parent) = node.parent {
-            sums[parent].0 += loose;
-            sums[parent].1 += fixed;
+            subtrees[parent].scalable += scalable;
+            subtrees[parent].fixed += fixed;
         }
     }
-    let mut factors = Vec::new();
-    inherit(nodes, 1.0, |node| sums[node].2, &mut factors);
-    for (part, factor) in parts.iter_mut().zip(factors) {
-        if let Some(part) = part {
+    let mut factors = Inherited::default();
+    for (index, part) in parts.iter_mut().enumerate() {
+        let factor = factors.nearest(index, nodes, |node| subtrees[node].factor);
+        if let (Some(part), Some(factor)) = (part, factor) {
             (part.mass, part.tensor) = (part.mass * factor, part.tensor * factor);
         }
     }
@@ -158,21 +178,17 @@ pub(super) fn weigh_bodies(
     mut part_marks: Query<&mut PartOf>,
     (tree, mut weigher): (PartTree, PartWeigher),
     (mut nodes, mut parts): (Local<Vec<PartNode>>, Local<Vec<Option<MassProperties>>>),
-    mut densities: Local<Inherited<f32>>,
     mut commands: Commands,
 ) {
-    densities.clear();
+    weigher.inherited_densities.clear();
     for (&entity, scale) in &stale.0 {
         let Ok(mut body) = bodies.get_mut(entity) else { continue };
         let walked = tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), &mut nodes);
-        let density = densities.above(entity, &tree.parents, 1.0, |above, ancestor| {
-            Ok(weigher.densities.get(ancestor).map_or(above, |density| density.0))
-        });
         parts.clear();
         parts.resize(nodes.len(), None);
         let result = (|| {
             walked?;
-            let shaped = weigher.weigh(&nodes, density?, &mut parts)?;
+            let shaped = weigher.weigh(&nodes, &mut parts)?;
             let sum: MassProperties = parts.iter().flatten().copied().sum();
             body.store(sum, shaped, &mut commands.entity(entity))
                 .map(|()| sum.mass)

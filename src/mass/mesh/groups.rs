@@ -11,11 +11,11 @@ use bevy::{
 
 use super::library::MeshLibrary;
 use crate::{
-    body::{blocker::Blocker, edits::mark_edited},
+    body::{blocker::Blocker, edits::mark_edited, inherited::Inherited},
     mass::{
         parts::{Hollow, PartOf},
         shape::Shape,
-        tree::{PartNode, inherit},
+        tree::PartNode,
     },
     math::{
         MassProperties,
@@ -77,18 +77,20 @@ pub(crate) struct MeshPart;
 
 /// Gives a part that leaves its body the [`ShapeFromMesh`] that it was under, if any.
 pub(crate) fn copy_inherited_mesh_shape(world: &mut World, part: Entity) {
-    let mut line = core::iter::successors(Some(part), |&entity| {
-        world.get::<PartOf>(entity).and(world.get(entity)).map(ChildOf::parent)
+    let root = Inherited::default().resolve(part, world, None, |above, entity| {
+        // A `ShapeFromMesh` does not reach into a nested body, which is a part of nothing.
+        let above = above.filter(|_| world.get::<PartOf>(entity).is_some());
+        Ok(world.get::<ShapeFromMesh>(entity).map(|_| entity).or(above))
     });
-    let Some(root) = line.find(|&entity| world.get::<ShapeFromMesh>(entity).is_some()) else {
-        return;
-    };
+    let Ok(Some(root)) = root else { return };
     let hollow = world.get::<Hollow>(root).copied();
     let mut part = world.entity_mut(part);
     // Beside a `ShapeFromMesh`, a `Shape` would no longer replace the part's own mesh.
     if !(part.contains::<Shape>() && part.contains::<Mesh3d>()) {
         part.insert(ShapeFromMesh);
-        hollow.map(|hollow| part.insert(hollow));
+        if let Some(hollow) = hollow {
+            part.insert(hollow);
+        }
     }
 }
 
@@ -119,16 +121,16 @@ pub(crate) struct MeshTree<'w, 's> {
 }
 
 impl MeshTree<'_, '_> {
-    /// The meshes among `nodes`, in the order of their heads and then their own.
+    /// The meshes among `nodes`, grouped by the [`ShapeFromMesh`] that they are under.
     pub fn instances(&mut self, nodes: &[PartNode]) -> Result<Vec<MeshInstance>, Blocker> {
-        let (mut instances, mut roots, mut result) = (Vec::new(), Vec::new(), Ok(()));
+        let (mut instances, mut result) = (Vec::new(), Ok(()));
         if self.roots.is_empty() {
             return Ok(instances);
         }
-        let own = |index: usize| self.roots.contains(nodes[index].entity).then_some(Some(index));
-        inherit(nodes, None, own, &mut roots);
-        for (node, (&PartNode { entity, .. }, root)) in nodes.iter().zip(roots).enumerate() {
-            let Some(root) = root else { continue };
+        let mut roots = Inherited::default();
+        for (node, &PartNode { entity, .. }) in nodes.iter().enumerate() {
+            let own = |index: usize| self.roots.contains(nodes[index].entity).then_some(index);
+            let Some(root) = roots.nearest(node, nodes, own) else { continue };
             result = result.and(self.spawned(entity));
             let Ok((mesh, has_shape, marked)) = self.meshes.get(entity) else { continue };
             if has_shape && root != node {
@@ -152,7 +154,7 @@ impl MeshTree<'_, '_> {
         result.map(|()| instances)
     }
 
-    /// The stand-in for `group`, which shares a head, and its map to the body, if it asks for one.
+    /// The stand-in for `group`, which shares a [`ShapeFromMesh`], and its map to the body, if it asks for one.
     pub fn fitted(
         &mut self,
         nodes: &[PartNode],
@@ -168,7 +170,7 @@ impl MeshTree<'_, '_> {
             self.library.known(only.id).fits.insert(kind, fit);
             (fit, nodes[only.node].affine)
         } else {
-            // A head that is scaled flat has no frame of its own to fit in.
+            // An entity that is scaled flat has no frame of its own to fit in.
             let flat = !root.affine.matrix3.determinant().is_normal();
             let frame = if flat { DAffine3::IDENTITY } else { root.affine };
             (self.fit(kind, nodes, group, |node| frame.inverse() * node.affine)?, frame)

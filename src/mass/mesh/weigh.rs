@@ -4,11 +4,11 @@ use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
 
 use super::groups::{MeshInstance, MeshTree};
 use crate::{
-    body::{Fault, Flaw, Input, blocker::Blocker, labels::EntityLabels},
+    body::{Fault, Flaw, Input, blocker::Blocker, inherited::Inherited, labels::EntityLabels},
     mass::{
         parts::{Hollow, Mass},
         shape::Shape,
-        tree::{PartNode, inherit},
+        tree::PartNode,
     },
     math::{
         MassProperties,
@@ -30,8 +30,18 @@ pub(crate) struct MeshWeigher<'w, 's> {
     labels: EntityLabels<'w, 's>,
 }
 
-/// A piece of matter, and the node that it counts toward.
-type Matter = (usize, Distribution);
+/// A solid or a shell, and the index of the node that it counts toward.
+struct Region {
+    node: usize,
+    matter: Distribution,
+}
+
+/// A [`Mass`] that is shared among the meshes below it, and the index of its node.
+#[derive(Clone, Copy)]
+struct SharedMass {
+    node: usize,
+    mass: f32,
+}
 
 impl MeshWeigher<'_, '_> {
     /// Gives a part to each node that has a mesh, and an empty one to each that shares out a `Mass`.
@@ -51,52 +61,58 @@ impl MeshWeigher<'_, '_> {
                 parts[root] = Some(part.map_err(|flaw| Fault::Part(nodes[root].entity, flaw))?);
                 continue;
             }
-            let (mut pieces, open) =
+            let (mut regions, open) =
                 if hollow { (Vec::new(), group.iter().collect()) } else { solids(nodes, group) };
             for instance in open {
                 if !hollow {
                     self.warn_open(nodes[instance.node].entity, instance.id);
                 }
-                pieces.push((instance.node, self.shell(&nodes[instance.node], instance)?));
+                let matter = self.shell(&nodes[instance.node], instance)?;
+                regions.push(Region { node: instance.node, matter });
             }
-            self.distribute_mass(nodes, root, &pieces, densities, parts)?;
+            self.distribute_mass(nodes, root, &regions, densities, parts)?;
         }
         Ok(())
     }
 
-    /// Each piece takes its density, and then those below a `Mass` are rescaled to add up to it.
+    /// Each region takes its density, and then those below a `Mass` are rescaled to add up to it.
     fn distribute_mass(
         &self,
         nodes: &[PartNode],
         root: usize,
-        pieces: &[Matter],
+        regions: &[Region],
         densities: &[f32],
         parts: &mut [Option<MassProperties>],
     ) -> Result<(), Fault> {
         let check = |node: usize, value, input| {
             Flaw::check(value, input).map_err(|flaw| Fault::Part(nodes[node].entity, flaw))
         };
-        let mut sharers = Vec::new();
-        let own = |node: usize| {
-            let mass = self.masses.get(nodes[node].entity).ok().map(|mass| (node, mass.0));
-            mass.map(Some).or((node == root).then_some(None))
+        let mut inherited = Inherited::default();
+        let mut shared_mass_of = |node: usize| {
+            let nearest =
+                inherited.resolve(node, nodes, None, |above: Option<SharedMass>, node| {
+                    let own = self.masses.get(nodes[node].entity).ok();
+                    // A `Mass` above the `ShapeFromMesh` is a part of its own.
+                    let above = above.filter(|_| node != root);
+                    Ok(own.map(|mass| SharedMass { node, mass: mass.0 }).or(above))
+                });
+            nearest.ok().flatten()
         };
-        inherit(nodes, None, own, &mut sharers);
         let mut totals = vec![0.0; nodes.len()];
-        for &(node, matter) in pieces {
+        for &Region { node, matter } in regions {
             let mass = matter.measure * check(node, densities[node], Input::Density)?;
-            if let Some((sharer, _)) = sharers[node] {
-                totals[sharer] += mass;
+            if let Some(shared) = shared_mass_of(node) {
+                totals[shared.node] += mass;
             }
         }
-        for &(node, matter) in pieces {
+        for &Region { node, matter } in regions {
             let mut mass = matter.measure * f64::from(densities[node]);
-            if let Some((sharer, given)) = sharers[node] {
-                if totals[sharer] <= 0.0 {
+            if let Some(shared) = shared_mass_of(node) {
+                if totals[shared.node] <= 0.0 {
                     continue;
                 }
-                mass *= check(sharer, given, Input::Mass)? / totals[sharer];
-                parts[sharer].get_or_insert_default();
+                mass *= check(shared.node, shared.mass, Input::Mass)? / totals[shared.node];
+                parts[shared.node].get_or_insert_default();
             }
             *parts[node].get_or_insert_default() += matter.with_mass(mass);
         }
@@ -125,14 +141,14 @@ impl MeshWeigher<'_, '_> {
     }
 }
 
-/// The solids that `group` encloses, and the members that are left open.
+/// The solids that `group` encloses, and the meshes that are left open.
 ///
 /// Patches are first closed among siblings, which in a glTF are the primitives of one node, and
 /// those still open are then tried all together.
 fn solids<'a>(
     nodes: &[PartNode],
     group: &'a [MeshInstance],
-) -> (Vec<Matter>, Vec<&'a MeshInstance>) {
+) -> (Vec<Region>, Vec<&'a MeshInstance>) {
     let affine = |instance: &MeshInstance| -> &DAffine3 { &nodes[instance.node].affine };
     let close = |instances: &mut Vec<&MeshInstance>, solids: &mut Vec<(usize, Solid)>| {
         let patches = instances
@@ -146,15 +162,13 @@ fn solids<'a>(
             solids.extend(own);
         }
     };
-    let (mut pieces, mut open) = (Vec::new(), Vec::new());
+    let (mut regions, mut open) = (Vec::new(), Vec::new());
     let mut add = |solids: Vec<(usize, Solid)>| {
         let (owners, solids): (Vec<_>, Vec<_>) = solids.into_iter().unzip();
-        let signed = solids.iter().zip(Solid::volumes(&solids));
-        pieces.extend(
-            owners
-                .into_iter()
-                .zip(signed.map(|(solid, measure)| Distribution { measure, ..solid.inside })),
-        );
+        for ((node, solid), measure) in owners.into_iter().zip(&solids).zip(Solid::volumes(&solids))
+        {
+            regions.push(Region { node, matter: Distribution { measure, ..solid.inside } });
+        }
     };
     for siblings in group.chunk_by(|one, other| nodes[one.node].parent == nodes[other.node].parent)
     {
@@ -171,5 +185,5 @@ fn solids<'a>(
     let mut solids = Vec::new();
     close(&mut open, &mut solids);
     add(solids);
-    (pieces, open)
+    (regions, open)
 }

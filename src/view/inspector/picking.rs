@@ -31,10 +31,8 @@ pub(super) fn pick_by_click(
             let (origin, direction) =
                 (inward.transform_point3(ray.origin), inward.transform_vector3(*ray.direction));
             let Some(distance) = entry(origin.into(), direction.into(), bounds) else { continue };
-            let owner = owners.resolve(entity, &parents, None, |above, entity| {
-                Ok(bodies.contains(entity).then_some(entity).or(above))
-            });
-            hits.extend(owner.ok().flatten().map(|body| (distance, body)));
+            let own = |entity| bodies.contains(entity).then_some(entity);
+            hits.extend(owners.nearest(entity, &parents, own).map(|body| (distance, body)));
         }
         let is_near = |place: &GlobalTransform| {
             camera
