@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{forces, mass, prelude::*, step};
+use crate::{body, forces, mass, prelude::*, step};
 
 /// Steps every body once each time its schedule runs, by that schedule's `Time::delta`.
 ///
@@ -70,6 +70,7 @@ impl Plugin for TumblePlugin {
         app.init_resource::<Time>()
             .add_plugins((
                 register_types,
+                body::edits::plugin,
                 mass::schedule::plugin,
                 forces::plugin::plugin,
                 step::schedule::plugin,

@@ -1,10 +1,9 @@
-//! Telling a game's writes from ours.
+//! Change ticks, which tell a game's writes from ours.
 
 use bevy::{
     ecs::{
         change_detection::{CheckChangeTicks, Tick},
         query::ArchetypeFilter,
-        schedule::{LogLevel, ScheduleBuildSettings, ScheduleLabel, SingleThreadedExecutor},
         system::{SystemChangeTick, SystemParam},
     },
     prelude::*,
@@ -20,20 +19,13 @@ pub(crate) struct StageEnds {
     pub step: Tick,
 }
 
-/// The schedule of a stage. Its systems are too short to be worth a thread each.
-pub(crate) fn serial_schedule(label: impl ScheduleLabel) -> Schedule {
-    let mut schedule = Schedule::new(label);
-    let settings = ScheduleBuildSettings { ambiguity_detection: LogLevel::Ignore, ..default() };
-    schedule.set_executor(SingleThreadedExecutor::new()).set_build_settings(settings);
-    schedule
-}
-
 /// Keeps [`StageEnds`] from wrapping around during a long pause.
 pub(crate) fn age_stage_ends(check: On<CheckChangeTicks>, mut ends: ResMut<StageEnds>) {
     ends.weighing.check_tick(*check);
     ends.step.check_tick(*check);
 }
 
+/// The ranges of change ticks in which a write is a game's.
 #[derive(SystemParam)]
 pub(crate) struct StageTicks<'w> {
     ends: Res<'w, StageEnds>,
@@ -45,12 +37,18 @@ impl StageTicks<'_> {
         TickRange { last: self.ends.weighing, now: self.system.this_run() }
     }
 
+    /// Since the calling system last ran. Unlike the others, this takes in the step's own writes.
+    #[cfg(feature = "contacts")]
+    pub fn since_last_run(&self) -> TickRange {
+        TickRange { last: self.system.last_run(), now: self.system.this_run() }
+    }
+
     pub fn since_step(&self) -> TickRange {
         TickRange { last: self.ends.step, now: self.system.this_run() }
     }
 }
 
-/// The span of change ticks from the end of a stage until now.
+/// The range of change ticks from the end of a stage until now.
 #[derive(Clone, Copy)]
 pub(crate) struct TickRange {
     last: Tick,
@@ -69,14 +67,14 @@ impl TickRange {
         ticks.iter().fold(false, |any, &tick| any | self.contains(tick))
     }
 
-    /// Calls `visit` with the index of each of `ticks` that is in the span.
+    /// Calls `visit` with the index of each of `ticks` that is in the range.
     pub fn find(self, ticks: &[Tick], mut visit: impl FnMut(usize)) {
-        const RUN: usize = 64;
-        for (run, ticks) in
-            ticks.chunks(RUN).enumerate().filter(|(_, ticks)| self.contains_any(ticks))
+        const BLOCK: usize = 64;
+        for (block, ticks) in
+            ticks.chunks(BLOCK).enumerate().filter(|(_, ticks)| self.contains_any(ticks))
         {
             let found = ticks.iter().enumerate().filter(|&(_, &tick)| self.contains(tick));
-            found.for_each(|(row, _)| visit(run * RUN + row));
+            found.for_each(|(row, _)| visit(block * BLOCK + row));
         }
     }
 }

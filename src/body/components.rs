@@ -1,14 +1,6 @@
 //! How a body is moving.
 
-use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
-    prelude::*,
-};
-
-use super::{
-    edits::{flag_for_step, mark_family_edited, release},
-    inertia::InverseInertiaLocal,
-};
+use bevy::prelude::*;
 
 /// A body's angular momentum L, in kg·m²/s, in world space. Zero by default.
 ///
@@ -53,7 +45,7 @@ pub struct AngularVelocity(pub Vec3);
 
 /// The velocity of a body's centre of mass, in m/s, in world space. Zero by default.
 ///
-/// It moves a [`RigidBody`](crate::RigidBody) or a [`Kinematic`] body. Under a parent it leaves the
+/// It moves a [`RigidBody`](crate::RigidBody) or a [`Kinematic`](crate::Kinematic) body. Under a parent it leaves the
 /// parent's motion out. On a mounted body it is an output.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
@@ -80,39 +72,7 @@ pub struct PendingAngularVelocity(pub Vec3);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_add = mark_family_edited, on_remove = release)]
 pub struct Static;
-
-/// A body that moves with the [`LinearVelocity`] and [`AngularVelocity`] that it is given, and that
-/// nothing pushes. It needs no mass.
-///
-/// Here ω is the state, so it spins without tumbling, and [`AngularMomentum`] reads I·ω. It turns about
-/// its mount, or else its centre of mass, or else its origin. Once `Kinematic` is removed the body goes
-/// on from the motion that it has. [`Static`] overrides it.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_tumble::prelude::*;
-/// # let mut world = World::new();
-/// let turntable = (Kinematic, AngularVelocity(Vec3::Y * 3.5));
-/// # world.spawn(turntable);
-/// ```
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = restate_velocity)]
-#[require(InverseInertiaLocal, LinearVelocity)]
-pub struct Kinematic;
-
-/// Makes ω count as written, so that L = I·ω even if the inertia changes at the same time.
-fn restate_velocity(mut world: DeferredWorld, context: HookContext) {
-    if world.get::<Static>(context.entity).is_none()
-        && let Some(mut velocity) = world.get_mut::<AngularVelocity>(context.entity)
-    {
-        velocity.set_changed();
-    }
-}
 
 /// On a body that has come to rest against something, and is not being stepped.
 ///
@@ -122,7 +82,6 @@ fn restate_velocity(mut world: DeferredWorld, context: HookContext) {
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = flag_for_step)]
 pub struct Sleeping;
 
 impl AngularMomentum {

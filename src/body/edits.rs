@@ -1,44 +1,160 @@
-//! The entities whose place in a body may have changed since it was last weighed.
+//! The one way in which the plugin notices a game's edits.
+//!
+//! Each folder says which components it depends on, with [`WatchEdits`]. Writes are found by scanning
+//! columns of change ticks, which costs a fraction of a nanosecond an entity, and removals are read
+//! from Bevy's record of them. Both end up in [`Edits`].
+//!
+//! An edit only says where to look again. It may have changed no value, as when a game sets the same
+//! force on each frame or restores a snapshot, so looking again must never change a result.
 
 use bevy::{
-    ecs::{entity::EntityHashSet, lifecycle::HookContext, world::DeferredWorld},
+    ecs::{
+        component::ComponentId,
+        entity::{Entities, EntityHashSet},
+        lifecycle::{RemovedComponentEntity, RemovedComponentMessages},
+        message::MessageCursor,
+        query::ArchetypeFilter,
+        schedule::{InternedScheduleLabel, ScheduleLabel},
+    },
     prelude::*,
 };
 
-use super::inertia::InverseInertiaWorld;
+use super::{
+    changes::{ChangeScan, StageEnds, StageTicks, TickRange, age_stage_ends},
+    stages::{MassSchedule, NoticeEdits, StepSchedule, serial_schedule},
+};
+
+/// What an edit of a component bears on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edit {
+    /// The mass or the collider of the body that the entity belongs to.
+    Part,
+    /// Those of the entity and of everything below it.
+    Subtree,
+    /// Where the entity is, how it moves, or what acts on it.
+    Motion,
+}
+
+impl Edit {
+    /// The schedule that acts on it.
+    fn schedule(self) -> InternedScheduleLabel {
+        match self {
+            Self::Part | Self::Subtree => MassSchedule.intern(),
+            Self::Motion => StepSchedule.intern(),
+        }
+    }
+
+    /// The writes that this schedule has yet to see.
+    fn unseen(self, stage_ticks: &StageTicks) -> TickRange {
+        match self {
+            Self::Part | Self::Subtree => stage_ticks.since_weighing(),
+            Self::Motion => stage_ticks.since_step(),
+        }
+    }
+}
+
+/// The entities with each kind of [`Edit`] that has yet to be acted on.
+#[derive(Resource, Default)]
+pub(crate) struct Edits {
+    pub parts: Vec<Entity>,
+    pub subtrees: EntityHashSet,
+    pub motion: EntityHashSet,
+}
+
+impl Edits {
+    fn add(&mut self, entity: Entity, edit: Edit) {
+        match edit {
+            Edit::Part => self.parts.push(entity),
+            Edit::Subtree => _ = self.subtrees.insert(entity),
+            Edit::Motion => _ = self.motion.insert(entity),
+        }
+    }
+}
+
+/// The filter `F` narrows the tables that are scanned. A removal counts on any entity.
+pub(crate) trait WatchEdits {
+    /// Notices each insertion, write and removal of `T`.
+    fn watch<T: Component, F: ArchetypeFilter + 'static>(&mut self, edit: Edit) -> &mut Self;
+
+    /// Notices when `T` comes or goes, but not when it is written.
+    fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
+        &mut self,
+        edit: Edit,
+    ) -> &mut Self;
+
+    /// Notices when `T` goes, even with its whole entity, which the others leave out.
+    #[cfg(feature = "contacts")]
+    fn watch_despawns<T: Component>(&mut self, edit: Edit) -> &mut Self;
+}
+
+impl WatchEdits for App {
+    fn watch<T: Component, F: ArchetypeFilter + 'static>(&mut self, edit: Edit) -> &mut Self {
+        let scan = move |scan: ChangeScan<T, F>, ticks: StageTicks, mut edits: ResMut<Edits>| {
+            scan.changed(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
+        };
+        watch_removals::<T>(self, edit, false);
+        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits))
+    }
+
+    fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
+        &mut self,
+        edit: Edit,
+    ) -> &mut Self {
+        let scan = move |scan: ChangeScan<T, F>, ticks: StageTicks, mut edits: ResMut<Edits>| {
+            scan.added(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
+        };
+        watch_removals::<T>(self, edit, false);
+        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits))
+    }
+
+    #[cfg(feature = "contacts")]
+    fn watch_despawns<T: Component>(&mut self, edit: Edit) -> &mut Self {
+        watch_removals::<T>(self, edit, true);
+        self
+    }
+}
 
 #[derive(Resource, Default)]
-pub(crate) struct Edited {
-    pub alone: Vec<Entity>,
-    pub with_descendants: EntityHashSet,
+struct RemovalWatchers(Vec<RemovalWatcher>);
+
+struct RemovalWatcher {
+    component: ComponentId,
+    edit: Edit,
+    includes_despawns: bool,
+    cursor: MessageCursor<RemovedComponentEntity>,
 }
 
-/// A hook for a component that says what an entity, or what is below it, is made of.
-pub(crate) fn mark_edited(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut edited) = world.get_resource_mut::<Edited>() {
-        edited.with_descendants.insert(context.entity);
+fn watch_removals<T: Component>(app: &mut App, edit: Edit, includes_despawns: bool) {
+    let component = app.world_mut().register_component::<T>();
+    let watcher = RemovalWatcher { component, edit, includes_despawns, cursor: default() };
+    app.world_mut().resource_mut::<RemovalWatchers>().0.push(watcher);
+}
+
+fn notice_removals(
+    removals: &RemovedComponentMessages,
+    entities: &Entities,
+    mut watchers: ResMut<RemovalWatchers>,
+    mut edits: ResMut<Edits>,
+) {
+    for watcher in &mut watchers.0 {
+        let Some(messages) = removals.get(watcher.component) else { continue };
+        for entity in watcher.cursor.read(messages).cloned().map(Entity::from) {
+            if watcher.includes_despawns || entities.contains(entity) {
+                edits.add(entity, watcher.edit);
+            }
+        }
     }
 }
 
-/// A hook for a component that says where one body ends and the next begins.
-pub(super) fn mark_family_edited(world: DeferredWorld, context: HookContext) {
-    if world.get::<Children>(context.entity).is_some()
-        || world.get::<ChildOf>(context.entity).is_some()
-    {
-        mark_edited(world, context);
-    }
-}
-
-/// A hook for a component whose removal changes a body's outputs even at rest. The step takes a write of
-/// `InverseInertiaWorld` as a sign to look at the body afresh.
-pub(crate) fn flag_for_step(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut flag) = world.get_mut::<InverseInertiaWorld>(context.entity) {
-        flag.set_changed();
-    }
-}
-
-/// The hook for the removal of `Static`.
-pub(super) fn release(mut world: DeferredWorld, context: HookContext) {
-    flag_for_step(world.reborrow(), context);
-    mark_family_edited(world, context);
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Edits>()
+        .init_resource::<RemovalWatchers>()
+        .init_resource::<StageEnds>()
+        .add_observer(age_stage_ends)
+        .add_schedule(serial_schedule(MassSchedule))
+        .add_schedule(serial_schedule(StepSchedule))
+        .add_systems(MassSchedule, notice_removals.in_set(NoticeEdits))
+        .add_systems(StepSchedule, notice_removals.in_set(NoticeEdits))
+        // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
+        .add_systems(Last, notice_removals);
 }

@@ -7,7 +7,6 @@ use bevy::{
 
 use super::{
     components::{AngularMomentum, AngularVelocity},
-    edits::mark_family_edited,
     fault::{Fault, non_negative, non_negative_or_infinite, usable_rotation},
     input::Input,
 };
@@ -41,7 +40,6 @@ use crate::math::{
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[component(on_add = mark_family_edited, on_remove = mark_family_edited)]
 #[require(Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld)]
 pub struct InverseInertiaLocal {
     inverse_moments: Vec3,

@@ -1,5 +1,6 @@
 //! The components that hold a body's state, and the [`Fault`] that marks a bad one.
 
+pub(crate) mod ancestor;
 pub(crate) mod anchor;
 pub(crate) mod blocker;
 pub(crate) mod changes;
@@ -9,9 +10,11 @@ pub(crate) mod fault;
 pub(crate) mod inertia;
 pub(crate) mod inherited;
 pub(crate) mod input;
+pub(crate) mod kinematic;
 pub(crate) mod labels;
 pub(crate) mod outputs;
 pub(crate) mod poses;
+pub(crate) mod stages;
 pub(crate) mod state;
 pub(crate) mod writes;
 
@@ -19,8 +22,8 @@ pub use anchor::MountAnchor;
 pub use fault::{Fault, Flaw};
 pub use inertia::{InverseInertiaLocal, InverseInertiaWorld};
 pub use input::Input;
+pub use kinematic::Kinematic;
 
 pub use components::{
-    AngularMomentum, AngularVelocity, Kinematic, LinearVelocity, PendingAngularVelocity, Sleeping,
-    Static,
+    AngularMomentum, AngularVelocity, LinearVelocity, PendingAngularVelocity, Sleeping, Static,
 };

@@ -21,13 +21,14 @@ use crate::{
     body::{
         Fault, Flaw, Input, InverseInertiaLocal, Kinematic, Static,
         blocker::{Blocker, ColliderBlocked, HasCollider},
-        edits::Edited,
+        edits::Edits,
         inherited::Inherited,
         labels::EntityLabels,
     },
     mass::{
         PartOf, RigidBody, Shape,
-        tree::{ColliderRoot, PartNode, PartOwner, PartTree, set_part_of},
+        parts::PartOwner,
+        tree::{ColliderRoot, PartNode, PartTree, set_part_of},
         watch::StaleOwners,
     },
     math::geometry::bounds::Bounds,
@@ -47,7 +48,6 @@ pub(crate) struct Colliders {
     pub(crate) holder: Option<Entity>,
     /// The same for the same shapes and materials.
     pub(crate) hash: u64,
-    kind: OwnerKind,
 }
 
 pub(crate) struct Piece {
@@ -126,17 +126,6 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     meshes: super::mesh_colliders::MeshColliders<'w, 's>,
 }
 
-/// Notes the owners that have become, or stopped being, static, kinematic or planar.
-pub(crate) fn watch_kinds(
-    owners: Query<(Entity, Owner), With<Colliders>>,
-    mut edited: ResMut<Edited>,
-) {
-    let changed = owners
-        .iter()
-        .filter(|(_, owner)| owner.pieces.is_some_and(|pieces| pieces.kind != owner.kind()));
-    edited.alone.extend(changed.map(|(entity, _)| entity));
-}
-
 /// Clears what is left on an entity that no longer owns parts.
 pub(crate) fn release_scenery(
     former: Query<Entity, (With<ColliderRoot>, Without<Collider>)>,
@@ -153,7 +142,7 @@ pub(crate) fn release_scenery(
 }
 
 pub(crate) fn build_colliders(
-    (stale, mut edited): (Res<StaleOwners>, ResMut<Edited>),
+    (stale, mut edits): (Res<StaleOwners>, ResMut<Edits>),
     owners: Query<Owner>,
 
     any_collider: Query<(), Or<(With<Collider>, With<Colliders>)>>,
@@ -182,7 +171,7 @@ pub(crate) fn build_colliders(
             continue;
         }
         if !owner.is_rigid {
-            commands.entity(entity).try_insert(PartOwner { scale: scale.clone().ok() });
+            commands.entity(entity).try_insert(builder.tree.measured(entity, scale.clone().ok()));
             for node in &nodes[1..] {
                 set_part_of(
                     &mut part_marks,
@@ -216,13 +205,12 @@ pub(crate) fn build_colliders(
             Ok(()) if owner.collider_blocked => _ = commands.try_remove::<ColliderBlocked>(),
             Ok(()) => {}
             Err(blocker) => {
-                edited.alone.extend((blocker == Blocker::Waiting).then_some(entity));
+                edits.parts.extend((blocker == Blocker::Waiting).then_some(entity));
                 commands.try_insert(ColliderBlocked(blocker));
                 list.clear();
             }
         }
-        commands
-            .try_insert((Colliders { hash: hash(&list), list, holder, kind }, Parked::default()));
+        commands.try_insert((Colliders { hash: hash(&list), list, holder }, Parked::default()));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{body::edits::mark_edited, mass::tree::ColliderRoot};
+use crate::mass::tree::ColliderRoot;
 
 /// Makes the shapes and the `ShapeFromMesh` meshes at and below this entity collide.
 ///
@@ -33,7 +33,6 @@ use crate::{body::edits::mark_edited, mass::tree::ColliderRoot};
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 #[require(Transform, ColliderRoot)]
 pub struct Collider;
 
@@ -44,7 +43,6 @@ pub struct Collider;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct Friction(pub f32);
 
 impl Default for Friction {
@@ -60,7 +58,6 @@ impl Default for Friction {
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct Restitution(pub f32);
 
 /// Resists rolling with a torque of up to this · N · r, where N is the normal force and r the height of
@@ -71,7 +68,6 @@ pub struct Restitution(pub f32);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct RollingResistance(pub f32);
 
 /// As [`RollingResistance`], but against spinning about the contact's normal. 0 by default.
@@ -79,7 +75,6 @@ pub struct RollingResistance(pub f32);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct SpinningResistance(pub f32);
 
 /// Makes the colliders at and below this entity report what overlaps them, and push nothing.
@@ -90,7 +85,6 @@ pub struct SpinningResistance(pub f32);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct Sensor;
 
 /// On a body: it never gets [`Sleeping`](crate::Sleeping), and nor does any body that it rests against.
@@ -113,7 +107,6 @@ pub struct SleepingDisabled;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[component(on_remove = mark_edited)]
 pub struct CollisionLayers {
     /// A bit for each layer that it is in.
     pub memberships: u32,

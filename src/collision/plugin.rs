@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    build::{build_colliders, release_scenery, watch_kinds},
+    build::{Colliders, build_colliders, release_scenery},
     components::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
         SleepingDisabled, SpinningResistance,
@@ -13,12 +13,14 @@ use super::{
     tree::StaticTree,
 };
 use crate::{
-    body::Sleeping,
-    forces::docking::{InheritedComponents, copy_inherited},
-    mass::{
-        schedule::{MassSchedule, MassSet},
-        watch::watch_inherited,
+    body::{
+        InverseInertiaLocal, Kinematic, Sleeping, Static,
+        edits::{Edit, WatchEdits},
+        stages::{MassSchedule, NoticeEdits},
     },
+    forces::docking::{InheritedComponents, copy_inherited},
+    mass::schedule::Weigh,
+    mounts::Planar,
 };
 
 pub(crate) fn plugin(app: &mut App) {
@@ -27,8 +29,12 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<StaticTree>()
         .add_message::<ContactStarted>()
         .add_message::<ContactEnded>()
-        .add_systems(MassSchedule, (release_scenery, watch_kinds).chain().in_set(MassSet::Watch))
-        .add_systems(MassSchedule, build_colliders.after(MassSet::Weigh))
+        .watch_presence::<InverseInertiaLocal, With<Colliders>>(Edit::Part)
+        .watch_presence::<Static, With<Colliders>>(Edit::Part)
+        .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
+        .watch_presence::<Planar, With<Colliders>>(Edit::Part)
+        .add_systems(MassSchedule, release_scenery.before(NoticeEdits))
+        .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,
             inherited::<Friction>,
@@ -41,6 +47,6 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 fn inherited<T: Component + Clone + GetTypeRegistration>(app: &mut App) {
-    app.register_type::<T>().add_systems(MassSchedule, watch_inherited::<T>.in_set(MassSet::Watch));
+    app.register_type::<T>().watch::<T, ()>(Edit::Subtree);
     app.world_mut().resource_mut::<InheritedComponents>().0.push(copy_inherited::<T>);
 }

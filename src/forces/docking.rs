@@ -16,8 +16,10 @@ use crate::{
         state::{BodyState, BodyType},
     },
     mass::{
-        ComputedMass, Density, PartOf, RigidBody, Shape, TotalMass, parts::PackedMass,
-        schedule::update_masses, tree::PartOwner, weigh::InertiaFromParts,
+        ComputedMass, Density, PartOf, RigidBody, Shape, TotalMass,
+        parts::{PackedMass, PartOwner},
+        schedule::update_masses,
+        weigh::InertiaFromParts,
     },
     math::{geometry::pose::Pose, rotation::precise_step::SpinState},
     mounts::{Hinge, HingeAngle, HingeRate, Pivot, Planar},

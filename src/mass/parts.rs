@@ -6,12 +6,8 @@ use bevy::{
     prelude::*,
 };
 
-use super::tree::PartOwner;
 use crate::{
-    body::{
-        InverseInertiaLocal, LinearVelocity,
-        edits::{Edited, mark_edited},
-    },
+    body::{InverseInertiaLocal, LinearVelocity, edits::Edits},
     math::MassProperties,
 };
 
@@ -44,7 +40,6 @@ use crate::{
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 #[require(InverseInertiaLocal, LinearVelocity, ComputedMass, PackedMass, PartOwner)]
 pub struct RigidBody;
 
@@ -56,7 +51,6 @@ pub struct RigidBody;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 #[require(Transform)]
 pub struct Mass(pub f32);
 
@@ -68,7 +62,6 @@ pub struct Mass(pub f32);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct Density(pub f32);
 
 /// On a [`RigidBody`]: rescales all its parts so that they add up to this many kg. 1 by default.
@@ -78,7 +71,6 @@ pub struct Density(pub f32);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct TotalMass(pub f32);
 
 macro_rules! default_to_one {
@@ -109,7 +101,6 @@ default_to_one!(Mass, Density, TotalMass);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 pub struct Hollow;
 
 /// On a [`RigidBody`]: makes it harder to turn than its parts say. The default changes nothing.
@@ -125,7 +116,6 @@ pub struct Hollow;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[component(on_remove = mark_edited)]
 #[non_exhaustive]
 pub struct InertiaScale {
     /// Multiplies every moment. 1 by default; 2 to 3 calms a thin limb that jitters.
@@ -182,6 +172,15 @@ pub(crate) struct PackedMass {
     pub mass: f32,
 }
 
+/// On an entity whose parts are followed: the scales that they were last measured at.
+#[derive(Component, Clone, Copy, Default)]
+pub(crate) struct PartOwner {
+    /// In the world. `None` until the first time, and in a cycle of parents.
+    pub scale: Option<DVec3>,
+    /// That of its own `Transform`.
+    pub local_scale: Vec3,
+}
+
 /// Output: on each descendant of a [`RigidBody`] or a collider, the body that it belongs to.
 ///
 /// It also remembers where the part's mass was, so a snapshot must include it.
@@ -206,9 +205,10 @@ impl PartOf {
     }
 }
 
+/// A hook, since only the value that is going says which body has lost a part.
 fn mark_owner_edited(mut world: DeferredWorld, context: HookContext) {
     let owner = world.get::<PartOf>(context.entity).map(PartOf::body);
-    if let Some(mut edited) = world.get_resource_mut::<Edited>() {
-        edited.alone.extend(owner);
+    if let Some(mut edits) = world.get_resource_mut::<Edits>() {
+        edits.parts.extend(owner);
     }
 }

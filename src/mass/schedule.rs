@@ -1,60 +1,58 @@
-//! The order of weighing.
+//! The order of weighing, and the components that it depends on.
 
-use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
+use bevy::prelude::*;
 
 use super::{
-    parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, RigidBody, TotalMass},
-    shape::Shape,
-    tree::PartOwner,
-    watch::{
-        StaleOwners, find_stale, watch, watch_estranged, watch_inherited, watch_orphans,
-        watch_scales, watch_transforms,
+    parts::{
+        ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, PartOwner, RigidBody, TotalMass,
     },
+    shape::Shape,
+    tree::IsBody,
+    watch::{StaleOwners, find_stale_owners, mark_ancestors, notice_moved_parts, notice_rescaling},
     weigh::{CenterShifts, forget_former_bodies, weigh_bodies},
 };
 use crate::body::{
-    InverseInertiaLocal,
-    changes::{StageEnds, serial_schedule},
-    edits::Edited,
+    InverseInertiaLocal, Static,
+    ancestor::Ancestor,
+    changes::StageEnds,
+    edits::{Edit, WatchEdits},
+    stages::{MassSchedule, NoticeEdits, StepSchedule},
 };
 
-#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct MassSchedule;
-
+/// The systems that bring `ComputedMass` up to date.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum MassSet {
-    Watch,
-    Weigh,
-}
+pub(crate) struct Weigh;
+
+/// An entity whose becoming a body may take parts from another.
+type InHierarchy = Or<(With<ChildOf>, With<Children>)>;
+
+/// An entity whose `Transform`, once it has one, joins what is below it to what is above.
+type Unlinked = Or<((With<ChildOf>, Without<PartOf>), With<Ancestor>)>;
+
+/// An entity that cannot be a part, though a restored snapshot may say that it is.
+type NoPart = Or<(Without<Transform>, IsBody)>;
 
 pub(crate) fn plugin(app: &mut App) {
-    let watchers = (
-        watch::<RigidBody, ()>,
-        watch::<Shape, ()>,
-        watch::<Mass, ()>,
-        watch::<Hollow, ()>,
-        watch::<TotalMass, ()>,
-        watch::<InertiaScale, ()>,
-        watch::<InverseInertiaLocal, With<PartOwner>>,
-        watch::<ComputedMass, ()>,
-        watch_inherited::<Density>,
-        watch_inherited::<ChildOf>,
-        watch_estranged,
-        watch_orphans,
-        watch_transforms,
-        watch_scales,
-    );
-    app.init_resource::<Edited>()
-        .init_resource::<StaleOwners>()
+    let weigh = (forget_former_bodies, find_stale_owners, mark_ancestors, weigh_bodies);
+    app.init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
-        .add_systems(Last, watch_orphans)
-        .add_schedule(serial_schedule(MassSchedule))
-        .configure_sets(MassSchedule, (MassSet::Watch, MassSet::Weigh).chain())
-        .add_systems(MassSchedule, watchers.chain().in_set(MassSet::Watch))
-        .add_systems(
-            MassSchedule,
-            (forget_former_bodies, find_stale, weigh_bodies).chain().in_set(MassSet::Weigh),
-        );
+        .watch::<RigidBody, ()>(Edit::Part)
+        .watch::<Shape, ()>(Edit::Part)
+        .watch::<Mass, ()>(Edit::Part)
+        .watch::<Hollow, ()>(Edit::Part)
+        .watch::<TotalMass, ()>(Edit::Part)
+        .watch::<InertiaScale, ()>(Edit::Part)
+        .watch::<InverseInertiaLocal, With<PartOwner>>(Edit::Part)
+        .watch::<ComputedMass, ()>(Edit::Part)
+        .watch::<Density, ()>(Edit::Subtree)
+        .watch::<ChildOf, ()>(Edit::Subtree)
+        .watch_presence::<PartOf, NoPart>(Edit::Subtree)
+        .watch_presence::<Transform, Unlinked>(Edit::Subtree)
+        .watch_presence::<InverseInertiaLocal, InHierarchy>(Edit::Subtree)
+        .watch_presence::<Static, InHierarchy>(Edit::Subtree)
+        .add_systems(MassSchedule, (notice_moved_parts, notice_rescaling).in_set(NoticeEdits))
+        .add_systems(StepSchedule, notice_rescaling.in_set(NoticeEdits))
+        .add_systems(MassSchedule, weigh.chain().in_set(Weigh).after(NoticeEdits));
 
     #[cfg(feature = "mesh")]
     app.add_plugins(super::mesh::schedule::plugin);

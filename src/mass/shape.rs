@@ -3,10 +3,7 @@
 use bevy::{math::DAffine3, prelude::*};
 
 use super::profile::Profile;
-use crate::{
-    body::{Flaw, edits::mark_edited},
-    math::MassProperties,
-};
+use crate::{body::Flaw, math::MassProperties};
 
 /// A part of a [`RigidBody`](crate::RigidBody), on the body itself or on any descendant.
 ///
@@ -34,7 +31,6 @@ use crate::{
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = mark_edited)]
 #[require(Transform)]
 #[non_exhaustive]
 pub enum Shape {

@@ -6,19 +6,13 @@ use bevy::{
     prelude::*,
 };
 
-use super::parts::PartOf;
+use super::parts::{PartOf, PartOwner};
 use crate::{
     body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Hierarchy},
     math::geometry::pose::Pose,
 };
 
-/// On an entity whose parts are followed: the world scale that they were last measured at.
-#[derive(Component, Clone, Copy, Default)]
-pub(crate) struct PartOwner {
-    pub scale: Option<DVec3>,
-}
-
-/// On an entity that owns the parts below it when there is no body above it.
+/// On each `Collider`, which owns the parts below it when there is no body above it.
 #[derive(Component, Clone, Copy, Default)]
 pub(crate) struct ColliderRoot;
 
@@ -41,10 +35,16 @@ pub(crate) struct PartTree<'w, 's> {
     pub children: Query<'w, 's, &'static Children>,
     pub transforms: Query<'w, 's, &'static Transform>,
     pub bodies: Query<'w, 's, (), IsBody>,
-    pub scenery: Query<'w, 's, (), With<ColliderRoot>>,
+    pub collider_roots: Query<'w, 's, (), With<ColliderRoot>>,
 }
 
 impl PartTree<'_, '_> {
+    /// What `owner` is to remember, having been measured at the world `scale`.
+    pub fn measured(&self, owner: Entity, scale: Option<DVec3>) -> PartOwner {
+        let local_scale = self.transforms.get(owner).map_or(Vec3::ONE, |local| local.scale);
+        PartOwner { scale, local_scale }
+    }
+
     /// Lists `owner` and its parts. It lists them all even if one is bad, so that a mend is noticed.
     ///
     /// As in Bevy's own propagation, an entity with no `Transform` cuts off what is below it.
@@ -63,7 +63,7 @@ impl PartTree<'_, '_> {
         while let Some(&PartNode { entity, affine: above, .. }) = nodes.get(index) {
             for &child in self.children.get(entity).into_iter().flatten() {
                 let nested =
-                    self.bodies.contains(child) || !is_body && self.scenery.contains(child);
+                    self.bodies.contains(child) || !is_body && self.collider_roots.contains(child);
                 if let (Ok(transform), false) = (self.transforms.get(child), nested) {
                     let local = Pose::new(transform).affine;
                     if !local.is_finite() {

@@ -1,26 +1,23 @@
-//! Finding the bodies whose parts have changed.
-//!
-//! Edits are found by scanning change ticks, which costs a fraction of a nanosecond an entity.
-//! Removals are mostly noted by hooks: Bevy's record of them lasts two frames, and at a high frame
-//! rate that is less than a tick.
+//! From a game's edits to the bodies and colliders that must be built again.
 
 use bevy::{
     ecs::{
         entity::{EntityHashSet, EntityIndexMap},
-        query::ArchetypeFilter,
+        system::SystemParam,
     },
     math::DVec3,
     prelude::*,
 };
 
 use super::{
-    parts::PartOf,
-    tree::{IsBody, PartOwner, PartTree},
+    parts::{PartOf, PartOwner},
+    tree::PartTree,
 };
 use crate::body::{
-    Fault, InverseInertiaWorld, Static,
+    Fault,
+    ancestor::Ancestor,
     changes::{ChangeScan, StageTicks},
-    edits::Edited,
+    edits::Edits,
     inherited::Inherited,
 };
 
@@ -28,143 +25,155 @@ use crate::body::{
 #[derive(Resource, Default)]
 pub(crate) struct StaleOwners(pub EntityIndexMap<Result<DVec3, Fault>>);
 
-/// Notes the entities whose `T` changed. It bears on their own part alone.
-pub(crate) fn watch<T: Component, F: ArchetypeFilter>(
-    scan: ChangeScan<T, F>,
+/// A part that moves changes its owner.
+pub(super) fn notice_moved_parts(
+    transforms: ChangeScan<Transform, With<PartOf>>,
+    parts: Query<&PartOf>,
     stage_ticks: StageTicks,
-    mut edited: ResMut<Edited>,
+    mut edits: ResMut<Edits>,
 ) {
-    scan.changed(stage_ticks.since_weighing(), |entity, _| edited.alone.push(entity));
-}
-
-/// Notes the entities whose `T` changed. It bears on everything below them too.
-pub(crate) fn watch_inherited<T: Component>(
-    scan: ChangeScan<T>,
-    stage_ticks: StageTicks,
-    mut edited: ResMut<Edited>,
-) {
-    scan.changed(stage_ticks.since_weighing(), |entity, _| {
-        _ = edited.with_descendants.insert(entity)
+    transforms.changed(stage_ticks.since_weighing(), |part, _| {
+        edits.parts.extend(parts.get(part).map(PartOf::body));
     });
 }
 
-/// Notes the parts that have lost their `Transform`, or have become bodies.
-pub(super) fn watch_estranged(
-    parts: Query<Entity, (With<PartOf>, Or<(Without<Transform>, IsBody)>)>,
-    mut edited: ResMut<Edited>,
-) {
-    edited.with_descendants.extend(&parts);
-}
-
-/// Runs every frame too, so that it misses none.
-pub(super) fn watch_orphans(
-    mut orphans: RemovedComponents<ChildOf>,
-    mut alive: Query<Option<&mut InverseInertiaWorld>, With<Transform>>,
-    mut edited: ResMut<Edited>,
-) {
-    for orphan in orphans.read() {
-        let Ok(flag) = alive.get_mut(orphan) else { continue };
-        edited.with_descendants.insert(orphan);
-        // Its world pose has changed with no write to its `Transform`.
-        flag.into_iter().for_each(|mut flag| flag.set_changed());
-    }
-}
-
-pub(super) fn watch_transforms(
-    parts: ChangeScan<Transform, With<PartOf>>,
-    others: ChangeScan<Transform, (With<ChildOf>, Without<PartOf>)>,
-    owners: Query<&PartOf>,
+/// Of an owner's `Transform`, or an ancestor's, only the scale bears on mass and colliders.
+///
+/// It looks only at writes since the step, so the step must run it too, before its own writes hide them.
+pub(super) fn notice_rescaling(
+    owner_transforms: ChangeScan<Transform, With<PartOwner>>,
+    ancestor_transforms: ChangeScan<Transform, With<Ancestor>>,
+    owners: Query<&PartOwner>,
+    mut ancestors: Query<&mut Ancestor>,
     stage_ticks: StageTicks,
-    mut edited: ResMut<Edited>,
+    mut edits: ResMut<Edits>,
 ) {
-    let since = stage_ticks.since_weighing();
-    parts.changed(since, |part, _| edited.alone.extend(owners.get(part).map(PartOf::body)));
-    others.added(since, |entity, _| _ = edited.with_descendants.insert(entity));
-}
-
-/// Notes the bodies whose world scale has changed. The step's own writes are not even looked at.
-pub(crate) fn watch_scales(
-    roots: ChangeScan<Transform, (With<PartOwner>, Without<ChildOf>)>,
-    part_owners: Query<&PartOwner>,
-    stage_ticks: StageTicks,
-    mut edited: ResMut<Edited>,
-) {
-    roots.changed(stage_ticks.since_step(), |entity, transform| {
-        if part_owners
-            .get(entity)
-            .is_ok_and(|known| known.scale != Some(transform.scale.as_dvec3()))
+    let since = stage_ticks.since_step();
+    owner_transforms.changed(since, |entity, transform| {
+        if owners.get(entity).is_ok_and(|owner| owner.local_scale != transform.scale) {
+            edits.parts.push(entity);
+        }
+    });
+    ancestor_transforms.changed(since, |entity, transform| {
+        if let Ok(mut ancestor) = ancestors.get_mut(entity)
+            && ancestor.scale != transform.scale
         {
-            edited.alone.push(entity);
+            ancestor.scale = transform.scale;
+            edits.subtrees.insert(entity);
         }
     });
 }
 
-/// What an entity's ancestors make of it.
+/// The nearest body and the nearest `Collider` at or above an entity, and its world scale.
 #[derive(Clone, Copy)]
 pub(super) struct Ownership {
-    scale: DVec3,
     body: Option<Entity>,
-    scenery: Option<Entity>,
+    collider_root: Option<Entity>,
+    scale: DVec3,
 }
 
-/// Turns the edited entities into the stale owners.
-pub(super) fn find_stale(
-    tree: PartTree,
-    parts: Query<&PartOf>,
-    nested: Query<(Entity, &PartOwner), (With<ChildOf>, Without<Static>)>,
-    (mut edited, mut stale): (ResMut<Edited>, ResMut<StaleOwners>),
-    (mut ownerships, mut visited): (Local<Inherited<Ownership>>, Local<EntityHashSet>),
-    mut commands: Commands,
-) {
-    ownerships.clear();
-    let mut ownership = |entity| {
-        let root = Ownership { scale: DVec3::ONE, body: None, scenery: None };
-        ownerships.resolve(entity, &tree.parents, root, |above, entity| {
-            let transform = tree.transforms.get(entity).ok();
-            let linked =
-                if transform.is_some() { above } else { Ownership { scale: above.scale, ..root } };
+#[derive(SystemParam)]
+pub(super) struct Owners<'w, 's> {
+    tree: PartTree<'w, 's>,
+    inherited: Local<'s, Inherited<Ownership>>,
+}
+
+impl Owners<'_, '_> {
+    fn ownership(&mut self, entity: Entity) -> Result<Ownership, Fault> {
+        let tree = &self.tree;
+        let none = Ownership { body: None, collider_root: None, scale: DVec3::ONE };
+        self.inherited.resolve(entity, &tree.parents, none, |above, entity| {
+            let above = match tree.transforms.get(entity) {
+                Ok(local) => Ownership { scale: above.scale * local.scale.as_dvec3(), ..above },
+                // An entity with no `Transform` cuts what is below it off from its owners.
+                Err(_) => Ownership { scale: above.scale, ..none },
+            };
+            let is_collider_root = tree.collider_roots.contains(entity);
             Ok(Ownership {
-                scale: above.scale * transform.map_or(DVec3::ONE, |local| local.scale.as_dvec3()),
-                body: tree.bodies.contains(entity).then_some(entity).or(linked.body),
-                scenery: tree.scenery.contains(entity).then_some(entity).or(linked.scenery),
+                body: tree.bodies.contains(entity).then_some(entity).or(above.body),
+                collider_root: is_collider_root.then_some(entity).or(above.collider_root),
+                scale: above.scale,
             })
         })
-    };
-    let Edited { alone, with_descendants } = &mut *edited;
-    for (entity, known) in &nested {
-        if ownership(entity).ok().map(|ownership| ownership.scale) != known.scale {
-            alone.push(entity);
-        }
     }
 
-    let mut pending: Vec<_> = with_descendants.drain().collect();
-    visited.clear();
-    while let Some(entity) = pending.pop() {
-        if visited.insert(entity) {
-            alone.push(entity);
-            pending.extend(tree.children.get(entity).into_iter().flatten());
+    /// The entity whose parts include `entity`, which may be itself.
+    fn owner_of(&mut self, entity: Entity) -> Option<Entity> {
+        match self.ownership(entity) {
+            Ok(ownership) => ownership.body.or(ownership.collider_root),
+            Err(_) => self.tree.bodies.contains(entity).then_some(entity),
         }
     }
+}
 
+/// Turns the edited entities into the stale owners, and unmarks the parts that have left their owners.
+pub(super) fn find_stale_owners(
+    mut owners: Owners,
+    parts: Query<&PartOf>,
+    mut edits: ResMut<Edits>,
+    mut stale: ResMut<StaleOwners>,
+    mut commands: Commands,
+) {
+    let edits = &mut *edits;
+    let subtrees = core::mem::take(&mut edits.subtrees);
+    edits.parts.extend(with_descendants(subtrees, &owners.tree.children));
+
+    owners.inherited.clear();
     stale.0.clear();
-    while let Some(entity) = alone.pop() {
+    while let Some(entity) = edits.parts.pop() {
         if stale.0.contains_key(&entity) {
             continue;
         }
-        let owner = match ownership(entity) {
-            Ok(ownership) => ownership.body.or(ownership.scenery),
-            Err(_) => tree.bodies.contains(entity).then_some(entity),
-        };
+        let owner = owners.owner_of(entity);
         if let Ok(part) = parts.get(entity)
-            && (Some(part.body) != owner || part.body == entity || !tree.parents.contains(entity))
+            && (Some(part.body) != owner
+                || part.body == entity
+                || !owners.tree.parents.contains(entity))
         {
             commands.entity(entity).try_remove::<PartOf>();
             if !parts.contains(part.body) {
-                alone.push(part.body);
+                edits.parts.push(part.body);
             }
         }
         if let Some(owner) = owner {
-            stale.0.insert(owner, ownership(owner).map(|ownership| ownership.scale));
+            stale.0.insert(owner, owners.ownership(owner).map(|ownership| ownership.scale));
+            edits.motion.insert(owner);
         }
+    }
+}
+
+/// `roots` and all that is below them, each once.
+pub(crate) fn with_descendants(
+    roots: impl IntoIterator<Item = Entity>,
+    children: &Query<&Children>,
+) -> Vec<Entity> {
+    let (mut pending, mut visited) = (Vec::from_iter(roots), EntityHashSet::default());
+    let mut all = Vec::new();
+    while let Some(entity) = pending.pop() {
+        if visited.insert(entity) {
+            all.push(entity);
+            pending.extend(children.get(entity).into_iter().flatten());
+        }
+    }
+    all
+}
+
+/// An owner gets a new ancestor only through an edit that makes it stale, so this keeps all of them marked.
+pub(super) fn mark_ancestors(
+    stale: Res<StaleOwners>,
+    parents: Query<&ChildOf>,
+    unmarked: Query<Option<&Transform>, Without<Ancestor>>,
+    mut commands: Commands,
+) {
+    let mut visited = Inherited::default();
+    for &owner in stale.0.keys() {
+        // A cycle is reported when the body is stepped.
+        _ = visited.above(owner, &parents, (), |(), ancestor| {
+            if let Ok(transform) = unmarked.get(ancestor) {
+                let mark = Ancestor::new(transform.copied().unwrap_or_default());
+                commands.entity(ancestor).try_insert(mark);
+            }
+            Ok(())
+        });
     }
 }

@@ -10,17 +10,18 @@ use bevy::{
 use super::mesh::weigh::MeshWeigher;
 use super::{
     parts::{
-        ComputedMass, Density, Hollow, InertiaScale, Mass, PackedMass, PartOf, RigidBody, TotalMass,
+        ComputedMass, Density, Hollow, InertiaScale, Mass, PackedMass, PartOf, PartOwner,
+        RigidBody, TotalMass,
     },
     shape::Shape,
-    tree::{PartNode, PartOwner, PartTree, set_part_of},
+    tree::{PartNode, PartTree, set_part_of},
     watch::StaleOwners,
 };
 use crate::{
     body::{
         Fault, Flaw, Input, InverseInertiaLocal,
         blocker::{Blocker, MassBlocked},
-        edits::Edited,
+        edits::Edits,
         fault::non_negative,
         inherited::Inherited,
     },
@@ -173,7 +174,7 @@ fn point(mass: f32, affine: &DAffine3) -> Result<MassProperties, Flaw> {
 }
 
 pub(super) fn weigh_bodies(
-    (stale, mut edited, mut shifts): (Res<StaleOwners>, ResMut<Edited>, ResMut<CenterShifts>),
+    (stale, mut edits, mut shifts): (Res<StaleOwners>, ResMut<Edits>, ResMut<CenterShifts>),
     mut bodies: Query<MassOutputs, With<RigidBody>>,
     mut part_marks: Query<&mut PartOf>,
     (tree, mut weigher): (PartTree, PartWeigher),
@@ -195,8 +196,8 @@ pub(super) fn weigh_bodies(
                 .map_err(Blocker::from)
         })();
 
-        let rescaled = core::mem::replace(&mut body.part_owner.scale, scale.clone().ok())
-            .is_some_and(|old| Ok(old) != *scale);
+        let rescaled = body.part_owner.scale.is_some_and(|old| Ok(old) != *scale);
+        *body.part_owner = tree.measured(entity, scale.clone().ok());
         let mut moved = DVec3::ZERO;
         for (node, part) in nodes.iter().zip(parts.iter()).skip(1) {
             let part = part.filter(|_| result.is_ok());
@@ -220,7 +221,7 @@ pub(super) fn weigh_bodies(
             (Ok(_), Some(_)) => _ = commands.entity(entity).try_remove::<MassBlocked>(),
             (Err(blocker), old) => {
                 if blocker == Blocker::Waiting {
-                    edited.alone.push(entity);
+                    edits.parts.push(entity);
                 }
                 if old.is_none_or(|old| old.0 != blocker) {
                     commands.entity(entity).try_insert(MassBlocked(blocker));

@@ -2,8 +2,6 @@
 
 use bevy::prelude::*;
 
-use crate::body::edits::flag_for_step;
-
 /// The world axes along which a body's centre of mass may not move, and about which it may not turn.
 /// Nothing is locked by default.
 ///
@@ -19,7 +17,6 @@ use crate::body::edits::flag_for_step;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[component(on_remove = flag_for_step)]
 pub struct LockedAxes {
     /// Whether it may not move along X, Y and Z.
     pub translation: [bool; 3],
@@ -97,7 +94,6 @@ impl LockedAxes {
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_remove = flag_for_step)]
 pub struct Planar;
 
 impl Planar {

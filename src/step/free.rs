@@ -117,7 +117,7 @@ fn step_run<S: Simd>(
     }
 }
 
-/// Whether a game has written the body's ω, or something has [flagged](crate::body::flag_for_step) it.
+/// Whether a game has written the body's ω, or something has flagged it.
 fn is_written(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
     since.contains(chunk.velocities.ticks[row]) || since.contains(chunk.inverse_tensors.ticks[row])
 }

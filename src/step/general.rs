@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, inherited::Inherited,
+        Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, edits::Edits,
+        inherited::Inherited,
     },
     forces::{
         QueuedPushes,
@@ -22,12 +23,17 @@ use crate::{
 #[derive(Resource, Default)]
 pub(super) struct Leftovers(pub Vec<Entity>);
 
-/// Keeps the lanes off the bodies that have something waiting for them outside their components.
-pub(super) fn flag_pushed_bodies(
-    (queue, part_forces, shifts): (Res<QueuedPushes>, Res<PartForces>, Res<CenterShifts>),
+/// Keeps the lanes off the bodies that were edited, or that have something waiting for them outside
+/// their components. The flag is the change tick of `InverseInertiaWorld`, which the lanes scan anyway.
+pub(super) fn flag_edited_bodies(
+    edits: Res<Edits>,
+    queue: Res<QueuedPushes>,
+    part_forces: Res<PartForces>,
+    shifts: Res<CenterShifts>,
     mut flags: Query<&mut InverseInertiaWorld, Without<Static>>,
 ) {
-    for &entity in queue.0.keys().chain(part_forces.0.keys()).chain(shifts.0.keys()) {
+    let pushed = queue.0.keys().chain(part_forces.0.keys()).chain(shifts.0.keys());
+    for &entity in pushed.chain(&edits.motion) {
         if let Ok(mut flag) = flags.get_mut(entity) {
             flag.set_changed();
         }
@@ -90,4 +96,11 @@ pub(super) fn clear_pushes(
         }
         (frozen || time.delta().is_zero()) && *pushes != default()
     });
+}
+
+/// A tick of no length skips contacts, so it leaves its edits for the next.
+pub(super) fn clear_edits(mut edits: ResMut<Edits>, time: Res<Time>) {
+    if !time.delta().is_zero() {
+        edits.motion = default();
+    }
 }

@@ -1,41 +1,36 @@
 //! The order of the step.
 
-use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
+use bevy::prelude::*;
 
 use super::{
     free::step_free_bodies,
     general::{
-        Leftovers, clear_pushes, flag_pushed_bodies, load_special_bodies, step_remaining_bodies,
+        Leftovers, clear_edits, clear_pushes, flag_edited_bodies, load_special_bodies,
+        step_remaining_bodies,
     },
-    upkeep::{
-        complete_bodies, find_disturbed_static_bodies, hold_static_bodies, report_scenery,
-        warn_of_idle_mounts,
-    },
+    upkeep::{complete_bodies, hold_static_bodies, report_scenery, warn_of_idle_mounts},
 };
 use crate::{
-    body::changes::{StageEnds, age_stage_ends, serial_schedule},
+    body::{
+        AngularVelocity, InverseInertiaWorld, Sleeping, Static,
+        changes::StageEnds,
+        edits::{Edit, WatchEdits},
+        stages::{MassSchedule, NoticeEdits, StepSchedule},
+    },
     forces::{
         part_forces::{PartForces, gather_part_forces},
         prepare::ActiveBodies,
     },
-    mass::{
-        schedule::{MassSchedule, MassSet},
-        watch::watch_scales,
-    },
+    mounts::{LockedAxes, Planar},
 };
-
-#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct StepSchedule;
 
 pub(crate) fn plugin(app: &mut App) {
     let step = (
-        // For the next weighing: the step is about to hide these writes under its own.
-        watch_scales,
         report_scenery,
         warn_of_idle_mounts,
-        find_disturbed_static_bodies.pipe(hold_static_bodies),
+        hold_static_bodies,
         gather_part_forces,
-        flag_pushed_bodies,
+        flag_edited_bodies,
         load_special_bodies,
         #[cfg(feature = "contacts")]
         crate::dynamics::tick::solve_contacts,
@@ -44,15 +39,19 @@ pub(crate) fn plugin(app: &mut App) {
         clear_pushes,
         #[cfg(feature = "contacts")]
         crate::dynamics::sleeping::seal_sleepers,
+        clear_edits,
     );
-    app.add_schedule(serial_schedule(StepSchedule))
-        .add_systems(StepSchedule, step.chain())
-        .add_systems(MassSchedule, complete_bodies.before(MassSet::Watch))
-        .init_resource::<StageEnds>()
+    app.watch::<Static, ()>(Edit::Motion)
+        .watch::<AngularVelocity, With<Static>>(Edit::Motion)
+        .watch::<InverseInertiaWorld, With<Static>>(Edit::Motion)
+        .watch_presence::<Sleeping, ()>(Edit::Motion)
+        .watch_presence::<LockedAxes, ()>(Edit::Motion)
+        .watch_presence::<Planar, ()>(Edit::Motion)
+        .add_systems(StepSchedule, step.chain().after(NoticeEdits))
+        .add_systems(MassSchedule, complete_bodies.before(NoticeEdits))
         .init_resource::<PartForces>()
         .init_resource::<ActiveBodies>()
-        .init_resource::<Leftovers>()
-        .add_observer(age_stage_ends);
+        .init_resource::<Leftovers>();
 }
 
 /// Advances every body by one tick.

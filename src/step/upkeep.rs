@@ -8,7 +8,8 @@ use crate::{
         AngularMomentum, AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld,
         Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity, Static,
         blocker::{Blocker, ColliderBlocked},
-        changes::{ChangeScan, StageTicks},
+        changes::StageTicks,
+        edits::Edits,
         fault::finite,
         labels::EntityLabels,
         writes::AngularComponents,
@@ -20,32 +21,21 @@ use crate::{
 
 type Unsettled = Or<(With<Fault>, With<PendingAngularVelocity>, With<ColliderBlocked>)>;
 
-/// Finds the static bodies that have anything to be done.
-pub(super) fn find_disturbed_static_bodies(
-    added: ChangeScan<Static>,
-    spins: ChangeScan<AngularVelocity, With<Static>>,
-    tensors: ChangeScan<InverseInertiaWorld, With<Static>>,
-    unsettled: Query<Entity, (With<Static>, Unsettled)>,
-    stage_ticks: StageTicks,
-) -> Vec<Entity> {
-    let (since, mut disturbed) = (stage_ticks.since_step(), Vec::from_iter(&unsettled));
-    added.changed(since, |entity, _| disturbed.push(entity));
-    spins.changed(since, |entity, _| disturbed.push(entity));
-    tensors.changed(since, |entity, _| disturbed.push(entity));
-    disturbed.sort_unstable();
-    disturbed.dedup();
-    disturbed
-}
-
-/// Zeroes the outputs of static bodies.
+/// Zeroes the outputs of the static bodies that were edited, or that have anything else to be done.
 pub(super) fn hold_static_bodies(
-    In(disturbed): In<Vec<Entity>>,
+    edits: Res<Edits>,
+    statics: Query<(), With<Static>>,
+    unsettled: Query<Entity, (With<Static>, Unsettled)>,
     mut bodies: Query<(AngularComponents, Has<Kinematic>)>,
     mut massless: Query<&mut AngularVelocity, Without<InverseInertiaWorld>>,
     mut hinges: Query<(&mut HingeRate, &mut MountAnchor)>,
     collider_blocked: Query<&ColliderBlocked>,
     (mut reporter, stage_ticks): (FaultReporter, StageTicks),
 ) {
+    let edited = edits.motion.iter().copied().filter(|&entity| statics.contains(entity));
+    let mut disturbed: Vec<_> = edited.chain(&unsettled).collect();
+    disturbed.sort_unstable();
+    disturbed.dedup();
     for entity in disturbed {
         // A kinematic body's ω is its state, and must outlast the zero.
         let written = bodies.get(entity).ok().and_then(|(body, is_kinematic)| {

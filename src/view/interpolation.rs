@@ -18,7 +18,7 @@ use bevy_transform_interpolation::{
 
 use crate::{
     body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static},
-    mass::{ComputedMass, tree::PartOwner},
+    mass::{ComputedMass, parts::PartOwner},
     math::{
         geometry::{
             pose::{Pose, unit},

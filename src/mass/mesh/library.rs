@@ -10,11 +10,11 @@ use bevy::{
 };
 
 use super::{
-    groups::{MeshFit, MeshPart},
+    components::{MeshFit, MeshPart},
     triangles::triangles,
 };
 use crate::{
-    body::{Fault, Flaw, blocker::Blocker, edits::Edited},
+    body::{Fault, Flaw, blocker::Blocker, edits::Edits},
     math::mass::mesh::{fit::Fit, surface::Surface, triangles::Triangles},
 };
 
@@ -79,7 +79,7 @@ impl MeshLibrary<'_> {
 pub(crate) fn follow_mesh_changes(
     mut events: MessageReader<AssetEvent<Mesh>>,
     parts: Query<(Entity, &Mesh3d), With<MeshPart>>,
-    (mut surfaces, mut edited): (ResMut<MeshCache>, ResMut<Edited>),
+    (mut surfaces, mut edits): (ResMut<MeshCache>, ResMut<Edits>),
 ) {
     let mut changed = Vec::new();
     for event in events.read() {
@@ -98,6 +98,6 @@ pub(crate) fn follow_mesh_changes(
     if !changed.is_empty() {
         changed.sort_unstable();
         let users = parts.iter().filter(|(_, mesh)| changed.binary_search(&mesh.id()).is_ok());
-        edited.with_descendants.extend(users.map(|(entity, _)| entity));
+        edits.subtrees.extend(users.map(|(entity, _)| entity));
     }
 }

@@ -1,9 +1,10 @@
 //! Parts that take their shape from a `Mesh3d`.
 
+pub(crate) mod components;
 pub(crate) mod groups;
 pub(crate) mod library;
 pub(crate) mod schedule;
 pub(crate) mod triangles;
 pub(crate) mod weigh;
 
-pub use groups::{MeshFit, ShapeFromMesh};
+pub use components::{MeshFit, ShapeFromMesh};

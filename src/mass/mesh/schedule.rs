@@ -1,44 +1,24 @@
-//! The watchers that meshes add to weighing.
+//! The components that the mass of meshes depends on.
 
 use bevy::prelude::*;
 
 use super::{
-    groups::{MeshFit, MeshPart, ShapeFromMesh},
+    components::{MeshFit, ShapeFromMesh},
     library::{MeshCache, follow_mesh_changes},
 };
 use crate::{
-    body::edits::Edited,
-    mass::{
-        parts::PartOf,
-        schedule::{MassSchedule, MassSet},
-        tree::PartOwner,
-        watch::watch,
-    },
+    body::edits::{Edit, WatchEdits},
+    mass::parts::{PartOf, PartOwner},
 };
 
 type InBody = Or<(With<PartOf>, With<PartOwner>)>;
 
 pub(crate) fn plugin(app: &mut App) {
-    let watchers = (
-        watch::<ShapeFromMesh, ()>,
-        watch::<MeshFit, ()>,
-        watch::<Mesh3d, InBody>,
-        watch::<WorldAssetRoot, InBody>,
-        watch_removed_meshes,
-    );
     let has_meshes = resource_exists::<Messages<AssetEvent<Mesh>>>;
     app.init_resource::<MeshCache>()
-        .add_systems(MassSchedule, watchers.chain().in_set(MassSet::Watch))
+        .watch::<ShapeFromMesh, ()>(Edit::Subtree)
+        .watch::<MeshFit, ()>(Edit::Part)
+        .watch::<Mesh3d, InBody>(Edit::Part)
+        .watch::<WorldAssetRoot, InBody>(Edit::Part)
         .add_systems(Last, follow_mesh_changes.run_if(has_meshes));
-}
-
-fn watch_removed_meshes(
-    former: Query<Entity, (With<MeshPart>, Without<Mesh3d>)>,
-    mut edited: ResMut<Edited>,
-    mut commands: Commands,
-) {
-    for entity in &former {
-        edited.alone.push(entity);
-        commands.entity(entity).try_remove::<MeshPart>();
-    }
 }

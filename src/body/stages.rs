@@ -1,0 +1,26 @@
+//! The two schedules that make up a tick.
+
+use bevy::{
+    ecs::schedule::{LogLevel, ScheduleBuildSettings, ScheduleLabel, SingleThreadedExecutor},
+    prelude::*,
+};
+
+/// Runs in [`TumbleStage::Mass`](crate::TumbleStage::Mass): rebuilds masses and colliders.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MassSchedule;
+
+/// Runs in [`TumbleStage::Step`](crate::TumbleStage::Step): advances the bodies.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StepSchedule;
+
+/// The systems at the start of each schedule that find what a game has edited.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NoticeEdits;
+
+/// The schedule of a stage. Its systems are too short to be worth a thread each.
+pub(crate) fn serial_schedule(label: impl ScheduleLabel) -> Schedule {
+    let mut schedule = Schedule::new(label);
+    let settings = ScheduleBuildSettings { ambiguity_detection: LogLevel::Ignore, ..default() };
+    schedule.set_executor(SingleThreadedExecutor::new()).set_build_settings(settings);
+    schedule
+}
