@@ -3,6 +3,7 @@
 mod body;
 #[cfg(feature = "contacts")]
 mod collision;
+mod diagnostics;
 #[cfg(feature = "contacts")]
 mod dynamics;
 mod forces;

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{body, forces, mass, prelude::*, step};
+use crate::{body, diagnostics::StageTimer, forces, mass, prelude::*, step};
 
 /// Steps every body once each time its schedule runs, by that schedule's `Time::delta`.
 ///
@@ -68,6 +68,7 @@ pub enum TumbleStage {
 impl Plugin for TumblePlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Time>()
+            .init_resource::<StageTimer>()
             .add_plugins((
                 register_types,
                 body::edits::plugin,

@@ -23,8 +23,11 @@ pub(crate) struct MassBlocked(pub Blocker);
 
 /// On an owner of colliders that cannot be built.
 #[derive(Component)]
-
 pub(crate) struct ColliderBlocked(pub Blocker);
+
+/// On a body that the last tick could not step.
+#[derive(Component)]
+pub(crate) struct Frozen;
 
 /// On a body that has colliders, and so may have to be stepped together with others.
 #[derive(Component, Default)]

@@ -17,6 +17,21 @@ pub(crate) struct StepSchedule;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NoticeEdits;
 
+/// The rest of [`StepSchedule`], in order.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum StepSet {
+    /// Reads the bodies that the SIMD step cannot take.
+    Prepare,
+    /// Takes the bodies that act on each other to the end of the tick.
+    Solve,
+    /// Advances all the others, and writes every body's components.
+    Advance,
+    /// Acts on the state as it has been rounded and stored.
+    Settle,
+    /// Drops what was only for this tick.
+    Finish,
+}
+
 /// The schedule of a stage. Its systems are too short to be worth a thread each.
 pub(crate) fn serial_schedule(label: impl ScheduleLabel) -> Schedule {
     let mut schedule = Schedule::new(label);

@@ -19,7 +19,7 @@ pub(crate) enum BodyType {
 /// A body with its mount and its written velocity applied.
 #[derive(Clone, Copy)]
 pub(crate) struct BodyState {
-    /// Whether it has no parent and nothing holds it.
+    /// Whether it is dynamic, and has no mount or lock.
     pub is_free: bool,
     pub rigid: RigidState,
     pub body_type: BodyType,

@@ -16,8 +16,9 @@ use crate::{
     body::{
         InverseInertiaLocal, Kinematic, Sleeping, Static,
         edits::{Edit, WatchEdits},
-        stages::{MassSchedule, NoticeEdits},
+        stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
     },
+    dynamics::{sleeping::seal_sleepers, tick::solve_contacts},
     forces::docking::{InheritedComponents, copy_inherited},
     mass::schedule::Weigh,
     mounts::Planar,
@@ -35,6 +36,8 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
         .add_systems(MassSchedule, release_scenery.before(NoticeEdits))
         .add_systems(MassSchedule, build_colliders.after(Weigh))
+        .add_systems(StepSchedule, solve_contacts.in_set(StepSet::Solve))
+        .add_systems(StepSchedule, seal_sleepers.in_set(StepSet::Settle))
         .add_plugins((
             inherited::<Collider>,
             inherited::<Friction>,

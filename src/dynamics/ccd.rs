@@ -12,7 +12,7 @@ use crate::{
         narrow_phase::{LINEAR_SLOP, ShapePair},
         tree::StaticTree,
     },
-    forces::prepare::ActiveBodies,
+    forces::active::ActiveBodies,
     math::geometry::bounds::Bounds,
 };
 
@@ -25,7 +25,7 @@ pub(crate) fn clamp_motion<'a>(
     batch: &mut ActiveBodies,
     dt: f64,
 ) {
-    let moved = |body: &BodyProxy| match body.batch.map(|index| &batch.0[index].1) {
+    let moved = |body: &BodyProxy| match body.batch.map(|index| &batch.list[index].prepared) {
         Some(Ok(prepared)) if prepared.is_solved => {
             prepared.state.rigid.position - body.position + body.parent_velocity.linear * dt
         }
@@ -87,7 +87,7 @@ pub(crate) fn clamp_motion<'a>(
         );
     }
     for (index, excess) in stops {
-        if let (Ok(prepared), true) = (&mut batch.0[index].1, excess != DVec3::ZERO) {
+        if let (Ok(prepared), true) = (&mut batch.list[index].prepared, excess != DVec3::ZERO) {
             prepared.state.rigid.position -= excess;
         }
     }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     body::state::BodyType,
     collision::{broad_phase::CollisionWorld, contacts::Manifold, narrow_phase::ContactManifold},
-    forces::prepare::ActiveBodies,
+    forces::active::{ActiveBodies, ActiveBody},
     math::{disjoint_sets::DisjointSets, parallel::par_map},
 };
 
@@ -79,15 +79,17 @@ pub(crate) fn solve(
             }
         }
         let members = || island.bodies.iter().filter_map(|body| Some((body.batch?, body)));
-        let is_still =
-            members().all(|(index, body)| body.is_still(dt) && !stays_awake(batch.0[index].0));
+        let is_still = members()
+            .all(|(index, body)| body.is_still(dt) && !stays_awake(batch.list[index].entity));
         let still_seconds = if is_still && still_seconds.is_finite() { still_seconds } else { 0.0 };
         group.iter().for_each(|&(_, index)| manifolds[index].still_seconds = still_seconds);
 
         for (index, body) in
             members().filter(|(_, body)| body.body_type == BodyType::Dynamic && body.was_pressed)
         {
-            let (entity, Ok(prepared)) = &mut batch.0[index] else { continue };
+            let ActiveBody { entity, prepared: Ok(prepared) } = &mut batch.list[index] else {
+                continue;
+            };
             (prepared.state.rigid, prepared.is_solved) = (body.rigid, true);
             if still_seconds >= STILL_SECONDS {
                 (prepared.state.rigid.velocity, prepared.state.rigid.spin.momentum) =

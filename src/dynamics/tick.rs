@@ -24,7 +24,10 @@ use crate::{
         internal_edges::remove_internal_edges,
         narrow_phase::{begin_manifold, find_manifolds},
     },
-    forces::prepare::{ActiveBodies, BodyPreparer},
+    forces::{
+        active::{ActiveBodies, ActiveBody},
+        prepare::BodyPreparer,
+    },
     math::parallel::par_map,
     mounts::read::BodyReader,
 };
@@ -52,13 +55,13 @@ pub(crate) fn solve_contacts(
         (&mut *contacts, &mut *batch, CollisionWorld::new(&mut tree));
     let mut carriages = Inherited::default();
     let mut enlist = |batch: &ActiveBodies, index: usize, reader: &mut BodyReader| {
-        let (entity, prepared) = &batch.0[index];
+        let ActiveBody { entity, prepared } = &batch.list[index];
         let (pieces, prepared) = all_pieces.get(*entity).ok().zip(prepared.as_ref().ok())?;
         let parent_velocity =
             carriages.parent_velocity(*entity, prepared.state.rigid.position, reader);
         BodyProxy::moving(*entity, pieces, index, prepared, parent_velocity, dt)
     };
-    for index in 0..batch.0.len() {
+    for index in 0..batch.list.len() {
         enlist(batch, index, &mut preparer.reader).map(|body| world.add(body));
     }
     let arrivals = attendant.update(&mut preparer, |entity| world.index_of(entity).is_some());
@@ -78,7 +81,7 @@ pub(crate) fn solve_contacts(
         let now = signature(manifold, |body| {
             match world.index_of(body).map(|index| &world.bodies[index as usize]) {
                 Some(body) if body.body_type == BodyType::Kinematic => {
-                    Some(of_body(batch.0[body.batch?].1.as_ref().ok()?, body.pieces))
+                    Some(of_body(batch.list[body.batch?].prepared.as_ref().ok()?, body.pieces))
                 }
                 Some(_) => None,
                 None => Some(attendant.owners.get(body).ok()?.2.fingerprint),
@@ -110,8 +113,8 @@ pub(crate) fn solve_contacts(
             if awakened.insert(body) {
                 commands.entity(body).try_remove::<Sleeping>();
                 if !is_static {
-                    batch.0.push((body, preparer.prepare(body)));
-                    enlist(batch, batch.0.len() - 1, &mut preparer.reader)
+                    batch.prepare(body, &mut preparer);
+                    enlist(batch, batch.list.len() - 1, &mut preparer.reader)
                         .map(|body| world.add(body));
                 }
             }

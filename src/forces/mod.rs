@@ -1,5 +1,6 @@
 //! What pushes a body.
 
+pub(crate) mod active;
 pub(crate) mod body_forces;
 pub(crate) mod docking;
 pub(crate) mod held;

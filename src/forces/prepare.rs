@@ -24,7 +24,10 @@ use crate::{
     },
     mass::weigh::CenterShifts,
     math::{
-        geometry::tensor::{outer, rotation_matrix},
+        geometry::{
+            pose::Pose,
+            tensor::{outer, rotation_matrix},
+        },
         motion::rigid::ExternalForces,
     },
     mounts::read::BodyReader,
@@ -41,10 +44,6 @@ pub(crate) struct PreparedBody {
     /// Whether the contact solver has already taken `state` to the end of the tick.
     pub is_solved: bool,
 }
-
-/// The bodies that are read before anything moves, so that each sees the others where they start.
-#[derive(Resource, Default)]
-pub(crate) struct ActiveBodies(pub Vec<(Entity, Result<PreparedBody, Blocker>)>);
 
 #[derive(QueryData)]
 pub(crate) struct HeldForces {
@@ -80,7 +79,13 @@ impl BodyPreparer<'_, '_> {
     }
 
     pub fn prepare(&mut self, entity: Entity) -> Result<PreparedBody, Blocker> {
-        let state = self.reader.read(entity)?;
+        let parent = self.reader.parent_pose(entity)?;
+        self.prepare_under(entity, parent)
+    }
+
+    /// As [`prepare`](Self::prepare), under a parent with the given world pose.
+    pub fn prepare_under(&mut self, entity: Entity, parent: Pose) -> Result<PreparedBody, Blocker> {
+        let state = self.reader.read_under(entity, parent)?;
         let held = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
         if let Some(ColliderBlocked(blocker)) = held.collider_blocked {
             return Err(blocker.clone());
@@ -129,7 +134,8 @@ impl BodyPreparer<'_, '_> {
             let target = steering.target().and_then(|target| self.reader.pose(target));
             let memory = steering.steer(
                 memory,
-                &prepared,
+                &prepared.state,
+                &prepared.forces,
                 target.map(|pose| pose.affine.translation),
                 dt,
             )?;

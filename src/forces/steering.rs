@@ -5,15 +5,18 @@ use bevy::{
     prelude::*,
 };
 
-use super::prepare::PreparedBody;
 use crate::{
     body::{
         Fault, Input,
         fault::{finite, non_negative_or_infinite, usable_rotation},
+        state::BodyState,
     },
     math::{
         geometry::pose::unit,
-        motion::steering::{AttitudeController, AttitudeError},
+        motion::{
+            rigid::ExternalForces,
+            steering::{AttitudeController, AttitudeError},
+        },
     },
 };
 
@@ -120,13 +123,14 @@ impl Steering {
     pub(super) fn steer(
         &self,
         old: SteeringMemory,
-        body: &PreparedBody,
+        body: &BodyState,
+        forces: &ExternalForces,
         target: Option<DVec3>,
         dt: f64,
     ) -> Result<SteeringMemory, Fault> {
         non_negative_or_infinite(self.max_torque, Input::Steering)?;
         non_negative_or_infinite(self.max_speed, Input::Steering)?;
-        let (rigid, parent) = (&body.state.rigid, body.state.parent.rotation);
+        let (rigid, parent) = (&body.rigid, body.parent.rotation);
         let mut memory = SteeringMemory::default();
         let mut point = |local_axis: Dir3, to: Option<DVec3>| {
             let from = rigid.spin.rotation * normalized(local_axis)?;
@@ -172,12 +176,9 @@ impl Steering {
             goal_velocity: parent * believed,
             max_torque: self.max_torque.into(),
             max_speed: self.max_speed.into(),
-            limits: body
-                .state
-                .drive
-                .map_or([f64::NEG_INFINITY, f64::INFINITY], |drive| drive.limits),
+            limits: body.drive.map_or([f64::NEG_INFINITY, f64::INFINITY], |drive| drive.limits),
         };
-        memory.torque = pilot.torque(rigid, &body.forces, dt);
+        memory.torque = pilot.torque(rigid, forces, dt);
         if memory.torque().is_finite() { Ok(memory) } else { Err(Fault::Overflow) }
     }
 }

@@ -11,12 +11,15 @@ use super::{
     watch::{StaleOwners, find_stale_owners, mark_ancestors, notice_moved_parts, notice_rescaling},
     weigh::{CenterShifts, forget_former_bodies, weigh_bodies},
 };
-use crate::body::{
-    InverseInertiaLocal, Static,
-    ancestor::Ancestor,
-    changes::StageEnds,
-    edits::{Edit, WatchEdits},
-    stages::{MassSchedule, NoticeEdits, StepSchedule},
+use crate::{
+    body::{
+        InverseInertiaLocal, Static,
+        ancestor::Ancestor,
+        changes::StageEnds,
+        edits::{Edit, WatchEdits},
+        stages::{MassSchedule, NoticeEdits, StepSchedule},
+    },
+    diagnostics::{StageTimer, TimedStage},
 };
 
 /// The systems that bring `ComputedMass` up to date.
@@ -60,9 +63,11 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// Brings every body's mass up to date.
 pub(crate) fn update_masses(world: &mut World) {
+    StageTimer::start(world);
     // This fails only if an observer that the schedule set off asks for it again.
     if world.try_run_schedule(MassSchedule).is_ok() {
         let end = world.increment_change_tick();
         world.resource_mut::<StageEnds>().weighing = end;
+        world.resource_mut::<StageTimer>().lap(TimedStage::Mass);
     }
 }

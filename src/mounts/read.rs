@@ -45,7 +45,7 @@ pub(crate) struct BodyComponents {
     pub planar: Has<Planar>,
     mass: Option<&'static ComputedMass>,
     mass_blocked: Option<&'static MassBlocked>,
-    parent: Option<&'static ChildOf>,
+    pub parent: Option<&'static ChildOf>,
     is_rigid: Has<RigidBody>,
     is_kinematic: Has<Kinematic>,
     is_static: Has<Static>,
@@ -63,7 +63,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
     fn is_free(&self) -> bool {
         let held =
             self.hinge.is_some() || self.pivot.is_some() || self.locks.is_some() || self.planar;
-        self.body_type() == BodyType::Dynamic && self.parent.is_none() && !held
+        self.body_type() == BodyType::Dynamic && !held
     }
 
     pub fn state(
@@ -281,9 +281,20 @@ impl BodyReader<'_, '_> {
         })
     }
 
+    pub fn pose_for_children(&mut self, entity: Entity) -> Result<Pose, Fault> {
+        self.poses.pose_for_children(entity, &self.parents, |ancestor| {
+            self.transforms.get(ancestor).ok().copied()
+        })
+    }
+
     /// The body as its components stand.
     pub fn read(&mut self, entity: Entity) -> Result<BodyState, Blocker> {
         let parent = self.parent_pose(entity)?;
+        self.read_under(entity, parent)
+    }
+
+    /// The body as its components stand, under a parent with the given world pose.
+    pub fn read_under(&self, entity: Entity, parent: Pose) -> Result<BodyState, Blocker> {
         let (Ok(body), Ok(transform)) = (self.bodies.get(entity), self.transforms.get(entity))
         else {
             return Err(Blocker::Waiting);

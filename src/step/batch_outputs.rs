@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use fearless_simd::{Simd, f32x16};
 
 use super::{
-    columns::TableChunk,
+    table::TableChunk,
     transpose::{LANES, LaneRows, LaneSet, lanes_in},
 };
 use crate::{

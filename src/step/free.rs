@@ -1,29 +1,22 @@
-//! Bodies with no parent and nothing special about them: nearly all of them, so in lanes and over
-//! the compute pool. Whatever it cannot finish it leaves, untouched, for the [general
-//! step](super::general).
+//! Bodies with nothing special about them: nearly all of them, so in lanes and over the compute pool.
+//! Whatever it cannot finish it leaves, untouched, for the general step.
 
-use bevy::prelude::*;
+use bevy::{ecs::query::ArchetypeFilter, prelude::*};
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
-    columns::{FreeBody, Table, TableChunk, batch},
+    column::batch,
     fast_spin::step_fast_rows,
-    general::Leftovers,
     lanes::step_batch,
-    rotation::check,
-    single::step_free_body,
+    parents::ParentFrames,
+    routing::{Awake, Ordinary},
+    table::{FreeBody, Table, TableChunk},
     transpose::{LANES, LaneSet, lanes_in},
-    write_back::Frozen,
 };
 use crate::{
-    body::{
-        Fault, Kinematic, MountAnchor, PendingAngularVelocity, Sleeping, Static,
-        blocker::{ColliderBlocked, HasCollider, MassBlocked},
-        changes::{StageTicks, TickRange},
-    },
-    forces::{Gravity, Steering},
+    body::changes::{StageTicks, TickRange},
+    forces::Gravity,
     math::parallel::par_map,
-    mounts::{Hinge, LockedAxes, Pivot, Planar},
 };
 
 /// Enough bodies to be worth waking a thread for.
@@ -32,97 +25,82 @@ const WORTH_THREADS: usize = 4096;
 /// Few enough that the threads finish together. A multiple of [`LANES`].
 const ROWS_PER_JOB: usize = 1024;
 
-macro_rules! special_components {
-    ($($component:ty),*) => {
-        /// The bodies that need the general step, and the rest.
-        pub(super) type Special = Or<($(With<$component>,)*)>;
-        type Ordinary = ($(Without<$component>,)*);
-    };
-}
+/// The ordinary bodies that the lanes have left, untouched.
+#[derive(Resource, Default)]
+pub(super) struct Leftovers(pub Vec<Entity>);
 
-special_components!(
-    ChildOf,
-    Kinematic,
-    Pivot,
-    Hinge,
-    MountAnchor,
-    LockedAxes,
-    Planar,
-    Steering,
-    HasCollider,
-    Fault,
-    Frozen,
-    PendingAngularVelocity,
-    MassBlocked,
-    ColliderBlocked
-);
-
-pub(super) fn step_free_bodies(
-    mut bodies: Query<FreeBody, (Ordinary, Without<Static>, Without<Sleeping>)>,
-    mut remaining: ResMut<Leftovers>,
+/// Steps the ordinary bodies that pass `F`: first the roots, and in a second run the children.
+pub(super) fn step_free_bodies<F: ArchetypeFilter + 'static>(
+    mut bodies: Query<FreeBody, (Ordinary, Awake, F)>,
+    mut leftovers: ResMut<Leftovers>,
+    frames: Res<ParentFrames>,
     gravity: Option<Res<Gravity>>,
-    (ticks, time): (StageTicks, Res<Time>),
+    stage_ticks: StageTicks,
+    time: Res<Time>,
 ) -> Result {
     let gravity = gravity.map_or(Vec3::ZERO, |gravity| gravity.0);
-    let mut tables: Vec<_> =
-        bodies.contiguous_iter_mut()?.map(|table| Table::new(table, gravity)).collect();
+    let tables = bodies.contiguous_iter_mut()?.map(|table| Table::new(table, gravity, &frames));
+    leftovers.0.extend(step_tables(tables.collect(), stage_ticks.since_step(), time.delta_secs()));
+    Ok(())
+}
 
-    let (since, dt) = (ticks.since_step(), time.delta_secs());
+/// Returns the leftovers.
+fn step_tables(mut tables: Vec<Table>, since: TickRange, dt: f32) -> Vec<Entity> {
     let step = move |chunk: TableChunk| {
-        let mut left = Vec::new();
-        dispatch!(Level::new(), simd => step_run(simd, chunk, since, dt, &mut left));
-        left
+        let mut leftovers = Vec::new();
+        dispatch!(Level::new(), simd => step_chunk(simd, chunk, since, dt, &mut leftovers));
+        leftovers
     };
     let bodies: usize = tables.iter().map(Table::len).sum();
     let chunks = tables.iter_mut().flat_map(|table| table.chunks(ROWS_PER_JOB));
     if bodies <= WORTH_THREADS {
-        remaining.0.extend(chunks.flat_map(step));
+        chunks.flat_map(step).collect()
     } else {
-        remaining.0.extend(par_map(chunks, step).into_iter().flatten());
+        par_map(chunks, step).concat()
     }
-    Ok(())
 }
 
 #[inline(always)]
-fn step_run<S: Simd>(
+fn step_chunk<S: Simd>(
     simd: S,
     mut chunk: TableChunk,
     since: TickRange,
     dt: f32,
-    left: &mut Vec<Entity>,
+    leftovers: &mut Vec<Entity>,
 ) {
     let (in_batches, mut fast_rows) = (chunk.len() - chunk.len() % LANES, Vec::new());
     for first in (0..in_batches).step_by(LANES) {
-        let mut unwritten = LaneSet::MAX;
+        let mut wanted = LaneSet::MAX;
         if since.contains_any(batch(chunk.velocities.ticks, first))
             | since.contains_any(batch(chunk.inverse_tensors.ticks, first))
         {
-            unwritten = (0..LANES)
-                .map(|lane| LaneSet::from(!is_written(&chunk, first + lane, since)) << lane)
+            wanted = (0..LANES)
+                .map(|lane| LaneSet::from(!is_flagged(&chunk, first + lane, since)) << lane)
                 .sum();
         } else if is_resting(&chunk, first, since) {
             continue;
         }
-        for lane in lanes_in(!step_batch(simd, &mut chunk, first, unwritten, dt)) {
-            if unwritten >> lane & 1 == 1 && is_torque_free(&chunk, first + lane) {
+        let done = if wanted == 0 { 0 } else { step_batch(simd, &mut chunk, first, wanted, dt) };
+        for lane in lanes_in(!done) {
+            if wanted >> lane & 1 == 1 && is_torque_free(&chunk, first + lane) {
                 fast_rows.push(first + lane);
             } else {
-                step_row(&mut chunk, first + lane, since, dt, left);
+                step_row(&mut chunk, first + lane, since, dt, leftovers);
             }
         }
     }
-    step_fast_rows(&mut chunk, &fast_rows, dt, left);
+    step_fast_rows(&mut chunk, &fast_rows, dt, leftovers);
     for row in in_batches..chunk.len() {
-        step_row(&mut chunk, row, since, dt, left);
+        step_row(&mut chunk, row, since, dt, leftovers);
     }
 }
 
-/// Whether a game has written the body's ω, or something has flagged it.
-fn is_written(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
+/// Whether a game has written the body's ω, or an earlier system has flagged it for the general step.
+fn is_flagged(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
     since.contains(chunk.velocities.ticks[row]) || since.contains(chunk.inverse_tensors.ticks[row])
 }
 
-/// Whether a batch only turns, is not turning, and is as the last tick left it.
+/// Whether a batch only turns, has no parent to turn it, is not turning, and is as the last tick left it.
 #[inline(always)]
 fn is_resting(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
     #[inline(always)]
@@ -134,6 +112,7 @@ fn is_resting(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
         (&chunk.inputs, |it: Vec3| (it.x == 0.0) & (it.y == 0.0) & (it.z == 0.0));
     is_zero(chunk.momenta.values[first].0)
         && chunk.linear.is_none()
+        && inputs.parents.is_none()
         && all(Some(chunk.momenta.values), first, |it| is_zero(it.0))
         && all(inputs.torques, first, |it| is_zero(it.0))
         && all(inputs.local_torques, first, |it| is_zero(it.0))
@@ -145,16 +124,20 @@ fn is_resting(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
 
 #[inline(never)]
 fn is_torque_free(chunk: &TableChunk, row: usize) -> bool {
-    let body_inputs = chunk.read(row);
-    body_inputs.inputs == default()
-        && !body_inputs.is_thrusting()
-        && check(body_inputs.state, body_inputs.inertia, body_inputs.inputs).is_ok()
+    chunk.read(row).is_torque_free()
 }
 
 #[inline(never)]
-fn step_row(chunk: &mut TableChunk, row: usize, since: TickRange, dt: f32, left: &mut Vec<Entity>) {
-    match (!is_written(chunk, row, since)).then(|| step_free_body(&chunk.read(row), dt)).flatten() {
+fn step_row(
+    chunk: &mut TableChunk,
+    row: usize,
+    since: TickRange,
+    dt: f32,
+    leftovers: &mut Vec<Entity>,
+) {
+    let outputs = if is_flagged(chunk, row, since) { None } else { chunk.read(row).step(dt) };
+    match outputs {
         Some(outputs) => chunk.write(row, &outputs),
-        None => left.push(chunk.inputs.entities[row]),
+        None => leftovers.push(chunk.inputs.entities[row]),
     }
 }

@@ -3,25 +3,19 @@
 use bevy::prelude::*;
 
 use super::{
-    free::Special,
-    write_back::{BodyWriter, Frozen},
+    free::Leftovers,
+    parents::ParentFrames,
+    routing::{Awake, Special},
+    write_back::BodyWriter,
 };
 use crate::{
     body::{
-        Fault, InverseInertiaLocal, InverseInertiaWorld, Sleeping, Static, edits::Edits,
-        inherited::Inherited,
+        Fault, InverseInertiaWorld, Static, blocker::Frozen, edits::Edits, inherited::Inherited,
     },
-    forces::{
-        QueuedPushes,
-        part_forces::PartForces,
-        prepare::{ActiveBodies, BodyPreparer},
-    },
+    forces::{QueuedPushes, active::ActiveBodies, part_forces::PartForces, prepare::BodyPreparer},
     mass::weigh::CenterShifts,
+    math::geometry::pose::Pose,
 };
-
-/// The bodies of ordinary tables that the lanes have left, untouched.
-#[derive(Resource, Default)]
-pub(super) struct Leftovers(pub Vec<Entity>);
 
 /// Keeps the lanes off the bodies that were edited, or that have something waiting for them outside
 /// their components. The flag is the change tick of `InverseInertiaWorld`, which the lanes scan anyway.
@@ -40,39 +34,58 @@ pub(super) fn flag_edited_bodies(
     }
 }
 
-pub(super) fn load_special_bodies(
-    bodies: Query<Entity, (With<InverseInertiaLocal>, Special, Without<Static>, Without<Sleeping>)>,
+pub(super) fn prepare_special_bodies(
+    bodies: Query<Entity, (Special, Awake)>,
     mut preparer: BodyPreparer,
-    mut batch: ResMut<ActiveBodies>,
+    mut active: ResMut<ActiveBodies>,
 ) {
     preparer.reader.clear_pose_cache();
-    batch.0.extend(bodies.iter().map(|entity| (entity, preparer.prepare(entity))));
+    for entity in &bodies {
+        active.prepare(entity, &mut preparer);
+    }
 }
 
-pub(super) fn step_remaining_bodies(
-    (mut remaining, mut batch): (ResMut<Leftovers>, ResMut<ActiveBodies>),
-    mut set: ParamSet<(BodyPreparer, BodyWriter)>,
+/// Parents come first, so that each body's outputs fit the pose that it ends up with.
+pub(super) fn step_special_bodies(
+    bodies: Query<Entity, (Special, Awake)>,
+    active: Res<ActiveBodies>,
     parents: Query<&ChildOf>,
-    (mut depths, mut order): (Local<Inherited<u32>>, Local<Vec<(u32, usize)>>),
+    mut writer: BodyWriter,
+    mut depths: Local<Inherited<u32>>,
 ) {
-    for entity in core::mem::take(&mut remaining.0) {
-        let prepared = set.p0().prepare(entity);
-        set.p1().finish(entity, &prepared);
-    }
-
-    // Parents come first, so that each body's outputs fit the pose that it ends up with.
+    let mut order: Vec<_> = bodies.iter().filter_map(|entity| active.get(entity)).collect();
     depths.clear();
-    let mut depth =
-        |entity| depths.above(entity, &parents, 0, |depth, _| Ok(depth + 1)).unwrap_or(0);
-    order.extend(batch.0.iter().enumerate().map(|(index, &(entity, _))| (depth(entity), index)));
-    order.sort_unstable();
-    let mut store = set.p1();
-    store.clear_pose_cache();
-    for (_, index) in order.drain(..) {
-        let (entity, prepared) = &batch.0[index];
-        store.finish(*entity, prepared);
+    order.sort_by_cached_key(|body| {
+        depths.above(body.entity, &parents, 0, |depth, _| Ok(depth + 1)).unwrap_or(0)
+    });
+    writer.clear_pose_cache();
+    for body in order {
+        writer.finish(body.entity, &body.prepared);
     }
-    batch.0.clear();
+}
+
+/// Steps the bodies that the lanes have just left. No other body's step waits for one of these.
+pub(super) fn step_leftovers(
+    mut leftovers: ResMut<Leftovers>,
+    active: Res<ActiveBodies>,
+    frames: Res<ParentFrames>,
+    parents: Query<&ChildOf>,
+    mut access: ParamSet<(BodyPreparer, BodyWriter)>,
+) {
+    access.p1().clear_pose_cache();
+    for entity in core::mem::take(&mut leftovers.0) {
+        if let Some(body) = active.get(entity) {
+            access.p1().finish(entity, &body.prepared);
+            continue;
+        }
+        // Its parent may have moved by now.
+        let parent = parents.get(entity).ok().and_then(|child_of| frames.start_pose(child_of));
+        let prepared = match parent.unwrap_or(Ok(Pose::IDENTITY)) {
+            Ok(parent) => access.p0().prepare_under(entity, parent),
+            Err(fault) => Err(fault.into()),
+        };
+        access.p1().finish(entity, &prepared);
+    }
 }
 
 /// Only the impulses of a body that could not be stepped are kept. If they are what it could not be
@@ -99,7 +112,12 @@ pub(super) fn clear_pushes(
 }
 
 /// A tick of no length skips contacts, so it leaves its edits for the next.
-pub(super) fn clear_edits(mut edits: ResMut<Edits>, time: Res<Time>) {
+pub(super) fn end_tick(
+    mut edits: ResMut<Edits>,
+    mut active: ResMut<ActiveBodies>,
+    time: Res<Time>,
+) {
+    active.clear();
     if !time.delta().is_zero() {
         edits.motion = default();
     }

@@ -1,19 +1,23 @@
 //! Sixteen free bodies at a time, in the widest vectors that the processor has.
 
+use bevy::prelude::ChildOf;
 use fearless_simd::{f32x16, prelude::*};
 
 use super::{
     batch_outputs::BatchOutputs,
-    columns::{Inputs, TableChunk, batch},
-    transpose::{self, LaneRows, LaneSet, load_rotor, load_scalar, load_vector},
+    column::batch,
+    parents::ParentFrames,
+    table::{Inputs, TableChunk},
+    transpose::{self, LANES, LaneRows, LaneSet, load_quaternion, load_scalar, load_vector},
 };
 use crate::math::{
+    geometry::parent_frame::{ParentFrame, ParentRotation},
     motion::translation::{LinearInputs, quick_translation},
     rotation::{
         inertia::Inertia,
         quick_step::{AngularInputs, quick_step},
     },
-    simd::vector::Vector,
+    simd::vector::{Basis, Vector},
 };
 
 /// Steps the `wanted` bodies of the batch that starts at `first`, and returns those it could.
@@ -26,9 +30,10 @@ pub(super) fn step_batch<S: Simd>(
     dt: f32,
 ) -> LaneSet {
     let inertias = batch(chunk.inputs.inertias, first);
-    let load = load(simd, &chunk.inputs, first);
+    let angular = load_angular_inputs(simd, &chunk.inputs, first);
+    let parent = load_parent_frames(simd, &chunk.inputs, first);
     let (start, dt) = (
-        load_rotor(simd, batch(chunk.transforms.values, first), |t| t.rotation),
+        load_quaternion(simd, batch(chunk.transforms.values, first), |t| t.rotation),
         f32x16::splat(simd, dt),
     );
     let turned = quick_step(
@@ -36,56 +41,65 @@ pub(super) fn step_batch<S: Simd>(
         load_vector(simd, batch(chunk.momenta.values, first), |l| l.0),
         Inertia {
             inverse_moments: load_vector(simd, inertias, |i| i.inverse_moments()),
-            frame: load_rotor(simd, inertias, |i| i.frame()),
+            frame: load_quaternion(simd, inertias, |i| i.frame()),
         },
-        load,
+        angular,
+        parent.as_ref().map(|parent| parent.rotation),
         dt,
     );
 
     let mut done = wanted & turned.valid.to_bitmask() as LaneSet;
-    let mut rows = BatchOutputs::new(&turned);
-    if let Some(travel) = travel(simd, chunk, first) {
-        let lanes = quick_translation(travel, start, turned.rotation, dt);
+    let mut outputs = BatchOutputs::new(&turned);
+    if let Some(linear) = load_linear_inputs(simd, chunk, first) {
+        let lanes = quick_translation(linear, start, turned.rotation, parent.as_ref(), dt);
         done &= lanes.valid.to_bitmask() as LaneSet;
-        rows.translated =
+        outputs.translated =
             Some([LaneRows::new(lanes.translation, dt), LaneRows::new(lanes.velocity, dt)]);
     }
-    if load.is_some() {
-        rows.momenta = Some(LaneRows::new(turned.momentum, dt));
+    if angular.is_some() {
+        outputs.momenta = Some(LaneRows::new(turned.momentum, dt));
     }
     if done & turned.moved.to_bitmask() as LaneSet == LaneSet::MAX {
-        rows.store_all(chunk, first);
+        outputs.store_all(chunk, first);
     } else {
-        rows.store(chunk, first, done);
+        outputs.store(chunk, first, done);
     }
     done
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, inputs: &Inputs, first: usize) -> Option<AngularInputs<f32x16<S>>> {
+fn load_angular_inputs<S: Simd>(
+    simd: S,
+    inputs: &Inputs,
+    first: usize,
+) -> Option<AngularInputs<f32x16<S>>> {
     if inputs.torques.is_none() && inputs.local_torques.is_none() && inputs.dampings.is_none() {
         return None;
     }
     let zero = f32x16::splat(simd, 0.0);
-    let mut load = AngularInputs {
+    let mut angular = AngularInputs {
         torque: Vector::splat(zero),
         local_torque: Vector::splat(zero),
         damping: zero,
     };
     if let Some(torques) = inputs.torques {
-        load.torque = load_vector(simd, batch(torques, first), |t| t.0);
+        angular.torque = load_vector(simd, batch(torques, first), |t| t.0);
     }
     if let Some(torques) = inputs.local_torques {
-        load.local_torque = load_vector(simd, batch(torques, first), |t| t.0);
+        angular.local_torque = load_vector(simd, batch(torques, first), |t| t.0);
     }
     if let Some(dampings) = inputs.dampings {
-        load.damping = load_scalar(simd, batch(dampings, first), |d| d.0);
+        angular.damping = load_scalar(simd, batch(dampings, first), |d| d.0);
     }
-    Some(load)
+    Some(angular)
 }
 
 #[inline(always)]
-fn travel<S: Simd>(simd: S, chunk: &TableChunk, first: usize) -> Option<LinearInputs<f32x16<S>>> {
+fn load_linear_inputs<S: Simd>(
+    simd: S,
+    chunk: &TableChunk,
+    first: usize,
+) -> Option<LinearInputs<f32x16<S>>> {
     let (inputs, zero) = (&chunk.inputs, f32x16::splat(simd, 0.0));
     let [x, y, z, mass] = transpose::load(
         simd,
@@ -93,7 +107,7 @@ fn travel<S: Simd>(simd: S, chunk: &TableChunk, first: usize) -> Option<LinearIn
         #[inline(always)]
         |m| m.center.extend(m.mass).to_array(),
     );
-    let mut travel = LinearInputs {
+    let mut linear = LinearInputs {
         translation: load_vector(simd, batch(chunk.transforms.values, first), |t| t.translation),
         velocity: load_vector(simd, batch(chunk.linear.as_ref()?.values, first), |v| v.0),
         center: Vector::new(x, y, z),
@@ -108,16 +122,49 @@ fn travel<S: Simd>(simd: S, chunk: &TableChunk, first: usize) -> Option<LinearIn
         damping: zero,
     };
     if let Some(scales) = inputs.gravity_scales {
-        travel.gravity = travel.gravity * load_scalar(simd, batch(scales, first), |s| s.0);
+        linear.gravity = linear.gravity * load_scalar(simd, batch(scales, first), |s| s.0);
     }
     if let Some(forces) = inputs.forces {
-        travel.force = load_vector(simd, batch(forces, first), |f| f.0);
+        linear.force = load_vector(simd, batch(forces, first), |f| f.0);
     }
     if let Some(forces) = inputs.local_forces {
-        travel.local_force = load_vector(simd, batch(forces, first), |f| f.0);
+        linear.local_force = load_vector(simd, batch(forces, first), |f| f.0);
     }
     if let Some(dampings) = inputs.linear_dampings {
-        travel.damping = load_scalar(simd, batch(dampings, first), |d| d.0);
+        linear.damping = load_scalar(simd, batch(dampings, first), |d| d.0);
     }
-    Some(travel)
+    Some(linear)
+}
+
+#[inline(always)]
+fn load_parent_frames<S: Simd>(
+    simd: S,
+    inputs: &Inputs,
+    first: usize,
+) -> Option<ParentFrame<f32x16<S>>> {
+    let rows = gather_parent_frames(inputs.frames, batch(inputs.parents?, first));
+    let rotation = ParentRotation {
+        start: load_quaternion(simd, &rows, |frame| frame.rotation.start.into()),
+        end: load_quaternion(simd, &rows, |frame| frame.rotation.end.into()),
+    };
+    let from_world = Basis {
+        x: load_vector(simd, &rows, |frame| frame.from_world.x.into()),
+        y: load_vector(simd, &rows, |frame| frame.from_world.y.into()),
+        z: load_vector(simd, &rows, |frame| frame.from_world.z.into()),
+    };
+    Some(ParentFrame { rotation, from_world })
+}
+
+/// Siblings mostly lie side by side, and then share one look-up.
+#[inline(always)]
+fn gather_parent_frames<'a>(
+    frames: &'a ParentFrames,
+    parents: &[ChildOf; LANES],
+) -> [&'a ParentFrame<f32>; LANES] {
+    let mut rows = [frames.frame(&parents[0]); LANES];
+    for lane in 1..LANES {
+        let is_sibling = parents[lane].parent() == parents[lane - 1].parent();
+        rows[lane] = if is_sibling { rows[lane - 1] } else { frames.frame(&parents[lane]) };
+    }
+    rows
 }

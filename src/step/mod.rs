@@ -2,15 +2,18 @@
 
 pub(crate) mod batch_outputs;
 pub(crate) mod bits;
-pub(crate) mod columns;
+pub(crate) mod column;
 pub(crate) mod fast_spin;
 pub(crate) mod free;
 pub(crate) mod general;
 pub(crate) mod lanes;
+pub(crate) mod parents;
 pub(crate) mod report;
 pub(crate) mod rotation;
+pub(crate) mod routing;
 pub(crate) mod schedule;
 pub(crate) mod single;
+pub(crate) mod table;
 pub(crate) mod transpose;
 pub(crate) mod upkeep;
 pub(crate) mod write_back;

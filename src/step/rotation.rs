@@ -12,7 +12,10 @@ use crate::{
         outputs::BodyOutputs,
     },
     math::{
-        geometry::pose::{Pose, unit},
+        geometry::{
+            parent_frame::ParentRotation,
+            pose::{Pose, unit},
+        },
         motion::rigid::{ExternalForces, RigidState},
         rotation::{
             freedom::RotationFreedom,
@@ -22,6 +25,7 @@ use crate::{
             rounding::stored_rotation,
             torque_free_step::torque_free_step,
         },
+        simd::vector::Quaternion,
     },
 };
 
@@ -73,27 +77,38 @@ pub fn step_rotation(
     dt: f32,
 ) -> Result<RotationState, Fault> {
     non_negative(dt, Input::TimeStep)?;
-    let turned = turn_quickly(state, inertia, inputs, dt)
-        .map_or_else(|| turn_precisely(state, inertia, inputs, dt), Ok)?;
+    let turned = match rotate_in_f32(state, inertia, inputs, None, dt) {
+        Some(turned) => turned,
+        None => rotate_in_f64(state, inertia, inputs, dt)?,
+    };
     Ok(RotationState { rotation: turned.rotation, momentum: turned.momentum })
 }
 
-pub(super) fn turn_quickly(
+/// `None` if the body is too fast or too thin for it, or has a bad input.
+pub(super) fn rotate_in_f32(
     state: RotationState,
     inertia: &InverseInertiaLocal,
     inputs: RotationInputs,
+    parent: Option<ParentRotation<f32>>,
     dt: f32,
 ) -> Option<BodyOutputs> {
     let inertia = Inertia {
         inverse_moments: inertia.inverse_moments().into(),
         frame: inertia.frame().into(),
     };
-    let load = (inputs != RotationInputs::default()).then(|| AngularInputs {
+    let angular_inputs = (inputs != RotationInputs::default()).then(|| AngularInputs {
         torque: inputs.torque.into(),
         local_torque: inputs.local_torque.into(),
         damping: inputs.damping,
     });
-    let turned = quick_step(state.rotation.into(), state.momentum.into(), inertia, load, dt);
+    let turned = quick_step(
+        state.rotation.into(),
+        state.momentum.into(),
+        inertia,
+        angular_inputs,
+        parent,
+        dt,
+    );
     turned.valid.then(|| BodyOutputs {
         translation: None,
         rotation: turned.rotation.into(),
@@ -104,30 +119,42 @@ pub(super) fn turn_quickly(
     })
 }
 
-pub(super) fn turn_precisely(
+/// For a body with no torque or damping, whose inputs are checked already.
+pub(super) fn rotate_torque_free(
+    state: RotationState,
+    inertia: &InverseInertiaLocal,
+    parent: Option<ParentRotation<f32>>,
+    dt: f32,
+) -> Result<BodyOutputs, Fault> {
+    let widen = |rotation: Quat| Quaternion::from(rotation.as_dquat());
+    let inertia = Inertia {
+        inverse_moments: inertia.inverse_moments().as_dvec3().into(),
+        frame: widen(inertia.frame()),
+    };
+    let parent = parent.map(|parent| ParentRotation {
+        start: widen(parent.start.into()),
+        end: widen(parent.end.into()),
+    });
+    let momentum = state.momentum.as_dvec3().into();
+    let end = torque_free_step(widen(state.rotation), momentum, inertia, parent, dt.into());
+    rounded_outputs(
+        end.rotation.into(),
+        state.momentum,
+        end.velocity.into(),
+        end.inverse_tensor.into(),
+    )
+}
+
+/// For any body with no parent.
+pub(super) fn rotate_in_f64(
     state: RotationState,
     inertia: &InverseInertiaLocal,
     inputs: RotationInputs,
     dt: f32,
 ) -> Result<BodyOutputs, Fault> {
-    check(state, inertia, inputs)?;
+    check_inputs(state, inertia, inputs)?;
     if inputs == RotationInputs::default() {
-        let inertia = Inertia {
-            inverse_moments: inertia.inverse_moments().as_dvec3().into(),
-            frame: inertia.frame().as_dquat().into(),
-        };
-        let end = torque_free_step(
-            state.rotation.as_dquat().into(),
-            state.momentum.as_dvec3().into(),
-            inertia,
-            dt.into(),
-        );
-        return rounded(
-            end.rotation.into(),
-            state.momentum,
-            end.velocity.into(),
-            end.inverse_tensor.into(),
-        );
+        return rotate_torque_free(state, inertia, None, dt);
     }
 
     let inertia = inertia.precise();
@@ -152,7 +179,7 @@ pub(super) fn turn_precisely(
         rotation = stored_rotation(rotation, &Pose::IDENTITY, end, Some(inertia));
     }
     let world = inertia.at(unit(rotation.as_dquat()).into());
-    rounded(
+    rounded_outputs(
         rotation.as_dquat(),
         momentum,
         world.velocity(momentum.as_dvec3().into()).into(),
@@ -160,7 +187,7 @@ pub(super) fn turn_precisely(
     )
 }
 
-pub(super) fn check(
+pub(super) fn check_inputs(
     state: RotationState,
     inertia: &InverseInertiaLocal,
     inputs: RotationInputs,
@@ -174,7 +201,7 @@ pub(super) fn check(
 }
 
 /// The results of an `f64` turn, as they are stored.
-pub(super) fn rounded(
+pub(super) fn rounded_outputs(
     rotation: DQuat,
     momentum: Vec3,
     velocity: DVec3,

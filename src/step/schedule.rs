@@ -3,59 +3,80 @@
 use bevy::prelude::*;
 
 use super::{
-    free::step_free_bodies,
+    free::{Leftovers, step_free_bodies},
     general::{
-        Leftovers, clear_edits, clear_pushes, flag_edited_bodies, load_special_bodies,
-        step_remaining_bodies,
+        clear_pushes, end_tick, flag_edited_bodies, prepare_special_bodies, step_leftovers,
+        step_special_bodies,
     },
-    upkeep::{complete_bodies, hold_static_bodies, report_scenery, warn_of_idle_mounts},
+    parents::{ParentFrames, record_parent_ends, record_parent_starts},
+    upkeep::{complete_bodies, hold_static_bodies, report_collider_faults, warn_of_idle_mounts},
 };
 use crate::{
     body::{
         AngularVelocity, InverseInertiaWorld, Sleeping, Static,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
-        stages::{MassSchedule, NoticeEdits, StepSchedule},
+        stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
     },
+    diagnostics::{StageTimer, TimedStage, lap, publish_stage_times},
     forces::{
+        active::ActiveBodies,
         part_forces::{PartForces, gather_part_forces},
-        prepare::ActiveBodies,
     },
     mounts::{LockedAxes, Planar},
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    let step = (
-        report_scenery,
+    let prepare = (
+        report_collider_faults,
         warn_of_idle_mounts,
         hold_static_bodies,
         gather_part_forces,
         flag_edited_bodies,
-        load_special_bodies,
-        #[cfg(feature = "contacts")]
-        crate::dynamics::tick::solve_contacts,
-        step_free_bodies,
-        step_remaining_bodies,
-        clear_pushes,
-        #[cfg(feature = "contacts")]
-        crate::dynamics::sleeping::seal_sleepers,
-        clear_edits,
+        record_parent_starts,
+        prepare_special_bodies,
+        lap(TimedStage::Prepare),
     );
-    app.watch::<Static, ()>(Edit::Motion)
+    // A body that gains or loses a `Fault` changes from ordinary to special or back. Commands wait until
+    // all of these have run, or it would be stepped twice.
+    let advance = (
+        step_free_bodies::<Without<ChildOf>>,
+        lap(TimedStage::FreeBodies),
+        step_leftovers,
+        step_special_bodies,
+        lap(TimedStage::WriteBack),
+        record_parent_ends,
+        step_free_bodies::<With<ChildOf>>,
+        lap(TimedStage::FreeBodies),
+        step_leftovers,
+    )
+        .chain_ignore_deferred();
+    let advance = (advance, clear_pushes, lap(TimedStage::WriteBack));
+
+    use StepSet::*;
+    app.init_resource::<PartForces>()
+        .init_resource::<ActiveBodies>()
+        .init_resource::<ParentFrames>()
+        .init_resource::<Leftovers>()
+        .watch::<Static, ()>(Edit::Motion)
         .watch::<AngularVelocity, With<Static>>(Edit::Motion)
         .watch::<InverseInertiaWorld, With<Static>>(Edit::Motion)
         .watch_presence::<Sleeping, ()>(Edit::Motion)
         .watch_presence::<LockedAxes, ()>(Edit::Motion)
         .watch_presence::<Planar, ()>(Edit::Motion)
-        .add_systems(StepSchedule, step.chain().after(NoticeEdits))
         .add_systems(MassSchedule, complete_bodies.before(NoticeEdits))
-        .init_resource::<PartForces>()
-        .init_resource::<ActiveBodies>()
-        .init_resource::<Leftovers>();
+        .configure_sets(
+            StepSchedule,
+            (NoticeEdits, Prepare, Solve, Advance, Settle, Finish).chain(),
+        )
+        .add_systems(StepSchedule, prepare.chain().in_set(Prepare))
+        .add_systems(StepSchedule, advance.chain().in_set(Advance))
+        .add_systems(StepSchedule, (end_tick, publish_stage_times).in_set(Finish));
 }
 
 /// Advances every body by one tick.
 pub(crate) fn step_bodies(world: &mut World) {
+    StageTimer::start(world);
     world.run_schedule(StepSchedule);
     let end = world.increment_change_tick();
     world.resource_mut::<StageEnds>().step = end;

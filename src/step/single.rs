@@ -1,48 +1,63 @@
-//! One free body with no parent, exactly as a lane would step it.
+//! One free body, exactly as a lane would step it.
 
-use super::rotation::{RotationInputs, RotationState, turn_precisely, turn_quickly};
+use super::rotation::{
+    RotationInputs, RotationState, check_inputs, rotate_in_f32, rotate_in_f64, rotate_torque_free,
+};
 use crate::{
     body::{InverseInertiaLocal, outputs::BodyOutputs},
-    math::motion::translation::{LinearInputs, quick_translation},
+    math::{
+        geometry::parent_frame::ParentFrame,
+        motion::translation::{LinearInputs, quick_translation},
+    },
 };
 
 pub(super) struct FreeBodyInputs<'a> {
     pub state: RotationState,
     pub inertia: &'a InverseInertiaLocal,
-    pub inputs: RotationInputs,
+    pub angular: RotationInputs,
     /// `None` for a body that only turns.
-    pub travel: Option<LinearInputs<f32>>,
+    pub linear: Option<LinearInputs<f32>>,
+    pub parent: Option<ParentFrame<f32>>,
 }
 
 impl FreeBodyInputs<'_> {
-    /// Whether it has a thrust that turns with it, which a fast turn would need substeps for.
-    pub fn is_thrusting(&self) -> bool {
-        self.travel.is_some_and(|travel| travel.local_force.abs_sum() != 0.0)
+    /// Whether it has a force that turns with it, which a fast turn would need substeps for.
+    fn has_local_force(&self) -> bool {
+        self.linear.is_some_and(|linear| linear.local_force.abs_sum() != 0.0)
     }
-}
 
-/// `None` if the body has a fault, or needs the general step's substeps.
-pub(super) fn step_free_body(
-    body_inputs @ &FreeBodyInputs { state, inertia, inputs, .. }: &FreeBodyInputs,
-    dt: f32,
-) -> Option<BodyOutputs> {
-    let turned = match turn_quickly(state, inertia, inputs, dt) {
-        None if !body_inputs.is_thrusting() => turn_precisely(state, inertia, inputs, dt).ok()?,
-        quick => quick?,
-    };
-    add_travel(body_inputs, turned, dt)
-}
+    /// Whether its inputs are sound, and one exact free turn is all of its rotation.
+    pub fn is_torque_free(&self) -> bool {
+        self.angular == RotationInputs::default()
+            && !self.has_local_force()
+            && check_inputs(self.state, self.inertia, self.angular).is_ok()
+    }
 
-pub(super) fn add_travel(
-    &FreeBodyInputs { state, travel, .. }: &FreeBodyInputs,
-    turned: BodyOutputs,
-    dt: f32,
-) -> Option<BodyOutputs> {
-    let Some(travel) = travel else { return Some(turned) };
-    let translated = quick_translation(travel, state.rotation.into(), turned.rotation.into(), dt);
-    translated.valid.then(|| BodyOutputs {
-        translation: Some(translated.translation.into()),
-        linear_velocity: Some(translated.velocity.into()),
-        ..turned
-    })
+    /// `None` if the body has a fault, or needs the general step.
+    pub fn step(&self, dt: f32) -> Option<BodyOutputs> {
+        let Self { state, inertia, angular, .. } = *self;
+        let parent = self.parent.map(|parent| parent.rotation);
+        let rotated = if let Some(rotated) = rotate_in_f32(state, inertia, angular, parent, dt) {
+            rotated
+        } else if self.is_torque_free() {
+            rotate_torque_free(state, inertia, parent, dt).ok()?
+        } else if parent.is_none() && !self.has_local_force() {
+            rotate_in_f64(state, inertia, angular, dt).ok()?
+        } else {
+            return None;
+        };
+        self.translate(rotated, dt)
+    }
+
+    /// Adds the translation to the outputs of the rotation.
+    pub fn translate(&self, rotated: BodyOutputs, dt: f32) -> Option<BodyOutputs> {
+        let Some(linear) = self.linear else { return Some(rotated) };
+        let (start, end) = (self.state.rotation.into(), rotated.rotation.into());
+        let translated = quick_translation(linear, start, end, self.parent.as_ref(), dt);
+        translated.valid.then(|| BodyOutputs {
+            translation: Some(translated.translation.into()),
+            linear_velocity: Some(translated.velocity.into()),
+            ..rotated
+        })
+    }
 }

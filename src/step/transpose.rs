@@ -65,7 +65,7 @@ pub(super) fn load_vector<S: Simd, T>(
 }
 
 #[inline(always)]
-pub(super) fn load_rotor<S: Simd, T>(
+pub(super) fn load_quaternion<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
     field: impl Fn(&T) -> Quat,

@@ -63,7 +63,7 @@ pub(super) fn hold_static_bodies(
 }
 
 /// Keeps the fault of an entity that is not a body true to its collider, if it has one.
-pub(super) fn report_scenery(
+pub(super) fn report_collider_faults(
     scenery: Query<
         (Entity, Option<&ColliderBlocked>),
         (Or<(With<Fault>, With<ColliderBlocked>)>, Without<InverseInertiaLocal>, Without<Static>),

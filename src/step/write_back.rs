@@ -1,4 +1,4 @@
-//! Advancing one loaded body and writing it back.
+//! Advancing one prepared body and writing it back.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
@@ -6,24 +6,26 @@ use super::{
     bits::write,
     report::FaultReporter,
     rotation::{RotationInputs, RotationState},
-    single::{FreeBodyInputs, step_free_body},
+    single::FreeBodyInputs,
 };
 use crate::{
     body::{
-        Fault, MountAnchor, blocker::Blocker, changes::StageTicks, inherited::Inherited,
+        Fault, MountAnchor,
+        blocker::{Blocker, Frozen},
+        changes::StageTicks,
+        inherited::Inherited,
         outputs::BodyOutputs,
     },
     forces::{SteeringMemory, prepare::PreparedBody},
-    math::{geometry::pose::Pose, motion::translation::LinearInputs},
+    math::{
+        geometry::{parent_frame::ParentFrame, pose::Pose},
+        motion::translation::LinearInputs,
+    },
     mounts::{
         HingeAngle, HingeRate,
         read::{BodyComponents, BodyComponentsReadOnlyItem},
     },
 };
-
-/// On a body that the last tick could not step.
-#[derive(Component)]
-pub(crate) struct Frozen;
 
 #[derive(SystemParam)]
 pub(super) struct BodyWriter<'w, 's> {
@@ -129,12 +131,13 @@ fn advance(
                 momentum: state.rigid.spin.momentum.as_vec3(),
             },
             inertia: body.inertia,
-            inputs: RotationInputs {
+            parent: body.parent.map(|_| ParentFrame::new(&state.parent, parent)),
+            angular: RotationInputs {
                 torque: forces.torque.as_vec3(),
                 local_torque: forces.local_torque.as_vec3(),
                 damping: forces.angular_damping as f32,
             },
-            travel: (state.mass > 0.0).then(|| LinearInputs {
+            linear: (state.mass > 0.0).then(|| LinearInputs {
                 translation: transform.translation.into(),
                 velocity: state.rigid.velocity.as_vec3().into(),
                 center: state.center.as_vec3().into(),
@@ -145,7 +148,7 @@ fn advance(
                 damping: forces.linear_damping as f32,
             }),
         };
-        if let Some(outputs) = step_free_body(&body_inputs, dt) {
+        if let Some(outputs) = body_inputs.step(dt) {
             return Ok((outputs, None));
         }
     }

@@ -17,7 +17,7 @@ use bevy_transform_interpolation::{
 };
 
 use crate::{
-    body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static},
+    body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static, blocker::Frozen},
     mass::{ComputedMass, parts::PartOwner},
     math::{
         geometry::{
@@ -28,7 +28,6 @@ use crate::{
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
     },
     mounts::{Planar, read::BodyReader},
-    step::write_back::Frozen,
 };
 
 /// Below this many radians a tick, an even turn between the two poses is as good as the true one.

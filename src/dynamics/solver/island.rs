@@ -12,7 +12,7 @@ use super::{
 use crate::{
     body::state::BodyType,
     collision::{broad_phase::CollisionWorld, contacts::Manifold, narrow_phase::ContactManifold},
-    forces::prepare::ActiveBodies,
+    forces::active::ActiveBodies,
     math::parallel::par_map,
 };
 
@@ -45,7 +45,9 @@ impl Island {
         bodies.push(SolverBody::fixed());
         let mut index_of = |(id, _): (u32, u32)| {
             let body = &world.bodies[id as usize];
-            let Some(Ok(prepared)) = body.batch.map(|index| &batch.0[index].1) else { return 0 };
+            let Some(Ok(prepared)) = body.batch.map(|index| &batch.list[index].prepared) else {
+                return 0;
+            };
             *indices.entry(id).or_insert_with(|| {
                 bodies.push(SolverBody::new(body, prepared));
                 bodies.len() - 1

@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "mesh", feature = "contacts"))]
 pub(crate) mod bounds;
+pub(crate) mod parent_frame;
 pub(crate) mod pose;
 pub(crate) mod principal;
 pub(crate) mod tensor;

@@ -1,6 +1,7 @@
 //! A whole tick of free translation in `f32`, to go with the `f32` step of rotation.
 
 use crate::math::{
+    geometry::parent_frame::{ParentFrame, before_carrying},
     rotation::quick_step::UNIT_TOLERANCE,
     simd::{
         decay::{Decay, GENTLE_LIMIT},
@@ -32,30 +33,40 @@ pub(crate) struct Translated<R: Real> {
 }
 
 /// Moves a body that turns from `start` to `end` about its centre of mass.
+///
+/// The rotations and the translation are relative to the `parent`, if there is one. All else is in the world.
 #[inline(always)]
 pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
-    travel: LinearInputs<R>,
+    inputs: LinearInputs<R>,
     start: Quaternion<R>,
     end: Quaternion<R>,
+    parent: Option<&ParentFrame<R>>,
     dt: R,
 ) -> Translated<R> {
-    let LinearInputs { velocity, center, damping, .. } = travel;
-    let (zero, still) = (dt.splat(0.0), Vector::splat(dt.splat(0.0)));
+    let LinearInputs { velocity, center, damping, .. } = inputs;
+    let (zero, none) = (dt.splat(0.0), Vector::splat(dt.splat(0.0)));
     // Most bodies have no force and are centred. Skipping the work gives the bits that selecting does.
-    let is_forced = !(travel.force.abs_sum() + travel.local_force.abs_sum()).is_zero();
-    let is_lopsided = !center.abs_sum().is_zero();
-    let (mut first, mut last, mut swing) = (travel.gravity, travel.gravity, still);
-    if (is_forced | is_lopsided).any() {
-        let (before, after) = (start.basis(), end.basis());
-        swing =
-            Vector::select(is_lopsided, before.to_world(center) - after.to_world(center), still);
+    let is_forced = !(inputs.force.abs_sum() + inputs.local_force.abs_sum()).is_zero();
+    let is_off_center = !center.abs_sum().is_zero();
+    let (mut first, mut last, mut origin_shift) = (inputs.gravity, inputs.gravity, none);
+    if (is_forced | is_off_center).any() {
+        let turned_by = parent.map(|parent| parent.rotation);
+        let before = before_carrying(turned_by, start).basis();
+        let after = before_carrying(turned_by, end).basis();
+        // The origin goes round the centre of mass as the body turns.
+        origin_shift =
+            Vector::select(is_off_center, before.to_world(center) - after.to_world(center), none);
         if is_forced.any() {
-            first = Vector::select(is_forced, acceleration(&travel, before), first);
-            last = Vector::select(is_forced, acceleration(&travel, after), last);
+            first = Vector::select(is_forced, acceleration(&inputs, before), first);
+            last = Vector::select(is_forced, acceleration(&inputs, after), last);
         }
     }
     let decay = Decay::gentle(damping, dt);
-    let translation = travel.translation + (decay.mean(velocity, first) * dt + swing);
+    let mut displacement = decay.mean(velocity, first) * dt + origin_shift;
+    if let Some(parent) = parent {
+        displacement = parent.from_world.to_world(displacement);
+    }
+    let translation = inputs.translation + displacement;
     let velocity = decay.end(velocity, first, last);
 
     // Damping would stall among the subnormals, short of zero.
@@ -64,7 +75,7 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
         Vector::new(flush(velocity.x, least), flush(velocity.y, least), flush(velocity.z, least));
     let valid = (translation.abs_sum() + velocity.abs_sum()).less(dt.splat(f32::MAX))
         & (start.dot(start) - 1.0).abs().at_most(dt.splat(UNIT_TOLERANCE))
-        & zero.less(travel.mass)
+        & zero.less(inputs.mass)
         & zero.at_most(damping)
         & (damping * dt).at_most(dt.splat(GENTLE_LIMIT));
     Translated { translation, velocity, valid }
@@ -72,9 +83,9 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
 
 /// It divides, and does not multiply by 1/m, so that a force of m·g cancels gravity to the bit.
 #[inline(always)]
-fn acceleration<R: Real>(travel: &LinearInputs<R>, axes: Basis<R>) -> Vector<R> {
-    let (force, mass) = (travel.force + axes.to_world(travel.local_force), travel.mass);
-    travel.gravity + Vector::new(force.x / mass, force.y / mass, force.z / mass)
+fn acceleration<R: Real>(inputs: &LinearInputs<R>, axes: Basis<R>) -> Vector<R> {
+    let (force, mass) = (inputs.force + axes.to_world(inputs.local_force), inputs.mass);
+    inputs.gravity + Vector::new(force.x / mass, force.y / mass, force.z / mass)
 }
 
 #[inline(always)]

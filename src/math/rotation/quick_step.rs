@@ -8,10 +8,13 @@ use super::{
     moser_veselov::{Invariants, MAX_PHASE_SQUARED, half_turn},
     precise_step::NEGLIGIBLE_ANGLE,
 };
-use crate::math::simd::{
-    decay::{Decay, GENTLE_LIMIT},
-    real::Real,
-    vector::{Basis, Quaternion, Vector},
+use crate::math::{
+    geometry::parent_frame::{ParentRotation, after_carrying, before_carrying},
+    simd::{
+        decay::{Decay, GENTLE_LIMIT},
+        real::Real,
+        vector::{Basis, Quaternion, Vector},
+    },
 };
 
 /// Past this ratio of moments, plain rounding of the rotation shows in the energy.
@@ -41,13 +44,16 @@ pub(crate) struct Rotated<R: Real> {
     pub valid: R::Mask,
 }
 
-/// Half a kick, free rotation, half a kick. No `load` gives the same bits as a zero one.
+/// Half a kick, free rotation, half a kick. No `inputs` gives the same bits as zero ones.
+///
+/// `rotation` is relative to the `parent`, if there is one. All else is in the world.
 #[inline(always)]
 pub(crate) fn quick_step<R: Real<Scalar = f32>>(
     rotation: Quaternion<R>,
     momentum: Vector<R>,
     inertia: Inertia<R>,
-    load: Option<AngularInputs<R>>,
+    inputs: Option<AngularInputs<R>>,
+    parent: Option<ParentRotation<R>>,
     dt: R,
 ) -> Rotated<R> {
     let zero = dt.splat(0.0);
@@ -58,22 +64,27 @@ pub(crate) fn quick_step<R: Real<Scalar = f32>>(
     let mut valid = (length_error.abs() + frame_error.abs()).at_most(dt.splat(UNIT_TOLERANCE))
         & zero.at_most(least);
 
+    let start = before_carrying(parent, rotation);
     let mut mean_momentum = momentum;
     let mut kick = None;
-    if let Some(load) = load {
-        let decay = Decay::gentle(load.damping, dt);
-        let torque = load.torque + rotation.basis().to_world(load.local_torque);
+    if let Some(inputs) = inputs {
+        let decay = Decay::gentle(inputs.damping, dt);
+        let torque = inputs.torque + start.basis().to_world(inputs.local_torque);
         mean_momentum = decay.mean(momentum, torque);
-        kick = Some((load, decay, torque));
+        kick = Some((inputs, decay, torque));
     }
 
-    let axes = inertia.at(rotation).axes;
+    // The inverse moments `a` are scaled to order one, and y = L·dt inversely, as `half_turn` needs.
+    let axes = inertia.at(start).axes;
     let scale = most.max(dt.splat(f32::MIN_POSITIVE));
     let a = inertia.inverse_moments * scale.recip();
     let y = axes.to_local(mean_momentum) * (scale * dt);
     let invariants = Invariants::new(a, y);
     valid = valid & invariants.phase_squared().at_most(dt.splat(MAX_PHASE_SQUARED));
-    let e = axes.to_world(half_turn(a, y, invariants));
+    let mut e = axes.to_world(half_turn(a, y, invariants));
+    if let Some(parent) = parent {
+        e = parent.start.basis().to_local(e);
+    }
 
     // The change is formed apart and added last, so the rotation is rounded once.
     let change = rotation.spun_by(e);
@@ -84,34 +95,38 @@ pub(crate) fn quick_step<R: Real<Scalar = f32>>(
 
     let mut end_momentum = momentum;
     let mut at_rest = momentum.abs_sum().is_zero();
-    if let Some((load, decay, first)) = kick {
-        let last = load.torque + turned.basis().to_world(load.local_torque);
-        let unpushed = (first.abs_sum() + last.abs_sum()).is_zero();
-        let undamped = load.damping.is_zero();
-        end_momentum =
-            Vector::select(unpushed & undamped, momentum, decay.end(momentum, first, last));
-        at_rest = at_rest & unpushed;
-        let lively = (load.damping * (2.0 * NEGLIGIBLE_ANGLE as f32))
+    if let Some((inputs, decay, first)) = kick {
+        let end = before_carrying(parent, turned);
+        let last = inputs.torque + end.basis().to_world(inputs.local_torque);
+        let has_no_torque = (first.abs_sum() + last.abs_sum()).is_zero();
+        let has_no_damping = inputs.damping.is_zero();
+        end_momentum = Vector::select(
+            has_no_torque & has_no_damping,
+            momentum,
+            decay.end(momentum, first, last),
+        );
+        at_rest = at_rest & has_no_torque;
+        let is_turning = (inputs.damping * (2.0 * NEGLIGIBLE_ANGLE as f32))
             .less(end_momentum.abs_sum() * most)
             & all_normal(end_momentum);
         valid = valid
-            & zero.at_most(load.damping)
-            & (load.damping * dt).at_most(dt.splat(GENTLE_LIMIT))
-            & (undamped | lively | at_rest);
+            & zero.at_most(inputs.damping)
+            & (inputs.damping * dt).at_most(dt.splat(GENTLE_LIMIT))
+            & (has_no_damping | is_turning | at_rest);
     }
-    let compact = most.less(least * MAX_MOMENT_RATIO);
+    let is_compact = most.less(least * MAX_MOMENT_RATIO);
     // With this in range no sum below overflows.
     let finite = ((end_momentum.abs_sum() + 1.0) * inertia.inverse_moments.element_sum())
         .less(dt.splat(f32::MAX / 4.0));
 
-    let world = inertia.at(turned);
+    let world = inertia.at(after_carrying(parent, turned));
     Rotated {
         rotation: turned,
         momentum: end_momentum,
         velocity: world.velocity(end_momentum),
         inverse_tensor: world.inverse_tensor(),
         moved,
-        valid: valid & finite & (compact | at_rest),
+        valid: valid & finite & (is_compact | at_rest),
     }
 }
 

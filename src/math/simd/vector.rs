@@ -110,7 +110,7 @@ impl<R: Real> Neg for Vector<R> {
 
 #[cfg(feature = "contacts")]
 impl<R: Real> Vector<R> {
-    /// Its part that is square to the unit vector `axis`.
+    /// Its part that is perpendicular to the unit vector `axis`.
     #[inline(always)]
     pub fn reject_from(self, axis: Self) -> Self {
         self - axis * axis.dot(self)
@@ -165,6 +165,11 @@ impl<R: Real> Quaternion<R> {
     #[inline(always)]
     pub fn normalized(self) -> Self {
         self.scaled(self.dot(self).sqrt().recip())
+    }
+
+    #[inline(always)]
+    pub fn conjugate(self) -> Self {
+        Self::new(-self.v, self.w)
     }
 
     /// The product (`vector`, 0) · `self`: twice the rate of change under a world spin `vector`.
@@ -268,6 +273,13 @@ macro_rules! glam_conversions {
             #[inline(always)]
             fn from(m: Basis<$float>) -> Self {
                 Self::from_cols(m.x.into(), m.y.into(), m.z.into())
+            }
+        }
+
+        impl From<$matrix> for Basis<$float> {
+            #[inline(always)]
+            fn from(m: $matrix) -> Self {
+                Self { x: m.x_axis.into(), y: m.y_axis.into(), z: m.z_axis.into() }
             }
         }
 

@@ -1,20 +1,18 @@
-//! The bodies of one table, as slices that tasks can share out.
-
-use core::mem::take;
+//! The bodies of one table, as slices that tasks can share.
 
 use bevy::{
     ecs::{
-        change_detection::{ContiguousComponentTicksMut, ContiguousMut, Tick},
+        change_detection::{ContiguousMut, Tick},
         query::QueryData,
     },
     prelude::*,
 };
 
 use super::{
-    bits::SameBits,
+    column::{Column, Unmarked},
+    parents::ParentFrames,
     rotation::{RotationInputs, RotationState},
     single::FreeBodyInputs,
-    transpose::{LANES, LaneRows},
 };
 use crate::{
     body::{
@@ -46,10 +44,8 @@ pub(super) struct FreeBody {
     force: Option<&'static Force>,
     local_force: Option<&'static LocalForce>,
     linear_damping: Option<&'static LinearDamping>,
+    parent: Option<&'static ChildOf>,
 }
-
-/// A whole column, none of it yet marked as changed.
-type Unmarked<'w, T> = (&'w mut [T], ContiguousComponentTicksMut<'w>);
 
 /// Owns the borrows that a [`TableChunk`] lends from.
 pub(super) struct Table<'w> {
@@ -62,7 +58,11 @@ pub(super) struct Table<'w> {
 }
 
 impl<'w> Table<'w> {
-    pub fn new(item: FreeBodyContiguousItem<'w, '_>, gravity: Vec3) -> Self {
+    pub fn new(
+        item: FreeBodyContiguousItem<'w, '_>,
+        gravity: Vec3,
+        frames: &'w ParentFrames,
+    ) -> Self {
         Self {
             linear: item
                 .linear
@@ -85,6 +85,8 @@ impl<'w> Table<'w> {
                 forces: item.force,
                 local_forces: item.local_force,
                 linear_dampings: item.linear_damping,
+                parents: item.parent,
+                frames,
             },
         }
     }
@@ -93,7 +95,7 @@ impl<'w> Table<'w> {
         self.inputs.entities.len()
     }
 
-    /// The table in runs of at most `rows`.
+    /// The table in chunks of at most `rows`.
     pub fn chunks(&mut self, rows: usize) -> impl Iterator<Item = TableChunk<'_>> {
         let (len, inputs) = (self.len(), self.inputs);
         let mut transforms = Column::new(&mut self.transforms);
@@ -131,6 +133,8 @@ pub(super) struct Inputs<'a> {
     pub forces: Option<&'a [Force]>,
     pub local_forces: Option<&'a [LocalForce]>,
     pub linear_dampings: Option<&'a [LinearDamping]>,
+    pub parents: Option<&'a [ChildOf]>,
+    pub frames: &'a ParentFrames,
 }
 
 impl Inputs<'_> {
@@ -148,6 +152,8 @@ impl Inputs<'_> {
             forces: self.forces.map(|column| &column[rows..]),
             local_forces: self.local_forces.map(|column| &column[rows..]),
             linear_dampings: self.linear_dampings.map(|column| &column[rows..]),
+            parents: self.parents.map(|column| &column[rows..]),
+            frames: self.frames,
         }
     }
 }
@@ -175,12 +181,13 @@ impl TableChunk<'_> {
                 momentum: self.momenta.values[row].0,
             },
             inertia: &inputs.inertias[row],
-            inputs: RotationInputs {
+            parent: inputs.parents.map(|column| *inputs.frames.frame(&column[row])),
+            angular: RotationInputs {
                 torque: inputs.torques.map_or(Vec3::ZERO, |column| column[row].0),
                 local_torque: inputs.local_torques.map_or(Vec3::ZERO, |column| column[row].0),
                 damping: inputs.dampings.map_or(0.0, |column| column[row].0),
             },
-            travel: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| LinearInputs {
+            linear: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| LinearInputs {
                 translation: transform.translation.into(),
                 velocity: linear.values[row].0.into(),
                 center: masses[row].center.into(),
@@ -208,61 +215,4 @@ impl TableChunk<'_> {
             linear.write(row, |v| &mut v.0, velocity);
         }
     }
-}
-
-/// Values with their change ticks, so that single rows can be marked as changed.
-pub(super) struct Column<'a, T> {
-    pub values: &'a mut [T],
-    pub ticks: &'a mut [Tick],
-    now: Tick,
-}
-
-impl<'a, T> Column<'a, T> {
-    fn new((values, ticks): &'a mut Unmarked<'_, T>) -> Self {
-        Self { now: ticks.this_run(), values, ticks: ticks.changed_mut() }
-    }
-
-    fn split_off(&mut self, count: usize) -> Self {
-        let (values, ticks);
-        (values, self.values) = take(&mut self.values).split_at_mut(count);
-        (ticks, self.ticks) = take(&mut self.ticks).split_at_mut(count);
-        Self { values, ticks, now: self.now }
-    }
-
-    /// The batch that starts at `first`, all marked as changed.
-    #[inline(always)]
-    pub fn batch_mut(&mut self, first: usize) -> &mut [T; LANES] {
-        self.ticks[first..first + LANES].fill(self.now);
-        &mut self.values[first..].as_chunks_mut().0[0]
-    }
-
-    /// [`write`](Self::write) for each row of the batch that starts at `first`.
-    #[inline(always)]
-    pub fn write_batch(
-        &mut self,
-        first: usize,
-        field: impl Fn(&mut T) -> &mut Vec3,
-        new: &LaneRows,
-    ) {
-        let rows = first..first + LANES;
-        let (values, ticks) = (&mut self.values[rows.clone()], &mut self.ticks[rows]);
-        let mut batch = Column { values, ticks, now: self.now };
-        (0..LANES).for_each(|lane| batch.write(lane, &field, new.vector(lane)));
-    }
-
-    /// Writes a field of one row, unless it has those bits already.
-    #[inline(always)]
-    pub fn write<F: SameBits>(&mut self, row: usize, field: impl Fn(&mut T) -> &mut F, value: F) {
-        let field = field(&mut self.values[row]);
-        if !field.same_bits(&value) {
-            *field = value;
-            self.ticks[row] = self.now;
-        }
-    }
-}
-
-/// The batch of a column that starts at `first`.
-#[inline(always)]
-pub(super) fn batch<T>(column: &[T], first: usize) -> &[T; LANES] {
-    &column[first..].as_chunks().0[0]
 }

@@ -1,0 +1,47 @@
+//! Which bodies the SIMD lanes can take.
+
+use bevy::prelude::*;
+
+use crate::{
+    body::{
+        Fault, InverseInertiaLocal, Kinematic, MountAnchor, PendingAngularVelocity, Sleeping,
+        Static,
+        ancestor::Ancestor,
+        blocker::{ColliderBlocked, Frozen, HasCollider, MassBlocked},
+    },
+    forces::Steering,
+    mounts::{Hinge, LockedAxes, Pivot, Planar},
+};
+
+macro_rules! special_components {
+    ($($component:ty),*) => {
+        type WithAny = Or<($(With<$component>,)*)>;
+        type WithNone = ($(Without<$component>,)*);
+    };
+}
+
+special_components!(
+    HasCollider,
+    Kinematic,
+    Pivot,
+    Hinge,
+    MountAnchor,
+    LockedAxes,
+    Planar,
+    Steering,
+    Fault,
+    Frozen,
+    PendingAngularVelocity,
+    MassBlocked,
+    ColliderBlocked
+);
+
+/// The bodies that need the general step. Among them is any that has bodies below it as well as a
+/// parent, since it must move after its own parent and before them.
+pub(crate) type Special = Or<(WithAny, (With<ChildOf>, With<Ancestor>))>;
+
+/// The rest.
+pub(crate) type Ordinary = (WithNone, Or<(Without<ChildOf>, Without<Ancestor>)>);
+
+/// The bodies that move.
+pub(crate) type Awake = (With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>);
