@@ -83,7 +83,7 @@ impl Plugin for TumblePlugin {
             .add_systems(self.schedule, mass::schedule::update_masses.in_set(TumbleStage::Mass))
             .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step));
         #[cfg(feature = "contacts")]
-        app.add_plugins(crate::collision::plugin::plugin);
+        app.add_plugins((crate::collision::plugin::plugin, crate::dynamics::plugin::plugin));
         #[cfg(feature = "interpolation")]
         crate::view::interpolation::build(app, self.interpolate_all);
     }

@@ -1,7 +1,7 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
-//! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `pile`,
-//! `meshes` and `accuracy`.
+//! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
+//! `pile`, `meshes` and `accuracy`.
 
 mod accuracy;
 mod engines;
@@ -10,6 +10,7 @@ mod plot;
 mod scaling;
 mod speed;
 mod timing;
+mod world;
 
 use std::env;
 
@@ -24,9 +25,10 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
+        ("world", world::run),
         ("pile", pile::run),
         ("meshes", scaling::run_meshes),
         ("accuracy", accuracy::run),

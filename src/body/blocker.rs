@@ -28,7 +28,3 @@ pub(crate) struct ColliderBlocked(pub Blocker);
 /// On a body that the last tick could not step.
 #[derive(Component)]
 pub(crate) struct Frozen;
-
-/// On a body that has colliders, and so may have to be stepped together with others.
-#[derive(Component, Default)]
-pub(crate) struct HasCollider;

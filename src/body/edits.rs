@@ -24,8 +24,8 @@ use super::{
     stages::{MassSchedule, NoticeEdits, StepSchedule, serial_schedule},
 };
 
-/// What an edit of a component bears on.
-#[derive(Clone, Copy, PartialEq)]
+/// What an edit of a component bears on. The systems that scan for each kind are a set.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Edit {
     /// The mass or the collider of the body that the entity belongs to.
     Part,
@@ -33,6 +33,9 @@ pub(crate) enum Edit {
     Subtree,
     /// Where the entity is, how it moves, or what acts on it.
     Motion,
+    /// The same, where it matters only to a body that rests. With no such bodies, nothing is scanned.
+    #[cfg(feature = "contacts")]
+    Rest,
 }
 
 impl Edit {
@@ -40,7 +43,7 @@ impl Edit {
     fn schedule(self) -> InternedScheduleLabel {
         match self {
             Self::Part | Self::Subtree => MassSchedule.intern(),
-            Self::Motion => StepSchedule.intern(),
+            _ => StepSchedule.intern(),
         }
     }
 
@@ -48,7 +51,7 @@ impl Edit {
     fn unseen(self, stage_ticks: &StageTicks) -> TickRange {
         match self {
             Self::Part | Self::Subtree => stage_ticks.since_weighing(),
-            Self::Motion => stage_ticks.since_step(),
+            _ => stage_ticks.since_step(),
         }
     }
 }
@@ -66,7 +69,7 @@ impl Edits {
         match edit {
             Edit::Part => self.parts.push(entity),
             Edit::Subtree => _ = self.subtrees.insert(entity),
-            Edit::Motion => _ = self.motion.insert(entity),
+            _ => _ = self.motion.insert(entity),
         }
     }
 }
@@ -93,7 +96,7 @@ impl WatchEdits for App {
             scan.changed(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
         };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits))
+        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits).in_set(edit))
     }
 
     fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
@@ -104,7 +107,7 @@ impl WatchEdits for App {
             scan.added(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
         };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits))
+        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits).in_set(edit))
     }
 
     #[cfg(feature = "contacts")]

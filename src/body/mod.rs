@@ -7,6 +7,8 @@ pub(crate) mod changes;
 pub(crate) mod components;
 pub(crate) mod edits;
 pub(crate) mod fault;
+#[cfg(feature = "contacts")]
+pub(crate) mod id;
 pub(crate) mod inertia;
 pub(crate) mod inherited;
 pub(crate) mod input;

@@ -34,7 +34,8 @@ pub(crate) struct BodyState {
     pub drive: Option<HingeDrive>,
     pub parent: Pose,
     /// The reference point and the rotation that the `Transform` stands for.
-    pub start: (DVec3, DQuat),
+    pub start_position: DVec3,
+    pub start_rotation: DQuat,
 }
 
 impl BodyState {

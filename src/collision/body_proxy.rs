@@ -1,180 +1,102 @@
-//! The owners of pieces, as one tick sees them.
+//! A body as collision sees it.
 
-use bevy::{
-    math::{DAffine3, DQuat, DVec3},
-    prelude::*,
-};
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
-    build::{Colliders, MAX_LENGTH, Piece},
-    parent_velocity::ParentVelocity,
-    shapes::geometry::Geometry,
+    broad_phase::{Proxy, ProxyId},
+    colliders::{ColliderSet, Piece},
+    trajectory::Trajectory,
 };
-use crate::{body::state::BodyType, forces::prepare::PreparedBody, math::geometry::bounds::Bounds};
 
-/// Pieces within this share of their size count as near, however slowly they move.
-pub(crate) const SPECULATIVE_MARGIN: f64 = 0.02;
+/// What a body is doing in this tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    /// `Static`, a collider with no body, or frozen by a fault.
+    Static,
+    /// Kinematic, with no velocity.
+    Stopped,
+    /// Dynamic, and asleep.
+    Sleeping,
+    Kinematic,
+    Dynamic,
+}
 
-/// An owner, with where it is and how it moves at the start of the tick.
-#[derive(Clone, Copy)]
-pub(crate) struct BodyProxy<'a> {
+impl Activity {
+    pub fn is_moving(self) -> bool {
+        matches!(self, Self::Kinematic | Self::Dynamic)
+    }
+
+    pub fn can_be_pushed(self) -> bool {
+        matches!(self, Self::Dynamic | Self::Sleeping)
+    }
+}
+
+pub(crate) struct BodyProxy {
     pub entity: Entity,
-    pub pieces: &'a Colliders,
-    pub origin: DVec3,
-    pub rotation: DQuat,
-    /// Its index in the `ActiveBodies`, if it is being stepped.
-    pub batch: Option<usize>,
-    pub body_type: BodyType,
-    pub is_sleeping: bool,
+    pub colliders: Arc<ColliderSet>,
+    /// One for each piece.
+    pub proxies: SmallVec<[ProxyId; 1]>,
+    pub activity: Activity,
     pub is_mounted: bool,
-    /// Of the point that it turns about.
-    pub position: DVec3,
-    pub velocity: DVec3,
-    pub acceleration: DVec3,
-    /// What its ancestors add to its motion. `velocity` includes it.
-    pub parent_velocity: ParentVelocity,
-    /// That point in its own frame, and the angle that it may turn through in the tick.
-    pivot: DVec3,
-    turn: f64,
+    /// It is out of date for a body in free flight, until something comes near.
+    pub trajectory: Trajectory,
 }
 
-impl<'a> BodyProxy<'a> {
-    pub fn parked(
-        entity: Entity,
-        pieces: &'a Colliders,
-        (origin, rotation): (DVec3, DQuat),
-        is_sleeping: bool,
-    ) -> Self {
-        let (position, zero) = (origin, DVec3::ZERO);
-        let (body_type, batch) = (BodyType::Static, None);
+impl Default for BodyProxy {
+    fn default() -> Self {
         Self {
-            entity,
-            pieces,
-            origin,
-            rotation,
-            batch,
-            body_type,
-            is_sleeping,
+            entity: Entity::PLACEHOLDER,
+            colliders: default(),
+            proxies: default(),
+            activity: Activity::Static,
             is_mounted: false,
-            position,
-            velocity: zero,
-            acceleration: zero,
-            parent_velocity: default(),
-            pivot: zero,
-            turn: 0.0,
-        }
-    }
-
-    /// `None` if it is too far out or too fast for its bounds to be held.
-    pub fn moving(
-        entity: Entity,
-        pieces: &'a Colliders,
-        index: usize,
-        PreparedBody { state, forces, .. }: &PreparedBody,
-        parent_velocity: ParentVelocity,
-        dt: f64,
-    ) -> Option<Self> {
-        let rigid = &state.rigid;
-        let (acceleration, torque) = rigid.rates(forces);
-        let velocity = rigid.velocity + parent_velocity.linear;
-        let spin = rigid.angular_velocity()
-            + parent_velocity.angular
-            + state.inverse_inertia() * torque * dt;
-        let origin = rigid.position - rigid.spin.rotation * state.point;
-        let body = Self {
-            batch: Some(index),
-            body_type: state.body_type,
-            is_mounted: state.anchor.is_some(),
-            position: rigid.position,
-            velocity,
-            acceleration,
-            parent_velocity,
-            pivot: state.point,
-            turn: (spin.length() * dt).min(2.0),
-            ..Self::parked(entity, pieces, (origin, rigid.spin.rotation), false)
-        };
-        let travel = (velocity.length() + acceleration.length() * dt) * dt;
-        (travel < MAX_LENGTH && is_in_range(origin) && spin.is_finite()).then_some(body)
-    }
-
-    /// The furthest that turning can bring any of the surface of `piece` forward in the tick.
-    pub fn swing(&self, piece: &Piece) -> f64 {
-        let radius = if piece.is_ball() { 0.0 } else { piece.bounds.half_size().length() };
-        (piece.bounds.center().distance(self.pivot) + radius) * self.turn
-    }
-
-    /// All the space that `piece` may be in during `dt`.
-    pub fn swept_bounds(&self, piece: &Piece, dt: f64) -> Bounds {
-        let now = piece.world_bounds(self.origin, self.rotation);
-        let (travel, fall) = (self.velocity * dt, self.acceleration * dt * dt);
-        let spare = self.swing(piece)
-            + SPECULATIVE_MARGIN * piece.size.min(piece.bounds.half_size().length() * 2.0);
-        Bounds {
-            min: now.min + travel.min(DVec3::ZERO) + fall.min(DVec3::ZERO) - spare,
-            max: now.max + travel.max(DVec3::ZERO) + fall.max(DVec3::ZERO) + spare,
+            trajectory: default(),
         }
     }
 }
 
-/// Out here an `f32` position is coarser than the largest collider, so nothing is lost by ignoring it.
-pub(crate) fn is_in_range(origin: DVec3) -> bool {
-    origin.abs().cmplt(DVec3::splat(MAX_LENGTH * MAX_LENGTH / 1e3)).all()
-}
-
-impl Piece {
-    pub fn world_bounds(&self, origin: DVec3, rotation: DQuat) -> Bounds {
-        let mut bounds = match self.is_ball() {
-            true => self.bounds.mapped(&DAffine3::from_translation(
-                origin + rotation * self.bounds.center() - self.bounds.center(),
-            )),
-            false => self.bounds.mapped(&DAffine3::from_rotation_translation(rotation, origin)),
-        };
-        if self.is_planar {
-            (bounds.min.z, bounds.max.z) = (-MAX_LENGTH, MAX_LENGTH);
-        }
-        bounds
-    }
-
-    fn is_ball(&self) -> bool {
-        matches!(&self.geometry, Geometry::Convex(convex) if convex.is_ball())
+impl BodyProxy {
+    fn is_mounted_on(&self, other: &Self) -> bool {
+        self.is_mounted && self.colliders.holder == Some(other.entity)
     }
 }
 
-/// One piece of one actor.
+/// One piece of one body.
 #[derive(Clone, Copy)]
 pub(crate) struct ColliderRef<'a> {
-    pub body: &'a BodyProxy<'a>,
+    pub body: &'a BodyProxy,
     pub piece: &'a Piece,
+    pub proxy: &'a Proxy,
 }
 
 impl ColliderRef<'_> {
-    /// Whether the two are ever to meet.
-    pub fn meets(self, other: Self) -> bool {
-        let (a, b) = (self.body, other.body);
-        let holds = |holder: &BodyProxy, held: &BodyProxy| {
-            held.is_mounted && held.pieces.holder == Some(holder.entity)
-        };
-        let yields = |body: &BodyProxy| body.body_type == BodyType::Dynamic || body.is_sleeping;
-        a.entity != b.entity
+    /// Whether the two could ever collide. What it depends on cannot change without one of their proxies
+    /// being placed afresh, so a pair that fails it need not be kept.
+    pub fn can_pair_with(self, other: Self) -> bool {
+        self.proxy.body != other.proxy.body
             && self.piece.layers.meets(other.piece.layers)
-            && !(holds(a, b) || holds(b, a))
-            && match (self.piece.is_sensor, other.piece.is_sensor) {
-                (false, false) => yields(a) || yields(b),
-                (one, other) => one != other,
-            }
+            && !(self.piece.is_sensor && other.piece.is_sensor)
+            && [self.body.activity, other.body.activity] != [Activity::Static; 2]
     }
 
-    /// The thickness of the thinner of those that can move.
+    /// Whether the two collide, or report an overlap, in this tick.
+    pub fn interacts_with(self, other: Self) -> bool {
+        let (a, b) = (self.body, other.body);
+        let has_sensor = self.piece.is_sensor || other.piece.is_sensor;
+        (has_sensor || a.activity.can_be_pushed() || b.activity.can_be_pushed())
+            && !(a.is_mounted_on(b) || b.is_mounted_on(a))
+            && self.can_pair_with(other)
+    }
+
+    /// The size that the pair's tolerances follow: the thinner of those that can be pushed, or else of both.
     pub fn size_with(self, other: Self) -> f64 {
-        let size = |side: Self| {
-            if side.body.body_type == BodyType::Dynamic || side.body.is_sleeping {
-                side.piece.size
-            } else {
-                f64::INFINITY
-            }
-        };
-        Some(size(self).min(size(other)))
-            .filter(|size| size.is_finite())
-            .unwrap_or(self.piece.size.min(other.piece.size))
+        match [self, other].map(|collider| collider.body.activity.can_be_pushed()) {
+            [true, false] => self.piece.size,
+            [false, true] => other.piece.size,
+            _ => self.piece.size.min(other.piece.size),
+        }
     }
 }

@@ -1,197 +1,166 @@
-//! The pairs of pieces whose bounds may meet within a tick.
+//! The broad phase: a proxy for each piece, in trees that find which are near each other.
+//!
+//! A proxy has two volumes. Its *swept* volume is all that the piece may cover in this tick. Its *fat*
+//! volume is larger, is what the tree holds, and changes only when the swept one leaves it. Only a proxy
+//! whose fat volume has changed looks for new neighbours.
+//!
+//! Fat volumes depend on history, which no snapshot holds. So they only ever propose pairs, and the swept
+//! volumes decide.
 
-use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
-use parry3d::{
-    bounding_volume::Aabb,
-    partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace},
-};
+use core::ops::Index;
+
+use slab::Slab;
 
 use super::{
-    body_proxy::{BodyProxy, ColliderRef},
-    tree::StaticTree,
+    trajectory::Trajectory,
+    tree::VolumeTree,
+    volume::{BoundingShape, Volume},
 };
-use crate::math::geometry::bounds::Bounds;
+use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 
-/// The index of an actor, and of one of its pieces.
-pub(crate) type PieceId = (u32, u32);
+/// A fat volume is made again once its body has slowed to this share of the speed that it was made for.
+const SLOWED_DOWN: f64 = 0.25;
 
-/// Ticks between rebuilds of the [`MovingTree`]. In between it is refitted, and slowly gets worse.
-const REBUILD_PERIOD: u32 = 16;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ProxyId(u32);
 
-/// The bounds of the pieces that move. What it finds does not depend on its history.
+pub(crate) struct Proxy {
+    pub body: BodyId,
+    /// The index of its piece in the body's set.
+    pub piece: usize,
+    pub shape: BoundingShape,
+    pub swept: Volume,
+    pub fat: Volume,
+    /// How far the body moved in the tick for which `fat` was made.
+    fat_travel: f64,
+    /// `None` before it is first placed, and once it is removed.
+    tree: Option<TreeKind>,
+    has_moved: bool,
+}
+
+impl Proxy {
+    pub fn is_placed(&self) -> bool {
+        self.tree.is_some()
+    }
+}
+
+/// What moves has a tree of its own, so that rebuilding it costs nothing for all that rests.
+#[derive(Clone, Copy, PartialEq)]
+enum TreeKind {
+    Moving,
+    Resting,
+}
+
 #[derive(Default)]
-pub(crate) struct MovingTree {
-    bvh: Bvh,
-    workspace: BvhWorkspace,
-    age: u32,
+pub(crate) struct BroadPhase {
+    proxies: Slab<Proxy>,
+    /// One for each [`TreeKind`].
+    trees: [VolumeTree; 2],
+    /// The proxies whose fat volumes have changed since the last search for pairs.
+    moved: Vec<ProxyId>,
+    /// Their ids are not given out again until the pairs that name them have gone.
+    removed: Vec<ProxyId>,
 }
 
-impl MovingTree {
-    fn update(&mut self, bounds: &[Bounds]) {
-        let leaves = bounds.iter().map(|&bounds| to_aabb(bounds)).enumerate();
-        self.age += 1;
-        // A tree of one or two leaves has no inner node to refit.
-        if self.age < REBUILD_PERIOD
-            && bounds.len() > 2
-            && self.bvh.leaf_count() as usize == bounds.len()
-        {
-            leaves.for_each(|(leaf, aabb)| {
-                self.bvh.insert_or_update_partially(aabb, leaf as u32, 0.0);
-            });
-            self.bvh.refit(&mut self.workspace);
-        } else {
-            (self.bvh, self.age) = (Bvh::from_iter(BvhBuildStrategy::Binned, leaves), 0);
-        }
+impl Index<ProxyId> for BroadPhase {
+    type Output = Proxy;
+
+    fn index(&self, id: ProxyId) -> &Proxy {
+        &self.proxies[id.0 as usize]
     }
 }
 
-/// Every owner that a tick has come across.
-pub(crate) struct CollisionWorld<'a> {
-    pub bodies: Vec<BodyProxy<'a>>,
-    indices: EntityHashMap<u32>,
-    /// The pieces of those that move, in the order of the tree's leaves.
-    leaves: Vec<PieceId>,
-    tree: &'a mut MovingTree,
-}
-
-impl<'a> CollisionWorld<'a> {
-    pub fn new(tree: &'a mut MovingTree) -> Self {
-        let count = tree.bvh.leaf_count() as usize;
-        let (bodies, leaves) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
-        Self { bodies, indices: EntityHashMap::with_capacity(count + 1), leaves, tree }
-    }
-
-    /// It replaces any actor for the same entity.
-    pub fn add(&mut self, body: BodyProxy<'a>) -> u32 {
-        let index = *self.indices.entry(body.entity).or_insert(self.bodies.len() as u32);
-        match self.bodies.get_mut(index as usize) {
-            Some(old) => *old = body,
-            None => self.bodies.push(body),
-        }
-        index
-    }
-
-    pub fn index_of(&self, entity: Entity) -> Option<u32> {
-        self.indices.get(&entity).copied()
-    }
-
-    pub fn side(&self, (body, piece): PieceId) -> ColliderRef<'_> {
-        let body = &self.bodies[body as usize];
-        ColliderRef { body, piece: &body.pieces.list[piece as usize] }
-    }
-
-    /// The pairs with a piece that moves or is among `arrivals`, in the order of their keys. That order
-    /// is what makes a tick independent of the tables and the trees.
-    pub fn pairs(
-        &mut self,
-        lot: &StaticTree,
-        parked: &impl Fn(Entity) -> Option<BodyProxy<'a>>,
-        arrivals: &[Entity],
-        dt: f64,
-    ) -> Vec<[PieceId; 2]> {
-        let (mut pairs, mut bounds, mut endless) = (Vec::new(), Vec::new(), Vec::new());
-        self.leaves.clear();
-        for (index, body) in self.bodies.iter().enumerate().filter(|(_, body)| body.batch.is_some())
-        {
-            for (number, piece) in body.pieces.list.iter().enumerate() {
-                if piece.geometry.is_half_space() {
-                    endless.push((index as u32, number as u32));
-                } else {
-                    self.leaves.push((index as u32, number as u32));
-                    bounds.push(body.swept_bounds(piece, dt));
-                }
-            }
-        }
-        self.tree.update(&bounds);
-        let MovingTree { bvh, workspace, .. } = self.tree;
-        bvh.traverse_bvtt_single_tree::<false>(workspace, &mut |a, b| {
-            pairs.push([self.leaves[a as usize], self.leaves[b as usize]]);
-        });
-        pairs.extend(
-            endless.iter().flat_map(|&plane| self.leaves.iter().map(move |&leaf| [plane, leaf])),
-        );
-
-        let mut probes: Vec<_> = self.leaves.iter().copied().zip(bounds).collect();
-        probes.extend(endless.iter().map(|&plane| (plane, EVERYWHERE)));
-        for body in arrivals.iter().filter_map(|&entity| parked(entity)) {
-            let index = self.add(body);
-            probes.extend(body.pieces.list.iter().enumerate().map(|(number, piece)| {
-                (
-                    (index, number as u32),
-                    if piece.geometry.is_half_space() {
-                        EVERYWHERE
-                    } else {
-                        body.swept_bounds(piece, dt)
-                    },
-                )
-            }));
-        }
-        for (probe, bounds) in probes {
-            let moves = self.bodies[probe.0 as usize].batch.is_some();
-            let near = self.parked_near(bounds, lot, parked);
-            pairs.extend(
-                near.into_iter()
-                    .filter(|&other| moves || self.side(other).body.is_sleeping)
-                    .map(|other| [probe, other]),
-            );
-        }
-
-        let key = |[a, b]: [PieceId; 2]| {
-            let sides @ [one, other] = [self.side(a), self.side(b)];
-            let [first, second] = sides.map(|side| (side.piece.entity.to_bits(), side.piece.index));
-            let (pair, low, high) =
-                if first.0 < second.0 { ([a, b], first, second) } else { ([b, a], second, first) };
-            one.meets(other).then_some((
-                u128::from(low.0) << 64 | u128::from(high.0),
-                [low.1, high.1],
-                pair,
-            ))
+impl BroadPhase {
+    /// A proxy that is in no tree until it is placed.
+    pub fn add(&mut self, body: BodyId, piece: usize, shape: BoundingShape) -> ProxyId {
+        let nowhere = Volume::Box(Bounds::EMPTY);
+        let proxy = Proxy {
+            body,
+            piece,
+            shape,
+            swept: nowhere,
+            fat: nowhere,
+            fat_travel: 0.0,
+            tree: None,
+            has_moved: false,
         };
-        let mut keyed: Vec<_> = pairs.into_iter().filter_map(key).collect();
-        keyed.sort_unstable_by_key(|&(parts, pieces, _)| (parts, pieces));
-        keyed.into_iter().map(|(.., pair)| pair).collect()
+        ProxyId(self.proxies.insert(proxy) as u32)
     }
 
-    /// The pieces, moving or not, that may be within `bounds`.
-    pub fn near(
-        &mut self,
-        bounds: Bounds,
-        lot: &StaticTree,
-        parked: &impl Fn(Entity) -> Option<BodyProxy<'a>>,
-    ) -> Vec<PieceId> {
-        let mut found = self.parked_near(bounds, lot, parked);
-        found.extend(
-            self.tree.bvh.intersect_aabb(&to_aabb(bounds)).map(|leaf| self.leaves[leaf as usize]),
-        );
-        found
+    pub fn remove(&mut self, id: ProxyId) {
+        self.unplace(id);
+        self.removed.push(id);
     }
 
-    fn parked_near(
-        &mut self,
-        bounds: Bounds,
-        lot: &StaticTree,
-        parked: &impl Fn(Entity) -> Option<BodyProxy<'a>>,
-    ) -> Vec<PieceId> {
-        let mut found = Vec::new();
-        lot.near(bounds, |owner, piece| {
-            let index = self.index_of(owner).or_else(|| Some(self.add(parked(owner)?)));
-            // One that has just woken is still in the lot.
-            found.extend(
-                index
-                    .filter(|&index| self.bodies[index as usize].batch.is_none())
-                    .map(|index| (index, piece)),
-            );
+    /// Takes a proxy out of its tree, so that it is near nothing.
+    pub fn unplace(&mut self, id: ProxyId) {
+        let proxy = &mut self.proxies[id.0 as usize];
+        proxy.swept = Volume::Box(Bounds::EMPTY);
+        if let Some(tree) = proxy.tree.take() {
+            self.trees[tree as usize].remove(id.0);
+            self.moved.push(id);
+        }
+    }
+
+    /// Places a proxy whose body does not move. It looks for neighbours once.
+    pub fn place_resting(&mut self, id: ProxyId, body: &Trajectory) {
+        let proxy = &mut self.proxies[id.0 as usize];
+        let volume = proxy.shape.volume(body);
+        proxy.swept = volume;
+        self.set_fat_volume(id, TreeKind::Resting, volume);
+    }
+
+    /// Places a proxy whose body moves in this tick.
+    #[inline]
+    pub fn place_moving(&mut self, id: ProxyId, body: &Trajectory, dt: f64) {
+        let proxy = &mut self.proxies[id.0 as usize];
+        proxy.swept = proxy.shape.swept_volume(body, dt);
+        let travel = body.velocity.abs().max_element() * dt;
+        let is_too_fat =
+            travel.max(proxy.shape.radius() * SLOWED_DOWN) < proxy.fat_travel * SLOWED_DOWN;
+        if proxy.tree != Some(TreeKind::Moving) || is_too_fat || !proxy.fat.contains(&proxy.swept) {
+            proxy.fat_travel = travel;
+            let fat = proxy.shape.fat_volume(body, dt);
+            self.set_fat_volume(id, TreeKind::Moving, fat);
+        }
+    }
+
+    fn set_fat_volume(&mut self, id: ProxyId, tree: TreeKind, fat: Volume) {
+        let proxy = &mut self.proxies[id.0 as usize];
+        if let Some(old) = proxy.tree.replace(tree).filter(|&old| old != tree) {
+            self.trees[old as usize].remove(id.0);
+        }
+        proxy.fat = fat;
+        self.trees[tree as usize].set(id.0, &fat);
+        if !core::mem::replace(&mut proxy.has_moved, true) {
+            self.moved.push(id);
+        }
+    }
+
+    /// Whether any proxy has moved or gone since the last [`commit`](Self::commit).
+    pub fn has_changes(&self) -> bool {
+        !(self.moved.is_empty() && self.removed.is_empty())
+    }
+
+    /// Brings the trees up to date, frees the ids of removed proxies, and returns those that have moved.
+    pub fn commit(&mut self) -> Vec<ProxyId> {
+        self.trees.iter_mut().for_each(VolumeTree::commit);
+        let mut moved = core::mem::take(&mut self.moved);
+        moved.retain(|id| {
+            let proxy = &mut self.proxies[id.0 as usize];
+            proxy.has_moved = false;
+            proxy.is_placed()
         });
-        found
+        for id in self.removed.drain(..) {
+            self.proxies.remove(id.0 as usize);
+        }
+        moved
     }
-}
 
-/// Twice as far as any owner is [in range](super::scene::is_in_range).
-const EVERYWHERE: Bounds = Bounds { min: DVec3::splat(-2e11), max: DVec3::splat(2e11) };
-
-/// Rounded outward, and cut to a range in which volumes are finite: parry's builder panics on the
-/// centre of an endless box.
-pub(crate) fn to_aabb(bounds: Bounds) -> Aabb {
-    let cut = |corner: DVec3| corner.clamp(EVERYWHERE.min, EVERYWHERE.max).as_vec3();
-    Aabb::new(cut(bounds.min).map(f32::next_down), cut(bounds.max).map(f32::next_up))
+    /// Visits each proxy whose fat volume overlapped `volume` at the last [`commit`](Self::commit).
+    pub fn query(&self, volume: &Volume, mut visit: impl FnMut(ProxyId)) {
+        for tree in &self.trees {
+            tree.query(volume, |leaf| visit(ProxyId(leaf)));
+        }
+    }
 }

@@ -131,23 +131,3 @@ impl Default for CollisionLayers {
         Self::new(1, u32::MAX)
     }
 }
-
-/// How a surface behaves, or two together.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Material {
-    pub friction: f64,
-    pub restitution: f64,
-    pub rolling: f64,
-    pub spinning: f64,
-}
-
-impl Material {
-    pub fn with(self, other: Self) -> Self {
-        Self {
-            friction: (self.friction * other.friction).sqrt(),
-            restitution: self.restitution.max(other.restitution).min(1.0),
-            rolling: self.rolling.max(other.rolling),
-            spinning: self.spinning.max(other.spinning),
-        }
-    }
-}

@@ -1,14 +1,13 @@
 //! The contacts that outlive a tick.
 
+use core::{borrow::Borrow, iter};
+
 use bevy::{
     ecs::entity::{EntityMapper, MapEntities},
     prelude::*,
 };
 
-use super::events::Contact;
-
-/// The most points that two convex pieces touch at.
-pub(crate) const MAX_POINTS: usize = 4;
+use super::{contact::Contact, record::ManifoldRecord};
 
 /// The contacts of the last tick, and the impulses that the next one starts from. A snapshot must
 /// include it.
@@ -20,117 +19,70 @@ pub(crate) const MAX_POINTS: usize = 4;
 ///     contacts.of(body).any(|contact| !contact.is_sensor && contact.normal.y > 0.7)
 /// }
 /// ```
-#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect)]
+#[derive(Resource, Clone, Debug, Default, Reflect)]
 #[reflect(Resource, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[component(map_entities)]
 pub struct Contacts {
-    /// Each list is in the order of its keys.
-    pub(crate) awake: Vec<Manifold>,
-    pub(crate) asleep: Vec<Manifold>,
+    /// The records that the next tick makes again, in the order of their keys.
+    pub(crate) awake: Vec<ManifoldRecord>,
+    /// Those between bodies that rest. They are in no order, so that waking one body does not move the
+    /// records of all the others.
+    pub(crate) asleep: Vec<ManifoldRecord>,
 }
 
 impl Contacts {
     /// Every contact, those of sleeping bodies too.
     pub fn iter(&self) -> impl Iterator<Item = Contact> {
-        touching(&self.awake).chain(touching(&self.asleep))
+        self.matching(|_| true)
     }
 
     /// The contacts of a body or a part, each with that first. It looks through them all.
     pub fn of(&self, entity: Entity) -> impl Iterator<Item = Contact> {
-        self.iter().filter_map(move |contact| contact.seen_from(entity))
+        self.matching(move |record| {
+            record.key.parts.contains(&entity) || record.bodies.contains(&entity)
+        })
+        .filter_map(move |contact| contact.seen_from(entity))
+    }
+
+    /// The contacts of the awake records, and then of those that are asleep and `wanted`.
+    fn matching(&self, wanted: impl Fn(&ManifoldRecord) -> bool) -> impl Iterator<Item = Contact> {
+        let asleep = move || Vec::from_iter(touching_contacts(&self.sorted_asleep(wanted)));
+        touching_contacts(&self.awake).chain(iter::once_with(asleep).flatten())
+    }
+
+    fn sorted_asleep(&self, wanted: impl Fn(&ManifoldRecord) -> bool) -> Vec<&ManifoldRecord> {
+        let mut records: Vec<_> = self.asleep.iter().filter(|record| wanted(record)).collect();
+        records.sort_by_key(|record| record.key);
+        records
+    }
+}
+
+impl PartialEq for Contacts {
+    fn eq(&self, other: &Self) -> bool {
+        self.awake == other.awake && self.sorted_asleep(|_| true) == other.sorted_asleep(|_| true)
     }
 }
 
 impl MapEntities for Contacts {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        for list in [&mut self.awake, &mut self.asleep] {
-            for manifold in list.iter_mut() {
-                let entities = manifold
-                    .key
-                    .parts
-                    .iter_mut()
-                    .chain(&mut manifold.bodies)
-                    .chain(&mut manifold.island);
-                entities.for_each(|entity| *entity = mapper.get_mapped(*entity));
-                if manifold.key != manifold.key.ordered() {
-                    manifold.key = manifold.key.ordered();
-                    manifold.bodies.reverse();
-                    let forces = manifold.forces.iter_mut().flatten().map(|(_, force)| force);
-                    forces
-                        .chain([&mut manifold.normal, &mut manifold.impulse, &mut manifold.torque])
-                        .for_each(|vector| *vector = -*vector);
-                }
-            }
-            list.sort_by_key(|manifold| manifold.key);
+        for record in self.awake.iter_mut().chain(&mut self.asleep) {
+            record.map_entities(mapper);
         }
+        self.awake.sort_by_key(|record| record.key);
     }
 }
 
-/// Names two convex pieces: their entities, the piece of each entity, and the triangle or segment of that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Reflect)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Key {
-    pub parts: [Entity; 2],
-    pub pieces: [u32; 2],
-    pub facets: [u32; 2],
-}
-
-impl Key {
-    /// With the lower entity first, as every stored key is.
-    pub fn ordered(self) -> Self {
-        let Self { parts: [a, b], pieces: [i, j], facets: [k, l] } = self;
-        if a < b { self } else { Self { parts: [b, a], pieces: [j, i], facets: [l, k] } }
-    }
-}
-
-/// Two convex pieces that touch, or may within a tick.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Manifold {
-    pub key: Key,
-    pub bodies: [Entity; 2],
-    pub is_sensor: bool,
-    pub is_touching: bool,
-    pub point: Vec3,
-    /// From the first toward the second.
-    pub normal: Vec3,
-    /// On the second, over the tick.
-    pub impulse: Vec3,
-    /// What to start from: for each point, its place from the smaller piece's centre and its force.
-    pub forces: [Option<(Vec3, Vec3)>; MAX_POINTS],
-    pub torque: Vec3,
-    /// How long every body of its island has been still.
-    pub still_seconds: f32,
-    /// While asleep: a body that names the island, and a hash of all that keeps both sides at rest.
-    pub island: Option<Entity>,
-    pub signature: Option<u64>,
-}
-
-pub(crate) fn find(manifolds: &[Manifold], key: Key) -> Option<&Manifold> {
-    manifolds
-        .binary_search_by_key(&key, |manifold| manifold.key)
-        .ok()
-        .map(|index| &manifolds[index])
-}
-
-/// Those whose parts are from `first` to `last`.
-pub(crate) fn between(
-    manifolds: &[Manifold],
-    first: [Entity; 2],
-    last: [Entity; 2],
-) -> &[Manifold] {
-    let rest = &manifolds[manifolds.partition_point(|it| it.key.parts < first)..];
-    &rest[..rest.partition_point(|it| it.key.parts <= last)]
-}
-
-/// One contact for each pair of parts, at the hardest pressed of its manifolds.
-pub(crate) fn touching(manifolds: &[Manifold]) -> impl Iterator<Item = Contact> {
-    manifolds.chunk_by(|one, other| one.key.parts == other.key.parts).filter_map(|group| {
-        let touching = group.iter().filter(|manifold| manifold.is_touching);
+/// One contact for each two parts that touch, at the hardest pressed of their manifolds. The `records`
+/// must be in the order of their keys.
+pub(crate) fn touching_contacts<T: Borrow<ManifoldRecord>>(
+    records: &[T],
+) -> impl Iterator<Item = Contact> {
+    let same_parts = |one: &T, other: &T| one.borrow().key.parts == other.borrow().key.parts;
+    records.chunk_by(same_parts).filter_map(|group| {
+        let group = group.iter().map(T::borrow);
+        let touching = group.clone().filter(|record| record.is_touching);
         let main = touching
             .max_by(|a, b| a.impulse.length_squared().total_cmp(&b.impulse.length_squared()))?;
         Some(Contact {
@@ -138,7 +90,7 @@ pub(crate) fn touching(manifolds: &[Manifold]) -> impl Iterator<Item = Contact> 
             bodies: main.bodies,
             point: main.point,
             normal: -main.normal,
-            impulse: -group.iter().map(|manifold| manifold.impulse).sum::<Vec3>(),
+            impulse: -group.map(|record| record.impulse).sum::<Vec3>(),
             is_sensor: main.is_sensor,
         })
     })

@@ -6,13 +6,14 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::ColliderRef,
-    broad_phase::CollisionWorld,
-    contacts::Manifold,
-    narrow_phase::{ContactManifold, LINEAR_SLOP},
-    shapes::{convex::PosedConvex, geometry::Geometry},
+    body_proxy::{Activity, ColliderRef},
+    contact_graph::{ContactGraph, ManifoldId},
+    manifold::ContactManifold,
+    shapes::{geometry::Geometry, posed::PosedConvex},
+    tolerances::LINEAR_SLOP,
+    trajectory::Trajectory,
+    world::CollisionWorld,
 };
-use crate::body::state::BodyType;
 
 /// Two normals with a larger cosine are as one: a hundredth of a radian is no bump.
 const SAME_NORMAL: f64 = 1.0 - 5e-5;
@@ -23,66 +24,59 @@ const MAX_PLANES: usize = 4;
 /// A manifold as its round side sees it.
 #[derive(Clone, Copy)]
 struct Footing<'a> {
-    index: usize,
-    found: &'a ContactManifold,
+    id: ManifoldId,
+    manifold: &'a ContactManifold,
     /// Which side is the ground.
     ground: usize,
 }
 
 impl Footing<'_> {
     fn up(&self) -> DVec3 {
-        self.found.touch.normal * [1.0, -1.0][self.ground]
+        self.manifold.contact.normal * [1.0, -1.0][self.ground]
     }
 
     /// How far along `up` the ground's facet reaches.
     fn top(&self, world: &CollisionWorld, up: DVec3) -> f64 {
-        let ColliderRef { body, piece } = world.side(self.found.pair[self.ground]);
+        let ColliderRef { body, piece, .. } = world.collider(self.manifold.proxies[self.ground]);
+        let Trajectory { origin, rotation, .. } = body.trajectory;
         match &piece.geometry {
-            geometry if geometry.is_half_space() && up.dot(self.up()) < SAME_NORMAL => {
-                f64::INFINITY
-            }
+            geometry if geometry.is_half_space() => f64::INFINITY,
             Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
-                PosedConvex::new(convex, body.origin, body.rotation).top(up)
+                PosedConvex::new(convex, origin, rotation).support_distance(up)
             }
             Geometry::Triangles(mesh, affine) => {
-                let corners = mesh.triangles[self.found.key.facets[self.ground] as usize];
-                let placed = |corner| body.origin + body.rotation * affine.transform_point3(corner);
-                DVec3::from(corners.map(|corner| up.dot(placed(corner)))).max_element()
+                let triangle = mesh.triangle(self.manifold.record.key.facets[self.ground], affine);
+                PosedConvex::new(&triangle, origin, rotation).support_distance(up)
             }
         }
     }
 
     /// The place of its plane along [`up`](Self::up).
     fn level(&self) -> f64 {
-        let (point, separation) = self.found.touch.points()[0];
-        let on_second = point + self.found.touch.normal * separation - self.found.advance;
-        self.up().dot([point, on_second][self.ground])
+        self.up().dot(self.manifold.on_each_shape(&self.manifold.contact.points[0])[self.ground])
     }
 }
 
-/// Takes out of `found`, and of their `manifolds`, those that are only a seam under something round.
-pub(crate) fn remove_internal_edges(
-    world: &CollisionWorld,
-    found: &mut Vec<&ContactManifold>,
-    manifolds: &mut Vec<Manifold>,
-) {
+/// Removes the manifolds that are only a seam under something round.
+pub(crate) fn remove_internal_edges(world: &CollisionWorld, graph: &mut ContactGraph) {
     let mut footings = Vec::new();
-    for (index, &found) in
-        found.iter().enumerate().filter(|&(index, _)| !manifolds[index].is_sensor)
-    {
-        for ground in (0..2).filter(|ground| found.rolls[1 - ground]) {
-            let (roller, floor) = (found.pair[1 - ground], world.side(found.pair[ground]).body);
-            if world.side(roller).body.body_type == BodyType::Dynamic {
-                // All that is parked is one floor, and each body that moves is another.
-                footings.push(((roller, floor.batch), Footing { index, found, ground }));
+    for (id, manifold) in graph.manifolds().filter(|(_, it)| !it.record.is_sensor) {
+        for ground in (0..2).filter(|ground| manifold.is_curved[1 - ground]) {
+            let (roller, floor) =
+                (manifold.proxies[1 - ground], world.collider(manifold.proxies[ground]).body);
+            if world.collider(roller).body.activity == Activity::Dynamic {
+                let floor = floor.activity.is_moving().then_some(floor.entity);
+                footings.push(((roller, floor), Footing { id, manifold, ground }));
             }
         }
     }
     footings.sort_by(|one, other| {
-        one.0.cmp(&other.0).then(one.1.found.separation().total_cmp(&other.1.found.separation()))
+        one.0
+            .cmp(&other.0)
+            .then(one.1.manifold.separation().total_cmp(&other.1.manifold.separation()))
     });
 
-    let (mut is_seam, mut planes) = (vec![false; found.len()], Vec::<Footing>::new());
+    let (mut seams, mut planes) = (Vec::new(), Vec::<Footing>::new());
     for group in footings.chunk_by(|one, other| one.0 == other.0).filter(|group| group.len() > 1) {
         planes.clear();
         for &(_, footing) in group {
@@ -94,17 +88,17 @@ pub(crate) fn remove_internal_edges(
         }
         for (_, footing) in group.iter().rev() {
             let hides = |plane: &Footing| {
-                !is_seam[plane.index]
-                    && plane.up().dot(footing.up()) < SAME_NORMAL
+                plane.up().dot(footing.up()) < SAME_NORMAL
                     && footing.top(world, plane.up())
-                        <= plane.level() + LINEAR_SLOP * footing.found.size
+                        <= plane.level() + LINEAR_SLOP * footing.manifold.size
             };
-            is_seam[footing.index] |= planes.iter().any(hides);
+            if planes.iter().any(hides) {
+                seams.push(footing.id);
+                planes.retain(|plane| plane.id != footing.id);
+            }
         }
     }
-    if is_seam.contains(&true) {
-        let mut flags = is_seam.iter().cycle();
-        found.retain(|_| flags.next() == Some(&false));
-        manifolds.retain(|_| flags.next() == Some(&false));
-    }
+    seams.sort_unstable();
+    seams.dedup();
+    graph.remove_manifolds(&seams);
 }

@@ -2,28 +2,33 @@
 
 use std::sync::{Arc, Weak};
 
-use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*};
+use bevy::{ecs::system::SystemParam, math::DAffine3, platform::collections::HashMap, prelude::*};
 
 use super::{
-    build::MAX_LENGTH,
     shapes::{
         convex::{Convex, ConvexCore},
-        geometry::{Geometry, TriangleMesh, pieces_of},
+        geometry::{Geometry, PartGeometry, pieces_of},
         hull::Hull,
+        triangle_mesh::TriangleMesh,
     },
+    tolerances::MAX_LENGTH,
 };
 use crate::{
     body::{Flaw, blocker::Blocker},
-    mass::{mesh::groups::MeshTree, tree::PartNode},
-    math::mass::mesh::surface::Surface,
+    mass::{
+        mesh::groups::{MeshInstance, MeshTree},
+        tree::PartNode,
+    },
+    math::mass::mesh::{surface::Surface, triangles::Triangles},
 };
 
-/// It is current for as long as the surface that it was made beside lives.
+/// What has been made of one mesh. It is current for as long as the surface that it was made beside lives,
+/// since an edit of the mesh drops that.
 #[derive(Default)]
 struct CachedColliders {
     surface: Weak<Surface>,
-    hull: Option<Option<Arc<Hull>>>,
-    mesh: Option<Arc<TriangleMesh>>,
+    hull: Option<Result<Arc<Hull>, Flaw>>,
+    triangles: Option<Result<Arc<TriangleMesh>, Flaw>>,
 }
 
 #[derive(SystemParam)]
@@ -32,15 +37,14 @@ pub(crate) struct MeshColliders<'w, 's> {
     cache: Local<'s, HashMap<AssetId<Mesh>, CachedColliders>>,
 }
 
-type Part = (Entity, Result<(Vec<Geometry>, bool), Flaw>);
-
 impl MeshColliders<'_, '_> {
+    /// Adds a part for each mesh among the `nodes` for which `collides` is true.
     pub fn add_parts(
         &mut self,
         nodes: &[PartNode],
         collides: &[bool],
         is_dynamic: bool,
-        parts: &mut Vec<Part>,
+        parts: &mut Vec<(Entity, Result<PartGeometry, Flaw>)>,
     ) -> Result<(), Blocker> {
         let instances = self.tree.instances(nodes)?;
         for group in instances.chunk_by(|one, other| one.root == other.root) {
@@ -53,47 +57,69 @@ impl MeshColliders<'_, '_> {
                 continue;
             }
             for instance in group.iter().filter(|instance| collides[instance.node]) {
-                let (PartNode { entity, affine, .. }, surface) =
-                    (nodes[instance.node], Arc::downgrade(&instance.surface));
-                if !self.cache.get(&instance.id).is_some_and(|cache| cache.surface.ptr_eq(&surface))
-                {
-                    if self.cache.len() == self.cache.capacity() {
-                        self.cache.retain(|_, cache| cache.surface.strong_count() > 0);
-                    }
-                    self.cache.insert(instance.id, CachedColliders { surface, ..default() });
-                }
-                let cache = self.cache.entry(instance.id).or_default();
-                if is_dynamic && cache.hull.is_none() || !is_dynamic && cache.mesh.is_none() {
-                    let triangles = self.tree.library.triangles(entity, instance.id)?;
-                    if triangles.points().any(|point| point.abs().max_element() > MAX_LENGTH) {
-                        parts.push((entity, Err(Flaw::OutOfRange)));
-                        continue;
-                    } else if is_dynamic {
-                        let points: Vec<_> =
-                            triangles.points().map(|point| point.as_vec3()).collect();
-                        cache.hull = Some(Hull::around(&points).map(Arc::new));
-                    } else {
-                        cache.mesh = Some(Arc::new(TriangleMesh::new(triangles.iter())));
-                    }
-                }
-                let geometry = if is_dynamic {
-                    cache
-                        .hull
-                        .clone()
-                        .flatten()
-                        .map(|hull| Geometry::Convex(Convex::new(ConvexCore::Hull(hull), &affine)))
-                } else {
-                    let usable = |mesh: &Arc<TriangleMesh>| {
-                        !mesh.triangles.is_empty() && affine.inverse().is_finite()
-                    };
-                    cache.mesh.clone().filter(usable).map(|mesh| Geometry::Triangles(mesh, affine))
-                };
-                parts.push((
-                    entity,
-                    geometry.map(|geometry| (vec![geometry], false)).ok_or(Flaw::CannotCollide),
-                ));
+                let PartNode { entity, affine, .. } = nodes[instance.node];
+                let geometry = self.geometry(entity, instance, affine, is_dynamic)?;
+                parts.push((entity, geometry.map(|geometry| PartGeometry::solid(vec![geometry]))));
             }
         }
         Ok(())
     }
+
+    /// The convex hull of a mesh that can be pushed, or else its triangles.
+    fn geometry(
+        &mut self,
+        entity: Entity,
+        instance: &MeshInstance,
+        affine: DAffine3,
+        is_dynamic: bool,
+    ) -> Result<Result<Geometry, Flaw>, Blocker> {
+        let surface = Arc::downgrade(&instance.surface);
+        if !self.cache.get(&instance.id).is_some_and(|cached| cached.surface.ptr_eq(&surface)) {
+            // Dead entries are cleared out only when the map would otherwise grow.
+            if self.cache.len() == self.cache.capacity() {
+                self.cache.retain(|_, cached| cached.surface.strong_count() > 0);
+            }
+            self.cache.insert(instance.id, CachedColliders { surface, ..default() });
+        }
+        let cached = self.cache.entry(instance.id).or_default();
+        let triangles = || self.tree.library.triangles(entity, instance.id);
+        if is_dynamic {
+            let hull = match &cached.hull {
+                Some(hull) => hull,
+                None => cached.hull.insert(make_hull(&triangles()?)),
+            };
+            return Ok(hull
+                .clone()
+                .map(|it| Geometry::Convex(Convex::new(ConvexCore::Hull(it), &affine))));
+        }
+        let mesh = match &cached.triangles {
+            Some(mesh) => mesh,
+            None => cached.triangles.insert(make_triangle_mesh(&triangles()?)),
+        };
+        let is_scaled_flat = !affine.inverse().is_finite();
+        Ok(mesh.clone().and_then(|mesh| {
+            if is_scaled_flat {
+                Err(Flaw::CannotCollide)
+            } else {
+                Ok(Geometry::Triangles(mesh, affine))
+            }
+        }))
+    }
+}
+
+fn check_range(triangles: &Triangles) -> Result<(), Flaw> {
+    let is_in_range = triangles.points().all(|point| point.abs().max_element() <= MAX_LENGTH);
+    if is_in_range { Ok(()) } else { Err(Flaw::OutOfRange) }
+}
+
+fn make_hull(triangles: &Triangles) -> Result<Arc<Hull>, Flaw> {
+    check_range(triangles)?;
+    let points: Vec<_> = triangles.points().map(|point| point.as_vec3()).collect();
+    Hull::around(&points).map(Arc::new).ok_or(Flaw::CannotCollide)
+}
+
+fn make_triangle_mesh(triangles: &Triangles) -> Result<Arc<TriangleMesh>, Flaw> {
+    check_range(triangles)?;
+    let mesh = TriangleMesh::new(triangles.iter());
+    if mesh.triangles.is_empty() { Err(Flaw::CannotCollide) } else { Ok(Arc::new(mesh)) }
 }

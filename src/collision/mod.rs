@@ -1,24 +1,44 @@
-//! Which bodies touch, and where.
+//! Which bodies touch, and where. It applies no impulses and moves nothing.
+//!
+//! [`build`] turns a body's parts into [`colliders`]. The [`world`] keeps a proxy for each piece in the
+//! [`broad_phase`], whose pairs make up the [`contact_graph`], and the [`narrow_phase`] gives each pair its
+//! manifolds.
 
 pub(crate) mod body_proxy;
 pub(crate) mod broad_phase;
 pub(crate) mod build;
+pub(crate) mod colliders;
 pub(crate) mod components;
+pub(crate) mod contact;
+pub(crate) mod contact_graph;
 pub(crate) mod contacts;
 pub(crate) mod convex_pair;
 pub(crate) mod events;
+pub(crate) mod fingerprint;
 pub(crate) mod internal_edges;
+pub(crate) mod manifold;
+pub(crate) mod material;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh_colliders;
 pub(crate) mod narrow_phase;
 pub(crate) mod parent_velocity;
 pub(crate) mod plugin;
+pub(crate) mod record;
+pub(crate) mod resting_contacts;
+pub(crate) mod settings;
+pub(crate) mod shape_pair;
 pub(crate) mod shapes;
+pub(crate) mod time_of_impact;
+pub(crate) mod tolerances;
+pub(crate) mod trajectory;
 pub(crate) mod tree;
+pub(crate) mod volume;
+pub(crate) mod world;
 
 pub use components::{
     Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor, SleepingDisabled,
     SpinningResistance,
 };
+pub use contact::Contact;
 pub use contacts::Contacts;
-pub use events::{Contact, ContactEnded, ContactStarted};
+pub use events::{ContactEnded, ContactStarted};

@@ -15,7 +15,7 @@ pub(crate) struct ParentVelocity {
 
 impl Inherited<ParentVelocity> {
     /// The motion of all the bodies above `entity` together, at the world `point`.
-    pub(crate) fn parent_velocity(
+    pub(crate) fn velocity_of_ancestors(
         &mut self,
         entity: Entity,
         point: DVec3,

@@ -1,100 +1,149 @@
-//! The pieces that do not move: those of scenery, and of static, sleeping and frozen bodies.
+//! A bounding volume hierarchy of proxies that is kept from tick to tick.
 
-use bevy::{
-    ecs::{archetype::ArchetypeId, lifecycle::HookContext, world::DeferredWorld},
-    math::{DQuat, DVec3},
-    prelude::*,
+use bevy::math::DVec3;
+use parry3d::{
+    bounding_volume::Aabb,
+    partitioning::{Bvh, BvhBuildStrategy},
 };
-use parry3d::partitioning::Bvh;
 
-use super::{broad_phase::to_aabb, build::Colliders};
+use super::{tolerances::MAX_DISTANCE, volume::Volume};
 use crate::math::geometry::bounds::Bounds;
 
-/// An owner's entry in the [`StaticTree`]. It is empty while the owner moves.
-#[derive(Component, Default)]
-#[component(on_discard = vacate)]
-pub(crate) struct Parked {
-    pub(crate) pose: Option<(DVec3, DQuat)>,
-    /// Of all that could disturb a body that sleeps on it, or the sleeper itself.
-    pub(crate) fingerprint: u64,
-    /// Its archetype when that was taken, since a removal leaves no change tick.
-    pub(crate) archetype: Option<ArchetypeId>,
-    pub(crate) was_pushed: bool,
-    /// A hash of its pose and its pieces.
-    pub(crate) place: Option<u64>,
-    slots: Vec<u32>,
+/// A tree this small is as good however it was made.
+const MIN_CHANGES_TO_REBUILD: usize = 16;
+
+/// Volumes, each under a number of the caller's. What it finds does not depend on its history.
+#[derive(Default)]
+pub(crate) struct VolumeTree {
+    bvh: Bvh,
+    /// No tree can hold these, so they are tested one by one.
+    half_spaces: Vec<(u32, Volume)>,
+    /// The boxes that have been set since the last [`commit`](Self::commit), or with `None` removed.
+    pending: Vec<(u32, Option<Aabb>)>,
+    changes_since_build: usize,
 }
 
-fn vacate(mut world: DeferredWorld, context: HookContext) {
-    let slots = world
-        .get_mut::<Parked>(context.entity)
-        .map(|mut parked| core::mem::take(&mut parked.slots));
-    if let Some(mut lot) = world.get_resource_mut::<StaticTree>() {
-        lot.vacate(&mut slots.unwrap_or_default());
-    }
-}
-
-/// A tree that is kept from tick to tick. What it finds does not depend on its history, so it is no
-/// part of a snapshot.
-#[derive(Resource, Default)]
-pub(crate) struct StaticTree {
-    tree: Bvh,
-    /// For each slot, an owner and the index of its piece.
-    slots: Vec<(Entity, u32)>,
-    free: Vec<u32>,
-    /// The slots of half-spaces, which no tree can hold.
-    endless: Vec<u32>,
-    /// The leaves removed since the tree was built. Each leaves a dead node in it.
-    removals: usize,
-}
-
-impl StaticTree {
-    pub(crate) fn park(
-        &mut self,
-        owner: Entity,
-        pieces: &Colliders,
-        parked: &mut Parked,
-        pose: Option<(DVec3, DQuat)>,
-    ) {
-        self.vacate(&mut parked.slots);
-        parked.pose = pose;
-        let Some((origin, rotation)) = pose else { return };
-        for (index, piece) in pieces.list.iter().enumerate() {
-            let slot = self.free.pop().unwrap_or(self.slots.len() as u32);
-            self.slots.resize(self.slots.len().max(slot as usize + 1), (owner, 0));
-            self.slots[slot as usize] = (owner, index as u32);
-            parked.slots.push(slot);
-            if piece.geometry.is_half_space() {
-                self.endless.push(slot);
-            } else {
-                self.tree.insert(to_aabb(piece.world_bounds(origin, rotation)), slot);
+impl VolumeTree {
+    /// Adds or moves a volume. A leaf that is a box must stay one.
+    pub fn set(&mut self, leaf: u32, volume: &Volume) {
+        match volume {
+            Volume::Box(bounds) => self.pending.push((leaf, Some(to_aabb(*bounds)))),
+            Volume::HalfSpace { .. } => {
+                self.half_spaces.retain(|&(other, _)| other != leaf);
+                self.half_spaces.push((leaf, *volume));
             }
         }
     }
 
-    /// The owner and the index of each piece that may be within `bounds`.
-    pub(crate) fn near(&self, bounds: Bounds, mut visit: impl FnMut(Entity, u32)) {
-        for slot in self.tree.intersect_aabb(&to_aabb(bounds)).chain(self.endless.iter().copied()) {
-            let (owner, index) = self.slots[slot as usize];
-            visit(owner, index);
+    pub fn remove(&mut self, leaf: u32) {
+        self.half_spaces.retain(|&(other, _)| other != leaf);
+        self.pending.push((leaf, None));
+    }
+
+    /// Makes the changes so far show in queries.
+    ///
+    /// A change in place only ever grows the nodes above it, and a removal leaves a dead node. So the
+    /// tree is built afresh once it has had as many changes as it has leaves, which costs each change a
+    /// constant share.
+    pub fn commit(&mut self) {
+        self.changes_since_build += self.pending.len();
+        let leaf_count = self.bvh.leaf_count() as usize;
+        if self.changes_since_build > leaf_count.max(MIN_CHANGES_TO_REBUILD) {
+            return self.rebuild();
+        }
+        for (leaf, aabb) in self.pending.drain(..) {
+            match aabb {
+                Some(aabb) => self.bvh.insert(aabb, leaf),
+                None => self.bvh.remove(leaf),
+            }
         }
     }
 
-    fn vacate(&mut self, slots: &mut Vec<u32>) {
-        for slot in slots.drain(..) {
-            self.tree.remove(slot);
-            self.endless.retain(|&other| other != slot);
-            self.free.push(slot);
-            self.removals += 1;
+    fn rebuild(&mut self) {
+        let old = self.bvh.leaves(|_| true);
+        let mut leaves: Vec<_> =
+            old.map(|leaf| (leaf, self.bvh.leaf_node(leaf).map(|node| node.aabb()))).collect();
+        leaves.extend(core::mem::take(&mut self.pending));
+        // The sort is stable, so the newest entry for a leaf is the last of its run.
+        leaves.sort_by_key(|&(leaf, _)| leaf);
+        let newest = leaves.chunk_by(|one, other| one.0 == other.0).filter_map(<[_]>::last);
+        let kept: Vec<_> =
+            newest.filter_map(|&(leaf, aabb)| Some((leaf as usize, aabb?))).collect();
+        // Given only one or two leaves, parry's builder takes them to be numbered from zero.
+        if kept.len() > 2 {
+            self.bvh = Bvh::from_iter(BvhBuildStrategy::Binned, kept);
+        } else {
+            self.bvh = Bvh::new();
+            for (leaf, aabb) in kept {
+                self.bvh.insert(aabb, leaf as u32);
+            }
         }
-        if self.removals > self.slots.len() {
-            let old = core::mem::take(&mut self.tree);
-            for slot in 0..self.slots.len() as u32 {
-                if let Some(leaf) = old.leaf_node(slot) {
-                    self.tree.insert(leaf.aabb(), slot);
+        self.changes_since_build = 0;
+    }
+
+    /// Visits each leaf that overlaps `volume`, and perhaps some that miss it by a rounding.
+    pub fn query(&self, volume: &Volume, mut visit: impl FnMut(u32)) {
+        match volume {
+            Volume::Box(bounds) => self.bvh.intersect_aabb(&to_aabb(*bounds)).for_each(&mut visit),
+            Volume::HalfSpace { .. } => {
+                let leaves = self.bvh.leaves(|node| {
+                    let (min, max) = (node.mins().as_dvec3(), node.maxs().as_dvec3());
+                    volume.overlaps(&Volume::Box(Bounds { min, max }))
+                });
+                leaves.for_each(&mut visit);
+            }
+        }
+        for (leaf, half_space) in &self.half_spaces {
+            if half_space.overlaps(volume) {
+                visit(*leaf);
+            }
+        }
+    }
+}
+
+/// Rounded outward, and cut to a range in which volumes are finite: parry's builder panics on the
+/// centre of an endless box.
+pub(crate) fn to_aabb(bounds: Bounds) -> Aabb {
+    let limit = DVec3::splat(2.0 * MAX_DISTANCE);
+    let cut = |corner: DVec3| corner.clamp(-limit, limit).as_vec3();
+    Aabb::new(cut(bounds.min).map(f32::next_down), cut(bounds.max).map(f32::next_up))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_finds_what_a_scan_of_every_volume_finds_after_any_edits() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let volume = |random: &mut fastrand::Rng, is_half_space: bool| {
+            let mut vector = || DVec3::new(random.f64(), random.f64(), random.f64());
+            let min = vector() * 20.0;
+            if is_half_space {
+                Volume::HalfSpace { normal: (vector() - 0.5).normalize(), offset: min.x - 10.0 }
+            } else {
+                Volume::Box(Bounds { min, max: min + vector() * 5.0 })
+            }
+        };
+        let (mut tree, mut volumes) = (VolumeTree::default(), [None; 200]);
+        for round in 0..600 {
+            // The tree fills up and empties by turns.
+            let removals_in_ten = if round / 100 % 2 == 0 { 2 } else { 10 };
+            for _ in 0..random.usize(..30) {
+                let leaf = random.usize(..volumes.len());
+                volumes[leaf] =
+                    (random.u8(..10) >= removals_in_ten).then(|| volume(&mut random, leaf < 3));
+                match &volumes[leaf] {
+                    Some(volume) => tree.set(leaf as u32, volume),
+                    None => tree.remove(leaf as u32),
                 }
             }
-            self.removals = 0;
+            tree.commit();
+            let (probe, mut found) = (volume(&mut random, round % 5 == 0), Vec::new());
+            tree.query(&probe, |leaf| found.push(leaf as usize));
+            found.sort_unstable();
+            let overlaps = |&leaf: &usize| volumes[leaf].is_some_and(|it| it.overlaps(&probe));
+            assert_eq!(found, Vec::from_iter((0..volumes.len()).filter(overlaps)));
         }
     }
 }

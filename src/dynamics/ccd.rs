@@ -1,94 +1,142 @@
-//! Stopping a body that a hit has sent through something that it was not heading for.
+//! Continuous collision: stopping a body that a hit has sent through something it was not heading for.
 
 use bevy::{math::DVec3, prelude::*};
 
+use super::activation::Activator;
 use crate::{
+    body::id::BodyId,
     collision::{
-        body_proxy::BodyProxy,
-        broad_phase::CollisionWorld,
-        build::MAX_LENGTH,
-        contacts::{Key, Manifold, find},
-        convex_pair::points::NarrowPhaseScratch,
-        narrow_phase::{LINEAR_SLOP, ShapePair},
-        tree::StaticTree,
+        body_proxy::ColliderRef,
+        broad_phase::ProxyId,
+        contact_graph::ContactGraph,
+        convex_pair::scratch::NarrowPhaseScratch,
+        record::PairKey,
+        shape_pair::{FacetPair, ShapePair},
+        time_of_impact::sweep,
+        tolerances::{LINEAR_SLOP, MAX_LENGTH},
+        volume::Volume,
     },
-    forces::active::ActiveBodies,
+    forces::prepare::PreparedBody,
     math::geometry::bounds::Bounds,
 };
 
+/// A piece that ends up further than this share of its size from where it was heading may have met
+/// something that it had no manifold with.
+const OFF_COURSE: f64 = 0.25;
+
+/// A piece that has gone off course.
+struct Stray {
+    proxy: ProxyId,
+    /// The space that it has moved through.
+    path: Volume,
+}
+
 /// Holds each body that went far off its course at the first thing in its way. It keeps its velocity,
 /// so the next tick makes the hit.
-pub(crate) fn clamp_motion<'a>(
-    world: &mut CollisionWorld<'a>,
-    (lot, parked): (&StaticTree, &impl Fn(Entity) -> Option<BodyProxy<'a>>),
-    solved: &[Manifold],
-    batch: &mut ActiveBodies,
-    dt: f64,
-) {
-    let moved = |body: &BodyProxy| match body.batch.map(|index| &batch.list[index].prepared) {
-        Some(Ok(prepared)) if prepared.is_solved => {
-            prepared.state.rigid.position - body.position + body.parent_velocity.linear * dt
-        }
-        _ => body.velocity * dt,
-    };
-    let (mut scratch, mut stops) = (NarrowPhaseScratch::default(), Vec::new());
-    for index in 0..world.bodies.len() {
-        let body = world.bodies[index];
-        let (travel, mut share) = (moved(&body), 1.0_f64);
-        let astray = travel.distance(body.velocity * dt + body.acceleration * (dt * dt / 2.0));
-        for (number, piece) in body.pieces.list.iter().enumerate().filter(|_| astray > 0.0) {
-            if piece.is_sensor || !(astray > 0.25 * piece.size && travel.length() < MAX_LENGTH) {
-                continue;
+pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut activator: Activator) {
+    activator.clear_caches();
+    let mut clamps: Vec<(BodyId, f64)> = Vec::new();
+    let mut scratch = NarrowPhaseScratch::default();
+    for stray in find_strays(&activator) {
+        let mut obstacles = Vec::new();
+        activator.world.query(&stray.path, |obstacle| obstacles.push(obstacle));
+        let mut time = 1.0_f64;
+        for obstacle in obstacles {
+            let ColliderRef { body, proxy, .. } = activator.world.collider(obstacle);
+            if body.activity.is_moving() {
+                activator.activate(proxy.body);
             }
-            let start = piece.world_bounds(body.origin, body.rotation);
-            for other in world.near(
-                start.union(Bounds { min: start.min + travel, max: start.max + travel }),
-                lot,
-                parked,
-            ) {
-                let sides @ [obstacle, own] =
-                    [other, (index as u32, number as u32)].map(|id| world.side(id));
-                let (relative, slop) =
-                    (travel - moved(obstacle.body), LINEAR_SLOP * own.size_with(obstacle));
-                if obstacle.piece.is_sensor
-                    || !own.meets(obstacle)
-                    || relative.length() > MAX_LENGTH
-                {
-                    continue;
-                }
-                ShapePair::along(sides, relative, 0.0).each_touch(
+            if activator.world.collider(obstacle).proxy.swept.overlaps(&stray.path) {
+                time = time.min(time_of_hit(
+                    &activator,
+                    &graph,
+                    [obstacle, stray.proxy],
                     &mut scratch,
-                    |scratch, [a, b], facets, touch| {
-                        let key = Key {
-                            parts: sides.map(|side| side.piece.entity),
-                            pieces: sides.map(|side| side.piece.index),
-                            facets,
-                        };
-                        let closing = -relative.dot(touch.normal);
-                        if find(solved, key.ordered()).is_some() {
-                            // The solver has seen to this one, unless a wild spin let the centre slip by.
-                            let height = (b.center - touch.points()[0].0).dot(touch.normal);
-                            if 0.0 < height && height < closing {
-                                share = share.min((height - 0.5 * piece.size).max(0.0) / closing);
-                            }
-                        } else if let Some((hit, time)) =
-                            scratch.sweep(a, b, touch, relative, relative.length(), slop)
-                            && time > 0.0
-                        {
-                            share = share
-                                .min((time - hit.separation() / relative.dot(hit.normal)).max(0.0));
-                        }
-                    },
-                );
+                ));
             }
         }
-        stops.extend(
-            body.batch.filter(|_| share < 1.0).map(|index| (index, travel * (1.0 - share))),
-        );
+        if time < 1.0 {
+            clamps.push((activator.world.collider(stray.proxy).proxy.body, time));
+        }
     }
-    for (index, excess) in stops {
-        if let (Ok(prepared), true) = (&mut batch.list[index].prepared, excess != DVec3::ZERO) {
+
+    // Each body stops at the earliest hit of any of its pieces.
+    clamps.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
+    clamps.dedup_by_key(|&mut (body, _)| body);
+    for (id, time) in clamps {
+        let excess = travel(&activator, id) * (1.0 - time);
+        if let Some(index) = activator.bodies[id].active_index
+            && let Ok(prepared) = &mut activator.active.list[index].prepared
+        {
             prepared.state.rigid.position -= excess;
         }
     }
+}
+
+fn solved<'a>(activator: &'a Activator, id: BodyId) -> Option<&'a PreparedBody> {
+    let prepared = activator.active.list[activator.bodies[id].active_index?].prepared.as_ref();
+    prepared.ok().filter(|prepared| prepared.is_solved)
+}
+
+/// How far a body moves through the world in this tick.
+fn travel(activator: &Activator, id: BodyId) -> DVec3 {
+    let (start, dt) = (&activator.world.body(id).trajectory, activator.dt());
+    match solved(activator, id) {
+        Some(end) => end.state.rigid.position - start.pivot + start.parent_velocity.linear * dt,
+        None => start.velocity * dt,
+    }
+}
+
+fn find_strays(activator: &Activator) -> Vec<Stray> {
+    let (mut strays, dt) = (Vec::new(), activator.dt());
+    for &id in activator.bodies.activated.iter().filter(|&&id| solved(activator, id).is_some()) {
+        let (body, travel) = (activator.world.body(id), travel(activator, id));
+        let expected =
+            body.trajectory.velocity * dt + body.trajectory.acceleration * (dt * dt / 2.0);
+        for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {
+            let collider = activator.world.collider(proxy);
+            if !collider.piece.is_sensor
+                && travel.distance(expected) > OFF_COURSE * collider.piece.size
+                && let Volume::Box(start) = collider.proxy.shape.volume(&body.trajectory)
+            {
+                let end = Bounds { min: start.min + travel, max: start.max + travel };
+                strays.push(Stray { proxy, path: Volume::Box(start.union(end)) });
+            }
+        }
+    }
+    strays
+}
+
+/// The share of its travel that the second of `proxies` can make before it hits the first.
+fn time_of_hit(
+    activator: &Activator,
+    graph: &ContactGraph,
+    proxies: [ProxyId; 2],
+    scratch: &mut NarrowPhaseScratch,
+) -> f64 {
+    let colliders @ [obstacle, stray] = proxies.map(|id| activator.world.collider(id));
+    let relative = travel(activator, stray.proxy.body) - travel(activator, obstacle.proxy.body);
+    if obstacle.piece.is_sensor || !stray.interacts_with(obstacle) || relative.length() > MAX_LENGTH
+    {
+        return 1.0;
+    }
+    let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);
+    let slop = LINEAR_SLOP * pair.size;
+    pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact }| {
+        let key = PairKey::new(obstacle.piece, stray.piece).with_facets(facets).ordered();
+        if graph.has_manifold(key) {
+            // The solver has seen to this one, unless a wild spin let the centre slip by.
+            let height = (shapes[1].center - contact.points[0].position).dot(contact.normal);
+            let closing = -relative.dot(contact.normal);
+            if 0.0 < height && height < closing {
+                time = time.min((height - 0.5 * stray.piece.size).max(0.0) / closing);
+            }
+        } else if let Some(hit) = sweep(scratch, shapes, contact, relative, relative.length(), slop)
+            && hit.time > 0.0
+        {
+            let overshoot = hit.contact.separation() / relative.dot(hit.contact.normal);
+            time = time.min((hit.time - overshoot).max(0.0));
+        }
+    });
+    time
 }

@@ -1,111 +1,160 @@
-//! Splitting the contacts into groups that do not bear on each other, and solving each.
+//! Islands: groups of dynamic bodies that edges join, which are solved and put to sleep together.
+//!
+//! An island is always exactly a connected group. Box2D leaves an island joined for a while after an
+//! edge goes, but here an island chooses its own substeps, so that would make a result depend on history
+//! that no snapshot holds.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
+use slab::Slab;
 
-use super::{
-    sleeping::STILL_SECONDS,
-    solver::{island::Island, scratch::ScratchPool},
-};
+use super::bodies::Bodies;
 use crate::{
-    body::state::BodyType,
-    collision::{broad_phase::CollisionWorld, contacts::Manifold, narrow_phase::ContactManifold},
-    forces::active::{ActiveBodies, ActiveBody},
-    math::{disjoint_sets::DisjointSets, parallel::par_map},
+    body::id::BodyId,
+    collision::{
+        body_proxy::Activity,
+        contact_graph::{ContactGraph, ManifoldId},
+        world::CollisionWorld,
+    },
+    math::disjoint_sets::DisjointSets,
 };
 
-/// Enough manifolds to be worth a thread.
-const MANIFOLDS_PER_JOB: usize = 48;
+/// Something that acts between two bodies. Islands and colours look only at the `bodies`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Edge {
+    pub bodies: [BodyId; 2],
+    pub kind: EdgeKind,
+}
 
-/// Advances the bodies that get an impulse, and fills in the manifold of each of `found`, with its island
-/// if that has fallen asleep. Returns the bodies that have.
-pub(crate) fn solve(
-    world: &CollisionWorld,
-    found: &[&ContactManifold],
-    manifolds: &mut [Manifold],
-    batch: &mut ActiveBodies,
-    pool: &ScratchPool,
-    dt: f64,
-    stays_awake: impl Fn(Entity) -> bool,
-) -> Vec<Entity> {
-    let dynamic = |index: usize| {
-        found[index]
-            .pair
-            .map(|(body, _)| body)
-            .into_iter()
-            .filter(|&body| world.bodies[body as usize].body_type == BodyType::Dynamic)
-    };
-    let solid = || (0..found.len()).filter(|&index| !manifolds[index].is_sensor);
-    let mut sets = DisjointSets::new(world.bodies.len());
-    solid().for_each(|index| {
-        _ = dynamic(index).reduce(|a, b| {
-            sets.join(a, b);
-            a
-        })
-    });
-    let labels = sets.labels();
-    let mut order: Vec<_> = solid()
-        .filter_map(|index| Some((labels[dynamic(index).next()? as usize], index)))
-        .collect();
-    order.sort_unstable();
-    let groups: Vec<_> = order.chunk_by(|one, other| one.0 == other.0).collect();
+/// Which constraint the solver makes of an [`Edge`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum EdgeKind {
+    Contact(ManifoldId),
+}
 
-    let mut in_job = 0;
-    let jobs = groups.split_inclusive(|group| {
-        in_job += group.len();
-        let is_full = in_job >= MANIFOLDS_PER_JOB;
-        in_job *= usize::from(!is_full);
-        is_full
-    });
-    let solved = par_map(jobs, |groups| {
-        let solve = |group: &&[(u32, usize)]| {
-            Island::solve(
-                world,
-                batch,
-                group.iter().map(|&(_, index)| (found[index], &manifolds[index])),
-                pool,
-                dt,
-            )
-        };
-        groups.iter().map(solve).collect::<Vec<_>>()
-    });
+#[derive(Default)]
+pub(crate) struct Island {
+    /// Its dynamic bodies. Static and kinematic ones pass nothing on, so they join no islands.
+    pub bodies: Vec<BodyId>,
+    /// In the order of their keys. A lone body has none.
+    pub edges: Vec<Edge>,
+}
 
-    let (mut falling_asleep, mut names) = (Vec::new(), vec![None; world.bodies.len()]);
-    for (group, island) in groups.iter().zip(solved.into_iter().flatten()) {
-        let mut still_seconds = f32::INFINITY;
-        for (&(_, index), manifold) in group.iter().zip(&island.manifolds) {
-            manifolds[index] = *manifold;
-            if manifold.is_touching {
-                still_seconds = still_seconds.min(manifold.still_seconds + dt as f32);
+#[derive(Resource, Default)]
+pub(crate) struct Islands {
+    pub awake: Vec<Island>,
+    /// What `awake` was grouped from.
+    members: Vec<BodyId>,
+    edges: Vec<Edge>,
+    /// The bodies of each sleeping island. Nothing looks at one until it is disturbed.
+    pub sleeping: Slab<Vec<BodyId>>,
+}
+
+impl Islands {
+    /// Groups the awake `members`, unless they and their `edges` are as they were on the last tick.
+    pub fn update(&mut self, members: Vec<BodyId>, edges: Vec<Edge>) {
+        if members == self.members && edges == self.edges {
+            return;
+        }
+        let groups = Groups::new(&members, edges.iter().map(|edge| edge.bodies));
+        let mut islands: Vec<_> =
+            groups.bodies().into_iter().map(|bodies| Island { bodies, ..default() }).collect();
+        for &edge in &edges {
+            if let Some(group) = edge.bodies.into_iter().find_map(|body| groups.group_of(body)) {
+                islands[group].edges.push(edge);
             }
         }
-        let members = || island.bodies.iter().filter_map(|body| Some((body.batch?, body)));
-        let is_still = members()
-            .all(|(index, body)| body.is_still(dt) && !stays_awake(batch.list[index].entity));
-        let still_seconds = if is_still && still_seconds.is_finite() { still_seconds } else { 0.0 };
-        group.iter().for_each(|&(_, index)| manifolds[index].still_seconds = still_seconds);
+        (self.awake, self.members, self.edges) = (islands, members, edges);
+    }
+}
 
-        for (index, body) in
-            members().filter(|(_, body)| body.body_type == BodyType::Dynamic && body.was_pressed)
-        {
-            let ActiveBody { entity, prepared: Ok(prepared) } = &mut batch.list[index] else {
-                continue;
-            };
-            (prepared.state.rigid, prepared.is_solved) = (body.rigid, true);
-            if still_seconds >= STILL_SECONDS {
-                (prepared.state.rigid.velocity, prepared.state.rigid.spin.momentum) =
-                    (DVec3::ZERO, DVec3::ZERO);
-                names[group[0].0 as usize].get_or_insert(*entity);
-                falling_asleep.push(*entity);
+/// The connected groups among some bodies.
+pub(crate) struct Groups<'a> {
+    members: &'a [BodyId],
+    /// The group of each member, numbered from zero.
+    groups: Vec<usize>,
+    count: usize,
+}
+
+impl<'a> Groups<'a> {
+    /// The `members` must be sorted. An edge to any other body joins nothing.
+    pub fn new(members: &'a [BodyId], edges: impl Iterator<Item = [BodyId; 2]>) -> Self {
+        let mut sets = DisjointSets::new(members.len());
+        for bodies in edges {
+            if let [Ok(a), Ok(b)] = bodies.map(|body| members.binary_search(&body)) {
+                sets.join(a as u32, b as u32);
+            }
+        }
+        // A set's label is its first member, so that one has been numbered before any other needs it.
+        let (mut groups, mut count) = (Vec::with_capacity(members.len()), 0);
+        for (member, label) in sets.labels().into_iter().enumerate() {
+            if label as usize == member {
+                groups.push(count);
+                count += 1;
+            } else {
+                groups.push(groups[label as usize]);
+            }
+        }
+        Self { members, groups, count }
+    }
+
+    fn group_of(&self, body: BodyId) -> Option<usize> {
+        self.members.binary_search(&body).ok().map(|member| self.groups[member])
+    }
+
+    /// The bodies of each group.
+    pub fn bodies(&self) -> Vec<Vec<BodyId>> {
+        let mut bodies = vec![Vec::new(); self.count];
+        for (&body, &group) in self.members.iter().zip(&self.groups) {
+            bodies[group].push(body);
+        }
+        bodies
+    }
+}
+
+/// Groups the awake dynamic bodies by the edges between them. A sensor makes no edge.
+pub(crate) fn update_islands(
+    bodies: Res<Bodies>,
+    world: Res<CollisionWorld>,
+    graph: Res<ContactGraph>,
+    mut islands: ResMut<Islands>,
+) {
+    let mut members = bodies.activated.clone();
+    members.retain(|&id| world.body(id).activity == Activity::Dynamic);
+    members.sort_unstable();
+    let contacts = graph.manifolds().filter(|(_, manifold)| !manifold.record.is_sensor);
+    let edges = contacts.map(|(id, manifold)| Edge {
+        bodies: manifold.proxies.map(|proxy| world.collider(proxy).proxy.body),
+        kind: EdgeKind::Contact(id),
+    });
+    islands.update(members, edges.collect());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_are_what_a_flood_fill_finds_and_do_not_join_through_other_bodies() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..200 {
+            let members: Vec<_> = (0..30).filter(|_| random.u8(..4) > 0).map(BodyId::new).collect();
+            let edges: Vec<_> =
+                (0..25).map(|_| [(); 2].map(|()| BodyId::new(random.usize(..30)))).collect();
+            let groups = Groups::new(&members, edges.iter().copied()).bodies();
+            assert_eq!(groups.iter().map(Vec::len).sum::<usize>(), members.len());
+            for group in groups {
+                let mut flooded = vec![group[0]];
+                while let Some(&next) = members.iter().find(|body| {
+                    let joins = |edge: &[BodyId; 2]| {
+                        edge.contains(body) && edge.iter().any(|it| flooded.contains(it))
+                    };
+                    !flooded.contains(body) && edges.iter().any(joins)
+                }) {
+                    flooded.push(next);
+                }
+                flooded.sort_unstable();
+                assert_eq!(group, flooded);
             }
         }
     }
-
-    // A sensor's overlap sleeps with the body, unless the other side is awake and will see it again.
-    for (index, manifold) in manifolds.iter_mut().enumerate().filter(|_| !falling_asleep.is_empty())
-    {
-        let mut islands = dynamic(index).map(|body| names[labels[body as usize] as usize]);
-        let first = islands.next().flatten();
-        manifold.island = first.filter(|_| islands.all(|other| other.is_some()));
-    }
-    falling_asleep
 }

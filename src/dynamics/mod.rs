@@ -1,7 +1,17 @@
 //! Bodies that act on each other: islands, the solver, continuous collision and sleep.
+//!
+//! [`plugin`] lists the systems of a tick, in order.
 
+pub(crate) mod activation;
+pub(crate) mod bodies;
 pub(crate) mod ccd;
+pub(crate) mod constraint_graph;
+pub(crate) mod detection;
+pub(crate) mod free_flight;
 pub(crate) mod islands;
+pub(crate) mod plugin;
+pub(crate) mod recording;
 pub(crate) mod sleeping;
+pub(crate) mod solve;
 pub(crate) mod solver;
-pub(crate) mod tick;
+pub(crate) mod sync;

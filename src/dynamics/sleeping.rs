@@ -1,204 +1,164 @@
-//! Putting resting bodies to sleep, and noticing what disturbs them.
-//!
-//! A disturbance is a change of value, never just a write. So a game that sets the same force on each
-//! frame lets its bodies sleep, and a rollback, which writes everything, wakes none.
+//! Putting islands to sleep. Waking them is in [`activation`](super::activation).
 
-use bevy::{
-    ecs::{archetype::Archetype, entity::EntityHashSet, system::SystemParam},
-    math::{DQuat, DVec3},
-    prelude::*,
+use bevy::{math::DVec3, platform::collections::HashMap, prelude::*};
+
+use super::{
+    activation::{Activator, Disturbances},
+    bodies::{Bodies, SleepingIslandId},
+    islands::Islands,
 };
-
 use crate::{
-    body::{
-        AngularMomentum, AngularVelocity, InverseInertiaLocal, LinearVelocity, Sleeping, Static,
-        state::BodyType,
-    },
+    body::{Sleeping, id::BodyId},
     collision::{
-        Contacts,
-        body_proxy::is_in_range,
-        build::{Colliders, fingerprint},
-        contacts::Manifold,
-        tree::{Parked, StaticTree},
+        SleepingDisabled,
+        body_proxy::{Activity, BodyProxy},
+        parent_velocity::ParentVelocity,
+        record::ManifoldRecord,
+        world::CollisionWorld,
     },
-    forces::{
-        AngularDamping, Force, GravityScale, LocalForce, LocalTorque, Steering, Torque,
-        prepare::{BodyPreparer, PreparedBody},
-    },
-    mass::ComputedMass,
-    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot},
+    forces::{QueuedPushes, active::ActiveBodies, prepare::PreparedBody},
+    math::motion::rigid::RigidState,
 };
 
 /// An island sleeps once all of it has been still for this many seconds.
-pub(crate) const STILL_SECONDS: f32 = 0.5;
+const SECONDS_TO_SLEEP: f32 = 0.5;
 
-/// A body is still while no point of it moves by more than this share of its size a second.
-pub(crate) const STILL_SPEED: f64 = 0.005;
+/// A pressed body is still while no point of it moves by more than this share of its size a second.
+const STILL_SPEED: f64 = 0.005;
 
-type Written = Or<(
-    Or<(
-        Changed<Transform>,
-        Changed<Colliders>,
-        With<ChildOf>,
-        With<Steering>,
-        Changed<ComputedMass>,
-        Changed<InverseInertiaLocal>,
-    )>,
-    Or<(
-        Changed<AngularMomentum>,
-        Changed<AngularVelocity>,
-        Changed<LinearVelocity>,
-        Changed<GravityScale>,
-        Changed<AngularDamping>,
-    )>,
-    Or<(Changed<Force>, Changed<LocalForce>, Changed<Torque>, Changed<LocalTorque>)>,
-    Or<(
-        Changed<Hinge>,
-        Changed<HingeAngle>,
-        Changed<HingeRate>,
-        Changed<Pivot>,
-        Changed<LockedAxes>,
-    )>,
-)>;
+/// The islands that fall asleep in this tick, by their indices among the awake ones.
+#[derive(Resource, Default)]
+pub(crate) struct FallingAsleep(Vec<usize>);
 
-/// Keeps the [`StaticTree`] true to the owners that do not move.
-#[derive(SystemParam)]
-pub(crate) struct Attendant<'w, 's> {
-    pub(crate) owners: Query<
-        'w,
-        's,
-        (
-            Entity,
-            &'static Colliders,
-            &'static mut Parked,
-            &'static Archetype,
-            Has<Sleeping>,
-            Has<Static>,
-        ),
-    >,
-    written: Query<'w, 's, (), Written>,
-    pub(crate) lot: ResMut<'w, StaticTree>,
-}
-
-impl Attendant<'_, '_> {
-    /// Returns the owners, sleepers apart, that have arrived or moved.
-    pub(crate) fn update(
-        &mut self,
-        preparer: &mut BodyPreparer,
-        is_moving: impl Fn(Entity) -> bool,
-    ) -> Vec<Entity> {
-        let mut arrivals = Vec::new();
-        for (entity, pieces, mut parked, archetype, is_sleeping, is_static) in &mut self.owners {
-            let is_sleeping = is_sleeping && !is_static;
-            if !is_static && !is_sleeping && is_moving(entity) {
-                self.lot.park(entity, pieces, &mut parked, None);
-                (parked.archetype, parked.place) = (None, None);
-                continue;
-            }
-            let known = parked.archetype == Some(archetype.id()) && !self.written.contains(entity);
-            if known && !(is_sleeping && (parked.was_pushed || preparer.may_be_pushed(entity))) {
-                continue;
-            }
-            let pose =
-                preparer.reader.pose(entity).map(|pose| (pose.affine.translation, pose.rotation));
-            let pose = pose.filter(|&(origin, _)| is_in_range(origin));
-            let place = pose.map_or(0, |pose| fingerprint(numbers(pose)) ^ pieces.hash);
-            if parked.place.replace(place) != Some(place) {
-                self.lot.park(entity, pieces, &mut parked, pose);
-                arrivals.extend((!is_sleeping).then_some(entity));
-            }
-            (parked.archetype, parked.was_pushed) =
-                (Some(archetype.id()), preparer.may_be_pushed(entity));
-            parked.fingerprint = if is_sleeping {
-                preparer.prepare(entity).map_or(0, |prepared| of_body(&prepared, pieces))
-            } else {
-                place
-            };
-        }
-        arrivals
-    }
-}
-
-fn numbers((position, rotation): (DVec3, DQuat)) -> impl Iterator<Item = f64> {
-    position.to_array().into_iter().chain(rotation.to_array())
-}
-
-/// A hash of a body's state and of all that acts on it.
-pub(crate) fn of_body(
-    PreparedBody { state, forces, .. }: &PreparedBody,
-    pieces: &Colliders,
-) -> u64 {
-    let rigid = &state.rigid;
-    let (acceleration, torque) = rigid.rates(forces);
-    let vectors = [
-        rigid.velocity,
-        rigid.spin.momentum,
-        rigid.inverse_mass,
-        acceleration,
-        torque,
-        state.inverse_inertia().diagonal(),
-    ];
-    let drive = state.drive.map(|it| {
-        [
-            it.limits[0],
-            it.limits[1],
-            it.frequency,
-            it.rest,
-            it.target.unwrap_or(f64::MAX),
-            it.speed,
-            it.motor_torque,
-            it.friction_torque,
-        ]
-    });
-    let state = numbers((rigid.position, rigid.spin.rotation))
-        .chain(vectors.into_iter().flat_map(|vector| vector.to_array()));
-    fingerprint(state.chain(drive.into_iter().flatten())) ^ pieces.hash
-}
-
-pub(crate) fn signature(
-    manifold: &Manifold,
-    fingerprint_of: impl FnMut(Entity) -> Option<u64>,
-) -> Option<u64> {
-    let [first, second] = manifold.bodies.map(fingerprint_of);
-    Some(first?.wrapping_add(second?))
-}
-
-impl Contacts {
-    /// Makes the manifolds of the given `islands` awake ones, and returns their bodies.
-    pub(crate) fn wake(&mut self, islands: &EntityHashSet) -> Vec<Entity> {
-        let first = self.awake.len();
-        self.awake.extend(self.asleep.extract_if(.., |manifold| {
-            manifold.island.is_none_or(|island| islands.contains(&island))
-        }));
-        let mut bodies: Vec<_> =
-            self.awake[first..].iter().flat_map(|manifold| manifold.bodies).collect();
-        self.awake[first..].iter_mut().for_each(|manifold| manifold.still_seconds = 0.0);
-        self.awake.sort_by_key(|manifold| manifold.key);
-        bodies.sort_unstable();
-        bodies.dedup();
-        bodies
-    }
-}
-
-/// Records what keeps the bodies that have just fallen asleep at rest, now that the step has rounded it.
-pub(crate) fn seal_sleepers(
-    mut contacts: ResMut<Contacts>,
-    owners: Query<(&Colliders, &Parked)>,
-    mut preparer: BodyPreparer,
+/// Runs the timer of each awake island, and stops the bodies of those whose time is up.
+pub(crate) fn update_sleep_timers(
+    islands: Res<Islands>,
+    world: Res<CollisionWorld>,
+    queue: Res<QueuedPushes>,
+    sleeping_disabled: Query<(), With<SleepingDisabled>>,
+    time: Res<Time>,
+    mut bodies: ResMut<Bodies>,
+    mut active: ResMut<ActiveBodies>,
+    mut falling_asleep: ResMut<FallingAsleep>,
 ) {
-    if contacts.asleep.iter().all(|manifold| manifold.signature.is_some()) {
+    for (index, island) in islands.awake.iter().enumerate() {
+        let lets_island_sleep = |id: BodyId| {
+            let (body, proxy) = (&bodies[id], world.body(id));
+            let prepared = body.active_index.and_then(|it| active.list[it].prepared.as_ref().ok());
+            let is_kept_awake =
+                || sleeping_disabled.contains(body.entity) || queue.0.contains_key(&body.entity);
+            match (proxy.activity, prepared) {
+                (Activity::Static | Activity::Sleeping, _) => true,
+                (Activity::Stopped, _) => !is_kept_awake(),
+                (Activity::Dynamic, Some(it)) => {
+                    !is_kept_awake() && is_still(it, proxy, time.delta_secs().into())
+                }
+                (Activity::Kinematic | Activity::Dynamic, _) => false,
+            }
+        };
+        let supports = island.edges.iter().flat_map(|edge| edge.bodies);
+        let supports = supports.filter(|&id| world.body(id).activity != Activity::Dynamic);
+        let mut still_seconds = 0.0;
+        if island.bodies.iter().copied().chain(supports).all(lets_island_sleep) {
+            let timers = island.bodies.iter().map(|&id| bodies[id].still_seconds);
+            still_seconds = timers.fold(SECONDS_TO_SLEEP, f32::min) + time.delta_secs();
+        }
+
+        for &id in &island.bodies {
+            bodies[id].still_seconds = still_seconds;
+        }
+        if still_seconds >= SECONDS_TO_SLEEP {
+            falling_asleep.0.push(index);
+            for index in island.bodies.iter().filter_map(|&id| bodies[id].active_index) {
+                if let Ok(prepared) = &mut active.list[index].prepared {
+                    let rigid = &mut prepared.state.rigid;
+                    (rigid.velocity, rigid.spin.momentum) = (DVec3::ZERO, DVec3::ZERO);
+                }
+            }
+        }
+    }
+}
+
+fn is_still(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> bool {
+    let (state, rigid) = (&prepared.state, &prepared.state.rigid);
+    let carried = proxy.trajectory.parent_velocity;
+    if !prepared.is_solved {
+        // A body that nothing presses on is drifting if it moves at all, however slowly.
+        return carried == ParentVelocity::default() && stays_put(prepared, dt);
+    }
+    let radius = proxy.colliders.bounding_radius(state.point);
+    let speed = (rigid.velocity + carried.linear).length()
+        + (rigid.angular_velocity() + carried.angular).length() * radius;
+    // One that is being pushed out of an overlap has no velocity, but still gets somewhere.
+    let turn = 2.0 * (rigid.spin.rotation * state.start_rotation.conjugate()).xyz().length();
+    let travel = rigid.position.distance(state.start_position) + turn * radius;
+    speed.max(travel / dt) < STILL_SPEED * proxy.colliders.least_size()
+}
+
+/// Whether a tick of its own forces, spring and motor would leave the body exactly as it is.
+fn stays_put(prepared: &PreparedBody, dt: f64) -> bool {
+    let is_stopped =
+        |it: &RigidState| it.velocity == DVec3::ZERO && it.spin.momentum == DVec3::ZERO;
+    let start = &prepared.state.rigid;
+    is_stopped(start) && {
+        let end = prepared.advanced(dt).rigid;
+        is_stopped(&end)
+            && (end.position, end.spin.rotation)
+                == (prepared.state.start_position, start.spin.rotation)
+    }
+}
+
+/// Puts islands to sleep. It runs after the write-back, so that the fingerprints are of the state as it
+/// has been rounded and stored.
+pub(crate) fn put_to_sleep(mut falling_asleep: ResMut<FallingAsleep>, mut activator: Activator) {
+    if falling_asleep.0.is_empty() {
         return;
     }
-    preparer.reader.clear_pose_cache();
-    for manifold in contacts.asleep.iter_mut().filter(|manifold| manifold.signature.is_none()) {
-        let sealed = signature(manifold, |body| {
-            let (pieces, parked) = owners.get(body).ok()?;
-            let prepared = preparer
-                .prepare(body)
-                .ok()
-                .filter(|prepared| prepared.state.body_type != BodyType::Static);
-            Some(prepared.map_or(parked.fingerprint, |prepared| of_body(&prepared, pieces)))
+    activator.clear_caches();
+    let mut sleepers = Vec::new();
+    for index in falling_asleep.0.drain(..) {
+        let members = activator.islands.awake[index].bodies.clone();
+        for &id in &members {
+            activator.place_sleeper(id);
+            sleepers.push(activator.bodies[id].entity);
+        }
+        activator.add_sleeping_island(members);
+    }
+    // The order of the commands becomes that of the rows in a game's queries.
+    sleepers.sort_unstable();
+    for entity in sleepers {
+        activator.commands.entity(entity).try_insert(Sleeping);
+    }
+
+    let (bodies, islands) = (&*activator.bodies, &*activator.islands);
+    let island_of = |record: &ManifoldRecord| {
+        record.bodies.iter().find_map(|&entity| bodies[bodies.id(entity)?].sleeping_island)
+    };
+    let falls_asleep =
+        |record: &mut ManifoldRecord| !record.is_sensor && island_of(record).is_some();
+    let records: Vec<_> = activator.contacts.awake.extract_if(.., falls_asleep).collect();
+    let mut names = HashMap::new();
+    for mut record in records {
+        record.signature = bodies.signature(record.bodies);
+        record.island = island_of(&record).and_then(|SleepingIslandId(island)| {
+            let lowest = || islands.sleeping[island].iter().map(|&id| bodies[id].entity).min();
+            *names.entry(island).or_insert_with(lowest)
         });
-        manifold.signature = Some(sealed.unwrap_or(0));
+        activator.resting_contacts.add(&mut activator.contacts, record);
+    }
+}
+
+/// Forgets which bodies were activated. One whose timer is running is activated again on the next tick,
+/// so that the timer is reset if it has begun to move.
+pub(crate) fn deactivate_bodies(
+    mut bodies: ResMut<Bodies>,
+    mut disturbances: ResMut<Disturbances>,
+) {
+    for id in core::mem::take(&mut bodies.activated) {
+        let body = &mut bodies[id];
+        body.active_index = None;
+        if body.still_seconds > 0.0 && body.sleeping_island.is_none() {
+            disturbances.timed.push(body.entity);
+        }
     }
 }

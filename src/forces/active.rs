@@ -20,12 +20,12 @@ pub(crate) struct ActiveBody {
 }
 
 impl ActiveBodies {
-    /// Adds the body, unless it is here already.
-    pub fn prepare(&mut self, entity: Entity, preparer: &mut BodyPreparer) {
-        self.indices.entry(entity).or_insert_with(|| {
+    /// Adds the body, unless it is here already. Returns its index in the list.
+    pub fn prepare(&mut self, entity: Entity, preparer: &mut BodyPreparer) -> usize {
+        *self.indices.entry(entity).or_insert_with(|| {
             self.list.push(ActiveBody { entity, prepared: preparer.prepare(entity) });
             self.list.len() - 1
-        });
+        })
     }
 
     pub fn get(&self, entity: Entity) -> Option<&ActiveBody> {

@@ -3,7 +3,7 @@
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    param::ForcesError,
+    error::ForcesError,
     queue::{Pushes, QueuedPushes},
 };
 use crate::{

@@ -3,6 +3,7 @@
 pub(crate) mod active;
 pub(crate) mod body_forces;
 pub(crate) mod docking;
+pub(crate) mod error;
 pub(crate) mod held;
 pub(crate) mod param;
 pub(crate) mod part_forces;
@@ -13,9 +14,10 @@ pub(crate) mod steering;
 
 pub use body_forces::BodyForces;
 pub use docking::{Docking, DockingError, attach, detach};
+pub use error::ForcesError;
 pub use held::{
     AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
 };
-pub use param::{Forces, ForcesError};
+pub use param::Forces;
 pub use queue::QueuedPushes;
 pub use steering::{Steering, SteeringGoal, SteeringMemory};

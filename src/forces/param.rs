@@ -1,9 +1,8 @@
 //! The system parameter through which a game pushes bodies.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use thiserror::Error;
 
-use super::{body_forces::BodyForces, queue::QueuedPushes};
+use super::{body_forces::BodyForces, error::ForcesError, queue::QueuedPushes};
 use crate::{
     body::{inherited::Inherited, labels::EntityLabels},
     mass::tree::IsBody,
@@ -56,18 +55,6 @@ pub struct Forces<'w, 's> {
     queue: ResMut<'w, QueuedPushes>,
     time: Res<'w, Time>,
     labels: EntityLabels<'w, 's>,
-}
-
-/// Why [`Forces`] could not do what was asked.
-#[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ForcesError {
-    /// There is no body at or above the entity.
-    #[error("{0} is not a body or a part of one; a spawn counts once its commands are applied")]
-    NotABody(Entity),
-    /// The answer depends on a mass that is not known.
-    #[error("the body {0} has a Fault or has not been weighed yet, which takes a tick")]
-    NotReady(Entity),
 }
 
 impl Forces<'_, '_> {

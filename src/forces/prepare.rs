@@ -63,21 +63,13 @@ pub(crate) struct BodyPreparer<'w, 's> {
     pub reader: BodyReader<'w, 's>,
     held: Query<'w, 's, HeldForces>,
     gravity: Option<Res<'w, Gravity>>,
-    pub queue: Res<'w, QueuedPushes>,
+    queue: Res<'w, QueuedPushes>,
     part_forces: Res<'w, PartForces>,
     shifts: Res<'w, CenterShifts>,
     pub time: Res<'w, Time>,
 }
 
 impl BodyPreparer<'_, '_> {
-    /// Whether something outside the body's own components may have changed what acts on it.
-    #[cfg(feature = "contacts")]
-    pub fn may_be_pushed(&self, entity: Entity) -> bool {
-        self.gravity.as_ref().is_none_or(DetectChanges::is_changed)
-            || self.queue.0.contains_key(&entity)
-            || self.part_forces.0.contains_key(&entity)
-    }
-
     pub fn prepare(&mut self, entity: Entity) -> Result<PreparedBody, Blocker> {
         let parent = self.reader.parent_pose(entity)?;
         self.prepare_under(entity, parent)
@@ -148,6 +140,16 @@ impl BodyPreparer<'_, '_> {
 }
 
 impl PreparedBody {
+    /// Its state after `dt` seconds in which it touches nothing.
+    pub fn advanced(&self, dt: f64) -> BodyState {
+        let mut state = self.state;
+        match state.drive {
+            Some(drive) => drive.advance(&mut state.rigid, &self.forces, dt),
+            None => state.rigid.advance(&self.forces, dt),
+        }
+        state
+    }
+
     /// Adds pushes in the world's axes and in the body's, spread over `time`.
     fn add(&mut self, world: &Push, local: &Push, time: f64) {
         let forces = &mut self.forces;

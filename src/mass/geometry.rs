@@ -10,6 +10,7 @@ use bevy::{
 use super::{
     profile::{Profile, corners},
     shape::Shape,
+    sizes::Sizes,
 };
 use crate::{
     body::{Flaw, Input},
@@ -24,25 +25,9 @@ use crate::{
     },
 };
 
-/// How a primitive's sizes are read.
-#[derive(Clone, Copy)]
-pub(crate) enum Sizes {
-    Exact,
-    /// None is below a millionth of the largest. That gives a form to a shape with no measure: a
-    /// cylinder of no radius is a rod, and a torus of no thickness is a hoop.
-    Thickened,
-}
-
-impl Sizes {
-    pub(super) fn of<const N: usize>(self, sizes: [f32; N]) -> Result<[f64; N], Flaw> {
-        let mut largest = 0.0_f64;
-        for size in sizes {
-            largest = largest.max(Flaw::check(size, Input::Size)?);
-        }
-        let floor = if matches!(self, Self::Thickened) { largest * 1e-6 } else { 0.0 };
-        Ok(sizes.map(|size| f64::from(size).max(floor)))
-    }
-}
+/// A given tensor may have been rounded to `f32`, which can take a zero moment below zero by this share
+/// of the largest.
+const TENSOR_ROUNDING: f64 = 1e-6;
 
 impl Shape {
     /// The mass properties under `affine`, from `mass` if there is one and else from `density`.
@@ -170,9 +155,8 @@ fn check_ready(ready: &MassProperties) -> Result<(), Flaw> {
     if !(ready.center.is_finite() && ready.tensor.is_finite()) {
         return Err(Flaw::NotFinite(Input::MassProperties));
     }
-    // The tensor may have been rounded to `f32`, which can take a zero moment just below zero.
     let (moments, _) = principal_axes(ready.tensor);
-    if moments.min_element() < -1e-6 * moments.max_element().abs() {
+    if moments.min_element() < -TENSOR_ROUNDING * moments.max_element().abs() {
         return Err(Flaw::Negative(Input::MassProperties));
     }
     Ok(())

@@ -7,6 +7,7 @@ pub(crate) mod parts;
 pub(crate) mod profile;
 pub(crate) mod schedule;
 pub(crate) mod shape;
+pub(crate) mod sizes;
 pub(crate) mod tree;
 pub(crate) mod watch;
 pub(crate) mod weigh;

@@ -4,7 +4,7 @@ use core::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use bevy::{math::DVec2, prelude::*};
 
-use super::geometry::Sizes;
+use super::sizes::Sizes;
 use crate::{
     body::{Flaw, Input},
     math::mass::outline::{Edge, crosses_itself, path, polygon},

@@ -60,6 +60,20 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         }
     }
 
+    /// Whether its components say that it is not moving. A write that changes nothing, such as a velocity
+    /// along a locked axis, stays in them until the body is stepped.
+    #[cfg(feature = "contacts")]
+    pub fn shows_rest(&self) -> bool {
+        let hinge_is_settled = match (&self.readings, &self.anchor) {
+            (Some((angle, rate)), Some(anchor)) => angle.0 == anchor.angle() && rate.0 == 0.0,
+            _ => true,
+        };
+        hinge_is_settled
+            && self.angular.momentum.0 == Vec3::ZERO
+            && self.angular.velocity.0 == Vec3::ZERO
+            && self.linear.is_none_or(|linear| !self.is_rigid || linear.0 == Vec3::ZERO)
+    }
+
     fn is_free(&self) -> bool {
         let held =
             self.hinge.is_some() || self.pivot.is_some() || self.locks.is_some() || self.planar;
@@ -116,7 +130,8 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             anchor: None,
             drive: None,
             parent,
-            start: (position, rotation),
+            start_position: position,
+            start_rotation: rotation,
         };
         if translates || self.hinge.is_some() || self.pivot.is_some() {
             finite(transform.translation, Input::Translation)?;
@@ -190,7 +205,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             rigid.spin.momentum += arm.cross(rigid.velocity * state.mass);
         }
         rigid.position = state.parent.affine.transform_point3(anchor.position);
-        state.start.0 = rigid.position;
+        state.start_position = rigid.position;
         if let (Some(drive), Some((angle, _))) = (state.drive, &self.readings) {
             finite(Vec3::splat(angle.0), Input::HingeAngle)?;
             let angle = if angle.0 == anchor.angle() { anchor.angle } else { angle.0.into() };

@@ -109,7 +109,7 @@ impl BodyState {
         match (self.anchor.filter(|_| self.drive.is_some()), self.rigid.freedom) {
             (Some(anchor), _) if self.rigid.angle == anchor.angle => transform.rotation,
             (Some(anchor), _) => anchor.rotation_at(self.rigid.angle).as_quat(),
-            _ if self.rigid.spin.rotation == self.start.1 => transform.rotation,
+            _ if self.rigid.spin.rotation == self.start_rotation => transform.rotation,
             (None, RotationFreedom::ThreeAxes(inertia)) => {
                 stored_rotation(transform.rotation, &self.parent, self.rigid.spin, Some(inertia))
             }
@@ -131,9 +131,10 @@ impl BodyState {
         if self.mass == 0.0 && self.body_type == BodyType::Dynamic {
             return None;
         }
-        let mut shift = self.rigid.position - self.start.0;
+        let mut shift = self.rigid.position - self.start_position;
         if turned {
-            shift += self.start.1 * self.center - self.parent.child_rotation(unit) * self.center;
+            shift +=
+                self.start_rotation * self.center - self.parent.child_rotation(unit) * self.center;
         }
         (shift != DVec3::ZERO)
             .then(|| (transform.translation.as_dvec3() + self.parent.local_vector(shift)).as_vec3())

@@ -7,7 +7,7 @@ use crate::{
         Fault, InverseInertiaLocal, Kinematic, MountAnchor, PendingAngularVelocity, Sleeping,
         Static,
         ancestor::Ancestor,
-        blocker::{ColliderBlocked, Frozen, HasCollider, MassBlocked},
+        blocker::{ColliderBlocked, Frozen, MassBlocked},
     },
     forces::Steering,
     mounts::{Hinge, LockedAxes, Pivot, Planar},
@@ -21,7 +21,6 @@ macro_rules! special_components {
 }
 
 special_components!(
-    HasCollider,
     Kinematic,
     Pivot,
     Hinge,

@@ -119,7 +119,7 @@ fn advance(
     parent: &Pose,
     dt: f32,
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
-    let (mut state, forces) = (prepared.state, &prepared.forces);
+    let (state, forces) = (&prepared.state, &prepared.forces);
     if prepared.is_solved {
         return state.outputs(body, transform, parent);
     }
@@ -152,9 +152,5 @@ fn advance(
             return Ok((outputs, None));
         }
     }
-    match state.drive {
-        Some(drive) => drive.advance(&mut state.rigid, forces, dt.into()),
-        None => state.rigid.advance(forces, dt.into()),
-    }
-    state.outputs(body, transform, parent)
+    prepared.advanced(dt.into()).outputs(body, transform, parent)
 }

@@ -3,9 +3,11 @@
 mod support;
 
 mod bad_input;
+mod children;
 mod compounds;
 mod contacts;
 mod determinism;
+mod diagnostics;
 mod docking;
 mod forces;
 mod gltf;

@@ -4,7 +4,8 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use crate::{collision::shapes::convex::PosedConvex, math::geometry::tensor::rotation_matrix};
+use super::points::ContactPoint;
+use crate::{collision::shapes::posed::PosedConvex, math::geometry::tensor::rotation_matrix};
 
 /// Two edges that are nearer to parallel than this sine are left to the faces.
 const PARALLEL: f64 = 1e-3;
@@ -39,14 +40,14 @@ impl OrientedBox {
     }
 }
 
-/// Adds points on the first box, each with its gap, and returns the normal toward the second.
+/// Adds points on the first box, each with its separation, and returns the normal toward the second.
 ///
 /// An axis must part them by `bias` more to beat an earlier one, so that a stack keeps to its faces.
 pub(crate) fn box_points(
     boxes @ [a, b]: &[OrientedBox; 2],
     margin: f64,
     bias: f64,
-    points: &mut Vec<(DVec3, f64)>,
+    points: &mut Vec<ContactPoint>,
 ) -> Option<DVec3> {
     let between = b.center - a.center;
     let along = |axes: &[DVec3; 3], v: DVec3| [axes[0].dot(v), axes[1].dot(v), axes[2].dot(v)];
@@ -96,12 +97,13 @@ pub(crate) fn box_points(
     let flatness =
         |block: &OrientedBox| DVec3::from(along(&block.axes, normal)).abs().max_element();
     clip_faces(boxes, usize::from(flatness(b) > flatness(a)), normal, points);
-    points.retain(|point| point.1 >= separation - bias);
-    if points.iter().all(|point| point.1 > separation + bias) {
+    points.retain(|point| point.separation >= separation - bias);
+    if points.iter().all(|point| point.separation > separation + bias) {
         let (start, cosine) = (a.edge(i, normal), cosines[i][j]);
         let apart = b.edge(j, -normal) - start;
         let run = (a.axes[i] - b.axes[j] * cosine).dot(apart) / (1.0 - cosine * cosine);
-        points.push((start + a.axes[i] * run.clamp(-a.half[i], a.half[i]), separation));
+        let position = start + a.axes[i] * run.clamp(-a.half[i], a.half[i]);
+        points.push(ContactPoint { position, separation });
     }
     Some(normal)
 }
@@ -111,7 +113,7 @@ fn clip_faces(
     boxes: &[OrientedBox; 2],
     side: usize,
     normal: DVec3,
-    points: &mut Vec<(DVec3, f64)>,
+    points: &mut Vec<ContactPoint>,
 ) {
     let (own, other) = (&boxes[side], &boxes[1 - side]);
     let outward = if side == 0 { normal } else { -normal };
@@ -123,7 +125,7 @@ fn clip_faces(
     let (face, n) = (own.center + own.toward(axis, outward), own.axes[axis]);
     let [u, v] = [(axis + 1) % 3, (axis + 2) % 3];
 
-    // In these coordinates x and y are where a point lands on the face, and z is its gap.
+    // In these coordinates x and y are where a point lands on the face, and z is its separation.
     let per_separation = n / n.dot(outward);
     let (x, y) = (own.axes[u], own.axes[v]);
     let (to_x, to_y) = (x - per_separation * x.dot(outward), y - per_separation * y.dot(outward));
@@ -140,9 +142,10 @@ fn clip_faces(
     outline.clip(&mut spare, |it| own.half[v] - it.y);
     spare.clip(&mut outline, |it| own.half[v] + it.y);
     let rise = if side == 0 { DVec3::ZERO } else { outward };
-    points.extend(
-        outline.corners().iter().map(|it| (face + x * it.x + y * it.y + rise * it.z, it.z)),
-    );
+    points.extend(outline.corners().iter().map(|it| ContactPoint {
+        position: face + x * it.x + y * it.y + rise * it.z,
+        separation: it.z,
+    }));
 }
 
 /// A convex polygon. Each of four cuts adds at most one corner to a quadrilateral.
@@ -210,7 +213,7 @@ mod tests {
             let expected = contact(&a, &one, &b, &other, 0.0).unwrap().map_or(0.0, |it| it.dist);
             let mut points = Vec::new();
             let normal = box_points(&boxes, 0.0, 1e-6, &mut points).unwrap_or_default();
-            let depth = points.iter().fold(0.0, |least, point| point.1.min(least));
+            let depth = points.iter().fold(0.0, |least, point| point.separation.min(least));
             if expected > -0.1 {
                 overlaps += usize::from(expected < 0.0);
                 assert!(
@@ -218,8 +221,8 @@ mod tests {
                     "{depth} for {expected}: {placed:?}"
                 );
             }
-            for (point, separation) in
-                points.into_iter().filter(|point| point.1 < 0.0 && expected > -0.1)
+            for ContactPoint { position: point, separation } in
+                points.into_iter().filter(|point| point.separation < 0.0 && expected > -0.1)
             {
                 for (block, point) in boxes.iter().zip([point, point + normal * separation]) {
                     let beyond =

@@ -1,6 +1,8 @@
 //! The contact points of two convex shapes.
 
 pub(crate) mod boxes;
+pub(crate) mod dispatch;
 pub(crate) mod planar;
 pub(crate) mod points;
+pub(crate) mod scratch;
 pub(crate) mod solid;

@@ -8,15 +8,15 @@ use parry2d::{
 };
 use parry3d::shape::SupportMap;
 
-use super::points::NarrowPhaseScratch;
-use crate::collision::shapes::convex::{ConvexCore, PosedConvex};
+use super::{points::ContactPoint, scratch::NarrowPhaseScratch};
+use crate::collision::shapes::{convex::ConvexCore, posed::PosedConvex};
 
 /// The outline of a round piece is followed to this share of its size.
 const FLATNESS: f32 = 5e-4;
 
 impl NarrowPhaseScratch {
     /// Fills in the points, and returns the normal. Every point has the z of `a`.
-    pub(crate) fn flat_points(
+    pub(crate) fn planar_points(
         &mut self,
         a: PosedConvex,
         b: PosedConvex,
@@ -30,7 +30,7 @@ impl NarrowPhaseScratch {
             back.rotate((b.center - a.center).xy().as_vec2() * self.scale),
             Rotation::from_cos_sin_unchecked(turn.x, turn.y),
         );
-        self.flat.clear();
+        self.manifold_2d.clear();
         DefaultQueryDispatcher
             .contact_manifold_convex_convex(
                 &pose,
@@ -39,14 +39,15 @@ impl NarrowPhaseScratch {
                 None,
                 None,
                 margin as f32 * self.scale,
-                &mut self.flat,
+                &mut self.manifold_2d,
             )
             .ok()?;
         let out = |local: Vec2| turn_a.rotate(local).as_dvec2().extend(0.0);
-        self.points.extend(self.flat.points.iter().map(|point| {
-            (a.center + out(point.local_p1 / self.scale), (point.dist / self.scale).into())
+        self.candidates.extend(self.manifold_2d.points.iter().map(|point| ContactPoint {
+            position: a.center + out(point.local_p1 / self.scale),
+            separation: (point.dist / self.scale).into(),
         }));
-        Some(out(self.flat.local_n1).normalize_or_zero())
+        Some(out(self.manifold_2d.local_n1).normalize_or_zero())
     }
 }
 

@@ -12,9 +12,13 @@ use parry3d::{
 
 use super::{
     boxes::{OrientedBox, box_points},
-    points::NarrowPhaseScratch,
+    points::ContactPoint,
+    scratch::NarrowPhaseScratch,
 };
-use crate::collision::shapes::convex::{Convex, ConvexCore, PosedConvex};
+use crate::collision::shapes::{
+    convex::{Convex, ConvexCore},
+    posed::PosedConvex,
+};
 
 /// Of two pieces, the one that comes first here is taken as the first.
 #[derive(PartialEq, PartialOrd)]
@@ -43,12 +47,14 @@ impl NarrowPhaseScratch {
         };
         if rank(&a) > rank(&b) {
             let normal = self.solid_points(b, a, margin)?;
-            self.points.iter_mut().for_each(|(point, separation)| *point += normal * *separation);
+            for point in &mut self.candidates {
+                point.position += normal * point.separation;
+            }
             return Some(-normal);
         }
 
         // Parry reuses a manifold by thresholds in metres, which suit neither small bodies nor rolling.
-        self.solid.clear();
+        self.manifold_3d.clear();
         let (scale, extent) = (self.scale, margin as f32 * self.scale);
         match (&a.convex.core, &b.convex.core, rank(&a), rank(&b)) {
             (.., Rank::Plane) => return None,
@@ -61,12 +67,13 @@ impl NarrowPhaseScratch {
                     (b.center - a.center).normalize_or(DVec3::Y),
                     [a, b].map(|it| f64::from(it.convex.radius)),
                 );
-                self.points.push((a.center + normal * ra, a.center.distance(b.center) - ra - rb));
+                let separation = a.center.distance(b.center) - ra - rb;
+                self.candidates.push(ContactPoint { position: a.center + normal * ra, separation });
                 return Some(normal);
             }
             (&ConvexCore::Cuboid(half), &ConvexCore::Cuboid(other), Rank::Cuboid, Rank::Cuboid) => {
                 let boxes = [OrientedBox::new(a, half), OrientedBox::new(b, other)];
-                return box_points(&boxes, margin, 1e-4 / f64::from(scale), &mut self.points);
+                return box_points(&boxes, margin, 1e-4 / f64::from(scale), &mut self.candidates);
             }
             (&ConvexCore::Cuboid(half), _, Rank::Cuboid, Rank::Ball) => {
                 let ball = Ball::new(b.convex.radius * scale);
@@ -77,7 +84,7 @@ impl NarrowPhaseScratch {
                     None,
                     None,
                     extent,
-                    &mut self.solid,
+                    &mut self.manifold_3d,
                     false,
                 );
             }
@@ -92,14 +99,12 @@ impl NarrowPhaseScratch {
             }
             _ => return self.by_distance(a, b, extent),
         }
-        let points = self.solid.points.iter();
-        self.points.extend(points.map(|point| {
-            (
-                a.center + a.rotation * (point.local_p1 / scale).as_dvec3(),
-                (point.dist / scale).into(),
-            )
+        let points = self.manifold_3d.points.iter();
+        self.candidates.extend(points.map(|point| ContactPoint {
+            position: a.center + a.rotation * (point.local_p1 / scale).as_dvec3(),
+            separation: (point.dist / scale).into(),
         }));
-        Some((a.rotation * self.solid.local_n1.as_dvec3()).normalize_or_zero())
+        Some((a.rotation * self.manifold_3d.local_n1.as_dvec3()).normalize_or_zero())
     }
 
     fn on_plane(&mut self, origin: DVec3, normal: DVec3, b: PosedConvex) -> DVec3 {
@@ -111,7 +116,8 @@ impl NarrowPhaseScratch {
         for corner in corners.iter().chain(missed.then_some(&lowest)) {
             let point = b.center + b.rotation * corner.as_dvec3();
             let height = normal.dot(point - origin);
-            self.points.push((point - normal * height, height - f64::from(b.convex.radius)));
+            let separation = height - f64::from(b.convex.radius);
+            self.candidates.push(ContactPoint { position: point - normal * height, separation });
         }
         normal
     }
@@ -157,7 +163,8 @@ impl NarrowPhaseScratch {
         let mut add = |point: Vec3, separation: f32| {
             let surface =
                 a.center + a.rotation * (point / scale + normal * a.convex.radius).as_dvec3();
-            self.points.push((surface, f64::from((separation - radii) / scale)));
+            let separation = f64::from((separation - radii) / scale);
+            self.candidates.push(ContactPoint { position: surface, separation });
         };
         if far.num_vertices == 1 {
             add(pose * far.vertices[0] - normal * separation, separation);
@@ -171,14 +178,14 @@ impl NarrowPhaseScratch {
                 back.rotation * -normal,
                 &near,
                 &far,
-                &mut self.solid,
+                &mut self.manifold_3d,
                 false,
             );
             // Nothing is deeper than the deepest point, whatever the clipping of a steep face says.
             let slack = 10.0 * rounding + 2e-4;
-            self.solid.points.retain(|point| point.dist >= separation - slack);
-            self.solid.points.iter().for_each(|point| add(point.local_p1, point.dist));
-            if self.solid.points.iter().all(|point| point.dist > separation + slack) {
+            self.manifold_3d.points.retain(|point| point.dist >= separation - slack);
+            self.manifold_3d.points.iter().for_each(|point| add(point.local_p1, point.dist));
+            if self.manifold_3d.points.iter().all(|point| point.dist > separation + slack) {
                 add(nearest, separation);
             }
         }

@@ -11,11 +11,8 @@ use bevy::{
 };
 use parry3d::shape::{PolygonalFeature, SupportMap};
 
-use super::hull::Hull;
-use crate::math::{
-    geometry::{bounds::Bounds, tensor::rotation_matrix},
-    simd::{real::Real, vector::Vector},
-};
+use super::hull::{Hull, furthest};
+use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
 
 #[derive(Clone, Debug)]
 pub(crate) enum ConvexCore {
@@ -193,74 +190,4 @@ impl SupportMap for Convex {
             None => self.core.support(direction),
         }
     }
-}
-
-pub(crate) fn furthest(points: &[Vec3], direction: Vec3) -> Vec3 {
-    let further = |best: Vec3, point: Vec3| {
-        if point.dot(direction) > best.dot(direction) { point } else { best }
-    };
-    points.iter().copied().reduce(further).unwrap_or_default()
-}
-
-/// A convex piece in the world.
-#[derive(Clone, Copy)]
-pub(crate) struct PosedConvex<'a> {
-    pub convex: &'a Convex,
-    pub center: DVec3,
-    pub rotation: DQuat,
-}
-
-impl<'a> PosedConvex<'a> {
-    pub fn new(convex: &'a Convex, origin: DVec3, rotation: DQuat) -> Self {
-        Self {
-            convex,
-            center: origin + rotation * convex.center,
-            rotation: rotation * convex.rotation,
-        }
-    }
-
-    pub fn moved(self, by: DVec3) -> Self {
-        Self { center: self.center + by, ..self }
-    }
-
-    /// How far it reaches along the unit vector `up`.
-    pub fn top(&self, up: DVec3) -> f64 {
-        let local = (self.rotation.conjugate() * up).as_vec3();
-        let furthest =
-            self.center + self.rotation * self.convex.local_support_point(local).as_dvec3();
-        up.dot(furthest) + f64::from(self.convex.radius)
-    }
-
-    /// How the piece carries a `point` of contact, at which its surface faces `outward`.
-    pub fn hub(&self, point: DVec3, outward: DVec3) -> Hub {
-        let (ConvexCore::Capsule { half, .. } | ConvexCore::Frustum { half, .. }) =
-            self.convex.core
-        else {
-            return Hub { center: point, spoke: 0.0 };
-        };
-        if self.convex.stretch.is_some() {
-            return Hub { center: self.center, spoke: 0.0 };
-        }
-        let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
-        let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
-        let radial = point - center - outward * f64::from(self.convex.radius);
-        let rolls = matches!(self.convex.core, ConvexCore::Frustum { .. })
-            && axis.cross(outward).length() > 0.05
-            && radial.dot(spoke(axis.into(), outward.into()).into()) > 0.999 * radial.length();
-        Hub { center, spoke: if rolls { radial.length() } else { 0.0 } }
-    }
-}
-
-/// The `center` turns with its piece. The rest of the way to the point stays as it is, while a round
-/// surface rolls under it, but for a wheel's `spoke`, which keeps to the lowest point as the wheel leans.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Hub {
-    pub center: DVec3,
-    pub spoke: f64,
-}
-
-/// The direction square to `axis` that is nearest to `outward`.
-#[inline(always)]
-pub(crate) fn spoke<R: Real>(axis: Vector<R>, outward: Vector<R>) -> Vector<R> {
-    outward.reject_from(axis).normalized_or_zero()
 }

@@ -3,27 +3,24 @@
 use core::f64::consts::TAU;
 use std::sync::Arc;
 
-use bevy::{
-    math::{DAffine3, DMat3, DQuat, DVec3},
-    prelude::*,
-};
-use parry3d::{
-    bounding_volume::Aabb,
-    partitioning::{Bvh, BvhBuildStrategy},
-};
-
 use super::{
     convex::{Convex, ConvexCore},
     hull::Hull,
     trapezoids::convex_cover,
+    triangle_mesh::TriangleMesh,
 };
 use crate::{
     body::{Flaw, Input},
-    mass::{Profile, Shape, geometry::Sizes},
+    collision::fingerprint::fingerprint,
+    mass::{Profile, Shape, sizes::Sizes},
     math::{
         geometry::{bounds::Bounds, tensor::distortion},
         mass::figure::Figure,
     },
+};
+use bevy::{
+    math::{DAffine3, DMat3, DQuat, DVec3},
+    prelude::*,
 };
 
 /// The capsules that stand for the inside of a torus.
@@ -67,36 +64,39 @@ impl Geometry {
         }
     }
 
+    /// A hash of the vertices of a hull or a mesh, and of how they are placed. Zero for a primitive.
+    pub fn vertex_fingerprint(&self) -> u64 {
+        match self {
+            Self::Convex(Convex { core: ConvexCore::Hull(hull), .. }) => hull.fingerprint,
+            Self::Convex(_) => 0,
+            Self::Ring { hole_radius, .. } => fingerprint([*hole_radius]),
+            Self::Triangles(mesh, affine) => mesh.fingerprint ^ fingerprint(affine.to_cols_array()),
+        }
+    }
+
     pub fn is_half_space(&self) -> bool {
         matches!(self, Self::Convex(Convex { core: ConvexCore::HalfSpace, .. }))
     }
 }
 
-/// The triangles of a mesh in its own space, shared by all its instances.
-pub(crate) struct TriangleMesh {
-    pub triangles: Vec<[DVec3; 3]>,
-    pub tree: Bvh,
-    bounds: Bounds,
+/// The geometry of one part.
+pub(crate) struct PartGeometry {
+    pub pieces: Vec<Geometry>,
+    /// Whether it is a 2D shape or a sheet.
+    pub is_flat: bool,
 }
 
-impl TriangleMesh {
-    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes have triangles"))]
-    pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
-        let triangles: Vec<_> =
-            triangles.filter(|&[a, b, c]| (b - a).cross(c - a) != DVec3::ZERO).collect();
-        let leaves = triangles
-            .iter()
-            .map(|&corners| Aabb::from_points(corners.map(|corner| corner.as_vec3())));
-        let tree = Bvh::from_iter(BvhBuildStrategy::Ploc, leaves.enumerate());
-        Self { bounds: Bounds::of(triangles.iter().flatten().copied()), triangles, tree }
+impl PartGeometry {
+    pub fn solid(pieces: Vec<Geometry>) -> Self {
+        Self { pieces, is_flat: false }
     }
 }
 
-/// The pieces of `shape` under `affine`, and whether it is flat.
-pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<(Vec<Geometry>, bool), Flaw> {
+/// The pieces of `shape` under `affine`.
+pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<PartGeometry, Flaw> {
     let one = |core| vec![Geometry::Convex(Convex::new(core, affine))];
     let figure = match shape {
-        Shape::MassProperties(_) => return Ok((Vec::new(), false)),
+        Shape::MassProperties(_) => return Ok(PartGeometry::solid(Vec::new())),
         Shape::HalfSpace(plane) => {
             let normal = affine.matrix3.inverse().transpose() * plane.normal.as_dvec3();
             let normal = normal.try_normalize().ok_or(Flaw::NotFinite(Input::Size))?;
@@ -104,7 +104,8 @@ pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<(Vec<Geometr
                 DQuat::from_rotation_arc(DVec3::Y, normal),
                 affine.translation,
             );
-            return Ok((vec![Geometry::Convex(Convex::new(ConvexCore::HalfSpace, &place))], false));
+            let half_space = Geometry::Convex(Convex::new(ConvexCore::HalfSpace, &place));
+            return Ok(PartGeometry::solid(vec![half_space]));
         }
         _ => shape.figure(Sizes::Exact)?,
     };
@@ -133,7 +134,7 @@ pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<(Vec<Geometr
         (_, &Figure::Prism(_, half_depth)) => prism(shape, &figure, half_depth as f32, affine),
         _ => return Err(Flaw::CannotCollide),
     };
-    Ok((pieces, matches!(figure, Figure::Flat(..))))
+    Ok(PartGeometry { pieces, is_flat: matches!(figure, Figure::Flat(..)) })
 }
 
 fn torus(

@@ -5,7 +5,7 @@ use core::f32::consts::PI;
 use bevy::prelude::*;
 use parry3d::transformation::try_convex_hull;
 
-use super::convex::furthest;
+use crate::collision::fingerprint::fingerprint;
 
 /// A hull keeps at most this many corners, which bounds the cost of a contact.
 const MAX_CORNERS: usize = 256;
@@ -15,9 +15,15 @@ pub(crate) struct Hull {
     pub(crate) points: Vec<Vec3>,
     /// An outward normal, and the corners in order around it.
     faces: Vec<(Vec3, Vec<Vec3>)>,
+    pub fingerprint: u64,
 }
 
 impl Hull {
+    fn new(points: Vec<Vec3>, faces: Vec<(Vec3, Vec<Vec3>)>) -> Self {
+        let fingerprint = fingerprint(points.iter().flat_map(|point| point.as_dvec3().to_array()));
+        Self { points, faces, fingerprint }
+    }
+
     /// `None` if the points span no area.
     pub fn around(points: &[Vec3]) -> Option<Self> {
         let mut points =
@@ -48,7 +54,7 @@ impl Hull {
                 faces.push((normal, face));
             }
         }
-        (!faces.is_empty()).then_some(Self { points: corners, faces })
+        (!faces.is_empty()).then(|| Self::new(corners, faces))
     }
 
     /// A convex, anticlockwise `polygon`, swept along Z.
@@ -65,7 +71,7 @@ impl Hull {
             ];
             ((a - b).perp().normalize_or_zero().extend(0.0), corners)
         }));
-        Self { points: [cap(half_depth), cap(-half_depth)].concat(), faces }
+        Self::new([cap(half_depth), cap(-half_depth)].concat(), faces)
     }
 
     /// Up to four well-spread corners of the face that looks most nearly along `direction`.
@@ -101,4 +107,12 @@ fn outermost(points: &[Vec3]) -> Vec<Vec3> {
         vec3(around.x, y, around.y) / extent.max(Vec3::splat(1e-6 * extent.max_element()))
     };
     (0..MAX_CORNERS).map(|index| furthest(points, direction(index))).collect()
+}
+
+/// The first of `points` that lies furthest along `direction`.
+pub(crate) fn furthest(points: &[Vec3], direction: Vec3) -> Vec3 {
+    let further = |best: Vec3, point: Vec3| {
+        if point.dot(direction) > best.dot(direction) { point } else { best }
+    };
+    points.iter().copied().reduce(further).unwrap_or_default()
 }

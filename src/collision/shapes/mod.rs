@@ -1,6 +1,8 @@
-//! The geometry that collides: convex pieces, rings and triangle meshes.
+//! The geometry that collides: convex shapes, rings and triangle meshes.
 
 pub(crate) mod convex;
 pub(crate) mod geometry;
 pub(crate) mod hull;
+pub(crate) mod posed;
 pub(crate) mod trapezoids;
+pub(crate) mod triangle_mesh;

@@ -1,19 +1,22 @@
-//! A body inside the solver.
+//! The bodies of one island, as the solver holds them.
+//!
+//! Angular momentum stays the state. Within a substep the constraints work on ω, with the inverse inertia
+//! held fixed, and each angular impulse is also summed. That sum goes into L before the body turns, and ω
+//! is then derived afresh. So equal and opposite impulses keep the total L exactly.
 
-use bevy::math::{DMat3, DQuat, DVec3};
+use bevy::{
+    math::{DMat3, DQuat, DVec3},
+    prelude::*,
+};
 
 use crate::{
     body::state::BodyType,
     collision::{body_proxy::BodyProxy, parent_velocity::ParentVelocity},
-    dynamics::sleeping::STILL_SPEED,
     forces::prepare::PreparedBody,
     math::{
-        geometry::{
-            bounds::Bounds,
-            tensor::{rotation_from_vector, rotation_matrix},
-        },
+        geometry::tensor::{rotation_from_vector, rotation_matrix},
         motion::{
-            hinge_drive::{HingeDrive, HingeState},
+            hinge_drive::HingeDrive,
             rigid::{ExternalForces, RigidState},
         },
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
@@ -23,9 +26,9 @@ use crate::{
 
 /// A pressed body that turns by fewer radians than this in a substep has no wobble to speak of, and is
 /// turned straight about ω.
-const CREEP: f64 = 1e-3;
+const SLOW_TURN: f64 = 1e-3;
 
-/// What the innermost loop reads and writes. Unlike a body's own velocities, these include its carriage.
+/// What the constraints read and write. Unlike a body's own velocities, these include its parents' motion.
 #[derive(Clone, Copy)]
 pub(crate) struct SolverVelocity {
     pub linear: DVec3,
@@ -37,7 +40,7 @@ pub(crate) struct SolverVelocity {
 }
 
 impl SolverVelocity {
-    fn turn(&mut self, impulse: DVec3) {
+    pub fn apply_angular_impulse(&mut self, impulse: DVec3) {
         self.angular += self.inverse_tensor * impulse;
         self.angular_impulse += impulse;
     }
@@ -46,169 +49,202 @@ impl SolverVelocity {
 /// Where a body has got to within the tick.
 #[derive(Clone, Copy)]
 pub(crate) struct DeltaPose {
+    /// Of its pivot, in the world.
     pub position: DVec3,
-    /// The turn since the start, and the integral of ω, which does not wrap.
-    pub turn: DMat3,
-    pub swept: DVec3,
+    /// The rotation since the start of the tick.
+    pub rotation: DMat3,
+    /// The integral of ω since then. Unlike the rotation, it does not wrap.
+    pub rolled_angle: DVec3,
+}
+
+/// Three lists with one index, so that the innermost loops read only what they need.
+pub(crate) struct SolverBodies {
+    pub states: Vec<SolverBody>,
+    pub velocities: Vec<SolverVelocity>,
+    pub poses: Vec<DeltaPose>,
+}
+
+impl SolverBodies {
+    /// The index of the body that stands for all that does not move.
+    pub const FIXED: usize = 0;
+
+    pub fn new(states: Vec<SolverBody>) -> Self {
+        let start = |body: &SolverBody| DeltaPose {
+            position: body.rigid.position,
+            rotation: DMat3::IDENTITY,
+            rolled_angle: DVec3::ZERO,
+        };
+        let velocities = states.iter().map(SolverBody::velocity).collect();
+        Self { velocities, poses: states.iter().map(start).collect(), states }
+    }
+
+    /// Applies gravity, forces and damping for a substep of `h`.
+    pub fn integrate_velocities(&mut self, h: f64) {
+        for (body, velocity) in self.states.iter_mut().zip(&mut self.velocities) {
+            body.integrate_velocity(velocity, h);
+            body.is_pressed = false;
+        }
+    }
+
+    /// Moves every body on by `h`. Returns the work that the external forces did.
+    pub fn integrate_positions(&mut self, h: f64) -> f64 {
+        let motions = self.velocities.iter_mut().zip(&mut self.poses);
+        let bodies = self.states.iter_mut().zip(motions);
+        bodies.map(|(body, (velocity, pose))| body.integrate_position(velocity, pose, h)).sum()
+    }
+
+    /// Adds what the constraints have done to each body's own state.
+    pub fn store_impulses(&mut self) {
+        for (body, velocity) in self.states.iter_mut().zip(&mut self.velocities) {
+            body.store_impulses(velocity);
+        }
+    }
 }
 
 pub(crate) struct SolverBody {
-    pub batch: Option<usize>,
+    /// Its index in `ActiveBodies`. The fixed body has none.
+    pub active_index: Option<usize>,
     pub body_type: BodyType,
     pub rigid: RigidState,
     pub mass: f64,
     pub forces: ExternalForces,
     pub drive: Option<HingeDrive>,
     pub parent_velocity: ParentVelocity,
-    /// The time since the tick began.
-    elapsed: f64,
-    /// Its thinnest piece, and the distance to its furthest point.
+    /// The size of its thinnest piece, and the distance from its pivot to its furthest point.
     pub size: f64,
     pub bounding_radius: f64,
-    /// Whether a contact has pushed it: in this tick, and in this substep.
+    /// Whether an edge has pushed it: at any time in this tick, and in this substep.
     pub was_pressed: bool,
     pub is_pressed: bool,
-    /// What the loads do in this substep.
+    /// What the external forces give it in this substep.
     pub acceleration: DVec3,
     pub torque: DVec3,
-    /// Its position and rotation when the tick began.
-    start: (DVec3, DQuat),
-    /// The hinge before this substep, and the change of rate that its drive has made.
-    swing: HingeState,
-    driven: f64,
+    start_rotation: DQuat,
+    /// The time since the tick began.
+    elapsed: f64,
 }
 
 impl SolverBody {
     pub fn fixed() -> Self {
-        let (zero, start) = (DVec3::ZERO, DQuat::IDENTITY);
+        let at_rest = SpinState { rotation: DQuat::IDENTITY, momentum: DVec3::ZERO };
         Self {
-            batch: None,
+            active_index: None,
             body_type: BodyType::Static,
-            rigid: RigidState::turning(
-                SpinState { rotation: start, momentum: zero },
-                RotationFreedom::NONE,
-            ),
+            rigid: RigidState::turning(at_rest, RotationFreedom::NONE),
             mass: 0.0,
             forces: ExternalForces::NONE,
             drive: None,
-            parent_velocity: ParentVelocity::default(),
-            elapsed: 0.0,
+            parent_velocity: default(),
             size: f64::INFINITY,
             bounding_radius: 0.0,
             was_pressed: false,
             is_pressed: false,
-            acceleration: zero,
-            torque: zero,
-            start: (zero, start),
-            swing: HingeState { angle: 0.0, rate: 0.0, acceleration: 0.0 },
-            driven: 0.0,
+            acceleration: DVec3::ZERO,
+            torque: DVec3::ZERO,
+            start_rotation: DQuat::IDENTITY,
+            elapsed: 0.0,
         }
     }
 
-    pub fn new(body: &BodyProxy, PreparedBody { state, forces, .. }: &PreparedBody) -> Self {
-        let pieces = body.pieces.list.iter();
-        let corner =
-            |bounds: Bounds| ((bounds.center() - state.point).abs() + bounds.half_size()).length();
+    pub fn new(active_index: usize, prepared: &PreparedBody, proxy: &BodyProxy) -> Self {
+        let state = &prepared.state;
         Self {
-            batch: body.batch,
+            active_index: Some(active_index),
             body_type: state.body_type,
             rigid: state.rigid,
             mass: state.mass,
-            forces: *forces,
+            forces: prepared.forces,
             drive: state.drive,
-            parent_velocity: body.parent_velocity,
-            size: pieces.clone().map(|piece| piece.size).fold(f64::INFINITY, f64::min),
-            bounding_radius: pieces.map(|piece| corner(piece.bounds)).fold(0.0, f64::max),
-            acceleration: body.acceleration,
-            start: (state.rigid.position, state.rigid.spin.rotation),
+            parent_velocity: proxy.trajectory.parent_velocity,
+            size: proxy.colliders.least_size(),
+            bounding_radius: proxy.colliders.bounding_radius(state.point),
+            acceleration: proxy.trajectory.acceleration,
+            start_rotation: state.rigid.spin.rotation,
             ..Self::fixed()
         }
     }
 
-    pub fn velocity(&self) -> SolverVelocity {
+    pub fn is_dynamic(&self) -> bool {
+        self.body_type == BodyType::Dynamic
+    }
+
+    fn velocity(&self) -> SolverVelocity {
         let inverse_tensor = self.rigid.freedom.inverse_tensor(self.rigid.spin.rotation);
         SolverVelocity {
             linear: self.rigid.velocity + self.parent_velocity.linear,
             angular: inverse_tensor * self.rigid.spin.momentum + self.parent_velocity.angular,
             angular_impulse: DVec3::ZERO,
             inverse_mass: self.rigid.inverse_mass,
-            inverse_tensor: if self.body_type == BodyType::Dynamic {
-                inverse_tensor
-            } else {
-                DMat3::ZERO
-            },
+            inverse_tensor: if self.is_dynamic() { inverse_tensor } else { DMat3::ZERO },
         }
     }
 
-    /// Takes in what the contacts have done to `velocity`.
-    pub fn absorb(&mut self, velocity: &mut SolverVelocity) {
-        if self.body_type == BodyType::Dynamic {
+    fn store_impulses(&mut self, velocity: &mut SolverVelocity) {
+        if self.is_dynamic() {
             self.rigid.velocity = velocity.linear - self.parent_velocity.linear;
             self.rigid.apply_impulse(DVec3::ZERO, velocity.angular_impulse);
         }
         velocity.angular_impulse = DVec3::ZERO;
     }
 
-    /// Applies the loads for a substep of `h`.
-    pub fn push(&mut self, velocity: &mut SolverVelocity, h: f64) {
-        if self.body_type != BodyType::Dynamic {
+    fn integrate_velocity(&mut self, velocity: &mut SolverVelocity, h: f64) {
+        if !self.is_dynamic() {
             return;
         }
         (self.acceleration, self.torque) = self.rigid.rates(&self.forces);
-        if let RotationFreedom::OneAxis { axis, inverse_moment, .. } = self.rigid.freedom {
-            let (rate, acceleration) = (
-                axis.dot(velocity.angular - self.parent_velocity.angular),
-                axis.dot(self.torque) * inverse_moment,
-            );
-            (self.swing, self.driven) =
-                (HingeState { angle: self.rigid.angle, rate, acceleration }, 0.0);
-        }
         let after = |damping: f64, now: DVec3, rate: DVec3| match damping {
             0.0 => now + rate * h,
             _ => Decay::new(damping, h).end(now.into(), rate.into(), rate.into()).into(),
         };
-        let momentum = self.rigid.spin.momentum;
-        let own = velocity.linear - self.parent_velocity.linear;
-        velocity.linear =
-            self.parent_velocity.linear + after(self.forces.linear_damping, own, self.acceleration);
-        velocity.turn(after(self.forces.angular_damping, momentum, self.torque) - momentum);
+        let (carried, momentum) = (self.parent_velocity.linear, self.rigid.spin.momentum);
+        velocity.linear = carried
+            + after(self.forces.linear_damping, velocity.linear - carried, self.acceleration);
+        velocity.apply_angular_impulse(
+            after(self.forces.angular_damping, momentum, self.torque) - momentum,
+        );
     }
 
-    /// Lets a hinge's spring, motor, friction and limits answer the contacts. Returns the change of rate.
-    pub fn resolve_drive(&mut self, velocity: &mut SolverVelocity, h: f64) -> f64 {
-        let (Some(drive), RotationFreedom::OneAxis { axis, inverse_moment, .. }, BodyType::Dynamic) =
-            (&self.drive, self.rigid.freedom, self.body_type)
-        else {
-            return 0.0;
-        };
-        if inverse_moment == 0.0 {
-            return 0.0;
-        }
-        let rate = axis.dot(velocity.angular - self.parent_velocity.angular);
-        let change = drive.resolve(self.swing, rate - self.driven, inverse_moment, h) - rate;
-        self.driven += change;
-        velocity.turn(axis * (change / inverse_moment));
-        change.abs()
-    }
-
-    /// Moves on by `h`, and brings `velocity` and `delta_pose` up to the new pose. Returns the loads' work.
-    pub fn drift(
+    /// Returns the work that the external forces did.
+    fn integrate_position(
         &mut self,
         velocity: &mut SolverVelocity,
-        delta_pose: &mut DeltaPose,
+        pose: &mut DeltaPose,
         h: f64,
     ) -> f64 {
         if self.body_type == BodyType::Static {
             return 0.0;
         }
-        self.absorb(velocity);
-        // In flight, the mean velocity keeps to the parabola.
+        self.store_impulses(velocity);
+        // The velocity is that at the end of the substep. A body in flight moves at the mean one, which
+        // keeps it on its parabola; a pressed body moves at the one that its contacts have agreed on.
         let lag = if self.is_pressed { DVec3::ZERO } else { self.acceleration * (h / 2.0) };
-        let (travel, spin) = ((self.rigid.velocity - lag) * h, velocity.angular);
-        let turn = (spin - self.parent_velocity.angular) * h;
+        let travel = (self.rigid.velocity - lag) * h;
         self.rigid.position += travel;
-        if self.is_pressed && self.drive.is_none() && turn.length_squared() < CREEP * CREEP {
+        let start_spin = velocity.angular;
+        self.rotate((start_spin - self.parent_velocity.angular) * h, h);
+
+        *velocity = self.velocity();
+        self.elapsed += h;
+        let turned = (start_spin + velocity.angular) * (h / 2.0);
+        let mut rotation = self.rigid.spin.rotation * self.start_rotation.conjugate();
+        if self.parent_velocity.angular != DVec3::ZERO {
+            rotation = rotation_from_vector(self.parent_velocity.angular * self.elapsed) * rotation;
+        }
+        *pose = DeltaPose {
+            position: self.rigid.position + self.parent_velocity.linear * self.elapsed,
+            rotation: rotation_matrix(rotation),
+            rolled_angle: pose.rolled_angle + turned,
+        };
+        let own_turn = turned - self.parent_velocity.angular * h;
+        self.mass * self.acceleration.dot(travel) + self.torque.dot(own_turn)
+    }
+
+    /// Turns freely for `h`, in which the present ω would cover the angle `turn`.
+    fn rotate(&mut self, turn: DVec3, h: f64) {
+        if self.is_pressed && self.drive.is_none() && turn.length_squared() < SLOW_TURN * SLOW_TURN
+        {
             let rotation = DQuat::from_vec4((turn / 2.0).extend(1.0)) * self.rigid.spin.rotation;
+            // One step of Newton's method for 1/|q|, from 1.
             self.rigid.spin.rotation = rotation * (1.5 - 0.5 * rotation.length_squared());
         } else {
             self.rigid.drift_quickly(self.rigid.spin.momentum * h);
@@ -216,51 +252,5 @@ impl SolverBody {
         if let Some(drive) = &self.drive {
             self.rigid.angle = self.rigid.angle.clamp(drive.limits[0], drive.limits[1]);
         }
-        *velocity = self.velocity();
-        self.elapsed += h;
-        let swept = (spin + velocity.angular) * (h / 2.0);
-        let mut turn = self.rigid.spin.rotation * self.start.1.conjugate();
-        if self.parent_velocity.angular != DVec3::ZERO {
-            turn = rotation_from_vector(self.parent_velocity.angular * self.elapsed) * turn;
-        }
-        *delta_pose = DeltaPose {
-            position: self.rigid.position + self.parent_velocity.linear * self.elapsed,
-            turn: rotation_matrix(turn),
-            swept: delta_pose.swept + swept,
-        };
-        self.mass * self.acceleration.dot(travel) + self.torque.dot(swept)
-    }
-
-    /// Twice the kinetic energy that `velocity` stands for, and its terms in a blend toward `other`.
-    pub fn energy_terms(&self, velocity: &SolverVelocity, other: &SolverVelocity) -> DVec3 {
-        let momentum = self.rigid.spin.momentum + velocity.angular_impulse;
-        let (dv, dw, dl) = (
-            other.linear - velocity.linear,
-            other.angular - velocity.angular,
-            other.angular_impulse - velocity.angular_impulse,
-        );
-        DVec3::new(
-            self.mass * velocity.linear.length_squared() + momentum.dot(velocity.angular),
-            2.0 * (self.mass * velocity.linear.dot(dv) + momentum.dot(dw)),
-            self.mass * dv.length_squared() + dl.dot(dw),
-        )
-    }
-
-    /// The most that any point of it can be moving at.
-    pub fn speed(&self) -> f64 {
-        (self.rigid.velocity + self.parent_velocity.linear).length()
-            + (self.rigid.angular_velocity() + self.parent_velocity.angular).length()
-                * self.bounding_radius
-    }
-
-    /// A body that nothing presses on is drifting, however slowly. One that is being pushed out of an
-    /// overlap has no velocity, but still gets somewhere in a tick of `dt`.
-    pub fn is_still(&self, dt: f64) -> bool {
-        if self.body_type != BodyType::Dynamic {
-            return self.speed() == 0.0;
-        }
-        let turn = 2.0 * (self.rigid.spin.rotation * self.start.1.conjugate()).xyz().length();
-        let travel = self.rigid.position.distance(self.start.0) + turn * self.bounding_radius;
-        self.was_pressed && self.speed().max(travel / dt) < STILL_SPEED * self.size
     }
 }

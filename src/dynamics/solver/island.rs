@@ -1,129 +1,126 @@
-//! One group of touching bodies, laid out for the solver.
-
-use core::mem::take;
+//! Laying one island out for the solver, and collecting its results.
 
 use bevy::platform::collections::HashMap;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::{
-    body::SolverBody, contact_constraint::ContactConstraint, lanes::Lanes, scratch::ScratchPool,
-    step_params::StepParams, substeps::Solver,
+    body::{SolverBodies, SolverBody},
+    contact::{constraint::IslandContact, set::ContactConstraints},
+    hinges::HingeConstraints,
+    lanes::Lanes,
+    scratch::ScratchPool,
+    step_params::StepParams,
+    substeps::run_substeps,
 };
 use crate::{
-    body::state::BodyType,
-    collision::{broad_phase::CollisionWorld, contacts::Manifold, narrow_phase::ContactManifold},
+    body::id::BodyId,
+    collision::{
+        contact_graph::{ContactGraph, ManifoldId},
+        record::ManifoldRecord,
+        world::CollisionWorld,
+    },
+    dynamics::{
+        bodies::Bodies,
+        constraint_graph::color_edges,
+        islands::{EdgeKind, Island},
+    },
     forces::active::ActiveBodies,
-    math::parallel::par_map,
+    math::motion::rigid::RigidState,
 };
 
-/// With fewer manifolds than this, too many lanes would be empty.
-const WORTH_LANES: usize = 12;
+/// With fewer contacts than this, too many lanes would be empty.
+const MIN_CONTACTS_FOR_LANES: usize = 12;
 
-/// Enough to be worth a thread.
-const GROUPS_PER_JOB: usize = 64;
-
-/// A manifold, with the indices of its two bodies.
-pub(crate) type Link<'a> = (&'a ContactManifold, [usize; 2]);
-
-pub(crate) struct Island {
-    /// The first stands for all that is parked.
-    pub bodies: Vec<SolverBody>,
-    pub manifolds: Vec<Manifold>,
+/// What every island is solved from.
+pub(crate) struct SolverInputs<'a> {
+    pub bodies: &'a Bodies,
+    pub world: &'a CollisionWorld,
+    pub graph: &'a ContactGraph,
+    pub active: &'a ActiveBodies,
+    pub pool: &'a ScratchPool,
+    pub dt: f64,
 }
 
-impl Island {
-    /// The bodies at the end of the tick, and `manifolds` with their impulses.
-    pub fn solve<'a>(
-        world: &CollisionWorld,
-        batch: &ActiveBodies,
-        manifolds: impl ExactSizeIterator<Item = (&'a ContactManifold, &'a Manifold)> + Clone,
-        pool: &ScratchPool,
-        dt: f64,
-    ) -> Self {
-        let mut bodies = Vec::with_capacity(world.bodies.len().min(manifolds.len() + 1) + 1);
-        let mut indices = HashMap::<u32, usize>::with_capacity(bodies.capacity());
-        bodies.push(SolverBody::fixed());
-        let mut index_of = |(id, _): (u32, u32)| {
-            let body = &world.bodies[id as usize];
-            let Some(Ok(prepared)) = body.batch.map(|index| &batch.list[index].prepared) else {
-                return 0;
-            };
-            *indices.entry(id).or_insert_with(|| {
-                bodies.push(SolverBody::new(body, prepared));
-                bodies.len() - 1
-            })
-        };
-        let links: Vec<_> =
-            manifolds.clone().map(|(found, _)| (found, found.pair.map(&mut index_of))).collect();
-        let mut island = Self { bodies, manifolds: manifolds.map(|it| *it.1).collect() };
-        if links.len() < WORTH_LANES {
-            let order: Vec<_> = (0..links.len()).map(|link| (link, link)).collect();
-            pool.with(|list| island.solve_in(0.0, list, world, &links, &order, dt));
-        } else {
-            let order = island.colored(&links);
-            dispatch!(Level::new(), simd => {
-                            let zero = f64x8::splat(simd, 0.0);
-            pool.with(|list| island.solve_in(zero, list, world, &links, &order, dt));
-                        });
-        }
-        island
-    }
+pub(crate) struct SolvedIsland {
+    /// The dynamic bodies that got an impulse, by their indices in `ActiveBodies`, at the end of the tick.
+    pub pressed_bodies: Vec<(usize, RigidState)>,
+    pub records: Vec<(ManifoldId, ManifoldRecord)>,
+}
 
-    /// A colour and an index for each link, in order. No two of one colour share a dynamic body.
-    fn colored(&self, links: &[Link]) -> Vec<(usize, usize)> {
-        let mut taken = vec![0_u64; self.bodies.len()];
-        let color = |(index, &(_, pair)): (usize, &Link)| {
-            let color = (taken[pair[0]] | taken[pair[1]]).trailing_ones();
-            let Some(bit) = 1_u64.checked_shl(color) else { return (64 + index, index) };
-            for body in
-                pair.into_iter().filter(|&body| self.bodies[body].body_type == BodyType::Dynamic)
-            {
-                taken[body] |= bit;
-            }
-            (color as usize, index)
+pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsland {
+    // Bodies are numbered as the edges name them, so that no result depends on their ids.
+    let mut states = Vec::with_capacity(island.bodies.len() + 1);
+    let mut indices = HashMap::<BodyId, usize>::with_capacity(island.bodies.len());
+    states.push(SolverBody::fixed());
+    let mut index_of = |id: BodyId| {
+        let proxy = inputs.world.body(id);
+        let active_index = inputs.bodies[id].active_index.filter(|_| proxy.activity.is_moving());
+        let Some(active_index) = active_index else { return SolverBodies::FIXED };
+        let Ok(prepared) = &inputs.active.list[active_index].prepared else {
+            return SolverBodies::FIXED;
         };
-        let mut order: Vec<_> = links.iter().enumerate().map(color).collect();
-        // Lanes cost as much as the one with the most points.
-        order.sort_by_key(|&(color, link)| (color, links[link].0.touch.points().len()));
-        order
-    }
-
-    #[inline(never)]
-    fn solve_in<R: Lanes>(
-        &mut self,
-        zero: R,
-        constraints: &mut Vec<ContactConstraint<R>>,
-        world: &CollisionWorld,
-        links: &[Link],
-        order: &[(usize, usize)],
-        dt: f64,
-    ) {
-        let params = StepParams::new(&self.bodies, links, dt);
-        let colors = order.chunk_by(|one, other| one.0 == other.0);
-        let groups: Vec<_> = colors.flat_map(|color| color.chunks(R::COUNT)).collect();
-        let build = |(constraint, group): (&mut ContactConstraint<R>, &&[(usize, usize)])| {
-            let counts = group.iter().map(|&(_, link)| links[link].0.touch.points().len());
-            *constraint = ContactConstraint::empty(
-                zero,
-                take(&mut constraint.points),
-                counts.fold(0, usize::max),
-            );
-            for (lane, &(_, link)) in group.iter().enumerate() {
-                let sides = links[link].0.pair.map(|id| world.side(id));
-                constraint.fill(lane, links[link], sides, &self.manifolds[link], params.substep);
-            }
-        };
-        constraints.resize_with(constraints.len().max(groups.len()), || {
-            ContactConstraint::empty(zero, Vec::new(), 0)
-        });
-        let constraints = &mut constraints[..groups.len()];
-        let jobs = constraints.chunks_mut(GROUPS_PER_JOB).zip(groups.chunks(GROUPS_PER_JOB));
-        par_map(jobs, |(constraints, groups)| constraints.iter_mut().zip(groups).for_each(build));
-        Solver::new(zero, &mut self.bodies, constraints, params).run();
-        for (constraint, group) in constraints.iter().zip(groups) {
-            for (lane, &(_, link)) in group.iter().enumerate() {
-                constraint.record(lane, &mut self.manifolds[link], params.substep);
+        *indices.entry(id).or_insert_with(|| {
+            states.push(SolverBody::new(active_index, prepared, proxy));
+            states.len() - 1
+        })
+    };
+    let mut contacts = Vec::with_capacity(island.edges.len());
+    for edge in &island.edges {
+        let bodies = edge.bodies.map(&mut index_of);
+        match edge.kind {
+            EdgeKind::Contact(id) => {
+                contacts.push(IslandContact::new(id, bodies, inputs.world, inputs.graph))
             }
         }
     }
+
+    let params = StepParams::new(&states, &contacts, inputs.dt);
+    let mut bodies = SolverBodies::new(states);
+    let records = if contacts.len() < MIN_CONTACTS_FOR_LANES {
+        let one_by_one: Vec<_> = contacts.iter().enumerate().collect();
+        solve_in_lanes(0.0, &mut bodies, &one_by_one, &params, inputs.pool)
+    } else {
+        let colored = by_color(&contacts, &bodies.states);
+        dispatch!(Level::new(), simd => {
+            solve_in_lanes(f64x8::splat(simd, 0.0), &mut bodies, &colored, &params, inputs.pool)
+        })
+    };
+    let pressed = bodies.states.iter().filter(|body| body.is_dynamic() && body.was_pressed);
+    let pressed_bodies =
+        pressed.filter_map(|body| Some((body.active_index?, body.rigid))).collect();
+    SolvedIsland { pressed_bodies, records }
+}
+
+/// Each contact with its colour, in the order of the colours.
+fn by_color<'a, 'b>(
+    contacts: &'a [IslandContact<'b>],
+    bodies: &[SolverBody],
+) -> Vec<(usize, &'a IslandContact<'b>)> {
+    let edges = contacts.iter().map(|contact| contact.bodies);
+    let colors = color_edges(edges, bodies.len(), |body| bodies[body].is_dynamic());
+    let mut colored: Vec<_> = colors.into_iter().zip(contacts).collect();
+    // Lanes cost as much as the one with the most points, so like go with like.
+    colored.sort_by_key(|(color, contact)| (*color, contact.manifold.contact.points.len()));
+    colored
+}
+
+/// Contacts of one colour share the lanes of `R`, of which `zero` is a value.
+#[inline(never)]
+fn solve_in_lanes<R: Lanes>(
+    zero: R,
+    bodies: &mut SolverBodies,
+    colored: &[(usize, &IslandContact)],
+    params: &StepParams,
+    pool: &ScratchPool,
+) -> Vec<(ManifoldId, ManifoldRecord)> {
+    let colors = colored.chunk_by(|one, other| one.0 == other.0);
+    let groups: Vec<_> = colors.flat_map(|color| color.chunks(R::COUNT)).collect();
+    pool.with(|storage| {
+        let mut contacts =
+            ContactConstraints::new(zero, storage, &groups, params.substep, params.substeps);
+        let mut hinges = HingeConstraints::new(bodies, params.substep);
+        // Hinges come last, so that a limit is never passed.
+        run_substeps(bodies, &mut [&mut contacts, &mut hinges], params);
+        contacts.records(&groups)
+    })
 }

@@ -9,6 +9,7 @@ use crate::math::simd::{
     vector::{Basis, Vector},
 };
 
+/// The most manifolds that are solved side by side.
 pub(crate) const MAX_LANES: usize = 8;
 
 /// A [`Real`] whose lanes can be read and written one by one.
@@ -66,12 +67,12 @@ impl<S: Simd> Lanes for f64x8<S> {
 
 /// One lane of a vector.
 #[inline(always)]
-pub(crate) fn get<R: Lanes>(vector: &Vector<R>, lane: usize) -> DVec3 {
+pub(crate) fn vector_lane<R: Lanes>(vector: &Vector<R>, lane: usize) -> DVec3 {
     DVec3::new(vector.x.lanes()[lane], vector.y.lanes()[lane], vector.z.lanes()[lane])
 }
 
 #[inline(always)]
-pub(crate) fn set<R: Lanes>(vector: &mut Vector<R>, lane: usize, value: DVec3) {
+pub(crate) fn set_vector_lane<R: Lanes>(vector: &mut Vector<R>, lane: usize, value: DVec3) {
     vector.x.lanes_mut()[lane] = value.x;
     vector.y.lanes_mut()[lane] = value.y;
     vector.z.lanes_mut()[lane] = value.z;
@@ -141,9 +142,9 @@ impl<R: Lanes> VelocityLanes<R> {
     pub fn scatter(&self, all: &mut [SolverVelocity], indices: &[usize; MAX_LANES]) {
         for (lane, &index) in indices[..R::COUNT].iter().enumerate() {
             let velocity = &mut all[index];
-            velocity.linear = get(&self.linear, lane);
-            velocity.angular = get(&self.angular, lane);
-            velocity.angular_impulse += get(&self.angular_impulse, lane);
+            velocity.linear = vector_lane(&self.linear, lane);
+            velocity.angular = vector_lane(&self.angular, lane);
+            velocity.angular_impulse += vector_lane(&self.angular_impulse, lane);
         }
     }
 
@@ -161,17 +162,17 @@ impl<R: Lanes> VelocityLanes<R> {
 
     /// The change of velocity at `anchor` that an impulse there makes.
     #[inline(always)]
-    pub fn response(&self, anchor: Vector<R>, push: Vector<R>) -> Vector<R> {
-        push.mul_elements(self.inverse_mass)
-            + self.inverse_tensor.to_world(anchor.cross(push)).cross(anchor)
+    pub fn response(&self, anchor: Vector<R>, impulse: Vector<R>) -> Vector<R> {
+        impulse.mul_elements(self.inverse_mass)
+            + self.inverse_tensor.to_world(anchor.cross(impulse)).cross(anchor)
     }
 }
 
 /// A [`DeltaPose`] for each lane.
 pub(crate) struct DeltaPoseLanes<R> {
     pub position: Vector<R>,
-    pub turn: Basis<R>,
-    pub swept: Vector<R>,
+    pub rotation: Basis<R>,
+    pub rolled_angle: Vector<R>,
 }
 
 impl<R: Lanes> DeltaPoseLanes<R> {
@@ -179,8 +180,8 @@ impl<R: Lanes> DeltaPoseLanes<R> {
     pub fn gather(rows: BodyLanes<R, DeltaPose>) -> Self {
         Self {
             position: rows.vector(|it| it.position),
-            turn: rows.matrix(|it| &it.turn),
-            swept: rows.vector(|it| it.swept),
+            rotation: rows.matrix(|it| &it.rotation),
+            rolled_angle: rows.vector(|it| it.rolled_angle),
         }
     }
 }

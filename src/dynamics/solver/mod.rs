@@ -1,12 +1,16 @@
-//! Substepped soft contacts with warm starting, after Catto's "Solver2D" (2024), worked in angular
-//! momentum with the exact free rotation between impulses.
+//! The solver of one island: soft constraints in substeps, with warm starting, after Erin Catto's "Solver2D"
+//! (2024). It works in angular momentum, with the exact free rotation between impulses.
+//!
+//! Start at [`island`], which lays an island out, and [`substeps`], which is the loop.
 
 pub(crate) mod body;
-pub(crate) mod contact_anchors;
-pub(crate) mod contact_constraint;
-pub(crate) mod contact_impulses;
+pub(crate) mod constraints;
+pub(crate) mod contact;
+pub(crate) mod hinges;
 pub(crate) mod island;
 pub(crate) mod lanes;
+pub(crate) mod restitution;
 pub(crate) mod scratch;
+pub(crate) mod softness;
 pub(crate) mod step_params;
 pub(crate) mod substeps;

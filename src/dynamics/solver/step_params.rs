@@ -1,105 +1,151 @@
 //! How finely an island is solved. It follows from the island's own sizes, masses and speeds, so a
-//! centimetre stack stands as well as a metre one, and one hard case does not slow the rest.
+//! centimetre stack stands as well as a metre one, and one hard island does not slow the rest.
 
 use bevy::math::DVec3;
 
-use super::{body::SolverBody, contact_impulses::STIFFNESS, island::Link};
-use crate::body::state::BodyType;
+use super::{body::SolverBody, contact::constraint::IslandContact, softness::Softness};
 
-const SUBSTEPS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
+/// The numbers of substeps to choose from. They are far apart, so that an island seldom changes its choice.
+const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 
 /// The share of its size that a body may sink under its load.
-const SINK: f64 = 0.002;
+const MAX_SINK: f64 = 0.002;
 
-/// The share of its size that a body may close in a substep, and the reach that it may turn through.
-const TRAVEL: f64 = 0.01;
-const TURN: f64 = 0.5;
+/// The share of its size that a body should close on another in a substep, at most.
+const MAX_APPROACH: f64 = 0.01;
 
-/// The passes a substep, and the substeps a tick, that an island may spend on precision alone, times its
-/// manifolds and its bodies. So a lone body gets many even on a rough floor, and a pile gets none.
-const BUDGET: usize = 384;
+/// The phase, in radians, that a body's spin and wobble should advance in a substep, at most.
+const MAX_PHASE: f64 = 0.5;
+
+/// What an island may spend on precision alone, as iterations or substeps times its contacts times its
+/// bodies. So a lone body gets many even on a rough floor, and a pile gets none.
+const PRECISION_BUDGET: usize = 384;
+
+/// The most iterations of a pass, and the most substeps, that the budget can buy.
+const MAX_FOR_PRECISION: usize = 32;
+
+/// A contact may be hit in this tick if it closes this many times its separation at its present speed.
+const LOOKAHEAD: f64 = 1.5;
+
+/// An approach faster than this many substeps of free fall is an impact.
+const IMPACT_FALLS: f64 = 4.0;
+
+/// The tolerance, as a share of an impact's speed. A flat landing stays flat only if its corners are
+/// solved alike to the last digits.
+const IMPACT_TOLERANCE: f64 = 1e-8;
+
+/// The tolerance with no impact, as a share of the speed that a substep of free fall gives.
+const RESTING_TOLERANCE: f64 = 1e-4;
+
+/// A contact carries weight if the cosine between its normal and the vertical is over this.
+const SUPPORT_COSINE: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 pub(crate) struct StepParams {
     pub substeps: u32,
     /// In seconds.
     pub substep: f64,
-    pub max_passes: usize,
-    /// Passes stop once none changes a speed by more than this.
+    /// Of each pass.
+    pub max_iterations: usize,
+    /// A pass stops once an iteration changes no speed by more than this.
     pub tolerance: f64,
+    /// Whether any contact has restitution.
+    pub can_bounce: bool,
 }
 
 impl StepParams {
-    pub fn new(bodies: &[SolverBody], links: &[Link], dt: f64) -> Self {
-        let approach_speed = |&(found, [a, b]): &Link| {
-            let speed_at = |body: &SolverBody, point| {
-                (body.rigid.velocity_at(point) + body.parent_velocity.linear)
-                    .dot(found.touch.normal)
-            };
-            let speeds = found.touch.points().iter().map(|&(point, _)| {
-                speed_at(&bodies[a], point) - speed_at(&bodies[b], point - found.advance)
-            });
-            let speed = speeds.fold(0.0, f64::max);
-            if 1.5 * speed * dt > found.separation() { speed } else { 0.0 }
-        };
-        let moving =
-            bodies.iter().filter(|body| body.body_type == BodyType::Dynamic).count().max(1);
-        let affordable = (BUDGET / links.len() / moving).clamp(1, 32);
-        let (mut for_precision, mut fastest) = (0.0_f64, 0.0_f64);
+    pub fn new(bodies: &[SolverBody], contacts: &[IslandContact], dt: f64) -> Self {
+        let dynamic_count = bodies.iter().filter(|body| body.is_dynamic()).count();
+        let affordable = (PRECISION_BUDGET / (contacts.len() * dynamic_count).max(1))
+            .clamp(1, MAX_FOR_PRECISION);
+        let (mut for_precision, mut fastest_approach) = (0.0_f64, 0.0_f64);
         if affordable > 1 {
-            for link in links {
-                let speed = approach_speed(link);
-                (for_precision, fastest) =
-                    (for_precision.max(speed * dt / (TRAVEL * link.0.size)), fastest.max(speed));
+            for contact in contacts {
+                let speed = approach_speed(bodies, contact, dt);
+                for_precision =
+                    for_precision.max(speed * dt / (MAX_APPROACH * contact.manifold.size));
+                fastest_approach = fastest_approach.max(speed);
             }
-            for rigid in bodies.iter().map(|body| &body.rigid) {
-                for_precision = for_precision
-                    .max(rigid.freedom.phase(rigid.spin.rotation, rigid.spin.momentum * dt) / TURN);
+            for SolverBody { rigid, .. } in bodies {
+                let phase = rigid.freedom.phase(rigid.spin.rotation, rigid.spin.momentum * dt);
+                for_precision = for_precision.max(phase / MAX_PHASE);
             }
         }
-        let needed = (load_frequency(bodies, links) * dt / STIFFNESS)
-            .max(for_precision.min(affordable as f64));
+        let for_load = load_frequency(bodies, contacts) * dt / Softness::PHASE_PER_SUBSTEP;
+        let needed = for_load.max(for_precision.min(affordable as f64));
+        let [.., most] = SUBSTEP_COUNTS;
         let substeps =
-            SUBSTEPS.into_iter().find(|&count| f64::from(count) >= needed).unwrap_or(128);
+            SUBSTEP_COUNTS.into_iter().find(|&count| f64::from(count) >= needed).unwrap_or(most);
         let substep = dt / f64::from(substeps);
+
         let fall =
             bodies.iter().map(|body| body.acceleration.length()).fold(0.0, f64::max) * substep;
+        let is_impact = fastest_approach > IMPACT_FALLS * fall;
         Self {
             substeps,
             substep,
-            max_passes: affordable,
-            // A flat landing stays flat only if its corners are solved alike to the last digits.
-            tolerance: if fastest > 4.0 * fall { 1e-8 * fastest } else { 1e-4 * fall },
+            max_iterations: affordable,
+            tolerance: if is_impact {
+                IMPACT_TOLERANCE * fastest_approach
+            } else {
+                RESTING_TOLERANCE * fall
+            },
+            can_bounce: contacts.iter().any(|contact| contact.material.restitution > 0.0),
         }
     }
 }
 
-/// The angular frequency that contacts need for no body to sink by more than [`SINK`].
-///
-/// The load is found by handing each body's weight down to those that it rests on. The last tick's
-/// impulses would give it too, but every impact would then slow a whole pile.
-fn load_frequency(bodies: &[SolverBody], links: &[Link]) -> f64 {
-    let weight: DVec3 = bodies.iter().map(|body| body.acceleration * body.mass).sum();
-    let down = weight.normalize_or_zero();
-    let mut supports: Vec<_> = (links
-        .iter()
-        .filter(|(found, _)| found.touch.normal.dot(down).abs() > 0.5))
-    .map(|&(found, [a, b])| if found.touch.normal.dot(down) > 0.0 { (a, b) } else { (b, a) })
-    .map(|(upper, lower)| (bodies[upper].rigid.position.dot(down), upper, lower))
-    .filter(|&(_, upper, _)| bodies[upper].mass > 0.0)
-    .collect();
-    supports.sort_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
+/// The speed of the contact's fastest closing point, or zero if it will not be hit in this tick.
+fn approach_speed(bodies: &[SolverBody], contact: &IslandContact, dt: f64) -> f64 {
+    let (manifold, [a, b]) = (contact.manifold, contact.bodies.map(|index| &bodies[index]));
+    let speed_at = |body: &SolverBody, point| {
+        (body.rigid.velocity_at(point) + body.parent_velocity.linear).dot(manifold.contact.normal)
+    };
+    let speeds = manifold.contact.points.iter().map(|point| {
+        speed_at(a, point.position) - speed_at(b, point.position - manifold.sweep_offset)
+    });
+    let speed = speeds.fold(0.0, f64::max);
+    if LOOKAHEAD * speed * dt > manifold.separation() { speed } else { 0.0 }
+}
 
-    let mut forces: Vec<_> =
+/// One body resting on another.
+struct Support {
+    upper: usize,
+    lower: usize,
+    /// How far down the upper one is.
+    depth: f64,
+}
+
+/// The angular frequency that contacts need for no body to sink by more than [`MAX_SINK`].
+///
+/// A contact of frequency ω under a mass m is a spring of stiffness m·ω², so a load W sinks it by
+/// W / (m·ω²). The load is found by handing each body's weight down to those that it rests on. The last
+/// tick's impulses would give it too, but every impact would then slow a whole pile.
+fn load_frequency(bodies: &[SolverBody], contacts: &[IslandContact]) -> f64 {
+    let down =
+        bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
+    let support = |contact: &IslandContact| {
+        let (cosine, [a, b]) = (contact.manifold.contact.normal.dot(down), contact.bodies);
+        let (upper, lower) = if cosine > 0.0 { (a, b) } else { (b, a) };
+        let depth = bodies[upper].rigid.position.dot(down);
+        (cosine.abs() > SUPPORT_COSINE && bodies[upper].mass > 0.0).then_some(Support {
+            upper,
+            lower,
+            depth,
+        })
+    };
+    let mut supports: Vec<_> = contacts.iter().filter_map(support).collect();
+    supports
+        .sort_by(|one, other| one.depth.total_cmp(&other.depth).then(one.upper.cmp(&other.upper)));
+
+    let mut loads: Vec<_> =
         bodies.iter().map(|body| body.acceleration.length() * body.mass).collect();
-    for resting in supports.chunk_by(|one, other| one.1 == other.1) {
-        let share = forces[resting[0].1] / resting.len() as f64;
-        resting.iter().for_each(|&(_, _, lower)| forces[lower] += share);
+    for of_one_body in supports.chunk_by(|one, other| one.upper == other.upper) {
+        let share = loads[of_one_body[0].upper] / of_one_body.len() as f64;
+        for support in of_one_body {
+            loads[support.lower] += share;
+        }
     }
-    let squares = bodies
-        .iter()
-        .zip(forces)
-        .filter(|(body, _)| body.mass > 0.0)
-        .map(|(body, load)| load / (body.mass * SINK * body.size));
-    squares.fold(0.0, f64::max).sqrt()
+    let loaded = bodies.iter().zip(loads).filter(|(body, _)| body.mass > 0.0);
+    loaded.map(|(body, load)| load / (body.mass * MAX_SINK * body.size)).fold(0.0, f64::max).sqrt()
 }

@@ -1,249 +1,122 @@
 //! The substeps of one island.
-
-use bevy::{
-    math::{DMat3, DVec3},
-    utils::default,
-};
+//!
+//! Each substep is a whole small step: forces, warm start, solve, move, relax. Many small steps of one
+//! iteration converge far better than one step of many, since each sees where the bodies have got to
+//! (Macklin and others, "Small Steps in Physics Simulation", 2019).
 
 use super::{
-    body::{DeltaPose, SolverBody, SolverVelocity},
-    contact_constraint::ContactConstraint,
-    contact_impulses::Pass,
-    lanes::{BodyLanes, DeltaPoseLanes, Lanes, VelocityLanes},
+    body::SolverBodies,
+    constraints::{Constraints, Pass},
+    restitution::{kinetic_energy, limit_bounce},
     step_params::StepParams,
 };
-use crate::{body::state::BodyType, math::simd::real::Mask};
 
-/// A body that turns by more than this many radians in a tick has its points weighed in each substep.
-const SMALL_TURN: f64 = 0.1;
-
-/// Runs a block on each of some constraints, compiled for the instructions that their lanes stand for.
-macro_rules! each {
-    ($solver:ident, |$constraint:ident| $block:block) => {
-        $solver.zero.vectorize(
-            #[inline(always)]
-            || for $constraint in &mut *$solver.constraints $block,
-        )
-    };
-}
-
-pub(crate) struct Solver<'a, R> {
-    bodies: &'a mut [SolverBody],
-    constraints: &'a mut [ContactConstraint<R>],
-    velocities: Vec<SolverVelocity>,
-    delta_pose: Vec<DeltaPose>,
-    hinged: Vec<usize>,
-    params: StepParams,
-    zero: R,
-}
-
-impl<'a, R: Lanes> Solver<'a, R> {
-    pub fn new(
-        zero: R,
-        bodies: &'a mut [SolverBody],
-        constraints: &'a mut [ContactConstraint<R>],
-        params: StepParams,
-    ) -> Self {
-        let start = |body: &SolverBody| DeltaPose {
-            position: body.rigid.position,
-            turn: DMat3::IDENTITY,
-            swept: DVec3::ZERO,
-        };
-        Self {
-            velocities: bodies.iter().map(SolverBody::velocity).collect(),
-            delta_pose: bodies.iter().map(start).collect(),
-            hinged: (0..bodies.len()).filter(|&index| bodies[index].drive.is_some()).collect(),
-            bodies,
-            constraints,
-            params,
-            zero,
-        }
-    }
-
-    pub fn run(mut self) {
-        let h = self.params.substep;
-        let can_bounce =
-            self.constraints.iter().flat_map(|it| it.restitution.lanes()).any(|&it| it > 0.0);
-        self.update_anchors(true);
-        for _ in 0..self.params.substeps {
-            let mut energy = 0.0;
-            if can_bounce {
-                energy = self.energy_terms(&self.velocities).x;
-                self.record_approach_speeds();
-            }
-            for (body, velocity) in self.bodies.iter_mut().zip(&mut self.velocities) {
-                body.push(velocity, h);
-                body.is_pressed = false;
-            }
-            self.warm_start();
-            self.converge(Pass::Push);
-
-            let states = self.velocities.iter_mut().zip(&mut self.delta_pose);
-            for (body, (velocity, delta_pose)) in self.bodies.iter_mut().zip(states) {
-                energy += 2.0 * body.drift(velocity, delta_pose, h);
-            }
-            self.update_anchors(false);
-            self.converge(Pass::Relax);
-            if can_bounce && self.has_hit() {
-                self.bounce(energy);
-            } else {
-                each!(self, |constraint| { constraint.accumulate_impulse() });
-            }
-            for (body, velocity) in self.bodies.iter_mut().zip(&mut self.velocities) {
-                body.absorb(velocity);
-            }
-        }
-    }
-
-    fn update_anchors(&mut self, is_first: bool) {
-        let fast = SMALL_TURN / (self.params.substep * f64::from(self.params.substeps));
-        let zero = self.zero;
-        each!(self, |constraint| {
-            let [first, second] = constraint.bodies;
-            constraint.update_anchors([
-                &DeltaPoseLanes::gather(BodyLanes::new(zero, &self.delta_pose, &first)),
-                &DeltaPoseLanes::gather(BodyLanes::new(zero, &self.delta_pose, &second)),
-            ]);
-            let is_fast =
-                |&index: &usize| self.velocities[index].angular.length_squared() > fast * fast;
-            if is_first
-                || constraint.are_masses_stale()
-                || first[..R::COUNT].iter().chain(&second[..R::COUNT]).any(is_fast)
-            {
-                let [a, b] = &gather(constraint, &self.velocities);
-                let bounding_radii = [
-                    BodyLanes::new(zero, self.bodies, &first).scalar(|body| body.bounding_radius),
-                    BodyLanes::new(zero, self.bodies, &second).scalar(|body| body.bounding_radius),
-                ];
-                constraint.update_effective_masses([a, b], bounding_radii);
-            }
-        });
-    }
-
-    fn record_approach_speeds(&mut self) {
-        let zero = self.zero;
-        each!(self, |constraint| {
-            if zero.less(constraint.restitution).any() {
-                let [first, second] = &constraint.bodies;
-                let accelerations = [
-                    BodyLanes::new(zero, self.bodies, first).vector(|body| body.acceleration),
-                    BodyLanes::new(zero, self.bodies, second).vector(|body| body.acceleration),
-                ];
-                let velocities = gather(constraint, &self.velocities);
-                constraint.record_approach_speeds(&velocities, accelerations, self.params.substep);
-            }
-        });
-    }
-
-    fn warm_start(&mut self) {
-        each!(self, |constraint| {
-            let mut velocities = gather(constraint, &self.velocities);
-            constraint.warm_start(&mut velocities);
-            scatter(constraint, &velocities, &mut self.velocities);
-        });
-    }
-
-    /// Repeats `pass` until it changes nothing or may not, and marks the bodies that are pressed.
-    fn converge(&mut self, pass: Pass) {
-        let StepParams { max_passes, tolerance, substep, .. } = self.params;
-        for _ in 0..max_passes {
-            let mut changes = self.zero;
-            each!(self, |constraint| {
-                let mut velocities = gather(constraint, &self.velocities);
-                changes = constraint.solve(&mut velocities, pass, substep.recip()).max(changes);
-                scatter(constraint, &velocities, &mut self.velocities);
-            });
-            let mut change = changes.lanes().iter().copied().fold(0.0, f64::max);
-            // Last, so that a limit is never passed.
-            for &index in &self.hinged {
-                let body = &mut self.bodies[index];
-                let speed =
-                    body.resolve_drive(&mut self.velocities[index], substep) * body.bounding_radius;
-                change = change.max(speed * speed);
-            }
-            if change <= tolerance * tolerance {
-                break;
-            }
-        }
-        each!(self, |constraint| {
-            for (lane, &normal_impulse) in constraint.normal_impulse().lanes().iter().enumerate() {
-                for side in &constraint.bodies {
-                    let body = &mut self.bodies[side[lane]];
-                    body.is_pressed |= normal_impulse > 0.0;
-                    body.was_pressed |= normal_impulse > 0.0;
-                }
-            }
-        });
-    }
-
-    fn has_hit(&mut self) -> bool {
-        let mut has_hit = false;
-        each!(self, |constraint| { has_hit |= constraint.has_hit() });
-        has_hit
-    }
-
-    /// Newton's rule can add energy when there is friction, or more than one contact. So only as much of
-    /// the bounce is kept as leaves no more than `energy`, which is twice what the bodies had.
-    fn bounce(&mut self, energy: f64) {
-        each!(self, |constraint| { constraint.set_rebound_speeds(self.params.substep) });
-        let (before, stopped) = (self.constraints.to_vec(), self.velocities.clone());
-        self.converge(Pass::Bounce);
-
-        let is_driven = self.bodies.iter().any(|body| {
-            body.body_type == BodyType::Kinematic && body.speed() != 0.0
-                || body.parent_velocity != default()
-                || body.drive.is_some_and(|it| it.motor_torque + it.frequency > 0.0)
-        });
-        let DVec3 { x: c, y: b, z: a } = self.energy_terms(&stopped) - DVec3::X * energy;
-        let share = if is_driven || a + b + c <= 0.0 {
-            1.0
-        } else {
-            ((b * b - 4.0 * a * c).sqrt() - b) / (2.0 * a)
-        };
-        let share = if share > 0.0 { share.min(1.0) } else { 0.0 };
-        for (velocity, stopped) in self.velocities.iter_mut().zip(stopped) {
-            velocity.linear = stopped.linear.lerp(velocity.linear, share);
-            velocity.angular = stopped.angular.lerp(velocity.angular, share);
-            velocity.angular_impulse =
-                stopped.angular_impulse.lerp(velocity.angular_impulse, share);
-        }
-        let mut before = before.into_iter();
-        each!(self, |constraint| {
-            if let Some(before) = before.next() {
-                let bounced = core::mem::replace(constraint, before);
-                constraint.after_bounce(&bounced, share);
-            }
-        });
-    }
-
-    /// Twice the kinetic energy along a blend from `start` to the present velocities: c + b·s + a·s².
-    fn energy_terms(&self, start: &[SolverVelocity]) -> DVec3 {
-        let all = self.bodies.iter().zip(start).zip(&self.velocities);
-        all.filter(|((body, _), _)| body.body_type == BodyType::Dynamic)
-            .map(|((body, start), now)| body.energy_terms(start, now))
-            .sum()
-    }
-}
-
-#[inline(always)]
-fn gather<R: Lanes>(
-    constraint: &ContactConstraint<R>,
-    all: &[SolverVelocity],
-) -> [VelocityLanes<R>; 2] {
-    let ([first, second], zero) = (&constraint.bodies, constraint.size.splat(0.0));
-    [
-        VelocityLanes::gather(BodyLanes::new(zero, all, first)),
-        VelocityLanes::gather(BodyLanes::new(zero, all, second)),
-    ]
-}
-
-/// Lanes share only bodies that nothing moves, so none undoes another's work.
-#[inline(always)]
-fn scatter<R: Lanes>(
-    constraint: &ContactConstraint<R>,
-    [a, b]: &[VelocityLanes<R>; 2],
-    all: &mut [SolverVelocity],
+/// Takes `bodies` through a tick. Each iteration solves the kinds of `constraints` in order, so the last
+/// kind holds exactly.
+pub(crate) fn run_substeps(
+    bodies: &mut SolverBodies,
+    constraints: &mut [&mut dyn Constraints],
+    params: &StepParams,
 ) {
-    a.scatter(all, &constraint.bodies[0]);
-    b.scatter(all, &constraint.bodies[1]);
+    let h = params.substep;
+    constraints.iter_mut().for_each(|kind| kind.update(bodies));
+    for _ in 0..params.substeps {
+        let start_energy = if params.can_bounce { kinetic_energy(bodies) } else { 0.0 };
+        constraints.iter_mut().for_each(|kind| kind.begin_substep(bodies));
+        bodies.integrate_velocities(h);
+        constraints.iter_mut().for_each(|kind| kind.after_forces(bodies));
+        constraints.iter_mut().for_each(|kind| kind.warm_start(bodies));
+        iterate(bodies, constraints, Pass::Biased, params);
+
+        let work = bodies.integrate_positions(h);
+        constraints.iter_mut().for_each(|kind| kind.update(bodies));
+        iterate(bodies, constraints, Pass::Relax, params);
+
+        let mut kept = None;
+        if params.can_bounce && constraints.iter_mut().any(|kind| kind.has_hit()) {
+            constraints.iter_mut().for_each(|kind| kind.begin_restitution());
+            let before = bodies.velocities.clone();
+            iterate(bodies, constraints, Pass::Restitution, params);
+            kept = Some(limit_bounce(bodies, &before, start_energy + work));
+        }
+        constraints.iter_mut().for_each(|kind| kind.end_substep(kept));
+        bodies.store_impulses();
+    }
+}
+
+/// Repeats `pass` until it changes nothing, or has had all its iterations.
+fn iterate(
+    bodies: &mut SolverBodies,
+    constraints: &mut [&mut dyn Constraints],
+    pass: Pass,
+    params: &StepParams,
+) {
+    for _ in 0..params.max_iterations {
+        let change =
+            constraints.iter_mut().map(|kind| kind.solve(bodies, pass)).fold(0.0, f64::max);
+        if change <= params.tolerance * params.tolerance {
+            break;
+        }
+    }
+    constraints.iter_mut().for_each(|kind| kind.mark_pressed(bodies));
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::math::DVec3;
+
+    use super::*;
+    use crate::{body::state::BodyType, dynamics::solver::body::SolverBody};
+
+    /// A massless rod of unit length between the centres of bodies 1 and 2.
+    struct Rod {
+        h: f64,
+    }
+
+    impl Constraints for Rod {
+        fn update(&mut self, _: &mut SolverBodies) {}
+        fn begin_substep(&mut self, _: &SolverBodies) {}
+        fn warm_start(&mut self, _: &mut SolverBodies) {}
+
+        fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+            let between = bodies.poses[2].position - bodies.poses[1].position;
+            let [_, a, b] = &mut bodies.velocities[..] else { unreachable!() };
+            let (axis, relative) = (between.normalize(), b.linear - a.linear);
+            let error = match pass {
+                Pass::Biased => ((between + relative * self.h).length() - 1.0) / self.h,
+                _ => relative.dot(axis),
+            };
+            let impulse = axis * error / (a.inverse_mass.x + b.inverse_mass.x);
+            a.linear += impulse * a.inverse_mass;
+            b.linear -= impulse * b.inverse_mass;
+            error * error
+        }
+    }
+
+    #[test]
+    fn an_edge_that_is_no_contact_swings_two_masses_about_their_common_centre() {
+        let mass = |mass: f64, x: f64, speed: f64| {
+            let mut body = SolverBody::fixed();
+            (body.body_type, body.mass) = (BodyType::Dynamic, mass);
+            (body.rigid.position, body.rigid.velocity) = (DVec3::X * x, DVec3::Y * speed);
+            body.rigid.inverse_mass = DVec3::splat(mass.recip());
+            body
+        };
+        let mut bodies = SolverBodies::new(vec![
+            SolverBody::fixed(),
+            mass(3.0, -0.25, -0.25),
+            mass(1.0, 0.75, 0.75),
+        ]);
+        let params = StepParams {
+            substeps: 1000,
+            substep: 1e-3,
+            max_iterations: 8,
+            tolerance: 0.0,
+            can_bounce: false,
+        };
+        run_substeps(&mut bodies, &mut [&mut Rod { h: params.substep }], &params);
+        let after_one_radian = DVec3::new(1_f64.cos(), 1_f64.sin(), 0.0);
+        assert!(bodies.states[1].rigid.position.distance(after_one_radian * -0.25) < 1e-6);
+        assert!(bodies.states[2].rigid.position.distance(after_one_radian * 0.75) < 1e-6);
+    }
 }

@@ -139,20 +139,6 @@ impl HingeDrive {
         HingeState { angle, rate, acceleration: acceleration(angle) }
     }
 
-    /// The rate after an implicit step of `h`, given the rate that everything else leads to. A contact
-    /// solver repeats this among its contacts.
-    #[cfg(feature = "contacts")]
-    pub fn resolve(&self, start: HingeState, free: f64, inverse_moment: f64, h: f64) -> f64 {
-        let stiffness = self.frequency * self.frequency * h;
-        let softness = (1.0 + h * (2.0 * self.damping_ratio * self.frequency + stiffness)).recip();
-        let sprung = (free - stiffness * (start.angle - self.rest)) * softness;
-        let [low, high] = self.limits.map(|limit| (limit - start.angle) / h);
-        self.motor_and_friction(start, inverse_moment, h * softness, h)
-            .apply(sprung)
-            .max(low.min(0.0))
-            .min(high.max(0.0))
-    }
-
     /// What the motor and the friction can do to the rate in `time`.
     fn motor_and_friction(
         &self,
@@ -177,11 +163,11 @@ impl HingeDrive {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct HingeState {
-    pub angle: f64,
-    pub rate: f64,
+struct HingeState {
+    angle: f64,
+    rate: f64,
     /// From the loads and the spring.
-    pub acceleration: f64,
+    acceleration: f64,
 }
 
 struct MotorAndFriction {

@@ -1,7 +1,9 @@
 //! A window in which to pick a body, read it and edit it.
 
 mod editor;
+mod inspected;
 mod picking;
 mod window;
 
-pub use window::{Inspected, TumbleInspectorPlugin};
+pub use inspected::Inspected;
+pub use window::TumbleInspectorPlugin;

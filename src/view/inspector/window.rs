@@ -1,6 +1,6 @@
 //! The inspector's window.
 
-use bevy::prelude::*;
+use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 use bevy_egui::{
     EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext,
     egui::{self, Align2, Color32, Ui},
@@ -9,30 +9,25 @@ use bevy_egui::{
 use super::{editor::edit_inputs, picking::pick_by_click};
 use crate::{
     body::labels::EntityLabel,
+    diagnostics::STAGE_PATHS,
     mass::tree::IsBody,
     prelude::*,
     view::widgets::{AXIS_COLORS, History, readouts},
 };
 
 /// Adds a window that lists every body. Pick one there or by clicking on it, to read its state and
-/// any [`Fault`], plot it, and edit its inputs and its parts as it moves.
+/// any [`Fault`], plot it, and edit its inputs and its parts as it moves. It also shows how long each
+/// stage of a tick takes.
 ///
 /// It adds `EguiPlugin` if that is missing, so add your own first if you have one.
 ///
 /// ```no_run
-/// # use bevy::prelude::*;
+/// # use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 /// # use bevy_tumble::prelude::*;
 /// App::new().add_plugins((DefaultPlugins, TumblePlugin::default(), TumbleInspectorPlugin));
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TumbleInspectorPlugin;
-
-/// The body that the inspector shows. None by default; a game may set it.
-#[derive(Resource, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Eq, Reflect)]
-#[reflect(Resource, Clone, Debug, Default, PartialEq)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-pub struct Inspected(pub Option<Entity>);
 
 #[derive(Resource, Default)]
 struct Plots {
@@ -91,6 +86,7 @@ fn show(
     window.default_size([330.0, screen.height() - 70.0]).vscroll(true).show(&context, |ui| {
         ui.visuals_mut().widgets.noninteractive.fg_stroke.color = Color32::from_gray(195);
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        stage_times(ui, world);
         let mut all: Vec<_> = bodies.iter(world).collect();
         all.sort_unstable_by_key(|&entity| {
             (world.get::<Static>(entity).is_some(), entity.index_u32())
@@ -110,6 +106,30 @@ fn show(
             .default_open(true)
             .show(ui, |ui| edit_inputs(ui, world, body));
     });
+}
+
+/// The time of a tick, which opens into the time of each stage.
+fn stage_times(ui: &mut Ui, world: &World) {
+    let Some(store) = world.get_resource::<DiagnosticsStore>() else { return };
+    let times: Vec<_> = STAGE_PATHS
+        .iter()
+        .filter_map(|path| {
+            Some((path.components().last()?.replace('_', " "), store.get(path)?.average()?))
+        })
+        .collect();
+    let total: f64 = times.iter().map(|(_, time)| time).sum();
+    egui::CollapsingHeader::new(format!("A tick takes {total:.2} ms")).id_salt("stages").show(
+        ui,
+        |ui| {
+            egui::Grid::new("stage times").striped(true).show(ui, |ui| {
+                for (stage, time) in times {
+                    ui.label(stage);
+                    ui.monospace(format!("{time:7.3} ms"));
+                    ui.end_row();
+                }
+            });
+        },
+    );
 }
 
 fn list(ui: &mut Ui, world: &mut World, bodies: &[Entity]) {

@@ -157,6 +157,5 @@ fn cubes_dropped_in_a_heap_barely_overlap() {
     };
     let overlaps: Vec<_> = (0..96).map(measure).collect();
     let (deepest, last) = (overlaps.iter().copied().fold(0.0, f32::max), overlaps[95]);
-    println!("deepest {deepest}, last {last}");
-    assert!(deepest < 0.05 && last < 0.005, "{deepest} m at worst, and {last} m at the end");
+    assert!(deepest < 0.04 && last < 0.005, "{deepest} m at worst, and {last} m at the end");
 }

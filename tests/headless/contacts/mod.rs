@@ -6,6 +6,7 @@ mod hits;
 mod messages;
 mod resting;
 mod rolling;
+mod sleep;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

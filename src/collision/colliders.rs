@@ -1,0 +1,83 @@
+//! The colliders of one body, as they are built from its parts.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DQuat, DVec3},
+    prelude::*,
+};
+
+use super::{
+    components::CollisionLayers, fingerprint::fingerprint, material::Material,
+    shapes::geometry::Geometry,
+};
+use crate::math::geometry::bounds::Bounds;
+
+/// On a body that collides, or on a `Collider` that has no body. The collision world shares the set.
+#[derive(Component)]
+pub(crate) struct Colliders(pub Arc<ColliderSet>);
+
+#[derive(Default)]
+pub(crate) struct ColliderSet {
+    /// In the frame of `ComputedMass`: the body's axes and origin, with its world scale applied.
+    pub pieces: Vec<Piece>,
+    /// The body above this one, which it does not collide with while it is mounted.
+    pub holder: Option<Entity>,
+    /// The same for the same shapes and materials. It leaves out the entities and their order, which
+    /// loading a scene changes.
+    pub fingerprint: u64,
+}
+
+impl ColliderSet {
+    pub fn new(pieces: Vec<Piece>, holder: Option<Entity>) -> Self {
+        let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
+        Self { pieces, holder, fingerprint }
+    }
+
+    /// The size of the thinnest piece.
+    pub fn least_size(&self) -> f64 {
+        self.pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min)
+    }
+
+    /// No point of any piece is further than this from `point`.
+    pub fn bounding_radius(&self, point: DVec3) -> f64 {
+        let furthest =
+            |bounds: Bounds| ((bounds.center() - point).abs() + bounds.half_size()).length();
+        self.pieces.iter().map(|piece| furthest(piece.bounds)).fold(0.0, f64::max)
+    }
+}
+
+/// A convex shape, a ring or a triangle mesh. Most parts are one piece, and a concave polygon is several.
+pub(crate) struct Piece {
+    /// The part that it belongs to, and its place among that part's pieces.
+    pub entity: Entity,
+    pub index: u32,
+    pub geometry: Geometry,
+    pub bounds: Bounds,
+    /// The thickness of its whole part: the scale of every tolerance.
+    pub size: f64,
+    pub is_flat: bool,
+    /// Whether it is flat and on a planar body, and so collides at any z.
+    pub is_planar: bool,
+    pub material: Material,
+    pub layers: CollisionLayers,
+    pub is_sensor: bool,
+}
+
+impl Piece {
+    /// A primitive is known by its bounds along two sets of axes, and anything else by its vertices too.
+    fn fingerprint(&self) -> u64 {
+        const SLANTED: DQuat = DQuat::from_xyzw(0.1, 0.3, 0.3, 0.9);
+        let slanted = self.geometry.bounds(SLANTED);
+        let corners = [self.bounds.min, self.bounds.max, slanted.min, slanted.max];
+        let filters = [self.layers.memberships, self.layers.filters, self.is_sensor.into()];
+        let Material { friction, restitution, rolling_resistance, spinning_resistance } =
+            self.material;
+        let values = corners
+            .into_iter()
+            .flat_map(|corner| corner.to_array())
+            .chain(filters.map(f64::from))
+            .chain([friction, restitution, rolling_resistance, spinning_resistance]);
+        fingerprint(values) ^ self.geometry.vertex_fingerprint()
+    }
+}

@@ -1,0 +1,22 @@
+//! How surfaces rub and bounce.
+
+/// The checked coefficients of one surface, or of two in contact.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Material {
+    pub friction: f64,
+    pub restitution: f64,
+    pub rolling_resistance: f64,
+    pub spinning_resistance: f64,
+}
+
+impl Material {
+    /// The coefficients of a contact between the two.
+    pub fn combine(self, other: Self) -> Self {
+        Self {
+            friction: (self.friction * other.friction).sqrt(),
+            restitution: self.restitution.max(other.restitution).min(1.0),
+            rolling_resistance: self.rolling_resistance.max(other.rolling_resistance),
+            spinning_resistance: self.spinning_resistance.max(other.spinning_resistance),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What is kept of a manifold from one tick to the next.
+//!
+//! The names of these types and of their fields are part of the scene format.
+
+use bevy::{ecs::entity::EntityMapper, prelude::*};
+
+use super::{colliders::Piece, tolerances::MAX_POINTS};
+
+/// Names two pieces: their parts, and the index of each among its part's pieces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct PairKey {
+    pub parts: [Entity; 2],
+    pub pieces: [u32; 2],
+}
+
+impl PairKey {
+    pub fn new(first: &Piece, second: &Piece) -> Self {
+        Self { parts: [first.entity, second.entity], pieces: [first.index, second.index] }
+    }
+
+    /// Whether the lower entity is first, as it is in every key that is stored.
+    pub fn is_ordered(self) -> bool {
+        self.parts[0] <= self.parts[1]
+    }
+
+    pub fn with_facets(self, facets: [u32; 2]) -> Key {
+        Key { parts: self.parts, pieces: self.pieces, facets }
+    }
+}
+
+/// Names a manifold: a [`PairKey`], and the *facet* of each piece, which is a triangle of a mesh, a link of
+/// a ring, or else zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Key {
+    pub parts: [Entity; 2],
+    pub pieces: [u32; 2],
+    pub facets: [u32; 2],
+}
+
+impl Key {
+    pub fn pair(self) -> PairKey {
+        PairKey { parts: self.parts, pieces: self.pieces }
+    }
+
+    /// With the lower entity first.
+    pub fn ordered(self) -> Self {
+        let Self { parts: [a, b], pieces: [i, j], facets: [k, l] } = self;
+        if self.pair().is_ordered() {
+            self
+        } else {
+            Self { parts: [b, a], pieces: [j, i], facets: [l, k] }
+        }
+    }
+}
+
+/// The record of two convex shapes that touch, or that may within a tick.
+///
+/// The records also save the sleep of islands. A body that is still, with nothing near it, has no
+/// manifold to save that in, so it gets a record with itself on both sides, which never touches.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tumble"]
+#[type_name = "Manifold"]
+#[cfg_attr(
+    feature = "serialize",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename = "Manifold")
+)]
+pub(crate) struct ManifoldRecord {
+    pub key: Key,
+    pub bodies: [Entity; 2],
+    pub is_sensor: bool,
+    pub is_touching: bool,
+    pub point: Vec3,
+    /// From the first toward the second.
+    pub normal: Vec3,
+    /// On the second, over the tick.
+    pub impulse: Vec3,
+    /// For warm starting. For each point: its offset from the smaller piece's pivot, and the force on the
+    /// second body.
+    pub forces: [Option<(Vec3, Vec3)>; MAX_POINTS],
+    /// For warm starting: the torque of rolling and spinning resistance on the second body.
+    pub torque: Vec3,
+    /// How long every body of its island has been still.
+    pub still_seconds: f32,
+    /// While it is asleep: one body of its island.
+    pub island: Option<Entity>,
+    /// While it is asleep: the sum of the fingerprints that its two bodies had when they fell asleep.
+    pub signature: Option<u64>,
+}
+
+impl ManifoldRecord {
+    /// One that does not touch, and has no forces.
+    pub fn new(key: Key, bodies: [Entity; 2]) -> Self {
+        Self {
+            key,
+            bodies,
+            is_sensor: false,
+            is_touching: false,
+            point: Vec3::ZERO,
+            normal: Vec3::ZERO,
+            impulse: Vec3::ZERO,
+            forces: [None; _],
+            torque: Vec3::ZERO,
+            still_seconds: 0.0,
+            island: None,
+            signature: None,
+        }
+    }
+
+    /// The record of a body with nothing near it.
+    pub fn of_lone_body(body: Entity) -> Self {
+        Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
+    }
+
+    /// New ids may put the two sides in the other order, and then they are swapped.
+    pub fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
+        for entity in self.key.parts.iter_mut().chain(&mut self.bodies).chain(&mut self.island) {
+            *entity = mapper.get_mapped(*entity);
+        }
+        if !self.key.pair().is_ordered() {
+            self.key = self.key.ordered();
+            self.bodies.reverse();
+            let forces = self.forces.iter_mut().flatten().map(|(_, force)| force);
+            for vector in forces.chain([&mut self.normal, &mut self.impulse, &mut self.torque]) {
+                *vector = -*vector;
+            }
+        }
+    }
+}
+
+/// Those of `records` that belong to one pair. They must be in the order of their keys.
+pub(crate) fn records_of_pair(records: &[ManifoldRecord], pair: PairKey) -> &[ManifoldRecord] {
+    let rest = &records[records.partition_point(|record| record.key.pair() < pair)..];
+    &rest[..rest.iter().take_while(|record| record.key.pair() == pair).count()]
+}
+
+/// The record with `key`, among `records` that are in the order of their keys.
+pub(crate) fn find_record(records: &[ManifoldRecord], key: Key) -> Option<&ManifoldRecord> {
+    records.binary_search_by_key(&key, |record| record.key).ok().map(|index| &records[index])
+}

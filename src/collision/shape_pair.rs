@@ -1,0 +1,190 @@
+//! Two pieces that are near each other, taken apart into pairs of convex shapes.
+
+use bevy::math::{DAffine3, DVec3};
+
+use super::{
+    body_proxy::ColliderRef,
+    convex_pair::{
+        points::{ContactPoint, ContactPoints},
+        scratch::NarrowPhaseScratch,
+    },
+    shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
+    tolerances::{LINEAR_SLOP, MAX_LENGTH, SPECULATIVE_MARGIN},
+    tree::to_aabb,
+    volume::Volume,
+};
+use crate::math::geometry::bounds::Bounds;
+
+/// Two pieces, and how far apart they may be and still meet within the tick.
+pub(crate) struct ShapePair<'a> {
+    colliders: [ColliderRef<'a>; 2],
+    /// How far the second moves relative to the first.
+    pub travel: DVec3,
+    /// Shapes that are further apart than this at the start cannot meet.
+    pub margin: f64,
+    pub size: f64,
+}
+
+/// Two convex shapes within the margin of each other.
+#[derive(Clone)]
+pub(crate) struct FacetPair<'a> {
+    pub shapes: [PosedConvex<'a>; 2],
+    /// The triangle of a mesh or the link of a ring that each is, or else zero.
+    pub facets: [u32; 2],
+    pub contact: ContactPoints,
+}
+
+/// One convex shape of a piece, and its number.
+struct Facet {
+    number: u32,
+    convex: Convex,
+}
+
+impl<'a> ShapePair<'a> {
+    /// As the two bodies are heading for a tick of `dt`.
+    pub fn new(colliders: [ColliderRef<'a>; 2], dt: f64) -> Self {
+        let [a, b] = colliders.map(|collider| &collider.body.trajectory);
+        // Either may be held up by something else while the other goes on falling.
+        let alone = a.acceleration.length_squared().max(b.acceleration.length_squared());
+        let acceleration = alone.max(a.acceleration.distance_squared(b.acceleration)).sqrt();
+        let turning = colliders.map(|it| it.proxy.shape.turning_distance(&it.body.trajectory));
+        let spare = acceleration * dt * dt + (turning[0] + turning[1]);
+        Self::along(colliders, (b.velocity - a.velocity) * dt, spare)
+    }
+
+    /// With the second moving by `travel` relative to the first, give or take `spare`.
+    pub fn along(colliders: [ColliderRef<'a>; 2], travel: DVec3, spare: f64) -> Self {
+        let size = colliders[0].size_with(colliders[1]);
+        Self {
+            colliders,
+            travel,
+            margin: travel.length() + spare + SPECULATIVE_MARGIN * size,
+            size,
+        }
+    }
+
+    /// Visits each two convex shapes that are within the margin, in the order of their facets.
+    pub fn for_each_facet_pair(
+        &self,
+        scratch: &mut NarrowPhaseScratch,
+        mut visit: impl FnMut(&mut NarrowPhaseScratch, FacetPair),
+    ) {
+        let [a, b] = self.colliders.map(|collider| collider.piece);
+        scratch.is_planar = a.is_planar || b.is_planar || a.is_flat && b.is_flat;
+        // The scale is held down where it would take the other piece, or the way to it, out of range.
+        let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
+        scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;
+
+        if let (Geometry::Convex(first), Geometry::Convex(second)) = (&a.geometry, &b.geometry) {
+            if let Some(pair) = self.facet_pair(scratch, [first, second], [0, 0]) {
+                visit(scratch, pair);
+            }
+            return;
+        }
+        // A ring is first taken as a solid disc, whose rim is exactly round. If the contact turns out to
+        // be in its hole, it is taken as its links instead.
+        let mut uses_links = [false; 2];
+        loop {
+            let [firsts, seconds] =
+                [0, 1].map(|side| self.facets(side, uses_links[side], scratch.is_planar));
+            let mut pairs = Vec::new();
+            for a in &firsts {
+                for b in &seconds {
+                    pairs.extend(self.facet_pair(
+                        scratch,
+                        [&a.convex, &b.convex],
+                        [a.number, b.number],
+                    ));
+                }
+            }
+            let needs_links = |side: usize| {
+                !uses_links[side] && pairs.iter().any(|pair| self.is_in_hole(side, pair))
+            };
+            match (0..2).find(|&side| needs_links(side)) {
+                Some(side) => uses_links[side] = true,
+                None => return pairs.into_iter().for_each(|pair| visit(scratch, pair)),
+            }
+        }
+    }
+
+    fn facet_pair<'b>(
+        &self,
+        scratch: &mut NarrowPhaseScratch,
+        convexes: [&'b Convex; 2],
+        facets: [u32; 2],
+    ) -> Option<FacetPair<'b>> {
+        let shapes = [0, 1].map(|side| {
+            let body = &self.colliders[side].body.trajectory;
+            PosedConvex::new(convexes[side], body.origin, body.rotation)
+        });
+        let contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
+        Some(FacetPair { shapes, facets, contact })
+    }
+
+    /// Whether `side` is a ring, and the contact with its solid disc is where the ring has no matter.
+    fn is_in_hole(&self, side: usize, pair: &FacetPair) -> bool {
+        let Geometry::Ring { hole_radius, wall, .. } = self.colliders[side].piece.geometry else {
+            return false;
+        };
+        let (disc, contact) = (pair.shapes[side], &pair.contact);
+        let is_near_axis = |point: &ContactPoint| {
+            let on_disc = point.position + contact.normal * point.separation * side as f64;
+            (on_disc - disc.center).cross(disc.rotation * DVec3::Y).length() < hole_radius
+        };
+        let is_past_wall = contact.separation() < -0.5 * wall.max(LINEAR_SLOP * self.size);
+        is_past_wall || contact.points.iter().any(is_near_axis)
+    }
+
+    /// The world bounds of all that the other piece may cover, as seen from `side`. `None` if it is endless.
+    fn bounds_of_other(&self, side: usize, is_planar: bool) -> Option<Bounds> {
+        let (own, other) = (self.colliders[side], self.colliders[1 - side]);
+        let Volume::Box(start) = other.proxy.shape.volume(&other.body.trajectory) else {
+            return None;
+        };
+        let spare = self.margin - self.travel.length();
+        let travel = if side == 0 { self.travel } else { -self.travel };
+        let mut bounds = Bounds {
+            min: start.min + travel.min(DVec3::ZERO) - spare,
+            max: start.max + travel.max(DVec3::ZERO) + spare,
+        };
+        if is_planar {
+            let depth = own.piece.bounds.mapped(&body_to_world(own));
+            (bounds.min.z, bounds.max.z) = (depth.min.z - spare, depth.max.z + spare);
+        }
+        Some(bounds)
+    }
+
+    /// The convex shapes of one side that are near the other.
+    fn facets(&self, side: usize, uses_links: bool, is_planar: bool) -> Vec<Facet> {
+        let (own, other) = (self.colliders[side], self.colliders[1 - side]);
+        let near = self.bounds_of_other(side, is_planar);
+        match &own.piece.geometry {
+            Geometry::Ring { links, .. } if uses_links => {
+                let body = &own.body.trajectory;
+                let near = near.map(|near| near.mapped(&DAffine3::from_translation(-body.origin)));
+                let is_near =
+                    |link: &Convex| near.is_none_or(|it| link.bounds(body.rotation).overlaps(it));
+                let numbered = (1..).zip(links).filter(|(_, link)| is_near(link));
+                numbered.map(|(number, link)| Facet { number, convex: link.clone() }).collect()
+            }
+            Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
+                vec![Facet { number: 0, convex: convex.clone() }]
+            }
+            Geometry::Triangles(mesh, mesh_to_body) => {
+                // Neither a half-space nor another mesh can be pushed, so only a sensor would ask.
+                let is_mesh = matches!(other.piece.geometry, Geometry::Triangles(..));
+                let Some(near) = near.filter(|_| !is_mesh) else { return Vec::new() };
+                let local = near.mapped(&(body_to_world(own) * *mesh_to_body).inverse());
+                let mut numbers: Vec<_> = mesh.tree.intersect_aabb(&to_aabb(local)).collect();
+                numbers.sort_unstable();
+                let facet = |number| Facet { number, convex: mesh.triangle(number, mesh_to_body) };
+                numbers.into_iter().map(facet).collect()
+            }
+        }
+    }
+}
+
+fn body_to_world(collider: ColliderRef) -> DAffine3 {
+    let body = &collider.body.trajectory;
+    DAffine3::from_rotation_translation(body.rotation, body.origin)
+}

@@ -1,0 +1,82 @@
+//! A convex shape in the world, and how a point of contact moves with it.
+
+use bevy::math::{DQuat, DVec3};
+use parry3d::shape::SupportMap;
+
+use super::convex::{Convex, ConvexCore};
+use crate::math::simd::{real::Real, vector::Vector};
+
+/// A cylinder or a cone is rolling on its rim if the sine between its axis and the normal is over this.
+/// Nearer to upright, the lowest point of the rim jumps about.
+const MIN_WHEEL_SINE: f64 = 0.05;
+
+/// A point is the lowest of a rim if the cosine between its radius and the lowest one is over this.
+const LOWEST_POINT_COSINE: f64 = 0.999;
+
+#[derive(Clone, Copy)]
+pub(crate) struct PosedConvex<'a> {
+    pub convex: &'a Convex,
+    pub center: DVec3,
+    pub rotation: DQuat,
+}
+
+/// How a shape carries a point of contact while it turns.
+///
+/// The `center` turns with the shape: it is the point itself on a polyhedron, and on a round shape the
+/// nearest point of its axis. The rest of the way to the point keeps its direction, while the surface rolls
+/// under it. Only a wheel's radius does neither: it keeps to the lowest point of the rim as the wheel leans.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SurfaceAnchor {
+    pub center: DVec3,
+    /// Zero but for a cylinder or a cone that rolls.
+    pub wheel_radius: f64,
+}
+
+impl<'a> PosedConvex<'a> {
+    /// On a body with the given world pose.
+    pub fn new(convex: &'a Convex, origin: DVec3, rotation: DQuat) -> Self {
+        Self {
+            convex,
+            center: origin + rotation * convex.center,
+            rotation: rotation * convex.rotation,
+        }
+    }
+
+    pub fn moved(self, by: DVec3) -> Self {
+        Self { center: self.center + by, ..self }
+    }
+
+    /// The greatest value of `direction` · p over its points p, for a unit `direction`.
+    pub fn support_distance(&self, direction: DVec3) -> f64 {
+        let local = (self.rotation.conjugate() * direction).as_vec3();
+        let furthest =
+            self.center + self.rotation * self.convex.local_support_point(local).as_dvec3();
+        direction.dot(furthest) + f64::from(self.convex.radius)
+    }
+
+    /// The anchor for a `point` of contact, at which its surface faces `outward`.
+    pub fn anchor(&self, point: DVec3, outward: DVec3) -> SurfaceAnchor {
+        let (ConvexCore::Capsule { half, .. } | ConvexCore::Frustum { half, .. }) =
+            self.convex.core
+        else {
+            return SurfaceAnchor { center: point, wheel_radius: 0.0 };
+        };
+        if self.convex.stretch.is_some() {
+            return SurfaceAnchor { center: self.center, wheel_radius: 0.0 };
+        }
+        let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
+        let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
+        let radial = point - center - outward * f64::from(self.convex.radius);
+        let lowest = DVec3::from(radial_direction(axis.into(), outward.into()));
+        let is_wheel = matches!(self.convex.core, ConvexCore::Frustum { .. })
+            && axis.cross(outward).length() > MIN_WHEEL_SINE
+            && radial.dot(lowest) > LOWEST_POINT_COSINE * radial.length();
+        SurfaceAnchor { center, wheel_radius: if is_wheel { radial.length() } else { 0.0 } }
+    }
+}
+
+/// The direction perpendicular to `axis` that is nearest to `outward`.
+#[inline(always)]
+pub(crate) fn radial_direction<R: Real>(axis: Vector<R>, outward: Vector<R>) -> Vector<R> {
+    outward.reject_from(axis).normalized_or_zero()
+}

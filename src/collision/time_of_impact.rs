@@ -1,0 +1,48 @@
+//! When a convex shape that moves in a straight line first hits another.
+
+use bevy::math::DVec3;
+
+use super::{
+    convex_pair::{points::ContactPoints, scratch::NarrowPhaseScratch},
+    shapes::posed::PosedConvex,
+};
+
+/// Conservative advancement converges quickly, but only linearly on a graze.
+const MAX_ADVANCES: usize = 8;
+
+/// Shapes that close by less than this share of their relative travel are sliding past each other.
+const MIN_CLOSING: f64 = 0.01;
+
+pub(crate) struct SweptContact {
+    /// With the second shape moved to where it is at `time`.
+    pub contact: ContactPoints,
+    /// The share of the travel.
+    pub time: f64,
+}
+
+/// The contact that the second shape makes as it moves by `travel`, given the one at the `start`.
+///
+/// A contact holds a shape off a whole plane, so one taken at the start would turn it aside from an
+/// edge that it was going to miss. A hit counts only if it would get `slop` deep.
+pub(crate) fn sweep(
+    scratch: &mut NarrowPhaseScratch,
+    [a, b]: [PosedConvex; 2],
+    start: ContactPoints,
+    travel: DVec3,
+    margin: f64,
+    slop: f64,
+) -> Option<SweptContact> {
+    let (mut contact, mut time) = (start, 0.0);
+    for _ in 0..MAX_ADVANCES {
+        let (closing, separation) = (-travel.dot(contact.normal), contact.separation());
+        if closing <= MIN_CLOSING * travel.length() {
+            return (time == 0.0).then_some(SweptContact { contact, time });
+        }
+        if separation <= -0.5 * slop || time + separation / closing > 1.0 {
+            break;
+        }
+        time += (separation + slop) / closing;
+        contact = scratch.contact_points(a, b.moved(travel * time), margin)?;
+    }
+    Some(SweptContact { contact, time })
+}

@@ -1,0 +1,70 @@
+//! Where a body is at the start of a tick, and where it is heading.
+
+use bevy::{
+    math::{DQuat, DVec3},
+    prelude::*,
+};
+
+use super::{
+    parent_velocity::ParentVelocity,
+    tolerances::{MAX_DISTANCE, MAX_LENGTH},
+};
+use crate::forces::prepare::PreparedBody;
+
+/// The furthest that turning can move a point, in radii: to the far side of its circle.
+pub(crate) const MAX_TURN: f64 = 2.0;
+
+/// A body's motion through a tick in which nothing hits it. All is in the world but `local_pivot`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Trajectory {
+    pub origin: DVec3,
+    pub rotation: DQuat,
+    /// The point that it turns about: its mount, or else its centre of mass.
+    pub pivot: DVec3,
+    pub local_pivot: DVec3,
+    /// Those of the pivot. The velocity includes `parent_velocity`.
+    pub velocity: DVec3,
+    pub acceleration: DVec3,
+    pub parent_velocity: ParentVelocity,
+    /// The angle that it turns through, in radians, up to [`MAX_TURN`].
+    pub turn: f64,
+    /// How much further than all this says it may get, in any direction. Zero but for an estimate.
+    pub uncertainty: f64,
+}
+
+impl Trajectory {
+    pub fn at_rest(origin: DVec3, rotation: DQuat) -> Self {
+        Self { origin, rotation, pivot: origin, ..default() }
+    }
+
+    pub fn new(body: &PreparedBody, parent_velocity: ParentVelocity, dt: f64) -> Self {
+        let (state, rigid) = (&body.state, &body.state.rigid);
+        let (acceleration, torque) = rigid.rates(&body.forces);
+        let spin = rigid.angular_velocity()
+            + parent_velocity.angular
+            + state.inverse_inertia() * torque * dt;
+        Self {
+            origin: rigid.position - rigid.spin.rotation * state.point,
+            rotation: rigid.spin.rotation,
+            pivot: rigid.position,
+            local_pivot: state.point,
+            velocity: rigid.velocity + parent_velocity.linear,
+            acceleration,
+            parent_velocity,
+            turn: if spin.is_finite() { (spin.length() * dt).min(MAX_TURN) } else { f64::NAN },
+            uncertainty: 0.0,
+        }
+    }
+
+    /// Whether it is near enough and slow enough for its bounds to be held. NaN is neither.
+    pub fn is_in_range(&self, dt: f64) -> bool {
+        let travel = (self.velocity.length() + self.acceleration.length() * dt) * dt;
+        travel + self.uncertainty < MAX_LENGTH
+            && self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all()
+            && self.turn <= MAX_TURN
+    }
+
+    pub fn is_motionless(&self) -> bool {
+        self.velocity == DVec3::ZERO && self.acceleration == DVec3::ZERO && self.turn == 0.0
+    }
+}

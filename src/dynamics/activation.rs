@@ -1,0 +1,287 @@
+//! Bringing one body's proxies, fingerprint and sleep up to date.
+//!
+//! A body *rests* (it is static, stopped or asleep), *flies* (it is awake, and only the SIMD step reads
+//! it) or is *activated* (it has been prepared in `f64` for this tick, and may get contacts).
+//!
+//! A sleeper is disturbed by a change of value, never just by a write. So a game that sets the same force
+//! on each frame lets its bodies sleep, and a rollback, which writes everything, wakes none. To tell, each
+//! sleeping record is signed with the fingerprints of its two bodies.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+
+use super::{
+    bodies::{Bodies, SleepingIslandId},
+    islands::Islands,
+};
+use crate::{
+    body::{Sleeping, id::BodyId, inherited::Inherited, state::BodyType},
+    collision::{
+        Contacts,
+        body_proxy::{Activity, BodyProxy},
+        fingerprint::fingerprint,
+        parent_velocity::ParentVelocity,
+        record::ManifoldRecord,
+        resting_contacts::RestingContacts,
+        trajectory::Trajectory,
+        world::CollisionWorld,
+    },
+    forces::{
+        active::ActiveBodies,
+        prepare::{BodyPreparer, PreparedBody},
+    },
+};
+
+/// The work that is waiting for [`Activator::wake_disturbed`].
+#[derive(Resource, Default)]
+pub(crate) struct Disturbances {
+    /// The bodies whose fingerprints have changed, so that their sleeping records must be checked.
+    pub changed: Vec<Entity>,
+    /// The entities that are to lose `Sleeping`, and be activated if they can move.
+    pub waking: Vec<Entity>,
+    /// The awake bodies whose sleep timers were running on the last tick.
+    pub timed: Vec<Entity>,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Activator<'w, 's> {
+    pub bodies: ResMut<'w, Bodies>,
+    pub world: ResMut<'w, CollisionWorld>,
+    pub islands: ResMut<'w, Islands>,
+    pub contacts: ResMut<'w, Contacts>,
+    pub resting_contacts: ResMut<'w, RestingContacts>,
+    pub disturbances: ResMut<'w, Disturbances>,
+    pub active: ResMut<'w, ActiveBodies>,
+    pub preparer: BodyPreparer<'w, 's>,
+    pub parent_velocities: Local<'s, Inherited<ParentVelocity>>,
+    pub commands: Commands<'w, 's>,
+    sleepers: Query<'w, 's, (), With<Sleeping>>,
+}
+
+impl Activator<'_, '_> {
+    /// Call it first in each system: its caches are the system's own, and a tick old.
+    pub fn clear_caches(&mut self) {
+        self.preparer.reader.clear_pose_cache();
+        self.parent_velocities.clear();
+    }
+
+    pub fn has_sleeping(&self, entity: Entity) -> bool {
+        self.sleepers.contains(entity)
+    }
+
+    pub fn dt(&self) -> f64 {
+        self.preparer.time.delta_secs().into()
+    }
+
+    /// Prepares an awake body, once a tick, and places its proxies by its true trajectory.
+    pub fn activate(&mut self, id: BodyId) {
+        if self.bodies[id].active_index.is_some() {
+            return;
+        }
+        let (entity, dt) = (self.bodies[id].entity, self.dt());
+        let index = self.active.prepare(entity, &mut self.preparer);
+        self.bodies[id].active_index = Some(index);
+        self.bodies.activated.push(id);
+
+        let Ok(prepared) = &self.active.list[index].prepared else { return self.place_static(id) };
+        let (state, reader) = (&prepared.state, &mut self.preparer.reader);
+        let parent_velocity =
+            self.parent_velocities.velocity_of_ancestors(entity, state.rigid.position, reader);
+        let trajectory = Trajectory::new(prepared, parent_velocity, dt);
+        if !trajectory.is_in_range(dt) {
+            return self.place_static(id);
+        }
+        let is_mounted = state.anchor.is_some();
+        let is_kinematic = state.body_type == BodyType::Kinematic;
+        let fingerprint = is_kinematic.then(|| motion_fingerprint(prepared, self.world.body(id)));
+        match (is_kinematic, trajectory.is_motionless()) {
+            (true, true) => self.place_resting(id, Activity::Stopped, is_mounted, Some(trajectory)),
+            (true, false) => self.place_moving(id, Activity::Kinematic, is_mounted, trajectory),
+            (false, _) => self.place_moving(id, Activity::Dynamic, is_mounted, trajectory),
+        }
+        self.set_fingerprint(id, fingerprint);
+        if is_kinematic {
+            self.bodies[id].still_seconds = 0.0;
+        }
+    }
+
+    /// Places a body that nothing moves: one that is static, or is frozen by bad input.
+    pub fn place_static(&mut self, id: BodyId) {
+        let trajectory = self.stored_pose(id);
+        let colliders = self.world.body(id).colliders.fingerprint;
+        self.place_resting(id, Activity::Static, false, trajectory);
+        self.set_fingerprint(
+            id,
+            Some(trajectory.map_or(0, |it| pose_fingerprint(&it) ^ colliders)),
+        );
+        self.bodies[id].still_seconds = 0.0;
+    }
+
+    /// Places a sleeper as its components stand.
+    pub fn place_sleeper(&mut self, id: BodyId) {
+        let prepared = self.preparer.prepare(self.bodies[id].entity).ok();
+        let is_mounted = prepared.is_some_and(|it| it.state.anchor.is_some());
+        let fingerprint = prepared.map(|it| motion_fingerprint(&it, self.world.body(id)));
+        let trajectory = self.stored_pose(id);
+        self.place_resting(id, Activity::Sleeping, is_mounted, trajectory);
+        self.set_fingerprint(id, fingerprint);
+    }
+
+    /// `None` if the body has no usable pose, or is too far out to collide.
+    fn stored_pose(&mut self, id: BodyId) -> Option<Trajectory> {
+        let pose = self.preparer.reader.pose(self.bodies[id].entity)?;
+        Some(Trajectory::at_rest(pose.affine.translation, pose.rotation))
+            .filter(|it| it.is_in_range(0.0))
+    }
+
+    /// It does nothing if the body already rests there in the same way.
+    fn place_resting(
+        &mut self,
+        id: BodyId,
+        activity: Activity,
+        is_mounted: bool,
+        at: Option<Trajectory>,
+    ) {
+        let (body, place) = (self.world.body(id), Some(at.as_ref().map_or(0, pose_fingerprint)));
+        if (body.activity, body.is_mounted, self.bodies[id].placed_at)
+            != (activity, is_mounted, place)
+        {
+            self.bodies[id].placed_at = place;
+            self.wake_sensor_records(id);
+            self.world.place(id, activity, is_mounted, at, 0.0);
+        }
+    }
+
+    fn place_moving(
+        &mut self,
+        id: BodyId,
+        activity: Activity,
+        is_mounted: bool,
+        trajectory: Trajectory,
+    ) {
+        if !self.world.body(id).activity.is_moving() {
+            self.bodies[id].placed_at = None;
+            self.wake_sensor_records(id);
+        }
+        let dt = self.dt();
+        self.world.place(id, activity, is_mounted, Some(trajectory), dt);
+    }
+
+    /// Has the narrow phase look again at the body's overlaps with sensors. That wakes no body.
+    pub fn wake_sensor_records(&mut self, id: BodyId) {
+        self.resting_contacts
+            .wake(&mut self.contacts, self.bodies[id].entity, |record| record.is_sensor);
+    }
+
+    fn set_fingerprint(&mut self, id: BodyId, fingerprint: Option<u64>) {
+        let body = &mut self.bodies[id];
+        if core::mem::replace(&mut body.fingerprint, fingerprint) != fingerprint {
+            self.disturbances.changed.push(body.entity);
+        }
+    }
+
+    /// Ends the sleep of the island that a body is in, if any. Its bodies are activated by the next
+    /// [`wake_disturbed`](Self::wake_disturbed).
+    pub fn wake_island(&mut self, id: BodyId) {
+        let Some(SleepingIslandId(island)) = self.bodies[id].sleeping_island else { return };
+        for member in self.islands.sleeping.remove(island) {
+            let body = &mut self.bodies[member];
+            (body.sleeping_island, body.still_seconds) = (None, 0.0);
+            self.resting_contacts.wake(&mut self.contacts, body.entity, |_| true);
+            self.disturbances.waking.push(body.entity);
+        }
+    }
+
+    /// Makes `members` a sleeping island.
+    pub fn add_sleeping_island(&mut self, members: Vec<BodyId>) {
+        let island = SleepingIslandId(self.islands.sleeping.vacant_key());
+        for &member in &members {
+            self.bodies[member].sleeping_island = Some(island);
+        }
+        self.islands.sleeping.insert(members);
+    }
+
+    /// Wakes each island whose signatures no longer hold, and activates all that is waking.
+    pub fn wake_disturbed(&mut self) {
+        // A kinematic or a mended body gets a new fingerprint as it is activated, so this may take turns.
+        while !(self.disturbances.waking.is_empty() && self.disturbances.changed.is_empty()) {
+            let mut waking = core::mem::take(&mut self.disturbances.waking);
+            // The order of the commands becomes that of the rows in a game's queries.
+            waking.sort_unstable();
+            for entity in waking {
+                self.wake(entity);
+            }
+            for entity in core::mem::take(&mut self.disturbances.changed) {
+                self.check_signatures(entity);
+            }
+        }
+    }
+
+    fn wake(&mut self, entity: Entity) {
+        if self.has_sleeping(entity) {
+            self.commands.entity(entity).try_remove::<Sleeping>();
+        }
+        let components = self.preparer.reader.bodies.get(entity);
+        if components.is_ok_and(|body| body.body_type() != BodyType::Static) {
+            match self.bodies.id(entity) {
+                Some(id) => self.activate(id),
+                None => _ = self.active.prepare(entity, &mut self.preparer),
+            }
+        }
+    }
+
+    fn check_signatures(&mut self, entity: Entity) {
+        let is_broken = |record: &ManifoldRecord| {
+            !record.is_sensor
+                && (record.signature.is_none()
+                    || record.signature != self.bodies.signature(record.bodies))
+        };
+        let broken =
+            self.resting_contacts.of(&self.contacts, entity).filter(|record| is_broken(record));
+        let disturbed: Vec<_> = broken.flat_map(|record| record.bodies).collect();
+        if disturbed.is_empty() {
+            return;
+        }
+        self.resting_contacts.wake(&mut self.contacts, entity, is_broken);
+        for body in disturbed {
+            if let Some(id) = self.bodies.id(body) {
+                self.wake_island(id);
+            }
+        }
+    }
+}
+
+fn pose_fingerprint(body: &Trajectory) -> u64 {
+    fingerprint(body.origin.to_array().into_iter().chain(body.rotation.to_array()))
+}
+
+/// A hash of a body's state, its colliders, its mount and all that acts on it.
+fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
+    let (state, rigid) = (&prepared.state, &prepared.state.rigid);
+    let (acceleration, torque) = rigid.rates(&prepared.forces);
+    let pose = rigid.position.to_array().into_iter().chain(rigid.spin.rotation.to_array());
+    let motion = [
+        rigid.velocity,
+        rigid.spin.momentum,
+        rigid.inverse_mass,
+        acceleration,
+        torque,
+        state.inverse_inertia().diagonal(),
+    ];
+    let mount = state.anchor.map(|anchor| [anchor.point.as_dvec3(), anchor.axis.as_dvec3()]);
+    let vectors = motion.into_iter().chain(mount.into_iter().flatten());
+    let drive = state.drive.map(|drive| {
+        [
+            drive.limits[0],
+            drive.limits[1],
+            drive.frequency,
+            drive.rest,
+            drive.target.unwrap_or(f64::MAX),
+            drive.speed,
+            drive.motor_torque,
+            drive.friction_torque,
+        ]
+    });
+    let values =
+        pose.chain(vectors.flat_map(|it| it.to_array())).chain(drive.into_iter().flatten());
+    fingerprint(values) ^ proxy.colliders.fingerprint
+}

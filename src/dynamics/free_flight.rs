@@ -1,0 +1,128 @@
+//! Moving the proxies of bodies in free flight, without preparing them.
+//!
+//! Most such bodies are near nothing. A quick estimate from their components is enough to show that, and
+//! then only the SIMD step reads them. The estimate covers the true trajectory, and any body that it brings
+//! near another is activated, so no result depends on which bodies were estimated.
+
+use bevy::{
+    ecs::query::QueryData,
+    math::{DQuat, DVec3},
+    prelude::*,
+};
+
+use super::activation::Activator;
+use crate::{
+    body::{
+        AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
+        Sleeping, Static,
+    },
+    collision::{
+        SleepingDisabled,
+        body_proxy::Activity,
+        colliders::Colliders,
+        parent_velocity::ParentVelocity,
+        trajectory::{MAX_TURN, Trajectory},
+    },
+    forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
+    mass::{RigidBody, parts::PackedMass},
+    math::geometry::pose::unit,
+};
+
+/// The share by which an estimate is widened, for the rounding of the `f32` values that it is made from.
+const ROUNDING: f64 = 1e-5;
+
+#[derive(QueryData)]
+pub(crate) struct FlyingBody {
+    entity: Entity,
+    transform: &'static Transform,
+    momentum: &'static AngularMomentum,
+    angular_velocity: &'static AngularVelocity,
+    inertia: &'static InverseInertiaLocal,
+    inverse_tensor: Ref<'static, InverseInertiaWorld>,
+    linear: Option<(&'static LinearVelocity, &'static PackedMass, &'static RigidBody)>,
+    gravity_scale: Option<&'static GravityScale>,
+    force: Option<&'static Force>,
+    local_force: Option<&'static LocalForce>,
+    torque: Option<&'static Torque>,
+    local_torque: Option<&'static LocalTorque>,
+    has_parent: Has<ChildOf>,
+    is_sleeping_disabled: Has<SleepingDisabled>,
+}
+
+impl FlyingBodyItem<'_, '_> {
+    /// Whether it may be motionless, and so on its way to sleep.
+    fn may_be_still(&self) -> bool {
+        !self.is_sleeping_disabled
+            && (self.momentum.0 == Vec3::ZERO || self.angular_velocity.0 == Vec3::ZERO)
+            && self.linear.is_none_or(|(velocity, ..)| velocity.0 == Vec3::ZERO)
+    }
+
+    /// `origin` and `rotation` are its world pose.
+    fn estimate(&self, (origin, rotation): (DVec3, DQuat), gravity: Vec3, dt: f64) -> Trajectory {
+        let length = |vector: Option<Vec3>| vector.map_or(0.0, |it| it.as_dvec3().length());
+        let torque = length(self.torque.map(|it| it.0)) + length(self.local_torque.map(|it| it.0));
+        // Either L or a written ω may be the one that counts.
+        let inverse_moment = f64::from(self.inertia.inverse_moments().max_element());
+        let from_momentum = inverse_moment * length(Some(self.momentum.0));
+        let spin =
+            from_momentum.max(length(Some(self.angular_velocity.0))) + inverse_moment * torque * dt;
+        let mut estimate = Trajectory {
+            turn: (spin * dt * (1.0 + ROUNDING)).min(MAX_TURN),
+            uncertainty: f64::from(f32::EPSILON) * ROUNDING * origin.abs().max_element(),
+            ..Trajectory::at_rest(origin, rotation)
+        };
+        if let Some((velocity, mass, _)) = self.linear {
+            let force = length(self.force.map(|it| it.0)) + length(self.local_force.map(|it| it.0));
+            estimate.local_pivot = mass.center.as_dvec3();
+            estimate.velocity = velocity.as_dvec3();
+            estimate.acceleration =
+                (gravity * self.gravity_scale.map_or(1.0, |it| it.0)).as_dvec3();
+            estimate.uncertainty += force / f64::from(mass.mass) * dt * dt * (1.0 + ROUNDING)
+                + ROUNDING * estimate.local_pivot.abs().element_sum();
+        }
+        estimate
+    }
+}
+
+/// Places every awake body that has not been activated, and activates those that no estimate will do for.
+pub(crate) fn place_flying_bodies(
+    flying: Query<FlyingBody, (With<Colliders>, Without<Static>, Without<Sleeping>)>,
+    gravity: Option<Res<Gravity>>,
+    mut activator: Activator,
+) {
+    activator.clear_caches();
+    let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), activator.dt());
+    let since_step = activator.preparer.reader.stage_ticks.since_step();
+    for body in &flying {
+        let Some(id) = activator.bodies.id(body.entity) else { continue };
+        if activator.bodies[id].active_index.is_some() {
+            continue;
+        }
+        let is_pushed = since_step.contains(body.inverse_tensor.last_changed());
+        let is_flying = activator.world.body(id).activity == Activity::Dynamic;
+        let estimate = (is_flying && !is_pushed && !body.may_be_still())
+            .then(|| world_pose(&body, &mut activator))
+            .flatten()
+            .map(|pose| body.estimate(pose, gravity, dt))
+            .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite());
+        match estimate {
+            Some(estimate) => activator.world.place_by_estimate(id, &estimate, dt),
+            None => activator.activate(id),
+        }
+    }
+}
+
+/// The body's world origin and rotation. `None` if an ancestor is moving or has no pose.
+fn world_pose(body: &FlyingBodyItem, activator: &mut Activator) -> Option<(DVec3, DQuat)> {
+    let origin = body.transform.translation.as_dvec3();
+    let rotation = unit(body.transform.rotation.as_dquat());
+    if !body.has_parent {
+        return Some((origin, rotation));
+    }
+    let reader = &mut activator.preparer.reader;
+    let carried =
+        activator.parent_velocities.velocity_of_ancestors(body.entity, DVec3::ZERO, reader);
+    let parent =
+        reader.parent_pose(body.entity).ok().filter(|_| carried == ParentVelocity::default())?;
+    Some((parent.affine.transform_point3(origin), parent.child_rotation(rotation)))
+}

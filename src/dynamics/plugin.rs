@@ -1,0 +1,104 @@
+//! The order of a tick of bodies that act on each other, and the components that it depends on.
+
+use bevy::prelude::*;
+
+use super::{
+    activation::Disturbances,
+    bodies::Bodies,
+    ccd::clamp_motion,
+    detection::{activate_and_wake, find_pairs, run_narrow_phase},
+    free_flight::place_flying_bodies,
+    islands::{Islands, update_islands},
+    recording::record_contacts,
+    sleeping::{FallingAsleep, deactivate_bodies, put_to_sleep, update_sleep_timers},
+    solve::{flag_solved_bodies, solve_islands},
+    sync::{
+        ContactsReplaced, Resting, apply_edits, notice_moved_ancestors, notice_pushed_sleepers,
+        notice_replaced_contacts,
+    },
+};
+use crate::{
+    body::{
+        AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
+        LinearVelocity, Sleeping,
+        edits::{Edit, Edits, WatchEdits},
+        stages::{NoticeEdits, StepSchedule, StepSet},
+    },
+    collision::{SleepingDisabled, colliders::Colliders},
+    diagnostics::{TimedStage, lap},
+    forces::{
+        AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Steering,
+        Torque,
+    },
+    mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot},
+};
+
+pub(crate) fn plugin(app: &mut App) {
+    let solve = (
+        (notice_pushed_sleepers, apply_edits, activate_and_wake, lap(TimedStage::Prepare)).chain(),
+        (place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
+        (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
+        (update_islands, lap(TimedStage::Islands)).chain(),
+        (solve_islands, flag_solved_bodies, lap(TimedStage::Solver)).chain(),
+        (clamp_motion, lap(TimedStage::ContinuousCollision)).chain(),
+        (update_sleep_timers, record_contacts, lap(TimedStage::SleepAndEvents)).chain(),
+    );
+    let settle = (put_to_sleep, deactivate_bodies, lap(TimedStage::SleepAndEvents));
+
+    app.register_type::<(Sleeping, SleepingDisabled)>()
+        .init_resource::<Bodies>()
+        .init_resource::<Islands>()
+        .init_resource::<Disturbances>()
+        .init_resource::<FallingAsleep>()
+        .init_resource::<ContactsReplaced>()
+        .add_plugins(watch_edits)
+        .add_systems(
+            StepSchedule,
+            (notice_replaced_contacts, notice_moved_ancestors).in_set(NoticeEdits),
+        )
+        .add_systems(StepSchedule, solve.chain().in_set(StepSet::Solve).run_if(has_work))
+        .add_systems(StepSchedule, settle.chain().in_set(StepSet::Settle).run_if(has_work));
+}
+
+/// A game with no colliders and no mounts pays for none of this.
+fn has_work(
+    time: Res<Time>,
+    bodies: Res<Bodies>,
+    edits: Res<Edits>,
+    replaced: Res<ContactsReplaced>,
+) -> bool {
+    !time.delta().is_zero() && (!bodies.is_empty() || !edits.motion.is_empty() || replaced.0)
+}
+
+/// An awake body is read on each tick anyway, so most columns are scanned only for resting ones. Whatever
+/// changes a mass or a collider is noticed before the step, and arrives here as an edit too.
+fn watch_edits(app: &mut App) {
+    use Edit::{Motion, Rest};
+    app.configure_sets(StepSchedule, Rest.run_if(|bodies: Res<Bodies>| !bodies.is_empty()))
+        .watch_despawns::<Colliders>(Motion)
+        .watch_despawns::<Hinge>(Motion)
+        .watch_despawns::<Pivot>(Motion)
+        .watch_presence::<Hinge, ()>(Motion)
+        .watch_presence::<Pivot, ()>(Motion)
+        .watch::<Transform, Resting>(Rest)
+        .watch::<InverseInertiaLocal, With<Sleeping>>(Rest)
+        .watch::<InverseInertiaWorld, With<Sleeping>>(Rest)
+        .watch::<AngularMomentum, With<Sleeping>>(Rest)
+        .watch::<AngularVelocity, With<Sleeping>>(Rest)
+        .watch::<LinearVelocity, With<Sleeping>>(Rest)
+        .watch::<Kinematic, With<Sleeping>>(Rest)
+        .watch::<SleepingDisabled, With<Sleeping>>(Rest)
+        .watch::<GravityScale, With<Sleeping>>(Rest)
+        .watch::<AngularDamping, With<Sleeping>>(Rest)
+        .watch::<LinearDamping, With<Sleeping>>(Rest)
+        .watch::<Force, With<Sleeping>>(Rest)
+        .watch::<LocalForce, With<Sleeping>>(Rest)
+        .watch::<Torque, With<Sleeping>>(Rest)
+        .watch::<LocalTorque, With<Sleeping>>(Rest)
+        .watch::<Steering, With<Sleeping>>(Rest)
+        .watch::<Hinge, With<Sleeping>>(Rest)
+        .watch::<HingeAngle, With<Sleeping>>(Rest)
+        .watch::<HingeRate, With<Sleeping>>(Rest)
+        .watch::<Pivot, With<Sleeping>>(Rest)
+        .watch::<LockedAxes, With<Sleeping>>(Rest);
+}

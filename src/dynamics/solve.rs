@@ -1,0 +1,86 @@
+//! The system that solves every awake island, over the compute pool.
+
+use bevy::prelude::*;
+
+use super::{
+    bodies::Bodies,
+    islands::{Island, Islands},
+    solver::{
+        island::{SolverInputs, solve_island},
+        scratch::ScratchPool,
+    },
+};
+use crate::{
+    body::InverseInertiaWorld,
+    collision::{contact_graph::ContactGraph, world::CollisionWorld},
+    forces::active::ActiveBodies,
+    math::parallel::par_map,
+};
+
+/// Enough edges to be worth a thread.
+const EDGES_PER_JOB: usize = 48;
+
+/// Takes each body that gets an impulse to the end of the tick, and fills in the records. Any other body is
+/// left to be advanced as if it had no collider.
+pub(crate) fn solve_islands(
+    islands: Res<Islands>,
+    bodies: Res<Bodies>,
+    world: Res<CollisionWorld>,
+    mut graph: ResMut<ContactGraph>,
+    mut active: ResMut<ActiveBodies>,
+    time: Res<Time>,
+    pool: Local<ScratchPool>,
+) {
+    let dt = time.delta_secs().into();
+    let inputs = SolverInputs {
+        bodies: &bodies,
+        world: &world,
+        graph: &graph,
+        active: &active,
+        pool: &pool,
+        dt,
+    };
+    let solved = par_map(jobs(&islands.awake), |job| {
+        Vec::from_iter(job.into_iter().map(|island| solve_island(island, &inputs)))
+    });
+    for island in solved.into_iter().flatten() {
+        for (id, record) in island.records {
+            graph[id].record = record;
+        }
+        for (index, rigid) in island.pressed_bodies {
+            if let Ok(prepared) = &mut active.list[index].prepared {
+                (prepared.state.rigid, prepared.is_solved) = (rigid, true);
+            }
+        }
+    }
+}
+
+/// The islands that have edges, in runs that are each worth a thread.
+fn jobs(islands: &[Island]) -> Vec<Vec<&Island>> {
+    let (mut jobs, mut edges_in_job) = (Vec::<Vec<_>>::new(), 0);
+    for island in islands.iter().filter(|island| !island.edges.is_empty()) {
+        match jobs.last_mut().filter(|_| edges_in_job < EDGES_PER_JOB) {
+            Some(job) => job.push(island),
+            None => {
+                jobs.push(vec![island]);
+                edges_in_job = 0;
+            }
+        }
+        edges_in_job += island.edges.len();
+    }
+    jobs
+}
+
+/// Keeps the SIMD step off the bodies that the solver has already advanced.
+pub(crate) fn flag_solved_bodies(
+    active: Res<ActiveBodies>,
+    mut flags: Query<&mut InverseInertiaWorld>,
+) {
+    for body in &active.list {
+        if body.prepared.as_ref().is_ok_and(|prepared| prepared.is_solved)
+            && let Ok(mut flag) = flags.get_mut(body.entity)
+        {
+            flag.set_changed();
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Manifolds as the solver holds them, one in each lane: putting them in, and taking the results out.
+
+use bevy::{math::DVec3, prelude::*};
+
+use crate::{
+    collision::{
+        body_proxy::{Activity, ColliderRef},
+        contact_graph::{ContactGraph, ManifoldId},
+        manifold::ContactManifold,
+        material::Material,
+        record::ManifoldRecord,
+        shapes::posed::radial_direction,
+        world::CollisionWorld,
+    },
+    dynamics::solver::{
+        body::SolverBodies,
+        lanes::{Lanes, MAX_LANES, set_vector_lane, vector_lane},
+    },
+    math::simd::vector::Vector,
+};
+
+/// A point takes over the last tick's force from one that was within this share of the smaller piece's
+/// radius. Shapes have no ids for their features to match them by.
+const WARM_START_DISTANCE: f64 = 0.5;
+
+/// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
+const IMMOVABLE: f64 = 1e100;
+
+/// A manifold within its island.
+pub(crate) struct IslandContact<'a> {
+    pub id: ManifoldId,
+    pub manifold: &'a ContactManifold,
+    pub colliders: [ColliderRef<'a>; 2],
+    pub material: Material,
+    /// Indices among the island's bodies.
+    pub bodies: [usize; 2],
+}
+
+impl<'a> IslandContact<'a> {
+    pub fn new(
+        id: ManifoldId,
+        bodies: [usize; 2],
+        world: &'a CollisionWorld,
+        graph: &'a ContactGraph,
+    ) -> Self {
+        let manifold = &graph[id];
+        let colliders @ [a, b] = manifold.proxies.map(|proxy| world.collider(proxy));
+        Self {
+            id,
+            manifold,
+            colliders,
+            material: a.piece.material.combine(b.piece.material),
+            bodies,
+        }
+    }
+
+    /// How large each side is, as a squared radius, for choosing where the common point lies. A ball counts
+    /// as smaller than any other shape, so that its anchor stays on the normal and never gives it a spin.
+    fn squared_radii(&self) -> [f64; 2] {
+        let is_ball = self.manifold.is_ball;
+        [0, 1].map(|side| match self.colliders[side].body.activity {
+            Activity::Dynamic if is_ball[side] && !is_ball[1 - side] => 0.0,
+            Activity::Dynamic => self.colliders[side].piece.bounds.half_size().length_squared(),
+            _ => IMMOVABLE,
+        })
+    }
+}
+
+/// Each pair of values is for the first body and the second.
+#[derive(Clone, Copy)]
+pub(crate) struct ConstraintPoint<R> {
+    /// From each body's pivot to the point, as they are now.
+    pub anchors: [Vector<R>; 2],
+    pub separation: R,
+    /// K·n: the change of relative velocity that a unit normal impulse makes.
+    pub normal_response: Vector<R>,
+    /// The effective masses along the normal and across it. They are zero for an unused point.
+    pub normal_mass: R,
+    pub tangent_mass: R,
+    /// On the second body, in this substep.
+    pub normal_impulse: R,
+    pub tangent_impulse: Vector<R>,
+    /// The speed at which it would hit, and then that at which it is to leave.
+    pub approach_speed: R,
+    pub rebound_speed: R,
+    /// The anchors at the start of the tick, in the three parts that `SurfaceAnchor` describes: one that
+    /// turns with the body, one that keeps its direction, and a wheel's radius.
+    pub turning_anchors: [Vector<R>; 2],
+    pub rolling_offsets: [Vector<R>; 2],
+    pub wheel_radii: [R; 2],
+}
+
+/// One manifold in each lane. An unused lane is all zeros, between the fixed body and itself.
+#[derive(Clone)]
+pub(crate) struct ContactConstraint<R> {
+    /// For each side, the body in each lane.
+    pub bodies: [[usize; MAX_LANES]; 2],
+    pub points: Vec<ConstraintPoint<R>>,
+    /// The number of points that each lane uses.
+    pub point_count: R,
+    /// From the first body toward the second.
+    pub normal: Vector<R>,
+    pub size: R,
+    pub friction: R,
+    pub restitution: R,
+    pub rolling_resistance: R,
+    pub spinning_resistance: R,
+    /// The share of the gap between the two surfaces that the first body's anchor is stretched across.
+    pub first_share: R,
+    /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
+    pub smaller_side: R,
+    /// The radii if both sides are balls, and else zero.
+    pub ball_radii: [R; 2],
+    /// The axle of each side at the start of the tick. It matters only for a wheel.
+    pub axles: [Vector<R>; 2],
+    /// Multiplies the z of each anchor: zero for a pair that is seen along Z, and else one.
+    pub z_factor: R,
+    /// Whether any lane has a round surface.
+    pub has_round_surface: bool,
+    /// The angular impulse of rolling and spinning resistance on the second body, in this substep.
+    pub resistance_impulse: Vector<R>,
+    /// The impulse on the second body in all the substeps so far.
+    pub total_impulse: Vector<R>,
+    /// The anchors of the first point when the effective masses were last worked out.
+    pub anchors_at_mass_update: [Vector<R>; 2],
+}
+
+impl<R: Lanes> ContactConstraint<R> {
+    /// With `count` unused points, in the memory of `points`.
+    pub fn empty(zero: R, mut points: Vec<ConstraintPoint<R>>, count: usize) -> Self {
+        let none = Vector::splat(zero);
+        let point = ConstraintPoint {
+            anchors: [none; 2],
+            separation: zero,
+            normal_response: none,
+            normal_mass: zero,
+            tangent_mass: zero,
+            normal_impulse: zero,
+            tangent_impulse: none,
+            approach_speed: zero,
+            rebound_speed: zero,
+            turning_anchors: [none; 2],
+            rolling_offsets: [none; 2],
+            wheel_radii: [zero; 2],
+        };
+        points.clear();
+        points.resize(count, point);
+        Self {
+            bodies: [[SolverBodies::FIXED; _]; 2],
+            points,
+            point_count: zero,
+            normal: none,
+            size: zero,
+            friction: zero,
+            restitution: zero,
+            rolling_resistance: zero,
+            spinning_resistance: zero,
+            first_share: zero,
+            smaller_side: zero,
+            ball_radii: [zero; 2],
+            axles: [none; 2],
+            z_factor: zero,
+            has_round_surface: false,
+            resistance_impulse: none,
+            total_impulse: none,
+            anchors_at_mass_update: [none; 2],
+        }
+    }
+
+    /// Puts `contact` in `lane`, to be warm started from its record over substeps of `h`.
+    pub fn set_lane(&mut self, lane: usize, contact: &IslandContact, h: f64) {
+        let IslandContact { manifold, material, .. } = contact;
+        let radii = contact.squared_radii();
+        let smaller = usize::from(radii[1] < radii[0]);
+        let match_distance_squared =
+            WARM_START_DISTANCE.powi(2) * radii[smaller].max(manifold.size * manifold.size);
+        self.set_points(lane, contact, smaller, match_distance_squared, h);
+
+        for side in 0..2 {
+            self.bodies[side][lane] = contact.bodies[side];
+            set_vector_lane(&mut self.axles[side], lane, manifold.axes[side]);
+            if manifold.is_ball == [true; 2] && !manifold.is_planar {
+                let radius = vector_lane(&self.points[0].rolling_offsets[side], lane).length();
+                self.ball_radii[side].lanes_mut()[lane] = radius;
+            }
+        }
+        let torque = manifold.record.torque;
+        if material.rolling_resistance + material.spinning_resistance > 0.0 && torque.is_finite() {
+            set_vector_lane(&mut self.resistance_impulse, lane, torque.as_dvec3() * h);
+        }
+        set_vector_lane(&mut self.normal, lane, manifold.contact.normal);
+        for (field, value) in [
+            (&mut self.point_count, manifold.contact.points.len() as f64),
+            (&mut self.size, manifold.size),
+            (&mut self.friction, material.friction),
+            (&mut self.restitution, material.restitution),
+            (&mut self.rolling_resistance, material.rolling_resistance),
+            (&mut self.spinning_resistance, material.spinning_resistance),
+            (&mut self.first_share, radii[0] / (radii[0] + radii[1])),
+            (&mut self.smaller_side, smaller as f64),
+            (&mut self.z_factor, f64::from(!manifold.is_planar)),
+        ] {
+            field.lanes_mut()[lane] = value;
+        }
+    }
+
+    fn set_points(
+        &mut self,
+        lane: usize,
+        contact: &IslandContact,
+        smaller: usize,
+        match_distance_squared: f64,
+        h: f64,
+    ) {
+        let (manifold, normal) = (contact.manifold, contact.manifold.contact.normal);
+        let pivots = [0, 1].map(|side| match contact.bodies[side] {
+            SolverBodies::FIXED => DVec3::ZERO,
+            _ => contact.colliders[side].body.trajectory.pivot,
+        });
+        let mut old_forces = manifold.record.forces;
+        let found = manifold.contact.points.iter().zip(&manifold.anchors);
+        for (point, (found, anchors)) in self.points.iter_mut().zip(found) {
+            let positions = manifold.on_each_shape(found);
+            for (side, (anchor, outward)) in anchors.iter().zip([normal, -normal]).enumerate() {
+                let mut offset = positions[side] - anchor.center;
+                if anchor.wheel_radius > 0.0 {
+                    let radial = radial_direction(manifold.axes[side].into(), outward.into());
+                    offset -= DVec3::from(radial) * anchor.wheel_radius;
+                }
+                set_vector_lane(
+                    &mut point.turning_anchors[side],
+                    lane,
+                    anchor.center - pivots[side],
+                );
+                set_vector_lane(&mut point.rolling_offsets[side], lane, offset);
+                point.wheel_radii[side].lanes_mut()[lane] = anchor.wheel_radius;
+                self.has_round_surface |= offset != DVec3::ZERO || anchor.wheel_radius > 0.0;
+            }
+            let anchor = (positions[smaller] - pivots[smaller]).as_vec3();
+            let impulse = take_nearest_force(&mut old_forces, anchor, match_distance_squared) * h;
+            point.normal_impulse.lanes_mut()[lane] = impulse.dot(normal).max(0.0);
+            set_vector_lane(
+                &mut point.tangent_impulse,
+                lane,
+                impulse - normal * impulse.dot(normal),
+            );
+        }
+    }
+
+    /// Stores the outcome of `lane` in its record, for the game and for the next tick.
+    pub fn store_lane(&self, lane: usize, record: &mut ManifoldRecord, h: f64) {
+        let finite =
+            |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();
+        let (total, normal) =
+            (vector_lane(&self.total_impulse, lane), vector_lane(&self.normal, lane));
+        let [count, smaller] =
+            [&self.point_count, &self.smaller_side].map(|it| it.lanes()[lane] as usize);
+        let per_h = h.recip();
+        record.impulse = finite(total);
+        record.is_touching |= total != DVec3::ZERO;
+        record.torque = finite(vector_lane(&self.resistance_impulse, lane) * per_h);
+        record.forces = [None; _];
+        for (slot, point) in record.forces.iter_mut().zip(&self.points[..count]) {
+            let impulse = normal * point.normal_impulse.lanes()[lane]
+                + vector_lane(&point.tangent_impulse, lane);
+            *slot =
+                Some((finite(vector_lane(&point.anchors[smaller], lane)), finite(impulse * per_h)));
+        }
+    }
+}
+
+/// Takes out the force whose anchor is nearest to `anchor`, if its squared distance is under `limit`.
+fn take_nearest_force(forces: &mut [Option<(Vec3, Vec3)>], anchor: Vec3, limit: f64) -> DVec3 {
+    let (mut least, mut nearest) = (limit, None);
+    for slot in forces {
+        let distance = slot.map_or(f64::INFINITY, |(old, _)| old.distance_squared(anchor).into());
+        if distance < least {
+            (least, nearest) = (distance, Some(slot));
+        }
+    }
+    let force = nearest.and_then(Option::take).map(|(_, force)| force);
+    force.filter(|force| force.is_finite()).unwrap_or_default().as_dvec3()
+}

@@ -1,0 +1,108 @@
+//! The springs, motors, friction and limits of hinges, among the other constraints of an island.
+//!
+//! A hinge is advanced here by the same [`HingeDrive::advance`] as one that touches nothing. The impulse
+//! that the other constraints have given it so far is spread over the substep as one more torque. The body
+//! then takes the mean rate of that motion before it moves, so that it arrives at the drive's angle, and
+//! the final rate after.
+
+use bevy::math::DVec3;
+
+use super::{
+    body::{SolverBodies, SolverBody},
+    constraints::{Constraints, Pass},
+};
+use crate::math::{
+    motion::{hinge_drive::HingeDrive, rigid::RigidState},
+    rotation::freedom::RotationFreedom,
+};
+
+pub(crate) struct HingeConstraints {
+    hinges: Vec<HingeConstraint>,
+    h: f64,
+}
+
+struct HingeConstraint {
+    body: usize,
+    drive: HingeDrive,
+    axis: DVec3,
+    inverse_moment: f64,
+    /// The body at the start of the substep. `None` before the first.
+    start: Option<RigidState>,
+    /// The rate that the body would have now if no other constraint had pushed it in this substep.
+    unpushed_rate: f64,
+}
+
+impl HingeConstraints {
+    /// One for each dynamic body that has a hinge and can turn about it.
+    pub fn new(bodies: &SolverBodies, h: f64) -> Self {
+        let hinge = |(index, body): (usize, &SolverBody)| {
+            let RotationFreedom::OneAxis { axis, inverse_moment, .. } = body.rigid.freedom else {
+                return None;
+            };
+            let drive = body.drive.filter(|_| body.is_dynamic() && inverse_moment > 0.0)?;
+            Some(HingeConstraint {
+                body: index,
+                drive,
+                axis,
+                inverse_moment,
+                start: None,
+                unpushed_rate: 0.0,
+            })
+        };
+        Self { hinges: bodies.states.iter().enumerate().filter_map(hinge).collect(), h }
+    }
+}
+
+impl HingeConstraint {
+    fn rate(&self, bodies: &SolverBodies) -> f64 {
+        let carried = bodies.states[self.body].parent_velocity.angular;
+        self.axis.dot(bodies.velocities[self.body].angular - carried)
+    }
+
+    /// Returns the change of speed that it made at the body's furthest point.
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, h: f64) -> f64 {
+        let Some(start) = self.start else { return 0.0 };
+        let (body, rate) = (&bodies.states[self.body], self.rate(bodies));
+        let (mut end, mut forces) = (start, body.forces);
+        forces.torque += self.axis * ((rate - self.unpushed_rate) / (self.inverse_moment * h));
+        self.drive.advance(&mut end, &forces, h);
+        let wanted = match pass {
+            Pass::Biased => (end.angle - start.angle) / h,
+            Pass::Relax | Pass::Restitution => {
+                self.axis.dot(end.spin.momentum) * self.inverse_moment
+            }
+        };
+        let change = wanted - rate;
+        self.unpushed_rate += change;
+        bodies.velocities[self.body]
+            .apply_angular_impulse(self.axis * (change / self.inverse_moment));
+        change * body.bounding_radius
+    }
+}
+
+impl Constraints for HingeConstraints {
+    fn update(&mut self, bodies: &mut SolverBodies) {
+        self.solve(bodies, Pass::Relax);
+    }
+
+    fn begin_substep(&mut self, bodies: &SolverBodies) {
+        for hinge in &mut self.hinges {
+            hinge.start = Some(bodies.states[hinge.body].rigid);
+        }
+    }
+
+    fn after_forces(&mut self, bodies: &SolverBodies) {
+        for hinge in &mut self.hinges {
+            hinge.unpushed_rate = hinge.rate(bodies);
+        }
+    }
+
+    fn warm_start(&mut self, bodies: &mut SolverBodies) {
+        self.solve(bodies, Pass::Biased);
+    }
+
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+        let changes = self.hinges.iter_mut().map(|hinge| hinge.solve(bodies, pass, self.h));
+        changes.fold(0.0, |largest, change| largest.max(change * change))
+    }
+}

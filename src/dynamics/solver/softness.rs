@@ -1,0 +1,44 @@
+//! Soft constraints: a stiff, damped spring in the form of an impulse.
+//!
+//! Give a contact of effective mass m a spring k = m·ω² and a damper c = 2·m·ζ·ω. Over a substep h, an
+//! implicit step gives it the impulse
+//!
+//! ```text
+//! λ = −h·(k·(s + h·v′) + c·v′)
+//! ```
+//!
+//! where s is the separation, and v′ = v + λ/m is the separating speed after the impulse. With the phase
+//! p = ω·h and d = 2·ζ + p, solving for λ gives
+//!
+//! ```text
+//! λ = m·(−s·p/(d·h) − v) · p·d/(1 + p·d)
+//! ```
+//!
+//! That is the impulse of a rigid contact that aims for a speed of −s·p/(d·h), scaled down a little. The
+//! mass has dropped out of both factors, so one softness serves every contact. The form is Erin Catto's
+//! ("Solver2D", 2024).
+
+/// The two factors of the derivation above.
+pub(crate) struct Softness {
+    /// The share of an overlap that is pushed out in a substep: p/d.
+    pub bias_rate: f64,
+    /// The share of the rigid impulse that is applied: p·d/(1 + p·d).
+    pub impulse_scale: f64,
+}
+
+impl Softness {
+    /// The phase p of every contact. So an island makes its contacts stiffer by taking more substeps.
+    ///
+    /// Its square must stay well under 2, the number of passes in a substep. Past that, a tall stack is
+    /// stiffer at rest than in motion, and sways more and more.
+    pub const PHASE_PER_SUBSTEP: f64 = 1.25;
+
+    /// Far past critical, so that pushing an overlap out never becomes a bounce.
+    const DAMPING_RATIO: f64 = 10.0;
+
+    pub const CONTACT: Self = {
+        let p = Self::PHASE_PER_SUBSTEP;
+        let d = 2.0 * Self::DAMPING_RATIO + p;
+        Self { bias_rate: p / d, impulse_scale: 1.0 - 1.0 / (1.0 + p * d) }
+    };
+}

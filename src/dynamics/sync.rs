@@ -1,0 +1,223 @@
+//! Keeping the persistent world true to a game's edits, and to a scene or a snapshot that it loads.
+
+use std::sync::Arc;
+
+use bevy::{ecs::query::QueryData, prelude::*};
+
+use super::{activation::Activator, islands::Groups};
+use crate::{
+    body::{
+        InverseInertiaLocal, Sleeping, Static,
+        ancestor::Ancestor,
+        changes::{ChangeScan, StageTicks},
+        edits::Edits,
+        id::BodyId,
+        state::BodyType,
+    },
+    collision::{Contacts, SleepingDisabled, colliders::Colliders},
+    forces::{Gravity, QueuedPushes, Steering, part_forces::PartForces},
+    mass::watch::with_descendants,
+    mounts::{Hinge, Pivot},
+};
+
+/// The entities that have a place in [`Bodies`].
+type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>)>;
+
+/// Those that no step reads, so that only an edit can bring them to notice.
+pub(crate) type Resting =
+    Or<(With<Sleeping>, (With<Colliders>, Or<(With<Static>, Without<InverseInertiaLocal>)>))>;
+
+/// Whether a game has replaced [`Contacts`] since the world last followed it.
+#[derive(Resource, Default)]
+pub(crate) struct ContactsReplaced(pub bool);
+
+pub(crate) fn notice_replaced_contacts(
+    contacts: Res<Contacts>,
+    stage_ticks: StageTicks,
+    mut replaced: ResMut<ContactsReplaced>,
+) {
+    replaced.0 |= stage_ticks.since_step().contains(contacts.last_changed());
+}
+
+/// What rests below an entity that has moved has moved too, whether a game or the step moved that.
+pub(crate) fn notice_moved_ancestors(
+    transforms: ChangeScan<Transform, With<Ancestor>>,
+    mut ancestors: Query<&mut Ancestor>,
+    children: Query<&Children>,
+    resting: Query<(), (Resting, With<ChildOf>)>,
+    stage_ticks: StageTicks,
+    mut edits: ResMut<Edits>,
+) {
+    let mut moved = Vec::new();
+    transforms.changed(stage_ticks.since_last_run(), |entity, transform| {
+        if let Ok(mut ancestor) = ancestors.get_mut(entity)
+            && ancestor.transform != *transform
+        {
+            ancestor.transform = *transform;
+            moved.push(entity);
+        }
+    });
+    if !(moved.is_empty() || resting.is_empty()) {
+        let below = with_descendants(moved, &children);
+        edits.motion.extend(below.into_iter().filter(|&entity| resting.contains(entity)));
+    }
+}
+
+/// Notices the sleepers that something outside their own components may be pushing.
+pub(crate) fn notice_pushed_sleepers(
+    sleepers: Query<Entity, With<Sleeping>>,
+    steered: Query<Entity, (With<Sleeping>, With<Steering>)>,
+    gravity: Option<Res<Gravity>>,
+    queue: Res<QueuedPushes>,
+    part_forces: Res<PartForces>,
+    mut last_gravity: Local<Option<Gravity>>,
+    mut last_pushed: Local<Vec<Entity>>,
+    mut edits: ResMut<Edits>,
+) {
+    let gravity = gravity.as_deref().copied();
+    if core::mem::replace(&mut *last_gravity, gravity) != gravity {
+        edits.motion.extend(&sleepers);
+    }
+    // A thruster that has just been switched off is a change too.
+    edits.motion.extend(last_pushed.drain(..).filter(|&entity| sleepers.contains(entity)));
+    last_pushed.extend(part_forces.0.keys());
+    let pushed = queue.0.keys().chain(&*last_pushed).copied();
+    edits.motion.extend(pushed.filter(|&entity| sleepers.contains(entity)).chain(&steered));
+}
+
+#[derive(QueryData)]
+pub(crate) struct EditedEntity {
+    colliders: Option<&'static Colliders>,
+    is_sleeping: Has<Sleeping>,
+    is_sleeping_disabled: Has<SleepingDisabled>,
+}
+
+/// Adds, removes and places again the bodies that were edited, and finds those that must wake.
+pub(crate) fn apply_edits(
+    edits: Res<Edits>,
+    members: Query<EditedEntity, Member>,
+    mut replaced: ResMut<ContactsReplaced>,
+    mut activator: Activator,
+) {
+    activator.clear_caches();
+    let mut edited = Vec::from_iter(edits.motion.iter().copied());
+    let is_replaced = core::mem::take(&mut replaced.0);
+    if is_replaced {
+        edited.extend(forget_sleep(&mut activator));
+    }
+    edited.sort_unstable();
+    edited.dedup();
+
+    for &entity in &edited {
+        match members.get(entity) {
+            Ok(member) => add_or_update(&mut activator, entity, member.colliders),
+            Err(_) => remove(&mut activator, entity),
+        }
+    }
+    if is_replaced {
+        restore_sleep(&mut activator, |entity| members.get(entity).is_ok_and(|it| it.is_sleeping));
+    }
+    for entity in edited {
+        if let (Ok(member), Some(id)) = (members.get(entity), activator.bodies.id(entity)) {
+            place_again(&mut activator, id, &member);
+        }
+    }
+}
+
+fn add_or_update(activator: &mut Activator, entity: Entity, colliders: Option<&Colliders>) {
+    let known = activator.bodies.id(entity);
+    let id = known.unwrap_or_else(|| activator.bodies.insert(entity));
+    let is_unchanged = known.is_some() && {
+        let old = &activator.world.body(id).colliders;
+        colliders.map_or(old.pieces.is_empty(), |new| Arc::ptr_eq(old, &new.0))
+    };
+    if !is_unchanged {
+        activator.bodies[id].placed_at = None;
+        activator.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
+    }
+}
+
+/// For an entity that has no collider or mount, or that is gone.
+fn remove(activator: &mut Activator, entity: Entity) {
+    if let Some(id) = activator.bodies.id(entity) {
+        activator.wake_island(id);
+        activator.wake_sensor_records(id);
+        activator.world.remove_body(id);
+        activator.bodies.remove(id);
+        activator.disturbances.changed.push(entity);
+    }
+    // Only a member can sleep, whatever a game or a scene has put on it.
+    if activator.has_sleeping(entity) {
+        activator.disturbances.waking.push(entity);
+    }
+}
+
+fn place_again(activator: &mut Activator, id: BodyId, member: &EditedEntityItem) {
+    let entity = activator.bodies[id].entity;
+    let components = activator.preparer.reader.bodies.get(entity).ok();
+    let body_type = components.as_ref().map_or(BodyType::Static, |body| body.body_type());
+    let may_sleep_on = body_type == BodyType::Dynamic
+        && member.is_sleeping
+        && !member.is_sleeping_disabled
+        && activator.bodies[id].sleeping_island.is_some()
+        && components.is_some_and(|body| body.shows_rest());
+    if may_sleep_on {
+        return activator.place_sleeper(id);
+    }
+    activator.wake_island(id);
+    activator.disturbances.waking.push(entity);
+    if body_type == BodyType::Static {
+        activator.place_static(id);
+    }
+}
+
+/// Drops all that was derived from the old [`Contacts`]. Returns the bodies that must be placed again.
+fn forget_sleep(activator: &mut Activator) -> Vec<Entity> {
+    activator.islands.sleeping.clear();
+    activator.resting_contacts.rebuild(&mut activator.contacts);
+    let mut movable = Vec::new();
+    for id in Vec::from_iter(activator.bodies.ids()) {
+        let body = &mut activator.bodies[id];
+        (body.sleeping_island, body.still_seconds) = (None, 0.0);
+        let components = activator.preparer.reader.bodies.get(body.entity);
+        if components.is_ok_and(|body| body.body_type() != BodyType::Static) {
+            body.placed_at = None;
+            movable.push(body.entity);
+        }
+    }
+    movable
+}
+
+/// Rebuilds the sleep timers and the sleeping islands from [`Contacts`], and has every signature checked.
+fn restore_sleep(activator: &mut Activator, is_sleeping: impl Fn(Entity) -> bool) {
+    let (contacts, bodies) = (&*activator.contacts, &mut *activator.bodies);
+    let is_dynamic = |entity| {
+        activator
+            .preparer
+            .reader
+            .bodies
+            .get(entity)
+            .is_ok_and(|it| it.body_type() == BodyType::Dynamic)
+    };
+    for record in contacts.awake.iter().filter(|record| !record.is_sensor) {
+        let dynamic = record.bodies.map(|entity| bodies.id(entity).filter(|_| is_dynamic(entity)));
+        for id in dynamic.into_iter().flatten() {
+            bodies[id].still_seconds = record.still_seconds;
+        }
+    }
+
+    let mut entities: Vec<_> = contacts.asleep.iter().flat_map(|record| record.bodies).collect();
+    entities.sort_unstable();
+    entities.dedup();
+    let sleepers = entities.iter().filter(|&&entity| is_sleeping(entity));
+    let mut sleepers: Vec<_> = sleepers.filter_map(|&entity| bodies.id(entity)).collect();
+    sleepers.sort_unstable();
+    let edges = contacts.asleep.iter().filter_map(|record| {
+        let [first, second] = record.bodies.map(|entity| bodies.id(entity));
+        Some([first?, second?])
+    });
+    for members in Groups::new(&sleepers, edges).bodies() {
+        activator.add_sleeping_island(members);
+    }
+    activator.disturbances.changed.extend(entities);
+}
