@@ -21,7 +21,7 @@ impl From<Fault> for Blocker {
 #[derive(Component)]
 pub(crate) struct MassBlocked(pub Blocker);
 
-/// On an owner of colliders that cannot be built.
+/// On a body, or a `Collider` with none, whose colliders cannot be built.
 #[derive(Component)]
 pub(crate) struct ColliderBlocked(pub Blocker);
 

@@ -8,6 +8,7 @@ use crate::math::{
     motion::{hinge_drive::HingeDrive, rigid::RigidState},
 };
 
+/// What moves a body: forces, a game, or nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BodyType {
     Dynamic,
@@ -25,15 +26,15 @@ pub(crate) struct BodyState {
     pub body_type: BodyType,
     /// Zero unless it is a dynamic `RigidBody`.
     pub mass: f64,
-    /// The centre of mass and the reference point, in the frame of `ComputedMass`.
+    /// The centre of mass and the pivot, in the frame of `ComputedMass`.
     pub center: DVec3,
-    pub point: DVec3,
+    pub local_pivot: DVec3,
     /// One along each world axis that it may move along, and zero along the rest.
     pub free_axes: DVec3,
     pub anchor: Option<MountAnchor>,
     pub drive: Option<HingeDrive>,
     pub parent: Pose,
-    /// The reference point and the rotation that the `Transform` stands for.
+    /// The pivot and the rotation that the `Transform` stands for.
     pub start_position: DVec3,
     pub start_rotation: DQuat,
 }
@@ -41,7 +42,7 @@ pub(crate) struct BodyState {
 impl BodyState {
     /// The centre of mass, in the world.
     pub fn world_center(&self) -> DVec3 {
-        self.rigid.position + self.rigid.spin.rotation * (self.center - self.point)
+        self.rigid.position + self.rigid.spin.rotation * (self.center - self.local_pivot)
     }
 
     /// The tensor that takes an angular impulse to a change of ω.

@@ -39,15 +39,15 @@ impl Trajectory {
 
     pub fn new(body: &PreparedBody, parent_velocity: ParentVelocity, dt: f64) -> Self {
         let (state, rigid) = (&body.state, &body.state.rigid);
-        let (acceleration, torque) = rigid.rates(&body.forces);
+        let (acceleration, torque) = rigid.acceleration_and_torque(&body.forces);
         let spin = rigid.angular_velocity()
             + parent_velocity.angular
             + state.inverse_inertia() * torque * dt;
         Self {
-            origin: rigid.position - rigid.spin.rotation * state.point,
+            origin: rigid.position - rigid.spin.rotation * state.local_pivot,
             rotation: rigid.spin.rotation,
             pivot: rigid.position,
-            local_pivot: state.point,
+            local_pivot: state.local_pivot,
             velocity: rigid.velocity + parent_velocity.linear,
             acceleration,
             parent_velocity,

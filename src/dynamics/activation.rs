@@ -257,7 +257,7 @@ fn pose_fingerprint(body: &Trajectory) -> u64 {
 /// A hash of a body's state, its colliders, its mount and all that acts on it.
 fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
-    let (acceleration, torque) = rigid.rates(&prepared.forces);
+    let (acceleration, torque) = rigid.acceleration_and_torque(&prepared.forces);
     let pose = rigid.position.to_array().into_iter().chain(rigid.spin.rotation.to_array());
     let motion = [
         rigid.velocity,

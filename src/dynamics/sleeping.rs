@@ -86,7 +86,7 @@ fn is_still(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> bool {
         // A body that nothing presses on is drifting if it moves at all, however slowly.
         return carried == ParentVelocity::default() && stays_put(prepared, dt);
     }
-    let radius = proxy.colliders.bounding_radius(state.point);
+    let radius = proxy.colliders.bounding_radius(state.local_pivot);
     let speed = (rigid.velocity + carried.linear).length()
         + (rigid.angular_velocity() + carried.angular).length() * radius;
     // One that is being pushed out of an overlap has no velocity, but still gets somewhere.

@@ -45,34 +45,38 @@ pub struct BodyForces<'a> {
 impl BodyForces<'_> {
     /// Pushes for the caller's `Time::delta`.
     pub fn apply_force(&mut self, force: Vec3) {
-        self.lasting(force, DVec3::ZERO, |pushes, force| pushes.force.central += force);
+        self.push_for_delta(force, DVec3::ZERO, |pushes, force| pushes.force.central += force);
     }
 
     /// Pushes at `point` for the caller's `Time::delta`.
     pub fn apply_force_at(&mut self, force: Vec3, point: Vec3) {
-        let point = self.taken_in(point);
-        self.lasting(force, point, |pushes, force| pushes.force.add_at(force, point));
+        let point = self.to_local_point(point);
+        self.push_for_delta(force, point, |pushes, force| pushes.force.add_at(force, point));
     }
 
     /// Turns for the caller's `Time::delta`.
     pub fn apply_torque(&mut self, torque: Vec3) {
-        self.lasting(torque, DVec3::ZERO, |pushes, torque| pushes.force.torque += torque);
+        self.push_for_delta(torque, DVec3::ZERO, |pushes, torque| pushes.force.torque += torque);
     }
 
     /// Pushes, turning with the body, for the caller's `Time::delta`.
     pub fn apply_local_force(&mut self, force: Vec3) {
-        self.lasting(force, DVec3::ZERO, |pushes, force| pushes.local_force.central += force);
+        self.push_for_delta(force, DVec3::ZERO, |pushes, force| {
+            pushes.local_force.central += force
+        });
     }
 
     /// Pushes at `point`, turning with the body, for the caller's `Time::delta`.
     pub fn apply_local_force_at(&mut self, force: Vec3, point: Vec3) {
         let point = point.as_dvec3() * self.pose.scale;
-        self.lasting(force, point, |pushes, force| pushes.local_force.add_at(force, point));
+        self.push_for_delta(force, point, |pushes, force| pushes.local_force.add_at(force, point));
     }
 
     /// Turns about an axis of the body for the caller's `Time::delta`.
     pub fn apply_local_torque(&mut self, torque: Vec3) {
-        self.lasting(torque, DVec3::ZERO, |pushes, torque| pushes.local_force.torque += torque);
+        self.push_for_delta(torque, DVec3::ZERO, |pushes, torque| {
+            pushes.local_force.torque += torque
+        });
     }
 
     /// Changes the linear momentum, once.
@@ -84,7 +88,7 @@ impl BodyForces<'_> {
 
     /// Hits the body at `point`, once.
     pub fn apply_impulse_at(&mut self, impulse: Vec3, point: Vec3) {
-        let point = self.taken_in(point);
+        let point = self.to_local_point(point);
         self.push(impulse.as_dvec3(), point, |pushes, impulse| {
             pushes.impulse.add_at(impulse, point)
         });
@@ -99,7 +103,7 @@ impl BodyForces<'_> {
 
     /// [`apply_impulse`](Self::apply_impulse), in the body's frame as it is now.
     pub fn apply_local_impulse(&mut self, impulse: Vec3) {
-        self.push(self.turned_out(impulse), DVec3::ZERO, |pushes, impulse| {
+        self.push(self.to_world_vector(impulse), DVec3::ZERO, |pushes, impulse| {
             pushes.impulse.central += impulse
         });
     }
@@ -107,14 +111,14 @@ impl BodyForces<'_> {
     /// [`apply_impulse_at`](Self::apply_impulse_at), in the body's frame as it is now.
     pub fn apply_local_impulse_at(&mut self, impulse: Vec3, point: Vec3) {
         let point = point.as_dvec3() * self.pose.scale;
-        self.push(self.turned_out(impulse), point, |pushes, impulse| {
+        self.push(self.to_world_vector(impulse), point, |pushes, impulse| {
             pushes.impulse.add_at(impulse, point)
         });
     }
 
     /// [`apply_angular_impulse`](Self::apply_angular_impulse), in the body's frame as it is now.
     pub fn apply_local_angular_impulse(&mut self, impulse: Vec3) {
-        self.push(self.turned_out(impulse), DVec3::ZERO, |pushes, impulse| {
+        self.push(self.to_world_vector(impulse), DVec3::ZERO, |pushes, impulse| {
             pushes.impulse.torque += impulse
         });
     }
@@ -233,15 +237,15 @@ impl BodyForces<'_> {
     }
 
     /// A world point in the frame of `ComputedMass`.
-    fn taken_in(&self, point: Vec3) -> DVec3 {
+    fn to_local_point(&self, point: Vec3) -> DVec3 {
         self.pose.axes().transpose() * (point.as_dvec3() - self.pose.affine.translation)
     }
 
-    fn turned_out(&self, local: Vec3) -> DVec3 {
+    fn to_world_vector(&self, local: Vec3) -> DVec3 {
         self.pose.axes() * local.as_dvec3()
     }
 
-    fn lasting(&mut self, vector: Vec3, point: DVec3, add: impl FnOnce(&mut Pushes, DVec3)) {
+    fn push_for_delta(&mut self, vector: Vec3, point: DVec3, add: impl FnOnce(&mut Pushes, DVec3)) {
         self.push(vector.as_dvec3() * self.delta, point, add);
     }
 

@@ -129,7 +129,7 @@ pub fn attach(world: &mut World, host: Entity, module: Entity) -> Result<(), Doc
     }
     enforce_mass(world, host, masses[0] + masses[1], (module, masses[1]));
 
-    set_momentum(
+    set_motion(
         world,
         host,
         |joined| {
@@ -143,10 +143,10 @@ pub fn attach(world: &mut World, host: Entity, module: Entity) -> Result<(), Doc
                 linear += momentum;
                 angular += own + (body.rigid.position - joined.rigid.position).cross(momentum);
             }
-            (
-                linear / joined.mass,
-                joined.rigid.freedom.allowed(joined.rigid.spin.rotation, angular),
-            )
+            NewMotion {
+                velocity: linear / joined.mass,
+                momentum: joined.rigid.freedom.allowed(joined.rigid.spin.rotation, angular),
+            }
         },
         &first,
     );
@@ -203,7 +203,7 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
     }
     for (body, mass) in [(part, part_mass), (host, remaining_mass)] {
         enforce_mass(world, body, mass, (body, mass));
-        set_momentum(
+        set_motion(
             world,
             body,
             |now| {
@@ -211,7 +211,7 @@ pub fn detach(world: &mut World, part: Entity) -> Result<(), DockingError> {
                     .rigid
                     .freedom
                     .momentum(now.rigid.spin.rotation, before.rigid.angular_velocity());
-                (before.rigid.velocity_at(now.rigid.position), spin)
+                NewMotion { velocity: before.rigid.velocity_at(now.rigid.position), momentum: spin }
             },
             &before,
         );
@@ -276,12 +276,18 @@ fn enforce_mass(world: &mut World, body: Entity, expected: f64, (cause, mass): (
     }
 }
 
-/// Gives `body` the velocity and the allowed momentum that `momenta` returns. They include the impulses
+/// The velocity of a body's pivot, and the angular momentum that its mount allows.
+struct NewMotion {
+    velocity: DVec3,
+    momentum: DVec3,
+}
+
+/// Gives `body` the motion that `new_motion` returns for its present state. That includes the impulses
 /// that were queued for it. A kinematic body only has its velocity moved to its new centre.
-fn set_momentum(
+fn set_motion(
     world: &mut World,
     body: Entity,
-    momenta: impl Fn(&BodyState) -> (DVec3, DVec3),
+    new_motion: impl Fn(&BodyState) -> NewMotion,
     before: &BodyState,
 ) {
     let Ok((state, _)) = read(world, body) else { return };
@@ -294,7 +300,7 @@ fn set_momentum(
         BodyType::Static => {}
         BodyType::Kinematic => _ = body.insert(linear(before.rigid.velocity_at(rigid.position))),
         BodyType::Dynamic => {
-            let (velocity, momentum) = momenta(&state);
+            let NewMotion { velocity, momentum } = new_motion(&state);
             let spin = SpinState { momentum, ..rigid.spin };
             body.insert((
                 linear(velocity),

@@ -12,38 +12,58 @@ use crate::{
     math::geometry::pose::Pose,
 };
 
-/// For each body with such parts, their sum in the world's axes and in its own.
+/// For each body with such parts, the sum of their forces and torques.
 #[derive(Resource, Default)]
-pub(crate) struct PartForces(pub EntityHashMap<Result<(Push, Push), Fault>>);
+pub(crate) struct PartForces(pub EntityHashMap<Result<PartForceSum, Fault>>);
 
-type Held = AnyOf<(&'static Force, &'static LocalForce, &'static Torque, &'static LocalTorque)>;
+#[derive(Default)]
+pub(crate) struct PartForceSum {
+    /// Those given in the world's axes, and those that turn with the body.
+    pub world: Push,
+    pub local: Push,
+}
+
+type HeldForces =
+    AnyOf<(&'static Force, &'static LocalForce, &'static Torque, &'static LocalTorque)>;
 
 /// The nearest body at or above an entity, and the entity's pose in the frame of its `ComputedMass`.
-type Seat = (Option<Entity>, Pose);
+#[derive(Clone, Copy)]
+pub(crate) struct PoseInBody {
+    body: Option<Entity>,
+    pose: Pose,
+}
 
 pub(crate) fn gather_part_forces(
-    thrusters: Query<
-        (Entity, Held),
+    parts: Query<
+        (Entity, HeldForces),
         (With<ChildOf>, Without<InverseInertiaLocal>, Without<Static>),
     >,
-    (transforms, parents, bodies): (Query<&Transform>, Query<&ChildOf>, Query<(), IsBody>),
+    transforms: Query<&Transform>,
+    parents: Query<&ChildOf>,
+    bodies: Query<(), IsBody>,
     mut part_forces: ResMut<PartForces>,
-    mut seats: Local<Inherited<Seat>>,
+    mut poses: Local<Inherited<PoseInBody>>,
 ) {
     part_forces.0.clear();
-    seats.clear();
-    for (entity, (force, local_force, torque, local_torque)) in thrusters.iter().sort::<Entity>() {
-        let seat =
-            seats.resolve(entity, &parents, (None, Pose::IDENTITY), |(body, above), entity| {
-                let local = transforms.get(entity).copied().unwrap_or_default();
-                let pose = above.then(&Pose::new(&local));
-                Ok(if bodies.contains(entity) {
-                    (Some(entity), Pose::from_scale(pose.scale))
-                } else {
-                    (body, pose)
-                })
-            });
-        let Ok((Some(body), pose)) = seat else { continue };
+    poses.clear();
+    let descend = |above: PoseInBody, entity| {
+        let pose =
+            above.pose.then(&Pose::new(&transforms.get(entity).copied().unwrap_or_default()));
+        Ok(if bodies.contains(entity) {
+            PoseInBody { body: Some(entity), pose: Pose::from_scale(pose.scale) }
+        } else {
+            PoseInBody { pose, ..above }
+        })
+    };
+    // Sorting makes the sums independent of the tables.
+    for (entity, (force, local_force, torque, local_torque)) in parts.iter().sort::<Entity>() {
+        let found = poses.resolve(
+            entity,
+            &parents,
+            PoseInBody { body: None, pose: Pose::IDENTITY },
+            descend,
+        );
+        let Ok(PoseInBody { body: Some(body), pose }) = found else { continue };
         let held = [
             (force.map(|it| it.0), Input::Force),
             (local_force.map(|it| it.0), Input::LocalForce),
@@ -63,7 +83,7 @@ pub(crate) fn gather_part_forces(
         match (bad, &mut *sum) {
             (_, Err(_)) => {}
             (Some(input), _) => *sum = Err(Fault::Part(entity, Flaw::NotFinite(input))),
-            (None, Ok((world, local))) => {
+            (None, Ok(PartForceSum { world, local })) => {
                 world.add_at(force, pose.affine.translation);
                 world.torque += torque;
                 // A mirrored thruster points the mirrored way.

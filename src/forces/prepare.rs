@@ -11,7 +11,7 @@ use super::{
         AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
         Torque,
     },
-    part_forces::PartForces,
+    part_forces::{PartForceSum, PartForces},
     queue::{Push, QueuedPushes},
     steering::{Steering, SteeringMemory},
 };
@@ -99,8 +99,8 @@ impl BodyPreparer<'_, '_> {
             prepared.state.rigid.position -= state.rigid.spin.rotation * shift * state.free_axes;
             prepared.is_free = false;
         }
-        if let Some(thrust) = self.part_forces.0.get(&entity) {
-            let (world, local) = thrust.as_ref().map_err(Clone::clone)?;
+        if let Some(sum) = self.part_forces.0.get(&entity) {
+            let PartForceSum { world, local } = sum.as_ref().map_err(Clone::clone)?;
             prepared.add(world, local, 1.0);
         }
         let dt = f64::from(self.time.delta_secs());
@@ -187,8 +187,8 @@ impl HeldForcesItem<'_, '_> {
         forces.force = vector(self.force.map(|it| it.0), Input::Force)?;
         forces.local_force = vector(self.local_force.map(|it| it.0), Input::LocalForce)?;
         forces.linear_damping = rate(self.linear_damping.map(|it| it.0), Input::LinearDamping)?;
-        if state.center != state.point {
-            let arm = state.center - state.point;
+        if state.center != state.local_pivot {
+            let arm = state.center - state.local_pivot;
             forces.force_arms = outer(forces.force + gravity * state.mass, arm);
             forces.local_torque += arm.cross(forces.local_force);
         }

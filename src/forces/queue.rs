@@ -87,13 +87,13 @@ impl Push {
         self.central + self.offset
     }
 
-    /// Σ F·rᵀ over all of them, with r from the reference point.
+    /// Σ F·rᵀ over all of them, with r from the pivot.
     pub fn force_arms(&self, state: &BodyState) -> DMat3 {
-        self.arms - outer(self.offset, state.point)
-            + outer(self.central, state.center - state.point)
+        self.arms - outer(self.offset, state.local_pivot)
+            + outer(self.central, state.center - state.local_pivot)
     }
 
-    /// The whole torque about the reference point, when the body's `axes` are as given.
+    /// The whole torque about the pivot, when the body's `axes` are as given.
     pub fn moment(&self, state: &BodyState, axes: DMat3) -> DVec3 {
         self.torque + moment_of(self.force_arms(state), axes)
     }

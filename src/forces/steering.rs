@@ -163,7 +163,7 @@ impl Steering {
             memory.direction.zip(old.direction).map(|(to, from)| AttitudeError::Point { from, to });
         let velocity = turned.or(swept).map_or(DVec3::ZERO, |step| step.error(DVec3::ZERO) / dt);
         memory.velocity = if velocity.is_finite() { velocity } else { DVec3::ZERO };
-        let believed = match memory.velocity.dot(old.velocity) {
+        let goal_velocity = match memory.velocity.dot(old.velocity) {
             agreement if agreement > memory.velocity.length_squared() => memory.velocity,
             agreement if agreement > 0.0 => {
                 memory.velocity * (agreement / memory.velocity.length_squared())
@@ -171,14 +171,14 @@ impl Steering {
             _ => DVec3::ZERO,
         };
 
-        let pilot = AttitudeController {
+        let controller = AttitudeController {
             aim,
-            goal_velocity: parent * believed,
+            goal_velocity: parent * goal_velocity,
             max_torque: self.max_torque.into(),
             max_speed: self.max_speed.into(),
             limits: body.drive.map_or([f64::NEG_INFINITY, f64::INFINITY], |drive| drive.limits),
         };
-        memory.torque = pilot.torque(rigid, forces, dt);
+        memory.torque = controller.torque(rigid, forces, dt);
         if memory.torque().is_finite() { Ok(memory) } else { Err(Fault::Overflow) }
     }
 }

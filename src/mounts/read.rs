@@ -125,7 +125,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             body_type,
             mass,
             center: properties.center,
-            point: properties.center,
+            local_pivot: properties.center,
             free_axes,
             anchor: None,
             drive: None,
@@ -162,7 +162,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         }
     }
 
-    /// Moves the reference point to the mount, and converts L if the mount has come, gone or changed.
+    /// Moves the pivot to the mount, and converts L if the mount has come, gone or changed.
     fn mount(
         &self,
         state: &mut BodyState,
@@ -182,11 +182,11 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         let mount = mount.map(|(point, axis)| {
             (if self.is_rigid || self.is_kinematic { point } else { Vec3::ZERO }, axis)
         });
-        let kept = old.is_some_and(|old| mount == Some((old.point, old.axis)));
+        let is_same_mount = old.is_some_and(|old| mount == Some((old.point, old.axis)));
         let unwritten = old.filter(|old| old.momentum == stored);
         let rigid = &mut state.rigid;
         if let Some(old) = unwritten {
-            if !kept {
+            if !is_same_mount {
                 rigid.spin.momentum -= old.orbital;
             }
             if old.parent == parent && old.parent_rotation != state.parent.rotation {
@@ -199,9 +199,9 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         finite(transform.scale, Input::Scale)?;
 
         let anchor = MountAnchor::renew(old, parent, transform, point, axis);
-        state.point = anchor.arm() * state.parent.scale;
-        if !kept {
-            let arm = rigid.spin.rotation * (state.center - state.point);
+        state.local_pivot = anchor.arm() * state.parent.scale;
+        if !is_same_mount {
+            let arm = rigid.spin.rotation * (state.center - state.local_pivot);
             rigid.spin.momentum += arm.cross(rigid.velocity * state.mass);
         }
         rigid.position = state.parent.affine.transform_point3(anchor.position);
@@ -211,7 +211,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             let angle = if angle.0 == anchor.angle() { anchor.angle } else { angle.0.into() };
             rigid.angle = angle.clamp(drive.limits[0], drive.limits[1]);
             rigid.spin.rotation = state.parent.child_rotation(anchor.rotation_at(rigid.angle));
-            if kept && unwritten.is_some() {
+            if is_same_mount && unwritten.is_some() {
                 rigid.spin.momentum = hinge_axis(&anchor, &state.parent) * anchor.axial;
             }
         }
@@ -227,10 +227,10 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         locks: LockedAxes,
         written: Option<Vec3>,
     ) -> Result<(), Fault> {
-        let BodyState { rigid, body_type, point, .. } = state;
+        let BodyState { rigid, body_type, local_pivot, .. } = state;
         let rotation = rigid.spin.rotation;
         let tensor = || match (*body_type, self.is_rigid) {
-            (BodyType::Dynamic, true) => properties.precise_tensor_about(*point),
+            (BodyType::Dynamic, true) => properties.precise_tensor_about(*local_pivot),
             (BodyType::Dynamic, false) => self.inertia.tensor(),
             _ => DMat3::IDENTITY,
         };
@@ -240,7 +240,9 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
                 (Some(anchor), _) => {
                     RotationFreedom::about(hinge_axis(&anchor, &state.parent), tensor(), rotation)
                 }
-                (None, 0) if *body_type == BodyType::Dynamic && *point == properties.center => {
+                (None, 0)
+                    if *body_type == BodyType::Dynamic && *local_pivot == properties.center =>
+                {
                     RotationFreedom::ThreeAxes(self.inertia.precise())
                 }
                 (None, 0) => RotationFreedom::free(tensor()),

@@ -18,7 +18,12 @@ use crate::{
     },
 };
 
+/// The share by which projecting a momentum onto a hinge's axis and back may change it.
+const AXIAL_ROUNDING: f64 = 1e-14;
+
 impl BodyState {
+    /// The values to store for a body that has been taken to the end of the tick, and its new anchor.
+    ///
     /// The body moved in the space of its parent as that was before the tick, and is now carried to
     /// where the `parent` has ended up.
     pub fn outputs(
@@ -53,7 +58,7 @@ impl BodyState {
             spin.momentum = momentum.as_dvec3();
         }
         let mut velocity = freedom.velocity(spin);
-        let arm = spin.rotation * (self.center - self.point);
+        let arm = spin.rotation * (self.center - self.local_pivot);
         let linear = self.rigid.velocity
             + if self.anchor.is_some() { velocity.cross(arm) } else { DVec3::ZERO };
 
@@ -102,7 +107,11 @@ impl BodyState {
     fn axial_momentum(&self, anchor: &MountAnchor) -> f64 {
         let (axis, momentum) = (hinge_axis(anchor, &self.parent), self.rigid.spin.momentum);
         let axial = axis.dot(momentum);
-        if (axial - anchor.axial).abs() <= 1e-14 * axial.abs() { anchor.axial } else { axial }
+        if (axial - anchor.axial).abs() <= AXIAL_ROUNDING * axial.abs() {
+            anchor.axial
+        } else {
+            axial
+        }
     }
 
     fn local_rotation(&self, transform: &Transform) -> Quat {
@@ -117,7 +126,7 @@ impl BodyState {
         }
     }
 
-    /// It follows from the rounded rotation, so that the rounding does not move the reference point.
+    /// It follows from the rounded rotation, so that the rounding does not move the pivot.
     fn local_translation(
         &self,
         transform: &Transform,

@@ -19,9 +19,10 @@ use crate::{
 pub(super) struct BatchOutputs {
     rotations: LaneRows,
     velocities: LaneRows,
-    /// The first four entries of each tensor, the next four, and the last.
-    tensors: (LaneRows, LaneRows, [f32; LANES]),
-    /// `None` where there is no load to change them.
+    /// The first four entries of each tensor, and the next four.
+    tensors: [LaneRows; 2],
+    last_tensor_entries: [f32; LANES],
+    /// `None` where there is no torque or damping to change them.
     pub momenta: Option<LaneRows>,
     /// The translations and the linear velocities.
     pub translated: Option<[LaneRows; 2]>,
@@ -34,11 +35,11 @@ impl BatchOutputs {
         Self {
             rotations: LaneRows::new(turned.rotation.v, turned.rotation.w),
             velocities: LaneRows::new(turned.velocity, turned.velocity.z),
-            tensors: (
+            tensors: [
                 LaneRows::new(tensor.x, tensor.y.x),
                 LaneRows::new(Vector::new(tensor.y.y, tensor.y.z, tensor.z.x), tensor.z.y),
-                *tensor.z.z,
-            ),
+            ],
+            last_tensor_entries: *tensor.z.z,
             momenta: None,
             translated: None,
         }
@@ -92,7 +93,7 @@ impl BatchOutputs {
 
     #[inline(always)]
     fn inverse_tensor(&self, lane: usize) -> Mat3 {
-        let ([a, b, c, d], [e, f, g, h]) = (self.tensors.0.row(lane), self.tensors.1.row(lane));
-        Mat3::from_cols_array(&[a, b, c, d, e, f, g, h, self.tensors.2[lane]])
+        let ([a, b, c, d], [e, f, g, h]) = (self.tensors[0].row(lane), self.tensors[1].row(lane));
+        Mat3::from_cols_array(&[a, b, c, d, e, f, g, h, self.last_tensor_entries[lane]])
     }
 }

@@ -6,8 +6,10 @@ pub(crate) mod column;
 pub(crate) mod fast_spin;
 pub(crate) mod free;
 pub(crate) mod general;
+pub(crate) mod immobile;
 pub(crate) mod lanes;
 pub(crate) mod parents;
+pub(crate) mod repair;
 pub(crate) mod report;
 pub(crate) mod rotation;
 pub(crate) mod routing;
@@ -15,7 +17,6 @@ pub(crate) mod schedule;
 pub(crate) mod single;
 pub(crate) mod table;
 pub(crate) mod transpose;
-pub(crate) mod upkeep;
 pub(crate) mod write_back;
 
 pub use rotation::{RotationInputs, RotationState, step_rotation};

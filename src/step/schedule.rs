@@ -8,8 +8,9 @@ use super::{
         clear_pushes, end_tick, flag_edited_bodies, prepare_special_bodies, step_leftovers,
         step_special_bodies,
     },
+    immobile::{hold_static_bodies, report_collider_faults, warn_of_idle_mounts},
     parents::{ParentFrames, record_parent_ends, record_parent_starts},
-    upkeep::{complete_bodies, hold_static_bodies, report_collider_faults, warn_of_idle_mounts},
+    repair::complete_bodies,
 };
 use crate::{
     body::{

@@ -136,7 +136,7 @@ struct Trail(VecDeque<(f32, Vec3)>);
 const MAX_TRAIL_POINTS: usize = 4096;
 
 /// The longest that the ω arrow gets, in radii.
-const VELOCITY_REACH: f32 = 1.5;
+const VELOCITY_LENGTH: f32 = 1.5;
 
 #[derive(QueryData)]
 struct Drawn {
@@ -200,19 +200,19 @@ fn draw_bodies(
         }
 
         for (axis, color) in Vec3::AXES.into_iter().zip(colors.axes.into_iter().flatten()) {
-            let reach = rotation * body.inertia.frame().normalize() * axis * radius;
-            gizmos.line(center - reach, center + reach, color);
+            let half_axis = rotation * body.inertia.frame().normalize() * axis * radius;
+            gizmos.line(center - half_axis, center + half_axis, color);
         }
 
         // Each quantity is drawn as the spin that it stands for, so the arrows suit a body of any mass.
-        let mobility = body.inertia.inverse_moments().element_sum() / 3.0;
+        let inverse_moment = body.inertia.inverse_moments().element_sum() / 3.0;
         let torque = body.steering.map_or(Vec3::ZERO, SteeringMemory::torque)
             + body.torque.map_or(Vec3::ZERO, |torque| torque.0)
             + rotation * body.local_torque.map_or(Vec3::ZERO, |torque| torque.0);
         for (tip, color) in [
-            (arrow(body.momentum.0 * mobility, 1.7 * radius), colors.momentum),
-            (arrow(body.velocity.0, VELOCITY_REACH * radius), colors.velocity),
-            (arrow(torque * mobility, 1.6 * radius), colors.torque),
+            (arrow(body.momentum.0 * inverse_moment, 1.7 * radius), colors.momentum),
+            (arrow(body.velocity.0, VELOCITY_LENGTH * radius), colors.velocity),
+            (arrow(torque * inverse_moment, 1.6 * radius), colors.torque),
         ] {
             if let Some(color) = color.filter(|_| tip != Vec3::ZERO) {
                 gizmos.arrow(center, center + tip, color).with_tip_length(0.08 * tip.length());
@@ -309,7 +309,7 @@ fn extend_trails(
             trail.0.pop_front();
         }
         if style.trail_seconds > 0.0 && velocity.0 != Vec3::ZERO {
-            trail.0.push_back((0.0, arrow(velocity.0, VELOCITY_REACH)));
+            trail.0.push_back((0.0, arrow(velocity.0, VELOCITY_LENGTH)));
         }
     }
 }

@@ -61,7 +61,7 @@ struct InterpolateAll(bool);
 #[derive(Component, Default)]
 struct ShownPose {
     /// What was last written to `Transform`, to tell a game's writes from it.
-    pose: Option<(Vec3, Quat)>,
+    pose: Option<Transform>,
     /// Its parent when the tick began. Poses in the spaces of two parents cannot be blended.
     parent: Option<Entity>,
     fast_spin: Option<Box<FastSpin>>,
@@ -127,7 +127,7 @@ fn restore_exact_poses(
         let Some(pose) = shown.pose.take() else { continue };
         let mut exact = *transform;
         // A write of one axis, as for sorting sprites, must not take the others back to where they were shown.
-        let kept = exact.translation.cmpeq(pose.0);
+        let kept = exact.translation.cmpeq(pose.translation);
         match translation.start.zip(translation.end).filter(|_| kept.any()) {
             Some((start, end)) => {
                 translation.start = Some(Vec3::select(kept, start, exact.translation));
@@ -136,7 +136,7 @@ fn restore_exact_poses(
             }
             None => *translation = default(),
         }
-        match rotation.end.filter(|_| exact.rotation == pose.1) {
+        match rotation.end.filter(|_| exact.rotation == pose.rotation) {
             Some(end) => exact.rotation = end,
             None => *rotation = default(),
         }
@@ -242,7 +242,7 @@ fn ease(
             if eased.is_finite() && shown.parent == parent.map(ChildOf::parent) {
                 transform.set_if_neq(eased);
             }
-            shown.pose = Some((transform.translation, transform.rotation));
+            shown.pose = Some(*transform);
         },
     );
 }

@@ -1,4 +1,4 @@
-//! The points of contact of two pieces as seen along Z, by parry's 2D routines.
+//! The points of contact of two convex shapes as seen along Z, by parry's 2D routines.
 
 use bevy::{math::DVec3, prelude::*};
 use parry2d::{
@@ -11,11 +11,23 @@ use parry3d::shape::SupportMap;
 use super::{points::ContactPoint, scratch::NarrowPhaseScratch};
 use crate::collision::shapes::{convex::ConvexCore, posed::PosedConvex};
 
+/// An axis within this sine of Z is along it, and two scales within this share are the same.
+const ALIGNED: f32 = 1e-4;
+
+/// The square root of a skew is weighted by this, since the root magnifies its rounding.
+const SKEW_WEIGHT: f32 = 0.01;
+
+/// A half-space has an outline in XY only if its normal lies in that plane, to this cosine.
+const UPRIGHT_PLANE: f32 = 0.999;
+
+/// The most corners that an outline gets, which bounds the cost of a contact.
+const MAX_CORNERS: usize = 256;
+
 /// The outline of a round piece is followed to this share of its size.
 const FLATNESS: f32 = 5e-4;
 
 impl NarrowPhaseScratch {
-    /// Fills in the points, and returns the normal. Every point has the z of `a`.
+    /// Fills in the candidates, and returns the normal. Every point has the z of `a`.
     pub(crate) fn planar_points(
         &mut self,
         a: PosedConvex,
@@ -58,11 +70,11 @@ fn silhouette(piece: PosedConvex, scale: f32) -> Option<(SharedShape, Vec2)> {
     let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::truncate);
     // Whether the map takes a ball to a disc, and by what factor.
     let (row_x, row_y) = (linear.row(0), linear.row(1));
-    let even = (row_x.length() - row_y.length()).abs() + row_x.dot(row_y).abs().sqrt() * 0.01
-        <= 1e-4 * row_x.length();
+    let skew = row_x.dot(row_y).abs().sqrt() * SKEW_WEIGHT;
+    let even = (row_x.length() - row_y.length()).abs() + skew <= ALIGNED * row_x.length();
     let shape = match convex.core {
         ConvexCore::HalfSpace => {
-            SharedShape::halfspace(y.try_normalize().filter(|_| y.length() > 0.999)?)
+            SharedShape::halfspace(y.try_normalize().filter(|_| y.length() > UPRIGHT_PLANE)?)
         }
         ConvexCore::Capsule { radius, half } if even => {
             let (radius, end) =
@@ -74,11 +86,11 @@ fn silhouette(piece: PosedConvex, scale: f32) -> Option<(SharedShape, Vec2)> {
             }
         }
         ConvexCore::Frustum { bottom, top, .. }
-            if convex.stretch.is_none() && y.length() < 1e-4 =>
+            if convex.stretch.is_none() && y.length() < ALIGNED =>
         {
             SharedShape::ball((bottom.max(top) + convex.radius) * scale)
         }
-        ConvexCore::Cuboid(half) if convex.stretch.is_none() && z.length() < 1e-4 => {
+        ConvexCore::Cuboid(half) if convex.stretch.is_none() && z.length() < ALIGNED => {
             return Some((SharedShape::cuboid(half.x * scale, half.y * scale), x.normalize()));
         }
         _ => polygon(|direction| {
@@ -92,6 +104,7 @@ fn silhouette(piece: PosedConvex, scale: f32) -> Option<(SharedShape, Vec2)> {
 
 /// The polygon with the given support function, found by pushing each side out until it stays.
 fn polygon(support: impl Fn(Vec2) -> Vec2) -> Option<SharedShape> {
+    // A slanted start, since along an axis a rectangle has no single furthest corner.
     let along = vec2(0.8, 0.6);
     let mut corners = [along, along.perp(), -along, -along.perp()].map(&support).to_vec();
     let tolerance = FLATNESS * corners[0].distance(corners[2]).max(corners[1].distance(corners[3]));
@@ -100,7 +113,7 @@ fn polygon(support: impl Fn(Vec2) -> Vec2) -> Option<SharedShape> {
         corners.pop();
     }
     let mut side = 0;
-    while side < corners.len() && corners.len() < 256 {
+    while side < corners.len() && corners.len() < MAX_CORNERS {
         let (from, to) = (corners[side], corners[(side + 1) % corners.len()]);
         let out = (from - to).perp().try_normalize()?;
         match support(out) {

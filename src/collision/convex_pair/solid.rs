@@ -1,4 +1,4 @@
-//! The points of contact of two pieces in 3D, by parry's routines.
+//! The points of contact of two convex shapes in 3D, by parry's routines.
 
 use bevy::{math::DVec3, prelude::*};
 use parry3d::{
@@ -20,9 +20,29 @@ use crate::collision::shapes::{
     posed::PosedConvex,
 };
 
-/// Of two pieces, the one that comes first here is taken as the first.
+/// Between two boxes, a later axis must part them by this share of the size more than an earlier one. It is
+/// well over the rounding, so that a stack keeps to its faces.
+const FACE_BIAS: f64 = 1e-4;
+
+/// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
+/// if they are all above it by this share of its distance from the centre.
+const LOWEST_SLACK: f32 = 1e-3;
+
+/// The rounding of a separation, as a share of the coordinates that it was worked out from.
+const ROUNDING: f32 = 1e-6;
+
+/// Clipping rounds this many times as much again, and is allowed this share of the size besides, which is
+/// how well GJK finds the distance.
+const CLIP_ROUNDINGS: f32 = 10.0;
+const CLIP_SLACK: f32 = 2e-4;
+
+/// A box is cropped to this many of the other shape's radii on each side of it, which keeps the cut faces
+/// well away from the contact.
+const CROP_RADII: f64 = 3.0;
+
+/// Each routine is written for one order of its two shapes: the order of these kinds.
 #[derive(PartialEq, PartialOrd)]
-enum Rank {
+enum ShapeKind {
     Plane,
     Triangle,
     Cuboid,
@@ -31,21 +51,21 @@ enum Rank {
 }
 
 impl NarrowPhaseScratch {
-    /// Fills in the points, and returns the normal.
+    /// Fills in the candidates, and returns the normal.
     pub(crate) fn solid_points(
         &mut self,
         a: PosedConvex,
         b: PosedConvex,
         margin: f64,
     ) -> Option<DVec3> {
-        let rank = |piece: &PosedConvex| match (&piece.convex.core, piece.convex.stretch) {
-            (ConvexCore::HalfSpace, _) => Rank::Plane,
-            (ConvexCore::Triangle(_), _) => Rank::Triangle,
-            (ConvexCore::Cuboid(_), None) => Rank::Cuboid,
-            _ if piece.convex.is_ball() => Rank::Ball,
-            _ => Rank::Other,
+        let kind = |piece: &PosedConvex| match (&piece.convex.core, piece.convex.stretch) {
+            (ConvexCore::HalfSpace, _) => ShapeKind::Plane,
+            (ConvexCore::Triangle(_), _) => ShapeKind::Triangle,
+            (ConvexCore::Cuboid(_), None) => ShapeKind::Cuboid,
+            _ if piece.convex.is_ball() => ShapeKind::Ball,
+            _ => ShapeKind::Other,
         };
-        if rank(&a) > rank(&b) {
+        if kind(&a) > kind(&b) {
             let normal = self.solid_points(b, a, margin)?;
             for point in &mut self.candidates {
                 point.position += normal * point.separation;
@@ -55,14 +75,18 @@ impl NarrowPhaseScratch {
 
         // Parry reuses a manifold by thresholds in metres, which suit neither small bodies nor rolling.
         self.manifold_3d.clear();
-        let (scale, extent) = (self.scale, margin as f32 * self.scale);
-        match (&a.convex.core, &b.convex.core, rank(&a), rank(&b)) {
-            (.., Rank::Plane) => return None,
-            (.., Rank::Plane, _) => return Some(self.on_plane(a.center, a.rotation * DVec3::Y, b)),
-            (&ConvexCore::Triangle(corners), ..) if let Some(normal) = facing(a, corners, b) => {
+        let (scale, scaled_margin) = (self.scale, margin as f32 * self.scale);
+        match (&a.convex.core, &b.convex.core, kind(&a), kind(&b)) {
+            (.., ShapeKind::Plane) => return None,
+            (.., ShapeKind::Plane, _) => {
+                return Some(self.on_plane(a.center, a.rotation * DVec3::Y, b));
+            }
+            (&ConvexCore::Triangle(corners), ..)
+                if let Some(normal) = triangle_as_plane(a, corners, b) =>
+            {
                 return Some(self.on_plane(a.center, normal, b));
             }
-            (.., Rank::Ball, _) => {
+            (.., ShapeKind::Ball, _) => {
                 let (normal, [ra, rb]) = (
                     (b.center - a.center).normalize_or(DVec3::Y),
                     [a, b].map(|it| f64::from(it.convex.radius)),
@@ -71,33 +95,43 @@ impl NarrowPhaseScratch {
                 self.candidates.push(ContactPoint { position: a.center + normal * ra, separation });
                 return Some(normal);
             }
-            (&ConvexCore::Cuboid(half), &ConvexCore::Cuboid(other), Rank::Cuboid, Rank::Cuboid) => {
+            (
+                &ConvexCore::Cuboid(half),
+                &ConvexCore::Cuboid(other),
+                ShapeKind::Cuboid,
+                ShapeKind::Cuboid,
+            ) => {
                 let boxes = [OrientedBox::new(a, half), OrientedBox::new(b, other)];
-                return box_points(&boxes, margin, 1e-4 / f64::from(scale), &mut self.candidates);
+                return box_points(
+                    &boxes,
+                    margin,
+                    FACE_BIAS / f64::from(scale),
+                    &mut self.candidates,
+                );
             }
-            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, Rank::Ball) => {
+            (&ConvexCore::Cuboid(half), _, ShapeKind::Cuboid, ShapeKind::Ball) => {
                 let ball = Ball::new(b.convex.radius * scale);
                 contact_manifold_convex_ball(
-                    &relative(a, b, scale),
+                    &relative_pose(a, b, scale),
                     &Cuboid::new(half * scale),
                     &ball,
                     None,
                     None,
-                    extent,
+                    scaled_margin,
                     &mut self.manifold_3d,
                     false,
                 );
             }
-            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, _)
-                if let Some((origin, normal)) = face_under(a, half, b) =>
+            (&ConvexCore::Cuboid(half), _, ShapeKind::Cuboid, _)
+                if let Some((origin, normal)) = box_face_as_plane(a, half, b) =>
             {
                 return Some(self.on_plane(origin, normal, b));
             }
-            (&ConvexCore::Cuboid(half), _, Rank::Cuboid, _) => {
+            (&ConvexCore::Cuboid(half), _, ShapeKind::Cuboid, _) => {
                 let (convex, center) = cropped(a, half, b, margin);
-                return self.by_distance(PosedConvex { convex: &convex, center, ..a }, b, extent);
+                return self.by_gjk(PosedConvex { convex: &convex, center, ..a }, b, scaled_margin);
             }
-            _ => return self.by_distance(a, b, extent),
+            _ => return self.by_gjk(a, b, scaled_margin),
         }
         let points = self.manifold_3d.points.iter();
         self.candidates.extend(points.map(|point| ContactPoint {
@@ -107,11 +141,12 @@ impl NarrowPhaseScratch {
         Some((a.rotation * self.manifold_3d.local_n1.as_dvec3()).normalize_or_zero())
     }
 
+    /// The points of `b` against the plane through `origin`.
     fn on_plane(&mut self, origin: DVec3, normal: DVec3, b: PosedConvex) -> DVec3 {
         let down = (b.rotation.conjugate() * -normal).as_vec3();
         let (feature, lowest) = (b.convex.feature(down), b.convex.local_support_point(down));
         let corners = &feature.vertices[..feature.num_vertices];
-        let slack = 1e-3 * lowest.length();
+        let slack = LOWEST_SLACK * lowest.length();
         let missed = corners.iter().all(|corner| down.dot(lowest - corner) > slack);
         for corner in corners.iter().chain(missed.then_some(&lowest)) {
             let point = b.center + b.rotation * corner.as_dvec3();
@@ -123,11 +158,14 @@ impl NarrowPhaseScratch {
     }
 
     /// GJK or EPA for the normal, and then the clipping of the two features that face along it.
-    fn by_distance(&mut self, a: PosedConvex, b: PosedConvex, margin: f32) -> Option<DVec3> {
+    fn by_gjk(&mut self, a: PosedConvex, b: PosedConvex, margin: f32) -> Option<DVec3> {
         let scale = self.scale;
-        let (pose, first, second) =
-            (relative(a, b, scale), &Scaled(a.convex, scale), &Scaled(b.convex, scale));
-        let (radii, back) = ((a.convex.radius + b.convex.radius) * scale, pose.inverse());
+        let (pose, first, second) = (
+            relative_pose(a, b, scale),
+            &Scaled { convex: a.convex, scale },
+            &Scaled { convex: b.convex, scale },
+        );
+        let (radii, inverse) = ((a.convex.radius + b.convex.radius) * scale, pose.inverse());
         let found = contact_support_map_support_map_with_params(
             &pose,
             first,
@@ -142,12 +180,14 @@ impl NarrowPhaseScratch {
         // floor. A face's own normal is exact, and is the true one if it parts the two as widely.
         let separation_along =
             |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
-        let features = |n: Vec3| (first.feature(n), second.feature(back.rotation * -n));
-        let (mut separation, (near, far)) = (separation_along(normal), features(normal));
-        let rounding = 1e-6 * (nearest.length() + pose.translation.length());
-        for (face, is_first) in
-            [(face_normal(&far).map(|n| pose.rotation * n), false), (face_normal(&near), true)]
-        {
+        let features = |n: Vec3| (first.feature(n), second.feature(inverse.rotation * -n));
+        let (mut separation, (first_feature, second_feature)) =
+            (separation_along(normal), features(normal));
+        let rounding = ROUNDING * (nearest.length() + pose.translation.length());
+        for (face, is_first) in [
+            (face_normal(&second_feature).map(|n| pose.rotation * n), false),
+            (face_normal(&first_feature), true),
+        ] {
             let Some(n) = face.map(|n| n * n.dot(normal).signum()) else { continue };
             if separation_along(n) >= separation - rounding {
                 (normal, separation) = (n, separation_along(n));
@@ -159,30 +199,30 @@ impl NarrowPhaseScratch {
             }
         }
 
-        let (near, far) = features(normal);
+        let (first_feature, second_feature) = features(normal);
         let mut add = |point: Vec3, separation: f32| {
             let surface =
                 a.center + a.rotation * (point / scale + normal * a.convex.radius).as_dvec3();
             let separation = f64::from((separation - radii) / scale);
             self.candidates.push(ContactPoint { position: surface, separation });
         };
-        if far.num_vertices == 1 {
-            add(pose * far.vertices[0] - normal * separation, separation);
-        } else if near.num_vertices == 1 {
-            add(near.vertices[0], separation);
+        if second_feature.num_vertices == 1 {
+            add(pose * second_feature.vertices[0] - normal * separation, separation);
+        } else if first_feature.num_vertices == 1 {
+            add(first_feature.vertices[0], separation);
         } else {
             PolygonalFeature::contacts(
                 &pose,
-                &back,
+                &inverse,
                 normal,
-                back.rotation * -normal,
-                &near,
-                &far,
+                inverse.rotation * -normal,
+                &first_feature,
+                &second_feature,
                 &mut self.manifold_3d,
                 false,
             );
             // Nothing is deeper than the deepest point, whatever the clipping of a steep face says.
-            let slack = 10.0 * rounding + 2e-4;
+            let slack = CLIP_ROUNDINGS * rounding + CLIP_SLACK;
             self.manifold_3d.points.retain(|point| point.dist >= separation - slack);
             self.manifold_3d.points.iter().for_each(|point| add(point.local_p1, point.dist));
             if self.manifold_3d.points.iter().all(|point| point.dist > separation + slack) {
@@ -193,27 +233,31 @@ impl NarrowPhaseScratch {
     }
 }
 
-struct Scaled<'a>(&'a Convex, f32);
+/// A shape in the lengths that parry is given.
+struct Scaled<'a> {
+    convex: &'a Convex,
+    scale: f32,
+}
 
 impl Scaled<'_> {
     fn feature(&self, direction: Vec3) -> PolygonalFeature {
-        let feature = self.0.feature(direction);
-        PolygonalFeature { vertices: feature.vertices.map(|corner| corner * self.1), ..feature }
+        let feature = self.convex.feature(direction);
+        PolygonalFeature { vertices: feature.vertices.map(|corner| corner * self.scale), ..feature }
     }
 }
 
 impl SupportMap for Scaled<'_> {
     fn local_support_point(&self, direction: Vec3) -> Vec3 {
-        self.0.local_support_point(direction) * self.1
+        self.convex.local_support_point(direction) * self.scale
     }
 }
 
 /// The pose of `b` as `a` sees it.
-fn relative(a: PosedConvex, b: PosedConvex, scale: f32) -> Pose {
-    let back = a.rotation.conjugate();
+fn relative_pose(a: PosedConvex, b: PosedConvex, scale: f32) -> Pose {
+    let inverse = a.rotation.conjugate();
     Pose::from_parts(
-        (back * (b.center - a.center)).as_vec3() * scale,
-        (back * b.rotation).as_quat(),
+        (inverse * (b.center - a.center)).as_vec3() * scale,
+        (inverse * b.rotation).as_quat(),
     )
 }
 
@@ -223,7 +267,7 @@ fn face_normal(feature: &PolygonalFeature) -> Option<Vec3> {
 }
 
 /// The normal of a triangle toward `b`, if all of `b` is over its inside, where it is just a plane.
-fn facing(a: PosedConvex, corners: [Vec3; 3], b: PosedConvex) -> Option<DVec3> {
+fn triangle_as_plane(a: PosedConvex, corners: [Vec3; 3], b: PosedConvex) -> Option<DVec3> {
     let [p, q, r] = corners.map(|corner| a.center + a.rotation * corner.as_dvec3() - b.center);
     let (normal, extent) = ((q - p).cross(r - p).try_normalize()?, b.convex.bounding_radius());
     let is_inside = [(p, q), (q, r), (r, p)]
@@ -233,7 +277,7 @@ fn facing(a: PosedConvex, corners: [Vec3; 3], b: PosedConvex) -> Option<DVec3> {
 }
 
 /// A point and the normal of the face of a box that all of `b` is over, if there is one.
-fn face_under(a: PosedConvex, half: Vec3, b: PosedConvex) -> Option<(DVec3, DVec3)> {
+fn box_face_as_plane(a: PosedConvex, half: Vec3, b: PosedConvex) -> Option<(DVec3, DVec3)> {
     let (local, half) = (a.rotation.conjugate() * (b.center - a.center), half.as_dvec3());
     let beyond = local.abs() - half;
     let (axis, extent) = (beyond.max_position(), b.convex.bounding_radius());
@@ -244,9 +288,9 @@ fn face_under(a: PosedConvex, half: Vec3, b: PosedConvex) -> Option<(DVec3, DVec
 
 /// The part of a box that is near `b`, and its centre. GJK loses a small body on a wide floor.
 fn cropped(a: PosedConvex, half: Vec3, b: PosedConvex, margin: f64) -> (Convex, DVec3) {
-    let back = a.rotation.conjugate();
-    let extent = 3.0 * (b.convex.bounding_radius() + margin);
-    let (half, middle) = (half.as_dvec3(), back * (b.center - a.center));
+    let inverse = a.rotation.conjugate();
+    let extent = CROP_RADII * (b.convex.bounding_radius() + margin);
+    let (half, middle) = (half.as_dvec3(), inverse * (b.center - a.center));
     let (low, high) = ((middle - extent).clamp(-half, half), (middle + extent).clamp(-half, half));
     let convex =
         Convex { core: ConvexCore::Cuboid(((high - low) / 2.0).as_vec3()), ..a.convex.clone() };

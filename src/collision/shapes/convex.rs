@@ -1,4 +1,4 @@
-//! A convex piece, as parry's distance and clipping routines see it.
+//! A convex shape, as parry's distance and clipping routines see it.
 //!
 //! Parry's own shapes cannot be stretched or sheared, and its hulls keep only four neighbouring corners
 //! of a face, which a cylinder cannot stand on.
@@ -11,9 +11,20 @@ use bevy::{
 };
 use parry3d::shape::{PolygonalFeature, SupportMap};
 
-use super::hull::{Hull, furthest};
+use super::hull::{Hull, UPRIGHT, furthest};
 use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
 
+/// An axis that is shorter than this share of the others has been scaled to nothing, and gives no direction.
+const COLLAPSED: f64 = 1e-9;
+
+/// Scales within this share of each other are even, and shear under it is none. It allows for a few `f32`
+/// transforms in a row.
+pub(crate) const EVEN_SCALE: f32 = 1e-5;
+
+/// A stretched capsule touches along its side, and not at one end, when it leans by less than this sine.
+const CAPSULE_SIDE: f32 = 0.01;
+
+/// A convex shape in its own axes, centred on its origin.
 #[derive(Clone, Debug)]
 pub(crate) enum ConvexCore {
     /// A capsule along Y. With no radius it is a segment, and with no length either, a point.
@@ -51,12 +62,12 @@ impl Convex {
         let y = y_axis.try_normalize().or(z_axis.cross(x_axis).try_normalize()).unwrap_or(DVec3::Y);
         let x = [x_axis - y * y.dot(x_axis), y.cross(z_axis)]
             .into_iter()
-            .find(|x| x.length() > 1e-9 * (x_axis.length() + z_axis.length()));
+            .find(|x| x.length() > COLLAPSED * (x_axis.length() + z_axis.length()));
         let x = x.map_or_else(|| y.any_orthonormal_vector(), DVec3::normalize);
         let axes = DMat3::from_cols(x, y, x.cross(y));
         let stretch = (axes.transpose() * affine.matrix3).as_mat3();
         let scale = stretch.diagonal().abs();
-        let tolerance = 1e-5 * scale.max_element();
+        let tolerance = EVEN_SCALE * scale.max_element();
         let diagonal = stretch.abs_diff_eq(Mat3::from_diagonal(stretch.diagonal()), tolerance);
         let round = diagonal && (scale.x - scale.z).abs() <= tolerance;
         let (core, stretch, radius) = match core {
@@ -129,7 +140,7 @@ impl Convex {
         };
         match self.core {
             ConvexCore::Capsule { radius, half }
-                if half > 0.0 && (radius == 0.0 || d.y.abs() < 0.01) =>
+                if half > 0.0 && (radius == 0.0 || d.y.abs() < CAPSULE_SIDE) =>
             {
                 set(&[-half, half]
                     .map(|y| d.with_y(0.0).normalize_or_zero() * radius + Vec3::Y * y));
@@ -142,13 +153,13 @@ impl Convex {
                 set(&[n + u + v, n - u + v, n - u - v, n + u - v]);
             }
             ConvexCore::Frustum { bottom, top, half } => {
-                // Near the axis the lowest point of a cap is noise, and would shuffle its corners.
-                let out = if d.xz().length() < 1e-3 { Vec3::X } else { d.with_y(0.0).normalize() };
+                let out =
+                    if d.xz().length() < UPRIGHT { Vec3::X } else { d.with_y(0.0).normalize() };
                 let side = (out * 2.0 * half + Vec3::Y * (bottom - top)).normalize_or(out);
                 let (cap, y) = if d.y > 0.0 { (top, half) } else { (bottom, -half) };
                 if cap > 0.0 && d.y.abs() > d.dot(side) {
                     set(&[out, out.cross(Vec3::Y), -out, Vec3::Y.cross(out)]
-                        .map(|spoke| spoke * cap + Vec3::Y * y));
+                        .map(|radial| radial * cap + Vec3::Y * y));
                 } else if half > 0.0 {
                     set(&[out * bottom - Vec3::Y * half, out * top + Vec3::Y * half]);
                 } else {
@@ -156,10 +167,7 @@ impl Convex {
                 }
             }
             ConvexCore::Triangle(corners) => set(&corners),
-            ConvexCore::Hull(ref hull) => {
-                let (corners, count) = hull.face(d);
-                set(&corners[..count]);
-            }
+            ConvexCore::Hull(ref hull) => set(&hull.face(d)),
         }
         feature
     }

@@ -4,7 +4,7 @@ use core::f64::consts::TAU;
 use std::sync::Arc;
 
 use super::{
-    convex::{Convex, ConvexCore},
+    convex::{Convex, ConvexCore, EVEN_SCALE},
     hull::Hull,
     trapezoids::convex_cover,
     triangle_mesh::TriangleMesh,
@@ -23,13 +23,16 @@ use bevy::{
     prelude::*,
 };
 
+/// A ring's hole is taken as this share of its true radius, so that a point on its very edge counts as solid.
+const HOLE_SHARE: f64 = 0.999;
+
 /// The capsules that stand for the inside of a torus.
 const TORUS_LINKS: u32 = 32;
 
 pub(crate) enum Geometry {
     Convex(Convex),
-    /// Something round with a hole. Where its exact `rim` is what is touched, that is used, so it rolls
-    /// without bumps.
+    /// A torus or a tube. Its outside is the `rim`, a solid disc that is exactly round, so that it rolls
+    /// without bumps. Its inside is the `links`, convex shapes that go round the hole.
     Ring {
         rim: Convex,
         /// The rim is solid from this distance off its Y axis outward, and at least `wall` deep.
@@ -38,6 +41,7 @@ pub(crate) enum Geometry {
         links: Vec<Convex>,
     },
     #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only meshes have triangles"))]
+    /// A mesh, and the map from its space to its body's.
     Triangles(Arc<TriangleMesh>, DAffine3),
 }
 
@@ -149,14 +153,14 @@ fn torus(
             DAffine3::from_cols(out, out.cross(DVec3::Y), DVec3::NEG_Y, out * f64::from(major));
         Convex::new(ConvexCore::Capsule { radius: minor, half }, &(*affine * place))
     });
-    if distortion(affine.matrix3) > 1.0 + 1e-5 {
+    if distortion(affine.matrix3) > 1.0 + f64::from(EVEN_SCALE) {
         return links.map(Geometry::Convex).collect();
     }
     let scale = affine.matrix3.x_axis.length();
     let disc = Convex::new(ConvexCore::Frustum { bottom: major, top: major, half: 0.0 }, affine);
     vec![Geometry::Ring {
         rim: Convex { radius: minor * scale as f32, ..disc },
-        hole_radius: 0.999 * f64::from(major) * scale,
+        hole_radius: HOLE_SHARE * f64::from(major) * scale,
         wall: f64::from(minor) * scale,
         links: links.collect(),
     }]
@@ -207,7 +211,7 @@ fn prism(shape: &Shape, figure: &Figure, half: f32, affine: &DAffine3) -> Vec<Ge
         {
             let scale = affine.matrix3.x_axis.length();
             let (hole_radius, wall) = (
-                0.999 * f64::from(inner.radius) * scale,
+                HOLE_SHARE * f64::from(inner.radius) * scale,
                 f64::from(outer.radius - inner.radius) * scale,
             );
             return vec![Geometry::Ring {

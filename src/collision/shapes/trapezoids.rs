@@ -4,6 +4,12 @@ use bevy::{math::DVec2, prelude::*};
 
 use crate::math::mass::outline::Edge;
 
+/// A corner that turns inward by less than this sine is only the rounding of a straight side.
+const STRAIGHT: f64 = 1e-5;
+
+/// A trapezoid that is narrower than this share of its height has no width in `f32`, and is left out.
+const SLIVER: f64 = 1e-6;
+
 /// An arc becomes this many lines a quarter turn, which stay within 0.2% of its radius.
 const LINES_PER_QUARTER: f64 = 12.0;
 
@@ -28,7 +34,7 @@ pub(crate) fn convex_cover(edges: &[Edge], has_hole: bool) -> Vec<Vec<Vec2>> {
     let mut turns = lines.iter().zip(lines.iter().cycle().skip(1));
     if !has_hole
         && turns.all(|(one, next)| {
-            (one.1 - one.0).normalize().perp_dot((next.1 - next.0).normalize()) > -1e-5
+            (one.1 - one.0).normalize().perp_dot((next.1 - next.0).normalize()) > -STRAIGHT
         })
     {
         return vec![lines.iter().map(|line| line.0.as_vec2()).collect()];
@@ -75,7 +81,7 @@ fn trapezoids(mut lines: Vec<(DVec2, DVec2)>) -> Vec<Vec<Vec2>> {
                 corners.pop();
             }
             let height = at(ceiling, from.midpoint(x)).y - at(floor, from.midpoint(x)).y;
-            if corners.len() > 2 && x - from > 1e-6 * height {
+            if corners.len() > 2 && x - from > SLIVER * height {
                 pieces.push(corners);
             }
         }

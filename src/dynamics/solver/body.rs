@@ -157,7 +157,7 @@ impl SolverBody {
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,
             size: proxy.colliders.least_size(),
-            bounding_radius: proxy.colliders.bounding_radius(state.point),
+            bounding_radius: proxy.colliders.bounding_radius(state.local_pivot),
             acceleration: proxy.trajectory.acceleration,
             start_rotation: state.rigid.spin.rotation,
             ..Self::fixed()
@@ -191,7 +191,7 @@ impl SolverBody {
         if !self.is_dynamic() {
             return;
         }
-        (self.acceleration, self.torque) = self.rigid.rates(&self.forces);
+        (self.acceleration, self.torque) = self.rigid.acceleration_and_torque(&self.forces);
         let after = |damping: f64, now: DVec3, rate: DVec3| match damping {
             0.0 => now + rate * h,
             _ => Decay::new(damping, h).end(now.into(), rate.into(), rate.into()).into(),

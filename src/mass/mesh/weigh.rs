@@ -21,6 +21,9 @@ use crate::{
     },
 };
 
+/// Scales within this share of each other differ only by the rounding of `f32`.
+const EVEN_SCALE: f64 = 1e-6;
+
 #[derive(SystemParam)]
 pub(crate) struct MeshWeigher<'w, 's> {
     tree: MeshTree<'w, 's>,
@@ -122,7 +125,7 @@ impl MeshWeigher<'_, '_> {
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.
     fn shell(&self, node: &PartNode, instance: &MeshInstance) -> Result<Distribution, Blocker> {
         let linear = node.affine.matrix3;
-        if distortion(linear) < 1.0 + 1e-6 {
+        if distortion(linear) < 1.0 + EVEN_SCALE {
             return Ok(instance.surface.shell.mapped(&node.affine, linear.x_axis.length_squared()));
         }
         Ok(triangles(self.tree.library.triangles(node.entity, instance.id)?.iter(), &node.affine))

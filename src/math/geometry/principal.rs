@@ -2,6 +2,9 @@
 
 use bevy::math::{DMat3, DQuat, DVec3};
 
+/// An entry off the diagonal that is under this share of the diagonal is a few roundings, and counts as zero.
+const NEGLIGIBLE: f64 = 1e-15;
+
 /// Sweeps converge quadratically, so this many is reached only by NaN.
 const MAX_SWEEPS: usize = 12;
 
@@ -11,7 +14,7 @@ const MAX_SWEEPS: usize = 12;
 /// those. No rotation passes 45°, so a diagonal tensor keeps its order and gets the identity.
 pub(crate) fn principal_axes(tensor: DMat3) -> (DVec3, DQuat) {
     let mut m = tensor.to_cols_array_2d();
-    let negligible = (m[0][0].abs() + m[1][1].abs() + m[2][2].abs()) * 1e-15;
+    let negligible = (m[0][0].abs() + m[1][1].abs() + m[2][2].abs()) * NEGLIGIBLE;
     let mut frame = DQuat::IDENTITY;
     for _ in 0..MAX_SWEEPS {
         let mut turned = false;

@@ -7,6 +7,12 @@ use bevy::math::DVec2;
 use super::moments::Moments;
 use crate::math::geometry::tensor::outer;
 
+/// An arc within this many radians of a whole turn is a loop.
+const ANGLE_ROUNDING: f64 = 1e-12;
+
+/// An area under this share of the terms that were summed for it is only their rounding.
+const AREA_ROUNDING: f64 = 1e-13;
+
 /// One piece of an outline.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Edge {
@@ -41,7 +47,7 @@ impl Edge {
     /// Whether it ends where it starts.
     #[cfg(feature = "contacts")]
     pub fn is_loop(self) -> bool {
-        matches!(self, Self::Arc { angles: [from, to], .. } if (to - from).abs() >= TAU - 1e-12)
+        matches!(self, Self::Arc { angles: [from, to], .. } if (to - from).abs() >= TAU - ANGLE_ROUNDING)
     }
 
     pub fn reversed(self) -> Self {
@@ -134,7 +140,7 @@ pub(crate) fn area_moments(edges: &[Edge], origin: DVec2) -> Moments {
             unsigned += (point - origin).length() * step.length();
         });
     }
-    if moments.measure.abs() <= unsigned * 1e-13 { Moments::ZERO } else { moments }
+    if moments.measure.abs() <= unsigned * AREA_ROUNDING { Moments::ZERO } else { moments }
 }
 
 /// Whether two of the lines among `edges` cross. Lines that only touch do not.

@@ -4,7 +4,7 @@
 
 use super::{
     rigid::{ExternalForces, RigidState},
-    steering::{BRAKING_SHARE, approach_speed},
+    steering::{BRAKING_SHARE, MIN_BRAKING_SHARE, approach_speed},
 };
 use crate::math::{
     geometry::tensor::rotation_from_vector,
@@ -20,6 +20,7 @@ use crate::math::{
 const SPRING_PER_SUBSTEP: f64 = 0.05;
 const MAX_SPRING_PER_SUBSTEP: f64 = 0.5;
 
+/// A checked [`Hinge`](crate::Hinge), in `f64`. Angles are in radians.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HingeDrive {
     pub limits: [f64; 2],
@@ -61,9 +62,9 @@ impl HingeDrive {
             rate: start_rate,
             acceleration: acceleration(start.angle),
         };
-        let spent = start_rate.abs() < NEGLIGIBLE_ANGLE * damping
+        let has_died_away = start_rate.abs() < NEGLIGIBLE_ANGLE * damping
             && state.acceleration.abs() * dt * dt < NEGLIGIBLE_ANGLE;
-        if spent && self.motor_torque == 0.0 {
+        if has_died_away && self.motor_torque == 0.0 {
             state.rate = 0.0;
         } else {
             let decay = Decay::new(damping, h);
@@ -77,6 +78,8 @@ impl HingeDrive {
         }
     }
 
+    /// Half a kick, a drift and half a kick, with any hit on a limit found within it. `acceleration` gives
+    /// that of the external forces and the spring at an angle.
     fn substep(
         &self,
         state: HingeState,
@@ -93,13 +96,14 @@ impl HingeDrive {
         let mean = if motor_and_friction.is_engaged()
             && (end == motor_and_friction.target || end == 0.0)
         {
-            // It gets there within the substep: at full torque and then holding, or for an angle, evenly.
-            let flat_out = free + motor_and_friction.motor.copysign(end - rate)
+            // The rate reaches its target within the substep. A motor that keeps a speed uses full torque
+            // until then and holds it after, and one that goes to an angle spreads the change evenly.
+            let at_full_torque = free + motor_and_friction.motor.copysign(end - rate)
                 - motor_and_friction.friction.copysign(end + rate);
             let share = if self.target.is_some() {
                 1.0
             } else {
-                ((end - rate) / (flat_out - rate)).abs().min(1.0)
+                ((end - rate) / (at_full_torque - rate)).abs().min(1.0)
             };
             end - share * (end - rate) / 2.0
         } else {
@@ -147,16 +151,17 @@ impl HingeDrive {
         time: f64,
         h: f64,
     ) -> MotorAndFriction {
-        let power = self.motor_torque * inverse_moment;
+        let max_acceleration = self.motor_torque * inverse_moment;
         let target = self.target.map_or(self.speed, |target| {
             let distance = target - state.angle - state.rate * h / 2.0;
             let load = (state.acceleration * distance.signum()).max(0.0);
-            let braking = (BRAKING_SHARE * power - load).max(0.1 * power);
+            let braking =
+                (BRAKING_SHARE * max_acceleration - load).max(MIN_BRAKING_SHARE * max_acceleration);
             approach_speed(distance.abs(), braking, h).min(self.speed).copysign(distance)
         });
         MotorAndFriction {
             target,
-            motor: power * time,
+            motor: max_acceleration * time,
             friction: self.friction_torque * inverse_moment * time,
         }
     }
@@ -166,10 +171,11 @@ impl HingeDrive {
 struct HingeState {
     angle: f64,
     rate: f64,
-    /// From the loads and the spring.
+    /// From the external forces and the spring.
     acceleration: f64,
 }
 
+/// The rate that the motor aims for, and the most that it and the friction can each change the rate by.
 struct MotorAndFriction {
     target: f64,
     motor: f64,
@@ -183,12 +189,12 @@ impl MotorAndFriction {
 
     /// The rate nearest the target that the motor can reach from `free` against the friction.
     fn apply(&self, free: f64) -> f64 {
-        let rubbed = |rate: f64| {
+        let after_friction = |rate: f64| {
             if rate.abs() <= self.friction { 0.0 } else { rate - self.friction.copysign(rate) }
         };
         if self.motor == 0.0 {
-            return rubbed(free);
+            return after_friction(free);
         }
-        self.target.max(rubbed(free - self.motor)).min(rubbed(free + self.motor))
+        self.target.max(after_friction(free - self.motor)).min(after_friction(free + self.motor))
     }
 }

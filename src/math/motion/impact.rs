@@ -7,6 +7,12 @@ use bevy::{
 
 use crate::math::geometry::tensor::{cross_matrix, trace};
 
+/// A point whose response along the normal is under this share of its whole response cannot give way.
+const IMMOVABLE: f64 = 1e-9;
+
+/// The share of the whole response that is added along each tangent, so that the matrix has an inverse.
+const REGULARIZATION: f64 = 1e-7;
+
 /// Where and how two bodies hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -123,7 +129,7 @@ impl Response {
         let (k, velocity) = (self.mobility + other.mobility, self.velocity - other.velocity);
         let n = impact.normal.as_dvec3().normalize_or_zero();
         let (closing, along) = (-velocity.dot(n), n.dot(k * n));
-        if !(closing > 0.0 && along > trace(k) * 1e-9) {
+        if !(closing > 0.0 && along > trace(k) * IMMOVABLE) {
             return DVec3::ZERO;
         }
         let stop = closing / along;
@@ -135,7 +141,7 @@ impl Response {
         let restrict = |velocity: DVec3| DVec2::new(t.dot(velocity), b.dot(velocity));
         // The small term gives a held body, which may be unable to slide at all, an answer.
         let sliding = DMat2::from_cols(restrict(k * u), restrict(k * v))
-            + DMat2::IDENTITY * (trace(k) * 1e-7);
+            + DMat2::IDENTITY * (trace(k) * REGULARIZATION);
         let tangential = sliding.inverse() * -restrict(velocity + k * n * stop);
         let to_stick = u * tangential.x + v * tangential.y;
 

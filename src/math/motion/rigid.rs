@@ -15,7 +15,8 @@ use crate::math::{
 /// within 4e-5.
 const PENDULUM_PHASE_PER_SUBSTEP: f64 = 0.03;
 
-/// The state is that of the *reference point*: the mount if there is one, else the centre of mass.
+/// The position and the velocity are those of the *pivot*, the point that the body turns about: its mount if
+/// it has one, and else its centre of mass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RigidState {
     pub position: DVec3,
@@ -29,7 +30,7 @@ pub(crate) struct RigidState {
     pub angle: f64,
 }
 
-/// Everything that acts throughout a tick. Torques are about the reference point.
+/// Everything that acts throughout a tick. Torques are about the pivot.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ExternalForces {
     pub gravity: DVec3,
@@ -79,14 +80,14 @@ impl RigidState {
         self.velocity + self.angular_velocity().cross(point - self.position)
     }
 
-    /// Applies an impulse at the reference point, and an angular one.
+    /// Applies an impulse at the pivot, and an angular one.
     pub fn apply_impulse(&mut self, impulse: DVec3, angular: DVec3) {
         self.velocity += impulse * self.inverse_mass;
         self.spin.momentum += self.freedom.allowed(self.spin.rotation, angular);
     }
 
     /// The acceleration and the allowed torque that `forces` give at this rotation.
-    pub fn rates(&self, forces: &ExternalForces) -> (DVec3, DVec3) {
+    pub fn acceleration_and_torque(&self, forces: &ExternalForces) -> (DVec3, DVec3) {
         let rotation = self.spin.rotation;
         let mut force = forces.force;
         if forces.local_force != DVec3::ZERO {
@@ -138,12 +139,12 @@ impl RigidState {
         let h = dt / f64::from(substeps);
         let (linear, angular) =
             (Decay::new(forces.linear_damping, h), Decay::new(forces.angular_damping, h));
-        let mut first = self.rates(forces);
+        let mut first = self.acceleration_and_torque(forces);
         for _ in 0..substeps {
             let (velocity, momentum) = (self.velocity.into(), self.spin.momentum.into());
             self.position += DVec3::from(linear.mean(velocity, first.0.into())) * h;
             self.drift(DVec3::from(angular.mean(momentum, first.1.into())) * h);
-            let last = self.rates(forces);
+            let last = self.acceleration_and_torque(forces);
             self.velocity = linear.end(velocity, first.0.into(), last.0.into()).into();
             self.spin.momentum = angular.end(momentum, first.1.into(), last.1.into()).into();
             first = last;
@@ -156,14 +157,14 @@ impl RigidState {
             let inverse_inertia = trace(self.freedom.inverse_tensor(self.spin.rotation));
             let angle_left =
                 self.spin.momentum.abs().element_sum() * inverse_inertia / forces.angular_damping;
-            let spent = first.1 == DVec3::ZERO && angle_left < NEGLIGIBLE_ANGLE;
+            let has_died_away = first.1 == DVec3::ZERO && angle_left < NEGLIGIBLE_ANGLE;
             self.spin.momentum =
-                if spent { DVec3::ZERO } else { flush_subnormal(self.spin.momentum) };
+                if has_died_away { DVec3::ZERO } else { flush_subnormal(self.spin.momentum) };
         }
     }
 
     /// Free rotation is exact at any speed, but kicks that come once in a whole wobble resonate with
-    /// it. So a tick is split until each piece covers one radian of reach, and little of a swing.
+    /// it. So a tick is split until each piece covers one radian of phase, and little of a pendulum's swing.
     pub fn substeps(&self, forces: &ExternalForces, dt: f64) -> u32 {
         let SpinState { rotation, momentum } = self.spin;
         let steady = forces.local_force == DVec3::ZERO
@@ -174,7 +175,8 @@ impl RigidState {
             return 1;
         }
         let phase = |momentum: DVec3| self.freedom.phase(rotation, momentum * dt);
-        let mut substeps = phase(momentum).max(phase(momentum + self.rates(forces).1 * dt));
+        let mut substeps =
+            phase(momentum).max(phase(momentum + self.acceleration_and_torque(forces).1 * dt));
         if forces.force_arms != DMat3::ZERO {
             substeps = substeps.max(self.pendulum_substep_rate(forces.force_arms) * dt);
         }
@@ -199,7 +201,7 @@ impl RigidState {
                     (DVec3::from(inertia.inverse_moments), arms(inertia.frame.basis().into()));
                 let slowest = a.map(|a| if a > 0.0 { a } else { f64::INFINITY }).min_element();
                 let pairs = a.x * a.y + a.y * a.z + a.z * a.x;
-                // A turn about one axis moves the levers along the other two.
+                // A turn about one axis moves the arms along the other two.
                 (
                     arms.element_sum(),
                     a.dot(arms.element_sum() - arms),

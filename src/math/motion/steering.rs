@@ -10,6 +10,19 @@ use bevy::math::{DQuat, DVec3};
 use super::rigid::{ExternalForces, RigidState};
 use crate::math::rotation::freedom::RotationFreedom;
 
+/// Braking is planned with at least this share of the torque, however much of it a load takes up.
+pub(crate) const MIN_BRAKING_SHARE: f64 = 0.1;
+
+/// A cross product of unit vectors that is shorter than this is only rounding.
+const NO_DIRECTION: f64 = 1e-12;
+
+/// It keeps sin(x)/x from being 0/0, and is too small to change it.
+const MIN_PHASE: f64 = 1e-9;
+
+/// A goal within a tenth of a radian of a hinge's axis is followed as if it were that far off, since on the
+/// axis it would sweep round infinitely fast. This is the square of that.
+const MIN_SLANT: f64 = 0.01;
+
 /// The share of the torque that braking is planned with. The rest corrects the plan as it goes.
 pub(crate) const BRAKING_SHARE: f64 = 0.95;
 
@@ -41,10 +54,10 @@ impl AttitudeError {
                 turn.xyz().normalize_or_zero() * angle.copysign(turn.w)
             }
             Self::Point { from, to } => {
-                // Dead astern every way is as short, so it takes the one that `hint` is along.
+                // To a direction straight behind, every way is as short, so it takes the one that `hint` is along.
                 let across = [from.cross(to), hint - from * from.dot(hint)]
                     .into_iter()
-                    .find(|way| way.length() > 1e-12);
+                    .find(|way| way.length() > NO_DIRECTION);
                 let across = across.map_or_else(|| from.any_orthonormal_vector(), DVec3::normalize);
                 across * libm::atan2(from.cross(to).length(), from.dot(to))
             }
@@ -66,6 +79,7 @@ impl AttitudeError {
     }
 }
 
+/// The goal and the limits that one tick's torque is worked out from.
 pub(crate) struct AttitudeController {
     /// `None` only stops the body.
     pub aim: Option<AttitudeError>,
@@ -81,8 +95,8 @@ impl AttitudeController {
     /// The world torque to hold for the next `dt`, on top of `forces`.
     pub fn torque(&self, rigid: &RigidState, forces: &ExternalForces, dt: f64) -> DVec3 {
         let (freedom, spin) = (&rigid.freedom, rigid.spin);
-        let outside =
-            rigid.rates(forces).1 - spin.momentum * forces.angular_damping.min(dt.recip());
+        let outside = rigid.acceleration_and_torque(forces).1
+            - spin.momentum * forces.angular_damping.min(dt.recip());
         let velocity = rigid.angular_velocity();
         let (error, goal_velocity) = self.error(rigid, velocity);
 
@@ -119,12 +133,13 @@ impl AttitudeController {
     /// The fastest turn along `left` that can still be stopped within it.
     fn top_speed(&self, rigid: &RigidState, left: DVec3, outside_torque: f64, dt: f64) -> f64 {
         let Some(axis) = left.try_normalize() else { return 0.0 };
-        // Holding a lopsided body on one axis takes ω²·G of the torque, square to the braking. So
+        // Holding a lopsided body on one axis takes ω²·G of the torque, perpendicular to the braking. So
         // d(ω²)/dθ = 2·√(τ² − ω⁴G²) / J, and ω² = (τ/G)·sin(2Gθ/J).
         let momentum = rigid.freedom.momentum(rigid.spin.rotation, axis);
         let gyroscopic = rigid.freedom.allowed(rigid.spin.rotation, axis.cross(momentum)).length();
-        let phase = (2.0 * gyroscopic * left.length() / momentum.length()).max(1e-9);
-        let torque = (BRAKING_SHARE * self.max_torque - outside_torque).max(0.1 * self.max_torque);
+        let phase = (2.0 * gyroscopic * left.length() / momentum.length()).max(MIN_PHASE);
+        let torque = (BRAKING_SHARE * self.max_torque - outside_torque)
+            .max(MIN_BRAKING_SHARE * self.max_torque);
         let braking = torque / momentum.length() * libm::sin(phase.min(FRAC_PI_2)) / phase;
         approach_speed(left.length(), braking, dt)
     }
@@ -149,7 +164,7 @@ impl AttitudeController {
         };
         // A direction out of the plane of the turn sweeps around the axis faster than it moves.
         let slant = match aim {
-            AttitudeError::Point { to, .. } => (1.0 - to.dot(axis) * to.dot(axis)).max(0.01),
+            AttitudeError::Point { to, .. } => (1.0 - to.dot(axis) * to.dot(axis)).max(MIN_SLANT),
             AttitudeError::Turn(_) => 1.0,
         };
         (allowed(axis * way), allowed(self.goal_velocity) / slant)

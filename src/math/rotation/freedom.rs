@@ -20,7 +20,7 @@ use crate::math::geometry::{
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum RotationFreedom {
     ThreeAxes(Inertia<f64>),
-    /// About any axis square to `locked`.
+    /// About any axis perpendicular to `locked`.
     TwoAxes {
         locked: DVec3,
         tensor: DMat3,
@@ -33,7 +33,7 @@ pub(crate) enum RotationFreedom {
     },
 }
 
-/// The [reach](Invariants::phase_squared) of a compact body, per radian that it turns.
+/// The [phase](Invariants::phase_squared) of a compact body, per radian that it turns.
 const PHASE_PER_RADIAN: f64 = 2.5;
 
 impl RotationFreedom {
@@ -85,7 +85,7 @@ impl RotationFreedom {
         }
     }
 
-    /// The part of a torque or a momentum that the holder does not take up.
+    /// The part of a torque or a momentum that the mount or the locks do not take up.
     pub fn allowed(&self, rotation: DQuat, push: DVec3) -> DVec3 {
         match *self {
             Self::ThreeAxes(inertia) => inertia.live_part(rotation, push),
@@ -106,7 +106,7 @@ impl RotationFreedom {
         }
     }
 
-    /// The true L = I·ω, which has parts along held axes too. It is what a release leaves the body.
+    /// The true L = I·ω, which has parts along held axes too. It is what the body has once it is let go.
     pub fn whole_momentum(&self, spin: SpinState) -> DVec3 {
         let (Self::TwoAxes { tensor, .. } | Self::OneAxis { tensor, .. }) = *self else {
             return spin.momentum;
@@ -115,7 +115,7 @@ impl RotationFreedom {
         spin.momentum + (whole - self.allowed(spin.rotation, whole))
     }
 
-    /// How far the spin and the wobble get with L·dt = `momentum_dt`, as an angle.
+    /// The [phase](Invariants::phase_squared) that the spin and the wobble advance by, with L·dt = `momentum_dt`.
     pub fn phase(&self, rotation: DQuat, momentum_dt: DVec3) -> f64 {
         match *self {
             Self::ThreeAxes(inertia) => {

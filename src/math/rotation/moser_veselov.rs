@@ -12,7 +12,7 @@ use crate::math::simd::{
 /// The largest [`Invariants::phase_squared`] at which the map is as good as `f32`.
 pub(crate) const MAX_PHASE_SQUARED: f32 = 0.45;
 
-/// The squared reach above which the fixed point needs each further pass.
+/// The squared phase above which the fixed point needs each further pass.
 const EXTRA_PASSES: [f32; 3] = [0.02, 0.1, 0.25];
 
 /// What free rotation leaves unchanged, for inverse principal moments `a` and `y` = L·dt in the
@@ -42,7 +42,7 @@ impl<R: Real> Invariants<R> {
         }
     }
 
-    /// The square of an angle that bounds how far the spin and the wobble advance in the step.
+    /// The square of the *phase*: an angle that bounds how far the spin and the wobble advance in the step.
     ///
     /// It is about 2.5·|ω|·dt for a compact body and more for a thin one. Being conserved, it never
     /// moves a free body from one method to another.

@@ -4,6 +4,9 @@
 
 use super::{real::Real, vector::Vector};
 
+/// Below this c·dt the closed form loses digits by cancelling, and the series is as good as `f64`.
+const SERIES_LIMIT: f64 = 1e-4;
+
 /// The largest c·dt for which [`Decay::gentle`] is as good as `f32`.
 pub(crate) const GENTLE_LIMIT: f32 = 0.25;
 
@@ -71,7 +74,7 @@ impl Decay<f64> {
     /// For any `rate` from zero up.
     pub fn new(rate: f64, dt: f64) -> Self {
         let z = rate * dt;
-        if z < 1e-4 {
+        if z < SERIES_LIMIT {
             return Self::gentle(rate, dt);
         }
         let mean_kept = -libm::expm1(-z) / z;

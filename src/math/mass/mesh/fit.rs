@@ -4,6 +4,10 @@ use bevy::math::{DMat3, DQuat, DVec3, Vec3Swizzles};
 
 use crate::math::geometry::{bounds::Bounds, principal::principal_axes, tensor::rotation_matrix};
 
+/// A turned box is chosen only if its area is under this share of the plain one's, so that rounding does not
+/// turn the box of a symmetric mesh.
+const WORTH_TURNING: f64 = 0.999;
+
 /// A box, or a capsule along its own Y, and where it is.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fit {
@@ -22,7 +26,7 @@ impl Fit {
             Self { center: axes * bounds.center(), rotation, half_size: bounds.half_size() }
         });
         let area = |fit: Self| fit.half_size.dot(fit.half_size.yzx());
-        if area(turned) < 0.999 * area(plain) { turned } else { plain }
+        if area(turned) < WORTH_TURNING * area(plain) { turned } else { plain }
     }
 
     /// The shortest capsule around `points` along the longest axis of this box.

@@ -16,17 +16,22 @@ use crate::math::{
     parallel::par_map,
 };
 
+/// Triangles may still enclose a solid if the [`signature`]s of their edges add up to less than this, in
+/// the frame in which their bounds are one unit from the origin.
+const MAX_OPEN_BOUNDARY: f64 = 0.01;
+
 /// How many of the largest solids are tried as the holder of a cavity.
 const MAX_HOLDERS: usize = 64;
 
+struct Integrals {
+    area: Moments,
+    volume: Moments,
+    bounds: Bounds,
+}
+
 impl Triangles<'_> {
     /// The area of `some`, about `origin`, and if they are `closed`, their cones' volume and their bounds.
-    fn integrate(
-        &self,
-        some: &[[u32; 3]],
-        origin: DVec3,
-        closed: bool,
-    ) -> (Moments, Moments, Bounds) {
+    fn integrate(&self, some: &[[u32; 3]], origin: DVec3, closed: bool) -> Integrals {
         let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
         for &triangle in some {
             let [a, b, c] = self.corners(triangle);
@@ -37,7 +42,7 @@ impl Triangles<'_> {
                 extent = extent.with(a).with(b).with(c);
             }
         }
-        (area, volume, extent)
+        Integrals { area, volume, bounds: extent }
     }
 
     /// The flux of `some`, moved from `center` and scaled, and the sum of their edges' signatures.
@@ -147,9 +152,9 @@ impl Surface {
             let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
             let jobs = || component.chunks(TRIANGLES_PER_JOB);
             for part in par_map(jobs(), |job| triangles.integrate(job, origin, edges_pair_up)) {
-                area += part.0;
-                volume += part.1;
-                extent = extent.union(part.2);
+                area += part.area;
+                volume += part.volume;
+                extent = extent.union(part.bounds);
             }
             shell += area.about(origin).with_mass(area.measure);
 
@@ -159,9 +164,9 @@ impl Surface {
             } else if area.measure > 0.0 {
                 let patch =
                     patch.get_or_insert_with(|| Box::new(Patch { flux: Flux::default(), bounds }));
-                for part in par_map(jobs(), |job| triangles.flux(job, center, scale)) {
-                    patch.flux += part.0;
-                    boundary += part.1;
+                for (flux, edges) in par_map(jobs(), |job| triangles.flux(job, center, scale)) {
+                    patch.flux += flux;
+                    boundary += edges;
                 }
             }
         });
@@ -169,7 +174,7 @@ impl Surface {
         // A T-junction, or a seam whose two sides differ by rounding, still closes.
         let alone = patch
             .as_deref()
-            .filter(|_| boundary.length() < 0.01)
+            .filter(|_| boundary.length() < MAX_OPEN_BOUNDARY)
             .map(|patch| (patch, &DAffine3::IDENTITY));
         if let Some(solid) = alone.and_then(|alone| Patch::close([alone].into_iter())) {
             solids.push(solid);

@@ -1,12 +1,12 @@
-//! Bodies that do not move, and entities that have lost a part of what makes a body.
+//! The entities that no step reaches: static bodies, colliders with no body, and mounts with no body.
 
 use bevy::prelude::*;
 
 use super::{bits::write, report::FaultReporter};
 use crate::{
     body::{
-        AngularMomentum, AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld,
-        Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity, Static,
+        AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
+        MountAnchor, PendingAngularVelocity, Static,
         blocker::{Blocker, ColliderBlocked},
         changes::StageTicks,
         edits::Edits,
@@ -14,9 +14,8 @@ use crate::{
         labels::EntityLabels,
         writes::AngularComponents,
     },
-    forces::{Steering, SteeringMemory},
-    mass::{ComputedMass, RigidBody, parts::PackedMass},
-    mounts::{Hinge, HingeAngle, HingeRate, Pivot},
+    forces::Steering,
+    mounts::{Hinge, HingeRate, Pivot},
 };
 
 type Unsettled = Or<(With<Fault>, With<PendingAngularVelocity>, With<ColliderBlocked>)>;
@@ -64,13 +63,13 @@ pub(super) fn hold_static_bodies(
 
 /// Keeps the fault of an entity that is not a body true to its collider, if it has one.
 pub(super) fn report_collider_faults(
-    scenery: Query<
+    colliders: Query<
         (Entity, Option<&ColliderBlocked>),
         (Or<(With<Fault>, With<ColliderBlocked>)>, Without<InverseInertiaLocal>, Without<Static>),
     >,
     mut reporter: FaultReporter,
 ) {
-    for (entity, collider_blocked) in &scenery {
+    for (entity, collider_blocked) in &colliders {
         reporter.report(entity, collider_fault(collider_blocked));
     }
 }
@@ -101,32 +100,4 @@ fn collider_fault(collider_blocked: Option<&ColliderBlocked>) -> Result<(), Faul
     } else {
         Ok(())
     }
-}
-
-type Lacks<A, B, C, D> = Or<(Without<A>, Without<B>, Without<C>, Without<D>)>;
-
-/// Gives a body back the defaults of required components that were removed, so that it does not stop
-/// in silence.
-pub(super) fn complete_bodies(
-    bodies: Query<
-        (Entity, &InverseInertiaLocal),
-        Lacks<Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld>,
-    >,
-    rigid: Query<
-        Entity,
-        (With<RigidBody>, Lacks<InverseInertiaLocal, LinearVelocity, ComputedMass, PackedMass>),
-    >,
-    kinematic: Query<
-        Entity,
-        (With<Kinematic>, Or<(Without<InverseInertiaLocal>, Without<LinearVelocity>)>),
-    >,
-    hinges: Query<(Entity, &Hinge), Or<(Without<HingeAngle>, Without<HingeRate>)>>,
-    steered: Query<(Entity, &Steering), Without<SteeringMemory>>,
-    mut commands: Commands,
-) {
-    bodies.iter().for_each(|(entity, &inertia)| _ = commands.entity(entity).try_insert(inertia));
-    rigid.iter().for_each(|entity| _ = commands.entity(entity).try_insert(RigidBody));
-    kinematic.iter().for_each(|entity| _ = commands.entity(entity).try_insert(Kinematic));
-    hinges.iter().for_each(|(entity, &hinge)| _ = commands.entity(entity).try_insert(hinge));
-    steered.iter().for_each(|(entity, &steering)| _ = commands.entity(entity).try_insert(steering));
 }
