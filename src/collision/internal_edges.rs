@@ -1,104 +1,298 @@
-//! Rolling over the seams of a floor that is made of tiles or triangles.
+//! Internal edges: making a floor of tiles or triangles act as one surface.
 //!
-//! A ball is sunk a little into the tile that it is on, so it meets the edge of the next at a slant, and
-//! would hop. But a contact holds it above a whole plane, and it cannot hit what is all below that plane.
+//! Each *facet* of the ground (a triangle, a tile, a link of a ring) is collided on its own, so a body that
+//! slides toward the next one meets its edge, at a slant or head on, and would trip. Such a *ghost* contact
+//! is known by its normal, which points into a neighbour: another facet holds the same point, and reaches
+//! out past it along that normal. No true contact with the whole surface can do that.
+//!
+//! A ghost is not just dropped, since its facet may be all that is under part of a long body. It is found
+//! again along the normal of the surface there: that of a true contact beside it, or of its own face.
+//!
+//! The test needs no adjacency, so it serves meshes, tiles and compounds alike, in 3D and in 2D.
 
-use bevy::math::DVec3;
+use std::borrow::Cow;
+
+use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body_proxy::Activity,
+    broad_phase::ProxyId,
     contact_graph::{ContactGraph, ManifoldId},
+    convex_pair::scratch::NarrowPhaseScratch,
     manifold::ContactManifold,
-    shapes::{geometry::Geometry, posed::PosedConvex},
-    tolerances::LINEAR_SLOP,
+    neighbours::{MIN_PROTRUSION, is_buried, surface_of},
+    shape_pair::{FacetPair, ShapePair},
+    shapes::{
+        convex::{Convex, ConvexCore},
+        geometry::Geometry,
+        posed::PosedConvex,
+    },
+    tolerances::{LINEAR_SLOP, SAME_NORMAL},
     trajectory::Trajectory,
     world::CollisionWorld,
 };
+use crate::{body::id::BodyId, math::parallel::par_map};
 
-/// Two normals with a larger cosine are as one: a hundredth of a radian is no bump.
-const SAME_NORMAL: f64 = 1.0 - 5e-5;
+/// Contacts whose normals have a larger cosine than this press a body against the same surface.
+const SAME_SURFACE: f64 = 0.9;
 
-/// A round piece is tested against no more planes than this, the nearest.
-const MAX_PLANES: usize = 4;
+/// Enough shapes to be worth a thread.
+const SHAPES_PER_JOB: usize = 128;
 
-/// A manifold as its round side sees it.
+/// A manifold, taken as a dynamic shape against some ground.
 #[derive(Clone, Copy)]
-struct Footing<'a> {
+struct GroundContact {
+    /// The contacts with the same values here are those of one shape with one surface.
+    shape: (ProxyId, u32),
+    /// All that rests is one surface, and each body that moves is another.
+    surface: Option<BodyId>,
     id: ManifoldId,
-    manifold: &'a ContactManifold,
-    /// Which side is the ground.
-    ground: usize,
+    /// Which side of the manifold is the ground.
+    ground_side: usize,
 }
 
-impl Footing<'_> {
-    fn up(&self) -> DVec3 {
-        self.manifold.contact.normal * [1.0, -1.0][self.ground]
-    }
-
-    /// How far along `up` the ground's facet reaches.
-    fn top(&self, world: &CollisionWorld, up: DVec3) -> f64 {
-        let ColliderRef { body, piece, .. } = world.collider(self.manifold.proxies[self.ground]);
-        let Trajectory { origin, rotation, .. } = body.trajectory;
-        match &piece.geometry {
-            geometry if geometry.is_half_space() => f64::INFINITY,
-            Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
-                PosedConvex::new(convex, origin, rotation).support_distance(up)
-            }
-            Geometry::Triangles(mesh, affine) => {
-                let triangle = mesh.triangle(self.manifold.record.key.facets[self.ground], affine);
-                PosedConvex::new(&triangle, origin, rotation).support_distance(up)
-            }
-        }
-    }
-
-    /// The place of its plane along [`up`](Self::up).
-    fn level(&self) -> f64 {
-        self.up().dot(self.manifold.on_each_shape(&self.manifold.contact.points[0])[self.ground])
-    }
+/// What is to become of a ghost contact.
+struct Correction {
+    id: ManifoldId,
+    ground_side: usize,
+    /// `None` if the other contacts already do all that it would.
+    replacement: Option<ContactManifold>,
 }
 
-/// Removes the manifolds that are only a seam under something round.
-pub(crate) fn remove_internal_edges(world: &CollisionWorld, graph: &mut ContactGraph) {
-    let mut footings = Vec::new();
-    for (id, manifold) in graph.manifolds().filter(|(_, it)| !it.record.is_sensor) {
-        for ground in (0..2).filter(|ground| manifold.is_curved[1 - ground]) {
-            let (roller, floor) =
-                (manifold.proxies[1 - ground], world.collider(manifold.proxies[ground]).body);
-            if world.collider(roller).body.activity == Activity::Dynamic {
-                let floor = floor.activity.is_moving().then_some(floor.entity);
-                footings.push(((roller, floor), Footing { id, manifold, ground }));
-            }
+/// Replaces or removes every ghost contact.
+pub(crate) fn correct_internal_edges(world: &CollisionWorld, graph: &mut ContactGraph, dt: f64) {
+    let mut contacts = ground_contacts(world, graph);
+    contacts.sort_unstable_by_key(|it| (it.shape, it.surface, it.id));
+    let groups =
+        contacts.chunk_by(|one, other| (one.shape, one.surface) == (other.shape, other.surface));
+    let groups: Vec<_> = groups.collect();
+    let corrections = par_map(groups.chunks(SHAPES_PER_JOB), |groups| {
+        let (mut scratch, mut corrections) = (NarrowPhaseScratch::default(), Vec::new());
+        for group in groups {
+            correct_group(world, graph, group, dt, &mut scratch, &mut corrections);
         }
-    }
-    footings.sort_by(|one, other| {
-        one.0
-            .cmp(&other.0)
-            .then(one.1.manifold.separation().total_cmp(&other.1.manifold.separation()))
+        corrections
     });
 
-    let (mut seams, mut planes) = (Vec::new(), Vec::<Footing>::new());
-    for group in footings.chunk_by(|one, other| one.0 == other.0).filter(|group| group.len() > 1) {
-        planes.clear();
-        for &(_, footing) in group {
-            if planes.len() < MAX_PLANES
-                && planes.iter().all(|plane| plane.up().dot(footing.up()) < SAME_NORMAL)
-            {
-                planes.push(footing);
-            }
+    // Between two compounds either side may be the ground, and the first that has a correction wins.
+    let mut corrections: Vec<_> = corrections.into_iter().flatten().collect();
+    corrections.sort_by_key(|it| (it.id, it.ground_side));
+    corrections.dedup_by_key(|it| it.id);
+    let mut removed = Vec::new();
+    for Correction { id, replacement, .. } in corrections {
+        match replacement {
+            Some(manifold) => graph[id] = manifold,
+            None => removed.push(id),
         }
-        for (_, footing) in group.iter().rev() {
-            let hides = |plane: &Footing| {
-                plane.up().dot(footing.up()) < SAME_NORMAL
-                    && footing.top(world, plane.up())
-                        <= plane.level() + LINEAR_SLOP * footing.manifold.size
-            };
-            if planes.iter().any(hides) {
-                seams.push(footing.id);
-                planes.retain(|plane| plane.id != footing.id);
+    }
+    graph.remove_manifolds(&removed);
+}
+
+/// The contacts whose ground could have an internal edge.
+fn ground_contacts(world: &CollisionWorld, graph: &ContactGraph) -> Vec<GroundContact> {
+    let mut contacts = Vec::new();
+    for (id, manifold) in graph.manifolds().filter(|(_, it)| !it.record.is_sensor) {
+        let colliders = manifold.proxies.map(|proxy| world.collider(proxy));
+        for (ground_side, shape_side) in [(0, 1), (1, 0)] {
+            let ground = colliders[ground_side];
+            let is_moving = ground.body.activity.is_moving();
+            let is_one_convex = ground.body.proxies.len() == 1
+                && matches!(ground.piece.geometry, Geometry::Convex(_));
+            if colliders[shape_side].body.activity == Activity::Dynamic
+                && !(is_moving && is_one_convex)
+            {
+                let shape = (manifold.proxies[shape_side], manifold.record.key.facets[shape_side]);
+                let surface = surface_of(ground);
+                contacts.push(GroundContact { shape, surface, id, ground_side });
             }
         }
     }
-    seams.sort_unstable();
-    seams.dedup();
-    graph.remove_manifolds(&seams);
+    contacts
+}
+
+/// One side of a manifold, as a convex shape.
+struct Facet<'a> {
+    convex: Cow<'a, Convex>,
+    body: &'a Trajectory,
+}
+
+impl<'a> Facet<'a> {
+    fn new(world: &'a CollisionWorld, manifold: &ContactManifold, side: usize) -> Self {
+        let collider = world.collider(manifold.proxies[side]);
+        let convex = collider.piece.geometry.facet(manifold.record.key.facets[side]);
+        Self { convex, body: &collider.body.trajectory }
+    }
+
+    fn posed(&self) -> PosedConvex<'_> {
+        PosedConvex::new(&self.convex, self.body.origin, self.body.rotation)
+    }
+}
+
+/// A facet of the ground, and its contact with the shape.
+struct Ground<'a> {
+    contact: GroundContact,
+    manifold: &'a ContactManifold,
+    facet: PosedConvex<'a>,
+    /// The contact's normal, out of the ground.
+    up: DVec3,
+}
+
+/// The points p with `normal` · p = `level`.
+#[derive(Clone, Copy)]
+struct Plane {
+    normal: DVec3,
+    level: f64,
+}
+
+impl Plane {
+    fn is_same(self, other: Self, slop: f64) -> bool {
+        self.normal.dot(other.normal) > SAME_NORMAL && (self.level - other.level).abs() <= slop
+    }
+}
+
+impl Ground<'_> {
+    fn slop(&self) -> f64 {
+        LINEAR_SLOP * self.manifold.size
+    }
+
+    /// The plane with `normal` that the facet just reaches.
+    fn plane(&self, normal: DVec3) -> Plane {
+        Plane { normal, level: self.facet.support_distance(normal) }
+    }
+
+    fn points(&self) -> impl Iterator<Item = DVec3> {
+        let points = self.manifold.contact.points.iter();
+        points.map(|point| self.manifold.on_each_shape(point)[self.contact.ground_side])
+    }
+
+    /// Whether its normal points into the surface at any of its points.
+    fn is_ghost(&self, world: &CollisionWorld) -> bool {
+        let is_covered =
+            |point| is_buried(world, self.manifold, self.contact.ground_side, point, self.up);
+        match (&self.facet.convex.core, self.facet.face_normal(self.up)) {
+            (ConvexCore::HalfSpace, _) => false,
+            // A triangle has no inside for a neighbour to cover, so its own normal is always true.
+            (ConvexCore::Triangle(_), Some(face)) if face.dot(self.up) > SAME_NORMAL => false,
+            // GJK may slant the normal at a point that is well within the triangle, and so points into that.
+            (ConvexCore::Triangle(_), Some(face)) if !self.manifold.is_planar => {
+                let step = self.up.reject_from_normalized(face).normalize_or_zero() * self.slop();
+                let is_within =
+                    |point: DVec3| self.facet.distance_to(point + step) < self.slop() / 2.0;
+                self.points().all(is_within) || self.points().any(is_covered)
+            }
+            _ => self.points().any(is_covered),
+        }
+    }
+
+    /// The normal of the facet's own face on the side of `shape`, going by the `planes` of the true contacts.
+    fn own_face(
+        &self,
+        shape: PosedConvex,
+        planes: &[Plane],
+        scratch: &mut NarrowPhaseScratch,
+    ) -> Option<DVec3> {
+        if matches!(self.facet.convex.core, ConvexCore::Triangle(_)) && !self.manifold.is_planar {
+            return self.facet.face_normal(shape.center - self.facet.center);
+        }
+        let normals = planes.iter().map(|plane| plane.normal);
+        let hint = normals.max_by(|a, b| a.dot(self.up).total_cmp(&b.dot(self.up)))?;
+        if self.manifold.is_planar {
+            scratch.side_normal(self.facet, self.points().next()?, hint)
+        } else {
+            self.facet.face_normal(hint)
+        }
+    }
+}
+
+/// Corrects the contacts of one shape with one surface.
+fn correct_group(
+    world: &CollisionWorld,
+    graph: &ContactGraph,
+    group: &[GroundContact],
+    dt: f64,
+    scratch: &mut NarrowPhaseScratch,
+    corrections: &mut Vec<Correction>,
+) {
+    let shape = Facet::new(world, &graph[group[0].id], 1 - group[0].ground_side);
+    let facets: Vec<_> =
+        group.iter().map(|it| Facet::new(world, &graph[it.id], it.ground_side)).collect();
+    let to_ground = |(&contact, facet): (&GroundContact, _)| {
+        let (manifold, facet) = (&graph[contact.id], Facet::posed(facet));
+        let up = if contact.ground_side == 0 {
+            manifold.contact.normal
+        } else {
+            -manifold.contact.normal
+        };
+        Ground { contact, manifold, facet, up }
+    };
+    let all: Vec<_> = group.iter().zip(&facets).map(to_ground).collect();
+    let (ghosts, exposed): (Vec<_>, Vec<_>) = all.iter().partition(|ground| ground.is_ghost(world));
+
+    let mut planes = Vec::<Plane>::new();
+    for ground in exposed {
+        let plane = ground.plane(ground.up);
+        if !planes.iter().any(|known| known.is_same(plane, ground.slop())) {
+            planes.push(plane);
+        }
+    }
+    for ghost in ghosts {
+        let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| world.collider(proxy)), dt);
+        pair.configure(scratch);
+        let Some(normal) = surface_normal(ghost, shape.posed(), &all, &planes, scratch) else {
+            continue;
+        };
+        let plane = ghost.plane(normal);
+        let mut contact = scratch.points_over_face(ghost.facet, normal, shape.posed(), pair.margin);
+        // A plane that no contact has yet, such as the next facet of a bowl, is needed before the shape is
+        // over its facet.
+        let is_covered = |known: &Plane| {
+            known.normal.dot(normal) > SAME_NORMAL && plane.level <= known.level + ghost.slop()
+        };
+        if !planes.iter().any(is_covered) {
+            contact = contact.or_else(|| {
+                scratch.points_over_plane(ghost.facet, normal, shape.posed(), pair.margin)
+            });
+            planes.extend(contact.is_some().then_some(plane));
+        }
+
+        let GroundContact { id, ground_side, .. } = ghost.contact;
+        let replacement = contact.map(|contact| {
+            let (shapes, contact) = match ground_side {
+                0 => ([ghost.facet, shape.posed()], contact),
+                _ => ([shape.posed(), ghost.facet], contact.flipped()),
+            };
+            let facets = FacetPair { shapes, facets: ghost.manifold.record.key.facets, contact };
+            ContactManifold::new(&pair, ghost.manifold.proxies, facets, DVec3::ZERO, dt)
+        });
+        corrections.push(Correction { id, ground_side, replacement });
+    }
+}
+
+/// The normal that a `ghost` should have had: of the candidates that `shape` is above, the one that parts
+/// it most widely from the facet. `None` leaves the contact as it is, as for a tip wedged in a corner.
+fn surface_normal(
+    ghost: &Ground,
+    shape: PosedConvex,
+    all: &[Ground],
+    planes: &[Plane],
+    scratch: &mut NarrowPhaseScratch,
+) -> Option<DVec3> {
+    let is_under = |plane: &&Plane| ghost.plane(plane.normal).level <= plane.level + ghost.slop();
+    let beside = planes.iter().filter(is_under).map(|plane| plane.normal);
+    let own = ghost.own_face(shape, planes, scratch);
+    let mut best: Option<(DVec3, f64)> = None;
+    for normal in beside.chain(own) {
+        let separation = -shape.support_distance(-normal) - ghost.plane(normal).level;
+        // The shape may be as deep in this facet as it has sunk into the rest of the surface.
+        let sunk = || {
+            let alike = all.iter().filter(|other| other.up.dot(normal) > SAME_SURFACE);
+            alike.map(|other| other.manifold.separation()).fold(0.0, f64::min)
+        };
+        let is_above = separation >= -ghost.slop() || separation >= sunk() - ghost.slop();
+        let rounding = MIN_PROTRUSION * ghost.manifold.size;
+        if is_above && best.is_none_or(|(_, widest)| separation > widest + rounding) {
+            best = Some((normal, separation));
+        }
+    }
+    best.map(|(normal, _)| normal).filter(|normal| normal.dot(ghost.up) <= SAME_NORMAL)
 }

@@ -5,9 +5,10 @@ use bevy::math::DVec3;
 use super::{
     broad_phase::ProxyId,
     convex_pair::points::{ContactPoint, ContactPoints},
-    record::ManifoldRecord,
+    record::{ManifoldRecord, PairKey},
+    shape_pair::{FacetPair, ShapePair},
     shapes::posed::SurfaceAnchor,
-    tolerances::MAX_POINTS,
+    tolerances::{LINEAR_SLOP, MAX_POINTS},
 };
 
 /// The points at which two convex shapes touch, or may within the tick. Pairs of values are in the order
@@ -26,14 +27,72 @@ pub(crate) struct ContactManifold {
     /// The Y axis of each shape, which is a wheel's axle.
     pub axes: [DVec3; 2],
     pub is_ball: [bool; 2],
-    /// Whether each touches with a curved surface.
-    pub is_curved: [bool; 2],
     /// Whether the two are seen along Z.
     pub is_planar: bool,
     pub size: f64,
 }
 
 impl ContactManifold {
+    /// The manifold of two `facets` of `pair`, in a tick of `dt`. It has no history yet.
+    pub fn new(
+        pair: &ShapePair,
+        proxies: [ProxyId; 2],
+        facets: FacetPair,
+        sweep_offset: DVec3,
+        dt: f64,
+    ) -> Self {
+        let ([a, b], FacetPair { shapes, facets, contact }) = (pair.colliders, facets);
+        let key = PairKey::new(a.piece, b.piece).with_facets(facets);
+        let mut manifold = Self {
+            record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
+            proxies,
+            contact,
+            sweep_offset,
+            anchors: [[SurfaceAnchor::default(); 2]; _],
+            axes: shapes.map(|shape| shape.rotation * DVec3::Y),
+            is_ball: shapes.map(|shape| shape.convex.is_ball()),
+            is_planar: pair.is_planar(),
+            size: pair.size,
+        };
+        let normal = manifold.contact.normal;
+        for (index, point) in manifold.contact.points.iter().enumerate() {
+            let [first, second] = manifold.on_each_shape(point);
+            manifold.anchors[index] =
+                [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
+        }
+        manifold.start_record(pair, dt);
+        manifold
+    }
+
+    /// Fills in what is known of the record before the solver has run.
+    fn start_record(&mut self, pair: &ShapePair, dt: f64) {
+        let ([a, b], contact, separation) = (pair.colliders, &self.contact, self.separation());
+        let closing = -pair.travel.dot(contact.normal);
+        let meets_in_tick = separation < closing;
+        let until_touch =
+            if separation > 0.0 && meets_in_tick { separation / closing * dt } else { 0.0 };
+        let deep_enough = contact.separation() + LINEAR_SLOP * self.size;
+        let nearest = contact.points.iter().filter(|point| point.separation <= deep_enough);
+        let middle =
+            nearest.clone().map(|point| point.position).sum::<DVec3>() / nearest.count() as f64;
+
+        let record = &mut self.record;
+        record.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
+        // A solid contact that is hit within the tick is marked by the solver, which a sensor never reaches.
+        let passes_through = record.is_sensor && meets_in_tick && self.sweep_offset != DVec3::ZERO;
+        record.is_touching = separation <= 0.0 || passes_through;
+        record.point = (middle + a.body.trajectory.velocity * until_touch).as_vec3();
+        record.normal = contact.normal.as_vec3();
+    }
+
+    /// Takes over the forces of the same contact on the last tick, for warm starting.
+    pub fn inherit(&mut self, old: &ManifoldRecord) {
+        (self.record.forces, self.record.torque) = (old.forces, old.torque);
+        // Once touching, a contact has to open a little to end, so that a resting one does not flicker.
+        let is_still_near = self.separation() <= LINEAR_SLOP * self.size;
+        self.record.is_touching |= old.is_touching && is_still_near && !self.record.is_sensor;
+    }
+
     /// The least separation at the start of the tick.
     pub fn separation(&self) -> f64 {
         self.contact.separation() - self.sweep_offset.dot(self.contact.normal)

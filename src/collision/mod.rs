@@ -17,10 +17,12 @@ pub(crate) mod events;
 pub(crate) mod fingerprint;
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;
+pub(crate) mod manifold_reduction;
 pub(crate) mod material;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh_colliders;
 pub(crate) mod narrow_phase;
+pub(crate) mod neighbours;
 pub(crate) mod parent_velocity;
 pub(crate) mod plugin;
 pub(crate) mod record;

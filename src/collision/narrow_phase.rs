@@ -3,17 +3,15 @@
 use bevy::math::{DVec3, Vec3};
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body_proxy::Activity,
     broad_phase::ProxyId,
     contact_graph::ContactGraph,
     convex_pair::scratch::NarrowPhaseScratch,
+    internal_edges::correct_internal_edges,
     manifold::ContactManifold,
-    record::{ManifoldRecord, PairKey, find_record, records_of_pair},
-    shape_pair::{FacetPair, ShapePair},
-    shapes::{
-        convex::ConvexCore,
-        posed::{PosedConvex, SurfaceAnchor},
-    },
+    manifold_reduction::merge_coplanar,
+    record::{ManifoldRecord, find_record, records_of_pair},
+    shape_pair::ShapePair,
     time_of_impact::sweep,
     tolerances::LINEAR_SLOP,
     world::CollisionWorld,
@@ -22,6 +20,9 @@ use crate::math::parallel::par_map;
 
 /// Enough pairs to be worth a thread.
 const PAIRS_PER_JOB: usize = 128;
+
+/// A manifold that has slid onto another facet takes over from one whose normal had this cosine or more.
+const SAME_CONTACT: f32 = 0.99;
 
 /// Replaces the manifolds of every pair, warm started from the `records` of the last tick.
 pub(crate) fn update_manifolds(
@@ -37,16 +38,25 @@ pub(crate) fn update_manifolds(
             let Some(colliders @ [a, b]) = world.near_colliders(pair) else { continue };
             // A sleeper that anything had come near would have been woken by now.
             let is_asleep = colliders.iter().any(|it| it.body.activity == Activity::Sleeping);
-            if is_asleep && !(a.piece.is_sensor || b.piece.is_sensor) {
-                continue;
+            if !is_asleep || a.piece.is_sensor || b.piece.is_sensor {
+                let records = records_of_pair(records, pair.key);
+                find_manifolds(world, pair.proxies, records, dt, &mut scratch, &mut pair.manifolds);
             }
-            let records = records_of_pair(records, pair.key);
-            find_manifolds(world, pair.proxies, records, dt, &mut scratch, &mut pair.manifolds);
+        }
+    });
+    correct_internal_edges(world, graph, dt);
+    par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB), |pairs| {
+        for pair in pairs.iter_mut().filter(|pair| !pair.manifolds.is_empty()) {
+            if pair.manifolds.len() > 1 && !pair.manifolds[0].record.is_sensor {
+                let shapes = ShapePair::new(pair.proxies.map(|id| world.collider(id)), dt);
+                merge_coplanar(&shapes, &mut pair.manifolds, dt);
+            }
+            inherit_records(&mut pair.manifolds, records_of_pair(records, pair.key));
         }
     });
 }
 
-/// Adds the manifolds of two proxies to `manifolds`, in the order of their keys.
+/// Adds a manifold for each two facets of `proxies` that may touch, in the order of their keys.
 pub(crate) fn find_manifolds(
     world: &CollisionWorld,
     proxies: [ProxyId; 2],
@@ -55,91 +65,42 @@ pub(crate) fn find_manifolds(
     scratch: &mut NarrowPhaseScratch,
     manifolds: &mut Vec<ContactManifold>,
 ) {
-    let colliders @ [a, b] = proxies.map(|id| world.collider(id));
-    let pair = ShapePair::new(colliders, dt);
+    let pair = ShapePair::new(proxies.map(|id| world.collider(id)), dt);
     let slop = LINEAR_SLOP * pair.size;
-    let on_fixed = colliders.iter().any(|it| it.body.activity != Activity::Dynamic);
-    pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, mut contact }| {
-        let key = PairKey::new(a.piece, b.piece).with_facets(facets);
-        let old = find_record(records, key);
-        let is_fast =
-            pair.travel.length() > slop && -pair.travel.dot(contact.normal) > contact.separation();
-        let mut sweep_offset = DVec3::ZERO;
-        if (is_fast || on_fixed) && old.is_none_or(|old| old.impulse == Vec3::ZERO) {
-            if is_fast {
-                let Some(hit) = sweep(scratch, shapes, contact, pair.travel, pair.margin, slop)
-                else {
-                    return;
-                };
-                (contact, sweep_offset) = (hit.contact, pair.travel * hit.time);
-            }
-            if on_fixed
-                && sweep_offset == DVec3::ZERO
-                && scratch.is_seam(shapes[0], shapes[1], &contact, slop)
-            {
-                return;
-            }
-        }
-        let mut manifold = ContactManifold {
-            record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
-            proxies,
-            contact,
-            sweep_offset,
-            anchors: [[SurfaceAnchor::default(); 2]; _],
-            axes: shapes.map(|shape| shape.rotation * DVec3::Y),
-            is_ball: shapes.map(|shape| shape.convex.is_ball()),
-            is_curved: [false; 2],
-            is_planar: scratch.is_planar,
-            size: pair.size,
+    pair.for_each_facet_pair(scratch, |scratch, mut facets| {
+        let closing = -pair.travel.dot(facets.contact.normal);
+        let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
+        let was_pressed = || {
+            records.iter().any(|old| old.key.facets == facets.facets && old.impulse != Vec3::ZERO)
         };
-        set_anchors(&mut manifold, shapes);
-        start_record(&mut manifold, colliders, old, dt);
-        manifolds.push(manifold);
+        let mut sweep_offset = DVec3::ZERO;
+        if is_closing_fast && !was_pressed() {
+            let Some(hit) =
+                sweep(scratch, facets.shapes, facets.contact, pair.travel, pair.margin, slop)
+            else {
+                return;
+            };
+            (facets.contact, sweep_offset) = (hit.contact, pair.travel * hit.time);
+        }
+        manifolds.push(ContactManifold::new(&pair, proxies, facets, sweep_offset, dt));
     });
 }
 
-fn set_anchors(manifold: &mut ContactManifold, shapes: [PosedConvex; 2]) {
-    let normal = manifold.contact.normal;
-    for (index, point) in manifold.contact.points.iter().enumerate() {
-        let [first, second] = manifold.on_each_shape(point);
-        manifold.anchors[index] =
-            [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
-    }
-    manifold.is_curved = [0, 1].map(|side| {
-        let convex = shapes[side].convex;
-        matches!(convex.core, ConvexCore::Capsule { .. })
-            || convex.radius > 0.0
-            || manifold.anchors[0][side].wheel_radius > 0.0
-    });
-}
-
-/// Fills in what is known of the record before the solver has run.
-fn start_record(
-    manifold: &mut ContactManifold,
-    [a, b]: [ColliderRef; 2],
-    old: Option<&ManifoldRecord>,
-    dt: f64,
-) {
-    let (separation, slop) = (manifold.separation(), LINEAR_SLOP * manifold.size);
-    let (contact, velocity) = (&manifold.contact, a.body.trajectory.velocity);
-    let approach_speed = (velocity - b.body.trajectory.velocity).dot(contact.normal);
-    let meets_in_tick = separation < approach_speed * dt;
-    let until_touch =
-        if separation > 0.0 && meets_in_tick { separation / approach_speed } else { 0.0 };
-    let nearest = contact.points.iter().filter(|it| it.separation <= contact.separation() + slop);
-    let middle = nearest.clone().map(|it| it.position).sum::<DVec3>() / nearest.count() as f64;
-
-    let record = &mut manifold.record;
-    record.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
-    record.is_touching = if record.is_sensor {
-        separation <= 0.0 || meets_in_tick && manifold.sweep_offset != DVec3::ZERO
-    } else {
-        // Once touching, a contact has to open a little to end, so that a resting one does not flicker.
-        separation <= if old.is_some_and(|old| old.is_touching) { slop } else { 0.0 }
+/// Gives each of a pair's `manifolds` its record of the last tick: the one of the same facets, or failing
+/// that, one that no manifold has the facets of and that faced the same way.
+fn inherit_records(manifolds: &mut [ContactManifold], records: &[ManifoldRecord]) {
+    let is_unclaimed = |old: &&ManifoldRecord| {
+        manifolds.binary_search_by_key(&old.key, |it| it.record.key).is_err()
     };
-    record.point = (middle + velocity * until_touch).as_vec3();
-    record.normal = contact.normal.as_vec3();
-    if let Some(old) = old {
-        (record.forces, record.torque) = (old.forces, old.torque);
+    let mut unclaimed: Vec<_> = records.iter().filter(is_unclaimed).collect();
+    for manifold in manifolds {
+        let old = find_record(records, manifold.record.key).or_else(|| {
+            let is_alike =
+                |old: &&ManifoldRecord| old.normal.dot(manifold.record.normal) >= SAME_CONTACT;
+            unclaimed.iter().position(is_alike).map(|index| unclaimed.remove(index))
+        });
+        if let Some(old) = old {
+            manifold.inherit(old);
+        }
     }
 }

@@ -25,7 +25,15 @@ impl RestingContacts {
         }
     }
 
-    pub fn contains(&self, record: &ManifoldRecord) -> bool {
+    /// Whether there is any record of the same two pieces.
+    pub fn has_pair(&self, record: &ManifoldRecord) -> bool {
+        // A floor may have thousands of records, and the body on it a few.
+        let [first, second] = record.bodies.map(|body| self.0.get(&body));
+        let fewer = first.zip(second).map(|(a, b)| if a.len() < b.len() { a } else { b });
+        fewer.is_some_and(|indices| indices.keys().any(|key| key.pair() == record.key.pair()))
+    }
+
+    fn contains(&self, record: &ManifoldRecord) -> bool {
         record
             .bodies
             .iter()

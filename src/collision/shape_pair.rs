@@ -17,7 +17,7 @@ use crate::math::geometry::bounds::Bounds;
 
 /// Two pieces, and how far apart they may be and still meet within the tick.
 pub(crate) struct ShapePair<'a> {
-    colliders: [ColliderRef<'a>; 2],
+    pub colliders: [ColliderRef<'a>; 2],
     /// How far the second moves relative to the first.
     pub travel: DVec3,
     /// Shapes that are further apart than this at the start cannot meet.
@@ -35,7 +35,7 @@ pub(crate) struct FacetPair<'a> {
 }
 
 /// One convex shape of a piece, and its number.
-struct Facet {
+struct NumberedFacet {
     number: u32,
     convex: Convex,
 }
@@ -63,6 +63,21 @@ impl<'a> ShapePair<'a> {
         }
     }
 
+    /// Whether the two are seen along Z.
+    pub fn is_planar(&self) -> bool {
+        let [a, b] = self.colliders.map(|collider| collider.piece);
+        a.is_planar || b.is_planar || a.is_flat && b.is_flat
+    }
+
+    /// Sets `scratch` up for the facets of these two.
+    pub fn configure(&self, scratch: &mut NarrowPhaseScratch) {
+        let [a, b] = self.colliders.map(|collider| collider.piece);
+        scratch.is_planar = self.is_planar();
+        // The scale is held down where it would take the other piece, or the way to it, out of range.
+        let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
+        scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;
+    }
+
     /// Visits each two convex shapes that are within the margin, in the order of their facets.
     pub fn for_each_facet_pair(
         &self,
@@ -70,11 +85,7 @@ impl<'a> ShapePair<'a> {
         mut visit: impl FnMut(&mut NarrowPhaseScratch, FacetPair),
     ) {
         let [a, b] = self.colliders.map(|collider| collider.piece);
-        scratch.is_planar = a.is_planar || b.is_planar || a.is_flat && b.is_flat;
-        // The scale is held down where it would take the other piece, or the way to it, out of range.
-        let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
-        scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;
-
+        self.configure(scratch);
         if let (Geometry::Convex(first), Geometry::Convex(second)) = (&a.geometry, &b.geometry) {
             if let Some(pair) = self.facet_pair(scratch, [first, second], [0, 0]) {
                 visit(scratch, pair);
@@ -148,14 +159,14 @@ impl<'a> ShapePair<'a> {
             max: start.max + travel.max(DVec3::ZERO) + spare,
         };
         if is_planar {
-            let depth = own.piece.bounds.mapped(&body_to_world(own));
+            let depth = own.piece.bounds.mapped(&own.body.trajectory.body_to_world());
             (bounds.min.z, bounds.max.z) = (depth.min.z - spare, depth.max.z + spare);
         }
         Some(bounds)
     }
 
     /// The convex shapes of one side that are near the other.
-    fn facets(&self, side: usize, uses_links: bool, is_planar: bool) -> Vec<Facet> {
+    fn facets(&self, side: usize, uses_links: bool, is_planar: bool) -> Vec<NumberedFacet> {
         let (own, other) = (self.colliders[side], self.colliders[1 - side]);
         let near = self.bounds_of_other(side, is_planar);
         match &own.piece.geometry {
@@ -165,26 +176,25 @@ impl<'a> ShapePair<'a> {
                 let is_near =
                     |link: &Convex| near.is_none_or(|it| link.bounds(body.rotation).overlaps(it));
                 let numbered = (1..).zip(links).filter(|(_, link)| is_near(link));
-                numbered.map(|(number, link)| Facet { number, convex: link.clone() }).collect()
+                numbered
+                    .map(|(number, link)| NumberedFacet { number, convex: link.clone() })
+                    .collect()
             }
             Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
-                vec![Facet { number: 0, convex: convex.clone() }]
+                vec![NumberedFacet { number: 0, convex: convex.clone() }]
             }
             Geometry::Triangles(mesh, mesh_to_body) => {
                 // Neither a half-space nor another mesh can be pushed, so only a sensor would ask.
                 let is_mesh = matches!(other.piece.geometry, Geometry::Triangles(..));
                 let Some(near) = near.filter(|_| !is_mesh) else { return Vec::new() };
-                let local = near.mapped(&(body_to_world(own) * *mesh_to_body).inverse());
+                let local =
+                    near.mapped(&(own.body.trajectory.body_to_world() * *mesh_to_body).inverse());
                 let mut numbers: Vec<_> = mesh.tree.intersect_aabb(&to_aabb(local)).collect();
                 numbers.sort_unstable();
-                let facet = |number| Facet { number, convex: mesh.triangle(number, mesh_to_body) };
+                let facet =
+                    |number| NumberedFacet { number, convex: mesh.triangle(number, mesh_to_body) };
                 numbers.into_iter().map(facet).collect()
             }
         }
     }
-}
-
-fn body_to_world(collider: ColliderRef) -> DAffine3 {
-    let body = &collider.body.trajectory;
-    DAffine3::from_rotation_translation(body.rotation, body.origin)
 }

@@ -31,3 +31,6 @@ pub(crate) const SAME_POINT: f64 = 1e-3;
 
 /// The most points that a manifold has. Four spread ones hold any face.
 pub(crate) const MAX_POINTS: usize = 4;
+
+/// Two normals with a larger cosine are the same. They are within a thousandth of a radian.
+pub(crate) const SAME_NORMAL: f64 = 1.0 - 5e-7;

@@ -1,7 +1,7 @@
 //! Where a body is at the start of a tick, and where it is heading.
 
 use bevy::{
-    math::{DQuat, DVec3},
+    math::{DAffine3, DQuat, DVec3},
     prelude::*,
 };
 
@@ -62,6 +62,10 @@ impl Trajectory {
         travel + self.uncertainty < MAX_LENGTH
             && self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all()
             && self.turn <= MAX_TURN
+    }
+
+    pub fn body_to_world(&self) -> DAffine3 {
+        DAffine3::from_rotation_translation(self.rotation, self.origin)
     }
 
     pub fn is_motionless(&self) -> bool {

@@ -11,7 +11,6 @@ use crate::{
         broad_phase::ProxyId,
         contact_graph::ContactGraph,
         convex_pair::scratch::NarrowPhaseScratch,
-        internal_edges::remove_internal_edges,
         manifold::ContactManifold,
         narrow_phase::{find_manifolds, update_manifolds},
         tolerances::LINEAR_SLOP,
@@ -96,7 +95,7 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], activator: &Activator) -> Vec<BodyId
         // What was already beside a body when it fell asleep is on record.
         let is_new_overlap = |manifold: &ContactManifold| {
             manifold.separation() < -LINEAR_SLOP * manifold.size
-                && !activator.resting_contacts.contains(&manifold.record)
+                && !activator.resting_contacts.has_pair(&manifold.record)
         };
         let is_moving = world.has_moving_side(proxies);
         if manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold)) {
@@ -114,5 +113,4 @@ pub(crate) fn run_narrow_phase(
     time: Res<Time>,
 ) {
     update_manifolds(&world, &mut graph, &contacts.awake, time.delta_secs().into());
-    remove_internal_edges(&world, &mut graph);
 }

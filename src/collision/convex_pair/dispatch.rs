@@ -1,10 +1,9 @@
 //! The entry to the routines for two convex shapes.
 
+use bevy::math::DVec3;
+
 use super::{points::ContactPoints, scratch::NarrowPhaseScratch};
-use crate::collision::{
-    shapes::{convex::ConvexCore, posed::PosedConvex},
-    tolerances::SAME_POINT,
-};
+use crate::collision::{shapes::posed::PosedConvex, tolerances::SAME_POINT};
 
 impl NarrowPhaseScratch {
     /// The points of `a` and `b` that are within `margin` of each other.
@@ -14,34 +13,32 @@ impl NarrowPhaseScratch {
         b: PosedConvex,
         margin: f64,
     ) -> Option<ContactPoints> {
+        let normal = self.find_candidates(a, b, margin)?;
+        self.reduce(normal, margin)
+    }
+
+    /// Replaces the candidates, and returns the normal.
+    pub fn find_candidates(
+        &mut self,
+        a: PosedConvex,
+        b: PosedConvex,
+        margin: f64,
+    ) -> Option<DVec3> {
         self.candidates.clear();
-        let normal = if self.is_planar {
+        if self.is_planar {
             self.planar_points(a, b, margin)
         } else {
             self.solid_points(a, b, margin)
-        }?;
+        }
+    }
+
+    /// The best of the candidates.
+    pub fn reduce(&mut self, normal: DVec3, margin: f64) -> Option<ContactPoints> {
         ContactPoints::reduce(
             normal,
             &mut self.candidates,
             margin,
             SAME_POINT / f64::from(self.scale),
         )
-    }
-
-    /// Whether `contact` is only the edge of a surface that `b` is resting on, and sunk into a little.
-    pub fn is_seam(
-        &mut self,
-        a: PosedConvex,
-        b: PosedConvex,
-        contact: &ContactPoints,
-        slop: f64,
-    ) -> bool {
-        let endless = [a, b].iter().any(|it| matches!(it.convex.core, ConvexCore::HalfSpace));
-        let pressed = b.moved(contact.normal * -(contact.separation() + slop));
-        !endless
-            && contact.separation() > -0.5 * slop
-            && self
-                .contact_points(a, pressed, slop)
-                .is_some_and(|deeper| deeper.normal.dot(contact.normal) < 0.5)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod boxes;
 pub(crate) mod dispatch;
+pub(crate) mod face;
 pub(crate) mod planar;
 pub(crate) mod points;
 pub(crate) mod scratch;

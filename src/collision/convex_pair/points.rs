@@ -5,6 +5,10 @@ use bevy::math::DVec3;
 
 use crate::collision::tolerances::MAX_POINTS;
 
+/// On a face that slopes by less than this, the deepest point is taken to be the outermost. One from the
+/// middle would cost the manifold a corner.
+const LEVEL: f64 = 1e-3;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ContactPoint {
     /// On the first shape, in the world.
@@ -34,7 +38,10 @@ impl ContactPoints {
             it.separation <= margin && it.separation.is_finite() && it.position.is_finite()
         });
         if candidates.len() > MAX_POINTS {
-            let deepest = best(candidates, |it| -it.separation)?;
+            let middle =
+                candidates.iter().map(|it| it.position).sum::<DVec3>() / candidates.len() as f64;
+            let deepest =
+                best(candidates, |it| LEVEL * it.position.distance(middle) - it.separation)?;
             let furthest = best(candidates, |it| it.position.distance_squared(deepest.position))?;
             let across = normal.cross(furthest.position - deepest.position);
             let left = best(candidates, |it| across.dot(it.position - deepest.position))?;
@@ -52,6 +59,14 @@ impl ContactPoints {
             }
         }
         (normal.is_normalized() && !points.is_empty()).then_some(Self { normal, points })
+    }
+
+    /// The same contact with the two shapes in the other order.
+    pub fn flipped(mut self) -> Self {
+        for point in &mut self.points {
+            point.position += self.normal * point.separation;
+        }
+        Self { normal: -self.normal, ..self }
     }
 
     /// The least of the points' separations.

@@ -56,6 +56,13 @@ pub(crate) struct Convex {
 }
 
 impl Convex {
+    pub const POINT: Self = Self::at_origin(ConvexCore::Capsule { radius: 0.0, half: 0.0 });
+    pub const HALF_SPACE: Self = Self::at_origin(ConvexCore::HalfSpace);
+
+    const fn at_origin(core: ConvexCore) -> Self {
+        Self { core, stretch: None, radius: 0.0, rotation: DQuat::IDENTITY, center: DVec3::ZERO }
+    }
+
     /// As much of `affine` as can be goes into the core's own sizes, where parry has exact routines.
     pub fn new(core: ConvexCore, affine: &DAffine3) -> Self {
         let DMat3 { x_axis, y_axis, z_axis } = affine.matrix3;

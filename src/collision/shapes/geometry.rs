@@ -1,7 +1,7 @@
 //! From a [`Shape`] to the pieces that collide.
 
 use core::f64::consts::TAU;
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{
     convex::{Convex, ConvexCore, EVEN_SCALE},
@@ -65,6 +65,16 @@ impl Geometry {
             Self::Convex(convex) => within(convex),
             Self::Ring { links, .. } => links.iter().all(within),
             Self::Triangles(..) => true,
+        }
+    }
+
+    /// One of the convex shapes that it collides as: a triangle of a mesh, or a link of a ring. The whole of a
+    /// convex piece, and the rim of a ring, are facet zero.
+    pub fn facet(&self, number: u32) -> Cow<'_, Convex> {
+        match self {
+            Self::Ring { links, .. } if number > 0 => Cow::Borrowed(&links[number as usize - 1]),
+            Self::Convex(convex) | Self::Ring { rim: convex, .. } => Cow::Borrowed(convex),
+            Self::Triangles(mesh, affine) => Cow::Owned(mesh.triangle(number, affine)),
         }
     }
 

@@ -1,10 +1,17 @@
 //! A convex shape in the world, and how a point of contact moves with it.
 
-use bevy::math::{DQuat, DVec3};
-use parry3d::shape::SupportMap;
+use arrayvec::ArrayVec;
+use bevy::math::{DQuat, DVec3, Vec3};
+use parry3d::{
+    query::{PointQuery, details::local_point_projection_on_support_map, gjk::VoronoiSimplex},
+    shape::{SupportMap, Triangle},
+};
 
 use super::convex::{Convex, ConvexCore};
-use crate::math::simd::{real::Real, vector::Vector};
+use crate::{
+    collision::tolerances::{MAX_POINTS, SAME_NORMAL},
+    math::simd::{real::Real, vector::Vector},
+};
 
 /// A cylinder or a cone is rolling on its rim if the sine between its axis and the normal is over this.
 /// Nearer to upright, the lowest point of the rim jumps about.
@@ -49,9 +56,48 @@ impl<'a> PosedConvex<'a> {
     /// The greatest value of `direction` · p over its points p, for a unit `direction`.
     pub fn support_distance(&self, direction: DVec3) -> f64 {
         let local = (self.rotation.conjugate() * direction).as_vec3();
+        if matches!(self.convex.core, ConvexCore::HalfSpace)
+            && direction.dot(self.rotation * DVec3::Y) <= SAME_NORMAL
+        {
+            return f64::INFINITY;
+        }
         let furthest =
             self.center + self.rotation * self.convex.local_support_point(local).as_dvec3();
         direction.dot(furthest) + f64::from(self.convex.radius)
+    }
+
+    /// How far `point` is from it. Inside, that is zero or less.
+    pub fn distance_to(&self, point: DVec3) -> f64 {
+        let local = (self.rotation.conjugate() * (point - self.center)).as_vec3();
+        let from_core = match (&self.convex.core, self.convex.stretch) {
+            (ConvexCore::HalfSpace, _) => local.y,
+            (ConvexCore::Cuboid(half), None) => (local.abs() - half).max(Vec3::ZERO).length(),
+            (&ConvexCore::Triangle([a, b, c]), None) => {
+                Triangle::new(a, b, c).distance_to_local_point(local, true)
+            }
+            _ => {
+                let simplex = &mut VoronoiSimplex::new();
+                local_point_projection_on_support_map(self.convex, simplex, local, true)
+                    .point
+                    .distance(local)
+            }
+        };
+        f64::from(from_core - self.convex.radius)
+    }
+
+    /// The corners of the face, the edge or the corner that lies furthest along `direction`, in order.
+    pub fn feature(&self, direction: DVec3) -> ArrayVec<DVec3, MAX_POINTS> {
+        let feature = self.convex.feature((self.rotation.conjugate() * direction).as_vec3());
+        let corners = feature.vertices[..feature.num_vertices].iter();
+        corners.map(|corner| self.center + self.rotation * corner.as_dvec3()).collect()
+    }
+
+    /// The normal, on the side of `direction`, of the face that looks most nearly that way. `None` if the
+    /// shape is round there.
+    pub fn face_normal(&self, direction: DVec3) -> Option<DVec3> {
+        let [a, b, c, ..] = self.feature(direction)[..] else { return None };
+        let normal = (b - a).cross(c - a).try_normalize()?;
+        Some(normal * normal.dot(direction).signum())
     }
 
     /// The anchor for a `point` of contact, at which its surface faces `outward`.

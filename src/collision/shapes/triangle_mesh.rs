@@ -27,8 +27,8 @@ impl TriangleMesh {
             triangles.iter().map(|&corners| Aabb::from_points(corners.map(|it| it.as_vec3())));
         let corners = triangles.as_flattened();
         Self {
-            // Parry's other builder takes quadratic time on a long, even strip.
-            tree: Bvh::from_iter(BvhBuildStrategy::Binned, leaves.enumerate()),
+            // Parry's binned builder panics on triangles whose centres differ by a subnormal.
+            tree: Bvh::from_iter(BvhBuildStrategy::Ploc, leaves.enumerate()),
             bounds: Bounds::of(corners.iter().copied()),
             fingerprint: fingerprint(corners.iter().flat_map(DVec3::to_array)),
             triangles,

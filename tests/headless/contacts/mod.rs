@@ -2,6 +2,7 @@
 
 mod colliders;
 mod crowds;
+mod floors;
 mod hits;
 mod messages;
 mod resting;

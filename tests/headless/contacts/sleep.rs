@@ -183,7 +183,8 @@ fn a_sleeper_notices_when_a_moving_body_carries_its_static_floor_away() {
     assert!(is_asleep(&sim, body));
     sim.insert(crane, LinearVelocity(Vec3::NEG_Y));
     sim.seconds(1.0);
-    assert!((sim.position(body).y + 0.75).abs() < 0.03);
+    // A static floor has no speed, so the box follows in drops, at most v²/2g and a tick's travel behind.
+    assert!((0.0..1.0 / (2.0 * G) + 2.0 * DT).contains(&(sim.position(body).y + 0.755)));
 }
 
 #[test]

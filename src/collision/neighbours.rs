@@ -1,0 +1,76 @@
+//! Whether a point on one facet of a surface is covered by another.
+
+use bevy::math::DVec3;
+
+use super::{
+    body_proxy::{Activity, ColliderRef},
+    manifold::ContactManifold,
+    shapes::{geometry::Geometry, posed::PosedConvex},
+    tolerances::{LINEAR_SLOP, MAX_LENGTH},
+    tree::to_aabb,
+    volume::Volume,
+    world::CollisionWorld,
+};
+use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
+
+/// A neighbour must reach past a point by this share of the size to count, which is over the rounding.
+pub(crate) const MIN_PROTRUSION: f64 = 1e-5;
+
+/// Names the surface that a collider is a part of. All that rests is one, and each body that moves is another.
+pub(crate) fn surface_of(collider: ColliderRef) -> Option<BodyId> {
+    let activity = collider.body.activity;
+    (!matches!(activity, Activity::Static | Activity::Stopped)).then_some(collider.proxy.body)
+}
+
+/// Whether another facet of the same surface holds `point`, and reaches out past it along `outward`. The point
+/// is on the `side` of `manifold`.
+///
+/// A facet is convex, so if it holds the point and reaches past it anywhere, it does so right there.
+pub(crate) fn is_buried(
+    world: &CollisionWorld,
+    manifold: &ContactManifold,
+    side: usize,
+    point: DVec3,
+    outward: DVec3,
+) -> bool {
+    let (own_id, own_facet) = (manifold.proxies[side], manifold.record.key.facets[side]);
+    let (own, visitor) = (world.collider(own_id), world.collider(manifold.proxies[1 - side]));
+    let (slop, level) =
+        (LINEAR_SLOP * manifold.size, outward.dot(point) + MIN_PROTRUSION * manifold.size);
+    let mut around = Bounds { min: point - slop, max: point + slop };
+    if manifold.is_planar {
+        (around.min.z, around.max.z) = (-MAX_LENGTH, MAX_LENGTH);
+    }
+
+    let mut is_buried = false;
+    world.query(&Volume::Box(around), |id| {
+        let other = world.collider(id);
+        if is_buried
+            || surface_of(other) != surface_of(own)
+            || other.piece.is_sensor
+            || !other.interacts_with(visitor)
+        {
+            return;
+        }
+        let body = &other.body.trajectory;
+        let covers = |number: u32| {
+            let convex = other.piece.geometry.facet(number);
+            let facet = PosedConvex::new(&convex, body.origin, body.rotation);
+            let point = if manifold.is_planar { point.with_z(facet.center.z) } else { point };
+            (id, number) != (own_id, own_facet)
+                && facet.support_distance(outward) > level
+                && facet.distance_to(point) <= slop
+        };
+        is_buried = match &other.piece.geometry {
+            Geometry::Convex(_) => covers(0),
+            // The links stand only for the inside of a ring, and would bury its true rim.
+            Geometry::Ring { .. } if (id, own_facet) == (own_id, 0) => false,
+            Geometry::Ring { links, .. } => (1..=links.len() as u32).any(covers),
+            Geometry::Triangles(mesh, mesh_to_body) => {
+                let local = around.mapped(&(body.body_to_world() * *mesh_to_body).inverse());
+                mesh.tree.intersect_aabb(&to_aabb(local)).any(covers)
+            }
+        };
+    });
+    is_buried
+}
