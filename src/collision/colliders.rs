@@ -19,7 +19,8 @@ pub(crate) struct Colliders(pub Arc<ColliderSet>);
 
 #[derive(Default)]
 pub(crate) struct ColliderSet {
-    /// In the frame of `ComputedMass`: the body's axes and origin, with its world scale applied.
+    /// In the frame of `ComputedMass`: the body's axes and origin, with its world scale applied. They are
+    /// in the order of their entities.
     pub pieces: Vec<Piece>,
     /// The body above this one, which it does not collide with while it is mounted.
     pub holder: Option<Entity>,
@@ -32,6 +33,10 @@ impl ColliderSet {
     pub fn new(pieces: Vec<Piece>, holder: Option<Entity>) -> Self {
         let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
         Self { pieces, holder, fingerprint }
+    }
+
+    pub fn has_part(&self, part: Entity) -> bool {
+        self.pieces.binary_search_by_key(&part, |piece| piece.entity).is_ok()
     }
 
     /// The size of the thinnest piece.
@@ -78,6 +83,6 @@ impl Piece {
             .flat_map(|corner| corner.to_array())
             .chain(filters.map(f64::from))
             .chain([friction, restitution, rolling_resistance, spinning_resistance]);
-        fingerprint(values) ^ self.geometry.vertex_fingerprint()
+        fingerprint(values) ^ self.geometry.detail_fingerprint()
     }
 }

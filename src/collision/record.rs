@@ -114,6 +114,10 @@ impl ManifoldRecord {
         Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
     }
 
+    pub fn is_of_lone_body(&self) -> bool {
+        self.bodies[0] == self.bodies[1]
+    }
+
     /// New ids may put the two sides in the other order, and then they are swapped.
     pub fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
         for entity in self.key.parts.iter_mut().chain(&mut self.bodies).chain(&mut self.island) {

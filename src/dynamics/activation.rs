@@ -38,8 +38,6 @@ pub(crate) struct Disturbances {
     pub changed: Vec<Entity>,
     /// The entities that are to lose `Sleeping`, and be activated if they can move.
     pub waking: Vec<Entity>,
-    /// The awake bodies whose sleep timers were running on the last tick.
-    pub timed: Vec<Entity>,
 }
 
 #[derive(SystemParam)]
@@ -99,9 +97,6 @@ impl Activator<'_, '_> {
             (false, _) => self.place_moving(id, Activity::Dynamic, is_mounted, trajectory),
         }
         self.set_fingerprint(id, fingerprint);
-        if is_kinematic {
-            self.bodies[id].still_seconds = 0.0;
-        }
     }
 
     /// Places a body that nothing moves: one that is static, or is frozen by bad input.
@@ -113,7 +108,6 @@ impl Activator<'_, '_> {
             id,
             Some(trajectory.map_or(0, |it| pose_fingerprint(&it) ^ colliders)),
         );
-        self.bodies[id].still_seconds = 0.0;
     }
 
     /// Places a sleeper as its components stand.
@@ -185,7 +179,7 @@ impl Activator<'_, '_> {
         let Some(SleepingIslandId(island)) = self.bodies[id].sleeping_island else { return };
         for member in self.islands.sleeping.remove(island) {
             let body = &mut self.bodies[member];
-            (body.sleeping_island, body.still_seconds) = (None, 0.0);
+            body.sleeping_island = None;
             self.resting_contacts.wake(&mut self.contacts, body.entity, |_| true);
             self.disturbances.waking.push(body.entity);
         }
@@ -221,19 +215,28 @@ impl Activator<'_, '_> {
             self.commands.entity(entity).try_remove::<Sleeping>();
         }
         let components = self.preparer.reader.bodies.get(entity);
-        if components.is_ok_and(|body| body.body_type() != BodyType::Static) {
-            match self.bodies.id(entity) {
-                Some(id) => self.activate(id),
-                None => _ = self.active.prepare(entity, &mut self.preparer),
-            }
+        let can_move = components.is_ok_and(|body| body.body_type() != BodyType::Static);
+        match (self.bodies.id(entity), can_move) {
+            (Some(id), true) => self.activate(id),
+            (Some(id), false) => self.place_static(id),
+            (None, true) => _ = self.active.prepare(entity, &mut self.preparer),
+            (None, false) => {}
         }
     }
 
     fn check_signatures(&mut self, entity: Entity) {
+        let has_its_parts = |record: &ManifoldRecord| {
+            let has_part = |side: usize| {
+                let body = self.bodies.id(record.bodies[side]).map(|id| self.world.body(id));
+                body.is_some_and(|body| body.colliders.has_part(record.key.parts[side]))
+            };
+            record.is_of_lone_body() || has_part(0) && has_part(1)
+        };
         let is_broken = |record: &ManifoldRecord| {
-            !record.is_sensor
-                && (record.signature.is_none()
-                    || record.signature != self.bodies.signature(record.bodies))
+            let signature = self.bodies.signature(record.bodies);
+            let holds =
+                signature.is_some() && signature == record.signature && has_its_parts(record);
+            !record.is_sensor && !holds
         };
         let broken =
             self.resting_contacts.of(&self.contacts, entity).filter(|record| is_broken(record));

@@ -12,7 +12,7 @@ pub(crate) struct Body {
     pub entity: Entity,
     /// While it is asleep.
     pub sleeping_island: Option<SleepingIslandId>,
-    /// How long it and all of its island have been still.
+    /// How long it and all of its island have been still. Between ticks, `Contacts` holds this.
     pub still_seconds: f32,
     /// A hash of everything about it that a sleeper depends on: for a static body its pose and colliders,
     /// and for any other its motion and the forces on it too. `None` while it is awake and dynamic.

@@ -18,23 +18,13 @@ use crate::{
     },
 };
 
-/// Activates the bodies that the step has prepared already and those whose sleep timers are running, and
-/// wakes those that an edit has disturbed.
+/// Activates the bodies that the step has prepared already and wakes those that an edit has
+/// disturbed.
 pub(crate) fn activate_and_wake(mut activator: Activator) {
     activator.clear_caches();
     for index in 0..activator.active.list.len() {
         if let Some(id) = activator.bodies.id(activator.active.list[index].entity) {
             activator.activate(id);
-        }
-    }
-    for entity in core::mem::take(&mut activator.disturbances.timed) {
-        // A snapshot may have put it to sleep since.
-        if activator
-            .bodies
-            .id(entity)
-            .is_some_and(|id| activator.bodies[id].sleeping_island.is_none())
-        {
-            activator.disturbances.waking.push(entity);
         }
     }
     activator.wake_disturbed();

@@ -1,6 +1,6 @@
 //! The order of a tick of bodies that act on each other, and the components that it depends on.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{
     activation::Disturbances,
@@ -10,11 +10,13 @@ use super::{
     free_flight::place_flying_bodies,
     islands::{Islands, update_islands},
     recording::record_contacts,
-    sleeping::{FallingAsleep, deactivate_bodies, put_to_sleep, update_sleep_timers},
+    sleeping::{
+        FallingAsleep, clear_prepared, put_to_sleep, resume_sleep_timers, update_sleep_timers,
+    },
     solve::{flag_solved_bodies, solve_islands},
     sync::{
-        ContactsReplaced, Resting, apply_edits, notice_moved_ancestors, notice_pushed_sleepers,
-        notice_replaced_contacts,
+        ContactsReplaced, Member, Resting, apply_edits, notice_moved_ancestors,
+        notice_pushed_sleepers, notice_replaced_contacts,
     },
 };
 use crate::{
@@ -35,7 +37,14 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App) {
     let solve = (
-        (notice_pushed_sleepers, apply_edits, activate_and_wake, lap(TimedStage::Prepare)).chain(),
+        (
+            notice_pushed_sleepers,
+            apply_edits,
+            resume_sleep_timers,
+            activate_and_wake,
+            lap(TimedStage::Prepare),
+        )
+            .chain(),
         (place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
         (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
         (update_islands, lap(TimedStage::Islands)).chain(),
@@ -43,7 +52,7 @@ pub(crate) fn plugin(app: &mut App) {
         (clamp_motion, lap(TimedStage::ContinuousCollision)).chain(),
         (update_sleep_timers, record_contacts, lap(TimedStage::SleepAndEvents)).chain(),
     );
-    let settle = (put_to_sleep, deactivate_bodies, lap(TimedStage::SleepAndEvents));
+    let settle = (put_to_sleep, clear_prepared, lap(TimedStage::SleepAndEvents));
 
     app.register_type::<(Sleeping, SleepingDisabled)>()
         .init_resource::<Bodies>()
@@ -78,6 +87,7 @@ fn watch_edits(app: &mut App) {
         .watch_despawns::<Colliders>(Motion)
         .watch_despawns::<Hinge>(Motion)
         .watch_despawns::<Pivot>(Motion)
+        .watch_presence::<Disabled, Member>(Motion)
         .watch_presence::<Hinge, ()>(Motion)
         .watch_presence::<Pivot, ()>(Motion)
         .watch::<Transform, Resting>(Rest)

@@ -8,9 +8,9 @@ use super::{
     islands::Islands,
 };
 use crate::{
-    body::{Sleeping, id::BodyId},
+    body::{InverseInertiaLocal, Kinematic, Sleeping, Static, id::BodyId},
     collision::{
-        SleepingDisabled,
+        Contacts, SleepingDisabled,
         body_proxy::{Activity, BodyProxy},
         parent_velocity::ParentVelocity,
         record::ManifoldRecord,
@@ -29,6 +29,31 @@ const STILL_SPEED: f64 = 0.005;
 /// The islands that fall asleep in this tick, by their indices among the awake ones.
 #[derive(Resource, Default)]
 pub(crate) struct FallingAsleep(Vec<usize>);
+
+/// Takes up the sleep timers from the last tick's records, which are what a snapshot holds of them.
+pub(crate) fn resume_sleep_timers(
+    contacts: Res<Contacts>,
+    dynamic: Query<(), (With<InverseInertiaLocal>, Without<Static>, Without<Kinematic>)>,
+    mut bodies: ResMut<Bodies>,
+    mut disturbances: ResMut<Disturbances>,
+) {
+    // A record whose time is up belongs to an island that has just been woken.
+    let is_running = |record: &&ManifoldRecord| {
+        0.0 < record.still_seconds && record.still_seconds < SECONDS_TO_SLEEP
+    };
+    for record in contacts.awake.iter().filter(is_running) {
+        for entity in record.bodies.into_iter().filter(|&entity| dynamic.contains(entity)) {
+            let Some(id) = bodies.id(entity).filter(|&id| bodies[id].sleeping_island.is_none())
+            else {
+                continue;
+            };
+            if bodies[id].still_seconds == 0.0 {
+                disturbances.waking.push(entity);
+            }
+            bodies[id].still_seconds = bodies[id].still_seconds.max(record.still_seconds);
+        }
+    }
+}
 
 /// Runs the timer of each awake island, and stops the bodies of those whose time is up.
 pub(crate) fn update_sleep_timers(
@@ -60,8 +85,9 @@ pub(crate) fn update_sleep_timers(
         let supports = supports.filter(|&id| world.body(id).activity != Activity::Dynamic);
         let mut still_seconds = 0.0;
         if island.bodies.iter().copied().chain(supports).all(lets_island_sleep) {
+            // The island has been still for as long as its most recent member has.
             let timers = island.bodies.iter().map(|&id| bodies[id].still_seconds);
-            still_seconds = timers.fold(SECONDS_TO_SLEEP, f32::min) + time.delta_secs();
+            still_seconds = timers.fold(f32::INFINITY, f32::min) + time.delta_secs();
         }
 
         for &id in &island.bodies {
@@ -148,17 +174,9 @@ pub(crate) fn put_to_sleep(mut falling_asleep: ResMut<FallingAsleep>, mut activa
     }
 }
 
-/// Forgets which bodies were activated. One whose timer is running is activated again on the next tick,
-/// so that the timer is reset if it has begun to move.
-pub(crate) fn deactivate_bodies(
-    mut bodies: ResMut<Bodies>,
-    mut disturbances: ResMut<Disturbances>,
-) {
+/// Drops what was kept of each body for this tick alone.
+pub(crate) fn clear_prepared(mut bodies: ResMut<Bodies>) {
     for id in core::mem::take(&mut bodies.activated) {
-        let body = &mut bodies[id];
-        body.active_index = None;
-        if body.still_seconds > 0.0 && body.sleeping_island.is_none() {
-            disturbances.timed.push(body.entity);
-        }
+        (bodies[id].active_index, bodies[id].still_seconds) = (None, 0.0);
     }
 }

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// The entities that have a place in [`Bodies`].
-type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>)>;
+pub(crate) type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>)>;
 
 /// Those that no step reads, so that only an edit can bring them to notice.
 pub(crate) type Resting =
@@ -133,6 +133,8 @@ fn add_or_update(activator: &mut Activator, entity: Entity, colliders: Option<&C
     };
     if !is_unchanged {
         activator.bodies[id].placed_at = None;
+        // The shapes may be the same and yet belong to other parts.
+        activator.disturbances.changed.push(entity);
         activator.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
     }
 }
@@ -166,9 +168,6 @@ fn place_again(activator: &mut Activator, id: BodyId, member: &EditedEntityItem)
     }
     activator.wake_island(id);
     activator.disturbances.waking.push(entity);
-    if body_type == BodyType::Static {
-        activator.place_static(id);
-    }
 }
 
 /// Drops all that was derived from the old [`Contacts`]. Returns the bodies that must be placed again.
@@ -178,7 +177,7 @@ fn forget_sleep(activator: &mut Activator) -> Vec<Entity> {
     let mut movable = Vec::new();
     for id in Vec::from_iter(activator.bodies.ids()) {
         let body = &mut activator.bodies[id];
-        (body.sleeping_island, body.still_seconds) = (None, 0.0);
+        body.sleeping_island = None;
         let components = activator.preparer.reader.bodies.get(body.entity);
         if components.is_ok_and(|body| body.body_type() != BodyType::Static) {
             body.placed_at = None;
@@ -188,24 +187,9 @@ fn forget_sleep(activator: &mut Activator) -> Vec<Entity> {
     movable
 }
 
-/// Rebuilds the sleep timers and the sleeping islands from [`Contacts`], and has every signature checked.
+/// Rebuilds the sleeping islands from [`Contacts`], and has every signature checked.
 fn restore_sleep(activator: &mut Activator, is_sleeping: impl Fn(Entity) -> bool) {
     let (contacts, bodies) = (&*activator.contacts, &mut *activator.bodies);
-    let is_dynamic = |entity| {
-        activator
-            .preparer
-            .reader
-            .bodies
-            .get(entity)
-            .is_ok_and(|it| it.body_type() == BodyType::Dynamic)
-    };
-    for record in contacts.awake.iter().filter(|record| !record.is_sensor) {
-        let dynamic = record.bodies.map(|entity| bodies.id(entity).filter(|_| is_dynamic(entity)));
-        for id in dynamic.into_iter().flatten() {
-            bodies[id].still_seconds = record.still_seconds;
-        }
-    }
-
     let mut entities: Vec<_> = contacts.asleep.iter().flat_map(|record| record.bodies).collect();
     entities.sort_unstable();
     entities.dedup();

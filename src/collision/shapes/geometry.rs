@@ -78,10 +78,16 @@ impl Geometry {
         }
     }
 
-    /// A hash of the vertices of a hull or a mesh, and of how they are placed. Zero for a primitive.
-    pub fn vertex_fingerprint(&self) -> u64 {
+    /// A hash of what its bounds do not show, such as the vertices of a hull or a mesh.
+    pub fn detail_fingerprint(&self) -> u64 {
         match self {
             Self::Convex(Convex { core: ConvexCore::Hull(hull), .. }) => hull.fingerprint,
+            // Its bounds say nothing of which way it faces. Level ground has zero, as in saved scenes.
+            Self::Convex(Convex { core: ConvexCore::HalfSpace, rotation, .. })
+                if *rotation != DQuat::IDENTITY =>
+            {
+                fingerprint(rotation.to_array())
+            }
             Self::Convex(_) => 0,
             Self::Ring { hole_radius, .. } => fingerprint([*hole_radius]),
             Self::Triangles(mesh, affine) => mesh.fingerprint ^ fingerprint(affine.to_cols_array()),

@@ -1,6 +1,6 @@
 //! What falls asleep, what wakes it, and what must not.
 
-use bevy::mesh::VertexAttributeValues;
+use bevy::{ecs::entity_disabling::Disabled, mesh::VertexAttributeValues};
 
 use super::*;
 use crate::support::random::Random;
@@ -224,6 +224,55 @@ fn a_hinged_body_sleeps_on_inside_the_kinematic_body_that_holds_it() {
     sim.seconds(3.0);
     assert!(sim.world().resource::<Contacts>().of(ramp).count() == 1);
     assert_sleep_on(&mut sim, &[ramp]);
+}
+
+#[test]
+fn tilting_a_half_space_wakes_what_sleeps_on_it() {
+    let mut sim = Sim::new();
+    let floor = sim.spawn((ground(), Friction(0.0)));
+    let body = sim.spawn(cube(1.0, Vec3::Y * 0.5));
+    sim.seconds(1.0);
+    assert!(is_asleep(&sim, body));
+    sim.insert(floor, Shape::from(InfinitePlane3d::new(vec3(0.005, 1.0, 0.0))));
+    sim.seconds(2.0);
+    assert_close(sim.velocity(body).x, 2.0 * G * 0.005, 0.05);
+}
+
+#[test]
+fn a_part_that_is_replaced_by_its_twin_hands_its_sleeping_contacts_over() {
+    let mut sim = Sim::new();
+    let level = sim.spawn((Static, Collider));
+    let chunk = || (Shape::default(), Transform::from_xyz(0.0, -0.5, 0.0), ChildOf(level));
+    let (old, body) = (sim.spawn(chunk()), sim.spawn(cube(0.5, Vec3::Y * 0.25)));
+    sim.seconds(1.0);
+    assert!(is_asleep(&sim, body));
+    sim.world_mut().despawn(old);
+    let new = sim.spawn(chunk());
+    sim.ticks(1);
+    let parts: Vec<_> = sim.world().resource::<Contacts>().of(body).map(|it| it.parts).collect();
+    assert_eq!(parts, [[body, new]]);
+}
+
+#[test]
+fn a_disabled_sleeper_or_wall_is_in_the_way_of_nothing_until_it_is_enabled() {
+    for is_wall in [false, true] {
+        let mut sim = Sim::in_space();
+        let obstacle = sim.spawn(cube(1.0, Vec3::ZERO));
+        if is_wall {
+            sim.insert(obstacle, Static);
+        }
+        sim.seconds(1.0);
+        let passes = |sim: &mut Sim| {
+            let ball =
+                sim.spawn((solid(Sphere::new(0.1), Vec3::NEG_X), LinearVelocity(Vec3::X * 4.0)));
+            sim.seconds(1.0);
+            sim.velocity(ball) == Vec3::X * 4.0
+        };
+        sim.insert(obstacle, Disabled);
+        assert!(passes(&mut sim));
+        sim.remove::<Disabled>(obstacle);
+        assert!(!passes(&mut sim));
+    }
 }
 
 /// The state that a snapshot holds, for bodies with no parts or mounts.
