@@ -77,8 +77,8 @@ pub struct Static;
 /// On a body that has come to rest, and is not being stepped.
 ///
 /// The `contacts` feature adds it to a body with a collider or a mount. One that nothing presses on gets it
-/// only if it is not moving at all. The feature removes it at any push, edit or touch, or when the body's support
-/// changes. A game may remove it too, or add `SleepingDisabled`.
+/// only if it is not moving at all. It goes when a push, a changed value or a moving neighbour disturbs the
+/// body. A game may remove it too, or add `SleepingDisabled`.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]

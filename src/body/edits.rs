@@ -33,7 +33,8 @@ pub(crate) enum Edit {
     Subtree,
     /// Where the entity is, how it moves, or what acts on it.
     Motion,
-    /// The same, where it matters only to a body that rests. With no such bodies, nothing is scanned.
+    /// The same, where it matters only to a body that rests. In a game with no colliders and no mounts,
+    /// nothing is scanned for it.
     #[cfg(feature = "contacts")]
     Rest,
 }

@@ -16,6 +16,7 @@ pub(crate) mod kinematic;
 pub(crate) mod labels;
 pub(crate) mod outputs;
 pub(crate) mod poses;
+pub(crate) mod scalar_step;
 pub(crate) mod stages;
 pub(crate) mod state;
 pub(crate) mod writes;

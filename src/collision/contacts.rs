@@ -9,7 +9,7 @@ use bevy::{
 
 use super::{contact::Contact, record::ManifoldRecord};
 
-/// The contacts of the last tick, and the impulses that the next one starts from. A snapshot must
+/// The contacts of the last tick, and the forces that the next one starts from. A snapshot must
 /// include it.
 ///
 /// ```

@@ -161,7 +161,7 @@ impl Ground<'_> {
     }
 
     fn points(&self) -> impl Iterator<Item = DVec3> {
-        let points = self.manifold.contact.points.iter();
+        let points = self.manifold.geometry.points.iter();
         points.map(|point| self.manifold.on_each_shape(point)[self.contact.ground_side])
     }
 
@@ -219,9 +219,9 @@ fn correct_group(
     let to_ground = |(&contact, facet): (&GroundContact, _)| {
         let (manifold, facet) = (&graph[contact.id], Facet::posed(facet));
         let up = if contact.ground_side == 0 {
-            manifold.contact.normal
+            manifold.geometry.normal
         } else {
-            -manifold.contact.normal
+            -manifold.geometry.normal
         };
         Ground { contact, manifold, facet, up }
     };

@@ -18,8 +18,8 @@ pub(crate) struct ContactManifold {
     /// What outlives the tick. It starts with the last tick's forces, and the solver fills in the rest.
     pub record: ManifoldRecord,
     pub proxies: [ProxyId; 2],
-    pub contact: ContactPoints,
-    /// How far the second shape had been moved, relative to the first, when `contact` was taken. It is
+    pub geometry: ContactPoints,
+    /// How far the second shape had been moved, relative to the first, when `geometry` was taken. It is
     /// zero unless they are closing fast.
     pub sweep_offset: DVec3,
     /// For each point.
@@ -46,7 +46,7 @@ impl ContactManifold {
         let mut manifold = Self {
             record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
             proxies,
-            contact,
+            geometry: contact,
             sweep_offset,
             anchors: [[SurfaceAnchor::default(); 2]; _],
             axes: shapes.map(|shape| shape.rotation * DVec3::Y),
@@ -54,8 +54,8 @@ impl ContactManifold {
             is_planar: pair.is_planar(),
             size: pair.size,
         };
-        let normal = manifold.contact.normal;
-        for (index, point) in manifold.contact.points.iter().enumerate() {
+        let normal = manifold.geometry.normal;
+        for (index, point) in manifold.geometry.points.iter().enumerate() {
             let [first, second] = manifold.on_each_shape(point);
             manifold.anchors[index] =
                 [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
@@ -66,7 +66,7 @@ impl ContactManifold {
 
     /// Fills in what is known of the record before the solver has run.
     fn start_record(&mut self, pair: &ShapePair, dt: f64) {
-        let ([a, b], contact, separation) = (pair.colliders, &self.contact, self.separation());
+        let ([a, b], contact, separation) = (pair.colliders, &self.geometry, self.separation());
         let closing = -pair.travel.dot(contact.normal);
         let meets_in_tick = separation < closing;
         let until_touch =
@@ -95,14 +95,14 @@ impl ContactManifold {
 
     /// The least separation at the start of the tick.
     pub fn separation(&self) -> f64 {
-        self.contact.separation() - self.sweep_offset.dot(self.contact.normal)
+        self.geometry.separation() - self.sweep_offset.dot(self.geometry.normal)
     }
 
     /// Where `point` is on each shape at the start of the tick.
     pub fn on_each_shape(&self, point: &ContactPoint) -> [DVec3; 2] {
         [
             point.position,
-            point.position + self.contact.normal * point.separation - self.sweep_offset,
+            point.position + self.geometry.normal * point.separation - self.sweep_offset,
         ]
     }
 }

@@ -31,11 +31,11 @@ pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Vec<ContactManifo
 }
 
 fn is_coplanar(one: &ContactManifold, other: &ContactManifold, mesh_side: usize) -> bool {
-    let normal = one.contact.normal;
+    let normal = one.geometry.normal;
     let level =
-        |it: &ContactManifold| normal.dot(it.on_each_shape(&it.contact.points[0])[mesh_side]);
+        |it: &ContactManifold| normal.dot(it.on_each_shape(&it.geometry.points[0])[mesh_side]);
     one.record.key.facets[1 - mesh_side] == other.record.key.facets[1 - mesh_side]
-        && normal.dot(other.contact.normal) > SAME_NORMAL
+        && normal.dot(other.geometry.normal) > SAME_NORMAL
         && (level(one) - level(other)).abs() <= LINEAR_SLOP * one.size
 }
 
@@ -45,14 +45,14 @@ fn merge(
     mesh_side: usize,
     dt: f64,
 ) -> Option<ContactManifold> {
-    let (first, normal) = (&group[0], group[0].contact.normal);
+    let (first, normal) = (&group[0], group[0].geometry.normal);
     let mut candidates = Vec::new();
     for manifold in group {
         // The triangles may have been hit at different times, so each point is taken back to the start of
         // the tick, and to straight under the shape.
-        for point in &manifold.contact.points {
+        for point in &manifold.geometry.points {
             let [on_first, on_second] = manifold.on_each_shape(point);
-            let separation = manifold.contact.normal.dot(on_second - on_first);
+            let separation = manifold.geometry.normal.dot(on_second - on_first);
             let position = if mesh_side == 0 { on_second - normal * separation } else { on_first };
             candidates.push(ContactPoint { position, separation });
         }

@@ -12,7 +12,7 @@ use super::{
     contact_graph::ContactGraph,
     contacts::Contacts,
     events::{ContactEnded, ContactStarted},
-    resting_contacts::RestingContacts,
+    sleeping_index::SleepingContactIndex,
     world::CollisionWorld,
 };
 use crate::{
@@ -29,7 +29,7 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<Contacts>()
         .init_resource::<Contacts>()
-        .init_resource::<RestingContacts>()
+        .init_resource::<SleepingContactIndex>()
         .init_resource::<CollisionWorld>()
         .init_resource::<ContactGraph>()
         .add_message::<ContactStarted>()

@@ -55,6 +55,10 @@ impl Key {
     }
 }
 
+/// A point's offset from the smaller piece's pivot, and the force there on the second body. It is a tuple in
+/// the scene format.
+pub(crate) type AnchorAndForce = (Vec3, Vec3);
+
 /// The record of two convex shapes that touch, or that may within a tick.
 ///
 /// The records also save the sleep of islands. A body that is still, with nothing near it, has no
@@ -77,14 +81,13 @@ pub(crate) struct ManifoldRecord {
     pub normal: Vec3,
     /// On the second, over the tick.
     pub impulse: Vec3,
-    /// For warm starting. For each point: its offset from the smaller piece's pivot, and the force on the
-    /// second body.
-    pub forces: [Option<(Vec3, Vec3)>; MAX_POINTS],
+    /// For warm starting. They are forces, not impulses, since the length of a substep varies.
+    pub forces: [Option<AnchorAndForce>; MAX_POINTS],
     /// For warm starting: the torque of rolling and spinning resistance on the second body.
     pub torque: Vec3,
     /// How long every body of its island has been still.
     pub still_seconds: f32,
-    /// While it is asleep: one body of its island.
+    /// While it is asleep: one body of its island. It is in the scene format, but loading regroups the islands.
     pub island: Option<Entity>,
     /// While it is asleep: the sum of the fingerprints that its two bodies had when they fell asleep.
     pub signature: Option<u64>,

@@ -19,8 +19,8 @@ pub(crate) struct Body {
     pub fingerprint: Option<u64>,
     /// While it rests, a hash of the pose at which its proxies were placed.
     pub placed_at: Option<u64>,
-    /// Its index in `ActiveBodies`, once it has been activated in this tick.
-    pub active_index: Option<usize>,
+    /// Its index in `PreparedBodies`, once it has been prepared in this tick.
+    pub prepared_index: Option<usize>,
 }
 
 /// Names a group of bodies that sleep and wake together.
@@ -32,8 +32,8 @@ pub(crate) struct SleepingIslandId(pub usize);
 pub(crate) struct Bodies {
     store: Slab<Body>,
     ids: EntityHashMap<BodyId>,
-    /// Those that have been activated in this tick.
-    pub activated: Vec<BodyId>,
+    /// Those that have been prepared in this tick.
+    pub prepared: Vec<BodyId>,
 }
 
 impl Bodies {
@@ -57,7 +57,7 @@ impl Bodies {
             still_seconds: 0.0,
             fingerprint: None,
             placed_at: None,
-            active_index: None,
+            prepared_index: None,
         }));
         self.ids.insert(entity, id);
         id

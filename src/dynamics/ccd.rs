@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::activation::Activator;
+use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -33,30 +33,26 @@ struct Stray {
 
 /// Holds each body that went far off its course at the first thing in its way. It keeps its velocity,
 /// so the next tick makes the hit.
-pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut activator: Activator) {
-    activator.clear_caches();
+pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContext) {
+    context.clear_caches();
     let mut clamps: Vec<(BodyId, f64)> = Vec::new();
     let mut scratch = NarrowPhaseScratch::default();
-    for stray in find_strays(&activator) {
+    for stray in find_strays(&context) {
         let mut obstacles = Vec::new();
-        activator.world.query(&stray.path, |obstacle| obstacles.push(obstacle));
+        context.world.query(&stray.path, |obstacle| obstacles.push(obstacle));
         let mut time = 1.0_f64;
         for obstacle in obstacles {
-            let ColliderRef { body, proxy, .. } = activator.world.collider(obstacle);
+            let ColliderRef { body, proxy, .. } = context.world.collider(obstacle);
             if body.activity.is_moving() {
-                activator.activate(proxy.body);
+                context.prepare_for_contacts(proxy.body);
             }
-            if activator.world.collider(obstacle).proxy.swept.overlaps(&stray.path) {
-                time = time.min(time_of_hit(
-                    &activator,
-                    &graph,
-                    [obstacle, stray.proxy],
-                    &mut scratch,
-                ));
+            if context.world.collider(obstacle).proxy.swept.overlaps(&stray.path) {
+                time =
+                    time.min(time_of_hit(&context, &graph, [obstacle, stray.proxy], &mut scratch));
             }
         }
         if time < 1.0 {
-            clamps.push((activator.world.collider(stray.proxy).proxy.body, time));
+            clamps.push((context.world.collider(stray.proxy).proxy.body, time));
         }
     }
 
@@ -64,37 +60,38 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut activator: Activator) {
     clamps.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
     clamps.dedup_by_key(|&mut (body, _)| body);
     for (id, time) in clamps {
-        let excess = travel(&activator, id) * (1.0 - time);
-        if let Some(index) = activator.bodies[id].active_index
-            && let Ok(prepared) = &mut activator.active.list[index].prepared
+        let excess = travel(&context, id) * (1.0 - time);
+        if let Some(index) = context.bodies[id].prepared_index
+            && let Ok(prepared) = &mut context.prepared_bodies.list[index].prepared
         {
             prepared.state.rigid.position -= excess;
         }
     }
 }
 
-fn solved<'a>(activator: &'a Activator, id: BodyId) -> Option<&'a PreparedBody> {
-    let prepared = activator.active.list[activator.bodies[id].active_index?].prepared.as_ref();
-    prepared.ok().filter(|prepared| prepared.is_solved)
+fn solved<'a>(context: &'a DynamicsContext, id: BodyId) -> Option<&'a PreparedBody> {
+    let prepared =
+        context.prepared_bodies.list[context.bodies[id].prepared_index?].prepared.as_ref();
+    prepared.ok().filter(|prepared| prepared.got_impulse)
 }
 
 /// How far a body moves through the world in this tick.
-fn travel(activator: &Activator, id: BodyId) -> DVec3 {
-    let (start, dt) = (&activator.world.body(id).trajectory, activator.dt());
-    match solved(activator, id) {
+fn travel(context: &DynamicsContext, id: BodyId) -> DVec3 {
+    let (start, dt) = (&context.world.body(id).trajectory, context.dt());
+    match solved(context, id) {
         Some(end) => end.state.rigid.position - start.pivot + start.parent_velocity.linear * dt,
         None => start.velocity * dt,
     }
 }
 
-fn find_strays(activator: &Activator) -> Vec<Stray> {
-    let (mut strays, dt) = (Vec::new(), activator.dt());
-    for &id in activator.bodies.activated.iter().filter(|&&id| solved(activator, id).is_some()) {
-        let (body, travel) = (activator.world.body(id), travel(activator, id));
+fn find_strays(context: &DynamicsContext) -> Vec<Stray> {
+    let (mut strays, dt) = (Vec::new(), context.dt());
+    for &id in context.bodies.prepared.iter().filter(|&&id| solved(context, id).is_some()) {
+        let (body, travel) = (context.world.body(id), travel(context, id));
         let expected =
             body.trajectory.velocity * dt + body.trajectory.acceleration * (dt * dt / 2.0);
         for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {
-            let collider = activator.world.collider(proxy);
+            let collider = context.world.collider(proxy);
             if !collider.piece.is_sensor
                 && travel.distance(expected) > OFF_COURSE * collider.piece.size
                 && let Volume::Box(start) = collider.proxy.shape.volume(&body.trajectory)
@@ -109,13 +106,13 @@ fn find_strays(activator: &Activator) -> Vec<Stray> {
 
 /// The share of its travel that the second of `proxies` can make before it hits the first.
 fn time_of_hit(
-    activator: &Activator,
+    context: &DynamicsContext,
     graph: &ContactGraph,
     proxies: [ProxyId; 2],
     scratch: &mut NarrowPhaseScratch,
 ) -> f64 {
-    let colliders @ [obstacle, stray] = proxies.map(|id| activator.world.collider(id));
-    let relative = travel(activator, stray.proxy.body) - travel(activator, obstacle.proxy.body);
+    let colliders @ [obstacle, stray] = proxies.map(|id| context.world.collider(id));
+    let relative = travel(context, stray.proxy.body) - travel(context, obstacle.proxy.body);
     if obstacle.piece.is_sensor || !stray.interacts_with(obstacle) || relative.length() > MAX_LENGTH
     {
         return 1.0;

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::activation::Activator;
+use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -18,51 +18,55 @@ use crate::{
     },
 };
 
-/// Activates the bodies that the step has prepared already and wakes those that an edit has
+/// Prepares the bodies that the step has prepared already and wakes those that an edit has
 /// disturbed.
-pub(crate) fn activate_and_wake(mut activator: Activator) {
-    activator.clear_caches();
-    for index in 0..activator.active.list.len() {
-        if let Some(id) = activator.bodies.id(activator.active.list[index].entity) {
-            activator.activate(id);
+pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
+    context.clear_caches();
+    for index in 0..context.prepared_bodies.list.len() {
+        if let Some(id) = context.bodies.id(context.prepared_bodies.list[index].entity) {
+            context.prepare_for_contacts(id);
         }
     }
-    activator.wake_disturbed();
+    context.wake_disturbed();
 }
 
-/// Finds the pairs. A body that is near another is activated and a sleeper that is touched is woken, and
+/// Finds the pairs. A body that is near another is prepared and a sleeper that is touched is woken, and
 /// since either can reach further bodies, it goes round until nothing more changes.
-pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut activator: Activator) {
-    activator.clear_caches();
+pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut context: DynamicsContext) {
+    context.clear_caches();
     loop {
-        activator.wake_disturbed();
-        activator.world.update_pairs(&mut graph);
-        let (flying, with_sleeper) = unsettled_pairs(&graph, &activator);
-        if !flying.is_empty() {
-            flying.into_iter().for_each(|id| activator.activate(id));
+        context.wake_disturbed();
+        context.world.update_pairs(&mut graph);
+        let NearPairs { unprepared, with_sleeper } = near_pairs(&graph, &context);
+        if !unprepared.is_empty() {
+            unprepared.into_iter().for_each(|id| context.prepare_for_contacts(id));
             continue;
         }
-        let touched = touched_sleepers(&with_sleeper, &activator);
+        let touched = touched_sleepers(&with_sleeper, &context);
         if touched.is_empty() {
             break;
         }
-        touched.into_iter().for_each(|id| activator.wake_island(id));
+        touched.into_iter().for_each(|id| context.wake_island(id));
     }
     // The records of all that has woken are at the end.
-    activator.contacts.awake.sort_by_key(|record| record.key);
+    context.contacts.awake.sort_by_key(|record| record.key);
 }
 
-/// Among the pairs that are near: the bodies that are yet to be activated, and the solid pairs with a sleeper.
-fn unsettled_pairs(
-    graph: &ContactGraph,
-    activator: &Activator,
-) -> (Vec<BodyId>, Vec<[ProxyId; 2]>) {
-    let (mut flying, mut with_sleeper) = (Vec::new(), Vec::new());
+/// What is left to be done about the pairs that are near.
+struct NearPairs {
+    /// The bodies in them that are yet to be prepared.
+    unprepared: Vec<BodyId>,
+    /// The solid ones that have a sleeper.
+    with_sleeper: Vec<[ProxyId; 2]>,
+}
+
+fn near_pairs(graph: &ContactGraph, context: &DynamicsContext) -> NearPairs {
+    let (mut unprepared, mut with_sleeper) = (Vec::new(), Vec::new());
     for pair in &graph.pairs {
-        let Some(colliders) = activator.world.near_colliders(pair) else { continue };
+        let Some(colliders) = context.world.near_colliders(pair) else { continue };
         for ColliderRef { body, proxy, .. } in colliders {
-            if body.activity.is_moving() && activator.bodies[proxy.body].active_index.is_none() {
-                flying.push(proxy.body);
+            if body.activity.is_moving() && context.bodies[proxy.body].prepared_index.is_none() {
+                unprepared.push(proxy.body);
             }
         }
         if colliders.iter().any(|it| it.body.activity == Activity::Sleeping)
@@ -71,12 +75,12 @@ fn unsettled_pairs(
             with_sleeper.push(pair.proxies);
         }
     }
-    (flying, with_sleeper)
+    NearPairs { unprepared, with_sleeper }
 }
 
 /// The sleepers that something moving may touch in this tick, or that something resting has been put into.
-fn touched_sleepers(pairs: &[[ProxyId; 2]], activator: &Activator) -> Vec<BodyId> {
-    let (world, dt) = (&*activator.world, activator.dt());
+fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<BodyId> {
+    let (world, dt) = (&*context.world, context.dt());
     let (mut scratch, mut manifolds, mut touched) =
         (NarrowPhaseScratch::default(), Vec::new(), Vec::new());
     for &proxies in pairs {
@@ -85,7 +89,7 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], activator: &Activator) -> Vec<BodyId
         // What was already beside a body when it fell asleep is on record.
         let is_new_overlap = |manifold: &ContactManifold| {
             manifold.separation() < -LINEAR_SLOP * manifold.size
-                && !activator.resting_contacts.has_pair(&manifold.record)
+                && !context.sleeping_index.has_pair(&manifold.record)
         };
         let is_moving = world.has_moving_side(proxies);
         if manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold)) {

@@ -2,7 +2,7 @@
 //!
 //! Most such bodies are near nothing. A quick estimate from their components is enough to show that, and
 //! then only the SIMD step reads them. The estimate covers the true trajectory, and any body that it brings
-//! near another is activated, so no result depends on which bodies were estimated.
+//! near another is prepared, so no result depends on which bodies were estimated.
 
 use bevy::{
     ecs::query::QueryData,
@@ -10,11 +10,11 @@ use bevy::{
     prelude::*,
 };
 
-use super::activation::Activator;
+use super::context::DynamicsContext;
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
-        Sleeping, Static,
+        Sleeping, Static, scalar_step::is_marked_for_scalar_step,
     },
     collision::{
         SleepingDisabled,
@@ -84,44 +84,44 @@ impl FlyingBodyItem<'_, '_> {
     }
 }
 
-/// Places every awake body that has not been activated, and activates those that no estimate will do for.
+/// Places every awake body that has not been prepared, and prepares those that no estimate will do for.
 pub(crate) fn place_flying_bodies(
     flying: Query<FlyingBody, (With<Colliders>, Without<Static>, Without<Sleeping>)>,
     gravity: Option<Res<Gravity>>,
-    mut activator: Activator,
+    mut context: DynamicsContext,
 ) {
-    activator.clear_caches();
-    let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), activator.dt());
-    let since_step = activator.preparer.reader.stage_ticks.since_step();
+    context.clear_caches();
+    let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), context.dt());
+    let since_step = context.preparer.reader.stage_ticks.since_step();
     for body in &flying {
-        let Some(id) = activator.bodies.id(body.entity) else { continue };
-        if activator.bodies[id].active_index.is_some() {
+        let Some(id) = context.bodies.id(body.entity) else { continue };
+        if context.bodies[id].prepared_index.is_some() {
             continue;
         }
-        let is_pushed = since_step.contains(body.inverse_tensor.last_changed());
-        let is_flying = activator.world.body(id).activity == Activity::Dynamic;
-        let estimate = (is_flying && !is_pushed && !body.may_be_still())
-            .then(|| world_pose(&body, &mut activator))
+        // A marked body has been edited or pushed in ways that its components may not show.
+        let is_marked = is_marked_for_scalar_step(body.inverse_tensor.last_changed(), since_step);
+        let is_flying = context.world.body(id).activity == Activity::Dynamic;
+        let estimate = (is_flying && !is_marked && !body.may_be_still())
+            .then(|| world_pose(&body, &mut context))
             .flatten()
             .map(|pose| body.estimate(pose, gravity, dt))
             .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite());
         match estimate {
-            Some(estimate) => activator.world.place_by_estimate(id, &estimate, dt),
-            None => activator.activate(id),
+            Some(estimate) => context.world.place_by_estimate(id, &estimate, dt),
+            None => context.prepare_for_contacts(id),
         }
     }
 }
 
 /// The body's world origin and rotation. `None` if an ancestor is moving or has no pose.
-fn world_pose(body: &FlyingBodyItem, activator: &mut Activator) -> Option<(DVec3, DQuat)> {
+fn world_pose(body: &FlyingBodyItem, context: &mut DynamicsContext) -> Option<(DVec3, DQuat)> {
     let origin = body.transform.translation.as_dvec3();
     let rotation = unit(body.transform.rotation.as_dquat());
     if !body.has_parent {
         return Some((origin, rotation));
     }
-    let reader = &mut activator.preparer.reader;
-    let carried =
-        activator.parent_velocities.velocity_of_ancestors(body.entity, DVec3::ZERO, reader);
+    let reader = &mut context.preparer.reader;
+    let carried = context.parent_velocities.velocity_of_ancestors(body.entity, DVec3::ZERO, reader);
     let parent =
         reader.parent_pose(body.entity).ok().filter(|_| carried == ParentVelocity::default())?;
     Some((parent.affine.transform_point3(origin), parent.child_rotation(rotation)))

@@ -118,7 +118,7 @@ pub(crate) fn update_islands(
     graph: Res<ContactGraph>,
     mut islands: ResMut<Islands>,
 ) {
-    let mut members = bodies.activated.clone();
+    let mut members = bodies.prepared.clone();
     members.retain(|&id| world.body(id).activity == Activity::Dynamic);
     members.sort_unstable();
     let contacts = graph.manifolds().filter(|(_, manifold)| !manifold.record.is_sensor);

@@ -2,10 +2,10 @@
 //!
 //! [`plugin`] lists the systems of a tick, in order.
 
-pub(crate) mod activation;
 pub(crate) mod bodies;
 pub(crate) mod ccd;
 pub(crate) mod constraint_graph;
+pub(crate) mod context;
 pub(crate) mod detection;
 pub(crate) mod free_flight;
 pub(crate) mod islands;

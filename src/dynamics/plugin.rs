@@ -3,19 +3,19 @@
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use super::{
-    activation::Disturbances,
     bodies::Bodies,
     ccd::clamp_motion,
-    detection::{activate_and_wake, find_pairs, run_narrow_phase},
+    context::Disturbances,
+    detection::{find_pairs, prepare_and_wake, run_narrow_phase},
     free_flight::place_flying_bodies,
     islands::{Islands, update_islands},
     recording::record_contacts,
     sleeping::{
         FallingAsleep, clear_prepared, put_to_sleep, resume_sleep_timers, update_sleep_timers,
     },
-    solve::{flag_solved_bodies, solve_islands},
+    solve::{mark_pushed_bodies, solve_islands},
     sync::{
-        ContactsReplaced, Member, Resting, apply_edits, notice_moved_ancestors,
+        ContactsReplaced, Member, NotStepped, apply_edits, notice_moved_ancestors,
         notice_pushed_sleepers, notice_replaced_contacts,
     },
 };
@@ -41,14 +41,14 @@ pub(crate) fn plugin(app: &mut App) {
             notice_pushed_sleepers,
             apply_edits,
             resume_sleep_timers,
-            activate_and_wake,
+            prepare_and_wake,
             lap(TimedStage::Prepare),
         )
             .chain(),
         (place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
         (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
         (update_islands, lap(TimedStage::Islands)).chain(),
-        (solve_islands, flag_solved_bodies, lap(TimedStage::Solver)).chain(),
+        (solve_islands, mark_pushed_bodies, lap(TimedStage::Solver)).chain(),
         (clamp_motion, lap(TimedStage::ContinuousCollision)).chain(),
         (update_sleep_timers, record_contacts, lap(TimedStage::SleepAndEvents)).chain(),
     );
@@ -90,7 +90,7 @@ fn watch_edits(app: &mut App) {
         .watch_presence::<Disabled, Member>(Motion)
         .watch_presence::<Hinge, ()>(Motion)
         .watch_presence::<Pivot, ()>(Motion)
-        .watch::<Transform, Resting>(Rest)
+        .watch::<Transform, NotStepped>(Rest)
         .watch::<InverseInertiaLocal, With<Sleeping>>(Rest)
         .watch::<InverseInertiaWorld, With<Sleeping>>(Rest)
         .watch::<AngularMomentum, With<Sleeping>>(Rest)

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::collision::{
     Contacts, contact_graph::ContactGraph, events::ContactEvents, record::ManifoldRecord,
-    resting_contacts::RestingContacts, world::CollisionWorld,
+    sleeping_index::SleepingContactIndex, world::CollisionWorld,
 };
 
 /// Sends the messages, and replaces the last tick's records with this one's, sleep timers included.
@@ -18,7 +18,7 @@ pub(crate) fn record_contacts(
     islands: Res<Islands>,
     mut graph: ResMut<ContactGraph>,
     mut contacts: ResMut<Contacts>,
-    mut resting_contacts: ResMut<RestingContacts>,
+    mut sleeping_index: ResMut<SleepingContactIndex>,
     mut events: ContactEvents,
 ) {
     let mut lone_bodies = Vec::new();
@@ -40,7 +40,7 @@ pub(crate) fn record_contacts(
     let mut is_moving =
         graph.manifolds().map(|(_, manifold)| world.has_moving_side(manifold.proxies));
     for record in records.extract_if(.., |_| is_moving.next() == Some(false)) {
-        resting_contacts.add(&mut contacts, record);
+        sleeping_index.add(&mut contacts, record);
     }
     drop(is_moving);
     if !lone_bodies.is_empty() {

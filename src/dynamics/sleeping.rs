@@ -1,10 +1,10 @@
-//! Putting islands to sleep. Waking them is in [`activation`](super::activation).
+//! Putting islands to sleep. Waking them is in [`context`](super::context).
 
 use bevy::{math::DVec3, platform::collections::HashMap, prelude::*};
 
 use super::{
-    activation::{Activator, Disturbances},
     bodies::{Bodies, SleepingIslandId},
+    context::{Disturbances, DynamicsContext},
     islands::Islands,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         record::ManifoldRecord,
         world::CollisionWorld,
     },
-    forces::{QueuedPushes, active::ActiveBodies, prepare::PreparedBody},
+    forces::{QueuedPushes, prepare::PreparedBody, prepared_bodies::PreparedBodies},
     math::motion::rigid::RigidState,
 };
 
@@ -48,7 +48,7 @@ pub(crate) fn resume_sleep_timers(
                 continue;
             };
             if bodies[id].still_seconds == 0.0 {
-                disturbances.waking.push(entity);
+                disturbances.to_prepare.push(entity);
             }
             bodies[id].still_seconds = bodies[id].still_seconds.max(record.still_seconds);
         }
@@ -63,13 +63,14 @@ pub(crate) fn update_sleep_timers(
     sleeping_disabled: Query<(), With<SleepingDisabled>>,
     time: Res<Time>,
     mut bodies: ResMut<Bodies>,
-    mut active: ResMut<ActiveBodies>,
+    mut prepared_bodies: ResMut<PreparedBodies>,
     mut falling_asleep: ResMut<FallingAsleep>,
 ) {
     for (index, island) in islands.awake.iter().enumerate() {
         let lets_island_sleep = |id: BodyId| {
             let (body, proxy) = (&bodies[id], world.body(id));
-            let prepared = body.active_index.and_then(|it| active.list[it].prepared.as_ref().ok());
+            let prepared =
+                body.prepared_index.and_then(|it| prepared_bodies.list[it].prepared.as_ref().ok());
             let is_kept_awake =
                 || sleeping_disabled.contains(body.entity) || queue.0.contains_key(&body.entity);
             match (proxy.activity, prepared) {
@@ -95,8 +96,8 @@ pub(crate) fn update_sleep_timers(
         }
         if still_seconds >= SECONDS_TO_SLEEP {
             falling_asleep.0.push(index);
-            for index in island.bodies.iter().filter_map(|&id| bodies[id].active_index) {
-                if let Ok(prepared) = &mut active.list[index].prepared {
+            for index in island.bodies.iter().filter_map(|&id| bodies[id].prepared_index) {
+                if let Ok(prepared) = &mut prepared_bodies.list[index].prepared {
                     let rigid = &mut prepared.state.rigid;
                     (rigid.velocity, rigid.spin.momentum) = (DVec3::ZERO, DVec3::ZERO);
                 }
@@ -107,14 +108,14 @@ pub(crate) fn update_sleep_timers(
 
 fn is_still(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> bool {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
-    let carried = proxy.trajectory.parent_velocity;
-    if !prepared.is_solved {
+    let parent_velocity = proxy.trajectory.parent_velocity;
+    if !prepared.got_impulse {
         // A body that nothing presses on is drifting if it moves at all, however slowly.
-        return carried == ParentVelocity::default() && stays_put(prepared, dt);
+        return parent_velocity == ParentVelocity::default() && stays_put(prepared, dt);
     }
     let radius = proxy.colliders.bounding_radius(state.local_pivot);
-    let speed = (rigid.velocity + carried.linear).length()
-        + (rigid.angular_velocity() + carried.angular).length() * radius;
+    let speed = (rigid.velocity + parent_velocity.linear).length()
+        + (rigid.angular_velocity() + parent_velocity.angular).length() * radius;
     // One that is being pushed out of an overlap has no velocity, but still gets somewhere.
     let turn = 2.0 * (rigid.spin.rotation * state.start_rotation.conjugate()).xyz().length();
     let travel = rigid.position.distance(state.start_position) + turn * radius;
@@ -136,47 +137,50 @@ fn stays_put(prepared: &PreparedBody, dt: f64) -> bool {
 
 /// Puts islands to sleep. It runs after the write-back, so that the fingerprints are of the state as it
 /// has been rounded and stored.
-pub(crate) fn put_to_sleep(mut falling_asleep: ResMut<FallingAsleep>, mut activator: Activator) {
+pub(crate) fn put_to_sleep(
+    mut falling_asleep: ResMut<FallingAsleep>,
+    mut context: DynamicsContext,
+) {
     if falling_asleep.0.is_empty() {
         return;
     }
-    activator.clear_caches();
+    context.clear_caches();
     let mut sleepers = Vec::new();
     for index in falling_asleep.0.drain(..) {
-        let members = activator.islands.awake[index].bodies.clone();
+        let members = context.islands.awake[index].bodies.clone();
         for &id in &members {
-            activator.place_sleeper(id);
-            sleepers.push(activator.bodies[id].entity);
+            context.place_sleeper(id);
+            sleepers.push(context.bodies[id].entity);
         }
-        activator.add_sleeping_island(members);
+        context.add_sleeping_island(members);
     }
     // The order of the commands becomes that of the rows in a game's queries.
     sleepers.sort_unstable();
     for entity in sleepers {
-        activator.commands.entity(entity).try_insert(Sleeping);
+        context.commands.entity(entity).try_insert(Sleeping);
     }
 
-    let (bodies, islands) = (&*activator.bodies, &*activator.islands);
+    let (bodies, islands) = (&*context.bodies, &*context.islands);
     let island_of = |record: &ManifoldRecord| {
         record.bodies.iter().find_map(|&entity| bodies[bodies.id(entity)?].sleeping_island)
     };
     let falls_asleep =
         |record: &mut ManifoldRecord| !record.is_sensor && island_of(record).is_some();
-    let records: Vec<_> = activator.contacts.awake.extract_if(.., falls_asleep).collect();
-    let mut names = HashMap::new();
+    let records: Vec<_> = context.contacts.awake.extract_if(.., falls_asleep).collect();
+    let mut lowest_entity_by_island = HashMap::new();
     for mut record in records {
         record.signature = bodies.signature(record.bodies);
         record.island = island_of(&record).and_then(|SleepingIslandId(island)| {
             let lowest = || islands.sleeping[island].iter().map(|&id| bodies[id].entity).min();
-            *names.entry(island).or_insert_with(lowest)
+            *lowest_entity_by_island.entry(island).or_insert_with(lowest)
         });
-        activator.resting_contacts.add(&mut activator.contacts, record);
+        context.sleeping_index.add(&mut context.contacts, record);
     }
 }
 
 /// Drops what was kept of each body for this tick alone.
 pub(crate) fn clear_prepared(mut bodies: ResMut<Bodies>) {
-    for id in core::mem::take(&mut bodies.activated) {
-        (bodies[id].active_index, bodies[id].still_seconds) = (None, 0.0);
+    for id in core::mem::take(&mut bodies.prepared) {
+        (bodies[id].prepared_index, bodies[id].still_seconds) = (None, 0.0);
     }
 }

@@ -11,9 +11,9 @@ use super::{
     },
 };
 use crate::{
-    body::InverseInertiaWorld,
+    body::{InverseInertiaWorld, scalar_step::mark_for_scalar_step},
     collision::{contact_graph::ContactGraph, world::CollisionWorld},
-    forces::active::ActiveBodies,
+    forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
 };
 
@@ -27,7 +27,7 @@ pub(crate) fn solve_islands(
     bodies: Res<Bodies>,
     world: Res<CollisionWorld>,
     mut graph: ResMut<ContactGraph>,
-    mut active: ResMut<ActiveBodies>,
+    mut prepared_bodies: ResMut<PreparedBodies>,
     time: Res<Time>,
     pool: Local<ScratchPool>,
 ) {
@@ -36,7 +36,7 @@ pub(crate) fn solve_islands(
         bodies: &bodies,
         world: &world,
         graph: &graph,
-        active: &active,
+        prepared_bodies: &prepared_bodies,
         pool: &pool,
         dt,
     };
@@ -47,9 +47,9 @@ pub(crate) fn solve_islands(
         for (id, record) in island.records {
             graph[id].record = record;
         }
-        for (index, rigid) in island.pressed_bodies {
-            if let Ok(prepared) = &mut active.list[index].prepared {
-                (prepared.state.rigid, prepared.is_solved) = (rigid, true);
+        for (index, rigid) in island.pushed_bodies {
+            if let Ok(prepared) = &mut prepared_bodies.list[index].prepared {
+                (prepared.state.rigid, prepared.got_impulse) = (rigid, true);
             }
         }
     }
@@ -72,15 +72,15 @@ fn jobs(islands: &[Island]) -> Vec<Vec<&Island>> {
 }
 
 /// Keeps the SIMD step off the bodies that the solver has already advanced.
-pub(crate) fn flag_solved_bodies(
-    active: Res<ActiveBodies>,
-    mut flags: Query<&mut InverseInertiaWorld>,
+pub(crate) fn mark_pushed_bodies(
+    prepared_bodies: Res<PreparedBodies>,
+    mut inverse_tensors: Query<&mut InverseInertiaWorld>,
 ) {
-    for body in &active.list {
-        if body.prepared.as_ref().is_ok_and(|prepared| prepared.is_solved)
-            && let Ok(mut flag) = flags.get_mut(body.entity)
+    for body in &prepared_bodies.list {
+        if body.prepared.as_ref().is_ok_and(|prepared| prepared.got_impulse)
+            && let Ok(inverse_tensor) = inverse_tensors.get_mut(body.entity)
         {
-            flag.set_changed();
+            mark_for_scalar_step(inverse_tensor);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::{activation::Activator, islands::Groups};
+use super::{context::DynamicsContext, islands::Groups};
 use crate::{
     body::{
         InverseInertiaLocal, Sleeping, Static,
@@ -24,7 +24,7 @@ use crate::{
 pub(crate) type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>)>;
 
 /// Those that no step reads, so that only an edit can bring them to notice.
-pub(crate) type Resting =
+pub(crate) type NotStepped =
     Or<(With<Sleeping>, (With<Colliders>, Or<(With<Static>, Without<InverseInertiaLocal>)>))>;
 
 /// Whether a game has replaced [`Contacts`] since the world last followed it.
@@ -44,7 +44,7 @@ pub(crate) fn notice_moved_ancestors(
     transforms: ChangeScan<Transform, With<Ancestor>>,
     mut ancestors: Query<&mut Ancestor>,
     children: Query<&Children>,
-    resting: Query<(), (Resting, With<ChildOf>)>,
+    resting: Query<(), (NotStepped, With<ChildOf>)>,
     stage_ticks: StageTicks,
     mut edits: ResMut<Edits>,
 ) {
@@ -97,88 +97,88 @@ pub(crate) fn apply_edits(
     edits: Res<Edits>,
     members: Query<EditedEntity, Member>,
     mut replaced: ResMut<ContactsReplaced>,
-    mut activator: Activator,
+    mut context: DynamicsContext,
 ) {
-    activator.clear_caches();
+    context.clear_caches();
     let mut edited = Vec::from_iter(edits.motion.iter().copied());
     let is_replaced = core::mem::take(&mut replaced.0);
     if is_replaced {
-        edited.extend(forget_sleep(&mut activator));
+        edited.extend(forget_sleep(&mut context));
     }
     edited.sort_unstable();
     edited.dedup();
 
     for &entity in &edited {
         match members.get(entity) {
-            Ok(member) => add_or_update(&mut activator, entity, member.colliders),
-            Err(_) => remove(&mut activator, entity),
+            Ok(member) => add_or_update(&mut context, entity, member.colliders),
+            Err(_) => remove(&mut context, entity),
         }
     }
     if is_replaced {
-        restore_sleep(&mut activator, |entity| members.get(entity).is_ok_and(|it| it.is_sleeping));
+        restore_sleep(&mut context, |entity| members.get(entity).is_ok_and(|it| it.is_sleeping));
     }
     for entity in edited {
-        if let (Ok(member), Some(id)) = (members.get(entity), activator.bodies.id(entity)) {
-            place_again(&mut activator, id, &member);
+        if let (Ok(member), Some(id)) = (members.get(entity), context.bodies.id(entity)) {
+            place_again(&mut context, id, &member);
         }
     }
 }
 
-fn add_or_update(activator: &mut Activator, entity: Entity, colliders: Option<&Colliders>) {
-    let known = activator.bodies.id(entity);
-    let id = known.unwrap_or_else(|| activator.bodies.insert(entity));
+fn add_or_update(context: &mut DynamicsContext, entity: Entity, colliders: Option<&Colliders>) {
+    let known = context.bodies.id(entity);
+    let id = known.unwrap_or_else(|| context.bodies.insert(entity));
     let is_unchanged = known.is_some() && {
-        let old = &activator.world.body(id).colliders;
+        let old = &context.world.body(id).colliders;
         colliders.map_or(old.pieces.is_empty(), |new| Arc::ptr_eq(old, &new.0))
     };
     if !is_unchanged {
-        activator.bodies[id].placed_at = None;
+        context.bodies[id].placed_at = None;
         // The shapes may be the same and yet belong to other parts.
-        activator.disturbances.changed.push(entity);
-        activator.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
+        context.disturbances.changed.push(entity);
+        context.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
     }
 }
 
 /// For an entity that has no collider or mount, or that is gone.
-fn remove(activator: &mut Activator, entity: Entity) {
-    if let Some(id) = activator.bodies.id(entity) {
-        activator.wake_island(id);
-        activator.wake_sensor_records(id);
-        activator.world.remove_body(id);
-        activator.bodies.remove(id);
-        activator.disturbances.changed.push(entity);
+fn remove(context: &mut DynamicsContext, entity: Entity) {
+    if let Some(id) = context.bodies.id(entity) {
+        context.wake_island(id);
+        context.wake_sensor_records(id);
+        context.world.remove_body(id);
+        context.bodies.remove(id);
+        context.disturbances.changed.push(entity);
     }
     // Only a member can sleep, whatever a game or a scene has put on it.
-    if activator.has_sleeping(entity) {
-        activator.disturbances.waking.push(entity);
+    if context.has_sleeping(entity) {
+        context.disturbances.to_prepare.push(entity);
     }
 }
 
-fn place_again(activator: &mut Activator, id: BodyId, member: &EditedEntityItem) {
-    let entity = activator.bodies[id].entity;
-    let components = activator.preparer.reader.bodies.get(entity).ok();
+fn place_again(context: &mut DynamicsContext, id: BodyId, member: &EditedEntityItem) {
+    let entity = context.bodies[id].entity;
+    let components = context.preparer.reader.bodies.get(entity).ok();
     let body_type = components.as_ref().map_or(BodyType::Static, |body| body.body_type());
-    let may_sleep_on = body_type == BodyType::Dynamic
+    let is_sleep_candidate = body_type == BodyType::Dynamic
         && member.is_sleeping
         && !member.is_sleeping_disabled
-        && activator.bodies[id].sleeping_island.is_some()
+        && context.bodies[id].sleeping_island.is_some()
         && components.is_some_and(|body| body.shows_rest());
-    if may_sleep_on {
-        return activator.place_sleeper(id);
+    if is_sleep_candidate {
+        return context.place_sleeper(id);
     }
-    activator.wake_island(id);
-    activator.disturbances.waking.push(entity);
+    context.wake_island(id);
+    context.disturbances.to_prepare.push(entity);
 }
 
 /// Drops all that was derived from the old [`Contacts`]. Returns the bodies that must be placed again.
-fn forget_sleep(activator: &mut Activator) -> Vec<Entity> {
-    activator.islands.sleeping.clear();
-    activator.resting_contacts.rebuild(&mut activator.contacts);
+fn forget_sleep(context: &mut DynamicsContext) -> Vec<Entity> {
+    context.islands.sleeping.clear();
+    context.sleeping_index.rebuild(&mut context.contacts);
     let mut movable = Vec::new();
-    for id in Vec::from_iter(activator.bodies.ids()) {
-        let body = &mut activator.bodies[id];
+    for id in Vec::from_iter(context.bodies.ids()) {
+        let body = &mut context.bodies[id];
         body.sleeping_island = None;
-        let components = activator.preparer.reader.bodies.get(body.entity);
+        let components = context.preparer.reader.bodies.get(body.entity);
         if components.is_ok_and(|body| body.body_type() != BodyType::Static) {
             body.placed_at = None;
             movable.push(body.entity);
@@ -188,8 +188,8 @@ fn forget_sleep(activator: &mut Activator) -> Vec<Entity> {
 }
 
 /// Rebuilds the sleeping islands from [`Contacts`], and has every signature checked.
-fn restore_sleep(activator: &mut Activator, is_sleeping: impl Fn(Entity) -> bool) {
-    let (contacts, bodies) = (&*activator.contacts, &mut *activator.bodies);
+fn restore_sleep(context: &mut DynamicsContext, is_sleeping: impl Fn(Entity) -> bool) {
+    let (contacts, bodies) = (&*context.contacts, &mut *context.bodies);
     let mut entities: Vec<_> = contacts.asleep.iter().flat_map(|record| record.bodies).collect();
     entities.sort_unstable();
     entities.dedup();
@@ -201,7 +201,7 @@ fn restore_sleep(activator: &mut Activator, is_sleeping: impl Fn(Entity) -> bool
         Some([first?, second?])
     });
     for members in Groups::new(&sleepers, edges).bodies() {
-        activator.add_sleeping_island(members);
+        context.add_sleeping_island(members);
     }
-    activator.disturbances.changed.extend(entities);
+    context.disturbances.changed.extend(entities);
 }

@@ -1,6 +1,5 @@
 //! What pushes a body.
 
-pub(crate) mod active;
 pub(crate) mod body_forces;
 pub(crate) mod docking;
 pub(crate) mod error;
@@ -9,6 +8,7 @@ pub(crate) mod param;
 pub(crate) mod part_forces;
 pub(crate) mod plugin;
 pub(crate) mod prepare;
+pub(crate) mod prepared_bodies;
 pub(crate) mod queue;
 pub(crate) mod steering;
 

@@ -33,7 +33,8 @@ use crate::{
     mounts::read::BodyReader,
 };
 
-/// A body at the start of a tick, with its queued impulses applied.
+/// A body at the start of a tick, with its queued impulses applied. If it gets an impulse from the solver,
+/// that replaces its state with the one at the end of the tick.
 #[derive(Clone, Copy)]
 pub(crate) struct PreparedBody {
     pub state: BodyState,
@@ -41,8 +42,8 @@ pub(crate) struct PreparedBody {
     pub steering: Option<SteeringMemory>,
     /// Whether the `f32` step of a free body has all that it needs to know.
     pub is_free: bool,
-    /// Whether the contact solver has already taken `state` to the end of the tick.
-    pub is_solved: bool,
+    /// Whether the solver has pushed it, and so has already taken `state` to the end of the tick.
+    pub got_impulse: bool,
 }
 
 #[derive(QueryData)]
@@ -87,7 +88,7 @@ impl BodyPreparer<'_, '_> {
             forces: ExternalForces::NONE,
             steering: None,
             is_free: state.is_free,
-            is_solved: false,
+            got_impulse: false,
         };
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);

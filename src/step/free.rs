@@ -14,7 +14,10 @@ use super::{
     transpose::{LANES, LaneSet, lanes_in},
 };
 use crate::{
-    body::changes::{StageTicks, TickRange},
+    body::{
+        changes::{StageTicks, TickRange},
+        scalar_step::is_marked_for_scalar_step,
+    },
     forces::Gravity,
     math::parallel::par_map,
 };
@@ -75,9 +78,9 @@ fn step_chunk<S: Simd>(
             | since.contains_any(batch(chunk.inverse_tensors.ticks, first))
         {
             wanted = (0..LANES)
-                .map(|lane| LaneSet::from(!is_flagged(&chunk, first + lane, since)) << lane)
+                .map(|lane| LaneSet::from(!needs_scalar_step(&chunk, first + lane, since)) << lane)
                 .sum();
-        } else if is_resting(&chunk, first, since) {
+        } else if is_batch_motionless(&chunk, first, since) {
             continue;
         }
         let done = if wanted == 0 { 0 } else { step_batch(simd, &mut chunk, first, wanted, dt) };
@@ -95,14 +98,15 @@ fn step_chunk<S: Simd>(
     }
 }
 
-/// Whether a game has written the body's ω, or an earlier system has flagged it for the general step.
-fn is_flagged(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
-    since.contains(chunk.velocities.ticks[row]) || since.contains(chunk.inverse_tensors.ticks[row])
+/// Whether a game has written the body's ω, or an earlier system has marked it.
+fn needs_scalar_step(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
+    since.contains(chunk.velocities.ticks[row])
+        || is_marked_for_scalar_step(chunk.inverse_tensors.ticks[row], since)
 }
 
 /// Whether a batch only turns, has no parent to turn it, is not turning, and is as the last tick left it.
 #[inline(always)]
-fn is_resting(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
+fn is_batch_motionless(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
     #[inline(always)]
     fn all<T>(column: Option<&[T]>, first: usize, test: impl Fn(&T) -> bool) -> bool {
         column
@@ -135,7 +139,8 @@ fn step_row(
     dt: f32,
     leftovers: &mut Vec<Entity>,
 ) {
-    let outputs = if is_flagged(chunk, row, since) { None } else { chunk.read(row).step(dt) };
+    let outputs =
+        if needs_scalar_step(chunk, row, since) { None } else { chunk.read(row).step(dt) };
     match outputs {
         Some(outputs) => chunk.write(row, &outputs),
         None => leftovers.push(chunk.inputs.entities[row]),

@@ -11,25 +11,29 @@ use super::{
 use crate::{
     body::{
         Fault, InverseInertiaWorld, Static, blocker::Frozen, edits::Edits, inherited::Inherited,
+        scalar_step::mark_for_scalar_step,
     },
-    forces::{QueuedPushes, active::ActiveBodies, part_forces::PartForces, prepare::BodyPreparer},
+    forces::{
+        QueuedPushes, part_forces::PartForces, prepare::BodyPreparer,
+        prepared_bodies::PreparedBodies,
+    },
     mass::weigh::CenterShifts,
     math::geometry::pose::Pose,
 };
 
 /// Keeps the lanes off the bodies that were edited, or that have something waiting for them outside
-/// their components. The flag is the change tick of `InverseInertiaWorld`, which the lanes scan anyway.
-pub(super) fn flag_edited_bodies(
+/// their components.
+pub(super) fn mark_edited_bodies(
     edits: Res<Edits>,
     queue: Res<QueuedPushes>,
     part_forces: Res<PartForces>,
     shifts: Res<CenterShifts>,
-    mut flags: Query<&mut InverseInertiaWorld, Without<Static>>,
+    mut inverse_tensors: Query<&mut InverseInertiaWorld, Without<Static>>,
 ) {
     let pushed = queue.0.keys().chain(part_forces.0.keys()).chain(shifts.0.keys());
     for &entity in pushed.chain(&edits.motion) {
-        if let Ok(mut flag) = flags.get_mut(entity) {
-            flag.set_changed();
+        if let Ok(inverse_tensor) = inverse_tensors.get_mut(entity) {
+            mark_for_scalar_step(inverse_tensor);
         }
     }
 }
@@ -37,45 +41,46 @@ pub(super) fn flag_edited_bodies(
 pub(super) fn prepare_special_bodies(
     bodies: Query<Entity, (Special, Awake)>,
     mut preparer: BodyPreparer,
-    mut active: ResMut<ActiveBodies>,
+    mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     preparer.reader.clear_pose_cache();
     for entity in &bodies {
-        active.prepare(entity, &mut preparer);
+        prepared_bodies.prepare(entity, &mut preparer);
     }
 }
 
 /// Parents come first, so that each body's outputs fit the pose that it ends up with.
 pub(super) fn step_special_bodies(
     bodies: Query<Entity, (Special, Awake)>,
-    active: Res<ActiveBodies>,
+    prepared_bodies: Res<PreparedBodies>,
     parents: Query<&ChildOf>,
     mut writer: BodyWriter,
     mut depths: Local<Inherited<u32>>,
 ) {
-    let mut order: Vec<_> = bodies.iter().filter_map(|entity| active.get(entity)).collect();
+    let mut order: Vec<_> =
+        bodies.iter().filter_map(|entity| prepared_bodies.get(entity)).collect();
     depths.clear();
     order.sort_by_cached_key(|body| {
         depths.above(body.entity, &parents, 0, |depth, _| Ok(depth + 1)).unwrap_or(0)
     });
     writer.clear_pose_cache();
     for body in order {
-        writer.finish(body.entity, &body.prepared);
+        writer.step_and_write_back(body.entity, &body.prepared);
     }
 }
 
-/// Steps the bodies that the lanes have just left. No other body's step waits for one of these.
+/// Writes back the bodies that the lanes have just left, such as those that the solver has pushed. No other body's step waits for one of these.
 pub(super) fn step_leftovers(
     mut leftovers: ResMut<Leftovers>,
-    active: Res<ActiveBodies>,
+    prepared_bodies: Res<PreparedBodies>,
     frames: Res<ParentFrames>,
     parents: Query<&ChildOf>,
     mut access: ParamSet<(BodyPreparer, BodyWriter)>,
 ) {
     access.p1().clear_pose_cache();
     for entity in core::mem::take(&mut leftovers.0) {
-        if let Some(body) = active.get(entity) {
-            access.p1().finish(entity, &body.prepared);
+        if let Some(body) = prepared_bodies.get(entity) {
+            access.p1().step_and_write_back(entity, &body.prepared);
             continue;
         }
         // Its parent may have moved by now.
@@ -84,12 +89,12 @@ pub(super) fn step_leftovers(
             Ok(parent) => access.p0().prepare_under(entity, parent),
             Err(fault) => Err(fault.into()),
         };
-        access.p1().finish(entity, &prepared);
+        access.p1().step_and_write_back(entity, &prepared);
     }
 }
 
-/// Only the impulses of a body that could not be stepped are kept. If they are what it could not be
-/// stepped for, they go too, since nothing else could mend it.
+/// Empties the queue of pushes. A frozen body keeps its impulses, unless its fault is an overflow, which
+/// they may have caused.
 pub(super) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
     mut shifts: ResMut<CenterShifts>,
@@ -114,10 +119,10 @@ pub(super) fn clear_pushes(
 /// A tick of no length skips contacts, so it leaves its edits for the next.
 pub(super) fn end_tick(
     mut edits: ResMut<Edits>,
-    mut active: ResMut<ActiveBodies>,
+    mut prepared_bodies: ResMut<PreparedBodies>,
     time: Res<Time>,
 ) {
-    active.clear();
+    prepared_bodies.clear();
     if !time.delta().is_zero() {
         edits.motion = default();
     }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     free::{Leftovers, step_free_bodies},
     general::{
-        clear_pushes, end_tick, flag_edited_bodies, prepare_special_bodies, step_leftovers,
+        clear_pushes, end_tick, mark_edited_bodies, prepare_special_bodies, step_leftovers,
         step_special_bodies,
     },
     immobile::{hold_static_bodies, report_collider_faults, warn_of_idle_mounts},
@@ -21,8 +21,8 @@ use crate::{
     },
     diagnostics::{StageTimer, TimedStage, lap, publish_stage_times},
     forces::{
-        active::ActiveBodies,
         part_forces::{PartForces, gather_part_forces},
+        prepared_bodies::PreparedBodies,
     },
     mounts::{LockedAxes, Planar},
 };
@@ -33,7 +33,7 @@ pub(crate) fn plugin(app: &mut App) {
         warn_of_idle_mounts,
         hold_static_bodies,
         gather_part_forces,
-        flag_edited_bodies,
+        mark_edited_bodies,
         record_parent_starts,
         prepare_special_bodies,
         lap(TimedStage::Prepare),
@@ -56,7 +56,7 @@ pub(crate) fn plugin(app: &mut App) {
 
     use StepSet::*;
     app.init_resource::<PartForces>()
-        .init_resource::<ActiveBodies>()
+        .init_resource::<PreparedBodies>()
         .init_resource::<ParentFrames>()
         .init_resource::<Leftovers>()
         .watch::<Static, ()>(Edit::Motion)

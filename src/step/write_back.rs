@@ -44,7 +44,11 @@ impl BodyWriter<'_, '_> {
     }
 
     /// Its ancestors must be finished first.
-    pub fn finish(&mut self, entity: Entity, prepared: &Result<PreparedBody, Blocker>) {
+    pub fn step_and_write_back(
+        &mut self,
+        entity: Entity,
+        prepared: &Result<PreparedBody, Blocker>,
+    ) {
         let (Ok((body, _, is_frozen)), Ok(transform)) =
             (self.bodies.get(entity), self.transforms.get(entity))
         else {
@@ -53,10 +57,7 @@ impl BodyWriter<'_, '_> {
         let result = prepared.as_ref().map_err(Clone::clone).and_then(|prepared| {
             let transform_of = |ancestor| self.transforms.get(ancestor).ok().copied();
             let parent = self.poses.parent_pose(entity, &self.parents, transform_of)?;
-            Ok((
-                advance(prepared, &body, transform, &parent, self.time.delta_secs())?,
-                prepared.steering,
-            ))
+            Ok(end_of_tick_outputs(prepared, &body, transform, &parent, self.time.delta_secs())?)
         });
         let unapplied = body
             .angular
@@ -75,7 +76,8 @@ impl BodyWriter<'_, '_> {
             (false, false) => _ = commands.try_insert(Frozen),
             _ => {}
         }
-        let ((outputs, anchor), steering) = match result {
+        let steering = prepared.as_ref().ok().and_then(|prepared| prepared.steering);
+        let (outputs, anchor) = match result {
             Ok(done) => done,
             Err(Blocker::Waiting) => return self.reporter.report(entity, Ok(())),
             Err(Blocker::Fault(fault)) => return self.reporter.report(entity, Err(fault)),
@@ -112,7 +114,8 @@ impl BodyWriter<'_, '_> {
     }
 }
 
-fn advance(
+/// What to store for a body, and its new anchor. It is advanced here, unless the solver has done that.
+fn end_of_tick_outputs(
     prepared: &PreparedBody,
     body: &BodyComponentsReadOnlyItem,
     transform: &Transform,
@@ -120,7 +123,7 @@ fn advance(
     dt: f32,
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
     let (state, forces) = (&prepared.state, &prepared.forces);
-    if prepared.is_solved {
+    if prepared.got_impulse {
         return state.outputs(body, transform, parent);
     }
     // A body gets the same bits here as the lanes would have given it.

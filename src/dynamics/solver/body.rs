@@ -48,11 +48,11 @@ impl SolverVelocity {
 
 /// Where a body has got to within the tick.
 #[derive(Clone, Copy)]
-pub(crate) struct DeltaPose {
-    /// Of its pivot, in the world.
+pub(crate) struct SubstepPose {
+    /// Of its pivot, which is its mount if it has one and else its centre of mass, in the world.
     pub position: DVec3,
     /// The rotation since the start of the tick.
-    pub rotation: DMat3,
+    pub delta_rotation: DMat3,
     /// The integral of ω since then. Unlike the rotation, it does not wrap.
     pub rolled_angle: DVec3,
 }
@@ -61,7 +61,7 @@ pub(crate) struct DeltaPose {
 pub(crate) struct SolverBodies {
     pub states: Vec<SolverBody>,
     pub velocities: Vec<SolverVelocity>,
-    pub poses: Vec<DeltaPose>,
+    pub poses: Vec<SubstepPose>,
 }
 
 impl SolverBodies {
@@ -69,9 +69,9 @@ impl SolverBodies {
     pub const FIXED: usize = 0;
 
     pub fn new(states: Vec<SolverBody>) -> Self {
-        let start = |body: &SolverBody| DeltaPose {
+        let start = |body: &SolverBody| SubstepPose {
             position: body.rigid.position,
-            rotation: DMat3::IDENTITY,
+            delta_rotation: DMat3::IDENTITY,
             rolled_angle: DVec3::ZERO,
         };
         let velocities = states.iter().map(SolverBody::velocity).collect();
@@ -102,8 +102,8 @@ impl SolverBodies {
 }
 
 pub(crate) struct SolverBody {
-    /// Its index in `ActiveBodies`. The fixed body has none.
-    pub active_index: Option<usize>,
+    /// Its index in `PreparedBodies`. The fixed body has none.
+    pub prepared_index: Option<usize>,
     pub body_type: BodyType,
     pub rigid: RigidState,
     pub mass: f64,
@@ -114,7 +114,7 @@ pub(crate) struct SolverBody {
     pub size: f64,
     pub bounding_radius: f64,
     /// Whether an edge has pushed it: at any time in this tick, and in this substep.
-    pub was_pressed: bool,
+    pub got_impulse: bool,
     pub is_pressed: bool,
     /// What the external forces give it in this substep.
     pub acceleration: DVec3,
@@ -128,7 +128,7 @@ impl SolverBody {
     pub fn fixed() -> Self {
         let at_rest = SpinState { rotation: DQuat::IDENTITY, momentum: DVec3::ZERO };
         Self {
-            active_index: None,
+            prepared_index: None,
             body_type: BodyType::Static,
             rigid: RigidState::turning(at_rest, RotationFreedom::NONE),
             mass: 0.0,
@@ -137,7 +137,7 @@ impl SolverBody {
             parent_velocity: default(),
             size: f64::INFINITY,
             bounding_radius: 0.0,
-            was_pressed: false,
+            got_impulse: false,
             is_pressed: false,
             acceleration: DVec3::ZERO,
             torque: DVec3::ZERO,
@@ -146,10 +146,10 @@ impl SolverBody {
         }
     }
 
-    pub fn new(active_index: usize, prepared: &PreparedBody, proxy: &BodyProxy) -> Self {
+    pub fn new(prepared_index: usize, prepared: &PreparedBody, proxy: &BodyProxy) -> Self {
         let state = &prepared.state;
         Self {
-            active_index: Some(active_index),
+            prepared_index: Some(prepared_index),
             body_type: state.body_type,
             rigid: state.rigid,
             mass: state.mass,
@@ -196,9 +196,13 @@ impl SolverBody {
             0.0 => now + rate * h,
             _ => Decay::new(damping, h).end(now.into(), rate.into(), rate.into()).into(),
         };
-        let (carried, momentum) = (self.parent_velocity.linear, self.rigid.spin.momentum);
-        velocity.linear = carried
-            + after(self.forces.linear_damping, velocity.linear - carried, self.acceleration);
+        let (parent_velocity, momentum) = (self.parent_velocity.linear, self.rigid.spin.momentum);
+        velocity.linear = parent_velocity
+            + after(
+                self.forces.linear_damping,
+                velocity.linear - parent_velocity,
+                self.acceleration,
+            );
         velocity.apply_angular_impulse(
             after(self.forces.angular_damping, momentum, self.torque) - momentum,
         );
@@ -208,7 +212,7 @@ impl SolverBody {
     fn integrate_position(
         &mut self,
         velocity: &mut SolverVelocity,
-        pose: &mut DeltaPose,
+        pose: &mut SubstepPose,
         h: f64,
     ) -> f64 {
         if self.body_type == BodyType::Static {
@@ -230,9 +234,9 @@ impl SolverBody {
         if self.parent_velocity.angular != DVec3::ZERO {
             rotation = rotation_from_vector(self.parent_velocity.angular * self.elapsed) * rotation;
         }
-        *pose = DeltaPose {
+        *pose = SubstepPose {
             position: self.rigid.position + self.parent_velocity.linear * self.elapsed,
-            rotation: rotation_matrix(rotation),
+            delta_rotation: rotation_matrix(rotation),
             rolled_angle: pose.rolled_angle + turned,
         };
         let own_turn = turned - self.parent_velocity.angular * h;

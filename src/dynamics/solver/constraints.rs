@@ -41,6 +41,6 @@ pub(crate) trait Constraints {
     /// Comes before the restitution pass, if any kind has had a hit.
     fn begin_restitution(&mut self) {}
 
-    /// `kept` is the share of the restitution pass that stands, if there was one.
+    /// `restitution_fraction` is the share of the restitution pass that stands, if there was one.
     fn end_substep(&mut self, _kept: Option<f64>) {}
 }

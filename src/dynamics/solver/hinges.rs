@@ -55,8 +55,8 @@ impl HingeConstraints {
 
 impl HingeConstraint {
     fn rate(&self, bodies: &SolverBodies) -> f64 {
-        let carried = bodies.states[self.body].parent_velocity.angular;
-        self.axis.dot(bodies.velocities[self.body].angular - carried)
+        let parent_velocity = bodies.states[self.body].parent_velocity.angular;
+        self.axis.dot(bodies.velocities[self.body].angular - parent_velocity)
     }
 
     /// Returns the change of speed that it made at the body's furthest point.

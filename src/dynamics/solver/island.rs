@@ -24,7 +24,7 @@ use crate::{
         constraint_graph::color_edges,
         islands::{EdgeKind, Island},
     },
-    forces::active::ActiveBodies,
+    forces::prepared_bodies::PreparedBodies,
     math::motion::rigid::RigidState,
 };
 
@@ -36,14 +36,14 @@ pub(crate) struct SolverInputs<'a> {
     pub bodies: &'a Bodies,
     pub world: &'a CollisionWorld,
     pub graph: &'a ContactGraph,
-    pub active: &'a ActiveBodies,
+    pub prepared_bodies: &'a PreparedBodies,
     pub pool: &'a ScratchPool,
     pub dt: f64,
 }
 
 pub(crate) struct SolvedIsland {
-    /// The dynamic bodies that got an impulse, by their indices in `ActiveBodies`, at the end of the tick.
-    pub pressed_bodies: Vec<(usize, RigidState)>,
+    /// The dynamic bodies that got an impulse, by their indices in `PreparedBodies`, at the end of the tick.
+    pub pushed_bodies: Vec<(usize, RigidState)>,
     pub records: Vec<(ManifoldId, ManifoldRecord)>,
 }
 
@@ -54,13 +54,14 @@ pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsla
     states.push(SolverBody::fixed());
     let mut index_of = |id: BodyId| {
         let proxy = inputs.world.body(id);
-        let active_index = inputs.bodies[id].active_index.filter(|_| proxy.activity.is_moving());
-        let Some(active_index) = active_index else { return SolverBodies::FIXED };
-        let Ok(prepared) = &inputs.active.list[active_index].prepared else {
+        let prepared_index =
+            inputs.bodies[id].prepared_index.filter(|_| proxy.activity.is_moving());
+        let Some(prepared_index) = prepared_index else { return SolverBodies::FIXED };
+        let Ok(prepared) = &inputs.prepared_bodies.list[prepared_index].prepared else {
             return SolverBodies::FIXED;
         };
         *indices.entry(id).or_insert_with(|| {
-            states.push(SolverBody::new(active_index, prepared, proxy));
+            states.push(SolverBody::new(prepared_index, prepared, proxy));
             states.len() - 1
         })
     };
@@ -77,7 +78,7 @@ pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsla
     let params = StepParams::new(&states, &contacts, inputs.dt);
     let mut bodies = SolverBodies::new(states);
     let records = if contacts.len() < MIN_CONTACTS_FOR_LANES {
-        let one_by_one: Vec<_> = contacts.iter().enumerate().collect();
+        let one_by_one = [Vec::from_iter(&contacts)];
         solve_in_lanes(0.0, &mut bodies, &one_by_one, &params, inputs.pool)
     } else {
         let colored = by_color(&contacts, &bodies.states);
@@ -85,23 +86,24 @@ pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsla
             solve_in_lanes(f64x8::splat(simd, 0.0), &mut bodies, &colored, &params, inputs.pool)
         })
     };
-    let pressed = bodies.states.iter().filter(|body| body.is_dynamic() && body.was_pressed);
-    let pressed_bodies =
-        pressed.filter_map(|body| Some((body.active_index?, body.rigid))).collect();
-    SolvedIsland { pressed_bodies, records }
+    let pressed = bodies.states.iter().filter(|body| body.is_dynamic() && body.got_impulse);
+    let pushed_bodies =
+        pressed.filter_map(|body| Some((body.prepared_index?, body.rigid))).collect();
+    SolvedIsland { pushed_bodies, records }
 }
 
-/// Each contact with its colour, in the order of the colours.
+/// The contacts of each colour.
 fn by_color<'a, 'b>(
     contacts: &'a [IslandContact<'b>],
     bodies: &[SolverBody],
-) -> Vec<(usize, &'a IslandContact<'b>)> {
+) -> Vec<Vec<&'a IslandContact<'b>>> {
     let edges = contacts.iter().map(|contact| contact.bodies);
     let colors = color_edges(edges, bodies.len(), |body| bodies[body].is_dynamic());
     let mut colored: Vec<_> = colors.into_iter().zip(contacts).collect();
     // Lanes cost as much as the one with the most points, so like go with like.
-    colored.sort_by_key(|(color, contact)| (*color, contact.manifold.contact.points.len()));
-    colored
+    colored.sort_by_key(|(color, contact)| (*color, contact.manifold.geometry.points.len()));
+    let colors = colored.chunk_by(|(one, _), (other, _)| one == other);
+    colors.map(|color| color.iter().map(|&(_, contact)| contact).collect()).collect()
 }
 
 /// Contacts of one colour share the lanes of `R`, of which `zero` is a value.
@@ -109,12 +111,11 @@ fn by_color<'a, 'b>(
 fn solve_in_lanes<R: Lanes>(
     zero: R,
     bodies: &mut SolverBodies,
-    colored: &[(usize, &IslandContact)],
+    colors: &[Vec<&IslandContact>],
     params: &StepParams,
     pool: &ScratchPool,
 ) -> Vec<(ManifoldId, ManifoldRecord)> {
-    let colors = colored.chunk_by(|one, other| one.0 == other.0);
-    let groups: Vec<_> = colors.flat_map(|color| color.chunks(R::COUNT)).collect();
+    let groups: Vec<_> = colors.iter().flat_map(|color| color.chunks(R::COUNT)).collect();
     pool.with(|storage| {
         let mut contacts =
             ContactConstraints::new(zero, storage, &groups, params.substep, params.substeps);

@@ -3,7 +3,7 @@
 use bevy::math::{DMat3, DVec3};
 use fearless_simd::{f64x8, prelude::*};
 
-use super::body::{DeltaPose, SolverVelocity};
+use super::body::{SolverVelocity, SubstepPose};
 use crate::math::simd::{
     real::Real,
     vector::{Basis, Vector},
@@ -168,19 +168,19 @@ impl<R: Lanes> VelocityLanes<R> {
     }
 }
 
-/// A [`DeltaPose`] for each lane.
-pub(crate) struct DeltaPoseLanes<R> {
+/// A [`SubstepPose`] for each lane.
+pub(crate) struct SubstepPoseLanes<R> {
     pub position: Vector<R>,
-    pub rotation: Basis<R>,
+    pub delta_rotation: Basis<R>,
     pub rolled_angle: Vector<R>,
 }
 
-impl<R: Lanes> DeltaPoseLanes<R> {
+impl<R: Lanes> SubstepPoseLanes<R> {
     #[inline(always)]
-    pub fn gather(rows: BodyLanes<R, DeltaPose>) -> Self {
+    pub fn gather(rows: BodyLanes<R, SubstepPose>) -> Self {
         Self {
             position: rows.vector(|it| it.position),
-            rotation: rows.matrix(|it| &it.rotation),
+            delta_rotation: rows.matrix(|it| &it.delta_rotation),
             rolled_angle: rows.vector(|it| it.rolled_angle),
         }
     }

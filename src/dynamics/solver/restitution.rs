@@ -36,13 +36,14 @@ pub(crate) fn limit_bounce(
     }
     let root = ((b * b - 4.0 * a * c).sqrt() - b) / (2.0 * a);
     // With no root, which is NaN, even the velocities before the bounce have too much.
-    let kept = if root > 0.0 { root.min(1.0) } else { 0.0 };
+    let restitution_fraction = if root > 0.0 { root.min(1.0) } else { 0.0 };
     for (velocity, before) in bodies.velocities.iter_mut().zip(before) {
-        velocity.linear = before.linear.lerp(velocity.linear, kept);
-        velocity.angular = before.angular.lerp(velocity.angular, kept);
-        velocity.angular_impulse = before.angular_impulse.lerp(velocity.angular_impulse, kept);
+        velocity.linear = before.linear.lerp(velocity.linear, restitution_fraction);
+        velocity.angular = before.angular.lerp(velocity.angular, restitution_fraction);
+        velocity.angular_impulse =
+            before.angular_impulse.lerp(velocity.angular_impulse, restitution_fraction);
     }
-    kept
+    restitution_fraction
 }
 
 /// Whether something outside the island's own energy moves the body: a game, a parent, a motor or a spring.

@@ -23,7 +23,7 @@ pub(crate) struct Softness {
     /// The share of an overlap that is pushed out in a substep: p/d.
     pub bias_rate: f64,
     /// The share of the rigid impulse that is applied: p·d/(1 + p·d).
-    pub impulse_scale: f64,
+    pub mass_scale: f64,
 }
 
 impl Softness {
@@ -39,6 +39,6 @@ impl Softness {
     pub const CONTACT: Self = {
         let p = Self::PHASE_PER_SUBSTEP;
         let d = 2.0 * Self::DAMPING_RATIO + p;
-        Self { bias_rate: p / d, impulse_scale: 1.0 - 1.0 / (1.0 + p * d) }
+        Self { bias_rate: p / d, mass_scale: 1.0 - 1.0 / (1.0 + p * d) }
     };
 }

@@ -28,7 +28,7 @@ const MAX_FOR_PRECISION: usize = 32;
 const LOOKAHEAD: f64 = 1.5;
 
 /// An approach faster than this many substeps of free fall is an impact.
-const IMPACT_FALLS: f64 = 4.0;
+const IMPACT_SPEED_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
 
 /// The tolerance, as a share of an impact's speed. A flat landing stays flat only if its corners are
 /// solved alike to the last digits.
@@ -80,7 +80,7 @@ impl StepParams {
 
         let fall =
             bodies.iter().map(|body| body.acceleration.length()).fold(0.0, f64::max) * substep;
-        let is_impact = fastest_approach > IMPACT_FALLS * fall;
+        let is_impact = fastest_approach > IMPACT_SPEED_IN_SUBSTEPS_OF_FALL * fall;
         Self {
             substeps,
             substep,
@@ -99,9 +99,9 @@ impl StepParams {
 fn approach_speed(bodies: &[SolverBody], contact: &IslandContact, dt: f64) -> f64 {
     let (manifold, [a, b]) = (contact.manifold, contact.bodies.map(|index| &bodies[index]));
     let speed_at = |body: &SolverBody, point| {
-        (body.rigid.velocity_at(point) + body.parent_velocity.linear).dot(manifold.contact.normal)
+        (body.rigid.velocity_at(point) + body.parent_velocity.linear).dot(manifold.geometry.normal)
     };
-    let speeds = manifold.contact.points.iter().map(|point| {
+    let speeds = manifold.geometry.points.iter().map(|point| {
         speed_at(a, point.position) - speed_at(b, point.position - manifold.sweep_offset)
     });
     let speed = speeds.fold(0.0, f64::max);
@@ -125,7 +125,7 @@ fn load_frequency(bodies: &[SolverBody], contacts: &[IslandContact]) -> f64 {
     let down =
         bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
     let support = |contact: &IslandContact| {
-        let (cosine, [a, b]) = (contact.manifold.contact.normal.dot(down), contact.bodies);
+        let (cosine, [a, b]) = (contact.manifold.geometry.normal.dot(down), contact.bodies);
         let (upper, lower) = if cosine > 0.0 { (a, b) } else { (b, a) };
         let depth = bodies[upper].rigid.position.dot(down);
         (cosine.abs() > SUPPORT_COSINE && bodies[upper].mass > 0.0).then_some(Support {

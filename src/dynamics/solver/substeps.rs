@@ -32,14 +32,14 @@ pub(crate) fn run_substeps(
         constraints.iter_mut().for_each(|kind| kind.update(bodies));
         iterate(bodies, constraints, Pass::Relax, params);
 
-        let mut kept = None;
+        let mut restitution_fraction = None;
         if params.can_bounce && constraints.iter_mut().any(|kind| kind.has_hit()) {
             constraints.iter_mut().for_each(|kind| kind.begin_restitution());
             let before = bodies.velocities.clone();
             iterate(bodies, constraints, Pass::Restitution, params);
-            kept = Some(limit_bounce(bodies, &before, start_energy + work));
+            restitution_fraction = Some(limit_bounce(bodies, &before, start_energy + work));
         }
-        constraints.iter_mut().for_each(|kind| kind.end_substep(kept));
+        constraints.iter_mut().for_each(|kind| kind.end_substep(restitution_fraction));
         bodies.store_impulses();
     }
 }

@@ -13,7 +13,7 @@
 use super::constraint::{ConstraintPoint, ContactConstraint};
 use crate::{
     collision::shapes::posed::radial_direction,
-    dynamics::solver::lanes::{DeltaPoseLanes, Lanes, VelocityLanes},
+    dynamics::solver::lanes::{Lanes, SubstepPoseLanes, VelocityLanes},
     math::simd::{real::Mask, vector::Vector},
 };
 
@@ -33,14 +33,14 @@ impl<R: Lanes> ContactConstraint<R> {
     ///
     /// Both anchors are made to end at one point, since only then do the impulses keep angular momentum.
     #[inline(always)]
-    pub fn update_anchors(&mut self, [a, b]: [&DeltaPoseLanes<R>; 2]) {
+    pub fn update_anchors(&mut self, [a, b]: [&SubstepPoseLanes<R>; 2]) {
         let (zero, one) = (self.size.splat(0.0), self.size.splat(1.0));
         let (between_pivots, flatten) =
             (b.position - a.position, Vector::new(one, one, self.z_factor));
         for (index, point) in self.points.iter_mut().enumerate() {
             let mut anchors = [
-                a.rotation.to_world(point.turning_anchors[0]),
-                b.rotation.to_world(point.turning_anchors[1]),
+                a.delta_rotation.to_world(point.turning_anchors[0]),
+                b.delta_rotation.to_world(point.turning_anchors[1]),
             ];
             if index == 0 && zero.less(self.ball_radii[0]).any() {
                 let between_centers = between_pivots + anchors[1] - anchors[0];
@@ -55,8 +55,10 @@ impl<R: Lanes> ContactConstraint<R> {
                         (point.rolling_offsets[side], zero.less(point.wheel_radii[side]));
                     anchors[side] = anchors[side] + offset;
                     if is_wheel.any() {
-                        let radial =
-                            radial_direction(body.rotation.to_world(self.axles[side]), outward);
+                        let radial = radial_direction(
+                            body.delta_rotation.to_world(self.axles[side]),
+                            outward,
+                        );
                         anchors[side] = anchors[side] + radial * point.wheel_radii[side];
                     }
                     rolled = rolled

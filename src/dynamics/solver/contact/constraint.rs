@@ -8,7 +8,7 @@ use crate::{
         contact_graph::{ContactGraph, ManifoldId},
         manifold::ContactManifold,
         material::Material,
-        record::ManifoldRecord,
+        record::{AnchorAndForce, ManifoldRecord},
         shapes::posed::radial_direction,
         world::CollisionWorld,
     },
@@ -188,9 +188,9 @@ impl<R: Lanes> ContactConstraint<R> {
         if material.rolling_resistance + material.spinning_resistance > 0.0 && torque.is_finite() {
             set_vector_lane(&mut self.resistance_impulse, lane, torque.as_dvec3() * h);
         }
-        set_vector_lane(&mut self.normal, lane, manifold.contact.normal);
+        set_vector_lane(&mut self.normal, lane, manifold.geometry.normal);
         for (field, value) in [
-            (&mut self.point_count, manifold.contact.points.len() as f64),
+            (&mut self.point_count, manifold.geometry.points.len() as f64),
             (&mut self.size, manifold.size),
             (&mut self.friction, material.friction),
             (&mut self.restitution, material.restitution),
@@ -212,13 +212,13 @@ impl<R: Lanes> ContactConstraint<R> {
         match_distance_squared: f64,
         h: f64,
     ) {
-        let (manifold, normal) = (contact.manifold, contact.manifold.contact.normal);
+        let (manifold, normal) = (contact.manifold, contact.manifold.geometry.normal);
         let pivots = [0, 1].map(|side| match contact.bodies[side] {
             SolverBodies::FIXED => DVec3::ZERO,
             _ => contact.colliders[side].body.trajectory.pivot,
         });
         let mut old_forces = manifold.record.forces;
-        let found = manifold.contact.points.iter().zip(&manifold.anchors);
+        let found = manifold.geometry.points.iter().zip(&manifold.anchors);
         for (point, (found, anchors)) in self.points.iter_mut().zip(found) {
             let positions = manifold.on_each_shape(found);
             for (side, (anchor, outward)) in anchors.iter().zip([normal, -normal]).enumerate() {
@@ -270,7 +270,7 @@ impl<R: Lanes> ContactConstraint<R> {
 }
 
 /// Takes out the force whose anchor is nearest to `anchor`, if its squared distance is under `limit`.
-fn take_nearest_force(forces: &mut [Option<(Vec3, Vec3)>], anchor: Vec3, limit: f64) -> DVec3 {
+fn take_nearest_force(forces: &mut [Option<AnchorAndForce>], anchor: Vec3, limit: f64) -> DVec3 {
     let (mut least, mut nearest) = (limit, None);
     for slot in forces {
         let distance = slot.map_or(f64::INFINITY, |(old, _)| old.distance_squared(anchor).into());

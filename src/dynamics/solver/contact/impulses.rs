@@ -26,7 +26,7 @@ const MAX_BIAS_DEPTH: f64 = 0.1;
 
 /// A hit that is slower than this many substeps of free fall does not bounce. It would be back before the
 /// solver had seen it leave.
-const MIN_BOUNCE_FALLS: f64 = 8.0;
+const MIN_BOUNCE_SPEED_IN_SUBSTEPS_OF_FALL: f64 = 8.0;
 
 /// A point that would hit within this share of a substep bounces with those that have, so that a flat
 /// landing stays flat.
@@ -55,15 +55,14 @@ impl<R: Lanes> ContactConstraint<R> {
             // Relaxing in the other order evens out the tilt that taking corners in turn gives.
             let point =
                 &mut self.points[if pass == Pass::Relax { count - 1 - index } else { index }];
-            let (is_apart, mut impulse_scale) = (zero.less(point.separation), one);
+            let (is_apart, mut mass_scale) = (zero.less(point.separation), one);
             let mut target = R::select(is_apart, point.separation * -per_h, zero);
             match pass {
                 Pass::Biased => {
                     let depth = (-point.separation).min(self.size * MAX_BIAS_DEPTH);
                     target =
                         R::select(is_apart, target, depth * (Softness::CONTACT.bias_rate * per_h));
-                    impulse_scale =
-                        R::select(is_apart, one, one.splat(Softness::CONTACT.impulse_scale));
+                    mass_scale = R::select(is_apart, one, one.splat(Softness::CONTACT.mass_scale));
                 }
                 Pass::Relax => {}
                 Pass::Restitution => {
@@ -78,7 +77,7 @@ impl<R: Lanes> ContactConstraint<R> {
                 continue;
             }
             let normal_impulse =
-                R::select(zero.less(rigid_impulse), rigid_impulse * impulse_scale, zero);
+                R::select(zero.less(rigid_impulse), rigid_impulse * mass_scale, zero);
             let normal_change = normal_impulse - point.normal_impulse;
 
             let slip = (velocity + point.normal_response * normal_change).reject_from(normal);
@@ -138,7 +137,8 @@ impl<R: Lanes> ContactConstraint<R> {
         h: f64,
     ) {
         let (acceleration, zero) = ((first - second).dot(self.normal), self.size.splat(0.0));
-        let slowest = first.dot(first).max(second.dot(second)).sqrt() * (MIN_BOUNCE_FALLS * h);
+        let slowest = first.dot(first).max(second.dot(second)).sqrt()
+            * (MIN_BOUNCE_SPEED_IN_SUBSTEPS_OF_FALL * h);
         for point in &mut self.points {
             let speed = (a.at(point.anchors[0]) - b.at(point.anchors[1])).dot(self.normal);
             let at_hit =
@@ -175,12 +175,13 @@ impl<R: Lanes> ContactConstraint<R> {
         self.total_impulse = self.total_impulse + self.impulse();
     }
 
-    /// Adds the share `kept` of what the restitution pass did to `bounced`, which is a copy of this. A point
+    /// Adds the share `restitution_fraction` of what the restitution pass did to `bounced`, which is a copy of this. A point
     /// that has bounced starts the next substep from nothing, since a hit is no guide to what follows it.
     #[inline(always)]
-    pub fn accumulate_bounce(&mut self, bounced: &Self, kept: f64) {
+    pub fn accumulate_bounce(&mut self, bounced: &Self, restitution_fraction: f64) {
         let (zero, added) = (self.size.splat(0.0), bounced.impulse() - self.impulse());
-        self.total_impulse = self.total_impulse + self.impulse() + added * zero.splat(kept);
+        self.total_impulse =
+            self.total_impulse + self.impulse() + added * zero.splat(restitution_fraction);
         for point in &mut self.points {
             let has_hit = zero.less(point.rebound_speed);
             point.normal_impulse = R::select(has_hit, zero, point.normal_impulse);

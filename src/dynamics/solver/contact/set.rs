@@ -8,7 +8,7 @@ use crate::{
     dynamics::solver::{
         body::{SolverBodies, SolverVelocity},
         constraints::{Constraints, Pass},
-        lanes::{BodyLanes, DeltaPoseLanes, Lanes, VelocityLanes},
+        lanes::{BodyLanes, Lanes, SubstepPoseLanes, VelocityLanes},
     },
     math::{parallel::par_map, simd::real::Mask},
 };
@@ -20,8 +20,8 @@ const FAST_TURN: f64 = 0.1;
 /// Enough to be worth a thread.
 const GROUPS_PER_JOB: usize = 64;
 
-/// The contacts that share one constraint's lanes, each with its colour.
-pub(crate) type LaneGroup<'a> = &'a [(usize, &'a IslandContact<'a>)];
+/// The contacts that share one constraint's lanes.
+pub(crate) type LaneGroup<'a> = &'a [&'a IslandContact<'a>];
 
 pub(crate) struct ContactConstraints<'a, R> {
     constraints: &'a mut [ContactConstraint<R>],
@@ -61,13 +61,13 @@ impl<'a, R: Lanes> ContactConstraints<'a, R> {
         let jobs = constraints.chunks_mut(GROUPS_PER_JOB).zip(groups.chunks(GROUPS_PER_JOB));
         par_map(jobs, |(constraints, groups)| {
             for (constraint, group) in constraints.iter_mut().zip(groups) {
-                let counts = group.iter().map(|(_, contact)| contact.manifold.contact.points.len());
+                let counts = group.iter().map(|contact| contact.manifold.geometry.points.len());
                 *constraint = ContactConstraint::empty(
                     zero,
                     take(&mut constraint.points),
                     counts.fold(0, usize::max),
                 );
-                for (lane, (_, contact)) in group.iter().enumerate() {
+                for (lane, contact) in group.iter().enumerate() {
                     constraint.set_lane(lane, contact, h);
                 }
             }
@@ -80,7 +80,7 @@ impl<'a, R: Lanes> ContactConstraints<'a, R> {
     pub fn records(&self, groups: &[LaneGroup]) -> Vec<(ManifoldId, ManifoldRecord)> {
         let mut records = Vec::with_capacity(groups.iter().map(|group| group.len()).sum());
         for (constraint, group) in self.constraints.iter().zip(groups) {
-            for (lane, (_, contact)) in group.iter().enumerate() {
+            for (lane, contact) in group.iter().enumerate() {
                 let mut record = contact.manifold.record;
                 constraint.store_lane(lane, &mut record, self.h);
                 records.push((contact.id, record));
@@ -100,8 +100,8 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
         for_each_constraint!(self, |constraint| {
             let [first, second] = constraint.bodies;
             constraint.update_anchors([
-                &DeltaPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &first)),
-                &DeltaPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &second)),
+                &SubstepPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &first)),
+                &SubstepPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &second)),
             ]);
             if !has_masses
                 || constraint.are_masses_stale()
@@ -158,7 +158,7 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
                 for side in &constraint.bodies {
                     let body = &mut bodies.states[side[lane]];
                     body.is_pressed |= impulse > 0.0;
-                    body.was_pressed |= impulse > 0.0;
+                    body.got_impulse |= impulse > 0.0;
                 }
             }
         });
@@ -175,12 +175,14 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
         self.before_bounce = self.constraints.to_vec();
     }
 
-    fn end_substep(&mut self, kept: Option<f64>) {
+    fn end_substep(&mut self, restitution_fraction: Option<f64>) {
         let mut before_bounce = take(&mut self.before_bounce).into_iter();
         for_each_constraint!(self, |constraint| {
-            if let (Some(kept), Some(before)) = (kept, before_bounce.next()) {
+            if let (Some(restitution_fraction), Some(before)) =
+                (restitution_fraction, before_bounce.next())
+            {
                 let bounced = replace(constraint, before);
-                constraint.accumulate_bounce(&bounced, kept);
+                constraint.accumulate_bounce(&bounced, restitution_fraction);
             } else {
                 constraint.accumulate_impulse();
             }

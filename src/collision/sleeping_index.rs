@@ -9,9 +9,9 @@ use super::{
 
 /// For each body, where its records are in [`Contacts::asleep`]. Every change to that list goes through it.
 #[derive(Resource, Default)]
-pub(crate) struct RestingContacts(EntityHashMap<HashMap<Key, usize>>);
+pub(crate) struct SleepingContactIndex(EntityHashMap<HashMap<Key, usize>>);
 
-impl RestingContacts {
+impl SleepingContactIndex {
     /// Starts again from `contacts` that a game has loaded or restored.
     pub fn rebuild(&mut self, contacts: &mut Contacts) {
         self.0.clear();

@@ -1,11 +1,17 @@
 //! Bringing one body's proxies, fingerprint and sleep up to date.
 //!
-//! A body *rests* (it is static, stopped or asleep), *flies* (it is awake, and only the SIMD step reads
-//! it) or is *activated* (it has been prepared in `f64` for this tick, and may get contacts).
+//! A body *rests* (it is static, a kinematic body with no velocity, or asleep), is in *free flight* (it is
+//! awake, and only the SIMD step reads it) or is *prepared* (it has been read into `f64` for this tick, and
+//! may get contacts).
 //!
 //! A sleeper is disturbed by a change of value, never just by a write. So a game that sets the same force
 //! on each frame lets its bodies sleep, and a rollback, which writes everything, wakes none. To tell, each
-//! sleeping record is signed with the fingerprints of its two bodies.
+//! body has a *fingerprint*, a hash of its values, and each sleeping record has a *signature*, the sum of the
+//! fingerprints that its two bodies fell asleep with. So an impulse wakes a sleeper like this:
+//!
+//! 1. The queued impulse counts as an edit, and the sleeper is placed again.
+//! 2. That prepares it, impulse included, so it gets a new fingerprint.
+//! 3. Its records' signatures no longer hold, and its island wakes.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
@@ -21,41 +27,42 @@ use crate::{
         fingerprint::fingerprint,
         parent_velocity::ParentVelocity,
         record::ManifoldRecord,
-        resting_contacts::RestingContacts,
+        sleeping_index::SleepingContactIndex,
         trajectory::Trajectory,
         world::CollisionWorld,
     },
     forces::{
-        active::ActiveBodies,
         prepare::{BodyPreparer, PreparedBody},
+        prepared_bodies::PreparedBodies,
     },
 };
 
-/// The work that is waiting for [`Activator::wake_disturbed`].
+/// The work that is waiting for [`DynamicsContext::wake_disturbed`].
 #[derive(Resource, Default)]
 pub(crate) struct Disturbances {
     /// The bodies whose fingerprints have changed, so that their sleeping records must be checked.
     pub changed: Vec<Entity>,
-    /// The entities that are to lose `Sleeping`, and be activated if they can move.
-    pub waking: Vec<Entity>,
+    /// The entities that are to lose any `Sleeping`, and be prepared or else placed as static.
+    pub to_prepare: Vec<Entity>,
 }
 
+/// All of the persistent world, with what it takes to read a body into it.
 #[derive(SystemParam)]
-pub(crate) struct Activator<'w, 's> {
+pub(crate) struct DynamicsContext<'w, 's> {
     pub bodies: ResMut<'w, Bodies>,
     pub world: ResMut<'w, CollisionWorld>,
     pub islands: ResMut<'w, Islands>,
     pub contacts: ResMut<'w, Contacts>,
-    pub resting_contacts: ResMut<'w, RestingContacts>,
+    pub sleeping_index: ResMut<'w, SleepingContactIndex>,
     pub disturbances: ResMut<'w, Disturbances>,
-    pub active: ResMut<'w, ActiveBodies>,
+    pub prepared_bodies: ResMut<'w, PreparedBodies>,
     pub preparer: BodyPreparer<'w, 's>,
     pub parent_velocities: Local<'s, Inherited<ParentVelocity>>,
     pub commands: Commands<'w, 's>,
     sleepers: Query<'w, 's, (), With<Sleeping>>,
 }
 
-impl Activator<'_, '_> {
+impl DynamicsContext<'_, '_> {
     /// Call it first in each system: its caches are the system's own, and a tick old.
     pub fn clear_caches(&mut self) {
         self.preparer.reader.clear_pose_cache();
@@ -71,16 +78,18 @@ impl Activator<'_, '_> {
     }
 
     /// Prepares an awake body, once a tick, and places its proxies by its true trajectory.
-    pub fn activate(&mut self, id: BodyId) {
-        if self.bodies[id].active_index.is_some() {
+    pub fn prepare_for_contacts(&mut self, id: BodyId) {
+        if self.bodies[id].prepared_index.is_some() {
             return;
         }
         let (entity, dt) = (self.bodies[id].entity, self.dt());
-        let index = self.active.prepare(entity, &mut self.preparer);
-        self.bodies[id].active_index = Some(index);
-        self.bodies.activated.push(id);
+        let index = self.prepared_bodies.prepare(entity, &mut self.preparer);
+        self.bodies[id].prepared_index = Some(index);
+        self.bodies.prepared.push(id);
 
-        let Ok(prepared) = &self.active.list[index].prepared else { return self.place_static(id) };
+        let Ok(prepared) = &self.prepared_bodies.list[index].prepared else {
+            return self.place_static(id);
+        };
         let (state, reader) = (&prepared.state, &mut self.preparer.reader);
         let parent_velocity =
             self.parent_velocities.velocity_of_ancestors(entity, state.rigid.position, reader);
@@ -162,7 +171,7 @@ impl Activator<'_, '_> {
 
     /// Has the narrow phase look again at the body's overlaps with sensors. That wakes no body.
     pub fn wake_sensor_records(&mut self, id: BodyId) {
-        self.resting_contacts
+        self.sleeping_index
             .wake(&mut self.contacts, self.bodies[id].entity, |record| record.is_sensor);
     }
 
@@ -173,15 +182,15 @@ impl Activator<'_, '_> {
         }
     }
 
-    /// Ends the sleep of the island that a body is in, if any. Its bodies are activated by the next
+    /// Ends the sleep of the island that a body is in, if any. Its bodies are prepared by the next
     /// [`wake_disturbed`](Self::wake_disturbed).
     pub fn wake_island(&mut self, id: BodyId) {
         let Some(SleepingIslandId(island)) = self.bodies[id].sleeping_island else { return };
         for member in self.islands.sleeping.remove(island) {
             let body = &mut self.bodies[member];
             body.sleeping_island = None;
-            self.resting_contacts.wake(&mut self.contacts, body.entity, |_| true);
-            self.disturbances.waking.push(body.entity);
+            self.sleeping_index.wake(&mut self.contacts, body.entity, |_| true);
+            self.disturbances.to_prepare.push(body.entity);
         }
     }
 
@@ -194,15 +203,15 @@ impl Activator<'_, '_> {
         self.islands.sleeping.insert(members);
     }
 
-    /// Wakes each island whose signatures no longer hold, and activates all that is waking.
+    /// Wakes each island whose signatures no longer hold, and prepares all that is waking.
     pub fn wake_disturbed(&mut self) {
-        // A kinematic or a mended body gets a new fingerprint as it is activated, so this may take turns.
-        while !(self.disturbances.waking.is_empty() && self.disturbances.changed.is_empty()) {
-            let mut waking = core::mem::take(&mut self.disturbances.waking);
+        // A kinematic or a mended body gets a new fingerprint as it is prepared, so this may take turns.
+        while !(self.disturbances.to_prepare.is_empty() && self.disturbances.changed.is_empty()) {
+            let mut to_prepare = core::mem::take(&mut self.disturbances.to_prepare);
             // The order of the commands becomes that of the rows in a game's queries.
-            waking.sort_unstable();
-            for entity in waking {
-                self.wake(entity);
+            to_prepare.sort_unstable();
+            for entity in to_prepare {
+                self.prepare_awake(entity);
             }
             for entity in core::mem::take(&mut self.disturbances.changed) {
                 self.check_signatures(entity);
@@ -210,16 +219,16 @@ impl Activator<'_, '_> {
         }
     }
 
-    fn wake(&mut self, entity: Entity) {
+    fn prepare_awake(&mut self, entity: Entity) {
         if self.has_sleeping(entity) {
             self.commands.entity(entity).try_remove::<Sleeping>();
         }
         let components = self.preparer.reader.bodies.get(entity);
         let can_move = components.is_ok_and(|body| body.body_type() != BodyType::Static);
         match (self.bodies.id(entity), can_move) {
-            (Some(id), true) => self.activate(id),
+            (Some(id), true) => self.prepare_for_contacts(id),
             (Some(id), false) => self.place_static(id),
-            (None, true) => _ = self.active.prepare(entity, &mut self.preparer),
+            (None, true) => _ = self.prepared_bodies.prepare(entity, &mut self.preparer),
             (None, false) => {}
         }
     }
@@ -239,12 +248,12 @@ impl Activator<'_, '_> {
             !record.is_sensor && !holds
         };
         let broken =
-            self.resting_contacts.of(&self.contacts, entity).filter(|record| is_broken(record));
+            self.sleeping_index.of(&self.contacts, entity).filter(|record| is_broken(record));
         let disturbed: Vec<_> = broken.flat_map(|record| record.bodies).collect();
         if disturbed.is_empty() {
             return;
         }
-        self.resting_contacts.wake(&mut self.contacts, entity, is_broken);
+        self.sleeping_index.wake(&mut self.contacts, entity, is_broken);
         for body in disturbed {
             if let Some(id) = self.bodies.id(body) {
                 self.wake_island(id);

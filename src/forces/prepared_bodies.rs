@@ -8,27 +8,27 @@ use crate::body::blocker::Blocker;
 /// The bodies that are prepared before anything moves, so that each sees the others where they start:
 /// those that the SIMD step cannot take, and those that may touch something. It is empty between ticks.
 #[derive(Resource, Default)]
-pub(crate) struct ActiveBodies {
+pub(crate) struct PreparedBodies {
     /// In no order that any result may depend on.
-    pub list: Vec<ActiveBody>,
+    pub list: Vec<PreparedEntry>,
     indices: EntityHashMap<usize>,
 }
 
-pub(crate) struct ActiveBody {
+pub(crate) struct PreparedEntry {
     pub entity: Entity,
     pub prepared: Result<PreparedBody, Blocker>,
 }
 
-impl ActiveBodies {
+impl PreparedBodies {
     /// Adds the body, unless it is here already. Returns its index in the list.
     pub fn prepare(&mut self, entity: Entity, preparer: &mut BodyPreparer) -> usize {
         *self.indices.entry(entity).or_insert_with(|| {
-            self.list.push(ActiveBody { entity, prepared: preparer.prepare(entity) });
+            self.list.push(PreparedEntry { entity, prepared: preparer.prepare(entity) });
             self.list.len() - 1
         })
     }
 
-    pub fn get(&self, entity: Entity) -> Option<&ActiveBody> {
+    pub fn get(&self, entity: Entity) -> Option<&PreparedEntry> {
         self.indices.get(&entity).map(|&index| &self.list[index])
     }
 
