@@ -8,6 +8,7 @@ use super::moments::Moments;
 use crate::math::geometry::tensor::outer;
 
 /// An arc within this many radians of a whole turn is a loop.
+#[cfg(feature = "contacts")]
 const ANGLE_ROUNDING: f64 = 1e-12;
 
 /// An area under this share of the terms that were summed for it is only their rounding.
