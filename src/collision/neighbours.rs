@@ -16,6 +16,10 @@ use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 /// A neighbour must reach past a point by this share of the size to count, which is over the rounding.
 pub(crate) const MIN_PROTRUSION: f64 = 1e-5;
 
+/// Short of the slop, it must also reach past by this share of its own radius. A true contact may take its
+/// normal from the face of the body, which is never quite level.
+const MIN_SLOPE: f64 = 2e-3;
+
 /// Names the surface that a collider is a part of. All that rests is one, and each body that moves is another.
 pub(crate) fn surface_of(collider: ColliderRef) -> Option<BodyId> {
     let activity = collider.body.activity;
@@ -57,8 +61,10 @@ pub(crate) fn is_buried(
             let convex = other.piece.geometry.facet(number);
             let facet = PosedConvex::new(&convex, body.origin, body.rotation);
             let point = if manifold.is_planar { point.with_z(facet.center.z) } else { point };
+            let protrusion = facet.support_distance(outward) - level;
             (id, number) != (own_id, own_facet)
-                && facet.support_distance(outward) > level
+                && protrusion > 0.0
+                && (protrusion > slop || protrusion > MIN_SLOPE * convex.bounding_radius())
                 && facet.distance_to(point) <= slop
         };
         is_buried = match &other.piece.geometry {
