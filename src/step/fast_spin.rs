@@ -4,13 +4,16 @@ use bevy::{
     math::{DMat3, DQuat, DVec3},
     prelude::*,
 };
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
 use super::{rotation::rounded_outputs, table::TableChunk};
 use crate::math::{
     geometry::parent_frame::ParentRotation,
     rotation::{inertia::Inertia, torque_free_step::torque_free_step},
-    simd::vector::{Quaternion, Vector},
+    simd::{
+        dispatch::dispatch,
+        vector::{Quaternion, Vector},
+    },
 };
 
 const LANES: usize = 8;
@@ -44,7 +47,7 @@ pub(super) fn step_fast_rows(
 ) {
     for rows in rows.chunks(LANES) {
         let inputs = gather(chunk, rows);
-        let outputs = dispatch!(Level::new(), simd => step_fast_batch(simd, &inputs, dt));
+        let outputs = dispatch!(simd => step_fast_batch(simd, &inputs, dt));
         for (lane, &row) in rows.iter().enumerate() {
             let body = chunk.read(row);
             let rotated = rounded_outputs(

@@ -2,7 +2,7 @@
 //! Whatever it cannot finish it leaves, untouched, for the general step.
 
 use bevy::{ecs::query::ArchetypeFilter, prelude::*};
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::Simd;
 
 use super::{
     column::batch,
@@ -19,7 +19,7 @@ use crate::{
         scalar_step::is_marked_for_scalar_step,
     },
     forces::Gravity,
-    math::parallel::par_map,
+    math::{parallel::par_map, simd::dispatch::dispatch},
 };
 
 /// Enough bodies to be worth waking a thread for.
@@ -51,7 +51,7 @@ pub(super) fn step_free_bodies<F: ArchetypeFilter + 'static>(
 fn step_tables(mut tables: Vec<Table>, since: TickRange, dt: f32) -> Vec<Entity> {
     let step = move |chunk: TableChunk| {
         let mut leftovers = Vec::new();
-        dispatch!(Level::new(), simd => step_chunk(simd, chunk, since, dt, &mut leftovers));
+        dispatch!(simd => step_chunk(simd, chunk, since, dt, &mut leftovers));
         leftovers
     };
     let bodies: usize = tables.iter().map(Table::len).sum();

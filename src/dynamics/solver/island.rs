@@ -1,7 +1,7 @@
 //! Laying one island out for the solver, and collecting its results.
 
 use bevy::platform::collections::HashMap;
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
 use super::{
     body::{SolverBodies, SolverBody},
@@ -25,7 +25,7 @@ use crate::{
         islands::{EdgeKind, Island},
     },
     forces::prepared_bodies::PreparedBodies,
-    math::motion::rigid::RigidState,
+    math::{motion::rigid::RigidState, simd::dispatch::dispatch},
 };
 
 /// With fewer contacts than this, too many lanes would be empty.
@@ -82,7 +82,7 @@ pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsla
         solve_in_lanes(0.0, &mut bodies, &one_by_one, &params, inputs.pool)
     } else {
         let colored = by_color(&contacts, &bodies.states);
-        dispatch!(Level::new(), simd => {
+        dispatch!(simd => {
             solve_in_lanes(f64x8::splat(simd, 0.0), &mut bodies, &colored, &params, inputs.pool)
         })
     };
