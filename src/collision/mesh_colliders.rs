@@ -6,7 +6,7 @@ use bevy::{ecs::system::SystemParam, math::DAffine3, platform::collections::Hash
 
 use super::{
     shapes::{
-        convex::{Convex, ConvexCore},
+        convex::Convex,
         geometry::{Geometry, PartGeometry, pieces_of},
         hull::Hull,
         triangle_mesh::TriangleMesh,
@@ -88,9 +88,7 @@ impl MeshColliders<'_, '_> {
                 Some(hull) => hull,
                 None => cached.hull.insert(make_hull(&triangles()?)),
             };
-            return Ok(hull
-                .clone()
-                .map(|it| Geometry::Convex(Convex::new(ConvexCore::Hull(it), &affine))));
+            return Ok(hull.clone().map(|it| Geometry::Convex(Convex::hull(it, &affine))));
         }
         let mesh = match &cached.triangles {
             Some(mesh) => mesh,

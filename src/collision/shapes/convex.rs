@@ -105,6 +105,12 @@ impl Convex {
         }
     }
 
+    /// `affine` maps the points that the hull was made around.
+    pub fn hull(hull: Arc<Hull>, affine: &DAffine3) -> Self {
+        let centred = *affine * DAffine3::from_translation(hull.center.as_dvec3());
+        Self::new(ConvexCore::Hull(hull), &centred)
+    }
+
     pub fn is_ball(&self) -> bool {
         matches!((&self.core, self.stretch), (ConvexCore::Capsule { half: 0.0, .. }, None))
     }

@@ -147,7 +147,8 @@ pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<PartGeometry
             half: it.height / 2.0,
         }),
         (Shape::Tetrahedron(it), _) => {
-            one(ConvexCore::Hull(Arc::new(Hull::around(&it.vertices).ok_or(Flaw::CannotCollide)?)))
+            let hull = Hull::around(&it.vertices).ok_or(Flaw::CannotCollide)?;
+            vec![Geometry::Convex(Convex::hull(Arc::new(hull), affine))]
         }
         (Shape::Torus(it), _) => torus(it, affine),
         (_, Figure::Flat(_, place)) => prism(shape, &figure, 0.0, &(*affine * *place)),

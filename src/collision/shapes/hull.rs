@@ -24,7 +24,10 @@ const MAX_CORNERS: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct Hull {
-    pub(crate) points: Vec<Vec3>,
+    /// A point inside it. The points and the faces are taken from here, since every routine for two shapes
+    /// tells one side of a face from the other by where the centre is.
+    pub center: Vec3,
+    pub points: Vec<Vec3>,
     faces: Vec<Face>,
     pub fingerprint: u64,
 }
@@ -40,7 +43,7 @@ struct Face {
 impl Hull {
     fn new(points: Vec<Vec3>, faces: Vec<Face>) -> Self {
         let fingerprint = fingerprint(points.iter().flat_map(|point| point.as_dvec3().to_array()));
-        Self { points, faces, fingerprint }
+        Self { center: Vec3::ZERO, points, faces, fingerprint }
     }
 
     /// `None` if the points span no area.
@@ -52,32 +55,22 @@ impl Hull {
             points = outermost(&points);
             dedup(&mut points);
         }
-        let (corners, triangles) = try_convex_hull(&points).ok()?;
-        let middle = corners.iter().sum::<Vec3>() / corners.len() as f32;
-        let size = corners.iter().map(|corner| corner.distance(middle)).fold(0.0, f32::max);
-        let mut faces: Vec<Face> = Vec::new();
-        for triangle in triangles {
-            let [a, b, c] = triangle.map(|index| corners[index as usize]);
-            let area = ((b - a) / size).cross((c - a) / size);
-            let normal = area.normalize_or_zero();
-            if area.length() > ROUNDING
-                && faces.iter().all(|face| face.normal.dot(normal) < 1.0 - ROUNDING)
-            {
-                let mut face: Vec<_> = corners
-                    .iter()
-                    .copied()
-                    .filter(|&corner| normal.dot(corner - a).abs() <= COPLANAR * size)
-                    .collect();
-                let (face_center, (u, v)) =
-                    (face.iter().sum::<Vec3>() / face.len() as f32, normal.any_orthonormal_pair());
-                let angle = |corner: &Vec3| {
-                    ops::atan2(v.dot(corner - face_center), u.dot(corner - face_center))
-                };
-                face.sort_by(|one, other| angle(one).total_cmp(&angle(other)));
-                faces.push(Face { normal, corners: face });
-            }
-        }
-        (!faces.is_empty()).then(|| Self::new(corners, faces))
+        let center = points.iter().sum::<Vec3>() / points.len() as f32;
+        points.iter_mut().for_each(|point| *point -= center);
+        let size = points.iter().map(|point| point.length()).fold(0.0, f32::max);
+        let normal = widest_plane(&points, size)?;
+        let is_flat = points.iter().all(|point| normal.dot(*point).abs() <= COPLANAR * size / 2.0);
+        let normals = if is_flat { vec![normal, -normal] } else { face_normals(&points, size)? };
+        let face = |normal: Vec3| {
+            let level = normal.dot(furthest(&points, normal)) - COPLANAR * size;
+            let on_plane = points.iter().copied().filter(|point| normal.dot(*point) >= level);
+            Face { normal, corners: outline(on_plane.collect(), normal, size) }
+        };
+        let faces: Vec<_> =
+            normals.into_iter().map(face).filter(|it| it.corners.len() > 2).collect();
+        let mut corners: Vec<_> = faces.iter().flat_map(|face| face.corners.clone()).collect();
+        dedup(&mut corners);
+        (!faces.is_empty()).then(|| Self { center, ..Self::new(corners, faces) })
     }
 
     /// A convex, anticlockwise `polygon`, swept along Z.
@@ -114,6 +107,58 @@ impl Hull {
         let first = corners.iter().position(|&corner| corner == lowest).unwrap_or(0);
         (0..count).map(|index| corners[(first + index * all / count) % all]).collect()
     }
+}
+
+/// The normal of the plane through the origin and two well-spread `points`. `None` if all are in a line.
+fn widest_plane(points: &[Vec3], size: f32) -> Option<Vec3> {
+    let longest = |vector: &dyn Fn(Vec3) -> Vec3| {
+        let vectors = points.iter().map(|&point| vector(point / size));
+        vectors.max_by(|one, other| one.length_squared().total_cmp(&other.length_squared()))
+    };
+    let along = longest(&|point| point)?;
+    longest(&|point| along.cross(point)).filter(|it| it.length() > ROUNDING).map(Vec3::normalize)
+}
+
+/// The outward normals of the hull of `points`, which are around the origin and not flat. Parry's hull of flat
+/// points may lack a corner.
+fn face_normals(points: &[Vec3], size: f32) -> Option<Vec<Vec3>> {
+    let (corners, triangles) = try_convex_hull(points).ok()?;
+    let mut normals = Vec::<Vec3>::new();
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|index| (corners[index as usize] / size).as_dvec3());
+        let area = (b - a).cross(c - a);
+        let normal = (area.normalize_or_zero() * area.dot(a).signum()).as_vec3();
+        if area.length() > ROUNDING.into()
+            && normals.iter().all(|it| it.distance(normal) > COPLANAR)
+        {
+            normals.push(normal);
+        }
+    }
+    Some(normals)
+}
+
+/// The corners of the convex polygon around `points`, as seen along `normal`, by Andrew's monotone chain.
+fn outline(mut points: Vec<Vec3>, normal: Vec3, size: f32) -> Vec<Vec3> {
+    // Slanted, so that the sides of a square face do not tie.
+    let (u, v) = normal.any_orthonormal_pair();
+    let along = 0.8 * u + 0.6 * v;
+    points.sort_by(|one, other| along.dot(*one).total_cmp(&along.dot(*other)));
+    let mut corners = Vec::<Vec3>::new();
+    for _ in 0..2 {
+        let start = corners.len();
+        for &point in &points {
+            while let [.., a, b] = corners[start..]
+                && normal.dot(((b - a) / size).cross((point - a) / size))
+                    <= ROUNDING * (point - a).length() / size
+            {
+                corners.pop();
+            }
+            corners.push(point);
+        }
+        corners.pop();
+        points.reverse();
+    }
+    corners
 }
 
 fn dedup(points: &mut Vec<Vec3>) {
