@@ -40,7 +40,14 @@ impl OrientedBox {
     }
 }
 
-/// Adds points on the first box, each with its separation, and returns the normal toward the second.
+/// Of the normals of faces and of crossed edges, the one that parts two boxes most widely.
+pub(crate) struct SeparatingAxis {
+    /// Toward the second.
+    pub normal: DVec3,
+    pub separation: f64,
+}
+
+/// Adds points on the first box, each with its separation.
 ///
 /// An axis must part them by `bias` more to beat an earlier one, so that a stack keeps to its faces.
 pub(crate) fn box_points(
@@ -48,7 +55,7 @@ pub(crate) fn box_points(
     margin: f64,
     bias: f64,
     points: &mut Vec<ContactPoint>,
-) -> Option<DVec3> {
+) -> Option<SeparatingAxis> {
     let between = b.center - a.center;
     let along = |axes: &[DVec3; 3], v: DVec3| [axes[0].dot(v), axes[1].dot(v), axes[2].dot(v)];
     let cosines = [along(&b.axes, a.axes[0]), along(&b.axes, a.axes[1]), along(&b.axes, a.axes[2])];
@@ -90,7 +97,7 @@ pub(crate) fn box_points(
     let Some((i, j)) = edges else {
         let normal = facing(boxes[side].axes[axis]);
         clip_faces(boxes, side, normal, points);
-        return Some(normal);
+        return Some(SeparatingAxis { normal, separation: face_separation });
     };
     // Crossed edges often belong to faces that all but meet, and one point would let those rock.
     let normal = facing(a.axes[i].cross(b.axes[j]).normalize());
@@ -105,7 +112,7 @@ pub(crate) fn box_points(
         let position = start + a.axes[i] * run.clamp(-a.half[i], a.half[i]);
         points.push(ContactPoint { position, separation });
     }
-    Some(normal)
+    Some(SeparatingAxis { normal, separation })
 }
 
 /// Cuts the other box's nearest face to the outline that the face of `side` has, seen along `normal`.
@@ -212,7 +219,8 @@ mod tests {
             });
             let expected = contact(&a, &one, &b, &other, 0.0).unwrap().map_or(0.0, |it| it.dist);
             let mut points = Vec::new();
-            let normal = box_points(&boxes, 0.0, 1e-6, &mut points).unwrap_or_default();
+            let normal =
+                box_points(&boxes, 0.0, 1e-6, &mut points).map_or(DVec3::ZERO, |axis| axis.normal);
             let depth = points.iter().fold(0.0, |least, point| point.separation.min(least));
             if expected > -0.1 {
                 overlaps += usize::from(expected < 0.0);

@@ -3,7 +3,7 @@
 use bevy::{math::DVec3, prelude::*};
 use parry2d::{
     math::{Pose, Rotation},
-    query::{DefaultQueryDispatcher, PersistentQueryDispatcher},
+    query::{DefaultQueryDispatcher, PersistentQueryDispatcher, contact},
     shape::SharedShape,
 };
 use parry3d::shape::SupportMap;
@@ -55,6 +55,18 @@ impl NarrowPhaseScratch {
             )
             .ok()?;
         let out = |local: Vec2| turn_a.rotate(local).as_dvec2().extend(0.0);
+        // Rectangles that are nearest corner to corner clip to nothing.
+        let are_rectangles = first.as_cuboid().and(second.as_cuboid()).is_some();
+        if are_rectangles && self.manifold_2d.points.is_empty() {
+            let nearest =
+                contact(&Pose::IDENTITY, &*first, &pose, &*second, margin as f32 * self.scale)
+                    .ok()??;
+            self.candidates.push(ContactPoint {
+                position: a.center + out(nearest.point1 / self.scale),
+                separation: (nearest.dist / self.scale).into(),
+            });
+            return Some(out(nearest.normal1).normalize_or_zero());
+        }
         self.candidates.extend(self.manifold_2d.points.iter().map(|point| ContactPoint {
             position: a.center + out(point.local_p1 / self.scale),
             separation: (point.dist / self.scale).into(),

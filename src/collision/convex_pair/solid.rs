@@ -15,14 +15,20 @@ use super::{
     points::ContactPoint,
     scratch::NarrowPhaseScratch,
 };
-use crate::collision::shapes::{
-    convex::{Convex, ConvexCore},
-    posed::PosedConvex,
+use crate::collision::{
+    shapes::{
+        convex::{Convex, ConvexCore},
+        posed::PosedConvex,
+    },
+    tolerances::LINEAR_SLOP,
 };
 
 /// Between two boxes, a later axis must part them by this share of the size more than an earlier one. It is
 /// well over the rounding, so that a stack keeps to its faces.
 const FACE_BIAS: f64 = 1e-4;
+
+/// The nearest point of two boxes is looked for if clipping has missed it by this share of the size.
+const MISSED_NEAREST: f64 = 0.05;
 
 /// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
 /// if they are all above it by this share of its distance from the centre.
@@ -102,12 +108,18 @@ impl NarrowPhaseScratch {
                 ShapeKind::Cuboid,
             ) => {
                 let boxes = [OrientedBox::new(a, half), OrientedBox::new(b, other)];
-                return box_points(
-                    &boxes,
-                    margin,
-                    FACE_BIAS / f64::from(scale),
-                    &mut self.candidates,
-                );
+                let size = f64::from(scale).recip();
+                let axis = box_points(&boxes, margin, FACE_BIAS * size, &mut self.candidates)?;
+                // Boxes that are apart may be nearest at a corner or an edge that is over no face of the other.
+                let is_nearest = |point: &ContactPoint| {
+                    point.separation <= axis.separation + MISSED_NEAREST * size
+                };
+                if axis.separation <= LINEAR_SLOP * size || self.candidates.iter().any(is_nearest) {
+                    return Some(axis.normal);
+                }
+                self.candidates.clear();
+                let (convex, center) = cropped(a, half, b, margin);
+                return self.by_gjk(PosedConvex { convex: &convex, center, ..a }, b, scaled_margin);
             }
             (&ConvexCore::Cuboid(half), _, ShapeKind::Cuboid, ShapeKind::Ball) => {
                 let ball = Ball::new(b.convex.radius * scale);
@@ -174,12 +186,26 @@ impl NarrowPhaseScratch {
             &mut VoronoiSimplex::new(),
             None,
         );
-        let GJKResult::ClosestPoints(mut nearest, _, mut normal) = found else { return None };
+        let separation_along =
+            |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
+        let (mut nearest, mut normal) = match found {
+            GJKResult::ClosestPoints(nearest, _, normal) if normal.is_normalized() => {
+                (nearest, normal)
+            }
+            GJKResult::NoIntersection(n) if separation_along(n) > margin + radii => return None,
+            // Parry says the same when it fails, as it does for a point on a segment.
+            _ => {
+                let axes = Vec3::AXES.into_iter().flat_map(|axis| [axis, pose.rotation * axis]);
+                let axes =
+                    axes.flat_map(|axis| [axis, -axis]).chain(pose.translation.try_normalize());
+                let n =
+                    axes.max_by(|&m, &n| separation_along(m).total_cmp(&separation_along(n)))?;
+                (second.support_point(&pose, -n) - n * separation_along(n), n)
+            }
+        };
 
         // The search stops at a few parts in a thousand, which would make a wheel wander on a flat
         // floor. A face's own normal is exact, and is the true one if it parts the two as widely.
-        let separation_along =
-            |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
         let features = |n: Vec3| (first.feature(n), second.feature(inverse.rotation * -n));
         let (mut separation, (first_feature, second_feature)) =
             (separation_along(normal), features(normal));
