@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{
     broad_phase::{Proxy, ProxyId},
     colliders::{ColliderSet, Piece},
+    shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
 
@@ -70,9 +71,21 @@ pub(crate) struct ColliderRef<'a> {
     pub body: &'a BodyProxy,
     pub piece: &'a Piece,
     pub proxy: &'a Proxy,
+    /// Its body's, from the moment at which it is seen.
+    pub trajectory: &'a Trajectory,
 }
 
 impl ColliderRef<'_> {
+    /// One of its facets, in the world.
+    pub fn pose<'b>(self, facet: &'b Convex) -> PosedConvex<'b> {
+        PosedConvex::new(facet, self.trajectory.origin, self.trajectory.rotation)
+    }
+
+    /// The furthest that turning can bring any of its surface forward in its trajectory's time.
+    pub fn turning_distance(self) -> f64 {
+        self.proxy.shape.turning_distance(self.trajectory)
+    }
+
     /// Whether the two could ever collide. What it depends on cannot change without one of their proxies
     /// being placed afresh, so a pair that fails it need not be kept.
     pub fn can_pair_with(self, other: Self) -> bool {

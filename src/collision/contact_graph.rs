@@ -7,23 +7,63 @@ use bevy::prelude::*;
 use super::{
     broad_phase::ProxyId,
     manifold::ContactManifold,
-    record::{Key, PairKey},
+    record::{ManifoldRecord, PairKey},
 };
+use crate::body::id::BodyId;
 
 /// Two pieces whose fat volumes overlap.
 pub(crate) struct ContactPair {
     pub key: PairKey,
     /// In the order of the key.
     pub proxies: [ProxyId; 2],
+    pub bodies: [BodyId; 2],
+    /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
+    /// solver then finds their manifolds as it goes.
+    pub is_fast: bool,
+    /// Whether either could have an internal edge that would trip the other.
+    pub has_ground: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
     pub manifolds: Vec<ContactManifold>,
+    /// If the solver has tracked the pair through this tick, the records of all the manifolds that it had.
+    pub tracked_records: Option<Vec<ManifoldRecord>>,
 }
+
+impl ContactPair {
+    pub fn new(key: PairKey, proxies: [ProxyId; 2], bodies: [BodyId; 2]) -> Self {
+        Self {
+            key,
+            proxies,
+            bodies,
+            is_fast: false,
+            has_ground: false,
+            manifolds: Vec::new(),
+            tracked_records: None,
+        }
+    }
+
+    /// Whether either body may push the other in this tick.
+    pub fn is_edge(&self) -> bool {
+        self.is_fast || self.manifolds.first().is_some_and(|it| !it.record.is_sensor)
+    }
+
+    /// What outlives the tick, in the order of the keys.
+    pub fn records_mut(&mut self) -> impl Iterator<Item = &mut ManifoldRecord> {
+        let untracked =
+            if self.tracked_records.is_some() { &mut [] } else { &mut self.manifolds[..] };
+        let tracked = self.tracked_records.iter_mut().flatten();
+        tracked.chain(untracked.iter_mut().map(|manifold| &mut manifold.record))
+    }
+}
+
+/// Where a pair is in the graph. It holds until the pairs are next updated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct PairId(u32);
 
 /// Where a manifold is in the graph. It holds until the pairs are next updated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ManifoldId {
-    pair: u32,
+    pub pair: PairId,
     index: u32,
 }
 
@@ -38,36 +78,57 @@ pub(crate) struct ContactGraph {
 
 impl ContactGraph {
     /// Adds those of `found` that are not here already.
-    pub fn add_pairs(&mut self, mut found: Vec<(PairKey, [ProxyId; 2])>) {
-        found.retain(|(key, _)| self.pairs.binary_search_by_key(key, |pair| pair.key).is_err());
+    pub fn add_pairs(&mut self, mut found: Vec<ContactPair>) {
         if found.is_empty() {
             return;
         }
-        found.sort_unstable_by_key(|&(key, _)| key);
-        found.dedup_by_key(|&mut (key, _)| key);
-        let new_pair = |(key, proxies)| ContactPair { key, proxies, manifolds: Vec::new() };
-        self.pairs.extend(found.into_iter().map(new_pair));
-        // The stable sort merges the two sorted runs in linear time.
+        found.sort_unstable_by_key(|pair| pair.key);
+        self.pairs.append(&mut found);
+        // The stable sort merges the two sorted runs in linear time, and leaves an old pair before its double.
         self.pairs.sort_by_key(|pair| pair.key);
+        self.pairs.dedup_by_key(|pair| pair.key);
+    }
+
+    pub fn find(&self, key: PairKey) -> Option<&ContactPair> {
+        self.pairs.binary_search_by_key(&key, |pair| pair.key).ok().map(|index| &self.pairs[index])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (PairId, &ContactPair)> {
+        (0..).map(PairId).zip(&self.pairs)
+    }
+
+    /// In the order of their keys.
+    pub fn manifolds_of(
+        &self,
+        pair: PairId,
+    ) -> impl Iterator<Item = (ManifoldId, &ContactManifold)> {
+        (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
     }
 
     /// Every manifold, in the order of their keys.
     pub fn manifolds(&self) -> impl Iterator<Item = (ManifoldId, &ContactManifold)> {
-        (0..).zip(&self.pairs).flat_map(|(pair, contents)| {
-            (0..).zip(&contents.manifolds).map(move |(index, it)| (ManifoldId { pair, index }, it))
-        })
-    }
-
-    pub fn has_manifold(&self, key: Key) -> bool {
-        let pair = self.pairs.binary_search_by_key(&key.pair(), |pair| pair.key);
-        pair.is_ok_and(|pair| self.pairs[pair].manifolds.iter().any(|it| it.record.key == key))
+        self.iter().flat_map(|(pair, _)| self.manifolds_of(pair))
     }
 
     /// Removes manifolds, which must be given in the order of their keys.
     pub fn remove_manifolds(&mut self, ids: &[ManifoldId]) {
         for id in ids.iter().rev() {
-            self.pairs[id.pair as usize].manifolds.remove(id.index as usize);
+            self[id.pair].manifolds.remove(id.index as usize);
         }
+    }
+}
+
+impl Index<PairId> for ContactGraph {
+    type Output = ContactPair;
+
+    fn index(&self, id: PairId) -> &ContactPair {
+        &self.pairs[id.0 as usize]
+    }
+}
+
+impl IndexMut<PairId> for ContactGraph {
+    fn index_mut(&mut self, id: PairId) -> &mut ContactPair {
+        &mut self.pairs[id.0 as usize]
     }
 }
 
@@ -75,12 +136,12 @@ impl Index<ManifoldId> for ContactGraph {
     type Output = ContactManifold;
 
     fn index(&self, id: ManifoldId) -> &ContactManifold {
-        &self.pairs[id.pair as usize].manifolds[id.index as usize]
+        &self[id.pair].manifolds[id.index as usize]
     }
 }
 
 impl IndexMut<ManifoldId> for ContactGraph {
     fn index_mut(&mut self, id: ManifoldId) -> &mut ContactManifold {
-        &mut self.pairs[id.pair as usize].manifolds[id.index as usize]
+        &mut self[id.pair].manifolds[id.index as usize]
     }
 }

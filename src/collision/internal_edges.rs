@@ -15,12 +15,13 @@ use std::borrow::Cow;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::Activity,
+    body_proxy::{Activity, ColliderRef},
     broad_phase::ProxyId,
     contact_graph::{ContactGraph, ManifoldId},
     convex_pair::scratch::NarrowPhaseScratch,
     manifold::ContactManifold,
     neighbours::{MIN_PROTRUSION, is_buried, surface_of},
+    rings::PosedRing,
     shape_pair::{FacetPair, ShapePair},
     shapes::{
         convex::{Convex, ConvexCore},
@@ -28,8 +29,7 @@ use super::{
         posed::PosedConvex,
     },
     tolerances::{LINEAR_SLOP, SAME_NORMAL},
-    trajectory::Trajectory,
-    world::CollisionWorld,
+    view::WorldView,
 };
 use crate::{body::id::BodyId, math::parallel::par_map};
 
@@ -60,8 +60,8 @@ struct Correction {
 }
 
 /// Replaces or removes every ghost contact.
-pub(crate) fn correct_internal_edges(world: &CollisionWorld, graph: &mut ContactGraph, dt: f64) {
-    let mut contacts = ground_contacts(world, graph);
+pub(crate) fn correct_internal_edges(view: WorldView, graph: &mut ContactGraph, dt: f64) {
+    let mut contacts = ground_contacts(view, graph);
     contacts.sort_unstable_by_key(|it| (it.shape, it.surface, it.id));
     let groups =
         contacts.chunk_by(|one, other| (one.shape, one.surface) == (other.shape, other.surface));
@@ -69,7 +69,7 @@ pub(crate) fn correct_internal_edges(world: &CollisionWorld, graph: &mut Contact
     let corrections = par_map(groups.chunks(SHAPES_PER_JOB), |groups| {
         let (mut scratch, mut corrections) = (NarrowPhaseScratch::default(), Vec::new());
         for group in groups {
-            correct_group(world, graph, group, dt, &mut scratch, &mut corrections);
+            correct_group(view, graph, group, dt, &mut scratch, &mut corrections);
         }
         corrections
     });
@@ -88,19 +88,27 @@ pub(crate) fn correct_internal_edges(world: &CollisionWorld, graph: &mut Contact
     graph.remove_manifolds(&removed);
 }
 
+/// Whether `ground` could have an internal edge that would trip `shape`.
+pub(crate) fn is_ground_for(ground: ColliderRef, shape: ColliderRef) -> bool {
+    let is_one_convex =
+        ground.body.proxies.len() == 1 && matches!(ground.piece.geometry, Geometry::Convex(_));
+    shape.body.activity == Activity::Dynamic
+        && !(ground.body.activity.is_moving() && is_one_convex)
+        && !(ground.piece.is_sensor || shape.piece.is_sensor)
+}
+
 /// The contacts whose ground could have an internal edge.
-fn ground_contacts(world: &CollisionWorld, graph: &ContactGraph) -> Vec<GroundContact> {
+fn ground_contacts(view: WorldView, graph: &ContactGraph) -> Vec<GroundContact> {
     let mut contacts = Vec::new();
-    for (id, manifold) in graph.manifolds().filter(|(_, it)| !it.record.is_sensor) {
-        let colliders = manifold.proxies.map(|proxy| world.collider(proxy));
+    for (id, manifold) in graph
+        .iter()
+        .filter(|(_, pair)| pair.has_ground)
+        .flat_map(|(pair, _)| graph.manifolds_of(pair))
+    {
+        let colliders = manifold.proxies.map(|proxy| view.collider(proxy));
         for (ground_side, shape_side) in [(0, 1), (1, 0)] {
             let ground = colliders[ground_side];
-            let is_moving = ground.body.activity.is_moving();
-            let is_one_convex = ground.body.proxies.len() == 1
-                && matches!(ground.piece.geometry, Geometry::Convex(_));
-            if colliders[shape_side].body.activity == Activity::Dynamic
-                && !(is_moving && is_one_convex)
-            {
+            if is_ground_for(ground, colliders[shape_side]) {
                 let shape = (manifold.proxies[shape_side], manifold.record.key.facets[shape_side]);
                 let surface = surface_of(ground);
                 contacts.push(GroundContact { shape, surface, id, ground_side });
@@ -113,18 +121,18 @@ fn ground_contacts(world: &CollisionWorld, graph: &ContactGraph) -> Vec<GroundCo
 /// One side of a manifold, as a convex shape.
 struct Facet<'a> {
     convex: Cow<'a, Convex>,
-    body: &'a Trajectory,
+    collider: ColliderRef<'a>,
 }
 
 impl<'a> Facet<'a> {
-    fn new(world: &'a CollisionWorld, manifold: &ContactManifold, side: usize) -> Self {
-        let collider = world.collider(manifold.proxies[side]);
+    fn new(view: WorldView<'a>, manifold: &ContactManifold, side: usize) -> Self {
+        let collider = view.collider(manifold.proxies[side]);
         let convex = collider.piece.geometry.facet(manifold.record.key.facets[side]);
-        Self { convex, body: &collider.body.trajectory }
+        Self { convex, collider }
     }
 
     fn posed(&self) -> PosedConvex<'_> {
-        PosedConvex::new(&self.convex, self.body.origin, self.body.rotation)
+        self.collider.pose(&self.convex)
     }
 }
 
@@ -166,9 +174,18 @@ impl Ground<'_> {
     }
 
     /// Whether its normal points into the surface at any of its points.
-    fn is_ghost(&self, world: &CollisionWorld) -> bool {
-        let is_covered =
-            |point| is_buried(world, self.manifold, self.contact.ground_side, point, self.up);
+    fn is_ghost(&self, view: WorldView) -> bool {
+        let side = self.contact.ground_side;
+        let link = PosedRing::of_link(
+            view.collider(self.manifold.proxies[side]),
+            self.manifold.record.key.facets[side],
+        );
+        if link
+            .is_some_and(|ring| self.points().any(|point| ring.could_have_normal(point, self.up)))
+        {
+            return false;
+        }
+        let is_covered = |point| is_buried(view, self.manifold, side, point, self.up);
         match (&self.facet.convex.core, self.facet.face_normal(self.up)) {
             (ConvexCore::HalfSpace, _) => false,
             // A triangle has no inside for a neighbour to cover, so its own normal is always true.
@@ -206,16 +223,16 @@ impl Ground<'_> {
 
 /// Corrects the contacts of one shape with one surface.
 fn correct_group(
-    world: &CollisionWorld,
+    view: WorldView,
     graph: &ContactGraph,
     group: &[GroundContact],
     dt: f64,
     scratch: &mut NarrowPhaseScratch,
     corrections: &mut Vec<Correction>,
 ) {
-    let shape = Facet::new(world, &graph[group[0].id], 1 - group[0].ground_side);
+    let shape = Facet::new(view, &graph[group[0].id], 1 - group[0].ground_side);
     let facets: Vec<_> =
-        group.iter().map(|it| Facet::new(world, &graph[it.id], it.ground_side)).collect();
+        group.iter().map(|it| Facet::new(view, &graph[it.id], it.ground_side)).collect();
     let to_ground = |(&contact, facet): (&GroundContact, _)| {
         let (manifold, facet) = (&graph[contact.id], Facet::posed(facet));
         let up = if contact.ground_side == 0 {
@@ -226,7 +243,7 @@ fn correct_group(
         Ground { contact, manifold, facet, up }
     };
     let all: Vec<_> = group.iter().zip(&facets).map(to_ground).collect();
-    let (ghosts, exposed): (Vec<_>, Vec<_>) = all.iter().partition(|ground| ground.is_ghost(world));
+    let (ghosts, exposed): (Vec<_>, Vec<_>) = all.iter().partition(|ground| ground.is_ghost(view));
 
     let mut planes = Vec::<Plane>::new();
     for ground in exposed {
@@ -236,7 +253,7 @@ fn correct_group(
         }
     }
     for ghost in ghosts {
-        let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| world.collider(proxy)), dt);
+        let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt);
         pair.configure(scratch);
         let Some(normal) = surface_normal(ghost, shape.posed(), &all, &planes, scratch) else {
             continue;

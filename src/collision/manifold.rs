@@ -81,7 +81,7 @@ impl ContactManifold {
         // A solid contact that is hit within the tick is marked by the solver, which a sensor never reaches.
         let passes_through = record.is_sensor && meets_in_tick && self.sweep_offset != DVec3::ZERO;
         record.is_touching = separation <= 0.0 || passes_through;
-        record.point = (middle + a.body.trajectory.velocity * until_touch).as_vec3();
+        record.point = (middle + a.trajectory.velocity * until_touch).as_vec3();
         record.normal = contact.normal.as_vec3();
     }
 

@@ -9,7 +9,7 @@ use super::{
     convex_pair::points::{ContactPoint, ContactPoints},
     manifold::ContactManifold,
     shape_pair::{FacetPair, ShapePair},
-    shapes::{geometry::Geometry, posed::PosedConvex},
+    shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, SAME_NORMAL, SAME_POINT},
 };
 
@@ -61,10 +61,7 @@ fn merge(
         ContactPoints::reduce(normal, &mut candidates, f64::INFINITY, SAME_POINT * first.size)?;
     let facets = first.record.key.facets;
     let convexes = [0, 1].map(|side| pair.colliders[side].piece.geometry.facet(facets[side]));
-    let shapes = [0, 1].map(|side| {
-        let body = &pair.colliders[side].body.trajectory;
-        PosedConvex::new(&convexes[side], body.origin, body.rotation)
-    });
+    let shapes = pair.pose([&convexes[0], &convexes[1]]);
     Some(ContactManifold::new(
         pair,
         first.proxies,

@@ -92,7 +92,7 @@ impl MeshColliders<'_, '_> {
         }
         let mesh = match &cached.triangles {
             Some(mesh) => mesh,
-            None => cached.triangles.insert(make_triangle_mesh(&triangles()?)),
+            None => cached.triangles.insert(make_triangle_mesh(&triangles()?, &instance.surface)),
         };
         let is_scaled_flat = !affine.inverse().is_finite();
         Ok(mesh.clone().and_then(|mesh| {
@@ -116,8 +116,9 @@ fn make_hull(triangles: &Triangles) -> Result<Arc<Hull>, Flaw> {
     Hull::around(&points).map(Arc::new).ok_or(Flaw::CannotCollide)
 }
 
-fn make_triangle_mesh(triangles: &Triangles) -> Result<Arc<TriangleMesh>, Flaw> {
+fn make_triangle_mesh(triangles: &Triangles, surface: &Surface) -> Result<Arc<TriangleMesh>, Flaw> {
     check_range(triangles)?;
-    let mesh = TriangleMesh::new(triangles.iter());
+    let mesh =
+        TriangleMesh::new(triangles.iter(), surface.solid.is_some() && surface.patch.is_none());
     if mesh.triangles.is_empty() { Err(Flaw::CannotCollide) } else { Ok(Arc::new(mesh)) }
 }

@@ -26,6 +26,7 @@ pub(crate) mod neighbours;
 pub(crate) mod parent_velocity;
 pub(crate) mod plugin;
 pub(crate) mod record;
+pub(crate) mod rings;
 pub(crate) mod settings;
 pub(crate) mod shape_pair;
 pub(crate) mod shapes;
@@ -34,6 +35,7 @@ pub(crate) mod time_of_impact;
 pub(crate) mod tolerances;
 pub(crate) mod trajectory;
 pub(crate) mod tree;
+pub(crate) mod view;
 pub(crate) mod volume;
 pub(crate) mod world;
 

@@ -5,11 +5,10 @@ use bevy::math::DVec3;
 use super::{
     body_proxy::{Activity, ColliderRef},
     manifold::ContactManifold,
-    shapes::{geometry::Geometry, posed::PosedConvex},
+    shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, MAX_LENGTH},
-    tree::to_aabb,
+    view::WorldView,
     volume::Volume,
-    world::CollisionWorld,
 };
 use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 
@@ -31,14 +30,14 @@ pub(crate) fn surface_of(collider: ColliderRef) -> Option<BodyId> {
 ///
 /// A facet is convex, so if it holds the point and reaches past it anywhere, it does so right there.
 pub(crate) fn is_buried(
-    world: &CollisionWorld,
+    view: WorldView,
     manifold: &ContactManifold,
     side: usize,
     point: DVec3,
     outward: DVec3,
 ) -> bool {
     let (own_id, own_facet) = (manifold.proxies[side], manifold.record.key.facets[side]);
-    let (own, visitor) = (world.collider(own_id), world.collider(manifold.proxies[1 - side]));
+    let (own, visitor) = (view.collider(own_id), view.collider(manifold.proxies[1 - side]));
     let (slop, level) =
         (LINEAR_SLOP * manifold.size, outward.dot(point) + MIN_PROTRUSION * manifold.size);
     let mut around = Bounds { min: point - slop, max: point + slop };
@@ -47,8 +46,8 @@ pub(crate) fn is_buried(
     }
 
     let mut is_buried = false;
-    world.query(&Volume::Box(around), |id| {
-        let other = world.collider(id);
+    view.world.query(&Volume::Box(around), |id| {
+        let other = view.collider(id);
         if is_buried
             || surface_of(other) != surface_of(own)
             || other.piece.is_sensor
@@ -56,10 +55,10 @@ pub(crate) fn is_buried(
         {
             return;
         }
-        let body = &other.body.trajectory;
+
         let covers = |number: u32| {
             let convex = other.piece.geometry.facet(number);
-            let facet = PosedConvex::new(&convex, body.origin, body.rotation);
+            let facet = other.pose(&convex);
             let point = if manifold.is_planar { point.with_z(facet.center.z) } else { point };
             let protrusion = facet.support_distance(outward) - level;
             (id, number) != (own_id, own_facet)
@@ -72,10 +71,10 @@ pub(crate) fn is_buried(
             // The links stand only for the inside of a ring, and would bury its true rim.
             Geometry::Ring { .. } if (id, own_facet) == (own_id, 0) => false,
             Geometry::Ring { links, .. } => (1..=links.len() as u32).any(covers),
-            Geometry::Triangles(mesh, mesh_to_body) => {
-                let local = around.mapped(&(body.body_to_world() * *mesh_to_body).inverse());
-                mesh.tree.intersect_aabb(&to_aabb(local)).any(covers)
-            }
+            Geometry::Triangles(mesh, mesh_to_body) => mesh
+                .triangles_in(around, &(other.trajectory.body_to_world() * *mesh_to_body))
+                .into_iter()
+                .any(covers),
         };
     });
     is_buried

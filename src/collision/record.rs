@@ -117,6 +117,11 @@ impl ManifoldRecord {
         Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
     }
 
+    /// Whether it ended its tick pressed together.
+    pub fn is_pressed(&self) -> bool {
+        self.forces.iter().flatten().any(|&(_, force)| force != Vec3::ZERO)
+    }
+
     pub fn is_of_lone_body(&self) -> bool {
         self.bodies[0] == self.bodies[1]
     }

@@ -8,9 +8,10 @@ use super::{
         points::{ContactPoint, ContactPoints},
         scratch::NarrowPhaseScratch,
     },
+    rings::{PosedRing, focus_on},
     shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
-    tolerances::{LINEAR_SLOP, MAX_LENGTH, SPECULATIVE_MARGIN},
-    tree::to_aabb,
+    time_of_impact::comes_within,
+    tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH, SPECULATIVE_MARGIN},
     volume::Volume,
 };
 use crate::math::geometry::bounds::Bounds;
@@ -43,12 +44,13 @@ struct NumberedFacet {
 impl<'a> ShapePair<'a> {
     /// As the two bodies are heading for a tick of `dt`.
     pub fn new(colliders: [ColliderRef<'a>; 2], dt: f64) -> Self {
-        let [a, b] = colliders.map(|collider| &collider.body.trajectory);
+        let [a, b] = colliders.map(|collider| collider.trajectory);
         // Either may be held up by something else while the other goes on falling.
         let alone = a.acceleration.length_squared().max(b.acceleration.length_squared());
         let acceleration = alone.max(a.acceleration.distance_squared(b.acceleration)).sqrt();
-        let turning = colliders.map(|it| it.proxy.shape.turning_distance(&it.body.trajectory));
-        let spare = acceleration * dt * dt + (turning[0] + turning[1]);
+        let turning = colliders.map(ColliderRef::turning_distance);
+        let spare =
+            acceleration * dt * dt + (turning[0] + turning[1]) + (a.uncertainty + b.uncertainty);
         Self::along(colliders, (b.velocity - a.velocity) * dt, spare)
     }
 
@@ -61,6 +63,34 @@ impl<'a> ShapePair<'a> {
             margin: travel.length() + spare + SPECULATIVE_MARGIN * size,
             size,
         }
+    }
+
+    /// The furthest that turning can bring the two surfaces together.
+    pub fn turning_distance(&self) -> f64 {
+        self.colliders[0].turning_distance() + self.colliders[1].turning_distance()
+    }
+
+    /// Whether they may move past each other by more than [`FAST_MOTION`].
+    pub fn is_fast(&self) -> bool {
+        let [a, b] = self.colliders.map(|collider| collider.trajectory.uncertainty);
+        self.travel.length() + self.turning_distance() + (a + b) > FAST_MOTION * self.size
+    }
+
+    /// Whether any two facets may meet. A ring counts as a solid disc.
+    pub fn may_meet(&self, scratch: &mut NarrowPhaseScratch) -> bool {
+        self.configure(scratch);
+        let [firsts, seconds] = [0, 1].map(|side| self.facets(side, false, scratch.is_planar));
+        let spare = self.margin - self.travel.length();
+        firsts.iter().any(|first| {
+            seconds.iter().any(|second| {
+                let shapes = self.pose([&first.convex, &second.convex]);
+                comes_within(scratch, shapes, self.travel, spare)
+            })
+        })
+    }
+
+    pub fn pose<'b>(&self, [first, second]: [&'b Convex; 2]) -> [PosedConvex<'b>; 2] {
+        [self.colliders[0].pose(first), self.colliders[1].pose(second)]
     }
 
     /// Whether the two are seen along Z.
@@ -124,11 +154,15 @@ impl<'a> ShapePair<'a> {
         convexes: [&'b Convex; 2],
         facets: [u32; 2],
     ) -> Option<FacetPair<'b>> {
-        let shapes = [0, 1].map(|side| {
-            let body = &self.colliders[side].body.trajectory;
-            PosedConvex::new(convexes[side], body.origin, body.rotation)
-        });
-        let contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
+        let mut shapes = self.pose(convexes);
+        let mut contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
+        for side in 0..2 {
+            if let Some(ring) = PosedRing::of_link(self.colliders[side], facets[side]) {
+                let focus = focus_on(shapes[1 - side], &contact, 1 - side);
+                shapes[side] = ring.turn_link(shapes[side], focus);
+                contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
+            }
+        }
         Some(FacetPair { shapes, facets, contact })
     }
 
@@ -149,7 +183,7 @@ impl<'a> ShapePair<'a> {
     /// The world bounds of all that the other piece may cover, as seen from `side`. `None` if it is endless.
     fn bounds_of_other(&self, side: usize, is_planar: bool) -> Option<Bounds> {
         let (own, other) = (self.colliders[side], self.colliders[1 - side]);
-        let Volume::Box(start) = other.proxy.shape.volume(&other.body.trajectory) else {
+        let Volume::Box(start) = other.proxy.shape.volume(other.trajectory) else {
             return None;
         };
         let spare = self.margin - self.travel.length();
@@ -159,7 +193,7 @@ impl<'a> ShapePair<'a> {
             max: start.max + travel.max(DVec3::ZERO) + spare,
         };
         if is_planar {
-            let depth = own.piece.bounds.mapped(&own.body.trajectory.body_to_world());
+            let depth = own.piece.bounds.mapped(&own.trajectory.body_to_world());
             (bounds.min.z, bounds.max.z) = (depth.min.z - spare, depth.max.z + spare);
         }
         Some(bounds)
@@ -171,7 +205,7 @@ impl<'a> ShapePair<'a> {
         let near = self.bounds_of_other(side, is_planar);
         match &own.piece.geometry {
             Geometry::Ring { links, .. } if uses_links => {
-                let body = &own.body.trajectory;
+                let body = own.trajectory;
                 let near = near.map(|near| near.mapped(&DAffine3::from_translation(-body.origin)));
                 let is_near =
                     |link: &Convex| near.is_none_or(|it| link.bounds(body.rotation).overlaps(it));
@@ -187,9 +221,8 @@ impl<'a> ShapePair<'a> {
                 // Neither a half-space nor another mesh can be pushed, so only a sensor would ask.
                 let is_mesh = matches!(other.piece.geometry, Geometry::Triangles(..));
                 let Some(near) = near.filter(|_| !is_mesh) else { return Vec::new() };
-                let local =
-                    near.mapped(&(own.body.trajectory.body_to_world() * *mesh_to_body).inverse());
-                let mut numbers: Vec<_> = mesh.tree.intersect_aabb(&to_aabb(local)).collect();
+                let mut numbers =
+                    mesh.triangles_in(near, &(own.trajectory.body_to_world() * *mesh_to_body));
                 numbers.sort_unstable();
                 let facet =
                     |number| NumberedFacet { number, convex: mesh.triangle(number, mesh_to_body) };

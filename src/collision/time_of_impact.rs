@@ -46,3 +46,28 @@ pub(crate) fn sweep(
     }
     Some(SweptContact { contact, time })
 }
+
+/// Whether the second shape may come within `distance` of the first as it moves by `travel`.
+pub(crate) fn comes_within(
+    scratch: &mut NarrowPhaseScratch,
+    [a, b]: [PosedConvex; 2],
+    travel: DVec3,
+    distance: f64,
+) -> bool {
+    let mut time = 0.0;
+    for _ in 0..MAX_ADVANCES {
+        let margin = distance + travel.length() * (1.0 - time);
+        let Some(contact) = scratch.contact_points(a, b.moved(travel * time), margin) else {
+            return false;
+        };
+        let (closing, separation) = (-travel.dot(contact.normal), contact.separation());
+        if separation <= distance {
+            return true;
+        }
+        if separation - closing * (1.0 - time) > distance {
+            return false;
+        }
+        time = (time + (separation - distance / 2.0) / closing).min(1.0);
+    }
+    true
+}

@@ -34,3 +34,11 @@ pub(crate) const MAX_POINTS: usize = 4;
 
 /// Two normals with a larger cosine are the same. They are within a thousandth of a radian.
 pub(crate) const SAME_NORMAL: f64 = 1.0 - 5e-7;
+
+/// A pair whose surfaces move past each other by more than this share of the size in a tick is *fast*: the
+/// planes that it has at the start say too little of where it will meet.
+pub(crate) const FAST_MOTION: f64 = 0.25;
+
+/// A point that is apart by less than this share of the size has arrived. So all the corners of a flat landing
+/// hit together, though rounding has tilted it.
+pub(crate) const ARRIVED: f64 = 1e-3;

@@ -28,7 +28,8 @@ pub(crate) struct Trajectory {
     pub parent_velocity: ParentVelocity,
     /// The angle that it turns through, in radians, up to [`MAX_TURN`].
     pub turn: f64,
-    /// How much further than all this says it may get, in any direction. Zero but for an estimate.
+    /// How much further than all this says it may get, in any direction: because it is only an estimate, or
+    /// because a hit is expected.
     pub uncertainty: f64,
 }
 

@@ -95,8 +95,13 @@ impl BoundingShape {
 
     /// The furthest that turning can bring any of the surface forward in the tick.
     pub fn turning_distance(&self, body: &Trajectory) -> f64 {
+        self.turning_radius(body) * body.turn
+    }
+
+    /// The same for each radian. A ball that turns about its centre stays where it is.
+    pub fn turning_radius(&self, body: &Trajectory) -> f64 {
         let own = if matches!(self.kind, BoundingKind::Ball) { 0.0 } else { self.radius };
-        (self.center.distance(body.local_pivot) + own) * body.turn
+        self.center.distance(body.local_pivot) + own
     }
 
     /// The space that it takes up at the start of the tick.

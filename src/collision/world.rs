@@ -34,7 +34,12 @@ impl CollisionWorld {
     pub fn collider(&self, id: ProxyId) -> ColliderRef<'_> {
         let proxy = &self.broad_phase[id];
         let body = self.body(proxy.body);
-        ColliderRef { body, piece: &body.colliders.pieces[proxy.piece], proxy }
+        ColliderRef {
+            body,
+            piece: &body.colliders.pieces[proxy.piece],
+            proxy,
+            trajectory: &body.trajectory,
+        }
     }
 
     /// The two colliders of a pair, if they may touch in this tick.
@@ -87,6 +92,15 @@ impl CollisionWorld {
         }
     }
 
+    /// Widens the volumes of a prepared body, which a hit may send up to `uncertainty` off its course.
+    pub fn widen(&mut self, id: BodyId, uncertainty: f64, dt: f64) {
+        let body = &mut self.bodies[id.index()];
+        body.trajectory.uncertainty = body.trajectory.uncertainty.max(uncertainty);
+        for &proxy in &body.proxies {
+            self.broad_phase.place_moving(proxy, &body.trajectory, dt);
+        }
+    }
+
     /// Moves the proxies of a body that is already [`Activity::Dynamic`], by an estimate that covers its
     /// true trajectory. That is enough to tell that nothing is near.
     #[inline]
@@ -115,10 +129,10 @@ impl CollisionWorld {
             }
             found
         });
-        graph.add_pairs(found.concat());
+        graph.add_pairs(found.into_iter().flatten().collect());
     }
 
-    fn ordered_pair(&self, one: ProxyId, other: ProxyId) -> Option<(PairKey, [ProxyId; 2])> {
+    fn ordered_pair(&self, one: ProxyId, other: ProxyId) -> Option<ContactPair> {
         if one == other {
             return None;
         }
@@ -126,20 +140,16 @@ impl CollisionWorld {
         let key = PairKey::new(a.piece, b.piece);
         a.can_pair_with(b).then(|| {
             if key.is_ordered() {
-                (key, [one, other])
+                ContactPair::new(key, [one, other], [a.proxy.body, b.proxy.body])
             } else {
-                (PairKey::new(b.piece, a.piece), [other, one])
+                let key = PairKey::new(b.piece, a.piece);
+                ContactPair::new(key, [other, one], [b.proxy.body, a.proxy.body])
             }
         })
     }
 
-    /// Drops the pairs in which nothing moves. Whatever disturbs one places a proxy, which finds it again.
-    pub fn drop_resting_pairs(&self, graph: &mut ContactGraph) {
-        graph.pairs.retain(|pair| self.has_moving_side(pair.proxies));
-    }
-
-    pub fn has_moving_side(&self, proxies: [ProxyId; 2]) -> bool {
-        proxies.iter().any(|&id| self.body(self.broad_phase[id].body).activity.is_moving())
+    pub fn has_moving_side(&self, pair: &ContactPair) -> bool {
+        pair.bodies.iter().any(|&id| self.body(id).activity.is_moving())
     }
 
     /// Visits each collider whose fat volume overlaps `volume`, as of the last update of the pairs.

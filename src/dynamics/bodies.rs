@@ -46,6 +46,10 @@ impl Bodies {
         self.ids.get(&entity).copied()
     }
 
+    pub fn contains(&self, id: BodyId) -> bool {
+        self.store.contains(id.index())
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = BodyId> {
         self.store.iter().map(|(index, _)| BodyId::new(index))
     }

@@ -13,16 +13,12 @@ use crate::{
         record::PairKey,
         shape_pair::{FacetPair, ShapePair},
         time_of_impact::sweep,
-        tolerances::{LINEAR_SLOP, MAX_LENGTH},
+        tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH},
         volume::Volume,
     },
     forces::prepare::PreparedBody,
     math::geometry::bounds::Bounds,
 };
-
-/// A piece that ends up further than this share of its size from where it was heading may have met
-/// something that it had no manifold with.
-const OFF_COURSE: f64 = 0.25;
 
 /// A piece that has gone off course.
 struct Stray {
@@ -93,7 +89,8 @@ fn find_strays(context: &DynamicsContext) -> Vec<Stray> {
         for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {
             let collider = context.world.collider(proxy);
             if !collider.piece.is_sensor
-                && travel.distance(expected) > OFF_COURSE * collider.piece.size
+                && travel.distance(expected)
+                    > (FAST_MOTION * collider.piece.size).max(body.trajectory.uncertainty)
                 && let Volume::Box(start) = collider.proxy.shape.volume(&body.trajectory)
             {
                 let end = Bounds { min: start.min + travel, max: start.max + travel };
@@ -117,12 +114,17 @@ fn time_of_hit(
     {
         return 1.0;
     }
+    let key = PairKey::new(obstacle.piece, stray.piece);
+    let known = graph.find(key.with_facets([0; 2]).ordered().pair());
+    if known.is_some_and(|pair| pair.tracked_records.is_some()) {
+        return 1.0;
+    }
     let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);
     let slop = LINEAR_SLOP * pair.size;
     pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact }| {
-        let key = PairKey::new(obstacle.piece, stray.piece).with_facets(facets).ordered();
-        if graph.has_manifold(key) {
-            // The solver has seen to this one, unless a wild spin let the centre slip by.
+        let key = key.with_facets(facets).ordered();
+        if known.is_some_and(|pair| pair.manifolds.iter().any(|it| it.record.key == key)) {
+            // The solver has seen to this one, unless it ran out of iterations and let the centre slip by.
             let height = (shapes[1].center - contact.points[0].position).dot(contact.normal);
             let closing = -relative.dot(contact.normal);
             if 0.0 < height && height < closing {

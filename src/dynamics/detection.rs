@@ -2,21 +2,30 @@
 
 use bevy::prelude::*;
 
-use super::context::DynamicsContext;
+use super::{
+    anticipation::{MAX_HITS_IN_A_ROW, anticipate_hits},
+    context::DynamicsContext,
+};
 use crate::{
     body::id::BodyId,
     collision::{
         Contacts,
         body_proxy::{Activity, ColliderRef},
-        broad_phase::ProxyId,
-        contact_graph::ContactGraph,
+        contact_graph::{ContactGraph, ContactPair},
         convex_pair::scratch::NarrowPhaseScratch,
         manifold::ContactManifold,
-        narrow_phase::{find_manifolds, update_manifolds},
+        narrow_phase::{Lookahead, find_manifolds, update_manifolds},
+        shape_pair::ShapePair,
         tolerances::LINEAR_SLOP,
         world::CollisionWorld,
     },
+    math::parallel::par_map,
 };
+
+use super::bodies::Bodies;
+
+/// Enough pairs to be worth a thread.
+const PAIRS_PER_JOB: usize = 1024;
 
 /// Prepares the bodies that the step has prepared already and wakes those that an edit has
 /// disturbed.
@@ -30,73 +39,114 @@ pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
     context.wake_disturbed();
 }
 
-/// Finds the pairs. A body that is near another is prepared and a sleeper that is touched is woken, and
-/// since either can reach further bodies, it goes round until nothing more changes.
+/// Prepares the bodies that had an edge on the last tick. Most still do, and estimating those would be wasted.
+pub(crate) fn prepare_touching(mut context: DynamicsContext) {
+    context.clear_caches();
+    let islands = context.islands.awake.iter().filter(|island| !island.edges.is_empty());
+    for id in Vec::from_iter(islands.flat_map(|island| island.bodies.iter().copied())) {
+        if context.bodies.contains(id) && context.world.body(id).activity == Activity::Dynamic {
+            context.prepare_for_contacts(id);
+        }
+    }
+}
+
+/// Finds the pairs. A body that is near another is prepared, a sleeper that is touched is woken, and one that may
+/// be hit hard gets a wider volume. Each can reach further bodies, so it goes round until nothing more changes.
 pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut context: DynamicsContext) {
     context.clear_caches();
+    let mut hits_in_a_row = 0;
     loop {
         context.wake_disturbed();
         context.world.update_pairs(&mut graph);
-        let NearPairs { unprepared, with_sleeper } = near_pairs(&graph, &context);
-        if !unprepared.is_empty() {
-            unprepared.into_iter().for_each(|id| context.prepare_for_contacts(id));
+        let (world, bodies, dt) = (&*context.world, &*context.bodies, context.dt());
+        let jobs = par_map(graph.pairs.chunks(PAIRS_PER_JOB).enumerate(), |(job, pairs)| {
+            near_pairs(pairs, job * PAIRS_PER_JOB, world, bodies, dt)
+        });
+        if jobs.iter().any(|job| !job.unprepared.is_empty()) {
+            jobs.iter()
+                .flat_map(|job| &job.unprepared)
+                .for_each(|&id| context.prepare_for_contacts(id));
             continue;
         }
-        let touched = touched_sleepers(&with_sleeper, &context);
-        if touched.is_empty() {
+        let with_sleeper =
+            jobs.iter().flat_map(|job| &job.with_sleeper).map(|&it| &graph.pairs[it]);
+        let touched = touched_sleepers(with_sleeper, &context);
+        if !touched.is_empty() {
+            touched.into_iter().for_each(|id| context.wake_island(id));
+            continue;
+        }
+        let fast = jobs.iter().flat_map(|job| &job.fast).map(|&it| &graph.pairs[it]);
+        if hits_in_a_row == MAX_HITS_IN_A_ROW || !anticipate_hits(fast, &mut context) {
             break;
         }
-        touched.into_iter().for_each(|id| context.wake_island(id));
+        hits_in_a_row += 1;
     }
     // The records of all that has woken are at the end.
     context.contacts.awake.sort_by_key(|record| record.key);
 }
 
 /// What is left to be done about the pairs that are near.
+#[derive(Default)]
 struct NearPairs {
     /// The bodies in them that are yet to be prepared.
     unprepared: Vec<BodyId>,
-    /// The solid ones that have a sleeper.
-    with_sleeper: Vec<[ProxyId; 2]>,
+    /// The indices of the solid ones that have a sleeper, and of the other solid ones that are fast.
+    with_sleeper: Vec<usize>,
+    fast: Vec<usize>,
 }
 
-fn near_pairs(graph: &ContactGraph, context: &DynamicsContext) -> NearPairs {
-    let (mut unprepared, mut with_sleeper) = (Vec::new(), Vec::new());
-    for pair in &graph.pairs {
-        let Some(colliders) = context.world.near_colliders(pair) else { continue };
+/// `first` is the index of the first of `pairs`.
+fn near_pairs(
+    pairs: &[ContactPair],
+    first: usize,
+    world: &CollisionWorld,
+    bodies: &Bodies,
+    dt: f64,
+) -> NearPairs {
+    let mut near = NearPairs::default();
+    for (index, pair) in (first..).zip(pairs) {
+        let Some(colliders) = world.near_colliders(pair) else { continue };
         for ColliderRef { body, proxy, .. } in colliders {
-            if body.activity.is_moving() && context.bodies[proxy.body].prepared_index.is_none() {
-                unprepared.push(proxy.body);
+            if body.activity.is_moving() && bodies[proxy.body].prepared_index.is_none() {
+                near.unprepared.push(proxy.body);
             }
         }
-        if colliders.iter().any(|it| it.body.activity == Activity::Sleeping)
-            && !colliders.iter().any(|it| it.piece.is_sensor)
-        {
-            with_sleeper.push(pair.proxies);
+        if !near.unprepared.is_empty() || colliders.iter().any(|it| it.piece.is_sensor) {
+            continue;
+        }
+        if colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
+            near.with_sleeper.push(index);
+        } else if ShapePair::new(colliders, dt).is_fast() {
+            near.fast.push(index);
         }
     }
-    NearPairs { unprepared, with_sleeper }
+    near
 }
 
 /// The sleepers that something moving may touch in this tick, or that something resting has been put into.
-fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<BodyId> {
+fn touched_sleepers<'a>(
+    pairs: impl Iterator<Item = &'a ContactPair>,
+    context: &DynamicsContext,
+) -> Vec<BodyId> {
     let (world, dt) = (&*context.world, context.dt());
-    let (mut scratch, mut manifolds, mut touched) =
-        (NarrowPhaseScratch::default(), Vec::new(), Vec::new());
-    for &proxies in pairs {
+    let (mut scratch, mut manifolds) = (NarrowPhaseScratch::default(), Vec::new());
+    let is_touched = |pair: &&ContactPair| {
+        let shapes = ShapePair::new(pair.proxies.map(|proxy| world.collider(proxy)), dt);
+        if shapes.is_fast() {
+            return shapes.may_meet(&mut scratch);
+        }
         manifolds.clear();
-        find_manifolds(world, proxies, &[], dt, &mut scratch, &mut manifolds);
+        let lookahead = Lookahead { time: dt, sweeps: true };
+        find_manifolds(&shapes, pair.proxies, || &[], lookahead, &mut scratch, &mut manifolds);
         // What was already beside a body when it fell asleep is on record.
         let is_new_overlap = |manifold: &ContactManifold| {
             manifold.separation() < -LINEAR_SLOP * manifold.size
                 && !context.sleeping_index.has_pair(&manifold.record)
         };
-        let is_moving = world.has_moving_side(proxies);
-        if manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold)) {
-            touched.extend(proxies.map(|proxy| world.collider(proxy).proxy.body));
-        }
-    }
-    touched
+        let is_moving = world.has_moving_side(pair);
+        manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold))
+    };
+    pairs.filter(is_touched).flat_map(|pair| pair.bodies).collect()
 }
 
 /// Finds the manifolds of every pair.

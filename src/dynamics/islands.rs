@@ -12,7 +12,7 @@ use crate::{
     body::id::BodyId,
     collision::{
         body_proxy::Activity,
-        contact_graph::{ContactGraph, ManifoldId},
+        contact_graph::{ContactGraph, PairId},
         world::CollisionWorld,
     },
     math::disjoint_sets::DisjointSets,
@@ -28,7 +28,7 @@ pub(crate) struct Edge {
 /// Which constraint the solver makes of an [`Edge`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum EdgeKind {
-    Contact(ManifoldId),
+    Contact(PairId),
 }
 
 #[derive(Default)]
@@ -121,11 +121,9 @@ pub(crate) fn update_islands(
     let mut members = bodies.prepared.clone();
     members.retain(|&id| world.body(id).activity == Activity::Dynamic);
     members.sort_unstable();
-    let contacts = graph.manifolds().filter(|(_, manifold)| !manifold.record.is_sensor);
-    let edges = contacts.map(|(id, manifold)| Edge {
-        bodies: manifold.proxies.map(|proxy| world.collider(proxy).proxy.body),
-        kind: EdgeKind::Contact(id),
-    });
+    let contacts = graph.iter().filter(|(_, pair)| pair.is_edge());
+    let edges =
+        contacts.map(|(id, pair)| Edge { bodies: pair.bodies, kind: EdgeKind::Contact(id) });
     islands.update(members, edges.collect());
 }
 

@@ -2,6 +2,7 @@
 //!
 //! [`plugin`] lists the systems of a tick, in order.
 
+pub(crate) mod anticipation;
 pub(crate) mod bodies;
 pub(crate) mod ccd;
 pub(crate) mod constraint_graph;

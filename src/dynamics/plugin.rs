@@ -6,7 +6,7 @@ use super::{
     bodies::Bodies,
     ccd::clamp_motion,
     context::Disturbances,
-    detection::{find_pairs, prepare_and_wake, run_narrow_phase},
+    detection::{find_pairs, prepare_and_wake, prepare_touching, run_narrow_phase},
     free_flight::place_flying_bodies,
     islands::{Islands, update_islands},
     recording::record_contacts,
@@ -45,7 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
             lap(TimedStage::Prepare),
         )
             .chain(),
-        (place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
+        (prepare_touching, place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
         (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
         (update_islands, lap(TimedStage::Islands)).chain(),
         (solve_islands, mark_pushed_bodies, lap(TimedStage::Solver)).chain(),

@@ -24,9 +24,9 @@ pub(crate) fn record_contacts(
     let mut lone_bodies = Vec::new();
     for island in &islands.awake {
         let Body { entity, still_seconds, .. } = bodies[island.bodies[0]];
-        for edge in &island.edges {
+        for edge in island.edges.iter().filter(|_| still_seconds > 0.0) {
             let EdgeKind::Contact(id) = edge.kind;
-            graph[id].record.still_seconds = still_seconds;
+            graph[id].records_mut().for_each(|record| record.still_seconds = still_seconds);
         }
         if island.edges.is_empty() && still_seconds > 0.0 {
             lone_bodies
@@ -34,19 +34,26 @@ pub(crate) fn record_contacts(
         }
     }
 
-    let mut records: Vec<_> = graph.manifolds().map(|(_, manifold)| manifold.record).collect();
+    let (mut records, mut resting) = (Vec::with_capacity(contacts.awake.len()), Vec::new());
+    // A pair in which nothing moves is dropped. Whatever disturbs it places a proxy, which finds it again.
+    graph.pairs.retain_mut(|pair| {
+        let (first, is_moving) = (records.len(), world.has_moving_side(pair));
+        records.extend(pair.records_mut().map(|record| *record));
+        if !is_moving {
+            resting.extend(records[first..].iter().map(|record| record.key));
+        }
+        is_moving
+    });
     events.send_changes(&contacts.awake, &records);
     // An overlap with a sensor in which nothing moves stays as it is until one side is placed again.
-    let mut is_moving =
-        graph.manifolds().map(|(_, manifold)| world.has_moving_side(manifold.proxies));
-    for record in records.extract_if(.., |_| is_moving.next() == Some(false)) {
-        sleeping_index.add(&mut contacts, record);
+    if !resting.is_empty() {
+        for record in records.extract_if(.., |record| resting.binary_search(&record.key).is_ok()) {
+            sleeping_index.add(&mut contacts, record);
+        }
     }
-    drop(is_moving);
     if !lone_bodies.is_empty() {
         records.extend(lone_bodies);
         records.sort_by_key(|record| record.key);
     }
     contacts.awake = records;
-    world.drop_resting_pairs(&mut graph);
 }

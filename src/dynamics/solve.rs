@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     body::{InverseInertiaWorld, scalar_step::mark_for_scalar_step},
-    collision::{contact_graph::ContactGraph, world::CollisionWorld},
+    collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
 };
@@ -28,6 +28,7 @@ pub(crate) fn solve_islands(
     world: Res<CollisionWorld>,
     mut graph: ResMut<ContactGraph>,
     mut prepared_bodies: ResMut<PreparedBodies>,
+    contacts: Res<Contacts>,
     time: Res<Time>,
     pool: Local<ScratchPool>,
 ) {
@@ -37,6 +38,7 @@ pub(crate) fn solve_islands(
         world: &world,
         graph: &graph,
         prepared_bodies: &prepared_bodies,
+        records: &contacts.awake,
         pool: &pool,
         dt,
     };
@@ -46,6 +48,9 @@ pub(crate) fn solve_islands(
     for island in solved.into_iter().flatten() {
         for (id, record) in island.records {
             graph[id].record = record;
+        }
+        for (id, records) in island.tracked_records {
+            graph[id].tracked_records = Some(records);
         }
         for (index, rigid) in island.pushed_bodies {
             if let Ok(prepared) = &mut prepared_bodies.list[index].prepared {

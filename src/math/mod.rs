@@ -1,5 +1,7 @@
 //! The physics as plain functions and values, usable without an `App`.
 
+#[cfg(feature = "contacts")]
+pub(crate) mod complementarity;
 #[cfg(any(feature = "mesh", feature = "contacts"))]
 pub(crate) mod disjoint_sets;
 pub(crate) mod geometry;

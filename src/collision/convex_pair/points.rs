@@ -69,6 +69,10 @@ impl ContactPoints {
         Self { normal: -self.normal, ..self }
     }
 
+    pub fn deepest(&self) -> ContactPoint {
+        best(&self.points, |point| -point.separation).unwrap_or(self.points[0])
+    }
+
     /// The least of the points' separations.
     pub fn separation(&self) -> f64 {
         self.points.iter().fold(f64::INFINITY, |least, point| least.min(point.separation))

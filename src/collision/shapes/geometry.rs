@@ -1,6 +1,6 @@
 //! From a [`Shape`] to the pieces that collide.
 
-use core::f64::consts::TAU;
+use core::{f32::consts::PI, f64::consts::TAU};
 use std::{borrow::Cow, sync::Arc};
 
 use super::{
@@ -26,8 +26,9 @@ use bevy::{
 /// A ring's hole is taken as this share of its true radius, so that a point on its very edge counts as solid.
 const HOLE_SHARE: f64 = 0.999;
 
-/// The capsules that stand for the inside of a torus.
-const TORUS_LINKS: u32 = 32;
+/// The convex shapes that stand for the inside of a ring. A tube with a very thin wall needs more.
+const RING_LINKS: u32 = 32;
+const MAX_RING_LINKS: u32 = 1024;
 
 pub(crate) enum Geometry {
     Convex(Convex),
@@ -162,9 +163,9 @@ fn torus(
     &Torus { minor_radius: minor, major_radius: major }: &Torus,
     affine: &DAffine3,
 ) -> Vec<Geometry> {
-    let half = major * (TAU as f32 / 2.0 / TORUS_LINKS as f32);
-    let links = (0..TORUS_LINKS).map(|index| {
-        let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(TORUS_LINKS));
+    let half = major * (TAU as f32 / 2.0 / RING_LINKS as f32);
+    let links = (0..RING_LINKS).map(|index| {
+        let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(RING_LINKS));
         let out = DVec3::new(cos, 0.0, sin);
         let place =
             DAffine3::from_cols(out, out.cross(DVec3::Y), DVec3::NEG_Y, out * f64::from(major));
@@ -181,6 +182,27 @@ fn torus(
         wall: f64::from(minor) * scale,
         links: links.collect(),
     }]
+}
+
+/// Wedges around Z. The inner face of each is tangent to the hole, and its outer corners are on the rim.
+fn tube_links(inner: f32, outer: f32, half_depth: f32, affine: &DAffine3) -> Vec<Convex> {
+    let half_angle = |count: u32| Vec2::from(libm::sincosf(PI / count as f32)).yx();
+    let mut count = RING_LINKS;
+    while count < MAX_RING_LINKS && outer * half_angle(count).x < inner.midpoint(outer) {
+        count *= 2;
+    }
+    let (edge, middle) = (half_angle(count), inner.midpoint(outer));
+    let (near, far) = (edge * (inner / edge.x), edge * outer.max(inner / edge.x));
+    let corners = [vec2(near.x, -near.y), vec2(far.x, -far.y), far, near];
+    let wedge = Arc::new(Hull::prism(&corners.map(|corner| corner - Vec2::X * middle), half_depth));
+    let link = |index: u32| {
+        let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(count));
+        let out = DVec3::new(cos, sin, 0.0);
+        let place =
+            DAffine3::from_cols(out, DVec3::Z.cross(out), DVec3::Z, out * f64::from(middle));
+        Convex::new(ConvexCore::Hull(wedge.clone()), &(*affine * place))
+    };
+    (0..count).map(link).collect()
 }
 
 fn prism(shape: &Shape, figure: &Figure, half: f32, affine: &DAffine3) -> Vec<Geometry> {
@@ -235,7 +257,7 @@ fn prism(shape: &Shape, figure: &Figure, half: f32, affine: &DAffine3) -> Vec<Ge
                 rim: cylinder(Vec2::splat(outer.radius)),
                 hole_radius,
                 wall,
-                links: cover().collect(),
+                links: tube_links(inner.radius, outer.radius, half, affine),
             }];
         }
         _ => return cover().map(Geometry::Convex).collect(),

@@ -11,7 +11,11 @@ use bevy::{
 
 use crate::{
     body::state::BodyType,
-    collision::{body_proxy::BodyProxy, parent_velocity::ParentVelocity},
+    collision::{
+        body_proxy::BodyProxy,
+        parent_velocity::ParentVelocity,
+        trajectory::{MAX_TURN, Trajectory},
+    },
     forces::prepare::PreparedBody,
     math::{
         geometry::tensor::{rotation_from_vector, rotation_matrix},
@@ -86,11 +90,28 @@ impl SolverBodies {
         }
     }
 
-    /// Moves every body on by `h`. Returns the work that the external forces did.
-    pub fn integrate_positions(&mut self, h: f64) -> f64 {
+    /// Moves every body on by `time`, which leaves `time_left` of the substep.
+    pub fn integrate_positions(&mut self, time: f64, time_left: f64) {
         let motions = self.velocities.iter_mut().zip(&mut self.poses);
-        let bodies = self.states.iter_mut().zip(motions);
-        bodies.map(|(body, (velocity, pose))| body.integrate_position(velocity, pose, h)).sum()
+        for (body, (velocity, pose)) in self.states.iter_mut().zip(motions) {
+            body.integrate_position(velocity, pose, time, time_left);
+        }
+    }
+
+    /// Where a body is now, and where it is heading for the next `time`. `start` is as it began the tick.
+    pub fn trajectory(&self, index: usize, start: &Trajectory, time: f64) -> Trajectory {
+        let (body, velocity) = (&self.states[index], &self.velocities[index]);
+        let (pivot, rotation) = (self.poses[index].position, body.world_rotation());
+        Trajectory {
+            origin: pivot - rotation * start.local_pivot,
+            rotation,
+            pivot,
+            velocity: velocity.linear,
+            acceleration: body.acceleration,
+            turn: (velocity.angular.length() * time).min(MAX_TURN),
+            uncertainty: 0.0,
+            ..*start
+        }
     }
 
     /// Adds what the constraints have done to each body's own state.
@@ -208,39 +229,46 @@ impl SolverBody {
         );
     }
 
-    /// Returns the work that the external forces did.
     fn integrate_position(
         &mut self,
         velocity: &mut SolverVelocity,
         pose: &mut SubstepPose,
         h: f64,
-    ) -> f64 {
+        time_left: f64,
+    ) {
         if self.body_type == BodyType::Static {
-            return 0.0;
+            return;
         }
         self.store_impulses(velocity);
-        // The velocity is that at the end of the substep. A body in flight moves at the mean one, which
-        // keeps it on its parabola; a pressed body moves at the one that its contacts have agreed on.
-        let lag = if self.is_pressed { DVec3::ZERO } else { self.acceleration * (h / 2.0) };
-        let travel = (self.rigid.velocity - lag) * h;
-        self.rigid.position += travel;
+        let mean_velocity =
+            self.rigid.velocity - self.flight_acceleration() * (time_left + h / 2.0);
+        self.rigid.position += mean_velocity * h;
         let start_spin = velocity.angular;
         self.rotate((start_spin - self.parent_velocity.angular) * h, h);
 
         *velocity = self.velocity();
         self.elapsed += h;
         let turned = (start_spin + velocity.angular) * (h / 2.0);
-        let mut rotation = self.rigid.spin.rotation * self.start_rotation.conjugate();
-        if self.parent_velocity.angular != DVec3::ZERO {
-            rotation = rotation_from_vector(self.parent_velocity.angular * self.elapsed) * rotation;
-        }
+        let rotation = self.world_rotation() * self.start_rotation.conjugate();
         *pose = SubstepPose {
             position: self.rigid.position + self.parent_velocity.linear * self.elapsed,
             delta_rotation: rotation_matrix(rotation),
             rolled_angle: pose.rolled_angle + turned,
         };
-        let own_turn = turned - self.parent_velocity.angular * h;
-        self.mass * self.acceleration.dot(travel) + self.torque.dot(own_turn)
+    }
+
+    /// The solver's velocity is that at the end of the substep. A body in flight gains it at this rate, which keeps
+    /// it on its parabola. A pressed body moves throughout at the velocity that its contacts have agreed on.
+    pub fn flight_acceleration(&self) -> DVec3 {
+        if self.is_pressed { DVec3::ZERO } else { self.acceleration }
+    }
+
+    /// With the turn that its parents have made since the tick began.
+    fn world_rotation(&self) -> DQuat {
+        match self.parent_velocity.angular {
+            DVec3::ZERO => self.rigid.spin.rotation,
+            spin => rotation_from_vector(spin * self.elapsed) * self.rigid.spin.rotation,
+        }
     }
 
     /// Turns freely for `h`, in which the present ω would cover the angle `turn`.

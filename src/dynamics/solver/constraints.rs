@@ -1,6 +1,6 @@
 //! What the substeps ask of each kind of constraint. A new kind of edge implements [`Constraints`].
 
-use super::body::SolverBodies;
+use super::{body::SolverBodies, impacts::point::ImpactPoint};
 
 /// One of the times in a substep at which constraints are solved.
 #[derive(Clone, Copy, PartialEq)]
@@ -9,14 +9,12 @@ pub(crate) enum Pass {
     Biased,
     /// After they have moved: rigidly and with no bias, which takes back the speed that the bias gave.
     Relax,
-    /// Only after a hit: rigidly, to the speed at which each point is to rebound.
-    Restitution,
 }
 
 /// All the constraints of one kind in one island. The methods are in the order in which a substep calls them.
 pub(crate) trait Constraints {
     /// Sees the velocities before the external forces act.
-    fn begin_substep(&mut self, bodies: &SolverBodies);
+    fn begin_substep(&mut self, _bodies: &SolverBodies) {}
 
     /// Sees the velocities after they have acted.
     fn after_forces(&mut self, _bodies: &SolverBodies) {}
@@ -30,17 +28,22 @@ pub(crate) trait Constraints {
     /// Marks the bodies that it is pushing on, after the last iteration of a pass.
     fn mark_pressed(&mut self, _bodies: &mut SolverBodies) {}
 
-    /// Follows the bodies to where they are now. It comes between the first two passes, and is also called once before the first substep.
-    fn update(&mut self, bodies: &mut SolverBodies);
+    /// Follows the bodies to where they are now: before the first substep, and after each drift. With
+    /// `can_split`, the next drift will stop at the first hit.
+    fn update(&mut self, _bodies: &SolverBodies, _can_split: bool) {}
 
-    /// Whether anything has hit and is to bounce.
-    fn has_hit(&mut self) -> bool {
-        false
+    /// The longest that the bodies may drift before the next [`update`](Self::update), in seconds.
+    fn max_drift(&self) -> f64 {
+        f64::INFINITY
     }
 
-    /// Comes before the restitution pass, if any kind has had a hit.
-    fn begin_restitution(&mut self) {}
+    /// Adds the points at which it can take an impact.
+    fn impact_points(&self, _bodies: &SolverBodies, _points: &mut Vec<ImpactPoint>) {}
 
-    /// `restitution_fraction` is the share of the restitution pass that stands, if there was one.
-    fn end_substep(&mut self, _kept: Option<f64>) {}
+    /// Sees the `points` that it added, now with their impulses. Any body may have a new velocity.
+    fn after_impacts(&mut self, _bodies: &SolverBodies, _points: &[ImpactPoint], _can_split: bool) {
+    }
+
+    /// Sees the bodies at the end of the substep, before the relax pass.
+    fn after_drift(&mut self, _bodies: &mut SolverBodies) {}
 }

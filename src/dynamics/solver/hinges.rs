@@ -10,11 +10,15 @@ use bevy::math::DVec3;
 use super::{
     body::{SolverBodies, SolverBody},
     constraints::{Constraints, Pass},
+    impacts::point::ImpactPoint,
 };
 use crate::math::{
     motion::{hinge_drive::HingeDrive, rigid::RigidState},
     rotation::freedom::RotationFreedom,
 };
+
+/// A hinge within this many radians of a limit is at it.
+const AT_LIMIT: f64 = 1e-5;
 
 pub(crate) struct HingeConstraints {
     hinges: Vec<HingeConstraint>,
@@ -68,9 +72,7 @@ impl HingeConstraint {
         self.drive.advance(&mut end, &forces, h);
         let wanted = match pass {
             Pass::Biased => (end.angle - start.angle) / h,
-            Pass::Relax | Pass::Restitution => {
-                self.axis.dot(end.spin.momentum) * self.inverse_moment
-            }
+            Pass::Relax => self.axis.dot(end.spin.momentum) * self.inverse_moment,
         };
         let change = wanted - rate;
         self.unpushed_rate += change;
@@ -81,8 +83,21 @@ impl HingeConstraint {
 }
 
 impl Constraints for HingeConstraints {
-    fn update(&mut self, bodies: &mut SolverBodies) {
+    fn after_drift(&mut self, bodies: &mut SolverBodies) {
         self.solve(bodies, Pass::Relax);
+    }
+
+    /// A limit that has been reached takes any impact. A spring, a motor and friction give way, since their
+    /// torques are finite.
+    fn impact_points(&self, bodies: &SolverBodies, points: &mut Vec<ImpactPoint>) {
+        for hinge in &self.hinges {
+            let (angle, [low, high]) = (bodies.states[hinge.body].rigid.angle, hinge.drive.limits);
+            for (gap, axis) in [(angle - low, hinge.axis), (high - angle, -hinge.axis)] {
+                if gap <= AT_LIMIT {
+                    points.push(ImpactPoint::stop(hinge.body, axis));
+                }
+            }
+        }
     }
 
     fn begin_substep(&mut self, bodies: &SolverBodies) {

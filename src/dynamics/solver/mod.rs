@@ -6,11 +6,14 @@
 pub(crate) mod body;
 pub(crate) mod constraints;
 pub(crate) mod contact;
+pub(crate) mod drift;
 pub(crate) mod hinges;
+pub(crate) mod impacts;
 pub(crate) mod island;
 pub(crate) mod lanes;
-pub(crate) mod restitution;
+
 pub(crate) mod scratch;
 pub(crate) mod softness;
 pub(crate) mod step_params;
 pub(crate) mod substeps;
+pub(crate) mod tracking;

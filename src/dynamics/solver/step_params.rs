@@ -3,7 +3,9 @@
 
 use bevy::math::DVec3;
 
-use super::{body::SolverBody, contact::constraint::IslandContact, softness::Softness};
+use super::{
+    body::SolverBody, contact::constraint::IslandContact, softness::Softness, tracking::PairMotion,
+};
 
 /// The numbers of substeps to choose from. They are far apart, so that an island seldom changes its choice.
 const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
@@ -12,7 +14,7 @@ const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 const MAX_SINK: f64 = 0.002;
 
 /// The share of its size that a body should close on another in a substep, at most.
-const MAX_APPROACH: f64 = 0.01;
+const MAX_APPROACH: f64 = 0.05;
 
 /// The phase, in radians, that a body's spin and wobble should advance in a substep, at most.
 const MAX_PHASE: f64 = 0.5;
@@ -24,21 +26,27 @@ const PRECISION_BUDGET: usize = 384;
 /// The most iterations of a pass, and the most substeps, that the budget can buy.
 const MAX_FOR_PRECISION: usize = 32;
 
-/// A contact may be hit in this tick if it closes this many times its separation at its present speed.
-const LOOKAHEAD: f64 = 1.5;
+/// What an island may spend on splitting its drifts, as splits times pairs, and the most that that can buy.
+const SPLIT_BUDGET: usize = 4096;
+const MAX_SPLITS: usize = 1024;
 
-/// An approach faster than this many substeps of free fall is an impact.
-const IMPACT_SPEED_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
+/// The tolerance with no gravity, as a share of the fastest pair's speed.
+const MOVING_TOLERANCE: f64 = 1e-6;
 
-/// The tolerance, as a share of an impact's speed. A flat landing stays flat only if its corners are
-/// solved alike to the last digits.
-const IMPACT_TOLERANCE: f64 = 1e-8;
-
-/// The tolerance with no impact, as a share of the speed that a substep of free fall gives.
+/// The tolerance under gravity, as a share of the speed that a substep of free fall gives.
 const RESTING_TOLERANCE: f64 = 1e-4;
 
 /// A contact carries weight if the cosine between its normal and the vertical is over this.
 const SUPPORT_COSINE: f64 = 0.5;
+
+/// Which hits are taken as rigid [impacts](super::impacts). The soft contacts stop the others.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Impacts {
+    Off,
+    /// Those with restitution.
+    Bouncy,
+    All,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct StepParams {
@@ -49,23 +57,24 @@ pub(crate) struct StepParams {
     pub max_iterations: usize,
     /// A pass stops once an iteration changes no speed by more than this.
     pub tolerance: f64,
-    /// Whether any contact has restitution.
-    pub can_bounce: bool,
+    pub impacts: Impacts,
+    /// The most times in the tick that a [drift](super::drift) is split.
+    pub splits: u32,
 }
 
 impl StepParams {
-    pub fn new(bodies: &[SolverBody], contacts: &[IslandContact], dt: f64) -> Self {
+    pub fn new(
+        bodies: &[SolverBody],
+        contacts: &[IslandContact],
+        motion: &PairMotion,
+        dt: f64,
+    ) -> Self {
         let dynamic_count = bodies.iter().filter(|body| body.is_dynamic()).count();
-        let affordable = (PRECISION_BUDGET / (contacts.len() * dynamic_count).max(1))
-            .clamp(1, MAX_FOR_PRECISION);
-        let (mut for_precision, mut fastest_approach) = (0.0_f64, 0.0_f64);
+        let affordable = (PRECISION_BUDGET
+            / (contacts.len().max(motion.pair_count) * dynamic_count).max(1))
+        .clamp(1, MAX_FOR_PRECISION);
+        let mut for_precision = motion.sizes_per_tick / MAX_APPROACH;
         if affordable > 1 {
-            for contact in contacts {
-                let speed = approach_speed(bodies, contact, dt);
-                for_precision =
-                    for_precision.max(speed * dt / (MAX_APPROACH * contact.manifold.size));
-                fastest_approach = fastest_approach.max(speed);
-            }
             for SolverBody { rigid, .. } in bodies {
                 let phase = rigid.freedom.phase(rigid.spin.rotation, rigid.spin.momentum * dt);
                 for_precision = for_precision.max(phase / MAX_PHASE);
@@ -80,32 +89,27 @@ impl StepParams {
 
         let fall =
             bodies.iter().map(|body| body.acceleration.length()).fold(0.0, f64::max) * substep;
-        let is_impact = fastest_approach > IMPACT_SPEED_IN_SUBSTEPS_OF_FALL * fall;
+        let impacts = match (motion.is_small(), motion.may_hit, motion.may_bounce) {
+            (true, true, _) => Impacts::All,
+            (false, _, true) => Impacts::Bouncy,
+            _ => Impacts::Off,
+        };
+        let splits =
+            if impacts == Impacts::All { SPLIT_BUDGET / motion.pair_count.max(1) } else { 0 };
         Self {
             substeps,
             substep,
             max_iterations: affordable,
-            tolerance: if is_impact {
-                IMPACT_TOLERANCE * fastest_approach
-            } else {
-                RESTING_TOLERANCE * fall
-            },
-            can_bounce: contacts.iter().any(|contact| contact.material.restitution > 0.0),
+            tolerance: (RESTING_TOLERANCE * fall).max(MOVING_TOLERANCE * motion.speed),
+            impacts,
+            splits: splits.min(MAX_SPLITS) as u32,
         }
     }
-}
 
-/// The speed of the contact's fastest closing point, or zero if it will not be hit in this tick.
-fn approach_speed(bodies: &[SolverBody], contact: &IslandContact, dt: f64) -> f64 {
-    let (manifold, [a, b]) = (contact.manifold, contact.bodies.map(|index| &bodies[index]));
-    let speed_at = |body: &SolverBody, point| {
-        (body.rigid.velocity_at(point) + body.parent_velocity.linear).dot(manifold.geometry.normal)
-    };
-    let speeds = manifold.geometry.points.iter().map(|point| {
-        speed_at(a, point.position) - speed_at(b, point.position - manifold.sweep_offset)
-    });
-    let speed = speeds.fold(0.0, f64::max);
-    if LOOKAHEAD * speed * dt > manifold.separation() { speed } else { 0.0 }
+    /// In seconds.
+    pub fn tick(&self) -> f64 {
+        self.substep * f64::from(self.substeps)
+    }
 }
 
 /// One body resting on another.

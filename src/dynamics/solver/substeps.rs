@@ -1,13 +1,13 @@
 //! The substeps of one island.
 //!
-//! Each substep is a whole small step: forces, warm start, solve, move, relax. Many small steps of one
+//! Each substep is a whole small step: forces, warm start, solve, drift, relax. Many small steps of one
 //! iteration converge far better than one step of many, since each sees where the bodies have got to
 //! (Macklin and others, "Small Steps in Physics Simulation", 2019).
 
 use super::{
     body::SolverBodies,
     constraints::{Constraints, Pass},
-    restitution::{kinetic_energy, limit_bounce},
+    drift::Drift,
     step_params::StepParams,
 };
 
@@ -19,27 +19,17 @@ pub(crate) fn run_substeps(
     params: &StepParams,
 ) {
     let h = params.substep;
-    constraints.iter_mut().for_each(|kind| kind.update(bodies));
+    let mut drift = Drift::begin(bodies, constraints, params);
     for _ in 0..params.substeps {
-        let start_energy = if params.can_bounce { kinetic_energy(bodies) } else { 0.0 };
         constraints.iter_mut().for_each(|kind| kind.begin_substep(bodies));
         bodies.integrate_velocities(h);
         constraints.iter_mut().for_each(|kind| kind.after_forces(bodies));
         constraints.iter_mut().for_each(|kind| kind.warm_start(bodies));
         iterate(bodies, constraints, Pass::Biased, params);
 
-        let work = bodies.integrate_positions(h);
-        constraints.iter_mut().for_each(|kind| kind.update(bodies));
+        drift.advance(bodies, constraints);
+        constraints.iter_mut().for_each(|kind| kind.after_drift(bodies));
         iterate(bodies, constraints, Pass::Relax, params);
-
-        let mut restitution_fraction = None;
-        if params.can_bounce && constraints.iter_mut().any(|kind| kind.has_hit()) {
-            constraints.iter_mut().for_each(|kind| kind.begin_restitution());
-            let before = bodies.velocities.clone();
-            iterate(bodies, constraints, Pass::Restitution, params);
-            restitution_fraction = Some(limit_bounce(bodies, &before, start_energy + work));
-        }
-        constraints.iter_mut().for_each(|kind| kind.end_substep(restitution_fraction));
         bodies.store_impulses();
     }
 }
@@ -66,7 +56,10 @@ mod tests {
     use bevy::math::DVec3;
 
     use super::*;
-    use crate::{body::state::BodyType, dynamics::solver::body::SolverBody};
+    use crate::{
+        body::state::BodyType,
+        dynamics::solver::{body::SolverBody, step_params::Impacts},
+    };
 
     /// A massless rod of unit length between the centres of bodies 1 and 2.
     struct Rod {
@@ -74,8 +67,6 @@ mod tests {
     }
 
     impl Constraints for Rod {
-        fn update(&mut self, _: &mut SolverBodies) {}
-        fn begin_substep(&mut self, _: &SolverBodies) {}
         fn warm_start(&mut self, _: &mut SolverBodies) {}
 
         fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
@@ -112,7 +103,8 @@ mod tests {
             substep: 1e-3,
             max_iterations: 8,
             tolerance: 0.0,
-            can_bounce: false,
+            impacts: Impacts::Off,
+            splits: 0,
         };
         run_substeps(&mut bodies, &mut [&mut Rod { h: params.substep }], &params);
         let after_one_radian = DVec3::new(1_f64.cos(), 1_f64.sin(), 0.0);

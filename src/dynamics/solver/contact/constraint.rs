@@ -1,5 +1,7 @@
 //! Manifolds as the solver holds them, one in each lane: putting them in, and taking the results out.
 
+use core::slice::Iter;
+
 use bevy::{math::DVec3, prelude::*};
 
 use crate::{
@@ -10,11 +12,14 @@ use crate::{
         material::Material,
         record::{AnchorAndForce, ManifoldRecord},
         shapes::posed::radial_direction,
-        world::CollisionWorld,
+        tolerances::{LINEAR_SLOP, SPECULATIVE_MARGIN},
+        view::WorldView,
     },
     dynamics::solver::{
         body::SolverBodies,
+        impacts::point::ImpactPoint,
         lanes::{Lanes, MAX_LANES, set_vector_lane, vector_lane},
+        step_params::{Impacts, StepParams},
     },
     math::simd::vector::Vector,
 };
@@ -25,6 +30,14 @@ const WARM_START_DISTANCE: f64 = 0.5;
 
 /// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
 const IMMOVABLE: f64 = 1e100;
+
+/// A hit is faster than this many substeps of free fall. Anything slower cannot be told from resting.
+const MIN_HIT_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
+
+/// It also covers this share of the size in a tick. The soft contact would stop a slower one just as well, but
+/// would not make it bounce.
+pub(crate) const MIN_HIT_TRAVEL: f64 = 2e-3;
+pub(crate) const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 
 /// A manifold within its island.
 pub(crate) struct IslandContact<'a> {
@@ -40,11 +53,11 @@ impl<'a> IslandContact<'a> {
     pub fn new(
         id: ManifoldId,
         bodies: [usize; 2],
-        world: &'a CollisionWorld,
+        view: WorldView<'a>,
         graph: &'a ContactGraph,
     ) -> Self {
         let manifold = &graph[id];
-        let colliders @ [a, b] = manifold.proxies.map(|proxy| world.collider(proxy));
+        let colliders @ [a, b] = view.colliders(manifold.proxies);
         Self {
             id,
             manifold,
@@ -52,6 +65,20 @@ impl<'a> IslandContact<'a> {
             material: a.piece.material.combine(b.piece.material),
             bodies,
         }
+    }
+
+    /// The speed over which its points hit, and under which they are only pressed together.
+    fn hit_speed(&self, params: &StepParams) -> f64 {
+        let is_bouncy = self.material.restitution > 0.0;
+        if params.impacts == Impacts::Off || params.impacts == Impacts::Bouncy && !is_bouncy {
+            return f64::INFINITY;
+        }
+        let [a, b] = self
+            .colliders
+            .map(|it| it.trajectory.acceleration.dot(self.manifold.geometry.normal).abs());
+        let least_travel = if is_bouncy { MIN_BOUNCE_TRAVEL } else { MIN_HIT_TRAVEL };
+        let of_falling = MIN_HIT_IN_SUBSTEPS_OF_FALL * a.max(b) * params.substep;
+        of_falling.max(least_travel * self.manifold.size / params.tick())
     }
 
     /// How large each side is, as a squared radius, for choosing where the common point lies. A ball counts
@@ -80,9 +107,7 @@ pub(crate) struct ConstraintPoint<R> {
     /// On the second body, in this substep.
     pub normal_impulse: R,
     pub tangent_impulse: Vector<R>,
-    /// The speed at which it would hit, and then that at which it is to leave.
-    pub approach_speed: R,
-    pub rebound_speed: R,
+
     /// The anchors at the start of the tick, in the three parts that `SurfaceAnchor` describes: one that
     /// turns with the body, one that keeps its direction, and a wheel's radius.
     pub turning_anchors: [Vector<R>; 2],
@@ -103,6 +128,8 @@ pub(crate) struct ContactConstraint<R> {
     pub size: R,
     pub friction: R,
     pub restitution: R,
+    /// A point that closes faster than this is an impact. It is infinite where there are none.
+    pub hit_speed: R,
     pub rolling_resistance: R,
     pub spinning_resistance: R,
     /// The share of the gap between the two surfaces that the first body's anchor is stretched across.
@@ -121,6 +148,8 @@ pub(crate) struct ContactConstraint<R> {
     pub resistance_impulse: Vector<R>,
     /// The impulse on the second body in all the substeps so far.
     pub total_impulse: Vector<R>,
+    /// Over zero if any impulse has stood. What a pass applies and takes back again leaves only rounding.
+    pub standing_impulse: R,
     /// The anchors of the first point when the effective masses were last worked out.
     pub anchors_at_mass_update: [Vector<R>; 2],
 }
@@ -137,8 +166,7 @@ impl<R: Lanes> ContactConstraint<R> {
             tangent_mass: zero,
             normal_impulse: zero,
             tangent_impulse: none,
-            approach_speed: zero,
-            rebound_speed: zero,
+
             turning_anchors: [none; 2],
             rolling_offsets: [none; 2],
             wheel_radii: [zero; 2],
@@ -153,6 +181,7 @@ impl<R: Lanes> ContactConstraint<R> {
             size: zero,
             friction: zero,
             restitution: zero,
+            hit_speed: zero.splat(f64::INFINITY),
             rolling_resistance: zero,
             spinning_resistance: zero,
             first_share: zero,
@@ -163,12 +192,14 @@ impl<R: Lanes> ContactConstraint<R> {
             has_round_surface: false,
             resistance_impulse: none,
             total_impulse: none,
+            standing_impulse: zero,
             anchors_at_mass_update: [none; 2],
         }
     }
 
-    /// Puts `contact` in `lane`, to be warm started from its record over substeps of `h`.
-    pub fn set_lane(&mut self, lane: usize, contact: &IslandContact, h: f64) {
+    /// Puts `contact` in `lane`, to be warm started from its record.
+    pub fn set_lane(&mut self, lane: usize, contact: &IslandContact, params: &StepParams) {
+        let h = params.substep;
         let IslandContact { manifold, material, .. } = contact;
         let radii = contact.squared_radii();
         let smaller = usize::from(radii[1] < radii[0]);
@@ -194,6 +225,7 @@ impl<R: Lanes> ContactConstraint<R> {
             (&mut self.size, manifold.size),
             (&mut self.friction, material.friction),
             (&mut self.restitution, material.restitution),
+            (&mut self.hit_speed, contact.hit_speed(params)),
             (&mut self.rolling_resistance, material.rolling_resistance),
             (&mut self.spinning_resistance, material.spinning_resistance),
             (&mut self.first_share, radii[0] / (radii[0] + radii[1])),
@@ -215,7 +247,7 @@ impl<R: Lanes> ContactConstraint<R> {
         let (manifold, normal) = (contact.manifold, contact.manifold.geometry.normal);
         let pivots = [0, 1].map(|side| match contact.bodies[side] {
             SolverBodies::FIXED => DVec3::ZERO,
-            _ => contact.colliders[side].body.trajectory.pivot,
+            _ => contact.colliders[side].trajectory.pivot,
         });
         let mut old_forces = manifold.record.forces;
         let found = manifold.geometry.points.iter().zip(&manifold.anchors);
@@ -236,6 +268,10 @@ impl<R: Lanes> ContactConstraint<R> {
                 point.wheel_radii[side].lanes_mut()[lane] = anchor.wheel_radius;
                 self.has_round_surface |= offset != DVec3::ZERO || anchor.wheel_radius > 0.0;
             }
+            // A force that it took over from a neighbour would act across the gap.
+            if normal.dot(positions[1] - positions[0]) > SPECULATIVE_MARGIN * manifold.size {
+                continue;
+            }
             let anchor = (positions[smaller] - pivots[smaller]).as_vec3();
             let impulse = take_nearest_force(&mut old_forces, anchor, match_distance_squared) * h;
             point.normal_impulse.lanes_mut()[lane] = impulse.dot(normal).max(0.0);
@@ -247,6 +283,42 @@ impl<R: Lanes> ContactConstraint<R> {
         }
     }
 
+    /// The points of `lane` that can give way, for impacts within substeps of `h`.
+    pub fn impact_points(&self, lane: usize, h: f64) -> impl Iterator<Item = ImpactPoint> {
+        let (normal, value) = (vector_lane(&self.normal, lane), move |it: &R| it.lanes()[lane]);
+        let (size, hit_speed) = (value(&self.size), value(&self.hit_speed));
+        self.points.iter().filter(move |point| value(&point.normal_mass) > 0.0).map(move |point| {
+            let anchors =
+                [vector_lane(&point.anchors[0], lane), vector_lane(&point.anchors[1], lane)];
+            // A pressed point always closes a little, as on a curve. That is no hit unless it would sink in.
+            let sinking =
+                if value(&point.normal_impulse) > 0.0 { LINEAR_SLOP * size / h } else { 0.0 };
+            ImpactPoint {
+                bodies: [self.bodies[0][lane], self.bodies[1][lane]],
+                normal,
+                anchors,
+                moments: [anchors[0].cross(normal), anchors[1].cross(normal)],
+                separation: value(&point.separation),
+                size,
+                friction: value(&self.friction),
+                restitution: value(&self.restitution),
+                hit_speed,
+                first_hit_speed: hit_speed.max(sinking),
+                impulse: DVec3::ZERO,
+            }
+        })
+    }
+
+    /// Adds what the [`impact_points`](Self::impact_points) of `lane` took, which are the next of `points`.
+    pub fn add_impacts(&mut self, lane: usize, points: &mut Iter<ImpactPoint>) {
+        let count =
+            self.points.iter().filter(|point| point.normal_mass.lanes()[lane] > 0.0).count();
+        let impulse: DVec3 = points.take(count).map(|point| point.impulse).sum();
+        let total = vector_lane(&self.total_impulse, lane) + impulse;
+        set_vector_lane(&mut self.total_impulse, lane, total);
+        self.standing_impulse.lanes_mut()[lane] += impulse.abs().max_element();
+    }
+
     /// Stores the outcome of `lane` in its record, for the game and for the next tick.
     pub fn store_lane(&self, lane: usize, record: &mut ManifoldRecord, h: f64) {
         let finite =
@@ -256,8 +328,9 @@ impl<R: Lanes> ContactConstraint<R> {
         let [count, smaller] =
             [&self.point_count, &self.smaller_side].map(|it| it.lanes()[lane] as usize);
         let per_h = h.recip();
-        record.impulse = finite(total);
-        record.is_touching |= total != DVec3::ZERO;
+        let was_pressed = self.standing_impulse.lanes()[lane] > 0.0;
+        record.impulse = if was_pressed { finite(total) } else { Vec3::ZERO };
+        record.is_touching |= was_pressed;
         record.torque = finite(vector_lane(&self.resistance_impulse, lane) * per_h);
         record.forces = [None; _];
         for (slot, point) in record.forces.iter_mut().zip(&self.points[..count]) {

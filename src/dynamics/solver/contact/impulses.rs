@@ -13,6 +13,7 @@
 
 use super::constraint::ContactConstraint;
 use crate::{
+    collision::tolerances::{ARRIVED, LINEAR_SLOP},
     dynamics::solver::{
         constraints::Pass,
         lanes::{Lanes, VelocityLanes},
@@ -24,18 +25,10 @@ use crate::{
 /// An overlap is pushed apart as if it were no deeper than this share of the size, which caps the speed.
 const MAX_BIAS_DEPTH: f64 = 0.1;
 
-/// A hit that is slower than this many substeps of free fall does not bounce. It would be back before the
-/// solver had seen it leave.
-const MIN_BOUNCE_SPEED_IN_SUBSTEPS_OF_FALL: f64 = 8.0;
-
-/// A point that would hit within this share of a substep bounces with those that have, so that a flat
-/// landing stays flat.
-const SIMULTANEOUS: f64 = 0.02;
-
 impl<R: Lanes> ContactConstraint<R> {
     /// Applies the impulses of the last substep again.
     #[inline(always)]
-    pub fn warm_start(&self, [a, b]: &mut [VelocityLanes<R>; 2]) {
+    pub fn warm_start(&mut self, [a, b]: &mut [VelocityLanes<R>; 2]) {
         let (sum, mut angular) = (self.impulse(), [self.resistance_impulse; 2]);
         for point in &self.points {
             let impulse = self.normal * point.normal_impulse + point.tangent_impulse;
@@ -44,6 +37,7 @@ impl<R: Lanes> ContactConstraint<R> {
         }
         a.apply_impulse(-sum, -angular[0]);
         b.apply_impulse(sum, angular[1]);
+        self.total_impulse = self.total_impulse + sum;
     }
 
     /// One iteration over the points. Returns the largest change of speed that it made, squared.
@@ -57,21 +51,20 @@ impl<R: Lanes> ContactConstraint<R> {
                 &mut self.points[if pass == Pass::Relax { count - 1 - index } else { index }];
             let (is_apart, mut mass_scale) = (zero.less(point.separation), one);
             let mut target = R::select(is_apart, point.separation * -per_h, zero);
-            match pass {
-                Pass::Biased => {
-                    let depth = (-point.separation).min(self.size * MAX_BIAS_DEPTH);
-                    target =
-                        R::select(is_apart, target, depth * (Softness::CONTACT.bias_rate * per_h));
-                    mass_scale = R::select(is_apart, one, one.splat(Softness::CONTACT.mass_scale));
-                }
-                Pass::Relax => {}
-                Pass::Restitution => {
-                    target = R::select(zero.less(point.rebound_speed), point.rebound_speed, target);
-                }
-            }
             let velocity = b.at(point.anchors[1]) - a.at(point.anchors[0]);
-            let rigid_impulse =
-                point.normal_impulse + point.normal_mass * (target - velocity.dot(normal));
+            let (speed, is_idle) = (velocity.dot(normal), point.normal_impulse.is_zero());
+            // An idle point that is closing fast is left to hit during the drift, and one that is apart is
+            // left until the next substep, so that neither acts before it touches.
+            let is_waiting = if pass == Pass::Biased {
+                let depth = (-point.separation).min(self.size * MAX_BIAS_DEPTH);
+                target = R::select(is_apart, target, depth * (Softness::CONTACT.bias_rate * per_h));
+                mass_scale = R::select(is_apart, one, one.splat(Softness::CONTACT.mass_scale));
+                is_idle & speed.less(-self.hit_speed) & depth.less(self.size * LINEAR_SLOP)
+            } else {
+                is_idle & (self.size * ARRIVED).less(point.separation)
+            };
+            let rigid_impulse = point.normal_impulse + point.normal_mass * (target - speed);
+            let rigid_impulse = R::select(is_waiting, zero, rigid_impulse);
             let was_pushing = zero.less(point.normal_impulse + point.tangent_impulse.abs_sum());
             if !(zero.less(rigid_impulse) | was_pushing).any() {
                 continue;
@@ -86,6 +79,7 @@ impl<R: Lanes> ContactConstraint<R> {
 
             let impulse = normal * normal_change + (tangent_impulse - point.tangent_impulse);
             (point.normal_impulse, point.tangent_impulse) = (normal_impulse, tangent_impulse);
+            self.total_impulse = self.total_impulse + impulse;
             a.apply_impulse(-impulse, impulse.cross(point.anchors[0]));
             b.apply_impulse(impulse, point.anchors[1].cross(impulse));
             change = (impulse.dot(impulse) * point.normal_response.dot(point.normal_response))
@@ -125,69 +119,6 @@ impl<R: Lanes> ContactConstraint<R> {
         b.apply_impulse(Vector::splat(zero), change);
         let speed = inverse_inertia.to_world(change) * self.size;
         speed.dot(speed)
-    }
-
-    /// Records how fast each point that can bounce would hit: √(v² + 2·g·s), for a speed v, a relative
-    /// acceleration g and a separation s at the start of a substep of `h`.
-    #[inline(always)]
-    pub fn record_approach_speeds(
-        &mut self,
-        [a, b]: &[VelocityLanes<R>; 2],
-        [first, second]: [Vector<R>; 2],
-        h: f64,
-    ) {
-        let (acceleration, zero) = ((first - second).dot(self.normal), self.size.splat(0.0));
-        let slowest = first.dot(first).max(second.dot(second)).sqrt()
-            * (MIN_BOUNCE_SPEED_IN_SUBSTEPS_OF_FALL * h);
-        for point in &mut self.points {
-            let speed = (a.at(point.anchors[0]) - b.at(point.anchors[1])).dot(self.normal);
-            let at_hit =
-                (speed * speed + acceleration * point.separation.max(zero) * 2.0).max(zero).sqrt();
-            point.approach_speed =
-                R::select(slowest.less(speed) & zero.less(self.restitution), at_hit, zero);
-        }
-    }
-
-    /// Whether a point that can bounce has been stopped in this substep.
-    #[inline(always)]
-    pub fn has_hit(&self) -> bool {
-        let (zero, mut has_hit) = (self.size.splat(0.0), false);
-        for point in &self.points {
-            has_hit |= (zero.less(point.approach_speed) & zero.less(point.normal_impulse)).any();
-        }
-        has_hit
-    }
-
-    /// Newton's rule: each point that has hit leaves at the restitution times the speed that it came at.
-    #[inline(always)]
-    pub fn set_rebound_speeds(&mut self, h: f64) {
-        let zero = self.size.splat(0.0);
-        for point in &mut self.points {
-            let has_hit = zero.less(point.normal_impulse)
-                | point.separation.at_most(point.approach_speed * (SIMULTANEOUS * h));
-            point.rebound_speed = R::select(has_hit, self.restitution * point.approach_speed, zero);
-        }
-    }
-
-    /// Adds this substep's impulse to the total.
-    #[inline(always)]
-    pub fn accumulate_impulse(&mut self) {
-        self.total_impulse = self.total_impulse + self.impulse();
-    }
-
-    /// Adds the share `restitution_fraction` of what the restitution pass did to `bounced`, which is a copy of this. A point
-    /// that has bounced starts the next substep from nothing, since a hit is no guide to what follows it.
-    #[inline(always)]
-    pub fn accumulate_bounce(&mut self, bounced: &Self, restitution_fraction: f64) {
-        let (zero, added) = (self.size.splat(0.0), bounced.impulse() - self.impulse());
-        self.total_impulse =
-            self.total_impulse + self.impulse() + added * zero.splat(restitution_fraction);
-        for point in &mut self.points {
-            let has_hit = zero.less(point.rebound_speed);
-            point.normal_impulse = R::select(has_hit, zero, point.normal_impulse);
-            point.tangent_impulse =
-                Vector::select(has_hit, Vector::splat(zero), point.tangent_impulse);
-        }
     }
 
     /// The sum over the points.

@@ -1,6 +1,7 @@
-//! The contact constraint: no overlap, Coulomb friction, rolling and spinning resistance, and restitution.
+//! The contact constraint: no overlap, Coulomb friction, and rolling and spinning resistance.
 
 pub(crate) mod anchors;
 pub(crate) mod constraint;
 pub(crate) mod impulses;
 pub(crate) mod set;
+pub(crate) mod tracked;

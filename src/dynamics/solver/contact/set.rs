@@ -4,13 +4,15 @@ use core::mem::{replace, take};
 
 use super::constraint::{ContactConstraint, IslandContact};
 use crate::{
-    collision::{contact_graph::ManifoldId, record::ManifoldRecord},
+    collision::record::ManifoldRecord,
     dynamics::solver::{
-        body::{SolverBodies, SolverVelocity},
+        body::{SolverBodies, SolverVelocity, SubstepPose},
         constraints::{Constraints, Pass},
+        impacts::point::ImpactPoint,
         lanes::{BodyLanes, Lanes, SubstepPoseLanes, VelocityLanes},
+        step_params::StepParams,
     },
-    math::{parallel::par_map, simd::real::Mask},
+    math::parallel::par_map,
 };
 
 /// A body that turns by more than this many radians in a tick has its effective masses worked out in each
@@ -23,10 +25,10 @@ const GROUPS_PER_JOB: usize = 64;
 /// The contacts that share one constraint's lanes.
 pub(crate) type LaneGroup<'a> = &'a [&'a IslandContact<'a>];
 
-pub(crate) struct ContactConstraints<'a, R> {
-    constraints: &'a mut [ContactConstraint<R>],
-    /// A copy from before the restitution pass, while there is one.
-    before_bounce: Vec<ContactConstraint<R>>,
+pub(crate) struct ContactConstraints<R> {
+    /// Only the first `count` are in use. The rest keep their memory for later.
+    storage: Vec<ContactConstraint<R>>,
+    count: usize,
     /// The length of a substep, and the spin that makes a [`FAST_TURN`].
     h: f64,
     fast_spin: f64,
@@ -40,24 +42,31 @@ macro_rules! for_each_constraint {
     ($set:ident, |$constraint:ident| $block:block) => {
         $set.zero.vectorize(
             #[inline(always)]
-            || for $constraint in &mut *$set.constraints $block,
+            || for $constraint in &mut $set.storage[..$set.count] $block,
         )
     };
 }
 
-impl<'a, R: Lanes> ContactConstraints<'a, R> {
-    /// A constraint for each of `groups`, in the memory of `storage`, for so many `substeps` of `h`.
-    pub fn new(
-        zero: R,
-        storage: &'a mut Vec<ContactConstraint<R>>,
-        groups: &[LaneGroup],
-        h: f64,
-        substeps: u32,
-    ) -> Self {
-        if storage.len() < groups.len() {
-            storage.resize_with(groups.len(), || ContactConstraint::empty(zero, Vec::new(), 0));
+impl<R: Lanes> ContactConstraints<R> {
+    /// With no constraints yet, and the memory of `storage`.
+    pub fn new(zero: R, storage: Vec<ContactConstraint<R>>, params: &StepParams) -> Self {
+        let (h, fast_spin) = (params.substep, FAST_TURN / params.tick());
+        Self { storage, count: 0, h, fast_spin, has_masses: false, zero }
+    }
+
+    pub fn into_storage(self) -> Vec<ContactConstraint<R>> {
+        self.storage
+    }
+
+    /// Replaces the constraints by one for each of `groups`.
+    pub fn load(&mut self, groups: &[LaneGroup], params: &StepParams) {
+        let zero = self.zero;
+        if self.storage.len() < groups.len() {
+            self.storage
+                .resize_with(groups.len(), || ContactConstraint::empty(zero, Vec::new(), 0));
         }
-        let constraints = &mut storage[..groups.len()];
+        (self.count, self.has_masses) = (groups.len(), false);
+        let constraints = &mut self.storage[..groups.len()];
         let jobs = constraints.chunks_mut(GROUPS_PER_JOB).zip(groups.chunks(GROUPS_PER_JOB));
         par_map(jobs, |(constraints, groups)| {
             for (constraint, group) in constraints.iter_mut().zip(groups) {
@@ -68,30 +77,19 @@ impl<'a, R: Lanes> ContactConstraints<'a, R> {
                     counts.fold(0, usize::max),
                 );
                 for (lane, contact) in group.iter().enumerate() {
-                    constraint.set_lane(lane, contact, h);
+                    constraint.set_lane(lane, contact, params);
                 }
             }
         });
-        let fast_spin = FAST_TURN / (h * f64::from(substeps));
-        Self { constraints, before_bounce: Vec::new(), h, fast_spin, has_masses: false, zero }
     }
 
-    /// The record of each contact of the same `groups`, with its impulses.
-    pub fn records(&self, groups: &[LaneGroup]) -> Vec<(ManifoldId, ManifoldRecord)> {
-        let mut records = Vec::with_capacity(groups.iter().map(|group| group.len()).sum());
-        for (constraint, group) in self.constraints.iter().zip(groups) {
-            for (lane, contact) in group.iter().enumerate() {
-                let mut record = contact.manifold.record;
-                constraint.store_lane(lane, &mut record, self.h);
-                records.push((contact.id, record));
-            }
-        }
-        records
+    /// Stores the outcome of the contact in `lane` of the group with this `index`.
+    pub fn store(&self, index: usize, lane: usize, record: &mut ManifoldRecord) {
+        self.storage[index].store_lane(lane, record, self.h);
     }
-}
 
-impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
-    fn update(&mut self, bodies: &mut SolverBodies) {
+    /// Follows the bodies to `poses`, which are relative to where they were when the manifolds were found.
+    pub fn follow(&mut self, bodies: &SolverBodies, poses: &[SubstepPose]) {
         let (zero, fast_spin) = (self.zero, self.fast_spin);
         let has_masses = replace(&mut self.has_masses, true);
         let is_fast = |&body: &usize| {
@@ -100,8 +98,8 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
         for_each_constraint!(self, |constraint| {
             let [first, second] = constraint.bodies;
             constraint.update_anchors([
-                &SubstepPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &first)),
-                &SubstepPoseLanes::gather(BodyLanes::new(zero, &bodies.poses, &second)),
+                &SubstepPoseLanes::gather(BodyLanes::new(zero, poses, &first)),
+                &SubstepPoseLanes::gather(BodyLanes::new(zero, poses, &second)),
             ]);
             if !has_masses
                 || constraint.are_masses_stale()
@@ -118,20 +116,11 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
             }
         });
     }
+}
 
-    fn begin_substep(&mut self, bodies: &SolverBodies) {
-        let zero = self.zero;
-        for_each_constraint!(self, |constraint| {
-            if zero.less(constraint.restitution).any() {
-                let [first, second] = &constraint.bodies;
-                let accelerations = [
-                    BodyLanes::new(zero, &bodies.states, first).vector(|body| body.acceleration),
-                    BodyLanes::new(zero, &bodies.states, second).vector(|body| body.acceleration),
-                ];
-                let velocities = gather(constraint, &bodies.velocities);
-                constraint.record_approach_speeds(&velocities, accelerations, self.h);
-            }
-        });
+impl<R: Lanes> Constraints for ContactConstraints<R> {
+    fn update(&mut self, bodies: &SolverBodies, _: bool) {
+        self.follow(bodies, &bodies.poses);
     }
 
     fn warm_start(&mut self, bodies: &mut SolverBodies) {
@@ -154,39 +143,30 @@ impl<R: Lanes> Constraints for ContactConstraints<'_, R> {
 
     fn mark_pressed(&mut self, bodies: &mut SolverBodies) {
         for_each_constraint!(self, |constraint| {
-            for (lane, &impulse) in constraint.normal_impulse().lanes().iter().enumerate() {
+            let impulses = constraint.normal_impulse();
+            constraint.standing_impulse = constraint.standing_impulse + impulses;
+            for (lane, _) in
+                impulses.lanes().iter().enumerate().filter(|(_, impulse)| **impulse > 0.0)
+            {
                 for side in &constraint.bodies {
                     let body = &mut bodies.states[side[lane]];
-                    body.is_pressed |= impulse > 0.0;
-                    body.got_impulse |= impulse > 0.0;
+                    (body.is_pressed, body.got_impulse) = (true, true);
                 }
             }
         });
     }
 
-    fn has_hit(&mut self) -> bool {
-        let mut has_hit = false;
-        for_each_constraint!(self, |constraint| { has_hit |= constraint.has_hit() });
-        has_hit
+    fn impact_points(&self, _: &SolverBodies, points: &mut Vec<ImpactPoint>) {
+        for constraint in &self.storage[..self.count] {
+            (0..R::COUNT).for_each(|lane| points.extend(constraint.impact_points(lane, self.h)));
+        }
     }
 
-    fn begin_restitution(&mut self) {
-        for_each_constraint!(self, |constraint| { constraint.set_rebound_speeds(self.h) });
-        self.before_bounce = self.constraints.to_vec();
-    }
-
-    fn end_substep(&mut self, restitution_fraction: Option<f64>) {
-        let mut before_bounce = take(&mut self.before_bounce).into_iter();
-        for_each_constraint!(self, |constraint| {
-            if let (Some(restitution_fraction), Some(before)) =
-                (restitution_fraction, before_bounce.next())
-            {
-                let bounced = replace(constraint, before);
-                constraint.accumulate_bounce(&bounced, restitution_fraction);
-            } else {
-                constraint.accumulate_impulse();
-            }
-        });
+    fn after_impacts(&mut self, _: &SolverBodies, points: &[ImpactPoint], _: bool) {
+        let mut points = points.iter();
+        for constraint in &mut self.storage[..self.count] {
+            (0..R::COUNT).for_each(|lane| constraint.add_impacts(lane, &mut points));
+        }
     }
 }
 

@@ -1,0 +1,80 @@
+//! Making the inside of a ring truly round.
+//!
+//! A torus or a tube is covered by straight *links*, each tangent to the true surface at its middle. So a link
+//! is first turned about the ring's axis, until its middle faces the other shape. It turns no further than
+//! to its own end, where the next link takes over.
+
+use core::f64::consts::PI;
+
+use bevy::math::{DQuat, DVec3};
+
+use super::{
+    body_proxy::ColliderRef,
+    convex_pair::points::ContactPoints,
+    shapes::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex},
+};
+
+/// A normal that leans along the ring by less than this sine is one that the true surface has.
+const ACROSS_RING: f64 = 0.01;
+
+/// A ring's axis in the world.
+pub(crate) struct PosedRing {
+    center: DVec3,
+    axis: DVec3,
+    link_count: usize,
+}
+
+impl PosedRing {
+    /// `None` unless `facet` is a link of a ring.
+    pub fn of_link(collider: ColliderRef, facet: u32) -> Option<Self> {
+        let Geometry::Ring { rim, links, .. } = &collider.piece.geometry else { return None };
+        let rim = collider.pose(rim);
+        let axis = rim.rotation * DVec3::Y;
+        (facet > 0).then_some(Self { center: rim.center, axis, link_count: links.len() })
+    }
+
+    fn outward_at(&self, point: DVec3) -> DVec3 {
+        (point - self.center).reject_from_normalized(self.axis).normalize_or_zero()
+    }
+
+    /// `link`, turned to face `focus` as nearly as it may.
+    pub fn turn_link<'a>(&self, link: PosedConvex<'a>, focus: DVec3) -> PosedConvex<'a> {
+        let (from, to) = (self.outward_at(link.center), self.outward_at(focus));
+        let limit = PI / self.link_count as f64;
+        let angle = libm::atan2(self.axis.dot(from.cross(to)), from.dot(to)).clamp(-limit, limit);
+        let (sin, cos) = libm::sincos(angle / 2.0);
+        let turn = DQuat::from_vec4((self.axis * sin).extend(cos));
+        PosedConvex {
+            center: self.center + turn * (link.center - self.center),
+            rotation: turn * link.rotation,
+            ..link
+        }
+    }
+
+    /// Whether the true surface could have `normal` at `point`, as the end of a link could not.
+    pub fn could_have_normal(&self, point: DVec3, normal: DVec3) -> bool {
+        self.axis.cross(self.outward_at(point)).dot(normal).abs() < ACROSS_RING
+    }
+}
+
+/// The point of `shape`, which is on the `side` of `contact`, that a link should face. On a ball or a circle
+/// that is the centre, since the nearest point moves round as the link turns.
+pub(crate) fn focus_on(shape: PosedConvex, contact: &ContactPoints, side: usize) -> DVec3 {
+    let deepest = contact.deepest();
+    let (point, outward) = match side {
+        0 => (deepest.position, contact.normal),
+        _ => (deepest.position + contact.normal * deepest.separation, -contact.normal),
+    };
+    let has_round_section = match shape.convex.core {
+        ConvexCore::Capsule { .. } => true,
+        ConvexCore::Frustum { half, .. } => {
+            half == 0.0 && shape.convex.radius == 0.0 && outward.z == 0.0
+        }
+        _ => false,
+    };
+    if has_round_section && shape.convex.stretch.is_none() {
+        shape.anchor(point, outward).center
+    } else {
+        point
+    }
+}

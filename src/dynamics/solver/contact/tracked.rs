@@ -1,0 +1,225 @@
+//! Contacts whose manifolds are found again after every drift: continuous collision.
+//!
+//! A manifold is a plane and a few points, and holds only while its bodies have barely moved. A *tracked* pair is
+//! therefore collided afresh wherever its bodies have got to, by the same narrow phase, and each new manifold takes
+//! over the forces of the last. It is solved one manifold at a time, beside the lanes of the other contacts, so one
+//! fast body does not make a whole heap dear.
+
+use bevy::{
+    math::{DMat3, DVec3},
+    prelude::*,
+};
+
+use super::{constraint::IslandContact, set::ContactConstraints};
+use crate::{
+    collision::{
+        contact_graph::{ContactGraph, ContactPair, PairId},
+        narrow_phase::{Lookahead, refresh_manifolds},
+        record::{ManifoldRecord, records_of_pair},
+        view::{MovedBody, WorldView},
+        world::CollisionWorld,
+    },
+    dynamics::solver::{
+        body::{SolverBodies, SubstepPose},
+        constraints::{Constraints, Pass},
+        impacts::point::ImpactPoint,
+        step_params::StepParams,
+    },
+};
+
+/// A drift assumes that each point moves in a straight line. It ends before turning has taken one further from
+/// that line than this share of the size.
+const MAX_ARC_HEIGHT: f64 = 0.01;
+
+/// A pair of an island, and the indices of its bodies there.
+#[derive(Clone, Copy)]
+pub(crate) struct IslandPair {
+    pub id: PairId,
+    pub bodies: [usize; 2],
+}
+
+pub(crate) struct TrackedContacts<'a> {
+    world: &'a CollisionWorld,
+    params: &'a StepParams,
+    pairs: &'a [IslandPair],
+    /// A copy of each of those pairs, with its present manifolds.
+    graph: ContactGraph,
+    /// Those of their bodies that move, and each one's index in the island and largest turn in a drift.
+    moved: Vec<MovedBody>,
+    movers: Vec<Mover>,
+    /// One for each manifold.
+    constraints: ContactConstraints<f64>,
+    /// The poses that the constraints start from, for each body of the island.
+    poses: Vec<SubstepPose>,
+    /// The records of the last manifolds, which warm start the next.
+    latest: Vec<ManifoldRecord>,
+    /// The record of every manifold so far that has touched, with its whole impulse.
+    totals: Vec<ManifoldRecord>,
+    /// How long the manifolds hold for, in seconds. It is infinite before there are any.
+    max_drift: f64,
+}
+
+struct Mover {
+    index: usize,
+    /// In radians.
+    max_turn: f64,
+}
+
+impl<'a> TrackedContacts<'a> {
+    /// The `pairs` are in `graph`, and `records` are those of the last tick.
+    pub fn new(
+        pairs: &'a [IslandPair],
+        world: &'a CollisionWorld,
+        graph: &ContactGraph,
+        records: &[ManifoldRecord],
+        bodies: &SolverBodies,
+        params: &'a StepParams,
+    ) -> Self {
+        let (mut copies, mut latest, mut movers) = (Vec::new(), Vec::new(), Vec::new());
+        for pair in pairs {
+            let ContactPair { key, proxies, bodies: ids, has_ground, .. } = graph[pair.id];
+            copies.push(ContactPair { has_ground, ..ContactPair::new(key, proxies, ids) });
+            latest.extend(records_of_pair(records, key));
+            let colliders = proxies.map(|proxy| world.collider(proxy));
+            let size = colliders[0].size_with(colliders[1]);
+            for (collider, index) in colliders.into_iter().zip(pair.bodies) {
+                // An arc of θ at a radius r strays from its tangent by r·θ²/2.
+                let radius = collider.proxy.shape.turning_radius(collider.trajectory);
+                let mover =
+                    Mover { index, max_turn: (2.0 * MAX_ARC_HEIGHT * size / radius).sqrt() };
+                let moved = MovedBody { id: collider.proxy.body, trajectory: *collider.trajectory };
+                movers.extend((index != SolverBodies::FIXED).then_some((moved, mover)));
+            }
+        }
+        movers.sort_by(|one, other| {
+            one.0.id.cmp(&other.0.id).then(one.1.max_turn.total_cmp(&other.1.max_turn))
+        });
+        movers.dedup_by_key(|(moved, _)| moved.id);
+        let (moved, movers) = movers.into_iter().unzip();
+        Self {
+            world,
+            params,
+            pairs,
+            graph: ContactGraph { pairs: copies },
+            moved,
+            movers,
+            constraints: ContactConstraints::new(0.0, Vec::new(), params),
+            poses: bodies.poses.clone(),
+            latest,
+            totals: Vec::new(),
+            max_drift: f64::INFINITY,
+        }
+    }
+
+    /// The records of each pair: one for each manifold that touched in the tick, or that is there at its end.
+    pub fn finish(mut self) -> Vec<(PairId, Vec<ManifoldRecord>)> {
+        self.retire(false);
+        for total in &mut self.totals {
+            (total.forces, total.torque) = default();
+        }
+        for last in &self.latest {
+            match self.totals.binary_search_by_key(&last.key, |total| total.key) {
+                Ok(index) => {
+                    (self.totals[index].forces, self.totals[index].torque) =
+                        (last.forces, last.torque)
+                }
+                Err(index) => {
+                    self.totals.insert(index, ManifoldRecord { is_touching: false, ..*last })
+                }
+            }
+        }
+        let records =
+            self.graph.pairs.iter().map(|pair| records_of_pair(&self.totals, pair.key).to_vec());
+        self.pairs.iter().map(|pair| pair.id).zip(records).collect()
+    }
+
+    /// Takes the outcome of the present manifolds. An overlap with no impulse is a touch only if it `has_lasted`: one
+    /// that begins as the tick ends is announced on the next, with its impulse.
+    fn retire(&mut self, has_lasted: bool) {
+        self.latest.clear();
+        for (index, (_, manifold)) in self.graph.manifolds().enumerate() {
+            let mut record = manifold.record;
+            record.is_touching &= has_lasted;
+            self.constraints.store(index, 0, &mut record);
+            self.latest.push(record);
+            match self.totals.binary_search_by_key(&record.key, |total| total.key) {
+                _ if !record.is_touching => {}
+                Ok(index) => add_to_total(&mut self.totals[index], record),
+                Err(index) => self.totals.insert(index, record),
+            }
+        }
+    }
+
+    fn refresh(&mut self, bodies: &SolverBodies, can_split: bool) {
+        if self.max_drift.is_finite() {
+            self.retire(true);
+        }
+        let until_turned =
+            |mover: &Mover| mover.max_turn / bodies.velocities[mover.index].angular.length();
+        let limits = self.movers.iter().filter(|_| can_split).map(until_turned);
+        self.max_drift = limits.fold(self.params.substep, f64::min);
+        for (moved, &Mover { index, .. }) in self.moved.iter_mut().zip(&self.movers) {
+            moved.trajectory = bodies.trajectory(index, &moved.trajectory, self.max_drift);
+            let position = moved.trajectory.pivot;
+            self.poses[index] = SubstepPose {
+                position,
+                delta_rotation: DMat3::IDENTITY,
+                rolled_angle: DVec3::ZERO,
+            };
+        }
+
+        let view = WorldView { world: self.world, moved: &self.moved };
+        let lookahead = Lookahead { time: self.max_drift, sweeps: !can_split };
+        refresh_manifolds(view, &mut self.graph, &self.latest, lookahead);
+        let mut contacts = Vec::new();
+        for ((id, _), pair) in self.graph.iter().zip(self.pairs) {
+            let manifolds = self.graph.manifolds_of(id);
+            contacts.extend(
+                manifolds.map(|(id, _)| IslandContact::new(id, pair.bodies, view, &self.graph)),
+            );
+        }
+        let contacts = Vec::from_iter(&contacts);
+        self.constraints.load(&Vec::from_iter(contacts.chunks(1)), self.params);
+        self.constraints.follow(bodies, &self.poses);
+    }
+}
+
+/// The total keeps the place of its first impulse, unless a later one is greater than all before it.
+fn add_to_total(total: &mut ManifoldRecord, record: ManifoldRecord) {
+    if record.impulse.length_squared() > total.impulse.length_squared() {
+        (total.point, total.normal) = (record.point, record.normal);
+    }
+    total.impulse += record.impulse;
+}
+
+impl Constraints for TrackedContacts<'_> {
+    fn warm_start(&mut self, bodies: &mut SolverBodies) {
+        self.constraints.warm_start(bodies);
+    }
+
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+        self.constraints.solve(bodies, pass)
+    }
+
+    fn mark_pressed(&mut self, bodies: &mut SolverBodies) {
+        self.constraints.mark_pressed(bodies);
+    }
+
+    fn update(&mut self, bodies: &SolverBodies, can_split: bool) {
+        self.refresh(bodies, can_split);
+    }
+
+    fn max_drift(&self) -> f64 {
+        self.max_drift
+    }
+
+    fn impact_points(&self, bodies: &SolverBodies, points: &mut Vec<ImpactPoint>) {
+        self.constraints.impact_points(bodies, points);
+    }
+
+    /// The manifolds were found for the old velocities.
+    fn after_impacts(&mut self, bodies: &SolverBodies, points: &[ImpactPoint], can_split: bool) {
+        self.constraints.after_impacts(bodies, points, can_split);
+        self.refresh(bodies, can_split);
+    }
+}

@@ -1,0 +1,124 @@
+//! A place at which two bodies can take an impact.
+
+use bevy::math::DVec3;
+
+use crate::{collision::tolerances::ARRIVED, dynamics::solver::body::SolverBodies};
+
+/// Each pair of values is for the first body and the second.
+#[derive(Clone, Copy)]
+pub(crate) struct ImpactPoint {
+    pub bodies: [usize; 2],
+    /// From the first toward the second. It is zero for a stop.
+    pub normal: DVec3,
+    /// From each pivot to the point.
+    pub anchors: [DVec3; 2],
+    /// The angular impulse that goes with a unit impulse along the normal, before the first body's minus sign.
+    pub moments: [DVec3; 2],
+    pub separation: f64,
+    pub size: f64,
+    pub friction: f64,
+    pub restitution: f64,
+    /// An approach that is no faster than this is left to the soft contact.
+    pub hit_speed: f64,
+    /// The same, but for starting an impact. It is higher where the soft contact is already pressed.
+    pub first_hit_speed: f64,
+    /// On the second body, from all the impacts so far.
+    pub impulse: DVec3,
+}
+
+impl ImpactPoint {
+    /// Keeps `body` from turning against `axis`.
+    pub fn stop(body: usize, axis: DVec3) -> Self {
+        Self {
+            bodies: [SolverBodies::FIXED, body],
+            normal: DVec3::ZERO,
+            anchors: [DVec3::ZERO; 2],
+            moments: [DVec3::ZERO, axis],
+            separation: 0.0,
+            size: 0.0,
+            friction: 0.0,
+            restitution: 0.0,
+            hit_speed: f64::INFINITY,
+            first_hit_speed: f64::INFINITY,
+            impulse: DVec3::ZERO,
+        }
+    }
+
+    pub fn has_arrived(&self) -> bool {
+        self.separation <= ARRIVED * self.size
+    }
+
+    /// That of the second body less that of the first, while they drift.
+    pub fn acceleration(&self, bodies: &SolverBodies) -> DVec3 {
+        let [a, b] = self.bodies.map(|body| bodies.states[body].flight_acceleration());
+        b - a
+    }
+
+    /// How fast the two are closing, when there is `time_left` of the substep.
+    pub fn approach_speed(&self, bodies: &SolverBodies, time_left: f64) -> f64 {
+        let [a, b] = self.bodies.map(|body| &bodies.velocities[body]);
+        let linear = b.linear - a.linear - self.acceleration(bodies) * time_left;
+        a.angular.dot(self.moments[0]) - b.angular.dot(self.moments[1]) - linear.dot(self.normal)
+    }
+
+    /// The velocity of the second body's surface over the first's, at the same moment.
+    pub fn slip(&self, bodies: &SolverBodies, time_left: f64) -> DVec3 {
+        let [a, b] = [0, 1].map(|side| {
+            let velocity = &bodies.velocities[self.bodies[side]];
+            velocity.linear + velocity.angular.cross(self.anchors[side])
+        });
+        let relative = b - a - self.acceleration(bodies) * time_left;
+        relative - self.normal * relative.dot(self.normal)
+    }
+
+    /// How long it will take to arrive, if it has not and will do so fast enough to be a hit.
+    pub fn time_of_impact(&self, bodies: &SolverBodies, time_left: f64) -> Option<f64> {
+        if self.has_arrived() {
+            return None;
+        }
+        let speed = self.approach_speed(bodies, time_left);
+        let pull = -self.acceleration(bodies).dot(self.normal);
+        let at_hit = (speed * speed + 2.0 * pull * self.separation).sqrt();
+        (at_hit > self.hit_speed && speed + at_hit > 0.0)
+            .then(|| 2.0 * self.separation / (speed + at_hit))
+    }
+
+    /// Gives the second body an impulse of `along` the normal and `across` it, and the first the opposite.
+    pub fn apply(&self, bodies: &mut SolverBodies, along: f64, across: DVec3) {
+        for (side, sign) in [(0, -1.0), (1, 1.0)] {
+            let velocity = &mut bodies.velocities[self.bodies[side]];
+            velocity.linear += (self.normal * along + across) * velocity.inverse_mass * sign;
+            let angular = self.moments[side] * along + self.anchors[side].cross(across);
+            velocity.apply_angular_impulse(angular * sign);
+        }
+    }
+
+    /// The speed at which a unit impulse along the normal of `other` parts the two here.
+    pub fn response_to(&self, other: &Self, bodies: &SolverBodies) -> f64 {
+        let mut response = 0.0;
+        for (side, other_side, sign) in [(0, 0, 1.0), (0, 1, -1.0), (1, 0, -1.0), (1, 1, 1.0)] {
+            if self.bodies[side] == other.bodies[other_side] {
+                let body = &bodies.velocities[self.bodies[side]];
+                response += sign
+                    * (self.normal.dot(other.normal * body.inverse_mass)
+                        + self.moments[side].dot(body.inverse_tensor * other.moments[other_side]));
+            }
+        }
+        response
+    }
+
+    /// No less than the slip that a unit impulse across the normal makes, in any direction.
+    pub fn slip_response(&self, bodies: &SolverBodies) -> f64 {
+        let response = |impulse: DVec3| {
+            let of_side = |side: usize| {
+                let (body, anchor) = (&bodies.velocities[self.bodies[side]], self.anchors[side]);
+                impulse * body.inverse_mass
+                    + (body.inverse_tensor * anchor.cross(impulse)).cross(anchor)
+            };
+            of_side(0) + of_side(1)
+        };
+        let (t, u) = self.normal.any_orthonormal_pair();
+        let (tt, tu, uu) = (t.dot(response(t)), u.dot(response(t)), u.dot(response(u)));
+        (tt + uu) / 2.0 + ((tt - uu) * (tt - uu) / 4.0 + tu * tu).sqrt()
+    }
+}

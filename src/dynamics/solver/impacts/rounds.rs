@@ -1,0 +1,108 @@
+//! Impacts that travel from body to body.
+//!
+//! Each round reflects all the points that are closing, together, and leaves out those that could bounce but are
+//! not closing yet. What that sends together is reflected in the next round. So a cradle passes its swing along, a
+//! symmetric hit stays symmetric, and at a restitution of one no energy is lost (Smith and others, "Reflections on
+//! Simultaneous Impact", 2012).
+//!
+//! A point with no restitution is in every round as a support, so a crate on the floor is as hard as the floor.
+
+use super::{
+    group::{Row, solve_group},
+    point::ImpactPoint,
+};
+use crate::{dynamics::solver::body::SolverBodies, math::disjoint_sets::DisjointSets};
+
+/// What an impact may spend, as rounds times points, and the most rounds that that can buy. With low restitution
+/// the rounds would never end, so the last has none.
+const ROUND_BUDGET: usize = 1 << 15;
+const MAX_ROUNDS: usize = 256;
+
+/// Well over the share by which a solved speed misses its target.
+const ROUNDING: f64 = 1e-6;
+
+/// Resolves every hit among `points`, with `time_left` of the substep, and adds the impulses to them. A point that
+/// would arrive within `early_by` seconds counts as hitting now. Returns whether there was any hit.
+pub(crate) fn resolve_impacts(
+    bodies: &mut SolverBodies,
+    points: &mut [ImpactPoint],
+    time_left: f64,
+    early_by: f64,
+) -> bool {
+    let rounds = (ROUND_BUDGET / points.len().max(1)).clamp(2, MAX_ROUNDS);
+    for round in 0..rounds {
+        let is_hit = |point: &ImpactPoint| {
+            let speed = point.approach_speed(bodies, time_left);
+            // One that has been slowed to arrive just in time is no longer a hit.
+            let is_due =
+                point.has_arrived() || point.separation < speed * early_by * (1.0 - ROUNDING);
+            is_due && speed > if round == 0 { point.first_hit_speed } else { point.hit_speed }
+        };
+        if !points.iter().any(is_hit) {
+            return round > 0;
+        }
+        let is_last = round == rounds - 1;
+        let row = |(index, point): (usize, &ImpactPoint)| {
+            let is_hit = is_hit(point);
+            let is_support = point.has_arrived() && (point.restitution == 0.0 || is_last);
+            let least_speed = if point.has_arrived() { 0.0 } else { -point.separation / early_by };
+            let rebound =
+                if is_hit && !is_last { rebound_speed(point, bodies, time_left) } else { None };
+            (is_hit || is_support)
+                .then(|| Row::new(index, is_hit, least_speed, rebound.unwrap_or(least_speed)))
+        };
+        let mut rows: Vec<_> = points.iter().enumerate().filter_map(row).collect();
+        let groups = group_labels(&rows, points, bodies);
+        let group_of = |row: &Row| groups[dynamic_body(&points[row.point], bodies)];
+        rows.sort_by_key(group_of);
+        let lengths = Vec::from_iter(
+            rows.chunk_by(|one, other| group_of(one) == group_of(other)).map(<[_]>::len),
+        );
+        let mut left = &mut rows[..];
+        for length in lengths {
+            let (group, rest) = left.split_at_mut(length);
+            if group.iter().any(|row| row.is_hit) {
+                solve_group(group, points, bodies, time_left);
+                group.iter().for_each(|row| record(row, &mut points[row.point], bodies));
+            }
+            left = rest;
+        }
+    }
+    true
+}
+
+/// Newton's rule: e times the speed of the hit. A point that is still apart by s leaves at the speed that it would
+/// have on getting back there, which under a pull g is √(e²·(v² + 2·g·s) − 2·g·s). `None` if it does not bounce.
+fn rebound_speed(point: &ImpactPoint, bodies: &SolverBodies, time_left: f64) -> Option<f64> {
+    let speed = point.approach_speed(bodies, time_left);
+    let fall =
+        (-2.0 * point.acceleration(bodies).dot(point.normal) * point.separation.max(0.0)).max(0.0);
+    let square = point.restitution * point.restitution * (speed * speed + fall) - fall;
+    (square > 0.0).then(|| square.sqrt())
+}
+
+fn dynamic_body(point: &ImpactPoint, bodies: &SolverBodies) -> usize {
+    let [first, second] = point.bodies;
+    if bodies.states[first].is_dynamic() { first } else { second }
+}
+
+/// A label for each body, which is the same for dynamic bodies that `rows` join.
+fn group_labels(rows: &[Row], points: &[ImpactPoint], bodies: &SolverBodies) -> Vec<u32> {
+    let mut sets = DisjointSets::new(bodies.states.len());
+    for row in rows {
+        let [a, b] = points[row.point].bodies;
+        if bodies.states[a].is_dynamic() && bodies.states[b].is_dynamic() {
+            sets.join(a as u32, b as u32);
+        }
+    }
+    sets.labels()
+}
+
+fn record(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
+    if row.impulse.along > 0.0 {
+        point.impulse += point.normal * row.impulse.along + row.impulse.across;
+        for body in point.bodies {
+            bodies.states[body].got_impulse = true;
+        }
+    }
+}
