@@ -81,6 +81,10 @@ impl ColliderRef<'_> {
         PosedConvex::new(facet, self.trajectory.origin, self.trajectory.rotation)
     }
 
+    pub fn turning_radius(self) -> f64 {
+        self.proxy.shape.turning_radius(self.trajectory)
+    }
+
     /// The furthest that turning can bring any of its surface forward in its trajectory's time.
     pub fn turning_distance(self) -> f64 {
         self.proxy.shape.turning_distance(self.trajectory)

@@ -42,6 +42,19 @@ impl Proxy {
     pub fn is_placed(&self) -> bool {
         self.tree.is_some()
     }
+
+    /// Whether its fat volume will do for a moving `body` whose swept one is `swept`.
+    #[inline]
+    pub fn fat_serves(&self, swept: &Volume, body: &Trajectory, dt: f64) -> bool {
+        let is_too_fat =
+            travel(body, dt).max(self.shape.radius() * SLOWED_DOWN) < self.fat_travel * SLOWED_DOWN;
+        self.tree == Some(TreeKind::Moving) && !is_too_fat && self.fat.contains(swept)
+    }
+}
+
+#[inline]
+fn travel(body: &Trajectory, dt: f64) -> f64 {
+    body.velocity.abs().max_element() * dt
 }
 
 /// What moves has a tree of its own, so that rebuilding it costs nothing for all that rests.
@@ -110,19 +123,21 @@ impl BroadPhase {
         self.set_fat_volume(id, TreeKind::Resting, volume);
     }
 
-    /// Places a proxy whose body moves in this tick.
+    /// Places a proxy whose body moves in this tick. A new fat volume is made to last about so many `ticks`.
     #[inline]
-    pub fn place_moving(&mut self, id: ProxyId, body: &Trajectory, dt: f64) {
+    pub fn place_moving(&mut self, id: ProxyId, body: &Trajectory, dt: f64, ticks: f64) {
         let proxy = &mut self.proxies[id.0 as usize];
         proxy.swept = proxy.shape.swept_volume(body, dt);
-        let travel = body.velocity.abs().max_element() * dt;
-        let is_too_fat =
-            travel.max(proxy.shape.radius() * SLOWED_DOWN) < proxy.fat_travel * SLOWED_DOWN;
-        if proxy.tree != Some(TreeKind::Moving) || is_too_fat || !proxy.fat.contains(&proxy.swept) {
-            proxy.fat_travel = travel;
-            let fat = proxy.shape.fat_volume(body, dt);
+        if !proxy.fat_serves(&proxy.swept, body, dt) {
+            proxy.fat_travel = travel(body, dt);
+            let fat = proxy.shape.fat_volume(body, dt, ticks);
             self.set_fat_volume(id, TreeKind::Moving, fat);
         }
+    }
+
+    #[inline]
+    pub fn set_swept(&mut self, id: ProxyId, swept: Volume) {
+        self.proxies[id.0 as usize].swept = swept;
     }
 
     fn set_fat_volume(&mut self, id: ProxyId, tree: TreeKind, fat: Volume) {

@@ -27,21 +27,19 @@ pub(crate) struct ColliderSet {
     /// The same for the same shapes and materials. It leaves out the entities and their order, which
     /// loading a scene changes.
     pub fingerprint: u64,
+    /// The size of the thinnest piece.
+    pub least_size: f64,
 }
 
 impl ColliderSet {
     pub fn new(pieces: Vec<Piece>, holder: Option<Entity>) -> Self {
         let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
-        Self { pieces, holder, fingerprint }
+        let least_size = pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min);
+        Self { pieces, holder, fingerprint, least_size }
     }
 
     pub fn has_part(&self, part: Entity) -> bool {
         self.pieces.binary_search_by_key(&part, |piece| piece.entity).is_ok()
-    }
-
-    /// The size of the thinnest piece.
-    pub fn least_size(&self) -> f64 {
-        self.pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min)
     }
 
     /// No point of any piece is further than this from `point`.

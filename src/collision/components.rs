@@ -80,7 +80,7 @@ pub struct SpinningResistance(pub f32);
 /// Makes the colliders at and below this entity report what overlaps them, and push nothing.
 ///
 /// They still count toward their body's mass; give them `Density(0.0)` if they should not. Two sensors
-/// do not see each other.
+/// do not see each other. A closed mesh reports what is inside it, and an open one only what crosses it.
 #[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]

@@ -17,6 +17,8 @@ pub(crate) struct ContactPair {
     /// In the order of the key.
     pub proxies: [ProxyId; 2],
     pub bodies: [BodyId; 2],
+    /// Whether their swept volumes overlap in this tick, and they collide or report overlaps.
+    pub is_near: bool,
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
@@ -35,6 +37,7 @@ impl ContactPair {
             key,
             proxies,
             bodies,
+            is_near: false,
             is_fast: false,
             has_ground: false,
             manifolds: Vec::new(),
@@ -77,16 +80,16 @@ pub(crate) struct ContactGraph {
 }
 
 impl ContactGraph {
-    /// Adds those of `found` that are not here already.
+    /// None of `found` may be here already, but each may be there twice.
     pub fn add_pairs(&mut self, mut found: Vec<ContactPair>) {
         if found.is_empty() {
             return;
         }
         found.sort_unstable_by_key(|pair| pair.key);
+        found.dedup_by_key(|pair| pair.key);
         self.pairs.append(&mut found);
-        // The stable sort merges the two sorted runs in linear time, and leaves an old pair before its double.
+        // The stable sort merges the two sorted runs in linear time.
         self.pairs.sort_by_key(|pair| pair.key);
-        self.pairs.dedup_by_key(|pair| pair.key);
     }
 
     pub fn find(&self, key: PairKey) -> Option<&ContactPair> {

@@ -19,10 +19,11 @@ use super::{
     broad_phase::ProxyId,
     contact_graph::{ContactGraph, ManifoldId},
     convex_pair::scratch::NarrowPhaseScratch,
+    facet_pair::FacetPair,
     manifold::ContactManifold,
     neighbours::{MIN_PROTRUSION, is_buried, surface_of},
     rings::PosedRing,
-    shape_pair::{FacetPair, ShapePair},
+    shape_pair::ShapePair,
     shapes::{
         convex::{Convex, ConvexCore},
         geometry::Geometry,
@@ -278,7 +279,7 @@ fn correct_group(
                 0 => ([ghost.facet, shape.posed()], contact),
                 _ => ([shape.posed(), ghost.facet], contact.flipped()),
             };
-            let facets = FacetPair { shapes, facets: ghost.manifold.record.key.facets, contact };
+            let facets = FacetPair::new(shapes, ghost.manifold.record.key.facets, contact);
             ContactManifold::new(&pair, ghost.manifold.proxies, facets, DVec3::ZERO, dt)
         });
         corrections.push(Correction { id, ground_side, replacement });

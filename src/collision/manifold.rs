@@ -5,8 +5,9 @@ use bevy::math::DVec3;
 use super::{
     broad_phase::ProxyId,
     convex_pair::points::{ContactPoint, ContactPoints},
+    facet_pair::FacetPair,
     record::{ManifoldRecord, PairKey},
-    shape_pair::{FacetPair, ShapePair},
+    shape_pair::ShapePair,
     shapes::posed::SurfaceAnchor,
     tolerances::{LINEAR_SLOP, MAX_POINTS},
 };
@@ -27,6 +28,7 @@ pub(crate) struct ContactManifold {
     /// The Y axis of each shape, which is a wheel's axle.
     pub axes: [DVec3; 2],
     pub is_ball: [bool; 2],
+    pub is_oval: [bool; 2],
     /// Whether the two are seen along Z.
     pub is_planar: bool,
     pub size: f64,
@@ -41,7 +43,7 @@ impl ContactManifold {
         sweep_offset: DVec3,
         dt: f64,
     ) -> Self {
-        let ([a, b], FacetPair { shapes, facets, contact }) = (pair.colliders, facets);
+        let ([a, b], FacetPair { shapes, facets, contact, .. }) = (pair.colliders, facets);
         let key = PairKey::new(a.piece, b.piece).with_facets(facets);
         let mut manifold = Self {
             record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
@@ -51,6 +53,7 @@ impl ContactManifold {
             anchors: [[SurfaceAnchor::default(); 2]; _],
             axes: shapes.map(|shape| shape.rotation * DVec3::Y),
             is_ball: shapes.map(|shape| shape.convex.is_ball()),
+            is_oval: shapes.map(|shape| shape.convex.is_oval()),
             is_planar: pair.is_planar(),
             size: pair.size,
         };
@@ -87,10 +90,16 @@ impl ContactManifold {
 
     /// Takes over the forces of the same contact on the last tick, for warm starting.
     pub fn inherit(&mut self, old: &ManifoldRecord) {
-        (self.record.forces, self.record.torque) = (old.forces, old.torque);
+        self.record.take_forces(old);
         // Once touching, a contact has to open a little to end, so that a resting one does not flicker.
         let is_still_near = self.separation() <= LINEAR_SLOP * self.size;
         self.record.is_touching |= old.is_touching && is_still_near && !self.record.is_sensor;
+    }
+
+    /// Whether a point runs round an oval or a rim as its body rocks, so that a straight drift sinks in.
+    pub fn is_rocking(&self) -> bool {
+        let anchors = self.anchors[..self.geometry.points.len()].as_flattened();
+        self.is_oval != [false; 2] || anchors.iter().any(|anchor| anchor.wheel_radius > 0.0)
     }
 
     /// The least separation at the start of the tick.

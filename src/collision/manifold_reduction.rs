@@ -7,11 +7,15 @@ use bevy::math::DVec3;
 
 use super::{
     convex_pair::points::{ContactPoint, ContactPoints},
+    facet_pair::FacetPair,
     manifold::ContactManifold,
-    shape_pair::{FacetPair, ShapePair},
+    shape_pair::ShapePair,
     shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, SAME_NORMAL, SAME_POINT},
 };
+
+/// Where two faces meet, the normal may be that of either, and they are never quite level. Within this cosine they are one.
+const SAME_FACE: f64 = 1.0 - 2e-5;
 
 /// Merges those of a pair's `manifolds` that lie in one plane, each into the first of them.
 pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Vec<ContactManifold>, dt: f64) {
@@ -30,12 +34,17 @@ pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Vec<ContactManifo
     }));
 }
 
+fn is_face(manifold: &ContactManifold) -> bool {
+    manifold.geometry.points.len() > 2
+}
+
 fn is_coplanar(one: &ContactManifold, other: &ContactManifold, mesh_side: usize) -> bool {
     let normal = one.geometry.normal;
     let level =
         |it: &ContactManifold| normal.dot(it.on_each_shape(&it.geometry.points[0])[mesh_side]);
+    let least_cosine = if is_face(one) && is_face(other) { SAME_FACE } else { SAME_NORMAL };
     one.record.key.facets[1 - mesh_side] == other.record.key.facets[1 - mesh_side]
-        && normal.dot(other.geometry.normal) > SAME_NORMAL
+        && normal.dot(other.geometry.normal) > least_cosine
         && (level(one) - level(other)).abs() <= LINEAR_SLOP * one.size
 }
 
@@ -45,7 +54,11 @@ fn merge(
     mesh_side: usize,
     dt: f64,
 ) -> Option<ContactManifold> {
-    let (first, normal) = (&group[0], group[0].geometry.normal);
+    // The others may be from the edges of triangles beside it, and lean a little.
+    let deepest =
+        group.iter().min_by(|one, other| one.separation().total_cmp(&other.separation()))?;
+    let first = &group[0];
+    let normal = if is_face(first) { first } else { deepest }.geometry.normal;
     let mut candidates = Vec::new();
     for manifold in group {
         // The triangles may have been hit at different times, so each point is taken back to the start of
@@ -65,7 +78,7 @@ fn merge(
     Some(ContactManifold::new(
         pair,
         first.proxies,
-        FacetPair { shapes, facets, contact },
+        FacetPair::new(shapes, facets, contact),
         DVec3::ZERO,
         dt,
     ))

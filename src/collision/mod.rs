@@ -14,6 +14,7 @@ pub(crate) mod contact_graph;
 pub(crate) mod contacts;
 pub(crate) mod convex_pair;
 pub(crate) mod events;
+pub(crate) mod facet_pair;
 pub(crate) mod fingerprint;
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;

@@ -10,11 +10,12 @@ use super::{
         points::{ContactPoint, ContactPoints},
         scratch::NarrowPhaseScratch,
     },
+    facet_pair::FacetPair,
     internal_edges::{correct_internal_edges, is_ground_for},
     manifold::ContactManifold,
     manifold_reduction::merge_coplanar,
     record::{ManifoldRecord, find_record, records_of_pair},
-    shape_pair::{FacetPair, ShapePair},
+    shape_pair::ShapePair,
     shapes::geometry::Geometry,
     time_of_impact::sweep,
     tolerances::LINEAR_SLOP,
@@ -51,7 +52,10 @@ pub(crate) fn update_manifolds(
         for pair in pairs {
             pair.manifolds.clear();
             (pair.is_fast, pair.tracked_records) = (false, None);
-            let Some(colliders @ [a, b]) = world.near_colliders(pair) else { continue };
+            if !pair.is_near {
+                continue;
+            }
+            let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
             // A sleeper that anything had come near would have been woken by now.
             let is_asleep = colliders.iter().any(|it| it.body.activity == Activity::Sleeping);
             let is_sensor = a.piece.is_sensor || b.piece.is_sensor;
@@ -88,6 +92,10 @@ pub(crate) fn refresh_manifolds(
         for pair in pairs {
             pair.manifolds.clear();
             let colliders = view.colliders(pair.proxies);
+            // Absurd masses or forces can fling a body out of range within a tick.
+            if !colliders.iter().all(|it| it.trajectory.is_in_range(lookahead.time)) {
+                continue;
+            }
             let [a, b] =
                 colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
             if a.overlaps(&b) {
@@ -189,8 +197,7 @@ fn inside_mesh_sensor(pair: &ShapePair, proxies: [ProxyId; 2], dt: f64) -> Optio
             ContactPoints { normal: DVec3::Y, points },
             [a, b].map(|it| it.piece.geometry.facet(0)),
         );
-        let facets =
-            FacetPair { shapes: pair.pose([&convexes[0], &convexes[1]]), facets: [0; 2], contact };
+        let facets = FacetPair::new(pair.pose([&convexes[0], &convexes[1]]), [0; 2], contact);
         ContactManifold::new(pair, proxies, facets, DVec3::ZERO, dt)
     })
 }

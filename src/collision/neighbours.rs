@@ -16,7 +16,7 @@ use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 pub(crate) const MIN_PROTRUSION: f64 = 1e-5;
 
 /// Short of the slop, it must also reach past by this share of its own radius. A true contact may take its
-/// normal from the face of the body, which is never quite level.
+/// normal from the face of the body, which is never quite level. A ball has none.
 const MIN_SLOPE: f64 = 2e-3;
 
 /// Names the surface that a collider is a part of. All that rests is one, and each body that moves is another.
@@ -63,7 +63,9 @@ pub(crate) fn is_buried(
             let protrusion = facet.support_distance(outward) - level;
             (id, number) != (own_id, own_facet)
                 && protrusion > 0.0
-                && (protrusion > slop || protrusion > MIN_SLOPE * convex.bounding_radius())
+                && (manifold.is_ball[1 - side]
+                    || protrusion > slop
+                    || protrusion > MIN_SLOPE * convex.bounding_radius())
                 && facet.distance_to(point) <= slop
         };
         is_buried = match &other.piece.geometry {

@@ -117,6 +117,17 @@ impl ManifoldRecord {
         Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
     }
 
+    /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
+    /// would make friction of it.
+    pub fn take_forces(&mut self, old: &Self) {
+        (self.forces, self.torque) = (old.forces, old.torque);
+        for (_, force) in self.forces.iter_mut().flatten() {
+            let pressure = force.dot(old.normal);
+            *force = self.normal * pressure
+                + (*force - old.normal * pressure).reject_from_normalized(self.normal);
+        }
+    }
+
     /// Whether it ended its tick pressed together.
     pub fn is_pressed(&self) -> bool {
         self.forces.iter().flatten().any(|&(_, force)| force != Vec3::ZERO)

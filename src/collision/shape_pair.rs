@@ -4,10 +4,8 @@ use bevy::math::{DAffine3, DVec3};
 
 use super::{
     body_proxy::ColliderRef,
-    convex_pair::{
-        points::{ContactPoint, ContactPoints},
-        scratch::NarrowPhaseScratch,
-    },
+    convex_pair::{points::ContactPoint, scratch::NarrowPhaseScratch},
+    facet_pair::{FacetPair, without_false_links},
     rings::{PosedRing, focus_on},
     shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
     time_of_impact::comes_within,
@@ -24,15 +22,6 @@ pub(crate) struct ShapePair<'a> {
     /// Shapes that are further apart than this at the start cannot meet.
     pub margin: f64,
     pub size: f64,
-}
-
-/// Two convex shapes within the margin of each other.
-#[derive(Clone)]
-pub(crate) struct FacetPair<'a> {
-    pub shapes: [PosedConvex<'a>; 2],
-    /// The triangle of a mesh or the link of a ring that each is, or else zero.
-    pub facets: [u32; 2],
-    pub contact: ContactPoints,
 }
 
 /// One convex shape of a piece, and its number.
@@ -70,10 +59,14 @@ impl<'a> ShapePair<'a> {
         self.colliders[0].turning_distance() + self.colliders[1].turning_distance()
     }
 
-    /// Whether they may move past each other by more than [`FAST_MOTION`].
-    pub fn is_fast(&self) -> bool {
+    /// How far their surfaces may move past each other, but for falling.
+    pub fn motion(&self) -> f64 {
         let [a, b] = self.colliders.map(|collider| collider.trajectory.uncertainty);
-        self.travel.length() + self.turning_distance() + (a + b) > FAST_MOTION * self.size
+        self.travel.length() + self.turning_distance() + (a + b)
+    }
+
+    pub fn is_fast(&self) -> bool {
+        self.motion() > FAST_MOTION * self.size
     }
 
     /// Whether any two facets may meet. A ring counts as a solid disc.
@@ -141,10 +134,14 @@ impl<'a> ShapePair<'a> {
             let needs_links = |side: usize| {
                 !uses_links[side] && pairs.iter().any(|pair| self.is_in_hole(side, pair))
             };
-            match (0..2).find(|&side| needs_links(side)) {
-                Some(side) => uses_links[side] = true,
-                None => return pairs.into_iter().for_each(|pair| visit(scratch, pair)),
+            if let Some(side) = (0..2).find(|&side| needs_links(side)) {
+                uses_links[side] = true;
+                continue;
             }
+            if uses_links != [false; 2] {
+                pairs = without_false_links(&pairs, self.size);
+            }
+            return pairs.into_iter().for_each(|pair| visit(scratch, pair));
         }
     }
 
@@ -156,14 +153,16 @@ impl<'a> ShapePair<'a> {
     ) -> Option<FacetPair<'b>> {
         let mut shapes = self.pose(convexes);
         let mut contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
+        let mut is_askew = false;
         for side in 0..2 {
             if let Some(ring) = PosedRing::of_link(self.colliders[side], facets[side]) {
                 let focus = focus_on(shapes[1 - side], &contact, 1 - side);
+                is_askew |= !ring.can_face(shapes[side], focus);
                 shapes[side] = ring.turn_link(shapes[side], focus);
                 contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
             }
         }
-        Some(FacetPair { shapes, facets, contact })
+        Some(FacetPair { is_askew, ..FacetPair::new(shapes, facets, contact) })
     }
 
     /// Whether `side` is a ring, and the contact with its solid disc is where the ring has no matter.

@@ -39,6 +39,5 @@ pub(crate) const SAME_NORMAL: f64 = 1.0 - 5e-7;
 /// planes that it has at the start say too little of where it will meet.
 pub(crate) const FAST_MOTION: f64 = 0.25;
 
-/// A point that is apart by less than this share of the size has arrived. So all the corners of a flat landing
-/// hit together, though rounding has tilted it.
-pub(crate) const ARRIVED: f64 = 1e-3;
+/// A closing point that is apart by less than this share of the size has arrived, and hits.
+pub(crate) const ARRIVED: f64 = 2e-4;

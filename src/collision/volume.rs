@@ -10,9 +10,6 @@ use super::{
 };
 use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
 
-/// A fat volume lasts a body that keeps its speed for about this many ticks.
-const LOOKAHEAD_TICKS: f64 = 8.0;
-
 /// A fat volume has this share of its piece's radius to spare on each side, for a body that jostles.
 const FAT_MARGIN: f64 = 0.1;
 
@@ -117,16 +114,15 @@ impl BoundingShape {
         self.grown(body, body.turn, orbit + self.margin + body.uncertainty, moves)
     }
 
-    /// More than [`swept_volume`](Self::swept_volume), so that it should still hold some ticks from now.
-    pub fn fat_volume(&self, body: &Trajectory, dt: f64) -> Volume {
+    /// More than [`swept_volume`](Self::swept_volume), so that it should still hold so many `ticks` from now.
+    pub fn fat_volume(&self, body: &Trajectory, dt: f64, ticks: f64) -> Volume {
         if matches!(self.kind, BoundingKind::HalfSpace { .. }) {
             return self.swept_volume(body, dt);
         }
         let turn = if body.turn > TUMBLING_TURN { MAX_TURN } else { body.turn };
-        let orbit =
-            self.center.distance(body.local_pivot) * (body.turn * LOOKAHEAD_TICKS).min(MAX_TURN);
+        let orbit = self.center.distance(body.local_pivot) * (body.turn * ticks).min(MAX_TURN);
         let spare = orbit + self.margin + body.uncertainty + FAT_MARGIN * self.radius;
-        let moves = [body.velocity * (dt * LOOKAHEAD_TICKS), body.acceleration * (dt * dt)];
+        let moves = [body.velocity * (dt * ticks), body.acceleration * (dt * dt)];
         self.grown(body, turn, spare, moves)
     }
 

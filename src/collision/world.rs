@@ -15,6 +15,10 @@ use super::{
 };
 use crate::{body::id::BodyId, math::parallel::par_map};
 
+/// How many ticks a fat volume is made to last. In a crowd a long one makes more pairs than it saves searches.
+const TICKS_AHEAD_IN_A_CROWD: f64 = 4.0;
+const TICKS_AHEAD_IN_FLIGHT: f64 = 8.0;
+
 /// Enough moved proxies to be worth a thread.
 const PROXIES_PER_JOB: usize = 256;
 
@@ -85,7 +89,9 @@ impl CollisionWorld {
         body.trajectory = trajectory.unwrap_or_default();
         for &proxy in &body.proxies {
             match &trajectory {
-                Some(it) if activity.is_moving() => self.broad_phase.place_moving(proxy, it, dt),
+                Some(it) if activity.is_moving() => {
+                    self.broad_phase.place_moving(proxy, it, dt, TICKS_AHEAD_IN_A_CROWD)
+                }
                 Some(it) => self.broad_phase.place_resting(proxy, it),
                 None => self.broad_phase.unplace(proxy),
             }
@@ -97,7 +103,7 @@ impl CollisionWorld {
         let body = &mut self.bodies[id.index()];
         body.trajectory.uncertainty = body.trajectory.uncertainty.max(uncertainty);
         for &proxy in &body.proxies {
-            self.broad_phase.place_moving(proxy, &body.trajectory, dt);
+            self.broad_phase.place_moving(proxy, &body.trajectory, dt, TICKS_AHEAD_IN_A_CROWD);
         }
     }
 
@@ -106,8 +112,35 @@ impl CollisionWorld {
     #[inline]
     pub fn place_by_estimate(&mut self, id: BodyId, estimate: &Trajectory, dt: f64) {
         for &proxy in &self.bodies[id.index()].proxies {
-            self.broad_phase.place_moving(proxy, estimate, dt);
+            self.broad_phase.place_moving(proxy, estimate, dt, TICKS_AHEAD_IN_FLIGHT);
         }
+    }
+
+    /// Adds the swept volume that `estimate` gives each proxy of a body to `found`, for as long as their fat volumes
+    /// still serve. Returns whether all did.
+    #[inline]
+    pub fn sweep_within_fat(
+        &self,
+        id: BodyId,
+        estimate: &Trajectory,
+        dt: f64,
+        found: &mut Vec<(ProxyId, Volume)>,
+    ) -> bool {
+        self.body(id).proxies.iter().all(|&id| {
+            let proxy = &self.broad_phase[id];
+            let swept = proxy.shape.swept_volume(estimate, dt);
+            let serves = proxy.fat_serves(&swept, estimate, dt);
+            if serves {
+                found.push((id, swept));
+            }
+            serves
+        })
+    }
+
+    /// `swept` must be from [`sweep_within_fat`](Self::sweep_within_fat).
+    #[inline]
+    pub fn set_swept(&mut self, id: ProxyId, swept: Volume) {
+        self.broad_phase.set_swept(id, swept);
     }
 
     /// Drops the pairs that have parted, and adds those of the proxies that have moved.
@@ -124,7 +157,9 @@ impl CollisionWorld {
             let mut found = Vec::new();
             for &id in moved {
                 self.broad_phase.query(&self.broad_phase[id].fat, |other| {
-                    found.extend(self.ordered_pair(id, other));
+                    found.extend(
+                        self.ordered_pair(id, other).filter(|it| graph.find(it.key).is_none()),
+                    );
                 });
             }
             found

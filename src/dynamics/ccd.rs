@@ -10,8 +10,9 @@ use crate::{
         broad_phase::ProxyId,
         contact_graph::ContactGraph,
         convex_pair::scratch::NarrowPhaseScratch,
+        facet_pair::FacetPair,
         record::PairKey,
-        shape_pair::{FacetPair, ShapePair},
+        shape_pair::ShapePair,
         time_of_impact::sweep,
         tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH},
         volume::Volume,
@@ -84,13 +85,19 @@ fn find_strays(context: &DynamicsContext) -> Vec<Stray> {
     let (mut strays, dt) = (Vec::new(), context.dt());
     for &id in context.bodies.prepared.iter().filter(|&&id| solved(context, id).is_some()) {
         let (body, travel) = (context.world.body(id), travel(context, id));
-        let expected =
-            body.trajectory.velocity * dt + body.trajectory.acceleration * (dt * dt / 2.0);
+        // Its volumes cover any part of its fall, since something may hold it up.
+        let (change, fall) =
+            (travel - body.trajectory.velocity * dt, body.trajectory.acceleration * (dt * dt));
+        let fallen = change.dot(fall) / fall.length_squared().max(f64::MIN_POSITIVE);
+        let deflection = change.distance(fall * fallen.clamp(0.0, 1.0));
+        if deflection <= (FAST_MOTION * body.colliders.least_size).max(body.trajectory.uncertainty)
+        {
+            continue;
+        }
         for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {
             let collider = context.world.collider(proxy);
             if !collider.piece.is_sensor
-                && travel.distance(expected)
-                    > (FAST_MOTION * collider.piece.size).max(body.trajectory.uncertainty)
+                && deflection > FAST_MOTION * collider.piece.size
                 && let Volume::Box(start) = collider.proxy.shape.volume(&body.trajectory)
             {
                 let end = Bounds { min: start.min + travel, max: start.max + travel };
@@ -121,7 +128,7 @@ fn time_of_hit(
     }
     let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);
     let slop = LINEAR_SLOP * pair.size;
-    pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact }| {
+    pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact, .. }| {
         let key = key.with_facets(facets).ordered();
         if known.is_some_and(|pair| pair.manifolds.iter().any(|it| it.record.key == key)) {
             // The solver has seen to this one, unless it ran out of iterations and let the centre slip by.

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
-    anticipation::{MAX_HITS_IN_A_ROW, anticipate_hits},
+    anticipation::{MAX_HITS_IN_A_ROW, MovingPair, SmallNeighbour, anticipate_hits},
     context::DynamicsContext,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         manifold::ContactManifold,
         narrow_phase::{Lookahead, find_manifolds, update_manifolds},
         shape_pair::ShapePair,
-        tolerances::LINEAR_SLOP,
+        tolerances::{LINEAR_SLOP, SPECULATIVE_MARGIN},
         world::CollisionWorld,
     },
     math::parallel::par_map,
@@ -59,7 +59,7 @@ pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut context: DynamicsC
         context.wake_disturbed();
         context.world.update_pairs(&mut graph);
         let (world, bodies, dt) = (&*context.world, &*context.bodies, context.dt());
-        let jobs = par_map(graph.pairs.chunks(PAIRS_PER_JOB).enumerate(), |(job, pairs)| {
+        let jobs = par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB).enumerate(), |(job, pairs)| {
             near_pairs(pairs, job * PAIRS_PER_JOB, world, bodies, dt)
         });
         if jobs.iter().any(|job| !job.unprepared.is_empty()) {
@@ -75,8 +75,11 @@ pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut context: DynamicsC
             touched.into_iter().for_each(|id| context.wake_island(id));
             continue;
         }
-        let fast = jobs.iter().flat_map(|job| &job.fast).map(|&it| &graph.pairs[it]);
-        if hits_in_a_row == MAX_HITS_IN_A_ROW || !anticipate_hits(fast, &mut context) {
+        let moving = jobs.iter().flat_map(|job| &job.moving);
+        let neighbours = jobs.iter().flat_map(|job| &job.small_neighbours);
+        if hits_in_a_row == MAX_HITS_IN_A_ROW
+            || !anticipate_hits(&graph, moving, neighbours, &mut context)
+        {
             break;
         }
         hits_in_a_row += 1;
@@ -90,14 +93,15 @@ pub(crate) fn find_pairs(mut graph: ResMut<ContactGraph>, mut context: DynamicsC
 struct NearPairs {
     /// The bodies in them that are yet to be prepared.
     unprepared: Vec<BodyId>,
-    /// The indices of the solid ones that have a sleeper, and of the other solid ones that are fast.
+    /// The indices of the solid ones that have a sleeper.
     with_sleeper: Vec<usize>,
-    fast: Vec<usize>,
+    moving: Vec<MovingPair>,
+    small_neighbours: Vec<SmallNeighbour>,
 }
 
-/// `first` is the index of the first of `pairs`.
+/// Marks which of `pairs` are near. `first` is the index of the first of them.
 fn near_pairs(
-    pairs: &[ContactPair],
+    pairs: &mut [ContactPair],
     first: usize,
     world: &CollisionWorld,
     bodies: &Bodies,
@@ -105,7 +109,9 @@ fn near_pairs(
 ) -> NearPairs {
     let mut near = NearPairs::default();
     for (index, pair) in (first..).zip(pairs) {
-        let Some(colliders) = world.near_colliders(pair) else { continue };
+        let colliders = world.near_colliders(pair);
+        pair.is_near = colliders.is_some();
+        let Some(colliders) = colliders else { continue };
         for ColliderRef { body, proxy, .. } in colliders {
             if body.activity.is_moving() && bodies[proxy.body].prepared_index.is_none() {
                 near.unprepared.push(proxy.body);
@@ -116,8 +122,20 @@ fn near_pairs(
         }
         if colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
             near.with_sleeper.push(index);
-        } else if ShapePair::new(colliders, dt).is_fast() {
-            near.fast.push(index);
+            continue;
+        }
+        let shapes = ShapePair::new(colliders, dt);
+        let restitution =
+            colliders[0].piece.material.combine(colliders[1].piece.material).restitution;
+        let max_deflection = (1.0 + restitution) * shapes.motion();
+        if max_deflection > SPECULATIVE_MARGIN * shapes.size {
+            near.moving.push(MovingPair { index, max_deflection });
+        }
+        for collider in colliders.iter().filter(|it| it.body.activity == Activity::Dynamic) {
+            if shapes.size < collider.body.colliders.least_size {
+                near.small_neighbours
+                    .push(SmallNeighbour { body: collider.proxy.body, size: shapes.size });
+            }
         }
     }
     near

@@ -8,6 +8,8 @@ use bevy::{
     ecs::query::QueryData,
     math::{DQuat, DVec3},
     prelude::*,
+    tasks::ComputeTaskPool,
+    utils::Parallel,
 };
 
 use super::context::DynamicsContext;
@@ -18,10 +20,12 @@ use crate::{
     },
     collision::{
         SleepingDisabled,
-        body_proxy::Activity,
+        body_proxy::{Activity, BodyProxy},
+        broad_phase::ProxyId,
         colliders::Colliders,
         parent_velocity::ParentVelocity,
         trajectory::{MAX_TURN, Trajectory},
+        volume::Volume,
     },
     forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
     mass::{RigidBody, parts::PackedMass},
@@ -30,6 +34,9 @@ use crate::{
 
 /// The share by which an estimate is widened, for the rounding of the `f32` values that it is made from.
 const ROUNDING: f64 = 1e-5;
+
+/// Enough bodies to be worth waking a thread for.
+const WORTH_THREADS: usize = 2048;
 
 #[derive(QueryData)]
 pub(crate) struct FlyingBody {
@@ -55,6 +62,10 @@ impl FlyingBodyItem<'_, '_> {
         !self.is_sleeping_disabled
             && (self.momentum.0 == Vec3::ZERO || self.angular_velocity.0 == Vec3::ZERO)
             && self.linear.is_none_or(|(velocity, ..)| velocity.0 == Vec3::ZERO)
+    }
+
+    fn local_pose(&self) -> (DVec3, DQuat) {
+        (self.transform.translation.as_dvec3(), unit(self.transform.rotation.as_dquat()))
     }
 
     /// `origin` and `rotation` are its world pose.
@@ -84,29 +95,68 @@ impl FlyingBodyItem<'_, '_> {
     }
 }
 
+/// What one thread has found of the bodies in free flight.
+#[derive(Default)]
+pub(crate) struct Flights {
+    /// The new swept volumes of the proxies that are still within their fat ones.
+    contained: Vec<(ProxyId, Volume)>,
+    /// The bodies that need more than that.
+    others: Vec<Entity>,
+}
+
 /// Places every awake body that has not been prepared, and prepares those that no estimate will do for.
+///
+/// Most only need a new swept volume, and that is worked out over the compute pool.
 pub(crate) fn place_flying_bodies(
     flying: Query<FlyingBody, (With<Colliders>, Without<Static>, Without<Sleeping>)>,
     gravity: Option<Res<Gravity>>,
+    mut flights: Local<Parallel<Flights>>,
     mut context: DynamicsContext,
 ) {
     context.clear_caches();
     let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), context.dt());
     let since_step = context.preparer.reader.stage_ticks.since_step();
-    for body in &flying {
-        let Some(id) = context.bodies.id(body.entity) else { continue };
-        if context.bodies[id].prepared_index.is_some() {
-            continue;
-        }
+    let estimate = |body: &FlyingBodyItem, proxy: &BodyProxy, pose: Option<(DVec3, DQuat)>| {
         // A marked body has been edited or pushed in ways that its components may not show.
         let is_marked = is_marked_for_scalar_step(body.inverse_tensor.last_changed(), since_step);
-        let is_flying = context.world.body(id).activity == Activity::Dynamic;
-        let estimate = (is_flying && !is_marked && !body.may_be_still())
-            .then(|| world_pose(&body, &mut context))
-            .flatten()
+        pose.filter(|_| proxy.activity == Activity::Dynamic && !is_marked && !body.may_be_still())
             .map(|pose| body.estimate(pose, gravity, dt))
-            .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite());
-        match estimate {
+            .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite())
+    };
+
+    let (bodies, world) = (&*context.bodies, &*context.world);
+    let sort = |found: &mut Flights, body: FlyingBodyItem| {
+        let Some(id) = bodies.id(body.entity).filter(|&id| bodies[id].prepared_index.is_none())
+        else {
+            return;
+        };
+        let estimate =
+            estimate(&body, world.body(id), (!body.has_parent).then(|| body.local_pose()));
+        if !estimate.is_some_and(|it| world.sweep_within_fat(id, &it, dt, &mut found.contained)) {
+            found.others.push(body.entity);
+        }
+    };
+    if flying.iter().len() < WORTH_THREADS || ComputeTaskPool::try_get().is_none() {
+        let found = &mut *flights.borrow_local_mut();
+        flying.iter().for_each(|body| sort(found, body));
+    } else {
+        flying
+            .par_iter()
+            .for_each_init(|| flights.borrow_local_mut(), |found, body| sort(found, body));
+    }
+
+    let mut others = Vec::new();
+    for found in flights.iter_mut() {
+        found.contained.drain(..).for_each(|(proxy, swept)| context.world.set_swept(proxy, swept));
+        others.append(&mut found.others);
+    }
+    others.sort_unstable_by_key(|entity| entity.index());
+    for entity in others {
+        let (Ok(body), Some(id)) = (flying.get(entity), context.bodies.id(entity)) else {
+            continue;
+        };
+        let pose = world_pose(&body, &mut context);
+        match estimate(&body, context.world.body(id), pose) {
             Some(estimate) => context.world.place_by_estimate(id, &estimate, dt),
             None => context.prepare_for_contacts(id),
         }
@@ -115,8 +165,7 @@ pub(crate) fn place_flying_bodies(
 
 /// The body's world origin and rotation. `None` if an ancestor is moving or has no pose.
 fn world_pose(body: &FlyingBodyItem, context: &mut DynamicsContext) -> Option<(DVec3, DQuat)> {
-    let origin = body.transform.translation.as_dvec3();
-    let rotation = unit(body.transform.rotation.as_dquat());
+    let (origin, rotation) = body.local_pose();
     if !body.has_parent {
         return Some((origin, rotation));
     }

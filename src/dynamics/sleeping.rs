@@ -26,6 +26,10 @@ const SECONDS_TO_SLEEP: f32 = 0.5;
 /// A pressed body is still while no point of it moves by more than this share of its size a second.
 const STILL_SPEED: f64 = 0.005;
 
+/// Up to this many times that speed, a tick winds the timer back by a tick and does not reset it. So the twitch of a
+/// manifold that swaps a point keeps nothing awake, but a steady creep does.
+const TWITCH: f64 = 4.0;
+
 /// The islands that fall asleep in this tick, by their indices among the awake ones.
 #[derive(Resource, Default)]
 pub(crate) struct FallingAsleep(Vec<usize>);
@@ -67,29 +71,39 @@ pub(crate) fn update_sleep_timers(
     mut falling_asleep: ResMut<FallingAsleep>,
 ) {
     for (index, island) in islands.awake.iter().enumerate() {
-        let lets_island_sleep = |id: BodyId| {
+        let motion_of_body = |id: BodyId| {
             let (body, proxy) = (&bodies[id], world.body(id));
             let prepared =
                 body.prepared_index.and_then(|it| prepared_bodies.list[it].prepared.as_ref().ok());
             let is_kept_awake =
                 || sleeping_disabled.contains(body.entity) || queue.0.contains_key(&body.entity);
             match (proxy.activity, prepared) {
-                (Activity::Static | Activity::Sleeping, _) => true,
-                (Activity::Stopped, _) => !is_kept_awake(),
-                (Activity::Dynamic, Some(it)) => {
-                    !is_kept_awake() && is_still(it, proxy, time.delta_secs().into())
+                (Activity::Static | Activity::Sleeping, _) => Motion::Still,
+                (Activity::Stopped, _) if !is_kept_awake() => Motion::Still,
+                (Activity::Dynamic, Some(it)) if !is_kept_awake() => {
+                    motion_of(it, proxy, time.delta_secs().into())
                 }
-                (Activity::Kinematic | Activity::Dynamic, _) => false,
+                _ => Motion::Moving,
             }
         };
         let supports = island.edges.iter().flat_map(|edge| edge.bodies);
         let supports = supports.filter(|&id| world.body(id).activity != Activity::Dynamic);
-        let mut still_seconds = 0.0;
-        if island.bodies.iter().copied().chain(supports).all(lets_island_sleep) {
-            // The island has been still for as long as its most recent member has.
-            let timers = island.bodies.iter().map(|&id| bodies[id].still_seconds);
-            still_seconds = timers.fold(f32::INFINITY, f32::min) + time.delta_secs();
+        let mut motion = Motion::Still;
+        for id in island.bodies.iter().copied().chain(supports) {
+            motion = motion.max(motion_of_body(id));
+            if motion == Motion::Moving {
+                break;
+            }
         }
+        // The island has been still for as long as its most recent member has.
+        let timer = || {
+            island.bodies.iter().map(|&id| bodies[id].still_seconds).fold(f32::INFINITY, f32::min)
+        };
+        let still_seconds = match motion {
+            Motion::Still => timer() + time.delta_secs(),
+            Motion::Twitching => (timer() - time.delta_secs()).max(0.0),
+            Motion::Moving => 0.0,
+        };
 
         for &id in &island.bodies {
             bodies[id].still_seconds = still_seconds;
@@ -106,12 +120,20 @@ pub(crate) fn update_sleep_timers(
     }
 }
 
-fn is_still(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> bool {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Motion {
+    Still,
+    Twitching,
+    Moving,
+}
+
+fn motion_of(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> Motion {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
     let parent_velocity = proxy.trajectory.parent_velocity;
     if !prepared.got_impulse {
         // A body that nothing presses on is drifting if it moves at all, however slowly.
-        return parent_velocity == ParentVelocity::default() && stays_put(prepared, dt);
+        let is_still = parent_velocity == ParentVelocity::default() && stays_put(prepared, dt);
+        return if is_still { Motion::Still } else { Motion::Moving };
     }
     let radius = proxy.colliders.bounding_radius(state.local_pivot);
     let speed = (rigid.velocity + parent_velocity.linear).length()
@@ -119,7 +141,11 @@ fn is_still(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> bool {
     // One that is being pushed out of an overlap has no velocity, but still gets somewhere.
     let turn = 2.0 * (rigid.spin.rotation * state.start_rotation.conjugate()).xyz().length();
     let travel = rigid.position.distance(state.start_position) + turn * radius;
-    speed.max(travel / dt) < STILL_SPEED * proxy.colliders.least_size()
+    match speed.max(travel / dt) / (STILL_SPEED * proxy.colliders.least_size) {
+        ..1.0 => Motion::Still,
+        ..TWITCH => Motion::Twitching,
+        _ => Motion::Moving,
+    }
 }
 
 /// Whether a tick of its own forces, spring and motor would leave the body exactly as it is.

@@ -5,9 +5,13 @@ use bevy::math::DVec3;
 
 use crate::collision::tolerances::MAX_POINTS;
 
-/// On a face that slopes by less than this, the deepest point is taken to be the outermost. One from the
-/// middle would cost the manifold a corner.
-const LEVEL: f64 = 1e-3;
+/// A slope that is added to every face in choosing its deepest point. On a level face that point is then always the
+/// same corner. Otherwise it would be whichever the last tick left unsupported, and the body would never rest.
+const TIE_BREAK: DVec3 = DVec3::new(2.4e-3, 1.0e-3, 1.5e-3);
+
+/// A point that adds less than this share to the width of a manifold is on a side, not at a corner. Which such
+/// point is best changes from tick to tick, and that would keep a body from resting.
+const MIN_CORNER: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ContactPoint {
@@ -38,16 +42,18 @@ impl ContactPoints {
             it.separation <= margin && it.separation.is_finite() && it.position.is_finite()
         });
         if candidates.len() > MAX_POINTS {
-            let middle =
-                candidates.iter().map(|it| it.position).sum::<DVec3>() / candidates.len() as f64;
-            let deepest =
-                best(candidates, |it| LEVEL * it.position.distance(middle) - it.separation)?;
+            let deepest = best(candidates, |it| TIE_BREAK.dot(it.position) - it.separation)?;
             let furthest = best(candidates, |it| it.position.distance_squared(deepest.position))?;
             let across = normal.cross(furthest.position - deepest.position);
             let left = best(candidates, |it| across.dot(it.position - deepest.position))?;
             let right = best(candidates, |it| across.dot(deepest.position - it.position))?;
             candidates.clear();
-            candidates.extend([deepest, furthest, left, right]);
+            candidates.extend([deepest, furthest]);
+            let width = across.dot(left.position - right.position);
+            let is_corner = |it: &ContactPoint| {
+                across.dot(it.position - deepest.position).abs() > MIN_CORNER * width
+            };
+            candidates.extend([left, right].into_iter().filter(is_corner));
         }
         let mut points = ArrayVec::<ContactPoint, MAX_POINTS>::new();
         for candidate in candidates {

@@ -27,6 +27,9 @@ use crate::collision::{
 /// well over the rounding, so that a stack keeps to its faces.
 const FACE_BIAS: f64 = 1e-4;
 
+/// An overlap that parry finds deeper than this share of the size is checked along the shapes' own axes.
+const DOUBTFUL_DEPTH: f32 = 0.01;
+
 /// The nearest point of two boxes is looked for if clipping has missed it by this share of the size.
 const MISSED_NEAREST: f64 = 0.05;
 
@@ -188,19 +191,28 @@ impl NarrowPhaseScratch {
         );
         let separation_along =
             |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
-        let (mut nearest, mut normal) = match found {
-            GJKResult::ClosestPoints(nearest, _, normal) if normal.is_normalized() => {
-                (nearest, normal)
-            }
+        let found = match found {
             GJKResult::NoIntersection(n) if separation_along(n) > margin + radii => return None,
-            // Parry says the same when it fails, as it does for a point on a segment.
+            GJKResult::ClosestPoints(nearest, _, n) if n.is_normalized() => Some((nearest, n)),
+            _ => None,
+        };
+        let (mut nearest, mut normal) = match found {
+            Some((nearest, n)) if separation_along(n) > -DOUBTFUL_DEPTH => (nearest, n),
+            // EPA may give up, as for a point on a segment, or give any normal for faces that just touch.
             _ => {
-                let axes = Vec3::AXES.into_iter().flat_map(|axis| [axis, pose.rotation * axis]);
-                let axes =
-                    axes.flat_map(|axis| [axis, -axis]).chain(pose.translation.try_normalize());
-                let n =
+                let face = |shape: &Scaled| face_normal(&shape.feature(Vec3::Y));
+                let own_axes = Vec3::AXES.into_iter().chain(face(first));
+                let other_axes =
+                    Vec3::AXES.into_iter().chain(face(second)).map(|axis| pose.rotation * axis);
+                let axes = own_axes.chain(other_axes).chain(pose.translation.try_normalize());
+                let axes = axes.flat_map(|axis| [axis, -axis]);
+                let widest =
                     axes.max_by(|&m, &n| separation_along(m).total_cmp(&separation_along(n)))?;
-                (second.support_point(&pose, -n) - n * separation_along(n), n)
+                let deepest =
+                    second.support_point(&pose, -widest) - widest * separation_along(widest);
+                found
+                    .filter(|&(_, n)| separation_along(n) >= separation_along(widest))
+                    .unwrap_or((deepest, widest))
             }
         };
 

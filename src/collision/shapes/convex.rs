@@ -115,6 +115,12 @@ impl Convex {
         matches!((&self.core, self.stretch), (ConvexCore::Capsule { half: 0.0, .. }, None))
     }
 
+    /// Whether it is a stretched ball, capsule or cylinder.
+    pub fn is_oval(&self) -> bool {
+        self.stretch.is_some()
+            && matches!(self.core, ConvexCore::Capsule { .. } | ConvexCore::Frustum { .. })
+    }
+
     /// No point of it is further than this from its centre.
     pub fn bounding_radius(&self) -> f64 {
         let along = |axis: Vec3| {

@@ -32,6 +32,9 @@ use crate::{
 /// turned straight about ω.
 const SLOW_TURN: f64 = 1e-3;
 
+/// A hinge on a limit that turns by fewer radians a second than this has only the rounding of its impulses left.
+const RATE_ROUNDING: f64 = 1e-9;
+
 /// What the constraints read and write. Unlike a body's own velocities, these include its parents' motion.
 #[derive(Clone, Copy)]
 pub(crate) struct SolverVelocity {
@@ -177,7 +180,7 @@ impl SolverBody {
             forces: prepared.forces,
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,
-            size: proxy.colliders.least_size(),
+            size: proxy.colliders.least_size,
             bounding_radius: proxy.colliders.bounding_radius(state.local_pivot),
             acceleration: proxy.trajectory.acceleration,
             start_rotation: state.rigid.spin.rotation,
@@ -204,6 +207,11 @@ impl SolverBody {
         if self.is_dynamic() {
             self.rigid.velocity = velocity.linear - self.parent_velocity.linear;
             self.rigid.apply_impulse(DVec3::ZERO, velocity.angular_impulse);
+            if self.drive.as_ref().is_some_and(|drive| drive.limits.contains(&self.rigid.angle))
+                && self.rigid.angular_velocity().length() < RATE_ROUNDING
+            {
+                self.rigid.spin.momentum = DVec3::ZERO;
+            }
         }
         velocity.angular_impulse = DVec3::ZERO;
     }

@@ -13,12 +13,18 @@ use super::{
     step_params::{Impacts, StepParams},
 };
 
+/// What an island may spend on splits in a tick. Each costs its points, a little for each pair, and a fixed amount.
+const SPLIT_BUDGET: usize = 1 << 14;
+const PAIRS_PER_POINT: usize = 8;
+const SPLIT_COST: usize = 8;
+
 /// With no splits left, the most times that a substep looks for what its impacts have sent bodies toward.
 const MAX_EARLY_IMPACTS: usize = 4;
 
 pub(crate) struct Drift<'a> {
     params: &'a StepParams,
-    splits_left: u32,
+    /// What is left of [`SPLIT_BUDGET`].
+    budget: usize,
     points: Vec<ImpactPoint>,
 }
 
@@ -29,7 +35,11 @@ impl<'a> Drift<'a> {
         constraints: &mut [&mut dyn Constraints],
         params: &'a StepParams,
     ) -> Self {
-        let mut drift = Self { params, splits_left: params.splits, points: Vec::new() };
+        let mut drift = Self {
+            params,
+            budget: if params.can_split { SPLIT_BUDGET } else { 0 },
+            points: Vec::new(),
+        };
         drift.update(bodies, constraints);
         if params.impacts != Impacts::Off {
             drift.impact(bodies, constraints, 0.0);
@@ -44,7 +54,7 @@ impl<'a> Drift<'a> {
             (self.params.substep, self.params.impacts != Impacts::Off);
         while time_left > 0.0 {
             let mut time = time_left;
-            if has_impacts && self.splits_left > 0 {
+            if has_impacts && self.budget > 0 {
                 if self.impact(bodies, constraints, time_left) {
                     self.gather(bodies, constraints);
                 }
@@ -53,7 +63,11 @@ impl<'a> Drift<'a> {
                 time = arrivals
                     .chain(constraints.iter().map(|kind| kind.max_drift()))
                     .fold(time, f64::min);
-                self.splits_left -= u32::from(time < time_left);
+                if time < time_left {
+                    let cost =
+                        SPLIT_COST + self.points.len() + self.params.pair_count / PAIRS_PER_POINT;
+                    self.budget = self.budget.saturating_sub(cost);
+                }
             } else if has_impacts {
                 for _ in 0..MAX_EARLY_IMPACTS {
                     if !self.impact(bodies, constraints, time_left) {
@@ -71,7 +85,7 @@ impl<'a> Drift<'a> {
     }
 
     fn update(&self, bodies: &SolverBodies, constraints: &mut [&mut dyn Constraints]) {
-        constraints.iter_mut().for_each(|kind| kind.update(bodies, self.splits_left > 0));
+        constraints.iter_mut().for_each(|kind| kind.update(bodies, self.budget > 0));
     }
 
     /// Replaces the points. Returns where those of each kind end.
@@ -95,7 +109,7 @@ impl<'a> Drift<'a> {
         constraints: &mut [&mut dyn Constraints],
         time_left: f64,
     ) -> bool {
-        let (ends, can_split) = (self.gather(bodies, constraints), self.splits_left > 0);
+        let (ends, can_split) = (self.gather(bodies, constraints), self.budget > 0);
         let early_by = if can_split { 0.0 } else { time_left };
         if !resolve_impacts(bodies, &mut self.points, time_left, early_by) {
             return false;

@@ -15,6 +15,7 @@ use super::{
     },
     hinges::HingeConstraints,
     lanes::Lanes,
+    precision::choose_step_params,
     scratch::ScratchPool,
     step_params::StepParams,
     substeps::run_substeps,
@@ -92,8 +93,16 @@ pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsla
         }
     }
 
-    let motion = PairMotion::new(&pairs, &contacts, &states, inputs.world, inputs.graph, inputs.dt);
-    let params = StepParams::new(&states, &contacts, &motion, inputs.dt);
+    let motion = PairMotion::new(
+        &pairs,
+        &contacts,
+        &states,
+        inputs.world,
+        inputs.graph,
+        inputs.records,
+        inputs.dt,
+    );
+    let params = choose_step_params(&states, &contacts, &motion, inputs.dt);
     let tracked_pairs = select_tracked(pairs, &motion, inputs.world, inputs.graph);
     contacts.retain(|contact| {
         tracked_pairs.binary_search_by_key(&contact.id.pair, |pair| pair.id).is_err()
@@ -135,7 +144,7 @@ fn by_color<'a, 'b>(
     let colors = color_edges(edges, bodies.len(), |body| bodies[body].is_dynamic());
     let mut colored: Vec<_> = colors.into_iter().zip(contacts).collect();
     // Lanes cost as much as the one with the most points, so like go with like.
-    colored.sort_by_key(|(color, contact)| (*color, contact.manifold.geometry.points.len()));
+    colored.sort_by_cached_key(|(color, contact)| (*color, contact.manifold.geometry.points.len()));
     let colors = colored.chunk_by(|(one, _), (other, _)| one == other);
     colors.map(|color| color.iter().map(|&(_, contact)| contact).collect()).collect()
 }

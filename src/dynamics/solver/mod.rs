@@ -12,6 +12,7 @@ pub(crate) mod impacts;
 pub(crate) mod island;
 pub(crate) mod lanes;
 
+pub(crate) mod precision;
 pub(crate) mod scratch;
 pub(crate) mod softness;
 pub(crate) mod step_params;

@@ -104,7 +104,8 @@ mod tests {
             max_iterations: 8,
             tolerance: 0.0,
             impacts: Impacts::Off,
-            splits: 0,
+            can_split: false,
+            pair_count: 1,
         };
         run_substeps(&mut bodies, &mut [&mut Rod { h: params.substep }], &params);
         let after_one_radian = DVec3::new(1_f64.cos(), 1_f64.sin(), 0.0);

@@ -39,6 +39,10 @@ const MIN_HIT_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
 pub(crate) const MIN_HIT_TRAVEL: f64 = 2e-3;
 pub(crate) const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 
+/// A rocking point that has sunk in leaves fast enough to come out this many times in a substep, since a drift
+/// may be only a part of one.
+const RECOVERIES_PER_SUBSTEP: f64 = 16.0;
+
 /// A manifold within its island.
 pub(crate) struct IslandContact<'a> {
     pub id: ManifoldId,
@@ -130,6 +134,8 @@ pub(crate) struct ContactConstraint<R> {
     pub restitution: R,
     /// A point that closes faster than this is an impact. It is infinite where there are none.
     pub hit_speed: R,
+    /// One for a manifold that [rocks](ContactManifold::is_rocking), and else zero.
+    pub rocking: R,
     pub rolling_resistance: R,
     pub spinning_resistance: R,
     /// The share of the gap between the two surfaces that the first body's anchor is stretched across.
@@ -181,6 +187,7 @@ impl<R: Lanes> ContactConstraint<R> {
             size: zero,
             friction: zero,
             restitution: zero,
+            rocking: zero,
             hit_speed: zero.splat(f64::INFINITY),
             rolling_resistance: zero,
             spinning_resistance: zero,
@@ -223,6 +230,7 @@ impl<R: Lanes> ContactConstraint<R> {
         for (field, value) in [
             (&mut self.point_count, manifold.geometry.points.len() as f64),
             (&mut self.size, manifold.size),
+            (&mut self.rocking, f64::from(params.impacts != Impacts::Off && manifold.is_rocking())),
             (&mut self.friction, material.friction),
             (&mut self.restitution, material.restitution),
             (&mut self.hit_speed, contact.hit_speed(params)),
@@ -291,8 +299,10 @@ impl<R: Lanes> ContactConstraint<R> {
             let anchors =
                 [vector_lane(&point.anchors[0], lane), vector_lane(&point.anchors[1], lane)];
             // A pressed point always closes a little, as on a curve. That is no hit unless it would sink in.
-            let sinking =
-                if value(&point.normal_impulse) > 0.0 { LINEAR_SLOP * size / h } else { 0.0 };
+            let sunk =
+                (-value(&point.separation) - LINEAR_SLOP * size).max(0.0) * value(&self.rocking);
+            let is_held = value(&point.normal_impulse) > 0.0 && sunk == 0.0;
+            let sinking = if is_held { LINEAR_SLOP * size / h } else { 0.0 };
             ImpactPoint {
                 bodies: [self.bodies[0][lane], self.bodies[1][lane]],
                 normal,
@@ -304,6 +314,7 @@ impl<R: Lanes> ContactConstraint<R> {
                 restitution: value(&self.restitution),
                 hit_speed,
                 first_hit_speed: hit_speed.max(sinking),
+                recovery_speed: RECOVERIES_PER_SUBSTEP * sunk / h,
                 impulse: DVec3::ZERO,
             }
         })

@@ -53,7 +53,7 @@ impl<R: Lanes> ContactConstraint<R> {
             let mut target = R::select(is_apart, point.separation * -per_h, zero);
             let velocity = b.at(point.anchors[1]) - a.at(point.anchors[0]);
             let (speed, is_idle) = (velocity.dot(normal), point.normal_impulse.is_zero());
-            // An idle point that is closing fast is left to hit during the drift, and one that is apart is
+            // Where there are impacts, an idle point that is closing fast is left to hit during the drift, and one that is apart is
             // left until the next substep, so that neither acts before it touches.
             let is_waiting = if pass == Pass::Biased {
                 let depth = (-point.separation).min(self.size * MAX_BIAS_DEPTH);
@@ -61,7 +61,8 @@ impl<R: Lanes> ContactConstraint<R> {
                 mass_scale = R::select(is_apart, one, one.splat(Softness::CONTACT.mass_scale));
                 is_idle & speed.less(-self.hit_speed) & depth.less(self.size * LINEAR_SLOP)
             } else {
-                is_idle & (self.size * ARRIVED).less(point.separation)
+                let has_impacts = self.hit_speed.less(zero.splat(f64::INFINITY));
+                is_idle & has_impacts & (self.size * ARRIVED).less(point.separation)
             };
             let rigid_impulse = point.normal_impulse + point.normal_mass * (target - speed);
             let rigid_impulse = R::select(is_waiting, zero, rigid_impulse);

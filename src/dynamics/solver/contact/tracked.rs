@@ -16,6 +16,10 @@ use crate::{
         contact_graph::{ContactGraph, ContactPair, PairId},
         narrow_phase::{Lookahead, refresh_manifolds},
         record::{ManifoldRecord, records_of_pair},
+        shapes::{
+            convex::{Convex, ConvexCore},
+            geometry::Geometry,
+        },
         view::{MovedBody, WorldView},
         world::CollisionWorld,
     },
@@ -28,8 +32,14 @@ use crate::{
 };
 
 /// A drift assumes that each point moves in a straight line. It ends before turning has taken one further from
-/// that line than this share of the size.
+/// that line than this share of the size, plus half of the gap that it has.
 const MAX_ARC_HEIGHT: f64 = 0.01;
+
+/// The share of the size that a corner which is in no manifold may sink by in a drift.
+const MAX_UNSEEN_DEPTH: f64 = 0.2;
+
+/// The most radians that a body turns by in a drift, after which other corners would be its nearest.
+const MAX_DRIFT_TURN: f64 = 0.25;
 
 /// A pair of an island, and the indices of its bodies there.
 #[derive(Clone, Copy)]
@@ -44,7 +54,7 @@ pub(crate) struct TrackedContacts<'a> {
     pairs: &'a [IslandPair],
     /// A copy of each of those pairs, with its present manifolds.
     graph: ContactGraph,
-    /// Those of their bodies that move, and each one's index in the island and largest turn in a drift.
+    /// Those of their bodies that move, in two lists with one order.
     moved: Vec<MovedBody>,
     movers: Vec<Mover>,
     /// One for each manifold.
@@ -60,9 +70,10 @@ pub(crate) struct TrackedContacts<'a> {
 }
 
 struct Mover {
+    /// In the island.
     index: usize,
-    /// In radians.
-    max_turn: f64,
+    /// Whether turning moves its surface, as it does for all but a ball.
+    can_swing: bool,
 }
 
 impl<'a> TrackedContacts<'a> {
@@ -81,19 +92,14 @@ impl<'a> TrackedContacts<'a> {
             copies.push(ContactPair { has_ground, ..ContactPair::new(key, proxies, ids) });
             latest.extend(records_of_pair(records, key));
             let colliders = proxies.map(|proxy| world.collider(proxy));
-            let size = colliders[0].size_with(colliders[1]);
+
             for (collider, index) in colliders.into_iter().zip(pair.bodies) {
-                // An arc of θ at a radius r strays from its tangent by r·θ²/2.
-                let radius = collider.proxy.shape.turning_radius(collider.trajectory);
-                let mover =
-                    Mover { index, max_turn: (2.0 * MAX_ARC_HEIGHT * size / radius).sqrt() };
+                let mover = Mover { index, can_swing: collider.turning_radius() > 0.0 };
                 let moved = MovedBody { id: collider.proxy.body, trajectory: *collider.trajectory };
                 movers.extend((index != SolverBodies::FIXED).then_some((moved, mover)));
             }
         }
-        movers.sort_by(|one, other| {
-            one.0.id.cmp(&other.0.id).then(one.1.max_turn.total_cmp(&other.1.max_turn))
-        });
+        movers.sort_by_key(|(moved, mover)| (moved.id, !mover.can_swing));
         movers.dedup_by_key(|(moved, _)| moved.id);
         let (moved, movers) = movers.into_iter().unzip();
         Self {
@@ -119,10 +125,7 @@ impl<'a> TrackedContacts<'a> {
         }
         for last in &self.latest {
             match self.totals.binary_search_by_key(&last.key, |total| total.key) {
-                Ok(index) => {
-                    (self.totals[index].forces, self.totals[index].torque) =
-                        (last.forces, last.torque)
-                }
+                Ok(index) => self.totals[index].take_forces(last),
                 Err(index) => {
                     self.totals.insert(index, ManifoldRecord { is_touching: false, ..*last })
                 }
@@ -154,10 +157,11 @@ impl<'a> TrackedContacts<'a> {
         if self.max_drift.is_finite() {
             self.retire(true);
         }
-        let until_turned =
-            |mover: &Mover| mover.max_turn / bodies.velocities[mover.index].angular.length();
-        let limits = self.movers.iter().filter(|_| can_split).map(until_turned);
-        self.max_drift = limits.fold(self.params.substep, f64::min);
+        let spin = |index: usize| bodies.velocities[index].angular.length();
+        let swinging = self.movers.iter().filter(|mover| can_split && mover.can_swing);
+        self.max_drift = swinging
+            .map(|mover| MAX_DRIFT_TURN / spin(mover.index))
+            .fold(self.params.substep, f64::min);
         for (moved, &Mover { index, .. }) in self.moved.iter_mut().zip(&self.movers) {
             moved.trajectory = bodies.trajectory(index, &moved.trajectory, self.max_drift);
             let position = moved.trajectory.pivot;
@@ -178,9 +182,34 @@ impl<'a> TrackedContacts<'a> {
                 manifolds.map(|(id, _)| IslandContact::new(id, pair.bodies, view, &self.graph)),
             );
         }
+        for contact in contacts.iter().filter(|_| can_split) {
+            for side in 0..2 {
+                self.max_drift =
+                    self.max_drift.min(max_turn(contact, side) / spin(contact.bodies[side]));
+            }
+        }
         let contacts = Vec::from_iter(&contacts);
         self.constraints.load(&Vec::from_iter(contacts.chunks(1)), self.params);
         self.constraints.follow(bodies, &self.poses);
+    }
+}
+
+/// How far one `side` of `contact` may turn in a drift. An arc of θ at a radius r strays from its tangent by r·θ²/2.
+fn max_turn(contact: &IslandContact, side: usize) -> f64 {
+    let (manifold, collider) = (contact.manifold, contact.colliders[side]);
+    let mut radius = collider.turning_radius();
+    if manifold.is_oval[side] {
+        // On its flattest side, an ellipse of half sizes a and b curves with a radius of a²/b.
+        radius *= (2.0 * radius / collider.piece.size).max(1.0);
+    }
+    let height = MAX_ARC_HEIGHT * manifold.size + manifold.separation().max(0.0) / 2.0;
+    let turn = (2.0 * height / radius).sqrt();
+    match collider.piece.geometry {
+        // The corner of a hull that comes down next need not be on the face that the manifold has.
+        Geometry::Convex(Convex { core: ConvexCore::Hull(_), .. }) => {
+            turn.min((MAX_UNSEEN_DEPTH * manifold.size + manifold.separation().max(0.0)) / radius)
+        }
+        _ => turn,
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{dynamics::solver::body::SolverBodies, math::complementarity::solve_c
 const MAX_EXACT_ROWS: usize = 64;
 
 /// What a group may spend, as sweeps times rows. The exact solve comes again after so many sweeps.
-const SWEEP_BUDGET: usize = 4096;
+const SWEEP_BUDGET: usize = 512;
 const MAX_SWEEPS: usize = 64;
 const SWEEPS_PER_EXACT_SOLVE: usize = 16;
 

@@ -2,7 +2,10 @@
 
 use bevy::math::DVec3;
 
-use crate::{collision::tolerances::ARRIVED, dynamics::solver::body::SolverBodies};
+use crate::{
+    collision::tolerances::{ARRIVED, LINEAR_SLOP},
+    dynamics::solver::body::SolverBodies,
+};
 
 /// Each pair of values is for the first body and the second.
 #[derive(Clone, Copy)]
@@ -22,6 +25,8 @@ pub(crate) struct ImpactPoint {
     pub hit_speed: f64,
     /// The same, but for starting an impact. It is higher where the soft contact is already pressed.
     pub first_hit_speed: f64,
+    /// The speed at which it should leave for its depth alone. It never gets more than it came with.
+    pub recovery_speed: f64,
     /// On the second body, from all the impacts so far.
     pub impulse: DVec3,
 }
@@ -40,12 +45,19 @@ impl ImpactPoint {
             restitution: 0.0,
             hit_speed: f64::INFINITY,
             first_hit_speed: f64::INFINITY,
+            recovery_speed: 0.0,
             impulse: DVec3::ZERO,
         }
     }
 
     pub fn has_arrived(&self) -> bool {
         self.separation <= ARRIVED * self.size
+    }
+
+    /// Whether it takes part in an impact that another point has started. So all the corners of a flat landing hit
+    /// together, though the body is not quite level.
+    pub fn is_touching(&self) -> bool {
+        self.separation <= LINEAR_SLOP * self.size
     }
 
     /// That of the second body less that of the first, while they drift.

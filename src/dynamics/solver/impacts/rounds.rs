@@ -35,17 +35,21 @@ pub(crate) fn resolve_impacts(
             let speed = point.approach_speed(bodies, time_left);
             // One that has been slowed to arrive just in time is no longer a hit.
             let is_due =
-                point.has_arrived() || point.separation < speed * early_by * (1.0 - ROUNDING);
-            is_due && speed > if round == 0 { point.first_hit_speed } else { point.hit_speed }
+                point.is_touching() || point.separation < speed * early_by * (1.0 - ROUNDING);
+            is_due && speed > point.hit_speed
         };
-        if !points.iter().any(is_hit) {
+        let starts_impact = |point: &ImpactPoint| {
+            (point.has_arrived() || early_by > 0.0)
+                && point.approach_speed(bodies, time_left) > point.first_hit_speed
+        };
+        if !points.iter().any(|point| is_hit(point) && (round > 0 || starts_impact(point))) {
             return round > 0;
         }
         let is_last = round == rounds - 1;
         let row = |(index, point): (usize, &ImpactPoint)| {
             let is_hit = is_hit(point);
-            let is_support = point.has_arrived() && (point.restitution == 0.0 || is_last);
-            let least_speed = if point.has_arrived() { 0.0 } else { -point.separation / early_by };
+            let is_support = point.is_touching() && (point.restitution == 0.0 || is_last);
+            let least_speed = if point.is_touching() { 0.0 } else { -point.separation / early_by };
             let rebound =
                 if is_hit && !is_last { rebound_speed(point, bodies, time_left) } else { None };
             (is_hit || is_support)
@@ -78,7 +82,9 @@ fn rebound_speed(point: &ImpactPoint, bodies: &SolverBodies, time_left: f64) -> 
     let fall =
         (-2.0 * point.acceleration(bodies).dot(point.normal) * point.separation.max(0.0)).max(0.0);
     let square = point.restitution * point.restitution * (speed * speed + fall) - fall;
-    (square > 0.0).then(|| square.sqrt())
+    // Rocking on a curve is a row of tiny hits that lose nothing. Dead ones would each leave it a little deeper.
+    let rebound = square.max(0.0).sqrt().max(point.recovery_speed.min(speed));
+    (rebound > 0.0).then_some(rebound)
 }
 
 fn dynamic_body(point: &ImpactPoint, bodies: &SolverBodies) -> usize {
