@@ -57,7 +57,7 @@ const PIECED_FLOORS: [Floor; 6] = [
 ];
 
 /// A mesh of `counts` quads, with `place` giving each vertex from its column and row.
-fn sheet(counts: UVec2, place: impl Fn(Vec2) -> Vec3) -> Mesh {
+pub(super) fn sheet(counts: UVec2, place: impl Fn(Vec2) -> Vec3) -> Mesh {
     let cells =
         |counts: UVec2| (0..counts.x).flat_map(move |x| (0..counts.y).map(move |y| uvec2(x, y)));
     let positions: Vec<_> = cells(counts + 1).map(|cell| place(cell.as_vec2())).collect();

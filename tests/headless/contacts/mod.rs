@@ -1,12 +1,17 @@
 //! Bodies that touch.
 
+mod bounces;
 mod colliders;
 mod crowds;
+mod fast;
 mod floors;
 mod hits;
+mod hulls;
+mod loads;
 mod messages;
 mod resting;
 mod rolling;
+mod sensors;
 mod sleep;
 
 use bevy::prelude::*;
