@@ -1,10 +1,11 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `pile`, `meshes` and `accuracy`.
+//! `pile`, `meshes`, `accuracy` and `judge`.
 
 mod accuracy;
 mod engines;
+mod judge;
 mod pile;
 mod plot;
 mod scaling;
@@ -25,13 +26,14 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 6] = [
+    let parts: [(&str, fn()); 7] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
         ("pile", pile::run),
         ("meshes", scaling::run_meshes),
         ("accuracy", accuracy::run),
+        ("judge", judge::run),
     ];
     let chosen: Vec<_> = env::args().skip(1).collect();
     if let Some(unknown) = chosen.iter().find(|name| parts.iter().all(|part| part.0 != *name)) {

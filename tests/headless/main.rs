@@ -15,6 +15,7 @@ mod hierarchy;
 mod hinges;
 mod impacts;
 mod interpolation;
+mod judge;
 mod locks;
 mod meshes;
 mod pivots;

@@ -1,0 +1,35 @@
+//! A judge of contacts: it draws scenes from seeds, and checks them with geometry of its own.
+//!
+//! `JUDGE_SCENES=100000 cargo test --test headless judge` is the long run, and `JUDGE_SEED` replays one scene.
+
+mod checks;
+mod engine;
+mod flight;
+mod form;
+mod generator;
+mod geometry;
+mod run;
+mod scene;
+mod self_test;
+
+use std::env;
+
+use checks::judge;
+use engine::Tumble;
+use generator::generate;
+
+#[test]
+fn random_scenes_keep_every_rule() {
+    let number = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
+    let first = number("JUDGE_SEED");
+    let count = number("JUDGE_SCENES").unwrap_or(if first.is_some() { 1 } else { 200 });
+    let first = first.unwrap_or(0);
+    let results = run::judge_all(first..first + count, |scene| Some(judge(scene, Tumble::new)));
+    println!("{}", run::table(&[("bevy_tumble", &results)]));
+
+    let failed = Vec::from_iter(results.iter().filter(|(_, findings)| !findings.is_empty()));
+    for (seed, findings) in &failed {
+        println!("JUDGE_SEED={seed} replays this: {findings:?}\n{:?}\n", generate(*seed));
+    }
+    assert!(failed.is_empty(), "{} of {count} scenes failed", failed.len());
+}
