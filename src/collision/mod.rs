@@ -4,6 +4,7 @@
 //! [`broad_phase`], whose pairs make up the [`contact_graph`], and the [`narrow_phase`] gives each pair its
 //! manifolds.
 
+pub(crate) mod aabb;
 pub(crate) mod body_proxy;
 pub(crate) mod broad_phase;
 pub(crate) mod build;

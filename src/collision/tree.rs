@@ -1,12 +1,11 @@
 //! A bounding volume hierarchy of proxies that is kept from tick to tick.
 
-use bevy::math::DVec3;
 use parry3d::{
     bounding_volume::Aabb,
     partitioning::{Bvh, BvhBuildStrategy},
 };
 
-use super::{tolerances::MAX_DISTANCE, volume::Volume};
+use super::{aabb::to_aabb, volume::Volume};
 use crate::math::geometry::bounds::Bounds;
 
 /// A tree this small is as good however it was made.
@@ -101,16 +100,10 @@ impl VolumeTree {
     }
 }
 
-/// Rounded outward, and cut to a range in which volumes are finite: parry's builder panics on the
-/// centre of an endless box.
-pub(crate) fn to_aabb(bounds: Bounds) -> Aabb {
-    let limit = DVec3::splat(2.0 * MAX_DISTANCE);
-    let cut = |corner: DVec3| corner.clamp(-limit, limit).as_vec3();
-    Aabb::new(cut(bounds.min).map(f32::next_down), cut(bounds.max).map(f32::next_up))
-}
-
 #[cfg(test)]
 mod tests {
+    use bevy::math::DVec3;
+
     use super::*;
 
     #[test]

@@ -8,7 +8,7 @@ use parry3d::{
 
 use super::convex::{Convex, ConvexCore};
 use crate::{
-    collision::{fingerprint::fingerprint, tree::to_aabb},
+    collision::{aabb::to_aabb, fingerprint::fingerprint},
     math::geometry::bounds::Bounds,
 };
 
