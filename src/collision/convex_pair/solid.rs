@@ -263,6 +263,12 @@ impl NarrowPhaseScratch {
             let slack = CLIP_ROUNDINGS * rounding + CLIP_SLACK;
             self.manifold_3d.points.retain(|point| point.dist >= separation - slack);
             self.manifold_3d.points.iter().for_each(|point| add(point.local_p1, point.dist));
+            // Between two faces, a point that came and went with every slight lean would keep them from resting.
+            let width = |it: &PolygonalFeature| {
+                if it.num_vertices > 2 { it.vertices[0].distance(it.vertices[2]) } else { 0.0 }
+            };
+            let slack =
+                slack + LOWEST_SLACK * width(&first_feature).min(width(&second_feature)) / 2.0;
             if self.manifold_3d.points.iter().all(|point| point.dist > separation + slack) {
                 add(nearest, separation);
             }

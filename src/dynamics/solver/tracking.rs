@@ -19,8 +19,8 @@ use crate::collision::{
     world::CollisionWorld,
 };
 
-/// An island of no more dynamic bodies than this is *small*. It tracks all of its pairs if any needs it, since a hit
-/// can make any of them fast.
+/// An island of no more dynamic bodies than this is *small*. While it has impacts it tracks all of its pairs,
+/// since a hit can make any of them fast.
 const SMALL_ISLAND_BODIES: usize = 32;
 
 /// In an island of no more than this, slow hits and slow turning are followed as closely as fast ones are. In a
