@@ -38,7 +38,7 @@ impl PosedRing {
     }
 
     /// The angle about the axis from the middle of `link` to `focus`.
-    fn angle_to(&self, link: PosedConvex, focus: DVec3) -> f64 {
+    pub fn angle_to(&self, link: PosedConvex, focus: DVec3) -> f64 {
         let (from, to) = (self.outward_at(link.center), self.outward_at(focus));
         libm::atan2(self.axis.dot(from.cross(to)), from.dot(to))
     }
@@ -47,13 +47,13 @@ impl PosedRing {
         PI / self.link_count as f64
     }
 
-    pub fn can_face(&self, link: PosedConvex, focus: DVec3) -> bool {
-        self.angle_to(link, focus).abs() <= self.max_turn()
+    pub fn can_turn_by(&self, angle: f64) -> bool {
+        angle.abs() <= self.max_turn()
     }
 
-    /// `link`, turned to face `focus` as nearly as it may.
-    pub fn turn_link<'a>(&self, link: PosedConvex<'a>, focus: DVec3) -> PosedConvex<'a> {
-        let angle = self.angle_to(link, focus).clamp(-self.max_turn(), self.max_turn());
+    /// `link`, turned by as much of `angle` as it may be.
+    pub fn turn_link<'a>(&self, link: PosedConvex<'a>, angle: f64) -> PosedConvex<'a> {
+        let angle = angle.clamp(-self.max_turn(), self.max_turn());
         let (sin, cos) = libm::sincos(angle / 2.0);
         let turn = DQuat::from_vec4((self.axis * sin).extend(cos));
         PosedConvex {

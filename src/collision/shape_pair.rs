@@ -157,8 +157,9 @@ impl<'a> ShapePair<'a> {
         for side in 0..2 {
             if let Some(ring) = PosedRing::of_link(self.colliders[side], facets[side]) {
                 let focus = focus_on(shapes[1 - side], &contact, 1 - side);
-                is_askew |= !ring.can_face(shapes[side], focus);
-                shapes[side] = ring.turn_link(shapes[side], focus);
+                let angle = ring.angle_to(shapes[side], focus);
+                is_askew |= !ring.can_turn_by(angle);
+                shapes[side] = ring.turn_link(shapes[side], angle);
                 contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
             }
         }

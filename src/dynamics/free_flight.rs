@@ -125,7 +125,7 @@ pub(crate) fn place_flying_bodies(
     };
 
     let (bodies, world) = (&*context.bodies, &*context.world);
-    let sort = |found: &mut Flights, body: FlyingBodyItem| {
+    let classify = |found: &mut Flights, body: FlyingBodyItem| {
         let Some(id) = bodies.id(body.entity).filter(|&id| bodies[id].prepared_index.is_none())
         else {
             return;
@@ -138,11 +138,11 @@ pub(crate) fn place_flying_bodies(
     };
     if flying.iter().len() < WORTH_THREADS || ComputeTaskPool::try_get().is_none() {
         let found = &mut *flights.borrow_local_mut();
-        flying.iter().for_each(|body| sort(found, body));
+        flying.iter().for_each(|body| classify(found, body));
     } else {
         flying
             .par_iter()
-            .for_each_init(|| flights.borrow_local_mut(), |found, body| sort(found, body));
+            .for_each_init(|| flights.borrow_local_mut(), |found, body| classify(found, body));
     }
 
     let mut others = Vec::new();

@@ -24,14 +24,14 @@ const SWEEPS_PER_EXACT_SOLVE: usize = 16;
 /// its corners are solved alike to the last digits.
 const TOLERANCE: f64 = 1e-8;
 
-/// An impulse or a velocity, split along a point's normal and across it.
+/// An impulse or a velocity, as its parts along a point's normal and across it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Split {
+pub(crate) struct ContactVector {
     pub along: f64,
     pub across: DVec3,
 }
 
-impl Split {
+impl ContactVector {
     fn dot(self, other: Self) -> f64 {
         self.along * other.along + self.across.dot(other.across)
     }
@@ -49,13 +49,15 @@ pub(crate) struct Row {
     /// Its index.
     pub point: usize,
     pub is_hit: bool,
+    /// The same for rows that dynamic bodies join.
+    pub group: u32,
     /// The separating speeds that it is to reach at least: in a dead hit, and with its restitution.
     dead_speed: f64,
     target_speed: f64,
     /// The effective masses along the normal and across it.
     normal_mass: f64,
     tangent_mass: f64,
-    pub impulse: Split,
+    pub impulse: ContactVector,
 }
 
 impl Row {
@@ -63,11 +65,12 @@ impl Row {
         Self {
             point,
             is_hit,
+            group: 0,
             dead_speed,
             target_speed,
             normal_mass: 0.0,
             tangent_mass: 0.0,
-            impulse: Split::default(),
+            impulse: ContactVector::default(),
         }
     }
 }
@@ -115,8 +118,8 @@ struct Group<'a> {
 
 /// The impulse of each row, and the separating velocity that it has with them all.
 struct Outcome {
-    impulses: Vec<Split>,
-    velocities: Vec<Split>,
+    impulses: Vec<ContactVector>,
+    velocities: Vec<ContactVector>,
 }
 
 impl Outcome {
@@ -134,7 +137,7 @@ impl Outcome {
     }
 
     fn lerp(&self, other: &Self, share: f64) -> Self {
-        let blend = |from: &[Split], to: &[Split]| {
+        let blend = |from: &[ContactVector], to: &[ContactVector]| {
             from.iter().zip(to).map(|(a, &b)| a.lerp(b, share)).collect()
         };
         Self {
@@ -148,7 +151,7 @@ impl Group<'_> {
     fn outcome(&self) -> Outcome {
         let velocity = |row: &Row| {
             let point = &self.points[row.point];
-            Split {
+            ContactVector {
                 along: -point.approach_speed(self.bodies, self.time_left),
                 across: point.slip(self.bodies, self.time_left),
             }
@@ -159,7 +162,7 @@ impl Group<'_> {
         }
     }
 
-    fn set_impulse(&mut self, index: usize, impulse: Split) {
+    fn set_impulse(&mut self, index: usize, impulse: ContactVector) {
         let row = &mut self.rows[index];
         let old = core::mem::replace(&mut row.impulse, impulse);
         self.points[row.point].apply(
@@ -198,7 +201,7 @@ impl Group<'_> {
         let mut impulses = Vec::from_iter(self.rows.iter().map(|row| row.impulse.along));
         solve_complementarity(&matrix, shortfalls, &mut impulses, tolerance);
         for (index, along) in impulses.into_iter().enumerate() {
-            self.set_impulse(index, Split { along, ..self.rows[index].impulse });
+            self.set_impulse(index, ContactVector { along, ..self.rows[index].impulse });
         }
     }
 
@@ -208,13 +211,13 @@ impl Group<'_> {
         for index in 0..self.rows.len() {
             let Row { point, normal_mass, tangent_mass, impulse: old, .. } = self.rows[index];
             let along = (old.along + normal_mass * self.shortfall(&self.rows[index])).max(0.0);
-            self.set_impulse(index, Split { along, ..old });
+            self.set_impulse(index, ContactVector { along, ..old });
             largest = largest.max((along - old.along).abs() / normal_mass);
             if tangent_mass > 0.0 {
                 let point = &self.points[point];
                 let sticking = old.across - point.slip(self.bodies, self.time_left) * tangent_mass;
                 let across = sticking.clamp_length_max(point.friction * along);
-                self.set_impulse(index, Split { along, across });
+                self.set_impulse(index, ContactVector { along, across });
                 largest = largest.max(across.distance(old.across) / tangent_mass);
             }
         }

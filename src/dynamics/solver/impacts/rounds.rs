@@ -56,20 +56,12 @@ pub(crate) fn resolve_impacts(
                 .then(|| Row::new(index, is_hit, least_speed, rebound.unwrap_or(least_speed)))
         };
         let mut rows: Vec<_> = points.iter().enumerate().filter_map(row).collect();
-        let groups = group_labels(&rows, points, bodies);
-        let group_of = |row: &Row| groups[dynamic_body(&points[row.point], bodies)];
-        rows.sort_by_key(group_of);
-        let lengths = Vec::from_iter(
-            rows.chunk_by(|one, other| group_of(one) == group_of(other)).map(<[_]>::len),
-        );
-        let mut left = &mut rows[..];
-        for length in lengths {
-            let (group, rest) = left.split_at_mut(length);
+        sort_into_groups(&mut rows, points, bodies);
+        for group in rows.chunk_by_mut(|one, other| one.group == other.group) {
             if group.iter().any(|row| row.is_hit) {
                 solve_group(group, points, bodies, time_left);
-                group.iter().for_each(|row| record(row, &mut points[row.point], bodies));
+                group.iter().for_each(|row| keep_impulse(row, &mut points[row.point], bodies));
             }
-            left = rest;
         }
     }
     true
@@ -92,19 +84,23 @@ fn dynamic_body(point: &ImpactPoint, bodies: &SolverBodies) -> usize {
     if bodies.states[first].is_dynamic() { first } else { second }
 }
 
-/// A label for each body, which is the same for dynamic bodies that `rows` join.
-fn group_labels(rows: &[Row], points: &[ImpactPoint], bodies: &SolverBodies) -> Vec<u32> {
+/// Gives each of `rows` its group, and sorts them by that.
+fn sort_into_groups(rows: &mut [Row], points: &[ImpactPoint], bodies: &SolverBodies) {
     let mut sets = DisjointSets::new(bodies.states.len());
-    for row in rows {
+    for row in &*rows {
         let [a, b] = points[row.point].bodies;
         if bodies.states[a].is_dynamic() && bodies.states[b].is_dynamic() {
             sets.join(a as u32, b as u32);
         }
     }
-    sets.labels()
+    let labels = sets.labels();
+    for row in &mut *rows {
+        row.group = labels[dynamic_body(&points[row.point], bodies)];
+    }
+    rows.sort_by_key(|row| row.group);
 }
 
-fn record(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
+fn keep_impulse(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
     if row.impulse.along > 0.0 {
         point.impulse += point.normal * row.impulse.along + row.impulse.across;
         for body in point.bodies {
