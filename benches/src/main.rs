@@ -1,12 +1,13 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `pile`, `meshes`, `accuracy` and `judge`.
+//! `crowds`, `meshes`, `accuracy` and `judge`.
 
 mod accuracy;
+mod crowds;
 mod engines;
 mod judge;
-mod pile;
+
 mod plot;
 mod scaling;
 mod speed;
@@ -30,7 +31,7 @@ fn main() {
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
-        ("pile", pile::run),
+        ("crowds", crowds::run),
         ("meshes", scaling::run_meshes),
         ("accuracy", accuracy::run),
         ("judge", judge::run),

@@ -48,11 +48,11 @@ pub fn run() {
         let [mut a, mut b, mut c] = ENGINES.map(|engine| filled(engine, gravity, bodies()));
         row(
             &format!("{work}, the tick"),
-            race(4, 24, [&mut || a.tick(), &mut || b.tick(), &mut || c.tick()]),
+            race(96, 1, [&mut || a.tick(), &mut || b.tick(), &mut || c.tick()]),
         );
         row(
             &format!("{work}, the whole frame"),
-            race(4, 24, [&mut || a.update(), &mut || b.update(), &mut || c.update()]),
+            race(96, 1, [&mut || a.update(), &mut || b.update(), &mut || c.update()]),
         );
     }
 
@@ -64,7 +64,7 @@ pub fn run() {
             *rotation = (Quat::from_scaled_axis(*spin * DT) * *rotation).normalize();
         }
     };
-    let [ours, plain] = race(40, 10, [&mut || ours.tick(), &mut turn]);
+    let [ours, plain] = race(400, 1, [&mut || ours.tick(), &mut turn]);
     println!(
         "\nThe tumbling tick takes {:.2} of the time of a plain constant-rate loop.",
         ours / plain
