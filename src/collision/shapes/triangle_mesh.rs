@@ -1,10 +1,7 @@
 //! The triangles of a mesh that nothing can push.
 
 use bevy::math::{DAffine3, DQuat, DVec3};
-use parry3d::{
-    bounding_volume::Aabb,
-    partitioning::{Bvh, BvhBuildStrategy, BvhNode},
-};
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use super::convex::{Convex, ConvexCore};
 use crate::{
@@ -31,12 +28,11 @@ impl TriangleMesh {
     pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>, is_closed: bool) -> Self {
         let triangles: Vec<_> =
             triangles.filter(|&[a, b, c]| (b - a).cross(c - a) != DVec3::ZERO).collect();
-        let leaves =
-            triangles.iter().map(|&corners| Aabb::from_points(corners.map(|it| it.as_vec3())));
+        let leaves = triangles.iter().map(|&corners| to_aabb(Bounds::of(corners)));
         let corners = triangles.as_flattened();
         Self {
-            // Parry's binned builder panics on triangles whose centres differ by a subnormal.
-            tree: Bvh::from_iter(BvhBuildStrategy::Ploc, leaves.enumerate()),
+            // Parry's other builder takes quadratic time on a long strip.
+            tree: Bvh::from_iter(BvhBuildStrategy::Binned, leaves.enumerate()),
             bounds: Bounds::of(corners.iter().copied()),
             fingerprint: fingerprint(corners.iter().flat_map(DVec3::to_array)),
             triangles,
