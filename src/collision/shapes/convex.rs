@@ -123,6 +123,9 @@ impl Convex {
 
     /// No point of it is further than this from its centre.
     pub fn bounding_radius(&self) -> f64 {
+        if let (ConvexCore::Hull(hull), Some(stretch)) = (&self.core, self.stretch) {
+            return (stretch.abs() * hull.half_size).length().into();
+        }
         let along = |axis: Vec3| {
             axis.dot(self.local_support_point(axis)).max(-axis.dot(self.local_support_point(-axis)))
         };
@@ -204,7 +207,7 @@ impl ConvexCore {
                 furthest(&[out * bottom - Vec3::Y * half, out * top + Vec3::Y * half], d)
             }
             Self::Triangle(corners) => furthest(&corners, d),
-            Self::Hull(ref hull) => furthest(&hull.points, d),
+            Self::Hull(ref hull) => hull.points.furthest(d),
             Self::HalfSpace => Vec3::ZERO,
         }
     }

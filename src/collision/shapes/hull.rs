@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 use bevy::prelude::*;
 use parry3d::transformation::try_convex_hull;
 
+use super::point_set::PointSet;
 use crate::collision::{fingerprint::fingerprint, tolerances::MAX_POINTS};
 
 /// A few times the rounding of an `f32` of order one.
@@ -27,8 +28,12 @@ pub(crate) struct Hull {
     /// A point inside it. The points and the faces are taken from here, since every routine for two shapes
     /// tells one side of a face from the other by where the centre is.
     pub center: Vec3,
-    pub points: Vec<Vec3>,
+    pub points: PointSet,
+    /// No point is further than this from the centre, along each axis.
+    pub half_size: Vec3,
     faces: Vec<Face>,
+    /// Those of the faces.
+    normals: PointSet,
     pub fingerprint: u64,
 }
 
@@ -43,13 +48,19 @@ struct Face {
 impl Hull {
     fn new(points: Vec<Vec3>, faces: Vec<Face>) -> Self {
         let fingerprint = fingerprint(points.iter().flat_map(|point| point.as_dvec3().to_array()));
-        Self { center: Vec3::ZERO, points, faces, fingerprint }
+        Self {
+            center: Vec3::ZERO,
+            points: PointSet::new(&points),
+            half_size: points.iter().fold(Vec3::ZERO, |most, point| most.max(point.abs())),
+            normals: PointSet::new(&Vec::from_iter(faces.iter().map(|face| face.normal))),
+            faces,
+            fingerprint,
+        }
     }
 
     /// `None` if the points span no area.
     pub fn around(points: &[Vec3]) -> Option<Self> {
-        let mut points =
-            if points.len() > 16 * MAX_CORNERS { outermost(points) } else { points.to_vec() };
+        let mut points = points.to_vec();
         dedup(&mut points);
         if points.len() > MAX_CORNERS {
             points = outermost(&points);
@@ -95,12 +106,7 @@ impl Hull {
 
     /// Up to four well-spread corners of the face that looks most nearly along `direction`.
     pub(crate) fn face(&self, direction: Vec3) -> ArrayVec<Vec3, MAX_POINTS> {
-        let facing = |face: &&Face| face.normal.dot(direction);
-        let Some(Face { normal, corners }) =
-            self.faces.iter().max_by(|a, b| facing(a).total_cmp(&facing(b)))
-        else {
-            return ArrayVec::from_iter([Vec3::ZERO]);
-        };
+        let Face { normal, corners } = &self.faces[self.normals.furthest_index(direction)];
         let (all, count) = (corners.len(), corners.len().min(MAX_POINTS));
         let lean = direction - normal * normal.dot(direction);
         let lowest = furthest(corners, if lean.length() < UPRIGHT { Vec3::ZERO } else { lean });
@@ -162,22 +168,22 @@ fn outline(mut points: Vec<Vec3>, normal: Vec3, size: f32) -> Vec<Vec3> {
 }
 
 fn dedup(points: &mut Vec<Vec3>) {
-    points.sort_by_key(|point| (point + 0.0).to_array().map(f32::to_bits));
+    points.sort_by_cached_key(|point| (point + 0.0).to_array().map(f32::to_bits));
     points.dedup();
 }
 
 /// The furthest point in each of many evenly spread directions, taken as if the bounds were a cube.
 fn outermost(points: &[Vec3]) -> Vec<Vec3> {
-    let extent = Vec3::from(
-        Vec3::AXES.map(|axis| axis.dot(furthest(points, axis) - furthest(points, -axis))),
-    );
+    let points = PointSet::new(points);
+    let extent =
+        Vec3::from(Vec3::AXES.map(|axis| axis.dot(points.furthest(axis) - points.furthest(-axis))));
     let direction = |index: usize| {
         let y = 1.0 - (2 * index + 1) as f32 / MAX_CORNERS as f32;
         let around =
             Vec2::from_angle(index as f32 * PI * (3.0 - 5_f32.sqrt())) * (1.0 - y * y).sqrt();
         vec3(around.x, y, around.y) / extent.max(Vec3::splat(ROUNDING * extent.max_element()))
     };
-    (0..MAX_CORNERS).map(|index| furthest(points, direction(index))).collect()
+    (0..MAX_CORNERS).map(|index| points.furthest(direction(index))).collect()
 }
 
 /// The first of `points` that lies furthest along `direction`.

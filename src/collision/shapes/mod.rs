@@ -3,6 +3,7 @@
 pub(crate) mod convex;
 pub(crate) mod geometry;
 pub(crate) mod hull;
+pub(crate) mod point_set;
 pub(crate) mod posed;
 pub(crate) mod trapezoids;
 pub(crate) mod triangle_mesh;
