@@ -10,7 +10,6 @@ use super::{
     facet_pair::FacetPair,
     manifold::ContactManifold,
     shape_pair::ShapePair,
-    shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, SAME_NORMAL, SAME_POINT},
 };
 
@@ -19,9 +18,7 @@ const SAME_FACE: f64 = 1.0 - 2e-5;
 
 /// Merges those of a pair's `manifolds` that lie in one plane, each into the first of them.
 pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Vec<ContactManifold>, dt: f64) {
-    let is_mesh =
-        |side: &usize| matches!(pair.colliders[*side].piece.geometry, Geometry::Triangles(..));
-    let Some(mesh_side) = (0..2).find(is_mesh) else { return };
+    let Some(mesh_side) = pair.mesh_side() else { return };
     let mut groups = Vec::<Vec<ContactManifold>>::new();
     for manifold in manifolds.drain(..) {
         match groups.iter_mut().find(|group| is_coplanar(&group[0], &manifold, mesh_side)) {

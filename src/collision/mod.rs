@@ -23,6 +23,7 @@ pub(crate) mod manifold_reduction;
 pub(crate) mod material;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh_colliders;
+pub(crate) mod mesh_planes;
 pub(crate) mod narrow_phase;
 pub(crate) mod neighbours;
 pub(crate) mod parent_velocity;

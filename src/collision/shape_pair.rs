@@ -6,6 +6,7 @@ use super::{
     body_proxy::ColliderRef,
     convex_pair::{points::ContactPoint, scratch::NarrowPhaseScratch},
     facet_pair::{FacetPair, without_false_links},
+    mesh_planes::{FlatStretch, MeshTriangle},
     rings::{PosedRing, focus_on},
     shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
     time_of_impact::comes_within,
@@ -110,7 +111,7 @@ impl<'a> ShapePair<'a> {
         let [a, b] = self.colliders.map(|collider| collider.piece);
         self.configure(scratch);
         if let (Geometry::Convex(first), Geometry::Convex(second)) = (&a.geometry, &b.geometry) {
-            if let Some(pair) = self.facet_pair(scratch, [first, second], [0, 0]) {
+            if let Some(pair) = self.facet_pair(scratch, self.pose([first, second]), [0, 0]) {
                 visit(scratch, pair);
             }
             return;
@@ -121,16 +122,7 @@ impl<'a> ShapePair<'a> {
         loop {
             let [firsts, seconds] =
                 [0, 1].map(|side| self.facets(side, uses_links[side], scratch.is_planar));
-            let mut pairs = Vec::new();
-            for a in &firsts {
-                for b in &seconds {
-                    pairs.extend(self.facet_pair(
-                        scratch,
-                        [&a.convex, &b.convex],
-                        [a.number, b.number],
-                    ));
-                }
-            }
+            let mut pairs = self.facet_pairs(scratch, [&firsts, &seconds]);
             let needs_links = |side: usize| {
                 !uses_links[side] && pairs.iter().any(|pair| self.is_in_hole(side, pair))
             };
@@ -145,13 +137,76 @@ impl<'a> ShapePair<'a> {
         }
     }
 
+    /// Each two of the `facets` of the two sides that are within the margin, in order.
+    fn facet_pairs<'b>(
+        &self,
+        scratch: &mut NarrowPhaseScratch,
+        facets: [&'b [NumberedFacet]; 2],
+    ) -> Vec<FacetPair<'b>> {
+        let mut pairs = Vec::new();
+        let Some(mesh_side) = self.mesh_side().filter(|_| !scratch.is_planar) else {
+            for a in facets[0] {
+                for b in facets[1] {
+                    pairs.extend(self.facet_pair(
+                        scratch,
+                        self.pose([&a.convex, &b.convex]),
+                        [a.number, b.number],
+                    ));
+                }
+            }
+            return pairs;
+        };
+        let triangles = facets[mesh_side].iter().filter_map(|facet| {
+            MeshTriangle::new(facet.number, self.colliders[mesh_side].pose(&facet.convex))
+        });
+        for stretch in FlatStretch::group(triangles, self.size) {
+            for facet in facets[1 - mesh_side] {
+                self.add_stretch(scratch, &stretch, mesh_side, facet, &mut pairs);
+            }
+        }
+        pairs.sort_by_key(|pair| pair.facets);
+        pairs
+    }
+
+    /// Adds the contact of `facet` with the plane of `stretch`, or if that will not do, with each of its triangles.
+    fn add_stretch<'b>(
+        &self,
+        scratch: &mut NarrowPhaseScratch,
+        stretch: &FlatStretch<'b>,
+        mesh_side: usize,
+        facet: &'b NumberedFacet,
+        pairs: &mut Vec<FacetPair<'b>>,
+    ) {
+        let shape = self.colliders[1 - mesh_side].pose(&facet.convex);
+        let mut collide = |ground: PosedConvex<'b>, number: u32| match mesh_side {
+            0 => self.facet_pair(scratch, [ground, shape], [number, facet.number]),
+            _ => self.facet_pair(scratch, [shape, ground], [facet.number, number]),
+        };
+        // A longer way could cross a hole between its ends.
+        let is_way_short = self.travel.length() <= FAST_MOTION * self.size;
+        if let Some((normal, height)) = stretch.normal_and_height(shape.center) {
+            let plane = PosedConvex::half_space(shape.center - normal * height, normal);
+            let Some(pair) = collide(plane, stretch.triangles[0].number) else { return };
+            let travel = if mesh_side == 0 { self.travel } else { -self.travel };
+            if is_way_short && stretch.holds(&pair.contact, shape, travel) {
+                return pairs.push(pair);
+            }
+        }
+        let near = stretch.triangles.iter().filter(|it| !it.is_beside(shape, self.margin));
+        pairs.extend(near.filter_map(|triangle| collide(triangle.facet, triangle.number)));
+    }
+
+    /// The side that is a mesh of triangles, if any.
+    pub fn mesh_side(&self) -> Option<usize> {
+        self.colliders.iter().position(|it| matches!(it.piece.geometry, Geometry::Triangles(..)))
+    }
+
     fn facet_pair<'b>(
         &self,
         scratch: &mut NarrowPhaseScratch,
-        convexes: [&'b Convex; 2],
+        mut shapes: [PosedConvex<'b>; 2],
         facets: [u32; 2],
     ) -> Option<FacetPair<'b>> {
-        let mut shapes = self.pose(convexes);
         let mut contact = scratch.contact_points(shapes[0], shapes[1], self.margin)?;
         let mut is_askew = false;
         for side in 0..2 {

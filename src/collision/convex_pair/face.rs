@@ -71,11 +71,7 @@ impl NarrowPhaseScratch {
         shape: PosedConvex,
     ) -> Option<DVec3> {
         let height = normal.dot(shape.center) - ground.support_distance(normal);
-        let plane = PosedConvex {
-            convex: &Convex::HALF_SPACE,
-            center: shape.center - normal * height,
-            rotation: DQuat::from_rotation_arc(DVec3::Y, normal),
-        };
+        let plane = PosedConvex::half_space(shape.center - normal * height, normal);
         self.find_candidates(plane, shape, height.abs() + shape.convex.bounding_radius())
     }
 }

@@ -49,6 +49,16 @@ impl<'a> PosedConvex<'a> {
         }
     }
 
+    /// All that is under the plane through `point`.
+    pub fn half_space(point: DVec3, normal: DVec3) -> Self {
+        static HALF_SPACE: Convex = Convex::HALF_SPACE;
+        Self {
+            convex: &HALF_SPACE,
+            center: point,
+            rotation: DQuat::from_rotation_arc(DVec3::Y, normal),
+        }
+    }
+
     pub fn moved(self, by: DVec3) -> Self {
         Self { center: self.center + by, ..self }
     }
