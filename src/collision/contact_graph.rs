@@ -22,13 +22,16 @@ pub(crate) struct ContactPair {
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
+    pub is_very_fast: bool,
+    /// Whether they have restitution.
+    pub is_bouncy: bool,
     /// Whether either could have an internal edge that would trip the other.
     pub has_ground: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
     pub manifolds: Vec<ContactManifold>,
     /// If the solver has tracked the pair through this tick, the records of all the manifolds that it had.
-    pub tracked_records: Option<Vec<ManifoldRecord>>,
+    pub tracked_records: Option<Box<[ManifoldRecord]>>,
 }
 
 impl ContactPair {
@@ -39,6 +42,8 @@ impl ContactPair {
             bodies,
             is_near: false,
             is_fast: false,
+            is_very_fast: false,
+            is_bouncy: false,
             has_ground: false,
             manifolds: Vec::new(),
             tracked_records: None,
@@ -80,6 +85,25 @@ pub(crate) struct ContactGraph {
 }
 
 impl ContactGraph {
+    /// A graph of its own for some `pairs`, in order. They have no manifolds yet.
+    pub fn of_copies<'a>(pairs: impl Iterator<Item = &'a ContactPair>) -> Self {
+        let copy = |&ContactPair { key, proxies, bodies, has_ground, .. }| ContactPair {
+            has_ground,
+            ..ContactPair::new(key, proxies, bodies)
+        };
+        Self { pairs: pairs.map(copy).collect() }
+    }
+
+    /// The pairs with the given `ids`, which must be in order.
+    pub fn pairs_mut(
+        &mut self,
+        ids: impl Iterator<Item = PairId>,
+    ) -> impl Iterator<Item = &mut ContactPair> {
+        let (mut pairs, mut next) = (self.pairs.iter_mut(), 0);
+        ids.filter_map(move |PairId(index)| {
+            pairs.nth((index - core::mem::replace(&mut next, index + 1)) as usize)
+        })
+    }
     /// None of `found` may be here already, but each may be there twice.
     pub fn add_pairs(&mut self, mut found: Vec<ContactPair>) {
         if found.is_empty() {
@@ -106,11 +130,6 @@ impl ContactGraph {
         pair: PairId,
     ) -> impl Iterator<Item = (ManifoldId, &ContactManifold)> {
         (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
-    }
-
-    /// Every manifold, in the order of their keys.
-    pub fn manifolds(&self) -> impl Iterator<Item = (ManifoldId, &ContactManifold)> {
-        self.iter().flat_map(|(pair, _)| self.manifolds_of(pair))
     }
 
     /// Removes manifolds, which must be given in the order of their keys.

@@ -3,14 +3,19 @@
 use bevy::math::DVec3;
 
 use super::{
+    body_proxy::Activity,
     broad_phase::ProxyId,
     convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
+    material::Material,
     record::{ManifoldRecord, PairKey},
     shape_pair::ShapePair,
     shapes::posed::SurfaceAnchor,
     tolerances::{LINEAR_SLOP, MAX_POINTS},
 };
+
+/// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
+const IMMOVABLE: f64 = 1e100;
 
 /// The points at which two convex shapes touch, or may within the tick. Pairs of values are in the order
 /// of the record's key.
@@ -23,15 +28,26 @@ pub(crate) struct ContactManifold {
     /// How far the second shape had been moved, relative to the first, when `geometry` was taken. It is
     /// zero unless they are closing fast.
     pub sweep_offset: DVec3,
-    /// For each point.
-    pub anchors: [[SurfaceAnchor; 2]; MAX_POINTS],
-    /// The Y axis of each shape, which is a wheel's axle.
-    pub axes: [DVec3; 2],
+    /// `None` if neither shape is round.
+    pub curvature: Option<Box<Curvature>>,
+    pub material: Material,
+    /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
+    /// shape, so that its anchor stays on the normal and never gives it a spin.
+    pub squared_radii: [f64; 2],
     pub is_ball: [bool; 2],
     pub is_oval: [bool; 2],
     /// Whether the two are seen along Z.
     pub is_planar: bool,
     pub size: f64,
+}
+
+/// How round shapes carry the points of a manifold as they turn.
+#[derive(Clone)]
+pub(crate) struct Curvature {
+    /// For each point.
+    pub anchors: [[SurfaceAnchor; 2]; MAX_POINTS],
+    /// The Y axis of each shape, which is a wheel's axle.
+    pub axes: [DVec3; 2],
 }
 
 impl ContactManifold {
@@ -45,23 +61,36 @@ impl ContactManifold {
     ) -> Self {
         let ([a, b], FacetPair { shapes, facets, contact, .. }) = (pair.colliders, facets);
         let key = PairKey::new(a.piece, b.piece).with_facets(facets);
+        let is_ball = shapes.map(|shape| shape.convex.is_ball());
+        let squared_radius = |side: usize| match pair.colliders[side].body.activity {
+            Activity::Dynamic if is_ball[side] && !is_ball[1 - side] => 0.0,
+            Activity::Dynamic => pair.colliders[side].piece.bounds.half_size().length_squared(),
+            _ => IMMOVABLE,
+        };
         let mut manifold = Self {
             record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
             proxies,
             geometry: contact,
             sweep_offset,
-            anchors: [[SurfaceAnchor::default(); 2]; _],
-            axes: shapes.map(|shape| shape.rotation * DVec3::Y),
-            is_ball: shapes.map(|shape| shape.convex.is_ball()),
+            curvature: None,
+            material: a.piece.material.combine(b.piece.material),
+            squared_radii: [squared_radius(0), squared_radius(1)],
+            is_ball,
             is_oval: shapes.map(|shape| shape.convex.is_oval()),
             is_planar: pair.is_planar(),
             size: pair.size,
         };
-        let normal = manifold.geometry.normal;
-        for (index, point) in manifold.geometry.points.iter().enumerate() {
-            let [first, second] = manifold.on_each_shape(point);
-            manifold.anchors[index] =
-                [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
+        if shapes.iter().any(|shape| shape.convex.is_round()) {
+            let (normal, mut anchors) =
+                (manifold.geometry.normal, [[SurfaceAnchor::default(); 2]; _]);
+            for (anchors, point) in anchors.iter_mut().zip(&manifold.geometry.points) {
+                let [first, second] = manifold.on_each_shape(point);
+                *anchors = [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
+            }
+            manifold.curvature = Some(Box::new(Curvature {
+                anchors,
+                axes: shapes.map(|shape| shape.rotation * DVec3::Y),
+            }));
         }
         manifold.start_record(pair, dt);
         manifold
@@ -98,8 +127,18 @@ impl ContactManifold {
 
     /// Whether a point runs round an oval or a rim as its body rocks, so that a straight drift sinks in.
     pub fn is_rocking(&self) -> bool {
-        let anchors = self.anchors[..self.geometry.points.len()].as_flattened();
-        self.is_oval != [false; 2] || anchors.iter().any(|anchor| anchor.wheel_radius > 0.0)
+        let mut anchors = self.curvature.iter().flat_map(|it| it.anchors.as_flattened());
+        self.is_oval != [false; 2] || anchors.any(|anchor| anchor.wheel_radius > 0.0)
+    }
+
+    /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
+    pub fn smaller_side(&self) -> usize {
+        usize::from(self.squared_radii[1] < self.squared_radii[0])
+    }
+
+    /// The share of the gap between the two surfaces that the first body's anchor is stretched across.
+    pub fn first_share(&self) -> f64 {
+        self.squared_radii[0] / (self.squared_radii[0] + self.squared_radii[1])
     }
 
     /// The least separation at the start of the tick.

@@ -10,6 +10,10 @@ pub(crate) struct Material {
 }
 
 impl Material {
+    /// Whether it resists rolling or spinning.
+    pub fn has_resistance(self) -> bool {
+        self.rolling_resistance + self.spinning_resistance > 0.0
+    }
     /// The coefficients of a contact between the two.
     pub fn combine(self, other: Self) -> Self {
         Self {

@@ -51,7 +51,7 @@ pub(crate) fn update_manifolds(
         let mut scratch = NarrowPhaseScratch::default();
         for pair in pairs {
             pair.manifolds.clear();
-            (pair.is_fast, pair.tracked_records) = (false, None);
+            (pair.is_fast, pair.is_very_fast, pair.tracked_records) = (false, false, None);
             if !pair.is_near {
                 continue;
             }
@@ -60,6 +60,7 @@ pub(crate) fn update_manifolds(
             let is_asleep = colliders.iter().any(|it| it.body.activity == Activity::Sleeping);
             let is_sensor = a.piece.is_sensor || b.piece.is_sensor;
             pair.has_ground = is_ground_for(a, b) || is_ground_for(b, a);
+            pair.is_bouncy = a.piece.material.restitution + b.piece.material.restitution > 0.0;
             let shapes = ShapePair::new(colliders, dt);
             if is_sensor || !is_asleep && !shapes.is_fast() {
                 let records = || records_of_pair(records, pair.key);
@@ -74,6 +75,7 @@ pub(crate) fn update_manifolds(
                 );
             } else if !is_asleep {
                 pair.is_fast = shapes.may_meet(&mut scratch);
+                pair.is_very_fast = pair.is_fast && shapes.is_very_fast();
             }
         }
     });

@@ -10,7 +10,7 @@ use super::{
     rings::{PosedRing, focus_on},
     shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
     time_of_impact::comes_within,
-    tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH, SPECULATIVE_MARGIN},
+    tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH, SPECULATIVE_MARGIN, VERY_FAST_MOTION},
     volume::Volume,
 };
 use crate::math::geometry::bounds::Bounds;
@@ -23,6 +23,7 @@ pub(crate) struct ShapePair<'a> {
     /// Shapes that are further apart than this at the start cannot meet.
     pub margin: f64,
     pub size: f64,
+    turning_distance: f64,
 }
 
 /// One convex shape of a piece, and its number.
@@ -41,7 +42,10 @@ impl<'a> ShapePair<'a> {
         let turning = colliders.map(ColliderRef::turning_distance);
         let spare =
             acceleration * dt * dt + (turning[0] + turning[1]) + (a.uncertainty + b.uncertainty);
-        Self::along(colliders, (b.velocity - a.velocity) * dt, spare)
+        Self {
+            turning_distance: turning[0] + turning[1],
+            ..Self::along(colliders, (b.velocity - a.velocity) * dt, spare)
+        }
     }
 
     /// With the second moving by `travel` relative to the first, give or take `spare`.
@@ -52,22 +56,34 @@ impl<'a> ShapePair<'a> {
             travel,
             margin: travel.length() + spare + SPECULATIVE_MARGIN * size,
             size,
+            turning_distance: 0.0,
         }
     }
 
     /// The furthest that turning can bring the two surfaces together.
     pub fn turning_distance(&self) -> f64 {
-        self.colliders[0].turning_distance() + self.colliders[1].turning_distance()
+        self.turning_distance
     }
 
-    /// How far their surfaces may move past each other, but for falling.
+    /// How far their surfaces move past each other, but for falling and for hits.
+    pub fn own_motion(&self) -> f64 {
+        self.travel.length() + self.turning_distance
+    }
+
+    /// The same, with the hits that are expected.
     pub fn motion(&self) -> f64 {
         let [a, b] = self.colliders.map(|collider| collider.trajectory.uncertainty);
-        self.travel.length() + self.turning_distance() + (a + b)
+        self.own_motion() + (a + b)
     }
 
     pub fn is_fast(&self) -> bool {
         self.motion() > FAST_MOTION * self.size
+    }
+
+    /// An expected hit is the worst case, so it takes more of that.
+    pub fn is_very_fast(&self) -> bool {
+        self.own_motion() > VERY_FAST_MOTION * self.size
+            || self.motion() > 3.0 * VERY_FAST_MOTION * self.size
     }
 
     /// Whether any two facets may meet. A ring counts as a solid disc.

@@ -25,6 +25,8 @@ pub(crate) struct Trajectory {
     /// Those of the pivot. The velocity includes `parent_velocity`.
     pub velocity: DVec3,
     pub acceleration: DVec3,
+    /// It includes the parent's too.
+    pub angular_velocity: DVec3,
     pub parent_velocity: ParentVelocity,
     /// The angle that it turns through, in radians, up to [`MAX_TURN`].
     pub turn: f64,
@@ -41,9 +43,11 @@ impl Trajectory {
     pub fn new(body: &PreparedBody, parent_velocity: ParentVelocity, dt: f64) -> Self {
         let (state, rigid) = (&body.state, &body.state.rigid);
         let (acceleration, torque) = rigid.acceleration_and_torque(&body.forces);
-        let spin = rigid.angular_velocity()
-            + parent_velocity.angular
-            + state.inverse_inertia() * torque * dt;
+        let angular_velocity = rigid.angular_velocity() + parent_velocity.angular;
+        let spin = match torque {
+            DVec3::ZERO => angular_velocity,
+            _ => angular_velocity + state.inverse_inertia() * torque * dt,
+        };
         Self {
             origin: rigid.position - rigid.spin.rotation * state.local_pivot,
             rotation: rigid.spin.rotation,
@@ -51,6 +55,7 @@ impl Trajectory {
             local_pivot: state.local_pivot,
             velocity: rigid.velocity + parent_velocity.linear,
             acceleration,
+            angular_velocity,
             parent_velocity,
             turn: if spin.is_finite() { (spin.length() * dt).min(MAX_TURN) } else { f64::NAN },
             uncertainty: 0.0,
@@ -67,6 +72,11 @@ impl Trajectory {
 
     pub fn body_to_world(&self) -> DAffine3 {
         DAffine3::from_rotation_translation(self.rotation, self.origin)
+    }
+
+    /// Whether a parent is moving it.
+    pub fn is_carried(&self) -> bool {
+        self.parent_velocity != ParentVelocity::default()
     }
 
     pub fn is_motionless(&self) -> bool {

@@ -1,24 +1,52 @@
-//! Graph colouring: sorting the edges of an island into sets that can be solved side by side.
+//! Sorting the edges of an island into groups that can be solved side by side, in SIMD lanes.
 
-/// A colour for each edge, such that no two edges of one colour share a dynamic body.
-///
-/// An edge is the indices of its two bodies. Each takes the lowest colour that is free, of the 64 that a
-/// bit set holds, and past those a colour of its own.
-pub(crate) fn color_edges(
-    edges: impl Iterator<Item = [usize; 2]>,
-    body_count: usize,
-    is_dynamic: impl Fn(usize) -> bool,
-) -> Vec<usize> {
-    let mut used_colors = vec![0_u64; body_count];
-    let color = |(index, [a, b]): (usize, [usize; 2])| {
-        let color = (used_colors[a] | used_colors[b]).trailing_ones();
-        let Some(bit) = 1_u64.checked_shl(color) else { return u64::BITS as usize + index };
-        for body in [a, b].into_iter().filter(|&body| is_dynamic(body)) {
-            used_colors[body] |= bit;
+/// So many groups are filled at a time. An edge that fits none of them has the oldest closed as it is.
+const OPEN_GROUPS: usize = 16;
+
+/// Up to `N` edges, of which no two share a body that moves.
+#[derive(Clone, Copy)]
+pub(crate) struct EdgeGroup<const N: usize> {
+    pub count: usize,
+    /// The number that each edge came with.
+    pub edges: [u32; N],
+    /// For each side, the body of each edge. Past the `count` they are zero.
+    pub bodies: [[u32; N]; 2],
+}
+
+impl<const N: usize> EdgeGroup<N> {
+    const EMPTY: Self = Self { count: 0, edges: [0; N], bodies: [[0; N]; 2] };
+
+    fn has(&self, body: u32) -> bool {
+        // With no early exit this is a few vector instructions.
+        body != 0 && self.bodies.as_flattened().iter().fold(false, |has, &it| has | (it == body))
+    }
+}
+
+/// Puts each of `edges` in the first open group that it fits. An edge is a number and two bodies, of which body zero
+/// does not move.
+pub(crate) fn group_edges<const N: usize>(
+    edges: impl Iterator<Item = (u32, [u32; 2])>,
+) -> Vec<EdgeGroup<N>> {
+    let (mut closed, mut open) = (Vec::new(), Vec::<EdgeGroup<N>>::new());
+    for (edge, [a, b]) in edges {
+        let index =
+            open.iter().position(|group| !group.has(a) && !group.has(b)).unwrap_or_else(|| {
+                if open.len() == OPEN_GROUPS {
+                    closed.push(open.remove(0));
+                }
+                open.push(EdgeGroup::EMPTY);
+                open.len() - 1
+            });
+        let group = &mut open[index];
+        (group.edges[group.count], group.bodies[0][group.count], group.bodies[1][group.count]) =
+            (edge, a, b);
+        group.count += 1;
+        if group.count == N {
+            closed.push(open.remove(index));
         }
-        color as usize
-    };
-    edges.enumerate().map(color).collect()
+    }
+    closed.append(&mut open);
+    closed
 }
 
 #[cfg(test)]
@@ -26,23 +54,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn edges_of_one_color_share_no_dynamic_body_even_around_a_hub() {
+    fn each_edge_is_in_one_group_with_no_other_of_its_bodies_even_around_a_hub() {
         let mut random = fastrand::Rng::with_seed(4);
-        // Body 0 is fixed, and body 1 has more edges than there are bits.
-        let edges: Vec<_> = (0..600)
-            .map(|_| [random.choice([0, 1, 2, 3, 4]).unwrap(), random.usize(5..90)])
-            .collect();
-        let colors = color_edges(edges.iter().copied(), 90, |body| body != 0);
-        assert!(colors.iter().any(|&color| color >= 64));
-        for (index, edge) in edges.iter().enumerate() {
-            for other in (0..index).filter(|&other| colors[other] == colors[index]) {
-                assert!(edge.iter().all(|body| *body == 0 || !edges[other].contains(body)));
+        let edges = Vec::from_iter((0..600).map(|_| [random.u32(0..5), random.u32(5..90)]));
+        let mut seen = Vec::new();
+        for group in group_edges::<8>((0..).zip(edges.iter().copied())) {
+            let mut bodies = Vec::new();
+            for (lane, &edge) in group.edges[..group.count].iter().enumerate() {
+                assert_eq!(group.bodies.map(|side| side[lane]), edges[edge as usize]);
+                for body in edges[edge as usize].into_iter().filter(|&body| body != 0) {
+                    assert!(!bodies.contains(&body));
+                    bodies.push(body);
+                }
+                seen.push(edge);
             }
         }
+        seen.sort_unstable();
+        assert!(seen.into_iter().eq(0..600));
     }
 
     #[test]
-    fn bodies_that_touch_only_the_ground_all_get_one_color() {
-        assert_eq!(color_edges((1..100).map(|body| [0, body]), 100, |body| body != 0), [0; 99]);
+    fn the_edges_of_a_chain_on_the_ground_fill_their_lanes() {
+        let edges = (1..=400).flat_map(|body| [[0, body], [body, body + 1]]);
+        assert!(group_edges::<8>((0..).zip(edges)).len() <= 103);
     }
 }

@@ -12,13 +12,13 @@ use crate::{
     body::id::BodyId,
     collision::{
         body_proxy::Activity,
-        contact_graph::{ContactGraph, PairId},
+        contact_graph::{ContactGraph, ContactPair, PairId},
         world::CollisionWorld,
     },
     math::disjoint_sets::DisjointSets,
 };
 
-/// Something that acts between two bodies. Islands and colours look only at the `bodies`.
+/// Something that acts between two bodies. Islands look only at the `bodies`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Edge {
     pub bodies: [BodyId; 2],
@@ -45,6 +45,8 @@ pub(crate) struct Islands {
     /// What `awake` was grouped from.
     members: Vec<BodyId>,
     edges: Vec<Edge>,
+    /// The index in `awake` of the island of each of those edges.
+    edge_islands: Vec<Option<usize>>,
     /// The bodies of each sleeping island. Nothing looks at one until it is disturbed.
     pub sleeping: Slab<Vec<BodyId>>,
 }
@@ -58,30 +60,77 @@ impl Islands {
         let groups = Groups::new(&members, edges.iter().map(|edge| edge.bodies));
         let mut islands: Vec<_> =
             groups.bodies().into_iter().map(|bodies| Island { bodies, ..default() }).collect();
-        for &edge in &edges {
-            if let Some(group) = edge.bodies.into_iter().find_map(|body| groups.group_of(body)) {
-                islands[group].edges.push(edge);
+        let island_of =
+            |edge: &Edge| edge.bodies.into_iter().find_map(|body| groups.group_of(body));
+        self.edge_islands = edges.iter().map(island_of).collect();
+        for (&edge, island) in edges.iter().zip(&self.edge_islands) {
+            if let &Some(island) = island {
+                islands[island].edges.push(edge);
             }
         }
         (self.awake, self.members, self.edges) = (islands, members, edges);
+    }
+
+    /// The pairs of each awake island, in order.
+    pub fn share_out<'a>(&self, graph: &'a mut ContactGraph) -> Vec<Vec<&'a mut ContactPair>> {
+        let mut pairs =
+            Vec::from_iter(self.awake.iter().map(|island| Vec::with_capacity(island.edges.len())));
+        let ids = self.edges.iter().map(|&Edge { kind: EdgeKind::Contact(id), .. }| id);
+        for (pair, island) in graph.pairs_mut(ids).zip(&self.edge_islands) {
+            if let &Some(island) = island {
+                pairs[island].push(pair);
+            }
+        }
+        pairs
     }
 }
 
 /// The connected groups among some bodies.
 pub(crate) struct Groups<'a> {
     members: &'a [BodyId],
+    places: Places<'a>,
     /// The group of each member, numbered from zero.
     groups: Vec<usize>,
     count: usize,
 }
 
+/// Finds where a body is in a sorted list.
+enum Places<'a> {
+    /// By its id.
+    Table(Vec<Option<u32>>),
+    /// For a few bodies among many, as when most are asleep.
+    Search(&'a [BodyId]),
+}
+
+impl<'a> Places<'a> {
+    /// The most entries that a table has for each member.
+    const MAX_SPARSENESS: usize = 32;
+
+    fn new(members: &'a [BodyId]) -> Self {
+        let length = members.last().map_or(0, |body| body.index() + 1);
+        if length > Self::MAX_SPARSENESS * members.len() {
+            return Self::Search(members);
+        }
+        let mut table = vec![None; length];
+        (0..).zip(members).for_each(|(place, body)| table[body.index()] = Some(place));
+        Self::Table(table)
+    }
+
+    fn of(&self, body: BodyId) -> Option<u32> {
+        match self {
+            Self::Table(table) => *table.get(body.index())?,
+            Self::Search(members) => members.binary_search(&body).ok().map(|place| place as u32),
+        }
+    }
+}
+
 impl<'a> Groups<'a> {
     /// The `members` must be sorted. An edge to any other body joins nothing.
     pub fn new(members: &'a [BodyId], edges: impl Iterator<Item = [BodyId; 2]>) -> Self {
-        let mut sets = DisjointSets::new(members.len());
+        let (mut sets, places) = (DisjointSets::new(members.len()), Places::new(members));
         for bodies in edges {
-            if let [Ok(a), Ok(b)] = bodies.map(|body| members.binary_search(&body)) {
-                sets.join(a as u32, b as u32);
+            if let [Some(a), Some(b)] = bodies.map(|body| places.of(body)) {
+                sets.join(a, b);
             }
         }
         // A set's label is its first member, so that one has been numbered before any other needs it.
@@ -94,11 +143,11 @@ impl<'a> Groups<'a> {
                 groups.push(groups[label as usize]);
             }
         }
-        Self { members, groups, count }
+        Self { members, places, groups, count }
     }
 
     fn group_of(&self, body: BodyId) -> Option<usize> {
-        self.members.binary_search(&body).ok().map(|member| self.groups[member])
+        self.places.of(body).map(|member| self.groups[member as usize])
     }
 
     /// The bodies of each group.

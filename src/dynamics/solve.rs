@@ -1,24 +1,31 @@
 //! The system that solves every awake island, over the compute pool.
 
+use core::cmp::Reverse;
+
 use bevy::prelude::*;
 
 use super::{
     bodies::Bodies,
-    islands::{Island, Islands},
+    islands::Islands,
     solver::{
-        island::{SolverInputs, solve_island},
+        island::solve_island,
+        layout::{IslandLayout, SolverInputs},
         scratch::ScratchPool,
     },
 };
 use crate::{
     body::{InverseInertiaWorld, scalar_step::mark_for_scalar_step},
-    collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
+    collision::{
+        Contacts,
+        contact_graph::{ContactGraph, ContactPair},
+        world::CollisionWorld,
+    },
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
 };
 
 /// Enough edges to be worth a thread.
-const EDGES_PER_JOB: usize = 48;
+const EDGES_PER_JOB: usize = 24;
 
 /// Takes each body that gets an impulse to the end of the tick, and fills in the records. Any other body is
 /// left to be advanced as if it had no collider.
@@ -36,34 +43,43 @@ pub(crate) fn solve_islands(
     let inputs = SolverInputs {
         bodies: &bodies,
         world: &world,
-        graph: &graph,
         prepared_bodies: &prepared_bodies,
         records: &contacts.awake,
-        pool: &pool,
         dt,
     };
-    let solved = par_map(jobs(&islands.awake), |job| {
-        Vec::from_iter(job.into_iter().map(|island| solve_island(island, &inputs)))
+    let pushed = par_map(jobs(&islands, &mut graph), |job| {
+        let mut pushed = Vec::new();
+        for IslandPairs { pairs, body_count } in job {
+            pushed.append(&mut solve_island(
+                IslandLayout::new(pairs, body_count, &inputs),
+                &inputs,
+                &pool,
+            ));
+        }
+        pushed
     });
-    for island in solved.into_iter().flatten() {
-        for (id, record) in island.records {
-            graph[id].record = record;
-        }
-        for (id, records) in island.tracked_records {
-            graph[id].tracked_records = Some(records);
-        }
-        for (index, rigid) in island.pushed_bodies {
-            if let Ok(prepared) = &mut prepared_bodies.list[index].prepared {
-                (prepared.state.rigid, prepared.got_impulse) = (rigid, true);
-            }
+    for body in pushed.iter().flatten() {
+        if let Ok(prepared) = &mut prepared_bodies.list[body.index].prepared {
+            body.write_to(&mut prepared.state.rigid);
+            prepared.got_impulse = true;
         }
     }
 }
 
-/// The islands that have edges, in runs that are each worth a thread.
-fn jobs(islands: &[Island]) -> Vec<Vec<&Island>> {
+struct IslandPairs<'a> {
+    pairs: Vec<&'a mut ContactPair>,
+    body_count: usize,
+}
+
+/// The islands that have edges, in runs that are each worth a thread. The largest come first, so that all end together.
+fn jobs<'a>(islands: &Islands, graph: &'a mut ContactGraph) -> Vec<Vec<IslandPairs<'a>>> {
+    let all = islands.share_out(graph).into_iter().zip(&islands.awake);
+    let all = all.map(|(pairs, island)| IslandPairs { pairs, body_count: island.bodies.len() });
+    let mut all = Vec::from_iter(all.filter(|island| !island.pairs.is_empty()));
+    all.sort_by_key(|island| Reverse(island.pairs.len().max(EDGES_PER_JOB)));
     let (mut jobs, mut edges_in_job) = (Vec::<Vec<_>>::new(), 0);
-    for island in islands.iter().filter(|island| !island.edges.is_empty()) {
+    for island in all {
+        let edges = island.pairs.len();
         match jobs.last_mut().filter(|_| edges_in_job < EDGES_PER_JOB) {
             Some(job) => job.push(island),
             None => {
@@ -71,7 +87,7 @@ fn jobs(islands: &[Island]) -> Vec<Vec<&Island>> {
                 edges_in_job = 0;
             }
         }
-        edges_in_job += island.edges.len();
+        edges_in_job += edges;
     }
     jobs
 }

@@ -1,8 +1,11 @@
-//! The linear complementarity problem of frictionless contact, by an active set method.
+//! The linear complementarity problem of contact, with limits, by an active set method.
 //!
-//! Given a positive semidefinite matrix A, it finds impulses x ≥ 0 that leave no shortfall r − A·Δx positive, and
-//! none at all where x > 0. The rows that may push are solved as equations. The step toward that solution stops
-//! where an impulse reaches zero, and that row is dropped; after a whole step, the worst of the others is added.
+//! Given a positive semidefinite matrix A, it finds impulses x that leave no shortfall r − A·Δx, but for one that
+//! a limit on x stands in the way of. The rows that are free are solved as equations. The step toward that solution stops
+//! where an impulse reaches a limit, and that row is dropped; after a whole step, the worst of the others is added.
+
+/// The limits of an impulse along a normal.
+pub(crate) const PUSH_ONLY: [f64; 2] = [0.0, f64::INFINITY];
 
 /// The diagonal is raised by this share, since the four corners of a face are only three independent rows.
 const REGULARIZATION: f64 = 1e-11;
@@ -16,42 +19,55 @@ pub(crate) fn solve_complementarity(
     matrix: &[f64],
     mut shortfalls: Vec<f64>,
     impulses: &mut [f64],
+    limits: impl Fn(usize) -> [f64; 2],
     tolerance: f64,
 ) {
     let count = impulses.len();
     let entry = |row: usize, column: usize| matrix[row * count + column];
     let can_push = |row: &usize| entry(*row, *row) > 0.0;
-    let mut active = Vec::from_iter(
-        (0..count)
-            .filter(can_push)
-            .filter(|&row| impulses[row] > 0.0 || shortfalls[row] > tolerance),
-    );
+    let set = |row: usize, impulse: f64, impulses: &mut [f64], shortfalls: &mut [f64]| {
+        let [low, high] = limits(row);
+        let old = core::mem::replace(&mut impulses[row], impulse.max(low).min(high));
+        for (other, shortfall) in shortfalls.iter_mut().enumerate() {
+            *shortfall -= entry(row, other) * (impulses[row] - old);
+        }
+    };
+    // The part of its shortfall that a row's limits would let it make up.
+    let urge = |row: usize, impulses: &[f64], shortfalls: &[f64]| {
+        let [low, high] = limits(row);
+        let has_room =
+            if shortfalls[row] > 0.0 { impulses[row] < high } else { impulses[row] > low };
+        if has_room { shortfalls[row].abs() } else { 0.0 }
+    };
+    (0..count).for_each(|row| set(row, impulses[row], impulses, &mut shortfalls));
+    let mut active = Vec::from_iter((0..count).filter(can_push).filter(|&row| {
+        let [low, high] = limits(row);
+        low < impulses[row] && impulses[row] < high || urge(row, impulses, &shortfalls) > tolerance
+    }));
     for _ in 0..MAX_CHANGES_PER_ROW * count {
         let mut steps = Vec::from_iter(active.iter().map(|&row| shortfalls[row]));
         if solve_symmetric(|row, column| entry(active[row], active[column]), &mut steps).is_none() {
             return;
         }
         let (mut share, mut blocked) = (1.0, None);
-        for (place, (&row, step)) in active.iter().zip(&steps).enumerate() {
-            if impulses[row] + step * share < 0.0 {
-                (share, blocked) = (-impulses[row] / step, Some(place));
+        for (place, (&row, &step)) in active.iter().zip(&steps).enumerate() {
+            let limit = limits(row)[usize::from(step > 0.0)];
+            if (limit - impulses[row]).abs() < (step * share).abs() {
+                (share, blocked) = ((limit - impulses[row]) / step, Some((place, limit)));
             }
         }
         for (&row, step) in active.iter().zip(&steps) {
-            impulses[row] = (impulses[row] + step * share).max(0.0);
-            for (other, shortfall) in shortfalls.iter_mut().enumerate() {
-                *shortfall -= entry(row, other) * step * share;
-            }
+            set(row, impulses[row] + step * share, impulses, &mut shortfalls);
         }
-        if let Some(place) = blocked {
-            active.remove(place);
+        if let Some((place, limit)) = blocked {
+            set(active.remove(place), limit, impulses, &mut shortfalls);
             continue;
         }
-        let idle = (0..count)
-            .filter(can_push)
-            .filter(|row| !active.contains(row) && shortfalls[*row] > tolerance);
-        match idle.max_by(|&one, &other| shortfalls[one].total_cmp(&shortfalls[other])) {
-            Some(worst) => active.push(worst),
+        let idle = (0..count).filter(|row| can_push(row) && !active.contains(row));
+        let urges =
+            idle.map(|row| (row, urge(row, impulses, &shortfalls))).filter(|it| it.1 > tolerance);
+        match urges.max_by(|one, other| one.1.total_cmp(&other.1)) {
+            Some((worst, _)) => active.push(worst),
             None => return,
         }
     }
@@ -103,13 +119,16 @@ mod tests {
                 rows.iter().map(|row| (0..freedoms).map(|k| row[k] * velocity[k]).sum::<f64>()),
             );
 
+            let limits = |row: usize| if row % 3 == 2 { [-0.5, 0.5] } else { PUSH_ONLY };
             let mut impulses = vec![0.0; count];
-            solve_complementarity(&matrix, closing.clone(), &mut impulses, 1e-9);
+            solve_complementarity(&matrix, closing.clone(), &mut impulses, limits, 1e-9);
             for row in 0..count {
                 let left = closing[row]
                     - (0..count).map(|k| matrix[row * count + k] * impulses[k]).sum::<f64>();
+                let (impulse, [low, high]) = (impulses[row], limits(row));
+                assert!((low..=high).contains(&impulse));
                 assert!(
-                    impulses[row] >= 0.0 && left < 1e-3 && (impulses[row] < 1e-9 || left > -1e-3),
+                    (impulse == high || left < 1e-3) && (impulse == low || left > -1e-3),
                     "{left}"
                 );
             }

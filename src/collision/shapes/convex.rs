@@ -115,10 +115,14 @@ impl Convex {
         matches!((&self.core, self.stretch), (ConvexCore::Capsule { half: 0.0, .. }, None))
     }
 
+    /// Whether any of its surface is curved.
+    pub fn is_round(&self) -> bool {
+        matches!(self.core, ConvexCore::Capsule { .. } | ConvexCore::Frustum { .. })
+    }
+
     /// Whether it is a stretched ball, capsule or cylinder.
     pub fn is_oval(&self) -> bool {
-        self.stretch.is_some()
-            && matches!(self.core, ConvexCore::Capsule { .. } | ConvexCore::Frustum { .. })
+        self.stretch.is_some() && self.is_round()
     }
 
     /// No point of it is further than this from its centre.

@@ -8,10 +8,7 @@ use parry3d::{
 };
 
 use super::convex::{Convex, ConvexCore};
-use crate::{
-    collision::tolerances::{MAX_POINTS, SAME_NORMAL},
-    math::simd::{real::Real, vector::Vector},
-};
+use crate::collision::tolerances::{MAX_POINTS, SAME_NORMAL};
 
 /// A cylinder or a cone is rolling on its rim if the sine between its axis and the normal is over this.
 /// Nearer to upright, the lowest point of the rim jumps about.
@@ -123,7 +120,7 @@ impl<'a> PosedConvex<'a> {
         let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
         let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
         let radial = point - center - outward * f64::from(self.convex.radius);
-        let lowest = DVec3::from(radial_direction(axis.into(), outward.into()));
+        let lowest = radial_direction(axis, outward);
         let is_wheel = matches!(self.convex.core, ConvexCore::Frustum { .. })
             && axis.cross(outward).length() > MIN_WHEEL_SINE
             && radial.dot(lowest) > LOWEST_POINT_COSINE * radial.length();
@@ -132,7 +129,6 @@ impl<'a> PosedConvex<'a> {
 }
 
 /// The direction perpendicular to `axis` that is nearest to `outward`.
-#[inline(always)]
-pub(crate) fn radial_direction<R: Real>(axis: Vector<R>, outward: Vector<R>) -> Vector<R> {
-    outward.reject_from(axis).normalized_or_zero()
+pub(crate) fn radial_direction(axis: DVec3, outward: DVec3) -> DVec3 {
+    (outward - axis * axis.dot(outward)).normalize_or_zero()
 }

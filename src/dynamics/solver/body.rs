@@ -9,16 +9,15 @@ use bevy::{
     prelude::*,
 };
 
+use super::{layout::BodySource, outcome::PushedBody};
 use crate::{
     body::state::BodyType,
     collision::{
-        body_proxy::BodyProxy,
         parent_velocity::ParentVelocity,
         trajectory::{MAX_TURN, Trajectory},
     },
-    forces::prepare::PreparedBody,
     math::{
-        geometry::tensor::{rotation_from_vector, rotation_matrix},
+        geometry::tensor::{rotation_from_vector, rotation_matrix, trace},
         motion::{
             hinge_drive::HingeDrive,
             rigid::{ExternalForces, RigidState},
@@ -28,9 +27,9 @@ use crate::{
     },
 };
 
-/// A pressed body that turns by fewer radians than this in a substep has no wobble to speak of, and is
-/// turned straight about ω.
-const SLOW_TURN: f64 = 1e-3;
+/// A point whose inverse effective mass is under this share of its bodies' usual one is left out. A mount
+/// or a lock has made it all but unable to give way, and pushing it would fling the body.
+pub(crate) const MIN_RESPONSE: f64 = 1e-4;
 
 /// A hinge on a limit that turns by fewer radians a second than this has only the rounding of its impulses left.
 const RATE_ROUNDING: f64 = 1e-9;
@@ -44,9 +43,59 @@ pub(crate) struct SolverVelocity {
     pub angular_impulse: DVec3,
     pub inverse_mass: DVec3,
     pub inverse_tensor: DMat3,
+    pub can_be_pushed: bool,
 }
 
 impl SolverVelocity {
+    pub fn new(rigid: &RigidState, body_type: BodyType, parent_velocity: ParentVelocity) -> Self {
+        let inverse_tensor = rigid.freedom.inverse_tensor(rigid.spin.rotation);
+        let can_be_pushed = body_type == BodyType::Dynamic;
+        Self {
+            linear: rigid.velocity + parent_velocity.linear,
+            angular: inverse_tensor * rigid.spin.momentum + parent_velocity.angular,
+            angular_impulse: DVec3::ZERO,
+            inverse_mass: rigid.inverse_mass,
+            inverse_tensor: if can_be_pushed { inverse_tensor } else { DMat3::ZERO },
+            can_be_pushed,
+        }
+    }
+
+    /// The velocity of the point at `anchor` from the pivot.
+    #[inline]
+    pub fn at(&self, anchor: DVec3) -> DVec3 {
+        self.linear + self.angular.cross(anchor)
+    }
+
+    /// The change of velocity at `anchor` that an impulse there makes.
+    #[inline]
+    pub fn response(&self, anchor: DVec3, impulse: DVec3) -> DVec3 {
+        if !self.can_be_pushed {
+            return DVec3::ZERO;
+        }
+        impulse * self.inverse_mass + (self.inverse_tensor * anchor.cross(impulse)).cross(anchor)
+    }
+
+    /// One over the mass, or for a body that only turns, about what a push at its bounding `radius` meets.
+    pub fn usual_inverse_mass(&self, radius: impl FnOnce() -> f64) -> f64 {
+        match self.inverse_mass.max_element() {
+            0.0 => {
+                let radius = radius();
+                trace(self.inverse_tensor) * radius * radius
+            }
+            inverse_mass => inverse_mass,
+        }
+    }
+
+    /// Applies an impulse at the pivot, and an angular one.
+    #[inline]
+    pub fn apply_impulse(&mut self, impulse: DVec3, angular: DVec3) {
+        if self.can_be_pushed {
+            self.linear += impulse * self.inverse_mass;
+            self.apply_angular_impulse(angular);
+        }
+    }
+
+    #[inline]
     pub fn apply_angular_impulse(&mut self, impulse: DVec3) {
         self.angular += self.inverse_tensor * impulse;
         self.angular_impulse += impulse;
@@ -72,9 +121,6 @@ pub(crate) struct SolverBodies {
 }
 
 impl SolverBodies {
-    /// The index of the body that stands for all that does not move.
-    pub const FIXED: usize = 0;
-
     pub fn new(states: Vec<SolverBody>) -> Self {
         let start = |body: &SolverBody| SubstepPose {
             position: body.rigid.position,
@@ -110,11 +156,18 @@ impl SolverBodies {
             rotation,
             pivot,
             velocity: velocity.linear,
+            angular_velocity: velocity.angular,
             acceleration: body.acceleration,
             turn: (velocity.angular.length() * time).min(MAX_TURN),
             uncertainty: 0.0,
             ..*start
         }
+    }
+
+    /// The dynamic bodies that have got an impulse.
+    pub fn pushed(&self) -> impl Iterator<Item = PushedBody> {
+        let pushed = self.states.iter().filter(|body| body.is_dynamic() && body.got_impulse);
+        pushed.filter_map(|body| Some(PushedBody::new(body.prepared_index?, &body.rigid)))
     }
 
     /// Adds what the constraints have done to each body's own state.
@@ -130,13 +183,14 @@ pub(crate) struct SolverBody {
     pub prepared_index: Option<usize>,
     pub body_type: BodyType,
     pub rigid: RigidState,
-    pub mass: f64,
+
     pub forces: ExternalForces,
     pub drive: Option<HingeDrive>,
     pub parent_velocity: ParentVelocity,
-    /// The size of its thinnest piece, and the distance from its pivot to its furthest point.
-    pub size: f64,
+    /// The distance from its pivot to its furthest point.
     pub bounding_radius: f64,
+    /// Whether it [carries too much](super::loads) for soft contacts.
+    pub is_overloaded: bool,
     /// Whether an edge has pushed it: at any time in this tick, and in this substep.
     pub got_impulse: bool,
     pub is_pressed: bool,
@@ -155,11 +209,11 @@ impl SolverBody {
             prepared_index: None,
             body_type: BodyType::Static,
             rigid: RigidState::turning(at_rest, RotationFreedom::NONE),
-            mass: 0.0,
+
             forces: ExternalForces::NONE,
             drive: None,
             parent_velocity: default(),
-            size: f64::INFINITY,
+            is_overloaded: false,
             bounding_radius: 0.0,
             got_impulse: false,
             is_pressed: false,
@@ -170,17 +224,17 @@ impl SolverBody {
         }
     }
 
-    pub fn new(prepared_index: usize, prepared: &PreparedBody, proxy: &BodyProxy) -> Self {
+    pub fn new(BodySource { index, prepared, proxy }: BodySource, is_overloaded: bool) -> Self {
         let state = &prepared.state;
         Self {
-            prepared_index: Some(prepared_index),
+            prepared_index: Some(index),
             body_type: state.body_type,
             rigid: state.rigid,
-            mass: state.mass,
+
             forces: prepared.forces,
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,
-            size: proxy.colliders.least_size,
+            is_overloaded,
             bounding_radius: proxy.colliders.bounding_radius(state.local_pivot),
             acceleration: proxy.trajectory.acceleration,
             start_rotation: state.rigid.spin.rotation,
@@ -193,14 +247,7 @@ impl SolverBody {
     }
 
     fn velocity(&self) -> SolverVelocity {
-        let inverse_tensor = self.rigid.freedom.inverse_tensor(self.rigid.spin.rotation);
-        SolverVelocity {
-            linear: self.rigid.velocity + self.parent_velocity.linear,
-            angular: inverse_tensor * self.rigid.spin.momentum + self.parent_velocity.angular,
-            angular_impulse: DVec3::ZERO,
-            inverse_mass: self.rigid.inverse_mass,
-            inverse_tensor: if self.is_dynamic() { inverse_tensor } else { DMat3::ZERO },
-        }
+        SolverVelocity::new(&self.rigid, self.body_type, self.parent_velocity)
     }
 
     fn store_impulses(&mut self, velocity: &mut SolverVelocity) {
@@ -281,12 +328,7 @@ impl SolverBody {
 
     /// Turns freely for `h`, in which the present ω would cover the angle `turn`.
     fn rotate(&mut self, turn: DVec3, h: f64) {
-        if self.is_pressed && self.drive.is_none() && turn.length_squared() < SLOW_TURN * SLOW_TURN
-        {
-            let rotation = DQuat::from_vec4((turn / 2.0).extend(1.0)) * self.rigid.spin.rotation;
-            // One step of Newton's method for 1/|q|, from 1.
-            self.rigid.spin.rotation = rotation * (1.5 - 0.5 * rotation.length_squared());
-        } else {
+        if !(self.is_pressed && self.drive.is_none() && self.rigid.turn_if_slow(turn)) {
             self.rigid.drift_quickly(self.rigid.spin.momentum * h);
         }
         if let Some(drive) = &self.drive {

@@ -1,184 +1,130 @@
-//! Laying one island out for the solver, and collecting its results.
-
-use core::mem::take;
-
-use bevy::platform::collections::HashMap;
-use fearless_simd::{f64x8, prelude::*};
+//! Solving one island: choosing the method for each pair, and collecting the results.
+//!
+//! | The pair | Is solved by |
+//! |---|---|
+//! | Moves too far for one manifold to last the tick, or holds an overloaded body | [`TrackedContacts`], in `f64` |
+//! | Is any other of a crowd | [`Crowd`], in `f32` lanes and over the compute pool |
+//! | Is any other | [`ContactConstraints`], in `f64` |
 
 use super::{
     body::{SolverBodies, SolverBody},
     constraints::Constraints,
-    contact::{
-        constraint::IslandContact,
-        set::ContactConstraints,
-        tracked::{IslandPair, TrackedContacts},
-    },
+    contact::{constraint::IslandContact, set::ContactConstraints, tracked::TrackedContacts},
+    crowd::{bodies::fits_in_f32, set::solve_with_crowd},
     hinges::HingeConstraints,
-    lanes::Lanes,
+    layout::{FIXED, IslandBody, IslandLayout, IslandPair, SolverInputs},
+    loads::Loads,
+    outcome::PushedBody,
+    pair_motion::{IslandSize, PairMotion},
     precision::choose_step_params,
     scratch::ScratchPool,
-    step_params::StepParams,
+    step_params::{Impacts, StepParams},
     substeps::run_substeps,
-    tracking::{PairMotion, select_tracked},
-};
-use crate::{
-    body::id::BodyId,
-    collision::{
-        contact_graph::{ContactGraph, ManifoldId, PairId},
-        record::ManifoldRecord,
-        view::WorldView,
-        world::CollisionWorld,
-    },
-    dynamics::{
-        bodies::Bodies,
-        constraint_graph::color_edges,
-        islands::{EdgeKind, Island},
-    },
-    forces::prepared_bodies::PreparedBodies,
-    math::{motion::rigid::RigidState, simd::dispatch::dispatch},
+    tracking::{find_skipped_manifolds, take_tracked},
 };
 
-/// With fewer contacts than this, too many lanes would be empty.
-const MIN_CONTACTS_FOR_LANES: usize = 12;
-
-/// What every island is solved from.
-pub(crate) struct SolverInputs<'a> {
-    pub bodies: &'a Bodies,
-    pub world: &'a CollisionWorld,
-    pub graph: &'a ContactGraph,
-    pub prepared_bodies: &'a PreparedBodies,
-    /// Those of the last tick.
-    pub records: &'a [ManifoldRecord],
-    pub pool: &'a ScratchPool,
-    pub dt: f64,
-}
-
-pub(crate) struct SolvedIsland {
-    /// The dynamic bodies that got an impulse, by their indices in `PreparedBodies`, at the end of the tick.
-    pub pushed_bodies: Vec<(usize, RigidState)>,
-    pub records: Vec<(ManifoldId, ManifoldRecord)>,
-    pub tracked_records: Vec<(PairId, Vec<ManifoldRecord>)>,
-}
-
-pub(crate) fn solve_island(island: &Island, inputs: &SolverInputs) -> SolvedIsland {
-    // Bodies are numbered as the edges name them, so that no result depends on their ids.
-    let mut states = Vec::with_capacity(island.bodies.len() + 1);
-    let mut indices = HashMap::<BodyId, usize>::with_capacity(island.bodies.len());
-    states.push(SolverBody::fixed());
-    let mut index_of = |id: BodyId| {
-        let proxy = inputs.world.body(id);
-        let prepared_index =
-            inputs.bodies[id].prepared_index.filter(|_| proxy.activity.is_moving());
-        let Some(prepared_index) = prepared_index else { return SolverBodies::FIXED };
-        let Ok(prepared) = &inputs.prepared_bodies.list[prepared_index].prepared else {
-            return SolverBodies::FIXED;
-        };
-        *indices.entry(id).or_insert_with(|| {
-            states.push(SolverBody::new(prepared_index, prepared, proxy));
-            states.len() - 1
-        })
-    };
-    let (mut pairs, mut contacts) = (Vec::new(), Vec::with_capacity(island.edges.len()));
-    let view = WorldView::at_start(inputs.world);
-    for edge in &island.edges {
-        let bodies = edge.bodies.map(&mut index_of);
-        match edge.kind {
-            EdgeKind::Contact(id) => {
-                pairs.push(IslandPair { id, bodies });
-                let manifolds = inputs.graph.manifolds_of(id);
-                contacts.extend(
-                    manifolds.map(|(id, _)| IslandContact::new(id, bodies, view, inputs.graph)),
-                );
-            }
-        }
+/// Returns the dynamic bodies that got an impulse, at the end of the tick.
+pub(crate) fn solve_island(
+    layout: IslandLayout,
+    inputs: &SolverInputs,
+    pool: &ScratchPool,
+) -> Vec<PushedBody> {
+    let (motion, loads) = (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.records));
+    let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
+    let IslandLayout { bodies, mut pairs, .. } = layout;
+    // Lanes take one iteration, and cannot stop at an impact.
+    let is_crowd = motion.size > IslandSize::Tiny
+        && params.max_iterations == 1
+        && (params.impacts == Impacts::Off || !params.can_split)
+        && bodies.iter().all(fits_in_f32);
+    let mut tracked = take_tracked(&mut pairs, &motion, &loads, is_crowd, inputs);
+    let precise = PreciseBodies::new(&bodies, &tracked, &loads, is_crowd);
+    if !is_crowd {
+        return solve_one_by_one(precise.bodies, pairs, tracked, &params, inputs);
     }
 
-    let motion = PairMotion::new(
-        &pairs,
-        &contacts,
-        &states,
-        inputs.world,
-        inputs.graph,
-        inputs.records,
-        inputs.dt,
-    );
-    let params = choose_step_params(&states, &contacts, &motion, inputs.dt);
-    let tracked_pairs = select_tracked(pairs, &motion, inputs.world, inputs.graph);
-    contacts.retain(|contact| {
-        tracked_pairs.binary_search_by_key(&contact.id.pair, |pair| pair.id).is_err()
+    find_skipped_manifolds(&mut pairs, inputs);
+    let PreciseBodies { bodies: mut precise, indices } = precise;
+    tracked
+        .iter_mut()
+        .for_each(|it| it.bodies = it.bodies.map(|body| indices[body].unwrap_or(FIXED)));
+    let mut pushed = solve_with_crowd(&bodies, &indices, pairs, &params, pool, &mut |crowd| {
+        solve_beside(crowd, &mut precise, core::mem::take(&mut tracked), &params, inputs);
     });
-    let mut bodies = SolverBodies::new(states);
-    let mut tracked = (!tracked_pairs.is_empty()).then(|| {
-        TrackedContacts::new(
-            &tracked_pairs,
-            inputs.world,
-            inputs.graph,
-            inputs.records,
-            &bodies,
-            &params,
-        )
-    });
-    let records = if contacts.len() < MIN_CONTACTS_FOR_LANES {
-        let one_by_one = [Vec::from_iter(&contacts)];
-        solve_in_lanes(0.0, &mut bodies, &one_by_one, tracked.as_mut(), &params, inputs.pool)
-    } else {
-        let colored = by_color(&contacts, &bodies.states);
-        dispatch!(simd => {
-            let zero = f64x8::splat(simd, 0.0);
-            solve_in_lanes(zero, &mut bodies, &colored, tracked.as_mut(), &params, inputs.pool)
-        })
-    };
-    let tracked_records = tracked.map(TrackedContacts::finish).unwrap_or_default();
-    let pressed = bodies.states.iter().filter(|body| body.is_dynamic() && body.got_impulse);
-    let pushed_bodies =
-        pressed.filter_map(|body| Some((body.prepared_index?, body.rigid))).collect();
-    SolvedIsland { pushed_bodies, records, tracked_records }
+    pushed.extend(precise.pushed());
+    pushed
 }
 
-/// The contacts of each colour.
-fn by_color<'a, 'b>(
-    contacts: &'a [IslandContact<'b>],
-    bodies: &[SolverBody],
-) -> Vec<Vec<&'a IslandContact<'b>>> {
-    let edges = contacts.iter().map(|contact| contact.bodies);
-    let colors = color_edges(edges, bodies.len(), |body| bodies[body].is_dynamic());
-    let mut colored: Vec<_> = colors.into_iter().zip(contacts).collect();
-    // Lanes cost as much as the one with the most points, so like go with like.
-    colored.sort_by_cached_key(|(color, contact)| (*color, contact.manifold.geometry.points.len()));
-    let colors = colored.chunk_by(|(one, _), (other, _)| one == other);
-    colors.map(|color| color.iter().map(|&(_, contact)| contact).collect()).collect()
+/// The bodies that are stepped in `f64`.
+struct PreciseBodies {
+    bodies: SolverBodies,
+    /// For each body of the island, its index among them.
+    indices: Vec<Option<usize>>,
 }
 
-/// Contacts of one colour share the lanes of `R`, of which `zero` is a value.
-#[inline(never)]
-fn solve_in_lanes<R: Lanes>(
-    zero: R,
-    bodies: &mut SolverBodies,
-    colors: &[Vec<&IslandContact>],
-    tracked: Option<&mut TrackedContacts>,
-    params: &StepParams,
-    pool: &ScratchPool,
-) -> Vec<(ManifoldId, ManifoldRecord)> {
-    let groups: Vec<_> = colors.iter().flat_map(|color| color.chunks(R::COUNT)).collect();
-    pool.with(|storage| {
-        let mut contacts = ContactConstraints::new(zero, take(storage), params);
-        contacts.load(&groups, params);
-        let mut hinges = HingeConstraints::new(bodies, params.substep);
-        let mut kinds: Vec<&mut dyn Constraints> = vec![&mut contacts];
-        kinds.extend(tracked.map(|tracked| tracked as &mut dyn Constraints));
-        // Hinges come last, so that a limit is never passed.
-        kinds.push(&mut hinges);
-        run_substeps(bodies, &mut kinds, params);
-
-        let mut records = Vec::with_capacity(groups.len() * R::COUNT);
-        for (index, group) in groups.iter().enumerate() {
-            for (lane, contact) in group.iter().enumerate() {
-                let mut record = contact.manifold.record;
-                contacts.store(index, lane, &mut record);
-                records.push((contact.id, record));
-            }
+impl PreciseBodies {
+    /// In a crowd they are only those that lanes cannot step, or that are in `tracked` pairs. Otherwise they are all.
+    fn new(all: &[IslandBody], tracked: &[IslandPair], loads: &Loads, is_crowd: bool) -> Self {
+        let is_special = |body: &IslandBody| {
+            !body.is_dynamic
+                || body
+                    .source
+                    .is_some_and(|it| it.proxy.is_mounted || it.proxy.trajectory.is_carried())
+        };
+        let mut is_precise = Vec::from_iter(all.iter().map(|body| !is_crowd || is_special(body)));
+        tracked.iter().flat_map(|pair| pair.bodies).for_each(|body| is_precise[body] = true);
+        let (mut states, mut indices) = (Vec::new(), vec![None; all.len()]);
+        for (index, body) in all.iter().enumerate().filter(|&(index, _)| is_precise[index]) {
+            indices[index] = Some(states.len());
+            let is_overloaded = loads.overloaded.contains(&index);
+            states.push(
+                body.source.map_or_else(SolverBody::fixed, |it| SolverBody::new(it, is_overloaded)),
+            );
         }
-        *storage = contacts.into_storage();
-        records
-    })
+        Self { bodies: SolverBodies::new(states), indices }
+    }
+}
+
+fn solve_one_by_one(
+    mut bodies: SolverBodies,
+    mut pairs: Vec<IslandPair>,
+    tracked: Vec<IslandPair>,
+    params: &StepParams,
+    inputs: &SolverInputs,
+) -> Vec<PushedBody> {
+    let mut contacts = ContactConstraints::new(params);
+    contacts.load(pairs.iter().flat_map(|IslandPair { pair, bodies }| {
+        let colliders = pair.proxies.map(|id| inputs.world.collider(id));
+        pair.manifolds.iter().map(move |manifold| IslandContact {
+            manifold,
+            colliders,
+            bodies: *bodies,
+        })
+    }));
+    solve_beside(&mut contacts, &mut bodies, tracked, params, inputs);
+    for (index, manifold) in pairs.iter_mut().flat_map(|it| &mut it.pair.manifolds).enumerate() {
+        contacts.store(index, &mut manifold.record);
+    }
+    bodies.pushed().collect()
+}
+
+/// Runs the substeps with `contacts`, the `tracked` pairs and the hinges.
+fn solve_beside(
+    contacts: &mut dyn Constraints,
+    bodies: &mut SolverBodies,
+    tracked: Vec<IslandPair>,
+    params: &StepParams,
+    inputs: &SolverInputs,
+) {
+    let mut tracked =
+        (!tracked.is_empty()).then(|| TrackedContacts::new(tracked, inputs, bodies, params));
+    let mut hinges = HingeConstraints::new(bodies, params.substep);
+    let mut kinds: Vec<&mut dyn Constraints> = vec![contacts];
+    kinds.extend(tracked.as_mut().map(|tracked| tracked as &mut dyn Constraints));
+    // Hinges come last, so that a limit is never passed.
+    kinds.push(&mut hinges);
+    run_substeps(bodies, &mut kinds, params);
+    if let Some(tracked) = tracked {
+        tracked.finish();
+    }
 }

@@ -33,6 +33,9 @@ impl Softness {
     /// stiffer at rest than in motion, and sways more and more.
     pub const PHASE_PER_SUBSTEP: f64 = 1.25;
 
+    /// An overlap is pushed apart as if it were no deeper than this share of the size, which caps the speed.
+    pub const MAX_BIAS_DEPTH: f64 = 0.1;
+
     /// Far past critical, so that pushing an overlap out never becomes a bounce.
     const DAMPING_RATIO: f64 = 10.0;
 

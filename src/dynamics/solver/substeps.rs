@@ -88,7 +88,7 @@ mod tests {
     fn an_edge_that_is_no_contact_swings_two_masses_about_their_common_centre() {
         let mass = |mass: f64, x: f64, speed: f64| {
             let mut body = SolverBody::fixed();
-            (body.body_type, body.mass) = (BodyType::Dynamic, mass);
+            body.body_type = BodyType::Dynamic;
             (body.rigid.position, body.rigid.velocity) = (DVec3::X * x, DVec3::Y * speed);
             body.rigid.inverse_mass = DVec3::splat(mass.recip());
             body

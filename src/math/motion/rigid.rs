@@ -133,6 +133,19 @@ impl RigidState {
         self.drift(momentum_dt);
     }
 
+    /// Turns straight through the angle `turn`, if that is too small to have any wobble to speak of. Returns whether it did.
+    #[cfg(feature = "contacts")]
+    pub fn turn_if_slow(&mut self, turn: DVec3) -> bool {
+        const SLOW_TURN: f64 = 1e-3;
+        let is_slow = turn.length_squared() < SLOW_TURN * SLOW_TURN;
+        if is_slow {
+            let rotation = DQuat::from_vec4((turn / 2.0).extend(1.0)) * self.spin.rotation;
+            // One step of Newton's method for 1/|q|, from 1.
+            self.spin.rotation = rotation * (1.5 - 0.5 * rotation.length_squared());
+        }
+        is_slow
+    }
+
     /// Half a kick, a drift and half a kick, as many times as [`substeps`](Self::substeps) says.
     pub fn advance(&mut self, forces: &ExternalForces, dt: f64) {
         let substeps = self.substeps(forces, dt);

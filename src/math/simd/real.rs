@@ -8,6 +8,8 @@
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
+#[cfg(feature = "contacts")]
+use fearless_simd::{f32x8, mask32x8};
 use fearless_simd::{f32x16, f64x8, mask32x16, mask64x8, prelude::*};
 
 /// A truth value for each lane of a [`Real`].
@@ -164,5 +166,7 @@ macro_rules! vector_real {
 
 scalar_real!(f32);
 scalar_real!(f64);
+#[cfg(feature = "contacts")]
+vector_real!(f32x8, mask32x8, f32);
 vector_real!(f32x16, mask32x16, f32);
 vector_real!(f64x8, mask64x8, f64);

@@ -108,21 +108,6 @@ impl<R: Real> Neg for Vector<R> {
     }
 }
 
-#[cfg(feature = "contacts")]
-impl<R: Real> Vector<R> {
-    /// Its part that is perpendicular to the unit vector `axis`.
-    #[inline(always)]
-    pub fn reject_from(self, axis: Self) -> Self {
-        self - axis * axis.dot(self)
-    }
-
-    #[inline(always)]
-    pub fn normalized_or_zero(self) -> Self {
-        let length = self.dot(self).sqrt();
-        self * R::select(length.is_zero(), length, length.recip())
-    }
-}
-
 /// A quaternion, with vector part `v` and scalar part `w`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quaternion<R> {
@@ -231,12 +216,6 @@ impl<R: Real> Basis<R> {
     #[inline(always)]
     pub fn to_local(self, world: Vector<R>) -> Vector<R> {
         Vector::new(self.x.dot(world), self.y.dot(world), self.z.dot(world))
-    }
-
-    #[cfg(feature = "contacts")]
-    #[inline(always)]
-    pub fn trace(self) -> R {
-        self.x.x + self.y.y + self.z.z
     }
 
     /// M · diag(`principal`) · Mᵀ, symmetric to the bit.

@@ -11,157 +11,138 @@
 //! overdid. A point that is still apart by s is *speculative*: its target is −s/h, which lets it just
 //! arrive within the substep. Friction then takes the impulse that would stop the slip, cut to μ·λ.
 
-use super::constraint::ContactConstraint;
+use bevy::math::DVec3;
+
+use super::constraint::{ConstraintPoint, ContactConstraint};
 use crate::{
     collision::tolerances::{ARRIVED, LINEAR_SLOP},
-    dynamics::solver::{
-        constraints::Pass,
-        lanes::{Lanes, VelocityLanes},
-        softness::Softness,
-    },
-    math::simd::{real::Mask, vector::Vector},
+    dynamics::solver::{body::SolverVelocity, constraints::Pass, softness::Softness},
 };
 
-/// An overlap is pushed apart as if it were no deeper than this share of the size, which caps the speed.
-const MAX_BIAS_DEPTH: f64 = 0.1;
+impl ConstraintPoint {
+    /// The separating speed that it is to reach, in a manifold of this `size`.
+    pub fn target_speed(&self, size: f64, pass: Pass, per_h: f64) -> f64 {
+        if self.separation > 0.0 {
+            self.separation * -per_h
+        } else if pass == Pass::Biased {
+            (-self.separation).min(size * Softness::MAX_BIAS_DEPTH)
+                * (Softness::CONTACT.bias_rate * per_h)
+        } else {
+            0.0
+        }
+    }
+}
 
-impl<R: Lanes> ContactConstraint<R> {
+impl ContactConstraint {
     /// Applies the impulses of the last substep again.
-    #[inline(always)]
-    pub fn warm_start(&mut self, [a, b]: &mut [VelocityLanes<R>; 2]) {
-        let (sum, mut angular) = (self.impulse(), [self.resistance_impulse; 2]);
+    pub fn warm_start(&mut self, [a, b]: [&mut SolverVelocity; 2]) {
+        let (mut sum, mut angular) = (DVec3::ZERO, [self.resistance_impulse; 2]);
         for point in &self.points {
             let impulse = self.normal * point.normal_impulse + point.tangent_impulse;
-            angular[0] = angular[0] + point.anchors[0].cross(impulse);
-            angular[1] = angular[1] + point.anchors[1].cross(impulse);
+            sum += impulse;
+            angular[0] += point.anchors[0].cross(impulse);
+            angular[1] += point.anchors[1].cross(impulse);
         }
         a.apply_impulse(-sum, -angular[0]);
         b.apply_impulse(sum, angular[1]);
-        self.total_impulse = self.total_impulse + sum;
+        self.total_impulse += sum;
+    }
+
+    /// Whether `point` is to be left alone, so that it does not act before it touches. Where there are impacts, an
+    /// idle point that is closing fast is left to hit during the drift, and one that is apart until the next substep.
+    pub fn is_waiting(&self, point: &ConstraintPoint, speed: f64, pass: Pass) -> bool {
+        point.normal_impulse == 0.0
+            && match pass {
+                Pass::Biased => {
+                    speed < -self.hit_speed && -point.separation < self.size * LINEAR_SLOP
+                }
+                Pass::Relax => self.hit_speed.is_finite() && point.separation > self.size * ARRIVED,
+            }
     }
 
     /// One iteration over the points. Returns the largest change of speed that it made, squared.
-    #[inline(always)]
-    pub fn solve(&mut self, [a, b]: &mut [VelocityLanes<R>; 2], pass: Pass, per_h: f64) -> R {
-        let (normal, zero, one) = (self.normal, self.size.splat(0.0), self.size.splat(1.0));
-        let (mut change, count) = (zero, self.points.len());
-        for index in 0..count {
+    pub fn solve(&mut self, [a, b]: [&mut SolverVelocity; 2], pass: Pass, per_h: f64) -> f64 {
+        let (normal, count, mut change) = (self.normal, self.points.len(), 0.0_f64);
+        for turn in 0..count {
             // Relaxing in the other order evens out the tilt that taking corners in turn gives.
-            let point =
-                &mut self.points[if pass == Pass::Relax { count - 1 - index } else { index }];
-            let (is_apart, mut mass_scale) = (zero.less(point.separation), one);
-            let mut target = R::select(is_apart, point.separation * -per_h, zero);
+            let index = if pass == Pass::Relax { count - 1 - turn } else { turn };
+            let point = &self.points[index];
             let velocity = b.at(point.anchors[1]) - a.at(point.anchors[0]);
-            let (speed, is_idle) = (velocity.dot(normal), point.normal_impulse.is_zero());
-            // Where there are impacts, an idle point that is closing fast is left to hit during the drift, and one that is apart is
-            // left until the next substep, so that neither acts before it touches.
-            let is_waiting = if pass == Pass::Biased {
-                let depth = (-point.separation).min(self.size * MAX_BIAS_DEPTH);
-                target = R::select(is_apart, target, depth * (Softness::CONTACT.bias_rate * per_h));
-                mass_scale = R::select(is_apart, one, one.splat(Softness::CONTACT.mass_scale));
-                is_idle & speed.less(-self.hit_speed) & depth.less(self.size * LINEAR_SLOP)
-            } else {
-                let has_impacts = self.hit_speed.less(zero.splat(f64::INFINITY));
-                is_idle & has_impacts & (self.size * ARRIVED).less(point.separation)
+            let speed = velocity.dot(normal);
+            let rigid_impulse = match self.is_waiting(point, speed, pass) {
+                true => 0.0,
+                false => {
+                    point.normal_impulse
+                        + point.normal_mass * (point.target_speed(self.size, pass, per_h) - speed)
+                }
             };
-            let rigid_impulse = point.normal_impulse + point.normal_mass * (target - speed);
-            let rigid_impulse = R::select(is_waiting, zero, rigid_impulse);
-            let was_pushing = zero.less(point.normal_impulse + point.tangent_impulse.abs_sum());
-            if !(zero.less(rigid_impulse) | was_pushing).any() {
+            if !(rigid_impulse > 0.0
+                || point.normal_impulse > 0.0
+                || point.tangent_impulse != DVec3::ZERO)
+            {
                 continue;
             }
-            let normal_impulse =
-                R::select(zero.less(rigid_impulse), rigid_impulse * mass_scale, zero);
+            let is_soft = pass == Pass::Biased && point.separation <= 0.0;
+            let mass_scale = if is_soft { Softness::CONTACT.mass_scale } else { 1.0 };
+            let normal_impulse = if rigid_impulse > 0.0 { rigid_impulse * mass_scale } else { 0.0 };
             let normal_change = normal_impulse - point.normal_impulse;
 
-            let slip = (velocity + point.normal_response * normal_change).reject_from(normal);
+            let slip =
+                (velocity + point.normal_response * normal_change).reject_from_normalized(normal);
             let sticking = point.tangent_impulse - slip * point.tangent_mass;
-            let tangent_impulse = clamp_length(sticking, self.friction * normal_impulse);
+            let tangent_impulse = clamp_length(sticking, self.material.friction * normal_impulse);
 
             let impulse = normal * normal_change + (tangent_impulse - point.tangent_impulse);
-            (point.normal_impulse, point.tangent_impulse) = (normal_impulse, tangent_impulse);
-            self.total_impulse = self.total_impulse + impulse;
             a.apply_impulse(-impulse, impulse.cross(point.anchors[0]));
             b.apply_impulse(impulse, point.anchors[1].cross(impulse));
-            change = (impulse.dot(impulse) * point.normal_response.dot(point.normal_response))
-                .max(change);
+            change = change.max(impulse.length_squared() * point.normal_response.length_squared());
+            self.total_impulse += impulse;
+            let point = &mut self.points[index];
+            (point.normal_impulse, point.tangent_impulse) = (normal_impulse, tangent_impulse);
         }
-        if zero.less(self.rolling_resistance + self.spinning_resistance).any() {
-            change = self.solve_resistance(a, b).max(change);
+        if self.material.has_resistance() {
+            change = change.max(self.solve_resistance(a, b));
         }
         change
     }
 
     /// Rolling and spinning resistance: friction on the relative spin, across the normal and about it. Each
     /// is limited to its coefficient times Σ λ·r, where r is the smaller body's height above the point.
-    #[inline(always)]
-    fn solve_resistance(&mut self, a: &mut VelocityLanes<R>, b: &mut VelocityLanes<R>) -> R {
-        let (n, zero) = (self.normal, self.size.splat(0.0));
-        let inverse_inertia = a.inverse_tensor + b.inverse_tensor;
-        let mut load = zero;
-        for point in &self.points {
-            let anchor =
-                Vector::select(self.smaller_side.is_zero(), point.anchors[0], point.anchors[1]);
-            load = load + point.normal_impulse * anchor.dot(n).abs();
-        }
+    fn solve_resistance(&mut self, a: &mut SolverVelocity, b: &mut SolverVelocity) -> f64 {
+        let (n, inverse_inertia) = (self.normal, a.inverse_tensor + b.inverse_tensor);
+        let load_of = |point: &ConstraintPoint| {
+            point.normal_impulse * point.anchors[self.smaller_side].dot(n).abs()
+        };
+        let load: f64 = self.points.iter().map(load_of).sum();
         let spin = b.angular - a.angular;
-        let about_normal = n.dot(inverse_inertia.to_world(n));
+        let about_normal = n.dot(inverse_inertia * n);
         let old_spinning = n * n.dot(self.resistance_impulse);
         let spinning = stopping_impulse(old_spinning, n * n.dot(spin), about_normal);
-        let spinning = clamp_length(spinning, self.spinning_resistance * load);
+        let spinning = clamp_length(spinning, self.material.spinning_resistance * load);
 
-        let roll = (spin + inverse_inertia.to_world(spinning - old_spinning)).reject_from(n);
-        let across_normal = inverse_inertia.trace() - about_normal;
+        let roll = (spin + inverse_inertia * (spinning - old_spinning)).reject_from_normalized(n);
+        let across_normal = inverse_inertia.diagonal().element_sum() - about_normal;
         let rolling = stopping_impulse(self.resistance_impulse - old_spinning, roll, across_normal);
-        let impulse = spinning + clamp_length(rolling, self.rolling_resistance * load);
+        let impulse = spinning + clamp_length(rolling, self.material.rolling_resistance * load);
 
         let change = impulse - core::mem::replace(&mut self.resistance_impulse, impulse);
-        a.apply_impulse(Vector::splat(zero), -change);
-        b.apply_impulse(Vector::splat(zero), change);
-        let speed = inverse_inertia.to_world(change) * self.size;
-        speed.dot(speed)
+        a.apply_impulse(DVec3::ZERO, -change);
+        b.apply_impulse(DVec3::ZERO, change);
+        (inverse_inertia * change * self.size).length_squared()
     }
 
-    /// The sum over the points.
-    #[inline(always)]
-    pub fn normal_impulse(&self) -> R {
-        let mut sum = self.size.splat(0.0);
-        for point in &self.points {
-            sum = sum + point.normal_impulse;
-        }
-        sum
-    }
-
-    /// The sum over the points, friction included.
-    #[inline(always)]
-    fn impulse(&self) -> Vector<R> {
-        let mut sum = self.normal * self.normal_impulse();
-        for point in &self.points {
-            sum = sum + point.tangent_impulse;
-        }
-        sum
+    pub fn is_pressed(&self) -> bool {
+        self.points.iter().any(|point| point.normal_impulse > 0.0)
     }
 }
 
 /// The angular impulse, in place of `old`, that would stop `spin`.
-#[inline(always)]
-fn stopping_impulse<R: Lanes>(old: Vector<R>, spin: Vector<R>, inverse_moment: R) -> Vector<R> {
-    let zero = inverse_moment.splat(0.0);
-    Vector::select(
-        zero.less(inverse_moment),
-        old - spin * inverse_moment.recip(),
-        Vector::splat(zero),
-    )
+fn stopping_impulse(old: DVec3, spin: DVec3, inverse_moment: f64) -> DVec3 {
+    if inverse_moment > 0.0 { old - spin * inverse_moment.recip() } else { DVec3::ZERO }
 }
 
-/// `vector`, no longer than `limit`.
-#[inline(always)]
-fn clamp_length<R: Lanes>(vector: Vector<R>, limit: R) -> Vector<R> {
-    let square = vector.dot(vector);
-    let is_long = (limit * limit).less(square);
-    if is_long.any() {
-        Vector::select(is_long, vector * (limit / square.sqrt()), vector)
-    } else {
-        vector
-    }
+/// `vector`, no longer than `limit`. Unlike glam's, it asserts nothing of a NaN.
+fn clamp_length(vector: DVec3, limit: f64) -> DVec3 {
+    let square = vector.length_squared();
+    if square > limit * limit { vector * (limit / square.sqrt()) } else { vector }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod anchors;
 pub(crate) mod constraint;
+pub(crate) mod direct;
 pub(crate) mod impulses;
 pub(crate) mod set;
 pub(crate) mod tracked;

@@ -2,7 +2,7 @@
 //!
 //! A manifold is a plane and a few points, and holds only while its bodies have barely moved. A *tracked* pair is
 //! therefore collided afresh wherever its bodies have got to, by the same narrow phase, and each new manifold takes
-//! over the forces of the last. It is solved one manifold at a time, beside the lanes of the other contacts, so one
+//! over the forces of the last. It is a kind of its own, beside the other contacts, so one
 //! fast body does not make a whole heap dear.
 
 use bevy::{
@@ -13,7 +13,7 @@ use bevy::{
 use super::{constraint::IslandContact, set::ContactConstraints};
 use crate::{
     collision::{
-        contact_graph::{ContactGraph, ContactPair, PairId},
+        contact_graph::ContactGraph,
         narrow_phase::{Lookahead, refresh_manifolds},
         record::{ManifoldRecord, records_of_pair},
         shapes::{
@@ -27,6 +27,7 @@ use crate::{
         body::{SolverBodies, SubstepPose},
         constraints::{Constraints, Pass},
         impacts::point::ImpactPoint,
+        layout::{FIXED, IslandPair, SolverInputs},
         step_params::StepParams,
     },
 };
@@ -41,24 +42,17 @@ const MAX_UNSEEN_DEPTH: f64 = 0.2;
 /// The most radians that a body turns by in a drift, after which other corners would be its nearest.
 const MAX_DRIFT_TURN: f64 = 0.25;
 
-/// A pair of an island, and the indices of its bodies there.
-#[derive(Clone, Copy)]
-pub(crate) struct IslandPair {
-    pub id: PairId,
-    pub bodies: [usize; 2],
-}
-
-pub(crate) struct TrackedContacts<'a> {
+pub(crate) struct TrackedContacts<'a, 'b> {
     world: &'a CollisionWorld,
     params: &'a StepParams,
-    pairs: &'a [IslandPair],
+    pairs: Vec<IslandPair<'b>>,
     /// A copy of each of those pairs, with its present manifolds.
     graph: ContactGraph,
     /// Those of their bodies that move, in two lists with one order.
     moved: Vec<MovedBody>,
     movers: Vec<Mover>,
     /// One for each manifold.
-    constraints: ContactConstraints<f64>,
+    constraints: ContactConstraints<'a>,
     /// The poses that the constraints start from, for each body of the island.
     poses: Vec<SubstepPose>,
     /// The records of the last manifolds, which warm start the next.
@@ -76,27 +70,21 @@ struct Mover {
     can_swing: bool,
 }
 
-impl<'a> TrackedContacts<'a> {
-    /// The `pairs` are in `graph`, and `records` are those of the last tick.
+impl<'a, 'b> TrackedContacts<'a, 'b> {
     pub fn new(
-        pairs: &'a [IslandPair],
-        world: &'a CollisionWorld,
-        graph: &ContactGraph,
-        records: &[ManifoldRecord],
+        pairs: Vec<IslandPair<'b>>,
+        inputs: &SolverInputs<'a>,
         bodies: &SolverBodies,
         params: &'a StepParams,
     ) -> Self {
-        let (mut copies, mut latest, mut movers) = (Vec::new(), Vec::new(), Vec::new());
-        for pair in pairs {
-            let ContactPair { key, proxies, bodies: ids, has_ground, .. } = graph[pair.id];
-            copies.push(ContactPair { has_ground, ..ContactPair::new(key, proxies, ids) });
-            latest.extend(records_of_pair(records, key));
-            let colliders = proxies.map(|proxy| world.collider(proxy));
-
+        let (world, mut latest, mut movers) = (inputs.world, Vec::new(), Vec::new());
+        for pair in &pairs {
+            latest.extend(records_of_pair(inputs.records, pair.pair.key));
+            let colliders = pair.pair.proxies.map(|proxy| world.collider(proxy));
             for (collider, index) in colliders.into_iter().zip(pair.bodies) {
                 let mover = Mover { index, can_swing: collider.turning_radius() > 0.0 };
                 let moved = MovedBody { id: collider.proxy.body, trajectory: *collider.trajectory };
-                movers.extend((index != SolverBodies::FIXED).then_some((moved, mover)));
+                movers.extend((index != FIXED).then_some((moved, mover)));
             }
         }
         movers.sort_by_key(|(moved, mover)| (moved.id, !mover.can_swing));
@@ -105,11 +93,11 @@ impl<'a> TrackedContacts<'a> {
         Self {
             world,
             params,
+            graph: ContactGraph::of_copies(pairs.iter().map(|it| &*it.pair)),
             pairs,
-            graph: ContactGraph { pairs: copies },
             moved,
             movers,
-            constraints: ContactConstraints::new(0.0, Vec::new(), params),
+            constraints: ContactConstraints::new(params),
             poses: bodies.poses.clone(),
             latest,
             totals: Vec::new(),
@@ -117,8 +105,8 @@ impl<'a> TrackedContacts<'a> {
         }
     }
 
-    /// The records of each pair: one for each manifold that touched in the tick, or that is there at its end.
-    pub fn finish(mut self) -> Vec<(PairId, Vec<ManifoldRecord>)> {
+    /// Leaves in each pair a record for each manifold that touched in the tick, or that is there at its end.
+    pub fn finish(mut self) {
         self.retire(false);
         for total in &mut self.totals {
             (total.forces, total.torque) = default();
@@ -131,19 +119,21 @@ impl<'a> TrackedContacts<'a> {
                 }
             }
         }
-        let records =
-            self.graph.pairs.iter().map(|pair| records_of_pair(&self.totals, pair.key).to_vec());
-        self.pairs.iter().map(|pair| pair.id).zip(records).collect()
+        for IslandPair { pair, .. } in self.pairs {
+            pair.tracked_records = Some(records_of_pair(&self.totals, pair.key).into());
+        }
     }
 
     /// Takes the outcome of the present manifolds. An overlap with no impulse is a touch only if it `has_lasted`: one
     /// that begins as the tick ends is announced on the next, with its impulse.
     fn retire(&mut self, has_lasted: bool) {
         self.latest.clear();
-        for (index, (_, manifold)) in self.graph.manifolds().enumerate() {
+        for (index, manifold) in
+            self.graph.pairs.iter().flat_map(|pair| &pair.manifolds).enumerate()
+        {
             let mut record = manifold.record;
             record.is_touching &= has_lasted;
-            self.constraints.store(index, 0, &mut record);
+            self.constraints.store(index, &mut record);
             self.latest.push(record);
             match self.totals.binary_search_by_key(&record.key, |total| total.key) {
                 _ if !record.is_touching => {}
@@ -175,21 +165,17 @@ impl<'a> TrackedContacts<'a> {
         let view = WorldView { world: self.world, moved: &self.moved };
         let lookahead = Lookahead { time: self.max_drift, sweeps: !can_split };
         refresh_manifolds(view, &mut self.graph, &self.latest, lookahead);
-        let mut contacts = Vec::new();
-        for ((id, _), pair) in self.graph.iter().zip(self.pairs) {
-            let manifolds = self.graph.manifolds_of(id);
-            contacts.extend(
-                manifolds.map(|(id, _)| IslandContact::new(id, pair.bodies, view, &self.graph)),
-            );
-        }
-        for contact in contacts.iter().filter(|_| can_split) {
+        let contacts = self.graph.pairs.iter().zip(&self.pairs).flat_map(|(copy, pair)| {
+            let (colliders, bodies) = (view.colliders(copy.proxies), pair.bodies);
+            copy.manifolds.iter().map(move |manifold| IslandContact { manifold, colliders, bodies })
+        });
+        for contact in contacts.clone().take_while(|_| can_split) {
             for side in 0..2 {
                 self.max_drift =
-                    self.max_drift.min(max_turn(contact, side) / spin(contact.bodies[side]));
+                    self.max_drift.min(max_turn(&contact, side) / spin(contact.bodies[side]));
             }
         }
-        let contacts = Vec::from_iter(&contacts);
-        self.constraints.load(&Vec::from_iter(contacts.chunks(1)), self.params);
+        self.constraints.load(contacts);
         self.constraints.follow(bodies, &self.poses);
     }
 }
@@ -221,7 +207,7 @@ fn add_to_total(total: &mut ManifoldRecord, record: ManifoldRecord) {
     total.impulse += record.impulse;
 }
 
-impl Constraints for TrackedContacts<'_> {
+impl Constraints for TrackedContacts<'_, '_> {
     fn warm_start(&mut self, bodies: &mut SolverBodies) {
         self.constraints.warm_start(bodies);
     }

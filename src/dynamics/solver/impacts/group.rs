@@ -10,7 +10,10 @@
 use bevy::math::DVec3;
 
 use super::point::ImpactPoint;
-use crate::{dynamics::solver::body::SolverBodies, math::complementarity::solve_complementarity};
+use crate::{
+    dynamics::solver::{body::SolverBodies, jacobian::response_matrix},
+    math::complementarity::{PUSH_ONLY, solve_complementarity},
+};
 
 /// The most rows that are solved exactly. The cost grows as their cube.
 const MAX_EXACT_ROWS: usize = 64;
@@ -85,7 +88,7 @@ pub(crate) fn solve_group(
     let inverse = |response: f64| if response > 0.0 { response.recip() } else { 0.0 };
     for row in &mut *rows {
         let point = &points[row.point];
-        row.normal_mass = inverse(point.response_to(point, bodies));
+        row.normal_mass = inverse(point.along_normal().response_to(&point.along_normal(), bodies));
         if point.friction > 0.0 {
             row.tangent_mass = inverse(point.slip_response(bodies));
         }
@@ -193,13 +196,12 @@ impl Group<'_> {
     }
 
     fn solve_normals(&mut self, tolerance: f64) {
-        let points = || self.rows.iter().map(|row| &self.points[row.point]);
-        let matrix = Vec::from_iter(
-            points().flat_map(|one| points().map(|other| one.response_to(other, self.bodies))),
-        );
+        let normals =
+            Vec::from_iter(self.rows.iter().map(|row| self.points[row.point].along_normal()));
+        let matrix = response_matrix(&normals, self.bodies);
         let shortfalls = self.rows.iter().map(|row| self.shortfall(row)).collect();
         let mut impulses = Vec::from_iter(self.rows.iter().map(|row| row.impulse.along));
-        solve_complementarity(&matrix, shortfalls, &mut impulses, tolerance);
+        solve_complementarity(&matrix, shortfalls, &mut impulses, |_| PUSH_ONLY, tolerance);
         for (index, along) in impulses.into_iter().enumerate() {
             self.set_impulse(index, ContactVector { along, ..self.rows[index].impulse });
         }

@@ -4,7 +4,11 @@ use bevy::math::DVec3;
 
 use crate::{
     collision::tolerances::{ARRIVED, LINEAR_SLOP},
-    dynamics::solver::body::SolverBodies,
+    dynamics::solver::{
+        body::SolverBodies,
+        jacobian::{Jacobian, slip_response},
+        layout::FIXED,
+    },
 };
 
 /// Each pair of values is for the first body and the second.
@@ -35,7 +39,7 @@ impl ImpactPoint {
     /// Keeps `body` from turning against `axis`.
     pub fn stop(body: usize, axis: DVec3) -> Self {
         Self {
-            bodies: [SolverBodies::FIXED, body],
+            bodies: [FIXED, body],
             normal: DVec3::ZERO,
             anchors: [DVec3::ZERO; 2],
             moments: [DVec3::ZERO, axis],
@@ -98,39 +102,21 @@ impl ImpactPoint {
     /// Gives the second body an impulse of `along` the normal and `across` it, and the first the opposite.
     pub fn apply(&self, bodies: &mut SolverBodies, along: f64, across: DVec3) {
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
-            let velocity = &mut bodies.velocities[self.bodies[side]];
-            velocity.linear += (self.normal * along + across) * velocity.inverse_mass * sign;
             let angular = self.moments[side] * along + self.anchors[side].cross(across);
-            velocity.apply_angular_impulse(angular * sign);
+            bodies.velocities[self.bodies[side]]
+                .apply_impulse((self.normal * along + across) * sign, angular * sign);
         }
     }
 
-    /// The speed at which a unit impulse along the normal of `other` parts the two here.
-    pub fn response_to(&self, other: &Self, bodies: &SolverBodies) -> f64 {
-        let mut response = 0.0;
-        for (side, other_side, sign) in [(0, 0, 1.0), (0, 1, -1.0), (1, 0, -1.0), (1, 1, 1.0)] {
-            if self.bodies[side] == other.bodies[other_side] {
-                let body = &bodies.velocities[self.bodies[side]];
-                response += sign
-                    * (self.normal.dot(other.normal * body.inverse_mass)
-                        + self.moments[side].dot(body.inverse_tensor * other.moments[other_side]));
-            }
-        }
-        response
+    pub fn along_normal(&self) -> Jacobian {
+        Jacobian { bodies: self.bodies, linear: self.normal, angular: self.moments }
     }
 
     /// No less than the slip that a unit impulse across the normal makes, in any direction.
     pub fn slip_response(&self, bodies: &SolverBodies) -> f64 {
-        let response = |impulse: DVec3| {
-            let of_side = |side: usize| {
-                let (body, anchor) = (&bodies.velocities[self.bodies[side]], self.anchors[side]);
-                impulse * body.inverse_mass
-                    + (body.inverse_tensor * anchor.cross(impulse)).cross(anchor)
-            };
-            of_side(0) + of_side(1)
-        };
-        let (t, u) = self.normal.any_orthonormal_pair();
-        let (tt, tu, uu) = (t.dot(response(t)), u.dot(response(t)), u.dot(response(u)));
-        (tt + uu) / 2.0 + ((tt - uu) * (tt - uu) / 4.0 + tu * tu).sqrt()
+        let [a, b] = self.bodies.map(|body| &bodies.velocities[body]);
+        slip_response(self.normal, |impulse| {
+            a.response(self.anchors[0], impulse) + b.response(self.anchors[1], impulse)
+        })
     }
 }

@@ -1,0 +1,128 @@
+//! One island's bodies and pairs, numbered for the solver.
+
+use bevy::{math::DVec3, platform::collections::HashMap};
+
+use crate::{
+    body::id::BodyId,
+    collision::{
+        body_proxy::{Activity, BodyProxy},
+        contact_graph::ContactPair,
+        manifold::ContactManifold,
+        record::ManifoldRecord,
+        world::CollisionWorld,
+    },
+    dynamics::bodies::Bodies,
+    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+};
+
+/// The index of the body that stands for all that does not move.
+pub(crate) const FIXED: usize = 0;
+
+/// What every island is solved from.
+pub(crate) struct SolverInputs<'a> {
+    pub bodies: &'a Bodies,
+    pub world: &'a CollisionWorld,
+    pub prepared_bodies: &'a PreparedBodies,
+    /// Those of the last tick.
+    pub records: &'a [ManifoldRecord],
+    pub dt: f64,
+}
+
+/// A body as the tick begins. What is read of every body in choosing a method is copied here, side by side.
+#[derive(Clone, Copy)]
+pub(crate) struct IslandBody<'a> {
+    /// `None` for the fixed body.
+    pub source: Option<BodySource<'a>>,
+    pub is_dynamic: bool,
+    pub mass: f64,
+    /// That of its thinnest piece.
+    pub size: f64,
+    pub pivot: DVec3,
+    pub acceleration: DVec3,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BodySource<'a> {
+    /// In `PreparedBodies`.
+    pub index: usize,
+    pub prepared: &'a PreparedBody,
+    pub proxy: &'a BodyProxy,
+}
+
+impl<'a> IslandBody<'a> {
+    const FIXED: Self = Self {
+        source: None,
+        is_dynamic: false,
+        mass: 0.0,
+        size: f64::INFINITY,
+        pivot: DVec3::ZERO,
+        acceleration: DVec3::ZERO,
+    };
+
+    /// `None` if it does not move.
+    fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
+        let proxy = inputs.world.body(id);
+        let index = inputs.bodies[id].prepared_index.filter(|_| proxy.activity.is_moving())?;
+        let prepared = inputs.prepared_bodies.list[index].prepared.as_ref().ok()?;
+        Some(Self {
+            source: Some(BodySource { index, prepared, proxy }),
+            is_dynamic: proxy.activity == Activity::Dynamic,
+            mass: prepared.state.mass,
+            size: proxy.colliders.least_size,
+            pivot: proxy.trajectory.pivot,
+            acceleration: proxy.trajectory.acceleration,
+        })
+    }
+
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.source.map_or(DVec3::ZERO, |source| {
+            let trajectory = &source.proxy.trajectory;
+            trajectory.velocity + trajectory.angular_velocity.cross(point - self.pivot)
+        })
+    }
+}
+
+/// A pair of an island, and the indices of its bodies there. The solver leaves its results in the pair's records.
+pub(crate) struct IslandPair<'a> {
+    pub pair: &'a mut ContactPair,
+    pub bodies: [usize; 2],
+}
+
+pub(crate) struct IslandLayout<'a> {
+    pub bodies: Vec<IslandBody<'a>>,
+    /// In the order of their keys.
+    pub pairs: Vec<IslandPair<'a>>,
+    pub dynamic_count: usize,
+}
+
+impl<'a> IslandLayout<'a> {
+    /// Bodies are numbered as the pairs name them, so that no result depends on their ids.
+    pub fn new(
+        pairs: Vec<&'a mut ContactPair>,
+        body_count: usize,
+        inputs: &SolverInputs<'a>,
+    ) -> Self {
+        let mut bodies = Vec::with_capacity(body_count + 1);
+        bodies.push(IslandBody::FIXED);
+        let mut indices = HashMap::<BodyId, usize>::with_capacity(body_count + 1);
+        let mut index_of = |id: BodyId| {
+            *indices.entry(id).or_insert_with(|| {
+                let Some(body) = IslandBody::new(id, inputs) else { return FIXED };
+                bodies.push(body);
+                bodies.len() - 1
+            })
+        };
+        let pairs = pairs
+            .into_iter()
+            .map(|pair| IslandPair { bodies: pair.bodies.map(&mut index_of), pair })
+            .collect();
+        Self { dynamic_count: bodies.iter().filter(|body| body.is_dynamic).count(), bodies, pairs }
+    }
+
+    /// Every manifold, with the indices of its bodies.
+    pub fn manifolds(&self) -> impl Iterator<Item = (&ContactManifold, [usize; 2])> {
+        self.pairs
+            .iter()
+            .flat_map(|it| it.pair.manifolds.iter().map(|manifold| (manifold, it.bodies)))
+    }
+}

@@ -1,0 +1,115 @@
+//! How stiff an island's contacts must be to carry its weight.
+//!
+//! A contact of frequency ω under a mass m is a spring of stiffness m·ω², so a load W sinks it by W / (m·ω²). The
+//! load is found by handing each body's weight down to those that it rests on. The last tick's impulses would give
+//! it too, but every impact would then slow a whole pile.
+
+use bevy::math::DVec3;
+
+use super::layout::IslandLayout;
+use crate::collision::record::{ManifoldRecord, records_of_pair};
+
+/// The share of its size that a body may sink under its load.
+const MAX_SINK: f64 = 0.002;
+
+/// Soft contacts make a column of n bodies an elastic rod, which buckles under its own weight if the share that
+/// the lowest sinks by, times n², nears 2. This keeps well under that.
+const MAX_SLENDERNESS: f64 = 0.5;
+
+/// A contact carries weight if the cosine between its normal and the vertical is over this.
+const SUPPORT_COSINE: f64 = 0.5;
+
+/// A body is *overloaded* if it needs this many times the frequency that the bulk of its island does.
+const OVERLOAD: f64 = 3.0;
+
+/// An overloaded body costs about as much as more substeps would for so many pairs.
+const PAIRS_PER_OVERLOADED_BODY: usize = 512;
+
+pub(crate) struct Loads {
+    /// The angular frequency at which no body sinks too far, but for the overloaded ones.
+    pub frequency: f64,
+    /// Their contacts are rigid and solved directly, so that one pebble does not make a whole heap dear.
+    pub overloaded: Vec<usize>,
+}
+
+/// One body resting on another.
+#[derive(Clone, Copy)]
+struct Support {
+    upper: u32,
+    lower: u32,
+}
+
+impl Loads {
+    /// `records` are those of the last tick.
+    pub fn new(layout: &IslandLayout, records: &[ManifoldRecord]) -> Self {
+        let mut needs = squared_frequencies(layout, records);
+        let affordable = (layout.pairs.len() / PAIRS_PER_OVERLOADED_BODY).min(needs.len() - 1);
+        let (highest, &mut (bulk, _), _) = needs
+            .select_nth_unstable_by(affordable, |one, other| {
+                other.0.total_cmp(&one.0).then(one.1.cmp(&other.1))
+            });
+        let (overloaded, others): (Vec<_>, Vec<_>) =
+            highest.iter().copied().partition(|&(need, _)| need > OVERLOAD * OVERLOAD * bulk);
+        Self {
+            frequency: others.iter().map(|&(need, _)| need).fold(bulk, f64::max).sqrt(),
+            overloaded: overloaded.into_iter().map(|(_, body)| body).collect(),
+        }
+    }
+}
+
+/// The ω² that each body needs, with its index.
+fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec<(f64, usize)> {
+    let bodies = &layout.bodies;
+    let down =
+        bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
+    let mut supports = supports(layout, records, down);
+    supports.sort_by_key(|support| support.upper);
+    let depth = |supports: &[Support]| bodies[supports[0].upper as usize].pivot.dot(down);
+    let mut by_body = Vec::from_iter(
+        supports.chunk_by(|one, other| one.upper == other.upper).map(|it| (depth(it), it)),
+    );
+    by_body.sort_by(|one, other| one.0.total_cmp(&other.0));
+
+    let mut loads =
+        Vec::from_iter(bodies.iter().map(|body| body.acceleration.length() * body.mass));
+    // The number of bodies in the column that stands on each, itself included.
+    let mut heights = vec![1.0_f64; bodies.len()];
+    for (_, supports) in by_body {
+        if let [Support { upper, lower }] = *supports {
+            heights[lower as usize] = heights[lower as usize].max(heights[upper as usize] + 1.0);
+        }
+        let share = loads[supports[0].upper as usize] / supports.len() as f64;
+        supports.iter().for_each(|support| loads[support.lower as usize] += share);
+    }
+    let need = |index: usize| {
+        let (body, sink) =
+            (&bodies[index], MAX_SINK.min(MAX_SLENDERNESS / (heights[index] * heights[index])));
+        let need =
+            if body.mass > 0.0 { loads[index] / (body.mass * sink * body.size) } else { 0.0 };
+        (need.max(0.0), index)
+    };
+    (0..bodies.len()).map(need).collect()
+}
+
+fn supports(layout: &IslandLayout, records: &[ManifoldRecord], down: DVec3) -> Vec<Support> {
+    let mut supports = Vec::with_capacity(layout.pairs.len());
+    let mut add = |normal: DVec3, [a, b]: [usize; 2]| {
+        let cosine = normal.dot(down);
+        let (upper, lower) = if cosine > 0.0 { (a, b) } else { (b, a) };
+        if cosine.abs() > SUPPORT_COSINE && layout.bodies[upper].mass > 0.0 {
+            supports.push(Support { upper: upper as u32, lower: lower as u32 });
+        }
+    };
+    layout.manifolds().for_each(|(manifold, bodies)| add(manifold.geometry.normal, bodies));
+    // A fast pair has no manifolds yet. A small island goes by how hard it was pressed instead.
+    for it in layout
+        .pairs
+        .iter()
+        .filter(|it| it.pair.is_fast && layout.pairs.len() >= PAIRS_PER_OVERLOADED_BODY)
+    {
+        records_of_pair(records, it.pair.key)
+            .iter()
+            .for_each(|record| add(record.normal.as_dvec3(), it.bodies));
+    }
+    supports
+}
