@@ -35,7 +35,11 @@ use crate::{
         prepare::{BodyPreparer, PreparedBody},
         prepared_bodies::PreparedBodies,
     },
+    math::parallel::par_map,
 };
+
+/// Enough bodies to be worth a thread.
+const BODIES_PER_JOB: usize = 256;
 
 /// The work that is waiting for [`DynamicsContext::wake_disturbed`].
 #[derive(Resource, Default)]
@@ -77,16 +81,47 @@ impl DynamicsContext<'_, '_> {
         self.preparer.time.delta_secs().into()
     }
 
+    /// As [`prepare_for_contacts`](Self::prepare_for_contacts) on each of `ids`, with the reading shared among threads.
+    pub fn prepare_all_for_contacts(&mut self, ids: &[BodyId]) {
+        self.prepared_bodies
+            .prepare_all(ids.iter().map(|&id| self.bodies[id].entity), &mut self.preparer);
+        let (bodies, prepared_bodies, dt) = (&*self.bodies, &*self.prepared_bodies, self.dt());
+        let parents = self.preparer.reader.parents;
+        let of_free_root = |&id: &BodyId| {
+            let entity = bodies[id].entity;
+            let prepared = prepared_bodies.get(entity)?.prepared.as_ref().ok()?;
+            let is_free_root = prepared.state.is_free && !parents.contains(entity);
+            is_free_root
+                .then(|| Trajectory::new(prepared, default(), dt))
+                .filter(|it| it.is_in_range(dt))
+        };
+        let trajectories =
+            par_map(ids.chunks(BODIES_PER_JOB), |ids| Vec::from_iter(ids.iter().map(of_free_root)));
+        for (&id, trajectory) in ids.iter().zip(trajectories.iter().flatten()) {
+            match trajectory {
+                &Some(trajectory) if self.mark_prepared(id).is_some() => {
+                    self.place_moving(id, Activity::Dynamic, false, trajectory);
+                    self.set_fingerprint(id, None);
+                }
+                _ => self.prepare_for_contacts(id),
+            }
+        }
+    }
+
+    /// Reads a body, and returns its index in `PreparedBodies`. `None` if that has been done in this tick.
+    fn mark_prepared(&mut self, id: BodyId) -> Option<usize> {
+        if self.bodies[id].prepared_index.is_some() {
+            return None;
+        }
+        self.bodies.prepared.push(id);
+        let index = self.prepared_bodies.prepare(self.bodies[id].entity, &mut self.preparer);
+        Some(*self.bodies[id].prepared_index.insert(index))
+    }
+
     /// Prepares an awake body, once a tick, and places its proxies by its true trajectory.
     pub fn prepare_for_contacts(&mut self, id: BodyId) {
-        if self.bodies[id].prepared_index.is_some() {
-            return;
-        }
+        let Some(index) = self.mark_prepared(id) else { return };
         let (entity, dt) = (self.bodies[id].entity, self.dt());
-        let index = self.prepared_bodies.prepare(entity, &mut self.preparer);
-        self.bodies[id].prepared_index = Some(index);
-        self.bodies.prepared.push(id);
-
         let Ok(prepared) = &self.prepared_bodies.list[index].prepared else {
             return self.place_static(id);
         };

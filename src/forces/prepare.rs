@@ -63,6 +63,7 @@ pub(crate) struct HeldForces {
 pub(crate) struct BodyPreparer<'w, 's> {
     pub reader: BodyReader<'w, 's>,
     held: Query<'w, 's, HeldForces>,
+    steered: Query<'w, 's, &'static Steering>,
     gravity: Option<Res<'w, Gravity>>,
     queue: Res<'w, QueuedPushes>,
     part_forces: Res<'w, PartForces>,
@@ -78,6 +79,24 @@ impl BodyPreparer<'_, '_> {
 
     /// As [`prepare`](Self::prepare), under a parent with the given world pose.
     pub fn prepare_under(&mut self, entity: Entity, parent: Pose) -> Result<PreparedBody, Blocker> {
+        let target = self.steering_target(entity);
+        self.prepare_toward(entity, parent, target)
+    }
+
+    /// The world position of what the body steers toward, if that is an entity.
+    pub fn steering_target(&mut self, entity: Entity) -> Option<DVec3> {
+        let target = self.steered.get(entity).ok()?.target()?;
+        Some(self.reader.pose(target)?.affine.translation)
+    }
+
+    /// As [`prepare_under`](Self::prepare_under), given its [`steering_target`](Self::steering_target) too. It needs no cache,
+    /// so threads can share it.
+    pub fn prepare_toward(
+        &self,
+        entity: Entity,
+        parent: Pose,
+        target: Option<DVec3>,
+    ) -> Result<PreparedBody, Blocker> {
         let state = self.reader.read_under(entity, parent)?;
         let held = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
         if let Some(ColliderBlocked(blocker)) = held.collider_blocked {
@@ -124,14 +143,7 @@ impl BodyPreparer<'_, '_> {
             }
         }
         if let Some((&steering, &memory)) = held.steering.filter(|_| dt > 0.0) {
-            let target = steering.target().and_then(|target| self.reader.pose(target));
-            let memory = steering.steer(
-                memory,
-                &prepared.state,
-                &prepared.forces,
-                target.map(|pose| pose.affine.translation),
-                dt,
-            )?;
+            let memory = steering.steer(memory, &prepared.state, &prepared.forces, target, dt)?;
             prepared.forces.torque += memory.torque;
             prepared.steering = Some(memory);
         }

@@ -3,7 +3,13 @@
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::prepare::{BodyPreparer, PreparedBody};
-use crate::body::blocker::Blocker;
+use crate::{
+    body::blocker::Blocker,
+    math::{geometry::pose::Pose, parallel::par_map},
+};
+
+/// Enough bodies to be worth a thread.
+const BODIES_PER_JOB: usize = 128;
 
 /// The bodies that are prepared before anything moves, so that each sees the others where they start:
 /// those that the SIMD step cannot take, and those that may touch something. It is empty between ticks.
@@ -21,11 +27,44 @@ pub(crate) struct PreparedEntry {
 
 impl PreparedBodies {
     /// Adds the body, unless it is here already. Returns its index in the list.
+    #[cfg(feature = "contacts")]
     pub fn prepare(&mut self, entity: Entity, preparer: &mut BodyPreparer) -> usize {
         *self.indices.entry(entity).or_insert_with(|| {
             self.list.push(PreparedEntry { entity, prepared: preparer.prepare(entity) });
             self.list.len() - 1
         })
+    }
+
+    /// Adds those of `entities` that are not here yet, over the compute pool.
+    pub fn prepare_all(
+        &mut self,
+        entities: impl Iterator<Item = Entity>,
+        preparer: &mut BodyPreparer,
+    ) {
+        let (first, mut surroundings) = (self.list.len(), Vec::new());
+        for entity in entities {
+            self.indices.entry(entity).or_insert_with(|| {
+                let parent = preparer
+                    .reader
+                    .parents
+                    .contains(entity)
+                    .then(|| Box::new(preparer.reader.parent_pose(entity)));
+                surroundings.push((parent, preparer.steering_target(entity)));
+                self.list.push(PreparedEntry { entity, prepared: Err(Blocker::Waiting) });
+                self.list.len() - 1
+            });
+        }
+        let preparer = &*preparer;
+        let jobs =
+            self.list[first..].chunks_mut(BODIES_PER_JOB).zip(surroundings.chunks(BODIES_PER_JOB));
+        par_map(jobs, |(entries, surroundings)| {
+            for (entry, (parent, target)) in entries.iter_mut().zip(surroundings) {
+                entry.prepared = match parent.as_deref().unwrap_or(&Ok(Pose::IDENTITY)) {
+                    Ok(parent) => preparer.prepare_toward(entry.entity, *parent, *target),
+                    Err(fault) => Err(fault.clone().into()),
+                };
+            }
+        });
     }
 
     pub fn get(&self, entity: Entity) -> Option<&PreparedEntry> {

@@ -8,7 +8,7 @@ use bevy::{
 use super::read::{BodyComponentsReadOnlyItem, hinge_axis};
 use crate::{
     body::{
-        Fault, MountAnchor,
+        Fault, InverseInertiaLocal, MountAnchor,
         outputs::BodyOutputs,
         state::{BodyState, BodyType},
     },
@@ -21,6 +21,20 @@ use crate::{
 /// The share by which projecting a momentum onto a hinge's axis and back may change it.
 const AXIAL_ROUNDING: f64 = 1e-14;
 
+/// What [`BodyState::outputs`] needs of a body's components, besides its `Transform`.
+#[derive(Clone, Copy)]
+pub(crate) struct StoredBody<'a> {
+    pub momentum: Vec3,
+    pub inertia: &'a InverseInertiaLocal,
+    pub is_planar: bool,
+}
+
+impl<'a> From<&'a BodyComponentsReadOnlyItem<'_, '_>> for StoredBody<'a> {
+    fn from(body: &'a BodyComponentsReadOnlyItem) -> Self {
+        Self { momentum: body.angular.momentum.0, inertia: body.inertia, is_planar: body.planar }
+    }
+}
+
 impl BodyState {
     /// The values to store for a body that has been taken to the end of the tick, and its new anchor.
     ///
@@ -28,14 +42,14 @@ impl BodyState {
     /// where the `parent` has ended up.
     pub fn outputs(
         &self,
-        body: &BodyComponentsReadOnlyItem,
+        body: StoredBody,
         transform: &Transform,
         parent: &Pose,
     ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
         let rotation = self.local_rotation(transform);
         let local = unit(rotation.as_dquat());
         let mut translation = self.local_translation(transform, rotation, local);
-        if let (Some(translation), true) = (&mut translation, body.planar) {
+        if let (Some(translation), true) = (&mut translation, body.is_planar) {
             translation.z = transform.translation.z;
         }
 
@@ -50,9 +64,9 @@ impl BodyState {
         }
         let exact = spin.momentum;
         let mut momentum = freedom.whole_momentum(spin).as_vec3();
-        if momentum == body.angular.momentum.0 {
+        if momentum == body.momentum {
             // This keeps the sign of a zero.
-            momentum = body.angular.momentum.0;
+            momentum = body.momentum;
         }
         if self.drive.is_none() {
             spin.momentum = momentum.as_dvec3();

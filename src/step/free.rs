@@ -18,7 +18,7 @@ use crate::{
         changes::{StageTicks, TickRange},
         scalar_step::is_marked_for_scalar_step,
     },
-    forces::Gravity,
+    forces::{Gravity, prepared_bodies::PreparedBodies},
     math::{parallel::par_map, simd::dispatch::dispatch},
 };
 
@@ -27,6 +27,9 @@ const WORTH_THREADS: usize = 4096;
 
 /// Few enough that the threads finish together. A multiple of [`LANES`].
 const ROWS_PER_JOB: usize = 1024;
+
+/// Writing back a body that the solver has pushed takes as long as stepping so many.
+const COST_OF_WRITING_BACK: usize = 16;
 
 /// The ordinary bodies that the lanes have left, untouched.
 #[derive(Resource, Default)]
@@ -37,26 +40,36 @@ pub(super) fn step_free_bodies<F: ArchetypeFilter + 'static>(
     mut bodies: Query<FreeBody, (Ordinary, Awake, F)>,
     mut leftovers: ResMut<Leftovers>,
     frames: Res<ParentFrames>,
+    prepared_bodies: Res<PreparedBodies>,
     gravity: Option<Res<Gravity>>,
     stage_ticks: StageTicks,
     time: Res<Time>,
 ) -> Result {
     let gravity = gravity.map_or(Vec3::ZERO, |gravity| gravity.0);
-    let tables = bodies.contiguous_iter_mut()?.map(|table| Table::new(table, gravity, &frames));
-    leftovers.0.extend(step_tables(tables.collect(), stage_ticks.since_step(), time.delta_secs()));
+    let tables = bodies
+        .contiguous_iter_mut()?
+        .map(|table| Table::new(table, gravity, &frames, &prepared_bodies));
+    leftovers.0.extend(step_tables(
+        tables.collect(),
+        prepared_bodies.list.len(),
+        stage_ticks.since_step(),
+        time.delta_secs(),
+    ));
     Ok(())
 }
 
-/// Returns the leftovers.
-fn step_tables(mut tables: Vec<Table>, since: TickRange, dt: f32) -> Vec<Entity> {
+/// Returns the leftovers. Up to `prepared` of the bodies may only need writing back.
+fn step_tables(mut tables: Vec<Table>, prepared: usize, since: TickRange, dt: f32) -> Vec<Entity> {
     let step = move |chunk: TableChunk| {
         let mut leftovers = Vec::new();
         dispatch!(simd => step_chunk(simd, chunk, since, dt, &mut leftovers));
         leftovers
     };
     let bodies: usize = tables.iter().map(Table::len).sum();
-    let chunks = tables.iter_mut().flat_map(|table| table.chunks(ROWS_PER_JOB));
-    if bodies <= WORTH_THREADS {
+    let work = bodies + COST_OF_WRITING_BACK * prepared.min(bodies);
+    let rows_per_job = (ROWS_PER_JOB * bodies / work.max(1)).max(1).next_multiple_of(8 * LANES);
+    let chunks = tables.iter_mut().flat_map(|table| table.chunks(rows_per_job));
+    if work <= WORTH_THREADS {
         chunks.flat_map(step).collect()
     } else {
         par_map(chunks, step).concat()
@@ -139,8 +152,11 @@ fn step_row(
     dt: f32,
     leftovers: &mut Vec<Entity>,
 ) {
-    let outputs =
-        if needs_scalar_step(chunk, row, since) { None } else { chunk.read(row).step(dt) };
+    let outputs = if needs_scalar_step(chunk, row, since) {
+        chunk.solved_outputs(row)
+    } else {
+        chunk.read(row).step(dt)
+    };
     match outputs {
         Some(outputs) => chunk.write(row, &outputs),
         None => leftovers.push(chunk.inputs.entities[row]),

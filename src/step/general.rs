@@ -44,9 +44,7 @@ pub(super) fn prepare_special_bodies(
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     preparer.reader.clear_pose_cache();
-    for entity in &bodies {
-        prepared_bodies.prepare(entity, &mut preparer);
-    }
+    prepared_bodies.prepare_all(bodies.iter(), &mut preparer);
 }
 
 /// Parents come first, so that each body's outputs fit the pose that it ends up with.
@@ -69,7 +67,7 @@ pub(super) fn step_special_bodies(
     }
 }
 
-/// Writes back the bodies that the lanes have just left, such as those that the solver has pushed. No other body's step waits for one of these.
+/// Steps and writes back the bodies that the lanes have just left. No other body's step waits for one of these.
 pub(super) fn step_leftovers(
     mut leftovers: ResMut<Leftovers>,
     prepared_bodies: Res<PreparedBodies>,

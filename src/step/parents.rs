@@ -17,12 +17,18 @@ struct Parent {
     /// Its world pose before anything moved.
     start: Result<Pose, Fault>,
     frame: ParentFrame<f32>,
+    /// Whether it has ended the tick with the rotation that it began with.
+    has_kept_rotation: bool,
 }
 
 impl ParentFrames {
     /// The frame of a child's parent. It is usable once the parents have moved.
     pub fn frame(&self, child_of: &ChildOf) -> &ParentFrame<f32> {
         self.0.get(&child_of.parent()).map_or(&ParentFrame::UNUSABLE, |parent| &parent.frame)
+    }
+
+    pub fn has_kept_rotation(&self, child_of: &ChildOf) -> bool {
+        self.0.get(&child_of.parent()).is_some_and(|parent| parent.has_kept_rotation)
     }
 
     /// The world pose that a child's parent had before anything moved, if it was recorded.
@@ -48,6 +54,7 @@ pub(super) fn record_parent_starts(
             frames.0.entry(parent).or_insert_with(|| Parent {
                 start: reader.pose_for_children(parent),
                 frame: ParentFrame::UNUSABLE,
+                has_kept_rotation: false,
             });
         }
     }
@@ -59,6 +66,7 @@ pub(super) fn record_parent_ends(mut reader: BodyReader, mut frames: ResMut<Pare
     for (&entity, parent) in frames.0.iter_mut() {
         if let (Ok(start), Ok(end)) = (&parent.start, reader.pose_for_children(entity)) {
             parent.frame = ParentFrame::new(start, &end);
+            parent.has_kept_rotation = start.rotation == end.rotation;
         }
     }
 }

@@ -19,9 +19,13 @@ use crate::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
         outputs::BodyOutputs,
     },
-    forces::{AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque},
+    forces::{
+        AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
+        prepared_bodies::PreparedBodies,
+    },
     mass::{RigidBody, parts::PackedMass},
     math::motion::translation::LinearInputs,
+    mounts::write::StoredBody,
 };
 
 /// What the step of a free body reads and writes.
@@ -62,6 +66,7 @@ impl<'w> Table<'w> {
         item: FreeBodyContiguousItem<'w, '_>,
         gravity: Vec3,
         frames: &'w ParentFrames,
+        prepared_bodies: &'w PreparedBodies,
     ) -> Self {
         Self {
             linear: item
@@ -87,6 +92,7 @@ impl<'w> Table<'w> {
                 linear_dampings: item.linear_damping,
                 parents: item.parent,
                 frames,
+                prepared_bodies,
             },
         }
     }
@@ -135,6 +141,7 @@ pub(super) struct Inputs<'a> {
     pub linear_dampings: Option<&'a [LinearDamping]>,
     pub parents: Option<&'a [ChildOf]>,
     pub frames: &'a ParentFrames,
+    pub prepared_bodies: &'a PreparedBodies,
 }
 
 impl Inputs<'_> {
@@ -154,6 +161,7 @@ impl Inputs<'_> {
             linear_dampings: self.linear_dampings.map(|column| &column[rows..]),
             parents: self.parents.map(|column| &column[rows..]),
             frames: self.frames,
+            prepared_bodies: self.prepared_bodies,
         }
     }
 }
@@ -202,16 +210,32 @@ impl TableChunk<'_> {
         }
     }
 
+    /// What to store for a body that the solver has taken to the end of the tick. `None` if it has not, if the body's
+    /// parent has turned, or if something has overflowed.
+    pub fn solved_outputs(&self, row: usize) -> Option<BodyOutputs> {
+        let inputs = &self.inputs;
+        let prepared = inputs.prepared_bodies.get(inputs.entities[row])?.prepared.as_ref().ok()?;
+        let has_still_parent =
+            inputs.parents.is_none_or(|parents| inputs.frames.has_kept_rotation(&parents[row]));
+        let state = (prepared.got_impulse && has_still_parent).then_some(&prepared.state)?;
+        let stored = StoredBody {
+            momentum: self.momenta.values[row].0,
+            inertia: &inputs.inertias[row],
+            is_planar: false,
+        };
+        Some(state.outputs(stored, &self.transforms.values[row], &state.parent).ok()?.0)
+    }
+
     #[inline]
     pub fn write(&mut self, row: usize, outputs: &BodyOutputs) {
         self.transforms.write(row, |t| &mut t.rotation, outputs.rotation);
         self.momenta.write(row, |l| &mut l.0, outputs.momentum);
         self.velocities.write(row, |w| &mut w.0, outputs.velocity);
         self.inverse_tensors.write(row, |i| &mut i.0, outputs.inverse_tensor);
-        if let (Some(linear), Some(translation), Some(velocity)) =
-            (&mut self.linear, outputs.translation, outputs.linear_velocity)
-        {
+        if let Some(translation) = outputs.translation {
             self.transforms.write(row, |t| &mut t.translation, translation);
+        }
+        if let Some((linear, velocity)) = self.linear.as_mut().zip(outputs.linear_velocity) {
             linear.write(row, |v| &mut v.0, velocity);
         }
     }

@@ -124,7 +124,7 @@ fn end_of_tick_outputs(
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
     let (state, forces) = (&prepared.state, &prepared.forces);
     if prepared.got_impulse {
-        return state.outputs(body, transform, parent);
+        return state.outputs(body.into(), transform, parent);
     }
     // A body gets the same bits here as the lanes would have given it.
     if prepared.is_free {
@@ -155,5 +155,5 @@ fn end_of_tick_outputs(
             return Ok((outputs, None));
         }
     }
-    prepared.advanced(dt.into()).outputs(body, transform, parent)
+    prepared.advanced(dt.into()).outputs(body.into(), transform, parent)
 }
