@@ -38,10 +38,15 @@ impl Activity {
 pub(crate) struct BodyProxy {
     pub entity: Entity,
     pub colliders: Arc<ColliderSet>,
+    /// Those of its colliders, which are slower to reach.
+    pub least_size: f64,
+    pub fingerprint: u64,
     /// One for each piece.
     pub proxies: SmallVec<[ProxyId; 1]>,
     pub activity: Activity,
     pub is_mounted: bool,
+    /// In a pile-up, the group of bodies that it collides with.
+    pub pile_group: Option<u32>,
     /// It is out of date for a body in free flight, until something comes near.
     pub trajectory: Trajectory,
 }
@@ -51,9 +56,12 @@ impl Default for BodyProxy {
         Self {
             entity: Entity::PLACEHOLDER,
             colliders: default(),
+            least_size: f64::INFINITY,
+            fingerprint: 0,
             proxies: default(),
             activity: Activity::Static,
             is_mounted: false,
+            pile_group: None,
             trajectory: default(),
         }
     }
@@ -82,12 +90,12 @@ impl ColliderRef<'_> {
     }
 
     pub fn turning_radius(self) -> f64 {
-        self.proxy.shape.turning_radius(self.trajectory)
+        self.proxy.turning_radius
     }
 
     /// The furthest that turning can bring any of its surface forward in its trajectory's time.
     pub fn turning_distance(self) -> f64 {
-        self.proxy.shape.turning_distance(self.trajectory)
+        self.proxy.turning_radius * self.trajectory.turn
     }
 
     /// Whether the two could ever collide. What it depends on cannot change without one of their proxies
@@ -97,6 +105,10 @@ impl ColliderRef<'_> {
             && self.piece.layers.meets(other.piece.layers)
             && !(self.piece.is_sensor && other.piece.is_sensor)
             && [self.body.activity, other.body.activity] != [Activity::Static; 2]
+            && (self.body.pile_group == other.body.pile_group
+                || self.piece.is_sensor
+                || other.piece.is_sensor
+                || !(self.body.activity.can_be_pushed() && other.body.activity.can_be_pushed()))
     }
 
     /// Whether the two collide, or report an overlap, in this tick.

@@ -51,6 +51,7 @@ impl ColliderSet {
 }
 
 /// A convex shape, a ring or a triangle mesh. Most parts are one piece, and a concave polygon is several.
+#[derive(Clone)]
 pub(crate) struct Piece {
     /// The part that it belongs to, and its place among that part's pieces.
     pub entity: Entity,

@@ -1,35 +1,40 @@
-//! The pairs of pieces that are near each other, kept from tick to tick.
+//! The pairs of pieces that are near each other in this tick, with their manifolds.
 
 use core::ops::{Index, IndexMut};
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
     broad_phase::ProxyId,
     manifold::ContactManifold,
+    pair_list::ProxyPair,
     record::{ManifoldRecord, PairKey},
 };
 use crate::body::id::BodyId;
 
-/// Two pieces whose fat volumes overlap.
+/// Most pairs have one, which is kept in place so that a pass over the pairs reads memory in order.
+pub(crate) type Manifolds = SmallVec<[ContactManifold; 1]>;
+
+/// Two pieces that may touch in this tick.
 pub(crate) struct ContactPair {
     pub key: PairKey,
     /// In the order of the key.
     pub proxies: [ProxyId; 2],
     pub bodies: [BodyId; 2],
-    /// Whether their swept volumes overlap in this tick, and they collide or report overlaps.
-    pub is_near: bool,
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
     pub is_very_fast: bool,
     /// Whether they have restitution.
     pub is_bouncy: bool,
+    /// Whether either is a sensor.
+    pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
     pub has_ground: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
-    pub manifolds: Vec<ContactManifold>,
+    pub manifolds: Manifolds,
     /// If the solver has tracked the pair through this tick, the records of all the manifolds that it had.
     pub tracked_records: Option<Box<[ManifoldRecord]>>,
 }
@@ -40,22 +45,32 @@ impl ContactPair {
             key,
             proxies,
             bodies,
-            is_near: false,
+
             is_fast: false,
             is_very_fast: false,
             is_bouncy: false,
+            is_sensor: false,
             has_ground: false,
-            manifolds: Vec::new(),
+            manifolds: Manifolds::new(),
             tracked_records: None,
         }
     }
 
     /// Whether either body may push the other in this tick.
     pub fn is_edge(&self) -> bool {
-        self.is_fast || self.manifolds.first().is_some_and(|it| !it.record.is_sensor)
+        self.is_fast || !(self.is_sensor || self.manifolds.is_empty())
     }
 
     /// What outlives the tick, in the order of the keys.
+    pub fn records(&self) -> impl Iterator<Item = &ManifoldRecord> {
+        let untracked = if self.tracked_records.is_some() { &[] } else { &self.manifolds[..] };
+        self.tracked_records
+            .iter()
+            .flatten()
+            .chain(untracked.iter().map(|manifold| &manifold.record))
+    }
+
+    /// The same.
     pub fn records_mut(&mut self) -> impl Iterator<Item = &mut ManifoldRecord> {
         let untracked =
             if self.tracked_records.is_some() { &mut [] } else { &mut self.manifolds[..] };
@@ -64,24 +79,29 @@ impl ContactPair {
     }
 }
 
-/// Where a pair is in the graph. It holds until the pairs are next updated.
+/// Where a pair is in the graph. It holds for one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PairId(u32);
 
-/// Where a manifold is in the graph. It holds until the pairs are next updated.
+impl PairId {
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+}
+
+/// Where a manifold is in the graph. It holds for one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ManifoldId {
     pub pair: PairId,
     index: u32,
 }
 
-/// Every pair in which something moves. A pair of resting pieces stays for one tick, to be checked.
-///
-/// The pairs are in the order of their keys, and all later work follows that order. That is what makes
-/// a tick independent of the tables, the trees and the threads.
+/// The pairs that are near in this tick, in the order of their keys.
 #[derive(Resource, Default)]
 pub(crate) struct ContactGraph {
     pub pairs: Vec<ContactPair>,
+    /// Those that the narrow phase has given manifolds or found to be fast, in order.
+    pub active: Vec<PairId>,
 }
 
 impl ContactGraph {
@@ -91,7 +111,7 @@ impl ContactGraph {
             has_ground,
             ..ContactPair::new(key, proxies, bodies)
         };
-        Self { pairs: pairs.map(copy).collect() }
+        Self { pairs: pairs.map(copy).collect(), ..default() }
     }
 
     /// The pairs with the given `ids`, which must be in order.
@@ -104,24 +124,21 @@ impl ContactGraph {
             pairs.nth((index - core::mem::replace(&mut next, index + 1)) as usize)
         })
     }
-    /// None of `found` may be here already, but each may be there twice.
-    pub fn add_pairs(&mut self, mut found: Vec<ContactPair>) {
-        if found.is_empty() {
-            return;
+    /// Replaces the pairs by those of `list` that are near. The narrow phase has yet to see them.
+    pub fn take_near(&mut self, list: &[ProxyPair]) {
+        let mut count = 0;
+        for &ProxyPair { key, proxies, bodies, .. } in list.iter().filter(|pair| pair.is_near) {
+            match self.pairs.get_mut(count) {
+                Some(pair) => (pair.key, pair.proxies, pair.bodies) = (key, proxies, bodies),
+                None => self.pairs.push(ContactPair::new(key, proxies, bodies)),
+            }
+            count += 1;
         }
-        found.sort_unstable_by_key(|pair| pair.key);
-        found.dedup_by_key(|pair| pair.key);
-        self.pairs.append(&mut found);
-        // The stable sort merges the two sorted runs in linear time.
-        self.pairs.sort_by_key(|pair| pair.key);
+        self.pairs.truncate(count);
     }
 
     pub fn find(&self, key: PairKey) -> Option<&ContactPair> {
         self.pairs.binary_search_by_key(&key, |pair| pair.key).ok().map(|index| &self.pairs[index])
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (PairId, &ContactPair)> {
-        (0..).map(PairId).zip(&self.pairs)
     }
 
     /// In the order of their keys.

@@ -38,15 +38,22 @@ pub(crate) struct ContactEvents<'w> {
 impl ContactEvents<'_> {
     /// Sends a message for each contact that has begun or ended. Both lists are in the order of their keys.
     pub fn send_changes(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
-        let mut before = touching_contacts(old).peekable();
-        for now in touching_contacts(new) {
-            while let Some(gone) = before.next_if(|then| then.parts < now.parts) {
-                self.ended.write(ContactEnded(gone));
+        let mut before = touching_parts(old).peekable();
+        for now in touching_parts(new) {
+            let parts = now[0].key.parts;
+            while let Some(gone) = before.next_if(|then| then[0].key.parts < parts) {
+                self.ended.write_batch(touching_contacts(gone).map(ContactEnded));
             }
-            if before.next_if(|then| then.parts == now.parts).is_none() {
-                self.started.write(ContactStarted(now));
+            if before.next_if(|then| then[0].key.parts == parts).is_none() {
+                self.started.write_batch(touching_contacts(now).map(ContactStarted));
             }
         }
-        self.ended.write_batch(before.map(ContactEnded));
+        self.ended.write_batch(before.flat_map(touching_contacts).map(ContactEnded));
     }
+}
+
+/// The records of each two parts that touch.
+fn touching_parts(records: &[ManifoldRecord]) -> impl Iterator<Item = &[ManifoldRecord]> {
+    let groups = records.chunk_by(|one, other| one.key.parts == other.key.parts);
+    groups.filter(|group| group.iter().any(|record| record.is_touching))
 }

@@ -17,7 +17,7 @@ use bevy::{math::DVec3, prelude::*};
 use super::{
     body_proxy::{Activity, ColliderRef},
     broad_phase::ProxyId,
-    contact_graph::{ContactGraph, ManifoldId},
+    contact_graph::{ContactGraph, ManifoldId, PairId},
     convex_pair::scratch::NarrowPhaseScratch,
     facet_pair::FacetPair,
     manifold::ContactManifold,
@@ -38,7 +38,7 @@ use crate::{body::id::BodyId, math::parallel::par_map};
 const SAME_SURFACE: f64 = 0.9;
 
 /// Enough shapes to be worth a thread.
-const SHAPES_PER_JOB: usize = 128;
+const SHAPES_PER_JOB: usize = 64;
 
 /// A manifold, taken as a dynamic shape against some ground.
 #[derive(Clone, Copy)]
@@ -60,9 +60,14 @@ struct Correction {
     replacement: Option<ContactManifold>,
 }
 
-/// Replaces or removes every ghost contact.
-pub(crate) fn correct_internal_edges(view: WorldView, graph: &mut ContactGraph, dt: f64) {
-    let mut contacts = ground_contacts(view, graph);
+/// Replaces or removes every ghost contact of `pairs`, which are all those that have ground.
+pub(crate) fn correct_internal_edges(
+    view: WorldView,
+    graph: &mut ContactGraph,
+    pairs: &[PairId],
+    dt: f64,
+) {
+    let mut contacts = ground_contacts(view, graph, pairs);
     contacts.sort_unstable_by_key(|it| (it.shape, it.surface, it.id));
     let groups =
         contacts.chunk_by(|one, other| (one.shape, one.surface) == (other.shape, other.surface));
@@ -99,13 +104,9 @@ pub(crate) fn is_ground_for(ground: ColliderRef, shape: ColliderRef) -> bool {
 }
 
 /// The contacts whose ground could have an internal edge.
-fn ground_contacts(view: WorldView, graph: &ContactGraph) -> Vec<GroundContact> {
+fn ground_contacts(view: WorldView, graph: &ContactGraph, pairs: &[PairId]) -> Vec<GroundContact> {
     let mut contacts = Vec::new();
-    for (id, manifold) in graph
-        .iter()
-        .filter(|(_, pair)| pair.has_ground)
-        .flat_map(|(pair, _)| graph.manifolds_of(pair))
-    {
+    for (id, manifold) in pairs.iter().flat_map(|&pair| graph.manifolds_of(pair)) {
         let colliders = manifold.proxies.map(|proxy| view.collider(proxy));
         for (ground_side, shape_side) in [(0, 1), (1, 0)] {
             let ground = colliders[ground_side];
@@ -245,6 +246,10 @@ fn correct_group(
     };
     let all: Vec<_> = group.iter().zip(&facets).map(to_ground).collect();
     let (ghosts, exposed): (Vec<_>, Vec<_>) = all.iter().partition(|ground| ground.is_ghost(view));
+
+    if ghosts.is_empty() {
+        return;
+    }
 
     let mut planes = Vec::<Plane>::new();
     for ground in exposed {

@@ -6,6 +6,7 @@
 use bevy::math::DVec3;
 
 use super::{
+    contact_graph::Manifolds,
     convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
     manifold::ContactManifold,
@@ -17,7 +18,7 @@ use super::{
 const SAME_FACE: f64 = 1.0 - 2e-5;
 
 /// Merges those of a pair's `manifolds` that lie in one plane, each into the first of them.
-pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Vec<ContactManifold>, dt: f64) {
+pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Manifolds, dt: f64) {
     let Some(mesh_side) = pair.mesh_side() else { return };
     let mut groups = Vec::<Vec<ContactManifold>>::new();
     for manifold in manifolds.drain(..) {

@@ -1,8 +1,8 @@
 //! Which bodies touch, and where. It applies no impulses and moves nothing.
 //!
 //! [`build`] turns a body's parts into [`colliders`]. The [`world`] keeps a proxy for each piece in the
-//! [`broad_phase`], whose pairs make up the [`contact_graph`], and the [`narrow_phase`] gives each pair its
-//! manifolds.
+//! [`broad_phase`], which fills the [`pair_list`]. The pairs that are near make up the [`contact_graph`], and the
+//! [`narrow_phase`] gives each its manifolds.
 
 pub(crate) mod aabb;
 pub(crate) mod body_proxy;
@@ -16,6 +16,7 @@ pub(crate) mod contacts;
 pub(crate) mod convex_pair;
 pub(crate) mod events;
 pub(crate) mod facet_pair;
+pub(crate) mod facet_search;
 pub(crate) mod fingerprint;
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;
@@ -26,9 +27,12 @@ pub(crate) mod mesh_colliders;
 pub(crate) mod mesh_planes;
 pub(crate) mod narrow_phase;
 pub(crate) mod neighbours;
+pub(crate) mod oriented_bounds;
+pub(crate) mod pair_list;
 pub(crate) mod parent_velocity;
 pub(crate) mod plugin;
 pub(crate) mod record;
+pub(crate) mod recycling;
 pub(crate) mod rings;
 pub(crate) mod settings;
 pub(crate) mod shape_pair;

@@ -5,7 +5,7 @@ use bevy::math::DVec3;
 use super::{
     body_proxy::Activity,
     broad_phase::ProxyId,
-    contact_graph::ContactGraph,
+    contact_graph::{ContactGraph, ContactPair, Manifolds, PairId},
     convex_pair::{
         points::{ContactPoint, ContactPoints},
         scratch::NarrowPhaseScratch,
@@ -14,7 +14,9 @@ use super::{
     internal_edges::{correct_internal_edges, is_ground_for},
     manifold::ContactManifold,
     manifold_reduction::merge_coplanar,
+    neighbours::is_lone_ground,
     record::{ManifoldRecord, find_record, records_of_pair},
+    recycling::Recyclable,
     shape_pair::ShapePair,
     shapes::geometry::Geometry,
     time_of_impact::sweep,
@@ -47,39 +49,45 @@ pub(crate) fn update_manifolds(
     records: &[ManifoldRecord],
     dt: f64,
 ) {
-    par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB), |pairs| {
-        let mut scratch = NarrowPhaseScratch::default();
-        for pair in pairs {
-            pair.manifolds.clear();
+    let lookahead = Lookahead { time: dt, sweeps: true };
+    graph.active =
+        collide_all(WorldView::at_start(world), graph, records, dt, &|pair, records, scratch| {
             (pair.is_fast, pair.is_very_fast, pair.tracked_records) = (false, false, None);
-            if !pair.is_near {
-                continue;
-            }
+
             let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
+            pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
             // A sleeper that anything had come near would have been woken by now.
-            let is_asleep = colliders.iter().any(|it| it.body.activity == Activity::Sleeping);
-            let is_sensor = a.piece.is_sensor || b.piece.is_sensor;
-            pair.has_ground = is_ground_for(a, b) || is_ground_for(b, a);
-            pair.is_bouncy = a.piece.material.restitution + b.piece.material.restitution > 0.0;
+            if !pair.is_sensor && colliders.iter().any(|it| it.body.activity == Activity::Sleeping)
+            {
+                return;
+            }
             let shapes = ShapePair::new(colliders, dt);
-            if is_sensor || !is_asleep && !shapes.is_fast() {
-                let records = || records_of_pair(records, pair.key);
-                let lookahead = Lookahead { time: dt, sweeps: true };
+            if let Some(recyclable) = Recyclable::new(&shapes, records) {
+                if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
+                    pair.manifolds.push(manifold);
+                }
+            } else if pair.is_sensor || !shapes.is_fast() {
                 find_manifolds(
                     &shapes,
                     pair.proxies,
                     records,
                     lookahead,
-                    &mut scratch,
+                    scratch,
                     &mut pair.manifolds,
                 );
-            } else if !is_asleep {
-                pair.is_fast = shapes.may_meet(&mut scratch);
+            } else {
+                pair.is_fast = shapes.may_meet(scratch);
                 pair.is_very_fast = pair.is_fast && shapes.is_very_fast();
             }
-        }
-    });
-    finish_manifolds(WorldView::at_start(world), graph, records, dt);
+            if pair.is_edge() {
+                let could_trip = |ground, shape| {
+                    is_ground_for(ground, shape)
+                        && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
+                };
+                pair.has_ground = could_trip(a, b) || could_trip(b, a);
+                pair.is_bouncy = a.piece.material.restitution + b.piece.material.restitution > 0.0;
+            }
+        });
 }
 
 /// Replaces the manifolds of the solid pairs of `graph` within a tick, warm started from `records`.
@@ -89,70 +97,82 @@ pub(crate) fn refresh_manifolds(
     records: &[ManifoldRecord],
     lookahead: Lookahead,
 ) {
-    par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB), |pairs| {
-        let mut scratch = NarrowPhaseScratch::default();
-        for pair in pairs {
-            pair.manifolds.clear();
-            let colliders = view.colliders(pair.proxies);
-            // Absurd masses or forces can fling a body out of range within a tick.
-            if !colliders.iter().all(|it| it.trajectory.is_in_range(lookahead.time)) {
-                continue;
-            }
-            let [a, b] =
-                colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
-            if a.overlaps(&b) {
-                let shapes = ShapePair::new(colliders, lookahead.time);
-                let records = || records_of_pair(records, pair.key);
-                find_manifolds(
-                    &shapes,
-                    pair.proxies,
-                    records,
-                    lookahead,
-                    &mut scratch,
-                    &mut pair.manifolds,
-                );
-            }
+    collide_all(view, graph, records, lookahead.time, &|pair, records, scratch| {
+        let colliders = view.colliders(pair.proxies);
+        // Absurd masses or forces can fling a body out of range within a tick.
+        if !colliders.iter().all(|it| it.trajectory.is_in_range(lookahead.time)) {
+            return;
+        }
+        let [a, b] = colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
+        if a.overlaps(&b) {
+            let shapes = ShapePair::new(colliders, lookahead.time);
+            find_manifolds(&shapes, pair.proxies, records, lookahead, scratch, &mut pair.manifolds);
         }
     });
-    finish_manifolds(view, graph, records, lookahead.time);
 }
 
-/// Makes one surface of each floor's pieces, and hands the `records` on.
-fn finish_manifolds(
+/// Has `collide` find the manifolds of each pair, given its old records. Then it makes one surface of each floor's
+/// pieces, and hands the `records` on. Returns the pairs that have manifolds or are fast.
+fn collide_all(
     view: WorldView,
     graph: &mut ContactGraph,
     records: &[ManifoldRecord],
     dt: f64,
-) {
-    correct_internal_edges(view, graph, dt);
-    par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB), |pairs| {
+    collide: &(dyn Fn(&mut ContactPair, &[ManifoldRecord], &mut NarrowPhaseScratch) + Sync),
+) -> Vec<PairId> {
+    let jobs = par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB).enumerate(), |(job, pairs)| {
+        let (mut scratch, mut active, mut on_ground) =
+            (NarrowPhaseScratch::default(), Vec::new(), Vec::new());
         // Both lists are in order, so each pair's records are at the front of those that are left.
         let mut left =
             &records[records.partition_point(|record| record.key.pair() < pairs[0].key)..];
-        for pair in pairs.iter_mut().filter(|pair| !pair.manifolds.is_empty()) {
-            if pair.manifolds.len() > 1 && !pair.manifolds[0].record.is_sensor {
-                merge_coplanar(
-                    &ShapePair::new(view.colliders(pair.proxies), dt),
-                    &mut pair.manifolds,
-                    dt,
-                );
-            }
+        for (id, pair) in (job * PAIRS_PER_JOB..).map(PairId::new).zip(pairs) {
             left = &left[left.iter().take_while(|record| record.key.pair() < pair.key).count()..];
-            let count = left.iter().take_while(|record| record.key.pair() == pair.key).count();
-            inherit_records(&mut pair.manifolds, &left[..count]);
+            let records =
+                &left[..left.iter().take_while(|record| record.key.pair() == pair.key).count()];
+            pair.manifolds.clear();
+            collide(pair, records, &mut scratch);
+            if pair.is_fast || !pair.manifolds.is_empty() {
+                active.push(id);
+            }
+            if pair.has_ground && pair.is_edge() {
+                on_ground.push(id);
+            } else {
+                finish_manifolds(view, pair, records, dt);
+            }
         }
+        (active, on_ground)
     });
+
+    let on_ground = Vec::from_iter(jobs.iter().flat_map(|(_, on_ground)| on_ground).copied());
+    correct_internal_edges(view, graph, &on_ground, dt);
+    let mut on_ground = Vec::from_iter(graph.pairs_mut(on_ground.into_iter()));
+    par_map(on_ground.chunks_mut(PAIRS_PER_JOB), |pairs| {
+        pairs
+            .iter_mut()
+            .for_each(|pair| finish_manifolds(view, pair, records_of_pair(records, pair.key), dt));
+    });
+    jobs.into_iter().flat_map(|(active, _)| active).collect()
 }
 
-/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. `records` gives
+fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[ManifoldRecord], dt: f64) {
+    if pair.manifolds.len() > 1 && !pair.is_sensor {
+        merge_coplanar(&ShapePair::new(view.colliders(pair.proxies), dt), &mut pair.manifolds, dt);
+    }
+    if !(pair.manifolds.is_empty() || records.is_empty()) {
+        inherit_records(&mut pair.manifolds, records);
+    }
+}
+
+/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. `records` are
 /// those that the pair had before.
-pub(crate) fn find_manifolds<'a>(
+pub(crate) fn find_manifolds(
     pair: &ShapePair,
     proxies: [ProxyId; 2],
-    records: impl Fn() -> &'a [ManifoldRecord],
+    records: &[ManifoldRecord],
     Lookahead { time, sweeps }: Lookahead,
     scratch: &mut NarrowPhaseScratch,
-    manifolds: &mut Vec<ContactManifold>,
+    manifolds: &mut Manifolds,
 ) {
     if let Some(manifold) = inside_mesh_sensor(pair, proxies, time) {
         return manifolds.push(manifold);
@@ -162,7 +182,7 @@ pub(crate) fn find_manifolds<'a>(
         let closing = -pair.travel.dot(facets.contact.normal);
         let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
         let was_pressed =
-            || records().iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
+            || records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
         let mut sweep_offset = DVec3::ZERO;
         if sweeps && is_closing_fast && !was_pressed() {
             match sweep(

@@ -9,6 +9,7 @@ use super::{
     tolerances::{LINEAR_SLOP, MAX_LENGTH},
     view::WorldView,
     volume::Volume,
+    world::CollisionWorld,
 };
 use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 
@@ -46,7 +47,7 @@ pub(crate) fn is_buried(
     }
 
     let mut is_buried = false;
-    view.world.query(&Volume::Box(around), |id| {
+    let visit = |id| {
         let other = view.collider(id);
         if is_buried
             || surface_of(other) != surface_of(own)
@@ -78,6 +79,29 @@ pub(crate) fn is_buried(
                 .into_iter()
                 .any(covers),
         };
-    });
+    };
+    match surface_of(own) {
+        None => view.world.query_resting(&Volume::Box(around), visit),
+        Some(_) => view.world.query(&Volume::Box(around), visit),
+    }
     is_buried
+}
+
+/// Whether `ground` is one convex piece at rest, and no other of its surface is within `distance` of where `shape` may get to.
+pub(crate) fn is_lone_ground(
+    world: &CollisionWorld,
+    ground: ColliderRef,
+    shape: ColliderRef,
+    distance: f64,
+) -> bool {
+    let (Geometry::Convex(_), None, Volume::Box(swept)) =
+        (&ground.piece.geometry, surface_of(ground), shape.proxy.swept)
+    else {
+        return false;
+    };
+    let (around, mut count) = (Bounds { min: swept.min - distance, max: swept.max + distance }, 0);
+    world.query_resting(&Volume::Box(around), |id| {
+        count += usize::from(surface_of(world.collider(id)).is_none())
+    });
+    count <= 1
 }

@@ -12,6 +12,7 @@ use super::{
     contact_graph::ContactGraph,
     contacts::Contacts,
     events::{ContactEnded, ContactStarted},
+    pair_list::PairList,
     sleeping_index::SleepingContactIndex,
     world::CollisionWorld,
 };
@@ -31,6 +32,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Contacts>()
         .init_resource::<SleepingContactIndex>()
         .init_resource::<CollisionWorld>()
+        .init_resource::<PairList>()
         .init_resource::<ContactGraph>()
         .add_message::<ContactStarted>()
         .add_message::<ContactEnded>()

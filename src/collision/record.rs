@@ -91,6 +91,33 @@ pub(crate) struct ManifoldRecord {
     pub island: Option<Entity>,
     /// While it is asleep: the sum of the fingerprints that its two bodies had when they fell asleep.
     pub signature: Option<u64>,
+    /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](super::recycling) it.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub is_in_crowd: bool,
+    /// Those that it was recycled from, if it was.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub kept_points: Option<KeptPoints>,
+}
+
+/// The points of two shapes, kept for recycling.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct KeptPoints {
+    /// The sum of those of the two bodies' colliders.
+    pub fingerprint: u64,
+    /// The pose that the smaller shape had, in the frame of the larger.
+    pub translation: Vec3,
+    pub rotation: Quat,
+    /// No point that was nearer than this has been left out.
+    pub margin: f32,
+    /// Out of the larger shape, and in its frame.
+    pub normal: Vec3,
+    /// Each is on the smaller shape and in its frame, with the level of the larger's surface under it: along the
+    /// normal, and from `translation`.
+    pub points: [Option<(Vec3, f32)>; MAX_POINTS],
 }
 
 impl ManifoldRecord {
@@ -109,6 +136,8 @@ impl ManifoldRecord {
             still_seconds: 0.0,
             island: None,
             signature: None,
+            is_in_crowd: false,
+            kept_points: None,
         }
     }
 
@@ -145,6 +174,8 @@ impl ManifoldRecord {
         if !self.key.pair().is_ordered() {
             self.key = self.key.ordered();
             self.bodies.reverse();
+            // Of two shapes of one size, the first counts as the larger.
+            self.kept_points = None;
             let forces = self.forces.iter_mut().flatten().map(|(_, force)| force);
             for vector in forces.chain([&mut self.normal, &mut self.impulse, &mut self.torque]) {
                 *vector = -*vector;

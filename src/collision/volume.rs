@@ -90,15 +90,19 @@ impl BoundingShape {
         self.radius
     }
 
-    /// The furthest that turning can bring any of the surface forward in the tick.
-    pub fn turning_distance(&self, body: &Trajectory) -> f64 {
-        self.turning_radius(body) * body.turn
-    }
-
-    /// The same for each radian. A ball that turns about its centre stays where it is.
+    /// The furthest that turning by a radian can bring any of the surface forward. A ball that turns about its centre
+    /// stays where it is.
     pub fn turning_radius(&self, body: &Trajectory) -> f64 {
         let own = if matches!(self.kind, BoundingKind::Ball) { 0.0 } else { self.radius };
         self.center.distance(body.local_pivot) + own
+    }
+
+    /// How far its surface may get from where its velocity takes it in a tick of `dt`, with its margin.
+    pub fn spare(&self, body: &Trajectory, dt: f64) -> f64 {
+        body.acceleration.length() * dt * dt
+            + self.turning_radius(body) * body.turn
+            + body.uncertainty
+            + self.margin
     }
 
     /// The space that it takes up at the start of the tick.
@@ -112,6 +116,13 @@ impl BoundingShape {
         let orbit = self.center.distance(body.local_pivot) * body.turn;
         let moves = [body.velocity * dt, body.acceleration * (dt * dt)];
         self.grown(body, body.turn, orbit + self.margin + body.uncertainty, moves)
+    }
+
+    /// A measure of how much larger than the piece its fat volume has to be, for its body's speed and spin.
+    #[inline]
+    pub fn room(&self, body: &Trajectory, dt: f64) -> f64 {
+        let tumbling = (body.turn * TUMBLING_TURN.recip()).min(1.0);
+        body.velocity.abs().max_element() * dt + FAT_MARGIN * self.radius * (0.1 + tumbling)
     }
 
     /// More than [`swept_volume`](Self::swept_volume), so that it should still hold so many `ticks` from now.

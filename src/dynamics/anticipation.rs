@@ -5,14 +5,23 @@
 
 use bevy::platform::collections::HashMap;
 
-use super::context::DynamicsContext;
-use crate::body::id::BodyId;
-use crate::collision::{
-    body_proxy::{Activity, ColliderRef},
-    contact_graph::ContactGraph,
-    convex_pair::scratch::NarrowPhaseScratch,
-    shape_pair::ShapePair,
+use super::{bodies::Bodies, context::DynamicsContext};
+use crate::{
+    body::id::BodyId,
+    collision::{
+        body_proxy::{Activity, ColliderRef},
+        broad_phase::ProxyId,
+        convex_pair::scratch::NarrowPhaseScratch,
+        shape_pair::ShapePair,
+        tolerances::SPECULATIVE_MARGIN,
+        world::CollisionWorld,
+    },
+    forces::prepared_bodies::PreparedBodies,
+    math::parallel::par_map,
 };
+
+/// Enough pairs to be worth a thread.
+const PAIRS_PER_JOB: usize = 512;
 
 /// The longest chain of hits that is looked for within a tick.
 pub(crate) const MAX_HITS_IN_A_ROW: usize = 8;
@@ -27,58 +36,108 @@ const MAX_WIDENING: f64 = 12.0;
 const MIN_GROWTH: f64 = 1.25;
 
 /// A pair that is near and solid, and in which one body may deflect the other.
-pub(crate) struct MovingPair {
-    /// In the graph.
-    pub index: usize,
+struct MovingPair {
+    proxies: [ProxyId; 2],
+    bodies: [BodyId; 2],
     /// The furthest that a hit could send either off course, whatever their masses.
-    pub max_deflection: f64,
+    max_deflection: f64,
 }
 
-/// A body, and the size of a pair of its that is smaller than its own.
-pub(crate) struct SmallNeighbour {
-    pub body: BodyId,
-    pub size: f64,
+#[derive(Default)]
+pub(crate) struct Anticipation {
+    /// Those that are yet to be looked at.
+    pairs: Vec<MovingPair>,
+    /// For each body that has a pair smaller than itself, the size of the smallest.
+    least_sizes: HashMap<BodyId, f64>,
 }
 
-/// Widens the volume of each body that one of `pairs` may deflect far enough to matter to it, or to anything
-/// near it. Returns whether any grew.
-pub(crate) fn anticipate_hits<'a>(
-    graph: &ContactGraph,
-    pairs: impl Iterator<Item = &'a MovingPair>,
-    neighbours: impl Iterator<Item = &'a SmallNeighbour>,
-    context: &mut DynamicsContext,
-) -> bool {
-    let mut least_sizes = HashMap::<BodyId, f64>::new();
-    for &SmallNeighbour { body, size } in neighbours {
-        least_sizes.entry(body).and_modify(|least| *least = least.min(size)).or_insert(size);
+impl Anticipation {
+    /// Takes note of a pair that is near, solid and awake.
+    pub fn add(&mut self, proxies: [ProxyId; 2], shapes: &ShapePair) {
+        let colliders @ [a, b] = shapes.colliders;
+        let max_deflection =
+            (1.0 + a.piece.material.restitution_with(b.piece.material)) * shapes.motion();
+        if max_deflection > SPECULATIVE_MARGIN * shapes.size {
+            self.pairs.push(MovingPair {
+                proxies,
+                bodies: colliders.map(|it| it.proxy.body),
+                max_deflection,
+            });
+        }
+        for ColliderRef { body, proxy, .. } in colliders {
+            if body.activity == Activity::Dynamic && shapes.size < body.least_size {
+                self.add_size(proxy.body, shapes.size);
+            }
+        }
     }
-    let (dt, mut scratch, mut widenings) =
-        (context.dt(), NarrowPhaseScratch::default(), Vec::new());
-    for &MovingPair { index, max_deflection } in pairs {
-        let pair = &graph.pairs[index];
+
+    fn add_size(&mut self, body: BodyId, size: f64) {
+        self.least_sizes.entry(body).and_modify(|least| *least = least.min(size)).or_insert(size);
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.pairs.append(&mut other.pairs);
+        other.least_sizes.into_iter().for_each(|(body, size)| self.add_size(body, size));
+    }
+
+    /// Widens the volume of each body that one of the pairs may deflect far enough to matter to it, or to anything
+    /// near it. Returns whether any grew.
+    pub fn widen_volumes(&mut self, context: &mut DynamicsContext) -> bool {
+        let (world, dt) = (&*context.world, context.dt());
+        let masses = Masses { bodies: &context.bodies, prepared_bodies: &context.prepared_bodies };
+        let widenings = par_map(self.pairs.chunks(PAIRS_PER_JOB), |pairs| {
+            let mut scratch = NarrowPhaseScratch::default();
+            let widenings = pairs
+                .iter()
+                .filter_map(|pair| self.widenings(pair, world, masses, dt, &mut scratch));
+            Vec::from_iter(widenings.flatten().flatten())
+        });
+        self.pairs.clear();
+        for &(body, distance) in widenings.iter().flatten() {
+            context.world.widen(body, distance, dt);
+        }
+        widenings.iter().any(|widenings| !widenings.is_empty())
+    }
+
+    /// Each body of `pair` that is worth widening, and by how much.
+    fn widenings(
+        &self,
+        pair: &MovingPair,
+        world: &CollisionWorld,
+        masses: Masses,
+        dt: f64,
+        scratch: &mut NarrowPhaseScratch,
+    ) -> Option<[Option<(BodyId, f64)>; 2]> {
         let worth = pair.bodies.map(|id| {
-            let body = context.world.body(id);
-            let size =
-                least_sizes.get(&id).map_or(f64::INFINITY, |&it| it).min(body.colliders.least_size);
+            let body = world.body(id);
+            let size = self.least_sizes.get(&id).copied().unwrap_or(body.least_size);
             (MIN_DEFLECTION * size).max(MIN_GROWTH * body.trajectory.uncertainty)
         });
-        if max_deflection <= worth[0].min(worth[1]) {
-            continue;
+        if pair.max_deflection <= worth[0].min(worth[1]) {
+            return None;
         }
-        let shapes = ShapePair::new(pair.proxies.map(|id| context.world.collider(id)), dt);
+        let shapes = ShapePair::new(world.near_colliders(pair.proxies)?, dt);
         let grown = [0, 1].map(|side| {
             let distance =
-                deflection(&shapes, shapes.colliders[side], shapes.colliders[1 - side], context)?;
+                deflection(&shapes, shapes.colliders[side], shapes.colliders[1 - side], masses)?;
             (distance > worth[side]).then_some((pair.bodies[side], distance))
         });
-        if grown != [None; 2] && shapes.may_meet(&mut scratch) {
-            widenings.extend(grown.into_iter().flatten());
-        }
+        (grown != [None; 2] && shapes.may_meet(scratch)).then_some(grown)
     }
-    for &(body, distance) in &widenings {
-        context.world.widen(body, distance, dt);
+}
+
+#[derive(Clone, Copy)]
+struct Masses<'a> {
+    bodies: &'a Bodies,
+    prepared_bodies: &'a PreparedBodies,
+}
+
+impl Masses<'_> {
+    /// `None` if it cannot be pushed.
+    fn of(self, collider: ColliderRef) -> Option<f64> {
+        let prepared = self.bodies[collider.proxy.body].prepared(self.prepared_bodies)?;
+        (collider.body.activity == Activity::Dynamic).then_some(prepared.state.mass)
     }
-    !widenings.is_empty()
 }
 
 /// How far a hit by `other` may send `own` off its course within the tick. `None` if it cannot be pushed.
@@ -86,19 +145,14 @@ fn deflection(
     shapes: &ShapePair,
     own: ColliderRef,
     other: ColliderRef,
-    context: &DynamicsContext,
+    masses: Masses,
 ) -> Option<f64> {
-    let mass = |collider: ColliderRef| {
-        let index = context.bodies[collider.proxy.body].prepared_index?;
-        let prepared = context.prepared_bodies.list[index].prepared.as_ref().ok()?;
-        (collider.body.activity == Activity::Dynamic).then_some(prepared.state.mass)
-    };
-    let own_mass = mass(own)?;
+    let own_mass = masses.of(own)?;
     // A mount may take up the whole hit, whatever the mass.
-    let other_mass = mass(other).filter(|_| !other.body.is_mounted && !own.body.is_mounted);
-    let restitution = own.piece.material.combine(other.piece.material).restitution;
+    let other_mass = masses.of(other).filter(|_| !other.body.is_mounted && !own.body.is_mounted);
+    let restitution = own.piece.material.restitution_with(other.piece.material);
     let share = (1.0 + restitution) * other_mass.map_or(1.0, |it| it / (own_mass + it));
-    let direct = share * (shapes.travel.length() + shapes.turning_distance());
+    let direct = share * shapes.own_motion();
     let passed_on = share.min(1.0) * other.trajectory.uncertainty;
     let radius = own.body.colliders.bounding_radius(own.trajectory.local_pivot);
     Some(direct.max(passed_on).min(MAX_WIDENING * radius))

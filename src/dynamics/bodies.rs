@@ -5,7 +5,10 @@ use core::ops::{Index, IndexMut};
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use slab::Slab;
 
-use crate::body::id::BodyId;
+use crate::{
+    body::id::BodyId,
+    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+};
 
 /// What is kept of a body between ticks. Its pose and its momentum stay in its components.
 pub(crate) struct Body {
@@ -21,6 +24,13 @@ pub(crate) struct Body {
     pub placed_at: Option<u64>,
     /// Its index in `PreparedBodies`, once it has been prepared in this tick.
     pub prepared_index: Option<usize>,
+}
+
+impl Body {
+    /// `None` unless it has been prepared in this tick, and is not blocked.
+    pub fn prepared<'a>(&self, all: &'a PreparedBodies) -> Option<&'a PreparedBody> {
+        all.list[self.prepared_index?].prepared.as_ref().ok()
+    }
 }
 
 /// Names a group of bodies that sleep and wake together.

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::context::DynamicsContext;
+use super::{bodies::Bodies, context::DynamicsContext};
 use crate::{
     body::id::BodyId,
     collision::{
@@ -16,10 +16,14 @@ use crate::{
         time_of_impact::sweep,
         tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH},
         volume::Volume,
+        world::CollisionWorld,
     },
-    forces::prepare::PreparedBody,
-    math::geometry::bounds::Bounds,
+    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    math::{geometry::bounds::Bounds, parallel::par_map},
 };
+
+/// Enough bodies to be worth a thread.
+const BODIES_PER_JOB: usize = 1024;
 
 /// A piece that has gone off course.
 struct Stray {
@@ -34,7 +38,11 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     context.clear_caches();
     let mut clamps: Vec<(BodyId, f64)> = Vec::new();
     let mut scratch = NarrowPhaseScratch::default();
-    for stray in find_strays(&context) {
+    let motions = Motions::new(&context);
+    let strays = par_map(context.bodies.prepared.chunks(BODIES_PER_JOB), |bodies| {
+        find_strays(motions, bodies)
+    });
+    for stray in strays.into_iter().flatten() {
         let mut obstacles = Vec::new();
         context.world.query(&stray.path, |obstacle| obstacles.push(obstacle));
         let mut time = 1.0_f64;
@@ -44,8 +52,12 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
                 context.prepare_for_contacts(proxy.body);
             }
             if context.world.collider(obstacle).proxy.swept.overlaps(&stray.path) {
-                time =
-                    time.min(time_of_hit(&context, &graph, [obstacle, stray.proxy], &mut scratch));
+                time = time.min(time_of_hit(
+                    Motions::new(&context),
+                    &graph,
+                    [obstacle, stray.proxy],
+                    &mut scratch,
+                ));
             }
         }
         if time < 1.0 {
@@ -57,7 +69,7 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     clamps.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
     clamps.dedup_by_key(|&mut (body, _)| body);
     for (id, time) in clamps {
-        let excess = travel(&context, id) * (1.0 - time);
+        let excess = Motions::new(&context).travel(id) * (1.0 - time);
         if let Some(index) = context.bodies[id].prepared_index
             && let Ok(prepared) = &mut context.prepared_bodies.list[index].prepared
         {
@@ -66,36 +78,55 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     }
 }
 
-fn solved<'a>(context: &'a DynamicsContext, id: BodyId) -> Option<&'a PreparedBody> {
-    let prepared =
-        context.prepared_bodies.list[context.bodies[id].prepared_index?].prepared.as_ref();
-    prepared.ok().filter(|prepared| prepared.got_impulse)
+/// Where the bodies were heading, and where the solver has taken them.
+#[derive(Clone, Copy)]
+struct Motions<'a> {
+    bodies: &'a Bodies,
+    world: &'a CollisionWorld,
+    prepared_bodies: &'a PreparedBodies,
+    dt: f64,
 }
 
-/// How far a body moves through the world in this tick.
-fn travel(context: &DynamicsContext, id: BodyId) -> DVec3 {
-    let (start, dt) = (&context.world.body(id).trajectory, context.dt());
-    match solved(context, id) {
-        Some(end) => end.state.rigid.position - start.pivot + start.parent_velocity.linear * dt,
-        None => start.velocity * dt,
+impl<'a> Motions<'a> {
+    fn new(context: &'a DynamicsContext) -> Self {
+        Self {
+            bodies: &context.bodies,
+            world: &context.world,
+            prepared_bodies: &context.prepared_bodies,
+            dt: context.dt(),
+        }
+    }
+
+    fn solved(self, id: BodyId) -> Option<&'a PreparedBody> {
+        self.bodies[id].prepared(self.prepared_bodies).filter(|prepared| prepared.got_impulse)
+    }
+
+    /// How far a body moves through the world in this tick.
+    fn travel(self, id: BodyId) -> DVec3 {
+        let start = &self.world.body(id).trajectory;
+        match self.solved(id) {
+            Some(end) => {
+                end.state.rigid.position - start.pivot + start.parent_velocity.linear * self.dt
+            }
+            None => start.velocity * self.dt,
+        }
     }
 }
 
-fn find_strays(context: &DynamicsContext) -> Vec<Stray> {
-    let (mut strays, dt) = (Vec::new(), context.dt());
-    for &id in context.bodies.prepared.iter().filter(|&&id| solved(context, id).is_some()) {
-        let (body, travel) = (context.world.body(id), travel(context, id));
+fn find_strays(motions: Motions, bodies: &[BodyId]) -> Vec<Stray> {
+    let (mut strays, dt) = (Vec::new(), motions.dt);
+    for &id in bodies.iter().filter(|&&id| motions.solved(id).is_some()) {
+        let (body, travel) = (motions.world.body(id), motions.travel(id));
         // Its volumes cover any part of its fall, since something may hold it up.
         let (change, fall) =
             (travel - body.trajectory.velocity * dt, body.trajectory.acceleration * (dt * dt));
         let fallen = change.dot(fall) / fall.length_squared().max(f64::MIN_POSITIVE);
         let deflection = change.distance(fall * fallen.clamp(0.0, 1.0));
-        if deflection <= (FAST_MOTION * body.colliders.least_size).max(body.trajectory.uncertainty)
-        {
+        if deflection <= (FAST_MOTION * body.least_size).max(body.trajectory.uncertainty) {
             continue;
         }
         for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {
-            let collider = context.world.collider(proxy);
+            let collider = motions.world.collider(proxy);
             if !collider.piece.is_sensor
                 && deflection > FAST_MOTION * collider.piece.size
                 && let Volume::Box(start) = collider.proxy.shape.volume(&body.trajectory)
@@ -110,13 +141,13 @@ fn find_strays(context: &DynamicsContext) -> Vec<Stray> {
 
 /// The share of its travel that the second of `proxies` can make before it hits the first.
 fn time_of_hit(
-    context: &DynamicsContext,
+    motions: Motions,
     graph: &ContactGraph,
     proxies: [ProxyId; 2],
     scratch: &mut NarrowPhaseScratch,
 ) -> f64 {
-    let colliders @ [obstacle, stray] = proxies.map(|id| context.world.collider(id));
-    let relative = travel(context, stray.proxy.body) - travel(context, obstacle.proxy.body);
+    let colliders @ [obstacle, stray] = proxies.map(|id| motions.world.collider(id));
+    let relative = motions.travel(stray.proxy.body) - motions.travel(obstacle.proxy.body);
     if obstacle.piece.is_sensor || !stray.interacts_with(obstacle) || relative.length() > MAX_LENGTH
     {
         return 1.0;

@@ -170,7 +170,8 @@ pub(crate) fn update_islands(
     let mut members = bodies.prepared.clone();
     members.retain(|&id| world.body(id).activity == Activity::Dynamic);
     members.sort_unstable();
-    let contacts = graph.iter().filter(|(_, pair)| pair.is_edge());
+    let contacts =
+        graph.active.iter().map(|&id| (id, &graph[id])).filter(|(_, pair)| pair.is_edge());
     let edges =
         contacts.map(|(id, pair)| Edge { bodies: pair.bodies, kind: EdgeKind::Contact(id) });
     islands.update(members, edges.collect());

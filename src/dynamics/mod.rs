@@ -10,6 +10,7 @@ pub(crate) mod context;
 pub(crate) mod detection;
 pub(crate) mod free_flight;
 pub(crate) mod islands;
+pub(crate) mod near_pairs;
 pub(crate) mod plugin;
 pub(crate) mod recording;
 pub(crate) mod sleeping;

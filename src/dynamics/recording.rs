@@ -7,19 +7,30 @@ use super::{
     islands::{EdgeKind, Islands},
 };
 use crate::collision::{
-    Contacts, contact_graph::ContactGraph, events::ContactEvents, record::ManifoldRecord,
-    sleeping_index::SleepingContactIndex, world::CollisionWorld,
+    Contacts,
+    contact_graph::{ContactGraph, PairId},
+    events::ContactEvents,
+    pair_list::PairList,
+    record::ManifoldRecord,
+    sleeping_index::SleepingContactIndex,
+    world::CollisionWorld,
 };
+use crate::math::parallel::par_map;
+
+/// Enough pairs to be worth a thread.
+const PAIRS_PER_JOB: usize = 1024;
 
 /// Sends the messages, and replaces the last tick's records with this one's, sleep timers included.
 pub(crate) fn record_contacts(
     world: Res<CollisionWorld>,
     bodies: Res<Bodies>,
     islands: Res<Islands>,
+    mut list: ResMut<PairList>,
     mut graph: ResMut<ContactGraph>,
     mut contacts: ResMut<Contacts>,
     mut sleeping_index: ResMut<SleepingContactIndex>,
     mut events: ContactEvents,
+    mut spare: Local<Vec<ManifoldRecord>>,
 ) {
     let mut lone_bodies = Vec::new();
     for island in &islands.awake {
@@ -34,17 +45,19 @@ pub(crate) fn record_contacts(
         }
     }
 
-    let (mut records, mut resting) = (Vec::with_capacity(contacts.awake.len()), Vec::new());
-    // A pair in which nothing moves is dropped. Whatever disturbs it places a proxy, which finds it again.
-    graph.pairs.retain_mut(|pair| {
-        let (first, is_moving) = (records.len(), world.has_moving_side(pair));
-        records.extend(pair.records_mut().map(|record| *record));
-        if !is_moving {
-            resting.extend(records[first..].iter().map(|record| record.key));
-        }
-        is_moving
-    });
+    let (mut records, mut resting) = (core::mem::take(&mut *spare), Vec::new());
+    copy_records(&graph, &mut records);
     events.send_changes(&contacts.awake, &records);
+    if list.has_resting_pairs {
+        let pairs = graph
+            .active
+            .iter()
+            .map(|&id| &graph[id])
+            .filter(|pair| !world.has_moving_side(pair.proxies));
+        resting.extend(pairs.flat_map(|pair| pair.records()).map(|record| record.key));
+        // A pair in which nothing moves is dropped. Whatever disturbs it places a proxy, which finds it again.
+        list.retain(|pair| world.has_moving_side(pair.proxies));
+    }
     // An overlap with a sensor in which nothing moves stays as it is until one side is placed again.
     if !resting.is_empty() {
         for record in records.extract_if(.., |record| resting.binary_search(&record.key).is_ok()) {
@@ -55,5 +68,21 @@ pub(crate) fn record_contacts(
         records.extend(lone_bodies);
         records.sort_by_key(|record| record.key);
     }
-    contacts.awake = records;
+    *spare = core::mem::replace(&mut contacts.awake, records);
+}
+
+/// Makes `records` those of the pairs, in order.
+fn copy_records(graph: &ContactGraph, records: &mut Vec<ManifoldRecord>) {
+    let count =
+        |pairs: &[PairId]| pairs.iter().map(|&id| graph[id].records().count()).sum::<usize>();
+    let counts = Vec::from_iter(graph.active.chunks(PAIRS_PER_JOB).map(count));
+    records.resize(counts.iter().sum(), ManifoldRecord::of_lone_body(Entity::PLACEHOLDER));
+    let mut left = &mut records[..];
+    let slots = counts.into_iter().filter_map(|count| left.split_off_mut(..count));
+    par_map(graph.active.chunks(PAIRS_PER_JOB).zip(slots), |(pairs, slots)| {
+        for (slot, record) in slots.iter_mut().zip(pairs.iter().flat_map(|&id| graph[id].records()))
+        {
+            *slot = *record;
+        }
+    });
 }

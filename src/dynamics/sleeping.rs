@@ -73,8 +73,7 @@ pub(crate) fn update_sleep_timers(
     for (index, island) in islands.awake.iter().enumerate() {
         let motion_of_body = |id: BodyId| {
             let (body, proxy) = (&bodies[id], world.body(id));
-            let prepared =
-                body.prepared_index.and_then(|it| prepared_bodies.list[it].prepared.as_ref().ok());
+            let prepared = body.prepared(&prepared_bodies);
             let is_kept_awake =
                 || sleeping_disabled.contains(body.entity) || queue.0.contains_key(&body.entity);
             match (proxy.activity, prepared) {
@@ -141,7 +140,7 @@ fn motion_of(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> Motion {
     // One that is being pushed out of an overlap has no velocity, but still gets somewhere.
     let turn = 2.0 * (rigid.spin.rotation * state.start_rotation.conjugate()).xyz().length();
     let travel = rigid.position.distance(state.start_position) + turn * radius;
-    match speed.max(travel / dt) / (STILL_SPEED * proxy.colliders.least_size) {
+    match speed.max(travel / dt) / (STILL_SPEED * proxy.least_size) {
         ..1.0 => Motion::Still,
         ..TWITCH => Motion::Twitching,
         _ => Motion::Moving,

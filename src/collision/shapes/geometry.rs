@@ -30,6 +30,7 @@ const HOLE_SHARE: f64 = 0.999;
 const RING_LINKS: u32 = 32;
 const MAX_RING_LINKS: u32 = 1024;
 
+#[derive(Clone)]
 pub(crate) enum Geometry {
     Convex(Convex),
     /// A torus or a tube. Its outside is the `rim`, a solid disc that is exactly round, so that it rolls

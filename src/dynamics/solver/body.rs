@@ -183,7 +183,7 @@ pub(crate) struct SolverBody {
     pub prepared_index: Option<usize>,
     pub body_type: BodyType,
     pub rigid: RigidState,
-
+    pub mass: f64,
     pub forces: ExternalForces,
     pub drive: Option<HingeDrive>,
     pub parent_velocity: ParentVelocity,
@@ -210,6 +210,7 @@ impl SolverBody {
             body_type: BodyType::Static,
             rigid: RigidState::turning(at_rest, RotationFreedom::NONE),
 
+            mass: 0.0,
             forces: ExternalForces::NONE,
             drive: None,
             parent_velocity: default(),
@@ -231,6 +232,7 @@ impl SolverBody {
             body_type: state.body_type,
             rigid: state.rigid,
 
+            mass: state.mass,
             forces: prepared.forces,
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,

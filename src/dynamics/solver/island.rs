@@ -15,7 +15,7 @@ use super::{
     layout::{FIXED, IslandBody, IslandLayout, IslandPair, SolverInputs},
     loads::Loads,
     outcome::PushedBody,
-    pair_motion::{IslandSize, PairMotion},
+    pair_motion::PairMotion,
     precision::choose_step_params,
     scratch::ScratchPool,
     step_params::{Impacts, StepParams},
@@ -33,8 +33,7 @@ pub(crate) fn solve_island(
     let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
     let IslandLayout { bodies, mut pairs, .. } = layout;
     // Lanes take one iteration, and cannot stop at an impact.
-    let is_crowd = motion.size > IslandSize::Tiny
-        && params.max_iterations == 1
+    let is_crowd = params.max_iterations == 1
         && (params.impacts == Impacts::Off || !params.can_split)
         && bodies.iter().all(fits_in_f32);
     let mut tracked = take_tracked(&mut pairs, &motion, &loads, is_crowd, inputs);

@@ -59,16 +59,16 @@ impl<'a> IslandBody<'a> {
         acceleration: DVec3::ZERO,
     };
 
-    /// `None` if it does not move.
+    /// `None` if it has not been prepared, which every body that moves and has an edge has.
     fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
         let proxy = inputs.world.body(id);
-        let index = inputs.bodies[id].prepared_index.filter(|_| proxy.activity.is_moving())?;
+        let index = inputs.bodies[id].prepared_index?;
         let prepared = inputs.prepared_bodies.list[index].prepared.as_ref().ok()?;
         Some(Self {
             source: Some(BodySource { index, prepared, proxy }),
             is_dynamic: proxy.activity == Activity::Dynamic,
             mass: prepared.state.mass,
-            size: proxy.colliders.least_size,
+            size: proxy.least_size,
             pivot: proxy.trajectory.pivot,
             acceleration: proxy.trajectory.acceleration,
         })
@@ -102,20 +102,24 @@ impl<'a> IslandLayout<'a> {
         body_count: usize,
         inputs: &SolverInputs<'a>,
     ) -> Self {
-        let mut bodies = Vec::with_capacity(body_count + 1);
-        bodies.push(IslandBody::FIXED);
+        let mut ids = Vec::with_capacity(body_count);
         let mut indices = HashMap::<BodyId, usize>::with_capacity(body_count + 1);
         let mut index_of = |id: BodyId| {
             *indices.entry(id).or_insert_with(|| {
-                let Some(body) = IslandBody::new(id, inputs) else { return FIXED };
-                bodies.push(body);
-                bodies.len() - 1
+                if !inputs.world.body(id).activity.is_moving() {
+                    return FIXED;
+                }
+                ids.push(id);
+                ids.len()
             })
         };
         let pairs = pairs
             .into_iter()
             .map(|pair| IslandPair { bodies: pair.bodies.map(&mut index_of), pair })
             .collect();
+        let moving =
+            ids.into_iter().map(|id| IslandBody::new(id, inputs).unwrap_or(IslandBody::FIXED));
+        let bodies = Vec::from_iter([IslandBody::FIXED].into_iter().chain(moving));
         Self { dynamic_count: bodies.iter().filter(|body| body.is_dynamic).count(), bodies, pairs }
     }
 

@@ -28,7 +28,7 @@ const PAIRS_PER_OVERLOADED_BODY: usize = 512;
 pub(crate) struct Loads {
     /// The angular frequency at which no body sinks too far, but for the overloaded ones.
     pub frequency: f64,
-    /// Their contacts are rigid and solved directly, so that one pebble does not make a whole heap dear.
+    /// Their contacts are solved directly, so that one pebble does not make a whole heap dear.
     pub overloaded: Vec<usize>,
 }
 

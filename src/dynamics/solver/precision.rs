@@ -29,6 +29,9 @@ const PRECISION_BUDGET: usize = 384;
 /// The most iterations of a pass, and the most substeps, that the budget can buy.
 const MAX_FOR_PRECISION: usize = 32;
 
+/// A few bodies may have dozens of contacts, as two rings do. With fewer iterations they would never quite rest.
+const MIN_TINY_ITERATIONS: usize = 4;
+
 /// The tolerance with no gravity, as a share of the fastest pair's speed.
 const MOVING_TOLERANCE: f64 = 1e-6;
 
@@ -76,7 +79,11 @@ pub(crate) fn choose_step_params(
     StepParams {
         substeps,
         substep,
-        max_iterations: affordable,
+        max_iterations: affordable.max(if motion.size == IslandSize::Tiny {
+            MIN_TINY_ITERATIONS
+        } else {
+            1
+        }),
         tolerance: (RESTING_TOLERANCE * fall).max(MOVING_TOLERANCE * motion.speed),
         impacts,
         can_split: can_split && impacts != Impacts::Off,

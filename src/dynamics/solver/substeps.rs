@@ -11,6 +11,10 @@ use super::{
     step_params::StepParams,
 };
 
+/// The biased pass may stop at this many times the tolerance. It only decides how far the bodies get in the substep,
+/// and the relax pass then sets their speeds.
+const BIASED_SLACK: f64 = 10.0;
+
 /// Takes `bodies` through a tick. Each iteration solves the kinds of `constraints` in order, so the last
 /// kind holds exactly.
 pub(crate) fn run_substeps(
@@ -41,10 +45,11 @@ fn iterate(
     pass: Pass,
     params: &StepParams,
 ) {
+    let tolerance = params.tolerance * if pass == Pass::Biased { BIASED_SLACK } else { 1.0 };
     for _ in 0..params.max_iterations {
         let change =
             constraints.iter_mut().map(|kind| kind.solve(bodies, pass)).fold(0.0, f64::max);
-        if change <= params.tolerance * params.tolerance {
+        if change <= tolerance * tolerance {
             break;
         }
     }

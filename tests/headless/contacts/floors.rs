@@ -237,3 +237,24 @@ fn true_edges_still_stop_a_slider_and_let_it_tip_over() {
         assert!(is_asleep(&sim, balanced) && sim.position(overhanging).y < -1.0, "{floor:?}");
     }
 }
+
+#[test]
+fn a_wide_box_rests_on_a_fine_mesh_beside_a_wall_and_a_small_one_falls_through_a_hole_in_it() {
+    let mut sim = Sim::with_meshes();
+    // The floor reaches from 0 to 6 along X and then turns up into a wall. It has a gap along Z, from 3 to 3.5.
+    for from in [0.0, 3.5] {
+        let place =
+            |it: Vec2| vec3((it.x * 0.1).min(6.0), (it.x * 0.1 - 6.0).max(0.0), from + it.y * 0.1);
+        let mesh = sim.mesh(sheet(uvec2(80, 30), place));
+        sim.spawn((Static, Collider, ShapeFromMesh, mesh));
+    }
+    let wide = sim.spawn((cube(4.0, vec3(3.9, 2.0, 3.2)), LinearVelocity(Vec3::X * 2.0)));
+    let small = sim.spawn(cube(0.3, vec3(0.5, 0.16, 3.25)));
+    sim.seconds(2.0);
+    assert!(
+        sim.position(wide).distance(vec3(4.0, 2.0, 3.2)) < 0.02 && is_asleep(&sim, wide),
+        "{}",
+        sim.position(wide)
+    );
+    assert!(sim.position(small).y < -10.0);
+}

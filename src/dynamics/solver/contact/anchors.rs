@@ -102,10 +102,10 @@ impl ContactConstraint {
         let inverse = |response: f64| if response > least { response.recip() } else { 0.0 };
         for point in &mut self.points {
             let [on_a, on_b] = point.anchors;
-            let response = |impulse: DVec3| a.response(on_a, impulse) + b.response(on_b, impulse);
-            point.normal_response = response(self.normal);
+            point.normal_response = a.response(on_a, self.normal) + b.response(on_b, self.normal);
             point.normal_mass = inverse(point.normal_response.dot(self.normal));
             if point.normal_mass > 0.0 {
+                let response = |impulse| a.response(on_a, impulse) + b.response(on_b, impulse);
                 point.tangent_mass = inverse(slip_response(self.normal, response));
             } else {
                 (point.tangent_mass, point.normal_impulse, point.tangent_impulse) =

@@ -1,6 +1,7 @@
 //! The contacts of an [overloaded](crate::dynamics::solver::loads) body, solved all at once.
 //!
-//! Taking them in turn would pass on only the light body's share of a push each time. Here they are rigid, and the
+//! Taking them in turn would pass on only the light body's share of a push each time. Here they are as stiff as the
+//! heavy body needs, and the
 //! friction at each point is held within a square about the normal impulse that the point had before.
 
 use bevy::math::DVec3;
@@ -11,6 +12,7 @@ use crate::{
         body::SolverBodies,
         constraints::Pass,
         jacobian::{Jacobian, response_matrix},
+        softness::Softness,
     },
     math::{
         complementarity::{PUSH_ONLY, solve_complementarity},
@@ -20,6 +22,9 @@ use crate::{
 
 /// The most manifolds that are solved at once. The cost grows as their cube.
 const MAX_BLOCK: usize = 10;
+
+/// The contacts are as soft as ordinary ones would be under this many times the heaviest mass among them.
+const STIFFENING: f64 = 64.0;
 
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
@@ -115,10 +120,23 @@ pub(crate) fn solve_block(
         }
     }
 
+    // Where a row is not soft, the same term only damps its step. That keeps the four corners of a face independent.
+    let heaviest = block
+        .iter()
+        .flat_map(|&index| constraints[index].bodies)
+        .map(|body| bodies.states[body].mass)
+        .fold(0.0, f64::max);
+    let compliance = (Softness::CONTACT.mass_scale.recip() - 1.0) / (STIFFENING * heaviest);
+    let mut matrix = response_matrix(&jacobians, bodies);
+    matrix.iter_mut().step_by(rows.len() + 1).for_each(|diagonal| *diagonal += compliance);
+    let shortfall = |row: &Row| {
+        let is_soft = row.is_normal && constraints[row.constraint].points[row.point].is_soft(pass);
+        row.shortfall - if is_soft { compliance * row.impulse } else { 0.0 }
+    };
     let mut impulses = Vec::from_iter(rows.iter().map(|row| row.impulse));
     solve_complementarity(
-        &response_matrix(&jacobians, bodies),
-        rows.iter().map(|row| row.shortfall).collect(),
+        &matrix,
+        rows.iter().map(shortfall).collect(),
         &mut impulses,
         |row| rows[row].limits,
         TOLERANCE * size * per_h,

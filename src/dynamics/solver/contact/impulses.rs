@@ -20,6 +20,9 @@ use crate::{
 };
 
 impl ConstraintPoint {
+    pub fn is_soft(&self, pass: Pass) -> bool {
+        pass == Pass::Biased && self.separation <= 0.0
+    }
     /// The separating speed that it is to reach, in a manifold of this `size`.
     pub fn target_speed(&self, size: f64, pass: Pass, per_h: f64) -> f64 {
         if self.separation > 0.0 {
@@ -82,8 +85,7 @@ impl ContactConstraint {
             {
                 continue;
             }
-            let is_soft = pass == Pass::Biased && point.separation <= 0.0;
-            let mass_scale = if is_soft { Softness::CONTACT.mass_scale } else { 1.0 };
+            let mass_scale = if point.is_soft(pass) { Softness::CONTACT.mass_scale } else { 1.0 };
             let normal_impulse = if rigid_impulse > 0.0 { rigid_impulse * mass_scale } else { 0.0 };
             let normal_change = normal_impulse - point.normal_impulse;
 
@@ -108,7 +110,7 @@ impl ContactConstraint {
 
     /// Rolling and spinning resistance: friction on the relative spin, across the normal and about it. Each
     /// is limited to its coefficient times Σ λ·r, where r is the smaller body's height above the point.
-    fn solve_resistance(&mut self, a: &mut SolverVelocity, b: &mut SolverVelocity) -> f64 {
+    pub fn solve_resistance(&mut self, a: &mut SolverVelocity, b: &mut SolverVelocity) -> f64 {
         let (n, inverse_inertia) = (self.normal, a.inverse_tensor + b.inverse_tensor);
         let load_of = |point: &ConstraintPoint| {
             point.normal_impulse * point.anchors[self.smaller_side].dot(n).abs()

@@ -77,10 +77,13 @@ impl Constraints for ContactConstraints<'_> {
         for constraint in &mut self.constraints {
             let is_direct = !self.blocks.is_empty()
                 && constraint.bodies.iter().any(|&body| bodies.states[body].is_overloaded);
-            if !is_direct
-                && let Ok(velocities) = bodies.velocities.get_disjoint_mut(constraint.bodies)
-            {
-                change = change.max(constraint.solve(velocities, pass, per_h));
+            let Ok([a, b]) = bodies.velocities.get_disjoint_mut(constraint.bodies) else {
+                continue;
+            };
+            if !is_direct {
+                change = change.max(constraint.solve([a, b], pass, per_h));
+            } else if constraint.material.has_resistance() {
+                constraint.solve_resistance(a, b);
             }
         }
         for block in &self.blocks {

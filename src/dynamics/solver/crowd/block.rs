@@ -1,18 +1,16 @@
 //! The contacts of one node of a [partition](super::partition): the work of one job.
 
 use core::{
-    array,
     ops::Range,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use bevy::math::Vec3;
 use fearless_simd::Simd;
 
 use super::{
     bodies::Mobility,
     group::ContactGroup,
-    lanes::{LANES, Motion},
+    lanes::{LANES, Motion, pick},
     loading::ManifoldRow,
 };
 use crate::{
@@ -26,6 +24,9 @@ use crate::{
 /// With fewer contacts than this, sorting them by their numbers of points would leave more lanes empty than it saves.
 const MIN_CONTACTS_TO_SORT: usize = 128;
 
+/// The most times in a substep that a bounce is passed on within a block. The soft contacts stop what is left.
+const MAX_BOUNCE_ROUNDS: usize = 8;
+
 pub(crate) struct CrowdContact<'a> {
     pub manifold: &'a mut ContactManifold,
     /// The indices of its bodies in the island, and their rows among the block's.
@@ -38,7 +39,7 @@ pub(crate) struct CrowdContact<'a> {
 pub(crate) enum Sweep {
     WarmStart,
     Bounce,
-    /// The relax pass first follows the bodies.
+
     Solve(Pass),
 }
 
@@ -75,30 +76,33 @@ impl<S: Simd> Block<'_, S> {
     /// Puts its contacts into groups.
     #[inline(never)]
     pub fn load(&mut self, bodies: &[IslandBody], mobilities: &[Mobility], params: &StepParams) {
+        // The last row is for the lanes that are not used.
+        let mut rows = vec![ManifoldRow::default(); self.contacts.len() + 1];
+        for (row, contact) in rows.iter_mut().zip(&mut self.contacts) {
+            row.load(contact.manifold, contact.bodies.map(|body| &bodies[body as usize]), params);
+        }
         let mut edges = Vec::from_iter((0..).zip(self.contacts.iter().map(|contact| contact.rows)));
         if edges.len() >= MIN_CONTACTS_TO_SORT {
             // A group costs as much as its lane with the most points.
-            edges.sort_by_cached_key(|&(index, _)| {
-                self.contacts[index as usize].manifold.geometry.points.len() as u8
-            });
+            edges.sort_by_key(|&(index, _)| rows[index as usize].point_count);
         }
         self.lanes = group_edges(edges.into_iter());
         self.groups.reserve(self.lanes.len());
-        for lanes in &self.lanes {
-            let mut rows: [ManifoldRow; LANES] = array::from_fn(|_| ManifoldRow::default());
-            for (row, &index) in rows.iter_mut().zip(&lanes.edges[..lanes.count]) {
-                let contact = &mut self.contacts[index as usize];
-                row.load(
-                    contact.manifold,
-                    contact.bodies.map(|body| &bodies[body as usize]),
-                    params,
-                );
-            }
-            self.simd.vectorize(
-                #[inline(always)]
-                || self.groups.push(ContactGroup::new(self.simd, &rows, lanes.bodies, mobilities)),
-            );
-        }
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for lanes in &self.lanes {
+                    let mut indices = lanes.edges;
+                    indices[lanes.count..].fill(self.contacts.len() as u32);
+                    self.groups.push(ContactGroup::new(
+                        self.simd,
+                        &pick(&rows, &indices),
+                        lanes.bodies,
+                        mobilities,
+                    ));
+                }
+            },
+        );
     }
 
     #[inline(never)]
@@ -106,17 +110,31 @@ impl<S: Simd> Block<'_, S> {
         let (groups, h) = (&mut self.groups, self.substep);
         self.simd.vectorize(
             #[inline(always)]
-            || {
-                for group in groups {
-                    match sweep {
-                        Sweep::WarmStart => group.warm_start(velocities),
-                        Sweep::Bounce => group.bounce(velocities, h),
-                        Sweep::Solve(pass) => {
-                            if pass == Pass::Relax {
-                                group.follow(displacements);
-                            }
-                            group.solve(velocities, pass, h.recip());
+            || match sweep {
+                Sweep::WarmStart => {
+                    for group in groups {
+                        group.warm_start(velocities)
+                    }
+                }
+                Sweep::Bounce => {
+                    for _ in 0..MAX_BOUNCE_ROUNDS {
+                        let mut has_bounced = false;
+                        for group in &mut *groups {
+                            has_bounced |= group.bounce(velocities, h);
                         }
+                        if !has_bounced {
+                            break;
+                        }
+                    }
+                }
+                Sweep::Solve(Pass::Biased) => {
+                    for group in groups {
+                        group.push_apart(velocities, h.recip())
+                    }
+                }
+                Sweep::Solve(Pass::Relax) => {
+                    for group in groups {
+                        group.relax(velocities, displacements, h.recip())
                     }
                 }
             },
@@ -134,8 +152,7 @@ impl<S: Simd> Block<'_, S> {
             for (lane, &index) in lanes.edges[..lanes.count].iter().enumerate() {
                 let CrowdContact { manifold, bodies, .. } = &mut self.contacts[index as usize];
                 outcome.store(lane, &mut manifold.record);
-                // An overlap that is pushed apart moves its bodies, even if it leaves them no impulse.
-                if manifold.record.impulse != Vec3::ZERO || group.starts_overlapped(lane) {
+                if outcome.was_pressed(lane) {
                     let unmarked = bodies
                         .iter()
                         .map(|&body| &is_pushed[body as usize])

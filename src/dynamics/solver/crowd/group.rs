@@ -122,6 +122,8 @@ pub(crate) struct ContactGroup<S: Simd> {
     pub missing_moment: Vector<f32x8<S>>,
     /// Along n, t and u, in all the substeps so far.
     pub total_impulse: Vector<f32x8<S>>,
+    /// Over zero once any pass has left an impulse, even if a later one takes it back.
+    pub standing_impulse: f32x8<S>,
     pub points: [Point<f32x8<S>>; MAX_POINTS],
     pub resistance: Resistance<f32x8<S>>,
     pub bounce: Bounce<f32x8<S>>,
@@ -191,10 +193,6 @@ impl<S: Simd> ContactGroup<S> {
         Spatial { linear: a.linear - change.linear, angular: a.angular - change.angular }
             .scatter(rows, &self.bodies[0]);
         (b + self.sides[1].response(impulse, moments[1])).scatter(rows, &self.bodies[1]);
-    }
-
-    pub fn starts_overlapped(&self, lane: usize) -> bool {
-        self.points[..self.point_count].iter().any(|point| point.start_separation[lane] < 0.0)
     }
 
     /// The pressing impulse of all the points.

@@ -69,7 +69,7 @@ impl<S: Simd> ContactGroup<S> {
     /// Follows the bodies, which have covered `displacements`. Both levers go on ending at one point, since only
     /// then do the impulses keep angular momentum.
     #[inline(always)]
-    pub fn follow(&mut self, displacements: &[Motion]) {
+    fn follow(&mut self, displacements: &[Motion]) {
         let displacements @ [a, b] = self.gather(displacements);
         let (old_offset, moved) = (self.sides[0].lever - self.sides[1].lever, b.linear - a.linear);
         let first = moved * self.first_share;
@@ -82,30 +82,44 @@ impl<S: Simd> ContactGroup<S> {
             .cross(self.frame.to_world(impulse));
     }
 
-    /// One iteration, in a substep of 1 / `per_h`.
+    /// The biased pass of a substep of 1 / `per_h`. Friction is left as the warm start has it. It would otherwise
+    /// work against the speed that the bias gives, and a tall pile would sway.
     #[inline(always)]
-    pub fn solve(&mut self, rows: &mut [Motion], pass: Pass, per_h: f32) {
+    pub fn push_apart(&mut self, rows: &mut [Motion], per_h: f32) {
+        let velocities = self.gather(rows);
+        let mut motion = self.relative_motion(&velocities).pressing;
+        let (change, _) = self.solve_points(&mut motion, Pass::Biased, per_h);
+        self.standing_impulse += self.sliding_impulse.abs_sum();
+        let (angular, first) = (
+            self.frame.y * change.y + self.frame.z * change.z,
+            self.missing_moment * self.first_share,
+        );
+        self.apply(
+            velocities,
+            self.frame.x * change.x,
+            [angular + first, angular + (first - self.missing_moment)],
+            rows,
+        );
+    }
+
+    /// The relax pass, once the bodies have covered `displacements`.
+    #[inline(always)]
+    pub fn relax(&mut self, rows: &mut [Motion], displacements: &[Motion], per_h: f32) {
+        self.follow(displacements);
         let velocities = self.gather(rows);
         let mut motion = self.relative_motion(&velocities);
-        let (mut pressing, pressure) = self.solve_points(&mut motion.pressing, pass, per_h);
+        let (mut pressing, pressure) = self.solve_points(&mut motion.pressing, Pass::Relax, per_h);
         if self.has_resistance {
             pressing = pressing + self.solve_rolling(motion.pressing, pressure.impulse);
         }
         let slip = motion.sliding + self.cross_response.to_world(pressing);
         let sliding = self.friction_impulse(self.sliding_impulse, slip, pressure);
-        let change = Parts { pressing, sliding: sliding - self.sliding_impulse };
+        let Spatial { linear, angular } =
+            self.to_world(Parts { pressing, sliding: sliding - self.sliding_impulse });
         self.sliding_impulse = sliding;
-
-        let Spatial { linear, angular } = self.to_world(change);
-        let mut moments = [angular; 2];
-        if pass == Pass::Biased {
-            let first = self.missing_moment * self.first_share;
-            moments = [angular + first, angular + (first - self.missing_moment)];
-        } else {
-            self.total_impulse =
-                self.total_impulse + Vector::new(pressure.impulse, sliding.x, sliding.y);
-        }
-        self.apply(velocities, linear, moments, rows);
+        self.total_impulse =
+            self.total_impulse + Vector::new(pressure.impulse, sliding.x, sliding.y);
+        self.apply(velocities, linear, [angular; 2], rows);
     }
 
     /// Returns the change of the pressing impulse, which it has added to the `motion`.
@@ -123,6 +137,8 @@ impl<S: Simd> ContactGroup<S> {
             }
             Pass::Relax => (0.0, 1.0),
         };
+        let may_bounce =
+            zero.less(if pass == Pass::Relax { self.bounce.restitution } else { zero });
         let (mut change, mut sum) = (Vector::splat(zero), PressureSum::new(zero));
         for turn in 0..self.point_count {
             // Relaxing in the other order evens out the tilt that taking corners in turn gives.
@@ -134,13 +150,16 @@ impl<S: Simd> ContactGroup<S> {
                 Real::select(is_apart, depth, Real::min(depth, self.max_bias_depth) * bias_rate)
                     * per_h;
             let rigid_impulse = point.impulse + point.mass * (target - point.part_of(*motion));
-            let impulse =
-                Real::max(rigid_impulse, zero) * Real::select(is_apart, one, one.splat(mass_scale));
+            // One that may bounce is left until it has, or it would be slowed first.
+            let is_waiting = may_bounce & is_apart & point.impulse.is_zero();
+            let impulse = Real::select(zero.less(rigid_impulse) & !is_waiting, rigid_impulse, zero)
+                * Real::select(is_apart, one, one.splat(mass_scale));
             let added = impulse - core::mem::replace(&mut point.impulse, impulse);
             *motion = *motion + point.response * added;
             change = change + point.pressing(added);
             sum.add(point.pressing(impulse), point.arms);
         }
+        self.standing_impulse += sum.pressing.x;
         (change, sum.pressure())
     }
 
@@ -189,16 +208,16 @@ impl<S: Simd> ContactGroup<S> {
         let spin = slip.z + (t - old.x) * t_twist + (u - old.y) * u_twist;
         let mut max_twist = limit * pressure.radius;
         if self.has_resistance {
-            max_twist = max_twist + self.resistance.spinning_arm * pressure.impulse;
+            max_twist += self.resistance.spinning_arm * pressure.impulse;
         }
         let twist = old.z + p * old.x + q * old.y - spin * self.twist_mass;
         Vector::new(t, u, Real::max(Real::min(twist, max_twist), -max_twist) - (p * t + q * u))
     }
 
     /// Reflects each manifold that has restitution and would hit within a substep of `h`, at the middle of the points
-    /// that would. One reflection at a time can add no energy.
+    /// that would. One reflection at a time can add no energy. Returns whether there were any.
     #[inline(always)]
-    pub fn bounce(&mut self, rows: &mut [Motion], h: f32) {
+    pub fn bounce(&mut self, rows: &mut [Motion], h: f32) -> bool {
         let (velocities, zero) = (self.gather(rows), self.friction.splat(0.0));
         let (motion, mut sum) = (self.relative_motion(&velocities), PressureSum::new(zero));
         for point in &self.points[..self.point_count] {
@@ -211,7 +230,7 @@ impl<S: Simd> ContactGroup<S> {
         }
         let is_hit = zero.less(sum.pressing.x);
         if !Mask::any(is_hit) {
-            return;
+            return false;
         }
         let middle = sum.pressure();
         let unit = Vector::new(zero.splat(1.0), middle.arms[0], middle.arms[1]);
@@ -224,6 +243,7 @@ impl<S: Simd> ContactGroup<S> {
             -unit.dot(motion.pressing) * mass * (self.bounce.restitution + 1.0),
             zero,
         );
+        self.standing_impulse += impulse;
         let pressing = unit * impulse;
         let slip = motion.sliding + self.cross_response.to_world(pressing);
         let sliding =
@@ -231,6 +251,7 @@ impl<S: Simd> ContactGroup<S> {
         self.total_impulse = self.total_impulse + Vector::new(impulse, sliding.x, sliding.y);
         let Spatial { linear, angular } = self.to_world(Parts { pressing, sliding });
         self.apply(velocities, linear, [angular; 2], rows);
+        true
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) struct ManifoldRow {
     offsets: [Vec4; MAX_POINTS],
     /// The impulse that each point starts with, and a one.
     impulses: [Vec4; MAX_POINTS],
-    point_count: usize,
+    pub point_count: usize,
 }
 
 impl ManifoldRow {
@@ -94,7 +94,7 @@ impl<S: Simd> ContactGroup<S> {
     #[inline(always)]
     pub fn new(
         simd: S,
-        rows: &[ManifoldRow; LANES],
+        rows: &[&ManifoldRow; LANES],
         bodies: [[u32; LANES]; 2],
         mobilities: &[Mobility],
     ) -> Self {
@@ -129,6 +129,7 @@ impl<S: Simd> ContactGroup<S> {
             sliding_impulse: Vector::new(zero, zero, moment.x),
             missing_moment: none,
             total_impulse: none,
+            standing_impulse: zero,
             points: [Point {
                 arms: [zero; 2],
                 start_separation: zero,
@@ -181,7 +182,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     #[inline(always)]
-    fn load_points(&mut self, rows: &[ManifoldRow; LANES]) {
+    fn load_points(&mut self, rows: &[&ManifoldRow; LANES]) {
         let (simd, zero) = (self.friction.simd, self.friction.splat(0.0));
         for (index, point) in self.points[..self.point_count].iter_mut().enumerate() {
             let (offset, separation) = transpose(simd, rows, |row| row.offsets[index]);
@@ -220,6 +221,7 @@ impl<S: Simd> ContactGroup<S> {
                 *self.points[2].impulse,
                 *self.points[3].impulse,
             ],
+            standing_impulses: *self.standing_impulse,
             forces: to_rows(force),
             torques: to_rows(torque),
             impulses: to_rows(self.frame.to_world(self.total_impulse)),
@@ -234,18 +236,24 @@ const LEAST_TURNING: f32 = 1e-6;
 pub(crate) struct GroupOutcome {
     /// Of each point, in the last substep.
     normal_impulses: [[f32; LANES]; MAX_POINTS],
-    /// For a unit of those.
+    standing_impulses: [f32; LANES],
+    /// For a unit normal impulse.
     forces: [Vec4; LANES],
     torques: [Vec4; LANES],
     impulses: [Vec4; LANES],
 }
 
 impl GroupOutcome {
+    pub fn was_pressed(&self, lane: usize) -> bool {
+        self.standing_impulses[lane] > 0.0
+    }
+
     /// Stores that of `lane` in its record, for the game and for the next tick.
     pub fn store(&self, lane: usize, record: &mut ManifoldRecord) {
         record.impulse = finite_or_zero(self.impulses[lane].xyz());
         record.torque = finite_or_zero(self.torques[lane].xyz());
-        record.is_touching |= record.impulse != Vec3::ZERO;
+        record.is_in_crowd = true;
+        record.is_touching |= self.was_pressed(lane);
         for ((_, force), impulses) in record.forces.iter_mut().flatten().zip(&self.normal_impulses)
         {
             *force = finite_or_zero(self.forces[lane].xyz() * impulses[lane]);

@@ -1,0 +1,58 @@
+//! Telling which pairs are near, and what has to be done before their manifolds can be found.
+
+use super::{anticipation::Anticipation, bodies::Bodies};
+use crate::{
+    body::id::BodyId,
+    collision::{
+        body_proxy::Activity, broad_phase::ProxyId, pair_list::ProxyPair, shape_pair::ShapePair,
+        world::CollisionWorld,
+    },
+};
+
+/// What is left to be done about the pairs.
+#[derive(Default)]
+pub(crate) struct NearPairs {
+    /// The bodies that are near another, and yet to be prepared.
+    pub unprepared: Vec<BodyId>,
+    /// The solid pairs that are near, and have a sleeper.
+    pub with_sleeper: Vec<[ProxyId; 2]>,
+    pub anticipation: Anticipation,
+    /// Whether any pair has parted, and whether in any nothing moves.
+    pub has_parted: bool,
+    pub has_resting: bool,
+}
+
+impl NearPairs {
+    /// Marks whether `pair` is near, or has parted.
+    pub fn add(&mut self, pair: &mut ProxyPair, world: &CollisionWorld, bodies: &Bodies, dt: f64) {
+        let proxies @ [a, b] = pair.proxies.map(|id| world.proxy(id));
+        let is_flying =
+            proxies.map(|proxy| !proxy.is_resting() && bodies[proxy.body].prepared_index.is_none());
+        let may_touch = a.swept.overlaps(&b.swept)
+            && (is_flying != [false; 2] || !world.stay_clear(pair.proxies));
+        let colliders = may_touch.then(|| world.near_colliders(pair.proxies)).flatten();
+        pair.is_near = colliders.is_some();
+        pair.has_parted = !(a.is_placed() && b.is_placed() && a.fat.overlaps(&b.fat));
+        self.has_parted |= pair.has_parted;
+        self.has_resting |= a.is_resting() && b.is_resting();
+        let Some(colliders) = colliders else { return };
+        self.unprepared
+            .extend((0..2).filter(|&side| is_flying[side]).map(|side| pair.bodies[side]));
+        if is_flying != [false; 2] || colliders.iter().any(|it| it.piece.is_sensor) {
+            return;
+        }
+        if colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
+            self.with_sleeper.push(pair.proxies);
+        } else {
+            self.anticipation.add(pair.proxies, &ShapePair::new(colliders, dt));
+        }
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.unprepared.append(&mut other.unprepared);
+        self.with_sleeper.append(&mut other.with_sleeper);
+        self.anticipation.append(other.anticipation);
+        self.has_parted |= other.has_parted;
+        self.has_resting |= other.has_resting;
+    }
+}
