@@ -11,6 +11,7 @@ pub(crate) mod detection;
 pub(crate) mod free_flight;
 pub(crate) mod islands;
 pub(crate) mod near_pairs;
+pub(crate) mod pile_ups;
 pub(crate) mod plugin;
 pub(crate) mod recording;
 pub(crate) mod sleeping;

@@ -9,6 +9,7 @@ use super::{
     detection::{find_pairs, prepare_and_wake, prepare_touching, run_narrow_phase},
     free_flight::place_flying_bodies,
     islands::{Islands, update_islands},
+    pile_ups::split_pile_ups,
     recording::record_contacts,
     sleeping::{
         FallingAsleep, clear_prepared, put_to_sleep, resume_sleep_timers, update_sleep_timers,
@@ -45,7 +46,14 @@ pub(crate) fn plugin(app: &mut App) {
             lap(TimedStage::Prepare),
         )
             .chain(),
-        (prepare_touching, place_flying_bodies, find_pairs, lap(TimedStage::BroadPhase)).chain(),
+        (
+            prepare_touching,
+            place_flying_bodies,
+            split_pile_ups,
+            find_pairs,
+            lap(TimedStage::BroadPhase),
+        )
+            .chain(),
         (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
         (update_islands, lap(TimedStage::Islands)).chain(),
         (solve_islands, mark_pushed_bodies, lap(TimedStage::Solver)).chain(),
