@@ -80,7 +80,8 @@ fn the_thread_count_changes_no_bit_of_a_heap() {
         let threads = threads.parse().unwrap();
         ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
         let mut sim = Sim::new();
-        let bodies = spawn_yard(&mut sim);
+        let mut bodies = spawn_yard(&mut sim);
+        bodies.extend(super::heaps::spawn_busy_raft(&mut sim, vec3(20.0, 0.0, 20.0)));
         sim.seconds(2.0);
         assert_eq!(ComputeTaskPool::get().thread_num(), threads);
         println!("\ndigest {}", digest(&sim, &bodies));
@@ -126,7 +127,7 @@ fn a_cloud_that_collapses_into_one_island_keeps_its_momentum() {
 }
 
 /// The deepest overlap of unit cubes with each other and with the floor, by separating axes.
-fn deepest_overlap(poses: &[Transform]) -> f32 {
+pub fn deepest_overlap(poses: &[Transform]) -> f32 {
     let axes = |pose: &Transform| Vec3::AXES.map(|axis| pose.rotation * axis);
     let extent = |pose: &Transform, along: Vec3| {
         axes(pose).iter().map(|axis| 0.5 * axis.dot(along).abs()).sum::<f32>()

@@ -5,6 +5,7 @@ mod colliders;
 mod crowds;
 mod fast;
 mod floors;
+mod heaps;
 mod hits;
 mod hulls;
 mod loads;
