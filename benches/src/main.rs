@@ -1,7 +1,7 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `crowds`, `meshes`, `accuracy` and `judge`.
+//! `crowds`, `stalls`, `meshes`, `accuracy` and `judge`.
 
 mod accuracy;
 mod crowds;
@@ -11,6 +11,7 @@ mod judge;
 mod plot;
 mod scaling;
 mod speed;
+mod stalls;
 mod timing;
 mod world;
 
@@ -27,11 +28,12 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 7] = [
+    let parts: [(&str, fn()); 8] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
         ("crowds", crowds::run),
+        ("stalls", stalls::run),
         ("meshes", scaling::run_meshes),
         ("accuracy", accuracy::run),
         ("judge", judge::run),

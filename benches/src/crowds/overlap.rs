@@ -58,9 +58,21 @@ impl Shapes {
             {
                 let found =
                     contact(other_pose, &**other, pose, &***shape, 0.0).expect("a supported pair");
-                deepest = deepest.max(found.map_or(0.0, |it| -it.dist));
+                let depth = found.map_or(0.0, |it| -it.dist);
+                deepest = deepest
+                    .max(depth.min(overlap_along_axes([(other, other_pose), (shape, pose)])));
             }
         }
         deepest
     }
+}
+
+/// The least overlap of two convex shapes along their own axes. Parry may be far out for faces that just touch.
+fn overlap_along_axes([(a, a_pose), (b, b_pose)]: [(&SharedShape, &Pose); 2]) -> f32 {
+    let (Some(a), Some(b)) = (a.as_support_map(), b.as_support_map()) else { return f32::INFINITY };
+    let axes =
+        [a_pose, b_pose].into_iter().flat_map(|pose| Vec3::AXES.map(|axis| pose.rotation * axis));
+    let overlap =
+        |axis: Vec3| axis.dot(a.support_point(a_pose, axis) - b.support_point(b_pose, -axis));
+    axes.flat_map(|axis| [overlap(axis), overlap(-axis)]).fold(f32::INFINITY, f32::min)
 }
