@@ -21,12 +21,6 @@ pub enum Engine {
     Rapier,
 }
 
-impl Engine {
-    pub fn name(self) -> &'static str {
-        ["bevy_tumble", "Avian", "Rapier"][self as usize]
-    }
-}
-
 pub const ENGINES: [Engine; 3] = [Engine::Tumble, Engine::Avian, Engine::Rapier];
 
 /// A body of 1 kg.
