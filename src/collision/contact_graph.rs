@@ -25,7 +25,7 @@ pub(crate) struct ContactPair {
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
-    pub is_very_fast: bool,
+
     /// Whether they have restitution.
     pub is_bouncy: bool,
     /// Whether either is a sensor.
@@ -47,7 +47,7 @@ impl ContactPair {
             bodies,
 
             is_fast: false,
-            is_very_fast: false,
+
             is_bouncy: false,
             is_sensor: false,
             has_ground: false,

@@ -52,7 +52,7 @@ pub(crate) fn update_manifolds(
     let lookahead = Lookahead { time: dt, sweeps: true };
     graph.active =
         collide_all(WorldView::at_start(world), graph, records, dt, &|pair, records, scratch| {
-            (pair.is_fast, pair.is_very_fast, pair.tracked_records) = (false, false, None);
+            (pair.is_fast, pair.tracked_records) = (false, None);
 
             let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
             pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
@@ -77,7 +77,6 @@ pub(crate) fn update_manifolds(
                 );
             } else {
                 pair.is_fast = shapes.may_meet(scratch);
-                pair.is_very_fast = pair.is_fast && shapes.is_very_fast();
             }
             if pair.is_edge() {
                 let could_trip = |ground, shape| {

@@ -6,11 +6,8 @@ use super::{
     body_proxy::ColliderRef,
     convex_pair::scratch::NarrowPhaseScratch,
     shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
-    tolerances::{FAST_MOTION, MAX_LENGTH, SPECULATIVE_MARGIN, VERY_FAST_MOTION},
+    tolerances::{FAST_MOTION, MAX_LENGTH, SPECULATIVE_MARGIN},
 };
-
-/// A pair is very fast, too, if expected hits could move it by this many sizes in a tick. They are the worst case.
-const VERY_FAST_WITH_HITS: f64 = 1.5;
 
 /// Two pieces, and how far apart they may be and still meet within the tick.
 pub(crate) struct ShapePair<'a> {
@@ -69,11 +66,6 @@ impl<'a> ShapePair<'a> {
 
     pub fn is_fast(&self) -> bool {
         self.motion() > FAST_MOTION * self.size
-    }
-
-    pub fn is_very_fast(&self) -> bool {
-        self.own_motion() > VERY_FAST_MOTION * self.size
-            || self.motion() > VERY_FAST_WITH_HITS * self.size
     }
 
     pub fn pose<'b>(&self, [first, second]: [&'b Convex; 2]) -> [PosedConvex<'b>; 2] {

@@ -20,7 +20,7 @@ use super::{
     scratch::ScratchPool,
     step_params::{Impacts, StepParams},
     substeps::run_substeps,
-    tracking::{find_skipped_manifolds, take_tracked},
+    tracking::take_tracked,
 };
 
 /// Returns the dynamic bodies that got an impulse, at the end of the tick.
@@ -36,13 +36,12 @@ pub(crate) fn solve_island(
     let is_crowd = params.max_iterations == 1
         && (params.impacts == Impacts::Off || !params.can_split)
         && bodies.iter().all(fits_in_f32);
-    let mut tracked = take_tracked(&mut pairs, &motion, &loads, is_crowd, inputs);
+    let mut tracked = take_tracked(&mut pairs, &motion, &loads, inputs);
     let precise = PreciseBodies::new(&bodies, &tracked, &loads, is_crowd);
     if !is_crowd {
         return solve_one_by_one(precise.bodies, pairs, tracked, &params, inputs);
     }
 
-    find_skipped_manifolds(&mut pairs, inputs);
     let PreciseBodies { bodies: mut precise, indices } = precise;
     tracked
         .iter_mut()

@@ -11,8 +11,11 @@ use crate::collision::{
     record::{ManifoldRecord, records_of_pair},
     shape_pair::ShapePair,
     shapes::geometry::Geometry,
-    tolerances::{LINEAR_SLOP, VERY_FAST_MOTION},
+    tolerances::LINEAR_SLOP,
 };
+
+/// In an island that is not tiny, a hit is left to the soft contacts unless it moves by this many sizes in a tick.
+const VERY_FAST_MOTION: f64 = 0.5;
 
 /// Past this ratio of two touching masses, the soft contacts would let the heavier sink through the lighter.
 const MAX_MASS_RATIO: f64 = 10.0;

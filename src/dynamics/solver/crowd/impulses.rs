@@ -18,6 +18,10 @@ use crate::{
 /// A normal impulse under this counts as none. It keeps its reciprocal finite.
 const NEGLIGIBLE_IMPULSE: f32 = 1e-30;
 
+/// The most turns that the points of a manifold take in the biased pass. They cost little beside reading the bodies,
+/// and with one, a face that is hit hard would sink in at a corner.
+const MAX_TURNS: usize = 3;
+
 /// Where a manifold is pressed, and how hard.
 #[derive(Clone, Copy)]
 struct Pressure<R> {
@@ -88,7 +92,10 @@ impl<S: Simd> ContactGroup<S> {
     pub fn push_apart(&mut self, rows: &mut [Motion], per_h: f32) {
         let velocities = self.gather(rows);
         let mut motion = self.relative_motion(&velocities).pressing;
-        let (change, _) = self.solve_points(&mut motion, Pass::Biased, per_h);
+        let mut change = Vector::splat(self.friction.splat(0.0));
+        for _ in 0..self.point_count.min(MAX_TURNS) {
+            change = change + self.solve_points(&mut motion, Pass::Biased, per_h).0;
+        }
         self.standing_impulse += self.sliding_impulse.abs_sum();
         let (angular, first) = (
             self.frame.y * change.y + self.frame.z * change.z,
