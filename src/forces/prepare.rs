@@ -72,6 +72,7 @@ pub(crate) struct BodyPreparer<'w, 's> {
 }
 
 impl BodyPreparer<'_, '_> {
+    #[cfg(feature = "contacts")]
     pub fn prepare(&mut self, entity: Entity) -> Result<PreparedBody, Blocker> {
         let parent = self.reader.parent_pose(entity)?;
         self.prepare_under(entity, parent)
