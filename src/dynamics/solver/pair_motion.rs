@@ -129,8 +129,14 @@ impl PairMotion {
         };
         let is_on_curve = motion > LINEAR_SLOP * shapes.size && (has_link(0) || has_link(1));
         self.has_hard_hit |= is_on_curve;
-        self.needs_tracking |= is_on_curve
-            || is_tiny && shapes.turning_distance() > MAX_UNTRACKED_TURNING * shapes.size;
+        // A small body that is off balance topples within a tick, however slowly it starts.
+        let unsettled = pair.bodies.iter().filter(|&&id| inputs.bodies[id].still_seconds == 0.0);
+        let falls = unsettled.map(|&id| {
+            inputs.world.body(id).trajectory.acceleration.length() * inputs.dt * inputs.dt / 2.0
+        });
+        let turning = falls.fold(shapes.turning_distance(), f64::max);
+        self.needs_tracking |=
+            is_on_curve || is_tiny && turning > MAX_UNTRACKED_TURNING * shapes.size;
     }
 
     fn add_speed(&mut self, speed: f64, size: f64, dt: f64) {

@@ -85,7 +85,7 @@ fn a_gas_of_discs_keeps_its_energy() {
     }));
     sim.ticks(1);
     let start = sim.totals(&discs).2;
-    for _ in 0..640 {
+    for _ in 0..60 * 64 {
         let before = sim.totals(&discs).2;
         sim.ticks(1);
         assert!(sim.totals(&discs).2 < before * (1.0 + 1e-5));

@@ -149,3 +149,24 @@ fn a_smooth_body_keeps_its_speed_round_the_inside_of_a_ring() {
         assert_close(sim.velocity(ball).length(), speed, 0.005);
     }
 }
+
+/// A grain falls several of its own thicknesses in a tick, so it can topple from rest within one.
+#[test]
+fn a_grain_that_topples_from_rest_stays_on_the_floor() {
+    let mut random = Random::new(58);
+    for _ in 0..20 {
+        let mut sim = Sim::new();
+        sim.spawn(ground());
+        let half_size = vec3(1.0, random.between(8.0, 20.0), 1.0) * random.magnitude(1e-4, 4e-4);
+        let extent = |rotation: Quat| (half_size * (rotation.inverse() * Vec3::Y)).length();
+        let rotation = Quat::from_rotation_z(random.between(0.3, 1.3));
+        let pose =
+            Transform { translation: Vec3::Y * extent(rotation), rotation, scale: half_size };
+        let grain = sim.spawn((RigidBody, Collider, Shape::from(Sphere::new(1.0)), pose));
+        for _ in 0..32 {
+            sim.ticks(1);
+            let depth = extent(sim.rotation(grain)) - sim.position(grain).y;
+            assert!(depth < 0.25 * 2.0 * half_size.x, "{half_size} is {depth} deep");
+        }
+    }
+}
