@@ -19,7 +19,7 @@ pub(crate) enum TimedStage {
     NarrowPhase,
     #[cfg(feature = "contacts")]
     Islands,
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "joints"))]
     Solver,
     #[cfg(feature = "contacts")]
     ContinuousCollision,
@@ -39,7 +39,7 @@ pub(crate) const STAGE_PATHS: &[DiagnosticPath] = &[
     DiagnosticPath::const_new("bevy_tumble/narrow_phase"),
     #[cfg(feature = "contacts")]
     DiagnosticPath::const_new("bevy_tumble/islands"),
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "joints"))]
     DiagnosticPath::const_new("bevy_tumble/solver"),
     #[cfg(feature = "contacts")]
     DiagnosticPath::const_new("bevy_tumble/continuous_collision"),

@@ -7,6 +7,8 @@ mod diagnostics;
 #[cfg(feature = "contacts")]
 mod dynamics;
 mod forces;
+#[cfg(feature = "joints")]
+mod joints;
 mod mass;
 pub mod math;
 mod mounts;
@@ -22,14 +24,22 @@ pub use view::widgets;
 
 /// Everything that a game needs. No name here clashes with one in `bevy::prelude`.
 pub mod prelude {
+    #[cfg(feature = "joints")]
+    pub use crate::joints::{
+        Broken, DistanceJoint, FixedJoint, GearJoint, JointBroke, JointForces, JointState,
+        PrismaticJoint, RevoluteJoint, SphericalJoint,
+    };
     #[cfg(feature = "mesh")]
     pub use crate::mass::mesh::{MeshFit, ShapeFromMesh};
-    #[cfg(feature = "gizmos")]
-    pub use crate::view::gizmos::{BodyGizmos, TumbleGizmos, TumbleGizmosPlugin};
     #[cfg(feature = "egui")]
     pub use crate::view::inspector::{Inspected, TumbleInspectorPlugin};
     #[cfg(feature = "interpolation")]
     pub use crate::view::interpolation::Interpolated;
+    #[cfg(feature = "gizmos")]
+    pub use crate::view::{
+        gizmo_config::TumbleGizmos,
+        gizmos::{BodyGizmos, TumbleGizmosPlugin},
+    };
     #[cfg(feature = "contacts")]
     pub use crate::{
         body::Sleeping,

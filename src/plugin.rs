@@ -82,6 +82,8 @@ impl Plugin for TumblePlugin {
             )
             .add_systems(self.schedule, mass::schedule::update_masses.in_set(TumbleStage::Mass))
             .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step));
+        #[cfg(feature = "joints")]
+        app.add_plugins(crate::joints::plugin::plugin);
         #[cfg(feature = "contacts")]
         app.add_plugins((crate::collision::plugin::plugin, crate::dynamics::plugin::plugin));
         #[cfg(feature = "interpolation")]

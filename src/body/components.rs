@@ -76,7 +76,7 @@ pub struct Static;
 
 /// On a body that has come to rest, and is not being stepped.
 ///
-/// The `contacts` feature adds it to a body with a collider or a mount. One that nothing presses on gets it
+/// The `contacts` feature adds it to a body with a collider, a mount or a joint. One that nothing presses on gets it
 /// only if it is not moving at all. It goes when a push, a changed value or a moving neighbour disturbs the
 /// body. A game may remove it too, or add `SleepingDisabled`.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]

@@ -5,10 +5,11 @@ use thiserror::Error;
 
 use super::input::Input;
 
-/// What is wrong with a body.
+/// What is wrong with a body or a joint.
 ///
 /// The plugin adds it, logs one warning that names the entity, and writes nothing else to that body.
-/// Once the input is mended it removes the `Fault` and the body resumes.
+/// Once the input is mended it removes the `Fault` and the body resumes. A joint gets one in the same way, and leaves its bodies
+/// free meanwhile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -49,12 +50,24 @@ pub enum Fault {
         "it has no mass; give it a Shape, a Mass above zero, or a ShapeFromMesh of its own over a Mesh3d"
     )]
     NoMass,
-    /// The limits of a [`Hinge`](crate::Hinge) leave no angle.
+    /// The limits of a [`Hinge`](crate::Hinge) or a joint leave no angle.
     #[error("the limits of its Hinge are NaN or in the wrong order")]
     EmptyLimits,
     /// The inputs are finite but the result would not be.
     #[error("the step would overflow f32")]
     Overflow,
+    /// A joint names an entity that is gone, or that is neither a body nor a part of one.
+    #[error("it names {0}, which is gone, or is not a body or a part of one")]
+    NotABody(#[entities] Entity),
+    /// Both ends of a joint are on one body, or those of a gear on one joint.
+    #[error("it joins {0} to itself")]
+    JoinedToItself(#[entities] Entity),
+    /// A gear names an entity that is not a sound revolute or prismatic joint.
+    #[error("it names {0}, which is gone, or is not a sound RevoluteJoint or PrismaticJoint")]
+    CannotBeGeared(#[entities] Entity),
+    /// An entity has more than one kind of joint.
+    #[error("it has more than one kind of joint; give each an entity of its own")]
+    SeveralJoints,
 }
 
 /// What is wrong with one part of a body.

@@ -80,6 +80,8 @@ pub enum Input {
     SpinningResistance,
     /// The length of the step.
     TimeStep,
+    /// A joint, of the `joints` feature.
+    Joint,
 }
 
 impl fmt::Display for Input {
@@ -92,6 +94,7 @@ impl fmt::Display for Input {
             Self::Translation => "Transform.translation",
             Self::Hinge => "a value in Hinge",
             Self::Steering => "a value in Steering",
+            Self::Joint => "a value in its joint",
             Self::Size => "a size",
             Self::TimeStep => "the time step",
             component => return fmt::Debug::fmt(component, f),

@@ -22,6 +22,9 @@ pub(crate) enum BodyType {
 pub(crate) struct BodyState {
     /// Whether it is dynamic, and has no mount or lock.
     pub is_free: bool,
+    /// Whether it goes along with its parent. A dynamic body with joints and no mount does not: its velocities are in the
+    /// world frame.
+    pub is_carried: bool,
     pub rigid: RigidState,
     pub body_type: BodyType,
     /// Zero unless it is a dynamic `RigidBody`.

@@ -11,6 +11,7 @@ use super::{
     shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
+use crate::body::jointed::Jointed;
 
 /// What a body is doing in this tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,8 @@ pub(crate) struct BodyProxy {
     pub proxies: SmallVec<[ProxyId; 1]>,
     pub activity: Activity,
     pub is_mounted: bool,
+    /// What its joints make of it. It is the default if it has none.
+    pub joints: Jointed,
     /// In a pile-up, the group of bodies that it collides with.
     pub pile_group: Option<u32>,
     /// It is out of date for a body in free flight, until something comes near.
@@ -61,6 +64,7 @@ impl Default for BodyProxy {
             proxies: default(),
             activity: Activity::Static,
             is_mounted: false,
+            joints: default(),
             pile_group: None,
             trajectory: default(),
         }
@@ -68,8 +72,10 @@ impl Default for BodyProxy {
 }
 
 impl BodyProxy {
-    fn is_mounted_on(&self, other: &Self) -> bool {
+    /// Whether it is mounted on `other`, or has a joint with it that does not collide.
+    fn passes_through(&self, other: &Self) -> bool {
         self.is_mounted && self.colliders.holder == Some(other.entity)
+            || self.joints.passes_through.contains(&other.entity)
     }
 }
 
@@ -116,7 +122,7 @@ impl ColliderRef<'_> {
         let (a, b) = (self.body, other.body);
         let has_sensor = self.piece.is_sensor || other.piece.is_sensor;
         (has_sensor || a.activity.can_be_pushed() || b.activity.can_be_pushed())
-            && !(a.is_mounted_on(b) || b.is_mounted_on(a))
+            && !(a.passes_through(b) || b.passes_through(a))
             && self.can_pair_with(other)
     }
 

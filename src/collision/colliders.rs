@@ -7,11 +7,8 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
-    components::CollisionLayers, fingerprint::fingerprint, material::Material,
-    shapes::geometry::Geometry,
-};
-use crate::math::geometry::bounds::Bounds;
+use super::{components::CollisionLayers, material::Material, shapes::geometry::Geometry};
+use crate::math::{fingerprint::fingerprint, geometry::bounds::Bounds};
 
 /// On a body that collides, or on a `Collider` that has no body. The collision world shares the set.
 #[derive(Component)]

@@ -17,7 +17,7 @@ pub(crate) mod convex_pair;
 pub(crate) mod events;
 pub(crate) mod facet_pair;
 pub(crate) mod facet_search;
-pub(crate) mod fingerprint;
+
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;
 pub(crate) mod manifold_reduction;
@@ -29,7 +29,7 @@ pub(crate) mod narrow_phase;
 pub(crate) mod neighbours;
 pub(crate) mod oriented_bounds;
 pub(crate) mod pair_list;
-pub(crate) mod parent_velocity;
+
 pub(crate) mod plugin;
 pub(crate) mod record;
 pub(crate) mod recycling;

@@ -62,7 +62,8 @@ pub(crate) type AnchorAndForce = (Vec3, Vec3);
 /// The record of two convex shapes that touch, or that may within a tick.
 ///
 /// The records also save the sleep of islands. A body that is still, with nothing near it, has no
-/// manifold to save that in, so it gets a record with itself on both sides, which never touches.
+/// manifold to save that in, so it gets a record with itself on both sides, which never touches. Bodies that joints connect
+/// get such records too, with a joint for both parts.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_tumble"]
 #[type_name = "Manifold"]
@@ -146,6 +147,12 @@ impl ManifoldRecord {
         Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
     }
 
+    /// The record of two `bodies` of one mechanism, which its first `joint` and a `number` name.
+    #[cfg(feature = "joints")]
+    pub fn of_mechanism(joint: Entity, number: u32, bodies: [Entity; 2]) -> Self {
+        Self::new(Key { parts: [joint; 2], pieces: [number; 2], facets: [0; 2] }, bodies)
+    }
+
     /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
     /// would make friction of it.
     pub fn take_forces(&mut self, old: &Self) {
@@ -162,8 +169,9 @@ impl ManifoldRecord {
         self.forces.iter().flatten().any(|&(_, force)| force != Vec3::ZERO)
     }
 
-    pub fn is_of_lone_body(&self) -> bool {
-        self.bodies[0] == self.bodies[1]
+    /// Whether it is of a lone body or of joints, and not of two shapes.
+    pub fn is_only_for_sleep(&self) -> bool {
+        self.key.parts[0] == self.key.parts[1]
     }
 
     /// New ids may put the two sides in the other order, and then they are swapped.

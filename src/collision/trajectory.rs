@@ -5,11 +5,8 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
-    parent_velocity::ParentVelocity,
-    tolerances::{MAX_DISTANCE, MAX_LENGTH},
-};
-use crate::forces::prepare::PreparedBody;
+use super::tolerances::{MAX_DISTANCE, MAX_LENGTH};
+use crate::{forces::prepare::PreparedBody, math::motion::velocity::ParentVelocity};
 
 /// The furthest that turning can move a point, in radii: to the far side of its circle.
 pub(crate) const MAX_TURN: f64 = 2.0;
@@ -68,6 +65,13 @@ impl Trajectory {
         travel + self.uncertainty < MAX_LENGTH
             && self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all()
             && self.turn <= MAX_TURN
+    }
+
+    /// How far a `travel` in `dt` is off its course. That covers any part of its fall, since something may hold it up.
+    pub fn deflection(&self, travel: DVec3, dt: f64) -> f64 {
+        let (change, fall) = (travel - self.velocity * dt, self.acceleration * (dt * dt));
+        let fallen = change.dot(fall) / fall.length_squared().max(f64::MIN_POSITIVE);
+        change.distance(fall * fallen.clamp(0.0, 1.0))
     }
 
     pub fn body_to_world(&self) -> DAffine3 {

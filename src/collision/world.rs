@@ -15,7 +15,10 @@ use super::{
     trajectory::Trajectory,
     volume::{BoundingShape, Volume},
 };
-use crate::{body::id::BodyId, math::parallel::par_map};
+use crate::{
+    body::{id::BodyId, jointed::Jointed},
+    math::parallel::par_map,
+};
 
 /// How many ticks a fat volume is made to last. In a crowd a long one makes more pairs than it saves searches.
 const TICKS_AHEAD_IN_A_CROWD: f64 = 4.0;
@@ -82,6 +85,10 @@ impl CollisionWorld {
         let (least_size, fingerprint) = (colliders.least_size, colliders.fingerprint);
         self.bodies[id.index()] =
             BodyProxy { entity, colliders, least_size, fingerprint, proxies, ..default() };
+    }
+
+    pub fn set_joints(&mut self, id: BodyId, joints: Jointed) {
+        self.bodies[id.index()].joints = joints;
     }
 
     fn add_proxy(&mut self, body: BodyId, piece: &Piece) -> ProxyId {

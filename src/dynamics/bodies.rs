@@ -1,4 +1,4 @@
-//! The bodies that can act on others or fall asleep: those with colliders or mounts.
+//! The bodies that can act on others or fall asleep: those with colliders, mounts or joints.
 
 use core::ops::{Index, IndexMut};
 

@@ -117,11 +117,7 @@ fn find_strays(motions: Motions, bodies: &[BodyId]) -> Vec<Stray> {
     let (mut strays, dt) = (Vec::new(), motions.dt);
     for &id in bodies.iter().filter(|&&id| motions.solved(id).is_some()) {
         let (body, travel) = (motions.world.body(id), motions.travel(id));
-        // Its volumes cover any part of its fall, since something may hold it up.
-        let (change, fall) =
-            (travel - body.trajectory.velocity * dt, body.trajectory.acceleration * (dt * dt));
-        let fallen = change.dot(fall) / fall.length_squared().max(f64::MIN_POSITIVE);
-        let deflection = change.distance(fall * fallen.clamp(0.0, 1.0));
+        let deflection = body.trajectory.deflection(travel, dt);
         if deflection <= (FAST_MOTION * body.least_size).max(body.trajectory.uncertainty) {
             continue;
         }

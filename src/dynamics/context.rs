@@ -24,8 +24,6 @@ use crate::{
     collision::{
         Contacts,
         body_proxy::{Activity, BodyProxy},
-        fingerprint::fingerprint,
-        parent_velocity::ParentVelocity,
         record::ManifoldRecord,
         sleeping_index::SleepingContactIndex,
         trajectory::Trajectory,
@@ -35,7 +33,7 @@ use crate::{
         prepare::{BodyPreparer, PreparedBody},
         prepared_bodies::PreparedBodies,
     },
-    math::parallel::par_map,
+    math::{fingerprint::fingerprint, motion::velocity::ParentVelocity, parallel::par_map},
 };
 
 /// Enough bodies to be worth a thread.
@@ -274,7 +272,7 @@ impl DynamicsContext<'_, '_> {
                 let body = self.bodies.id(record.bodies[side]).map(|id| self.world.body(id));
                 body.is_some_and(|body| body.colliders.has_part(record.key.parts[side]))
             };
-            record.is_of_lone_body() || has_part(0) && has_part(1)
+            record.is_only_for_sleep() || has_part(0) && has_part(1)
         };
         let is_broken = |record: &ManifoldRecord| {
             let signature = self.bodies.signature(record.bodies);
@@ -301,7 +299,7 @@ fn pose_fingerprint(body: &Trajectory) -> u64 {
     fingerprint(body.origin.to_array().into_iter().chain(body.rotation.to_array()))
 }
 
-/// A hash of a body's state, its colliders, its mount and all that acts on it.
+/// A hash of a body's state, its colliders, its mount, its joints and all that acts on it.
 fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
     let (acceleration, torque) = rigid.acceleration_and_torque(&prepared.forces);
@@ -316,19 +314,8 @@ fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
     ];
     let mount = state.anchor.map(|anchor| [anchor.point.as_dvec3(), anchor.axis.as_dvec3()]);
     let vectors = motion.into_iter().chain(mount.into_iter().flatten());
-    let drive = state.drive.map(|drive| {
-        [
-            drive.limits[0],
-            drive.limits[1],
-            drive.frequency,
-            drive.rest,
-            drive.target.unwrap_or(f64::MAX),
-            drive.speed,
-            drive.motor_torque,
-            drive.friction_torque,
-        ]
-    });
+    let drive = state.drive.map(|drive| drive.values());
     let values =
         pose.chain(vectors.flat_map(|it| it.to_array())).chain(drive.into_iter().flatten());
-    fingerprint(values) ^ proxy.colliders.fingerprint
+    fingerprint(values) ^ proxy.colliders.fingerprint ^ proxy.joints.fingerprint
 }

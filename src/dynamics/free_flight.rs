@@ -23,13 +23,12 @@ use crate::{
         body_proxy::{Activity, BodyProxy},
         broad_phase::ProxyId,
         colliders::Colliders,
-        parent_velocity::ParentVelocity,
         trajectory::{MAX_TURN, Trajectory},
         volume::Volume,
     },
     forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
     mass::{RigidBody, parts::PackedMass},
-    math::geometry::pose::unit,
+    math::{geometry::pose::unit, motion::velocity::ParentVelocity},
 };
 
 /// The share by which an estimate is widened, for the rounding of the `f32` values that it is made from.

@@ -8,6 +8,8 @@ use bevy::prelude::*;
 use slab::Slab;
 
 use super::bodies::Bodies;
+#[cfg(feature = "joints")]
+use crate::joints::graph::JointGraph;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -29,14 +31,41 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum EdgeKind {
     Contact(PairId),
+    /// The group of joints with this index. It has an edge from its first body to each other one.
+    #[cfg(feature = "joints")]
+    Joints(usize),
+}
+
+impl Edge {
+    pub fn pair(&self) -> Option<PairId> {
+        match self.kind {
+            EdgeKind::Contact(pair) => Some(pair),
+            #[cfg(feature = "joints")]
+            EdgeKind::Joints(_) => None,
+        }
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Island {
     /// Its dynamic bodies. Static and kinematic ones pass nothing on, so they join no islands.
     pub bodies: Vec<BodyId>,
-    /// In the order of their keys. A lone body has none.
+    /// The contacts in the order of their keys, and then the joints. A lone body has none.
     pub edges: Vec<Edge>,
+}
+
+#[cfg(feature = "joints")]
+impl Island {
+    /// The indices of its groups of joints, each with its edges.
+    pub fn joint_groups(&self) -> impl Iterator<Item = (usize, &[Edge])> {
+        let edges = &self.edges[self.edges.partition_point(|edge| edge.pair().is_some())..];
+        edges.chunk_by(|one, other| one.kind == other.kind).filter_map(|edges| {
+            match edges[0].kind {
+                EdgeKind::Joints(group) => Some((group, edges)),
+                EdgeKind::Contact(_) => None,
+            }
+        })
+    }
 }
 
 #[derive(Resource, Default)]
@@ -75,7 +104,7 @@ impl Islands {
     pub fn share_out<'a>(&self, graph: &'a mut ContactGraph) -> Vec<Vec<&'a mut ContactPair>> {
         let mut pairs =
             Vec::from_iter(self.awake.iter().map(|island| Vec::with_capacity(island.edges.len())));
-        let ids = self.edges.iter().map(|&Edge { kind: EdgeKind::Contact(id), .. }| id);
+        let ids = self.edges.iter().map_while(Edge::pair);
         for (pair, island) in graph.pairs_mut(ids).zip(&self.edge_islands) {
             if let &Some(island) = island {
                 pairs[island].push(pair);
@@ -165,6 +194,7 @@ pub(crate) fn update_islands(
     bodies: Res<Bodies>,
     world: Res<CollisionWorld>,
     graph: Res<ContactGraph>,
+    #[cfg(feature = "joints")] joints: Res<JointGraph>,
     mut islands: ResMut<Islands>,
 ) {
     let mut members = bodies.prepared.clone();
@@ -174,7 +204,27 @@ pub(crate) fn update_islands(
         graph.active.iter().map(|&id| (id, &graph[id])).filter(|(_, pair)| pair.is_edge());
     let edges =
         contacts.map(|(id, pair)| Edge { bodies: pair.bodies, kind: EdgeKind::Contact(id) });
+    #[cfg(feature = "joints")]
+    let edges = edges.chain(joint_edges(&joints, &bodies, &world));
     islands.update(members, edges.collect());
+}
+
+/// Those of each group that is awake.
+#[cfg(feature = "joints")]
+fn joint_edges(joints: &JointGraph, bodies: &Bodies, world: &CollisionWorld) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for (index, group) in joints.groups.iter().enumerate().filter(|(_, group)| group.is_loaded) {
+        let ids = group.bodies.iter().chain(&group.anchors).filter_map(|&body| bodies.id(body));
+        // The first may be frozen by bad input.
+        let Some(hub) = ids.clone().find(|&id| world.body(id).activity == Activity::Dynamic) else {
+            continue;
+        };
+        edges.extend(
+            ids.filter(|&id| id != hub)
+                .map(|id| Edge { bodies: [hub, id], kind: EdgeKind::Joints(index) }),
+        );
+    }
+    edges
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ pub(crate) mod context;
 pub(crate) mod detection;
 pub(crate) mod free_flight;
 pub(crate) mod islands;
+#[cfg(feature = "joints")]
+pub(crate) mod mechanisms;
 pub(crate) mod near_pairs;
 pub(crate) mod pile_ups;
 pub(crate) mod plugin;

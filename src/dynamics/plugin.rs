@@ -14,7 +14,7 @@ use super::{
     sleeping::{
         FallingAsleep, clear_prepared, put_to_sleep, resume_sleep_timers, update_sleep_timers,
     },
-    solve::{mark_pushed_bodies, solve_islands},
+    solve::solve_islands,
     sync::{
         ContactsReplaced, Member, NotStepped, apply_edits, notice_moved_ancestors,
         notice_pushed_sleepers, notice_replaced_contacts,
@@ -25,6 +25,7 @@ use crate::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
         LinearVelocity, Sleeping,
         edits::{Edit, Edits, WatchEdits},
+        jointed::Jointed,
         stages::{NoticeEdits, StepSchedule, StepSet},
     },
     collision::{SleepingDisabled, colliders::Colliders},
@@ -36,30 +37,53 @@ use crate::{
     mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Pivot},
 };
 
+#[cfg(feature = "joints")]
+use {
+    super::mechanisms::place_links,
+    crate::joints::{
+        plugin::{JointSet, has_joints},
+        solve::solve_mechanisms,
+    },
+};
+
 pub(crate) fn plugin(app: &mut App) {
-    let solve = (
-        (
-            notice_pushed_sleepers,
-            apply_edits,
-            resume_sleep_timers,
-            prepare_and_wake,
-            lap(TimedStage::Prepare),
-        )
-            .chain(),
-        (
-            prepare_touching,
-            place_flying_bodies,
-            split_pile_ups,
-            find_pairs,
-            lap(TimedStage::BroadPhase),
-        )
-            .chain(),
-        (run_narrow_phase, lap(TimedStage::NarrowPhase)).chain(),
-        (update_islands, lap(TimedStage::Islands)).chain(),
-        (solve_islands, mark_pushed_bodies, lap(TimedStage::Solver)).chain(),
-        (clamp_motion, lap(TimedStage::ContinuousCollision)).chain(),
-        (update_sleep_timers, record_contacts, lap(TimedStage::SleepAndEvents)).chain(),
+    let wake = (
+        notice_pushed_sleepers,
+        apply_edits,
+        resume_sleep_timers,
+        prepare_and_wake,
+        lap(TimedStage::Prepare),
     );
+    let pair = (
+        prepare_touching,
+        place_flying_bodies,
+        split_pile_ups,
+        find_pairs,
+        lap(TimedStage::BroadPhase),
+    );
+    let collide = (run_narrow_phase, lap(TimedStage::NarrowPhase));
+    let solve = (update_islands, lap(TimedStage::Islands), solve_islands, lap(TimedStage::Solver));
+    let finish = (
+        clamp_motion,
+        lap(TimedStage::ContinuousCollision),
+        update_sleep_timers,
+        record_contacts,
+        lap(TimedStage::SleepAndEvents),
+    );
+    #[cfg(feature = "joints")]
+    let (pair, collide) = {
+        app.configure_sets(
+            StepSchedule,
+            JointSet::Solve.after(prepare_and_wake).before(place_links),
+        )
+        .configure_sets(StepSchedule, JointSet::Store.after(solve_islands).before(clamp_motion));
+        // Finding the pairs may have woken more mechanisms.
+        (
+            (place_links.run_if(has_joints), pair.chain()),
+            (solve_mechanisms.run_if(has_joints), collide.chain()),
+        )
+    };
+    let tick = (wake.chain(), pair.chain(), collide.chain(), solve.chain(), finish.chain());
     let settle = (put_to_sleep, clear_prepared, lap(TimedStage::SleepAndEvents));
 
     app.register_type::<(Sleeping, SleepingDisabled)>()
@@ -73,11 +97,11 @@ pub(crate) fn plugin(app: &mut App) {
             StepSchedule,
             (notice_replaced_contacts, notice_moved_ancestors).in_set(NoticeEdits),
         )
-        .add_systems(StepSchedule, solve.chain().in_set(StepSet::Solve).run_if(has_work))
+        .add_systems(StepSchedule, tick.chain().in_set(StepSet::Solve).run_if(has_work))
         .add_systems(StepSchedule, settle.chain().in_set(StepSet::Settle).run_if(has_work));
 }
 
-/// A game with no colliders and no mounts pays for none of this.
+/// A game with no colliders, mounts or joints pays for none of this.
 fn has_work(
     time: Res<Time>,
     bodies: Res<Bodies>,
@@ -95,6 +119,7 @@ fn watch_edits(app: &mut App) {
         .watch_despawns::<Colliders>(Motion)
         .watch_despawns::<Hinge>(Motion)
         .watch_despawns::<Pivot>(Motion)
+        .watch_despawns::<Jointed>(Motion)
         .watch_presence::<Disabled, Member>(Motion)
         .watch_presence::<Hinge, ()>(Motion)
         .watch_presence::<Pivot, ()>(Motion)

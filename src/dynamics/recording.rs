@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     bodies::{Bodies, Body},
-    islands::{EdgeKind, Islands},
+    islands::{Edge, Islands},
 };
 use crate::collision::{
     Contacts,
@@ -15,6 +15,8 @@ use crate::collision::{
     sleeping_index::SleepingContactIndex,
     world::CollisionWorld,
 };
+#[cfg(feature = "joints")]
+use crate::joints::graph::JointGraph;
 use crate::math::parallel::par_map;
 
 /// Enough pairs to be worth a thread.
@@ -25,6 +27,7 @@ pub(crate) fn record_contacts(
     world: Res<CollisionWorld>,
     bodies: Res<Bodies>,
     islands: Res<Islands>,
+    #[cfg(feature = "joints")] joints: Res<JointGraph>,
     mut list: ResMut<PairList>,
     mut graph: ResMut<ContactGraph>,
     mut contacts: ResMut<Contacts>,
@@ -32,15 +35,25 @@ pub(crate) fn record_contacts(
     mut events: ContactEvents,
     mut spare: Local<Vec<ManifoldRecord>>,
 ) {
-    let mut lone_bodies = Vec::new();
+    let mut only_for_sleep = Vec::new();
     for island in &islands.awake {
         let Body { entity, still_seconds, .. } = bodies[island.bodies[0]];
-        for edge in island.edges.iter().filter(|_| still_seconds > 0.0) {
-            let EdgeKind::Contact(id) = edge.kind;
+        if still_seconds == 0.0 {
+            continue;
+        }
+        for id in island.edges.iter().filter_map(Edge::pair) {
             graph[id].records_mut().for_each(|record| record.still_seconds = still_seconds);
         }
-        if island.edges.is_empty() && still_seconds > 0.0 {
-            lone_bodies
+        #[cfg(feature = "joints")]
+        for (group, edges) in island.joint_groups() {
+            let joint = joints.joints[joints.groups[group].joints[0]].wiring.entity;
+            let records = (0..).zip(edges).map(|(number, edge)| {
+                ManifoldRecord::of_mechanism(joint, number, edge.bodies.map(|id| bodies[id].entity))
+            });
+            only_for_sleep.extend(records.map(|record| ManifoldRecord { still_seconds, ..record }));
+        }
+        if island.edges.is_empty() {
+            only_for_sleep
                 .push(ManifoldRecord { still_seconds, ..ManifoldRecord::of_lone_body(entity) });
         }
     }
@@ -64,8 +77,8 @@ pub(crate) fn record_contacts(
             sleeping_index.add(&mut contacts, record);
         }
     }
-    if !lone_bodies.is_empty() {
-        records.extend(lone_bodies);
+    if !only_for_sleep.is_empty() {
+        records.extend(only_for_sleep);
         records.sort_by_key(|record| record.key);
     }
     *spare = core::mem::replace(&mut contacts.awake, records);

@@ -7,18 +7,22 @@ use super::{
     context::{Disturbances, DynamicsContext},
     islands::Islands,
 };
+#[cfg(feature = "joints")]
+use crate::joints::graph::JointGraph;
 use crate::{
     body::{InverseInertiaLocal, Kinematic, Sleeping, Static, id::BodyId},
     collision::{
         Contacts, SleepingDisabled,
         body_proxy::{Activity, BodyProxy},
-        parent_velocity::ParentVelocity,
         record::ManifoldRecord,
         world::CollisionWorld,
     },
     forces::{QueuedPushes, prepare::PreparedBody, prepared_bodies::PreparedBodies},
     math::motion::rigid::RigidState,
 };
+
+#[cfg(feature = "joints")]
+use super::mechanisms::pace_of;
 
 /// An island sleeps once all of it has been still for this many seconds.
 const SECONDS_TO_SLEEP: f32 = 0.5;
@@ -64,6 +68,7 @@ pub(crate) fn update_sleep_timers(
     islands: Res<Islands>,
     world: Res<CollisionWorld>,
     queue: Res<QueuedPushes>,
+    #[cfg(feature = "joints")] joints: Res<JointGraph>,
     sleeping_disabled: Query<(), With<SleepingDisabled>>,
     time: Res<Time>,
     mut bodies: ResMut<Bodies>,
@@ -93,6 +98,11 @@ pub(crate) fn update_sleep_timers(
             if motion == Motion::Moving {
                 break;
             }
+        }
+        #[cfg(feature = "joints")]
+        for (group, _) in island.joint_groups() {
+            let has_contacts = island.edges[0].pair().is_some();
+            motion = motion.max(Motion::at(pace_of(&joints.groups[group].mechanism, has_contacts)));
         }
         // The island has been still for as long as its most recent member has.
         let timer = || {
@@ -126,13 +136,28 @@ enum Motion {
     Moving,
 }
 
+impl Motion {
+    /// Of something that moves by so many `sizes` a second.
+    fn at(sizes: f64) -> Self {
+        match sizes / STILL_SPEED {
+            ..1.0 => Self::Still,
+            ..TWITCH => Self::Twitching,
+            _ => Self::Moving,
+        }
+    }
+}
+
 fn motion_of(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> Motion {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
     let parent_velocity = proxy.trajectory.parent_velocity;
     if !prepared.got_impulse {
         // A body that nothing presses on is drifting if it moves at all, however slowly.
-        let is_still = parent_velocity == ParentVelocity::default() && stays_put(prepared, dt);
+        let is_still = !proxy.trajectory.is_carried() && stays_put(prepared, dt);
         return if is_still { Motion::Still } else { Motion::Moving };
+    }
+    // It has no size of its own, and is judged with its mechanism.
+    if proxy.proxies.is_empty() {
+        return Motion::Still;
     }
     let radius = proxy.colliders.bounding_radius(state.local_pivot);
     let speed = (rigid.velocity + parent_velocity.linear).length()
@@ -140,11 +165,7 @@ fn motion_of(prepared: &PreparedBody, proxy: &BodyProxy, dt: f64) -> Motion {
     // One that is being pushed out of an overlap has no velocity, but still gets somewhere.
     let turn = 2.0 * (rigid.spin.rotation * state.start_rotation.conjugate()).xyz().length();
     let travel = rigid.position.distance(state.start_position) + turn * radius;
-    match speed.max(travel / dt) / (STILL_SPEED * proxy.least_size) {
-        ..1.0 => Motion::Still,
-        ..TWITCH => Motion::Twitching,
-        _ => Motion::Moving,
-    }
+    Motion::at(speed.max(travel / dt) / proxy.least_size)
 }
 
 /// Whether a tick of its own forces, spring and motor would leave the body exactly as it is.

@@ -9,17 +9,14 @@ use super::{
     islands::Islands,
     solver::{
         island::solve_island,
-        layout::{IslandLayout, SolverInputs},
+        layout::{IslandEdges, IslandLayout, SolverInputs},
         scratch::ScratchPool,
     },
 };
+#[cfg(feature = "joints")]
+use crate::joints::graph::JointGraph;
 use crate::{
-    body::{InverseInertiaWorld, scalar_step::mark_for_scalar_step},
-    collision::{
-        Contacts,
-        contact_graph::{ContactGraph, ContactPair},
-        world::CollisionWorld,
-    },
+    collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
 };
@@ -34,6 +31,7 @@ pub(crate) fn solve_islands(
     bodies: Res<Bodies>,
     world: Res<CollisionWorld>,
     mut graph: ResMut<ContactGraph>,
+    #[cfg(feature = "joints")] mut joints: ResMut<JointGraph>,
     mut prepared_bodies: ResMut<PreparedBodies>,
     contacts: Res<Contacts>,
     time: Res<Time>,
@@ -47,14 +45,19 @@ pub(crate) fn solve_islands(
         records: &contacts.awake,
         dt,
     };
-    let pushed = par_map(jobs(&islands, &mut graph), |job| {
+    let edges = islands.share_out(&mut graph).into_iter().zip(&islands.awake);
+    #[cfg(feature = "joints")]
+    let mut groups = Vec::from_iter(joints.groups.iter_mut().map(Some));
+    let edges = edges.filter(|(pairs, _)| !pairs.is_empty()).map(|(pairs, island)| IslandEdges {
+        pairs,
+        #[cfg(feature = "joints")]
+        groups: island.joint_groups().filter_map(|(group, _)| groups[group].take()).collect(),
+        body_count: island.bodies.len(),
+    });
+    let pushed = par_map(jobs(edges.collect()), |job| {
         let mut pushed = Vec::new();
-        for IslandPairs { pairs, body_count } in job {
-            pushed.append(&mut solve_island(
-                IslandLayout::new(pairs, body_count, &inputs),
-                &inputs,
-                &pool,
-            ));
+        for edges in job {
+            pushed.append(&mut solve_island(IslandLayout::new(edges, &inputs), &inputs, &pool));
         }
         pushed
     });
@@ -66,16 +69,8 @@ pub(crate) fn solve_islands(
     }
 }
 
-struct IslandPairs<'a> {
-    pairs: Vec<&'a mut ContactPair>,
-    body_count: usize,
-}
-
-/// The islands that have edges, in runs that are each worth a thread. The largest come first, so that all end together.
-fn jobs<'a>(islands: &Islands, graph: &'a mut ContactGraph) -> Vec<Vec<IslandPairs<'a>>> {
-    let all = islands.share_out(graph).into_iter().zip(&islands.awake);
-    let all = all.map(|(pairs, island)| IslandPairs { pairs, body_count: island.bodies.len() });
-    let mut all = Vec::from_iter(all.filter(|island| !island.pairs.is_empty()));
+/// Puts `all` in runs that are each worth a thread. The largest come first, so that all end together.
+fn jobs(mut all: Vec<IslandEdges>) -> Vec<Vec<IslandEdges>> {
     all.sort_by_key(|island| Reverse(island.pairs.len().max(EDGES_PER_JOB)));
     let (mut jobs, mut edges_in_job) = (Vec::<Vec<_>>::new(), 0);
     for island in all {
@@ -90,18 +85,4 @@ fn jobs<'a>(islands: &Islands, graph: &'a mut ContactGraph) -> Vec<Vec<IslandPai
         edges_in_job += edges;
     }
     jobs
-}
-
-/// Keeps the SIMD step off the bodies that the solver has already advanced.
-pub(crate) fn mark_pushed_bodies(
-    prepared_bodies: Res<PreparedBodies>,
-    mut inverse_tensors: Query<&mut InverseInertiaWorld>,
-) {
-    for body in &prepared_bodies.list {
-        if body.prepared.as_ref().is_ok_and(|prepared| prepared.got_impulse)
-            && let Ok(inverse_tensor) = inverse_tensors.get_mut(body.entity)
-        {
-            mark_for_scalar_step(inverse_tensor);
-        }
-    }
 }

@@ -12,6 +12,7 @@ use crate::{
         changes::{ChangeScan, StageTicks},
         edits::Edits,
         id::BodyId,
+        jointed::Jointed,
         state::BodyType,
     },
     collision::{Contacts, SleepingDisabled, colliders::Colliders},
@@ -21,11 +22,13 @@ use crate::{
 };
 
 /// The entities that have a place in [`Bodies`].
-pub(crate) type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>)>;
+pub(crate) type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>, With<Jointed>)>;
 
 /// Those that no step reads, so that only an edit can bring them to notice.
-pub(crate) type NotStepped =
-    Or<(With<Sleeping>, (With<Colliders>, Or<(With<Static>, Without<InverseInertiaLocal>)>))>;
+pub(crate) type NotStepped = Or<(
+    With<Sleeping>,
+    (Or<(With<Colliders>, With<Jointed>)>, Or<(With<Static>, Without<InverseInertiaLocal>)>),
+)>;
 
 /// Whether a game has replaced [`Contacts`] since the world last followed it.
 #[derive(Resource, Default)]
@@ -88,6 +91,7 @@ pub(crate) fn notice_pushed_sleepers(
 #[derive(QueryData)]
 pub(crate) struct EditedEntity {
     colliders: Option<&'static Colliders>,
+    joints: Option<&'static Jointed>,
     is_sleeping: Has<Sleeping>,
     is_sleeping_disabled: Has<SleepingDisabled>,
 }
@@ -110,7 +114,7 @@ pub(crate) fn apply_edits(
 
     for &entity in &edited {
         match members.get(entity) {
-            Ok(member) => add_or_update(&mut context, entity, member.colliders),
+            Ok(member) => add_or_update(&mut context, entity, &member),
             Err(_) => remove(&mut context, entity),
         }
     }
@@ -124,7 +128,8 @@ pub(crate) fn apply_edits(
     }
 }
 
-fn add_or_update(context: &mut DynamicsContext, entity: Entity, colliders: Option<&Colliders>) {
+fn add_or_update(context: &mut DynamicsContext, entity: Entity, member: &EditedEntityItem) {
+    let colliders = member.colliders;
     let known = context.bodies.id(entity);
     let id = known.unwrap_or_else(|| context.bodies.insert(entity));
     let is_unchanged = known.is_some() && {
@@ -137,9 +142,10 @@ fn add_or_update(context: &mut DynamicsContext, entity: Entity, colliders: Optio
         context.disturbances.changed.push(entity);
         context.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
     }
+    context.world.set_joints(id, member.joints.cloned().unwrap_or_default());
 }
 
-/// For an entity that has no collider or mount, or that is gone.
+/// For an entity that has no collider, mount or joint, or that is gone.
 fn remove(context: &mut DynamicsContext, entity: Entity) {
     if let Some(id) = context.bodies.id(entity) {
         context.wake_island(id);

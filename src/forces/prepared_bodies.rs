@@ -67,6 +67,11 @@ impl PreparedBodies {
         });
     }
 
+    #[cfg(feature = "joints")]
+    pub fn index_of(&self, entity: Entity) -> Option<usize> {
+        self.indices.get(&entity).copied()
+    }
+
     pub fn get(&self, entity: Entity) -> Option<&PreparedEntry> {
         self.indices.get(&entity).map(|&index| &self.list[index])
     }

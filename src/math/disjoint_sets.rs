@@ -14,6 +14,14 @@ impl DisjointSets {
         self.0[a.max(b) as usize] = a.min(b);
     }
 
+    /// As [`join`](Self::join). Returns whether they were apart.
+    #[cfg(feature = "joints")]
+    pub fn try_join(&mut self, a: u32, b: u32) -> bool {
+        let were_apart = self.root(a) != self.root(b);
+        self.join(a, b);
+        were_apart
+    }
+
     /// For each member, the lowest member of its set.
     pub fn labels(mut self) -> Vec<u32> {
         for member in 0..self.0.len() {

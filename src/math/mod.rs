@@ -1,9 +1,13 @@
 //! The physics as plain functions and values, usable without an `App`.
 
+#[cfg(feature = "joints")]
+pub(crate) mod block_matrix;
 #[cfg(feature = "contacts")]
 pub(crate) mod complementarity;
-#[cfg(any(feature = "mesh", feature = "contacts"))]
+#[cfg(any(feature = "mesh", feature = "contacts", feature = "joints"))]
 pub(crate) mod disjoint_sets;
+#[cfg(any(feature = "contacts", feature = "joints"))]
+pub(crate) mod fingerprint;
 pub(crate) mod geometry;
 pub(crate) mod mass;
 pub(crate) mod motion;

@@ -12,7 +12,8 @@ use crate::{
     math::motion::hinge_drive::HingeDrive,
 };
 
-/// Holds a line of a body to the world, or to its parent, where that line is now.
+/// Holds a line of a body to the world, or to its parent, where that line is now. It does not push back on the parent:
+/// for a wheel that carries or turns its vehicle, use a `RevoluteJoint`, of the `joints` feature.
 ///
 /// The pose that the body has when it is first stepped is angle zero, and angles are anticlockwise
 /// about `axis`. Read or write [`HingeAngle`] and [`HingeRate`]. Writing the `Transform` takes the
@@ -108,24 +109,24 @@ impl Hinge {
         Self { motor: Some(motor), ..self }
     }
 
-    /// Checks the hinge. Unless it is `powered`, only its limits act.
-    pub(super) fn drive(&self, powered: bool) -> Result<HingeDrive, Fault> {
+    /// Checks the hinge, and blames `input` for a bad value. Unless it is `powered`, only its limits act.
+    pub(crate) fn drive(&self, powered: bool, input: Input) -> Result<HingeDrive, Fault> {
         let (low, high) = self.limits.unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
         let spring = self.spring.filter(|_| powered).unwrap_or(Spring::new(0.0, 0.0));
         let motor = self.motor.filter(|_| powered).unwrap_or(Motor::speed(0.0, 0.0));
-        finite(*self.axis, Input::Hinge)?;
-        finite(self.point, Input::Hinge)?;
-        finite(vec3(spring.rest_angle, motor.target_angle.unwrap_or(0.0), 0.0), Input::Hinge)?;
+        finite(*self.axis, input)?;
+        finite(self.point, input)?;
+        finite(vec3(spring.rest_angle, motor.target_angle.unwrap_or(0.0), 0.0), input)?;
         for value in [self.bounce, self.friction, spring.hertz, spring.damping_ratio] {
-            non_negative(value, Input::Hinge)?;
+            non_negative(value, input)?;
         }
-        non_negative_or_infinite(motor.max_torque, Input::Hinge)?;
+        non_negative_or_infinite(motor.max_torque, input)?;
         match motor.target_angle {
-            Some(_) => non_negative_or_infinite(motor.speed, Input::Hinge)?,
-            None => non_negative(motor.speed.abs(), Input::Hinge)?,
+            Some(_) => non_negative_or_infinite(motor.speed, input)?,
+            None => non_negative(motor.speed.abs(), input)?,
         }
         if *self.axis == Vec3::ZERO {
-            return Err(Fault::ZeroLength(Input::Hinge));
+            return Err(Fault::ZeroLength(input));
         }
         if !(low <= high && low < f32::INFINITY && high > f32::NEG_INFINITY) {
             return Err(Fault::EmptyLimits);
@@ -150,7 +151,7 @@ impl Default for Hinge {
     }
 }
 
-/// Pulls a [`Hinge`] toward an angle, in the same way whatever the body's mass.
+/// Pulls a [`Hinge`] or a joint toward an angle, in the same way whatever the body's mass.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
@@ -186,7 +187,7 @@ impl Default for Spring {
     }
 }
 
-/// Drives a [`Hinge`] to a speed or to an angle. The default holds it still with any torque needed.
+/// Drives a [`Hinge`] or a joint to a speed or to an angle. The default holds it still with any torque needed.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
@@ -227,7 +228,7 @@ impl Default for Motor {
     }
 }
 
-/// The angle of a [`Hinge`], in radians. It does not wrap. Writing it, at spawn or later, turns the
+/// The angle of a [`Hinge`] or a `RevoluteJoint`, in radians. It does not wrap. Writing it, at spawn or later, turns the
 /// body there on the next tick, or once it is no longer [`Static`](crate::Static).
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
@@ -235,7 +236,7 @@ impl Default for Motor {
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct HingeAngle(pub f32);
 
-/// How fast a [`Hinge`] turns, in rad/s. Writing it, at spawn or later, sets the body turning at that
+/// How fast a [`Hinge`] or a `RevoluteJoint` turns, in rad/s. Writing it, at spawn or later, sets the body turning at that
 /// rate on the next tick.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

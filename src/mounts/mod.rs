@@ -1,5 +1,7 @@
 //! What holds a body: a pivot, a hinge or locks.
 
+#[cfg(any(feature = "contacts", feature = "joints"))]
+pub(crate) mod ancestors;
 pub(crate) mod hinge;
 pub(crate) mod locks;
 pub(crate) mod pivot;

@@ -2,7 +2,8 @@
 
 use bevy::prelude::*;
 
-/// Pins a point of a body to the world, or to its parent, where that point is now.
+/// Pins a point of a body to the world, or to its parent, where that point is now. It does not push back on the parent:
+/// for a load that pulls on what it hangs from, use a `SphericalJoint`, of the `joints` feature.
 ///
 /// The point is local, in metres from the entity's origin (the default), and the body's scale applies
 /// to it. A body that is not a [`RigidBody`](crate::RigidBody) is pinned at its origin. A

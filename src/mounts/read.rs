@@ -18,6 +18,7 @@ use crate::{
         changes::{StageTicks, TickRange},
         fault::{finite, usable_rotation},
         inherited::Inherited,
+        jointed::Jointed,
         state::{BodyState, BodyType},
         writes::AngularComponents,
     },
@@ -49,6 +50,7 @@ pub(crate) struct BodyComponents {
     is_rigid: Has<RigidBody>,
     is_kinematic: Has<Kinematic>,
     is_static: Has<Static>,
+    is_jointed: Has<Jointed>,
 }
 
 impl BodyComponentsReadOnlyItem<'_, '_> {
@@ -72,6 +74,11 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             && self.angular.momentum.0 == Vec3::ZERO
             && self.angular.velocity.0 == Vec3::ZERO
             && self.linear.is_none_or(|linear| !self.is_rigid || linear.0 == Vec3::ZERO)
+    }
+
+    pub fn is_carried(&self) -> bool {
+        let is_mounted = self.hinge.is_some() || self.pivot.is_some();
+        is_mounted || !self.is_jointed || self.body_type() != BodyType::Dynamic
     }
 
     fn is_free(&self) -> bool {
@@ -117,6 +124,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         let spin = SpinState { rotation, momentum: momentum.as_dvec3() };
         let mut state = BodyState {
             is_free: self.is_free(),
+            is_carried: self.is_carried(),
             rigid: RigidState {
                 position,
                 velocity: velocity.as_dvec3(),
@@ -173,7 +181,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             (self.anchor.as_deref().filter(|old| old.is_sound()), self.parent.map(ChildOf::parent));
         state.drive = self
             .hinge
-            .map(|hinge| hinge.drive(state.body_type == BodyType::Dynamic))
+            .map(|hinge| hinge.drive(state.body_type == BodyType::Dynamic, Input::Hinge))
             .transpose()?;
         let mount = self
             .hinge
@@ -305,7 +313,7 @@ impl BodyReader<'_, '_> {
     }
 
     /// The body as its components stand.
-    #[cfg(any(feature = "contacts", feature = "interpolation"))]
+    #[cfg(any(feature = "contacts", feature = "joints", feature = "interpolation"))]
     pub fn read(&mut self, entity: Entity) -> Result<BodyState, Blocker> {
         let parent = self.parent_pose(entity)?;
         self.read_under(entity, parent)

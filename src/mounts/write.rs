@@ -117,6 +117,18 @@ impl BodyState {
         Ok((outputs.checked()?, anchor))
     }
 
+    /// The same state in the world, for a body that is not carried, once its `parent` has moved on without it.
+    pub fn under(&self, parent: &Pose, transform: &Transform) -> Self {
+        let rotation = parent.child_rotation(unit(transform.rotation.as_dquat()));
+        let origin = parent.affine.transform_point3(transform.translation.as_dvec3());
+        Self {
+            parent: *parent,
+            start_position: origin + rotation * self.local_pivot,
+            start_rotation: rotation,
+            ..*self
+        }
+    }
+
     /// It keeps the last value where only rounding would change it.
     fn axial_momentum(&self, anchor: &MountAnchor) -> f64 {
         let (axis, momentum) = (hinge_axis(anchor, &self.parent), self.rigid.spin.momentum);

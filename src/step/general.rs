@@ -47,6 +47,20 @@ pub(super) fn prepare_special_bodies(
     prepared_bodies.prepare_all(bodies.iter(), &mut preparer);
 }
 
+/// Keeps the SIMD step off the bodies that a solver has already advanced.
+pub(super) fn mark_pushed_bodies(
+    prepared_bodies: Res<PreparedBodies>,
+    mut inverse_tensors: Query<&mut InverseInertiaWorld>,
+) {
+    for body in &prepared_bodies.list {
+        if body.prepared.as_ref().is_ok_and(|prepared| prepared.got_impulse)
+            && let Ok(inverse_tensor) = inverse_tensors.get_mut(body.entity)
+        {
+            mark_for_scalar_step(inverse_tensor);
+        }
+    }
+}
+
 /// Parents come first, so that each body's outputs fit the pose that it ends up with.
 pub(super) fn step_special_bodies(
     bodies: Query<Entity, (Special, Awake)>,

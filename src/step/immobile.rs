@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{bits::write, report::FaultReporter};
+use super::bits::write;
 use crate::{
     body::{
         AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
@@ -11,7 +11,9 @@ use crate::{
         changes::StageTicks,
         edits::Edits,
         fault::finite,
+        jointed::JointMark,
         labels::EntityLabels,
+        report::FaultReporter,
         writes::AngularComponents,
     },
     forces::Steering,
@@ -65,7 +67,12 @@ pub(super) fn hold_static_bodies(
 pub(super) fn report_collider_faults(
     colliders: Query<
         (Entity, Option<&ColliderBlocked>),
-        (Or<(With<Fault>, With<ColliderBlocked>)>, Without<InverseInertiaLocal>, Without<Static>),
+        (
+            Or<(With<Fault>, With<ColliderBlocked>)>,
+            Without<InverseInertiaLocal>,
+            Without<Static>,
+            Without<JointMark>,
+        ),
     >,
     mut reporter: FaultReporter,
 ) {

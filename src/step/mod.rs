@@ -10,7 +10,7 @@ pub(crate) mod immobile;
 pub(crate) mod lanes;
 pub(crate) mod parents;
 pub(crate) mod repair;
-pub(crate) mod report;
+
 pub(crate) mod rotation;
 pub(crate) mod routing;
 pub(crate) mod schedule;

@@ -8,6 +8,7 @@ use crate::{
         Static,
         ancestor::Ancestor,
         blocker::{ColliderBlocked, Frozen, MassBlocked},
+        jointed::Jointed,
     },
     forces::Steering,
     mounts::{Hinge, LockedAxes, Pivot, Planar},
@@ -36,11 +37,12 @@ special_components!(
 );
 
 /// The bodies that need the general step. Among them is any that has bodies below it as well as a
-/// parent, since it must move after its own parent and before them.
-pub(crate) type Special = Or<(WithAny, (With<ChildOf>, With<Ancestor>))>;
+/// parent, since it must move after its own parent and before them, and any child with joints, which is not carried.
+pub(crate) type Special = Or<(WithAny, (With<ChildOf>, Or<(With<Ancestor>, With<Jointed>)>))>;
 
 /// The rest.
-pub(crate) type Ordinary = (WithNone, Or<(Without<ChildOf>, Without<Ancestor>)>);
+pub(crate) type Ordinary =
+    (WithNone, Or<(Without<ChildOf>, (Without<Ancestor>, Without<Jointed>))>);
 
 /// The bodies that move.
 pub(crate) type Awake = (With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>);

@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use super::{
     free::{Leftovers, step_free_bodies},
     general::{
-        clear_pushes, end_tick, mark_edited_bodies, prepare_special_bodies, step_leftovers,
-        step_special_bodies,
+        clear_pushes, end_tick, mark_edited_bodies, mark_pushed_bodies, prepare_special_bodies,
+        step_leftovers, step_special_bodies,
     },
     immobile::{hold_static_bodies, report_collider_faults, warn_of_idle_mounts},
     parents::{ParentFrames, record_parent_ends, record_parent_starts},
@@ -52,7 +52,7 @@ pub(crate) fn plugin(app: &mut App) {
         step_leftovers,
     )
         .chain_ignore_deferred();
-    let advance = (advance, clear_pushes, lap(TimedStage::WriteBack));
+    let advance = (mark_pushed_bodies, advance, clear_pushes, lap(TimedStage::WriteBack));
 
     use StepSet::*;
     app.init_resource::<PartForces>()

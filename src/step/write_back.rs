@@ -4,7 +4,6 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
     bits::write,
-    report::FaultReporter,
     rotation::{RotationInputs, RotationState},
     single::FreeBodyInputs,
 };
@@ -15,6 +14,7 @@ use crate::{
         changes::StageTicks,
         inherited::Inherited,
         outputs::BodyOutputs,
+        report::FaultReporter,
     },
     forces::{SteeringMemory, prepare::PreparedBody},
     math::{
@@ -123,6 +123,9 @@ fn end_of_tick_outputs(
     dt: f32,
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
     let (state, forces) = (&prepared.state, &prepared.forces);
+    if prepared.got_impulse && !state.is_carried && body.parent.is_some() {
+        return state.under(parent, transform).outputs(body.into(), transform, parent);
+    }
     if prepared.got_impulse {
         return state.outputs(body.into(), transform, parent);
     }

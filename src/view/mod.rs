@@ -1,10 +1,14 @@
 //! Seeing bodies. Each part is behind a feature.
 
 #[cfg(feature = "gizmos")]
+pub(crate) mod gizmo_config;
+#[cfg(feature = "gizmos")]
 pub(crate) mod gizmos;
 #[cfg(feature = "egui")]
 pub(crate) mod inspector;
 #[cfg(feature = "interpolation")]
 pub(crate) mod interpolation;
+#[cfg(all(feature = "gizmos", feature = "joints"))]
+pub(crate) mod joint_gizmos;
 #[cfg(feature = "egui")]
 pub mod widgets;

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     body::{Flaw, Input},
-    collision::fingerprint::fingerprint,
     mass::{Profile, Shape, sizes::Sizes},
+    math::fingerprint::fingerprint,
     math::{
         geometry::{bounds::Bounds, tensor::distortion},
         mass::figure::Figure,

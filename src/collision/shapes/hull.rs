@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use parry3d::transformation::try_convex_hull;
 
 use super::point_set::PointSet;
-use crate::collision::{fingerprint::fingerprint, tolerances::MAX_POINTS};
+use crate::{collision::tolerances::MAX_POINTS, math::fingerprint::fingerprint};
 
 /// A few times the rounding of an `f32` of order one.
 const ROUNDING: f32 = 1e-6;

@@ -5,8 +5,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use super::convex::{Convex, ConvexCore};
 use crate::{
-    collision::{aabb::to_aabb, fingerprint::fingerprint},
-    math::geometry::bounds::Bounds,
+    collision::aabb::to_aabb, math::fingerprint::fingerprint, math::geometry::bounds::Bounds,
 };
 
 /// The direction of the ray that tells inside from outside. It is positive, and slanted to miss a model's seams.

@@ -12,15 +12,13 @@ use bevy::{
 use super::{layout::BodySource, outcome::PushedBody};
 use crate::{
     body::state::BodyType,
-    collision::{
-        parent_velocity::ParentVelocity,
-        trajectory::{MAX_TURN, Trajectory},
-    },
+    collision::trajectory::{MAX_TURN, Trajectory},
     math::{
-        geometry::tensor::{rotation_from_vector, rotation_matrix, trace},
+        geometry::tensor::{rotation_from_vector, rotation_matrix},
         motion::{
             hinge_drive::HingeDrive,
             rigid::{ExternalForces, RigidState},
+            velocity::{ParentVelocity, SolverVelocity},
         },
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
         simd::decay::Decay,
@@ -33,74 +31,6 @@ pub(crate) const MIN_RESPONSE: f64 = 1e-4;
 
 /// A hinge on a limit that turns by fewer radians a second than this has only the rounding of its impulses left.
 const RATE_ROUNDING: f64 = 1e-9;
-
-/// What the constraints read and write. Unlike a body's own velocities, these include its parents' motion.
-#[derive(Clone, Copy)]
-pub(crate) struct SolverVelocity {
-    pub linear: DVec3,
-    pub angular: DVec3,
-    /// The angular impulse that has yet to be added to the body's momentum.
-    pub angular_impulse: DVec3,
-    pub inverse_mass: DVec3,
-    pub inverse_tensor: DMat3,
-    pub can_be_pushed: bool,
-}
-
-impl SolverVelocity {
-    pub fn new(rigid: &RigidState, body_type: BodyType, parent_velocity: ParentVelocity) -> Self {
-        let inverse_tensor = rigid.freedom.inverse_tensor(rigid.spin.rotation);
-        let can_be_pushed = body_type == BodyType::Dynamic;
-        Self {
-            linear: rigid.velocity + parent_velocity.linear,
-            angular: inverse_tensor * rigid.spin.momentum + parent_velocity.angular,
-            angular_impulse: DVec3::ZERO,
-            inverse_mass: rigid.inverse_mass,
-            inverse_tensor: if can_be_pushed { inverse_tensor } else { DMat3::ZERO },
-            can_be_pushed,
-        }
-    }
-
-    /// The velocity of the point at `anchor` from the pivot.
-    #[inline]
-    pub fn at(&self, anchor: DVec3) -> DVec3 {
-        self.linear + self.angular.cross(anchor)
-    }
-
-    /// The change of velocity at `anchor` that an impulse there makes.
-    #[inline]
-    pub fn response(&self, anchor: DVec3, impulse: DVec3) -> DVec3 {
-        if !self.can_be_pushed {
-            return DVec3::ZERO;
-        }
-        impulse * self.inverse_mass + (self.inverse_tensor * anchor.cross(impulse)).cross(anchor)
-    }
-
-    /// One over the mass, or for a body that only turns, about what a push at its bounding `radius` meets.
-    pub fn usual_inverse_mass(&self, radius: impl FnOnce() -> f64) -> f64 {
-        match self.inverse_mass.max_element() {
-            0.0 => {
-                let radius = radius();
-                trace(self.inverse_tensor) * radius * radius
-            }
-            inverse_mass => inverse_mass,
-        }
-    }
-
-    /// Applies an impulse at the pivot, and an angular one.
-    #[inline]
-    pub fn apply_impulse(&mut self, impulse: DVec3, angular: DVec3) {
-        if self.can_be_pushed {
-            self.linear += impulse * self.inverse_mass;
-            self.apply_angular_impulse(angular);
-        }
-    }
-
-    #[inline]
-    pub fn apply_angular_impulse(&mut self, impulse: DVec3) {
-        self.angular += self.inverse_tensor * impulse;
-        self.angular_impulse += impulse;
-    }
-}
 
 /// Where a body has got to within the tick.
 #[derive(Clone, Copy)]
@@ -139,11 +69,13 @@ impl SolverBodies {
         }
     }
 
-    /// Moves every body on by `time`, which leaves `time_left` of the substep.
+    /// Moves every body but the links on by `time`, which leaves `time_left` of the substep.
     pub fn integrate_positions(&mut self, time: f64, time_left: f64) {
         let motions = self.velocities.iter_mut().zip(&mut self.poses);
         for (body, (velocity, pose)) in self.states.iter_mut().zip(motions) {
-            body.integrate_position(velocity, pose, time, time_left);
+            if !body.is_link {
+                body.integrate_position(velocity, pose, time, time_left);
+            }
         }
     }
 
@@ -191,6 +123,8 @@ pub(crate) struct SolverBody {
     pub bounding_radius: f64,
     /// Whether it [carries too much](super::loads) for soft contacts.
     pub is_overloaded: bool,
+    /// Whether it is a dynamic link of a mechanism, which moves it.
+    pub is_link: bool,
     /// Whether an edge has pushed it: at any time in this tick, and in this substep.
     pub got_impulse: bool,
     pub is_pressed: bool,
@@ -215,6 +149,7 @@ impl SolverBody {
             drive: None,
             parent_velocity: default(),
             is_overloaded: false,
+            is_link: false,
             bounding_radius: 0.0,
             got_impulse: false,
             is_pressed: false,
@@ -249,7 +184,7 @@ impl SolverBody {
     }
 
     fn velocity(&self) -> SolverVelocity {
-        SolverVelocity::new(&self.rigid, self.body_type, self.parent_velocity)
+        SolverVelocity::new(&self.rigid, self.is_dynamic(), self.parent_velocity)
     }
 
     fn store_impulses(&mut self, velocity: &mut SolverVelocity) {
@@ -302,7 +237,12 @@ impl SolverBody {
         self.rigid.position += mean_velocity * h;
         let start_spin = velocity.angular;
         self.rotate((start_spin - self.parent_velocity.angular) * h, h);
+        self.arrive(velocity, pose, h);
+    }
 
+    /// Brings `velocity` and `pose` up to date, once its `rigid` has been moved on by `h`.
+    pub fn arrive(&mut self, velocity: &mut SolverVelocity, pose: &mut SubstepPose, h: f64) {
+        let start_spin = velocity.angular;
         *velocity = self.velocity();
         self.elapsed += h;
         let turned = (start_spin + velocity.angular) * (h / 2.0);

@@ -28,6 +28,12 @@ pub(crate) trait Constraints {
     /// Marks the bodies that it is pushing on, after the last iteration of a pass.
     fn mark_pressed(&mut self, _bodies: &mut SolverBodies) {}
 
+    /// Sees the velocities that the biased pass has left, and which bodies are pressed.
+    fn before_drift(&mut self, _bodies: &mut SolverBodies) {}
+
+    /// Moves any bodies that it moves itself on by `time`, which leaves `time_left` of the substep.
+    fn move_bodies(&mut self, _bodies: &mut SolverBodies, _time: f64, _time_left: f64) {}
+
     /// Follows the bodies to where they are now: before the first substep, and after each drift. With
     /// `can_split`, the next drift will stop at the first hit.
     fn update(&mut self, _bodies: &SolverBodies, _can_split: bool) {}
@@ -46,4 +52,7 @@ pub(crate) trait Constraints {
 
     /// Sees the bodies at the end of the substep, before the relax pass.
     fn after_drift(&mut self, _bodies: &mut SolverBodies) {}
+
+    /// Sees the bodies at the end of the tick.
+    fn finish(&mut self, _bodies: &SolverBodies) {}
 }

@@ -77,6 +77,7 @@ impl<'a> Drift<'a> {
             }
             time_left -= time;
             bodies.integrate_positions(time, time_left);
+            constraints.iter_mut().for_each(|kind| kind.move_bodies(bodies, time, time_left));
             self.update(bodies, constraints);
         }
         if has_impacts {

@@ -37,13 +37,15 @@ struct HingeConstraint {
 }
 
 impl HingeConstraints {
-    /// One for each dynamic body that has a hinge and can turn about it.
+    /// One for each dynamic body that has a hinge and can turn about it, unless it has joints too.
     pub fn new(bodies: &SolverBodies, h: f64) -> Self {
         let hinge = |(index, body): (usize, &SolverBody)| {
             let RotationFreedom::OneAxis { axis, inverse_moment, .. } = body.rigid.freedom else {
                 return None;
             };
-            let drive = body.drive.filter(|_| body.is_dynamic() && inverse_moment > 0.0)?;
+            let drive = body
+                .drive
+                .filter(|_| body.is_dynamic() && !body.is_link && inverse_moment > 0.0)?;
             Some(HingeConstraint {
                 body: index,
                 drive,

@@ -6,6 +6,8 @@
 //! | Is any other of a crowd | [`Crowd`], in `f32` lanes and over the compute pool |
 //! | Is any other | [`ContactConstraints`], in `f64` |
 
+#[cfg(feature = "joints")]
+use super::joints::JointConstraints;
 use super::{
     body::{SolverBodies, SolverBody},
     constraints::Constraints,
@@ -31,15 +33,22 @@ pub(crate) fn solve_island(
 ) -> Vec<PushedBody> {
     let (motion, loads) = (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.records));
     let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
-    let IslandLayout { bodies, mut pairs, .. } = layout;
+    let IslandLayout { bodies, mut pairs, mechanisms, .. } = layout;
     // Lanes take one iteration, and cannot stop at an impact.
     let is_crowd = params.max_iterations == 1
         && (params.impacts == Impacts::Off || !params.can_split)
         && bodies.iter().all(fits_in_f32);
     let mut tracked = take_tracked(&mut pairs, &motion, &loads, inputs);
-    let precise = PreciseBodies::new(&bodies, &tracked, &loads, is_crowd);
+    let precise = PreciseBodies::new(&bodies, &tracked, &mechanisms, &loads, is_crowd);
+    #[cfg(feature = "joints")]
+    let mut joints = (!mechanisms.is_empty())
+        .then(|| JointConstraints::new(layout.groups, &mechanisms, &precise.indices, &params));
+    #[cfg(feature = "joints")]
+    let mut joints = joints.as_mut().map(|joints| joints as &mut dyn Constraints);
+    #[cfg(not(feature = "joints"))]
+    let mut joints = None;
     if !is_crowd {
-        return solve_one_by_one(precise.bodies, pairs, tracked, &params, inputs);
+        return solve_one_by_one(precise.bodies, pairs, tracked, joints, &params, inputs);
     }
 
     let PreciseBodies { bodies: mut precise, indices } = precise;
@@ -47,7 +56,14 @@ pub(crate) fn solve_island(
         .iter_mut()
         .for_each(|it| it.bodies = it.bodies.map(|body| indices[body].unwrap_or(FIXED)));
     let mut pushed = solve_with_crowd(&bodies, &indices, pairs, &params, pool, &mut |crowd| {
-        solve_beside(crowd, &mut precise, core::mem::take(&mut tracked), &params, inputs);
+        solve_beside(
+            crowd,
+            &mut precise,
+            core::mem::take(&mut tracked),
+            joints.take(),
+            &params,
+            inputs,
+        );
     });
     pushed.extend(precise.pushed());
     pushed
@@ -61,8 +77,14 @@ struct PreciseBodies {
 }
 
 impl PreciseBodies {
-    /// In a crowd they are only those that lanes cannot step, or that are in `tracked` pairs. Otherwise they are all.
-    fn new(all: &[IslandBody], tracked: &[IslandPair], loads: &Loads, is_crowd: bool) -> Self {
+    /// In a crowd they are only those that lanes cannot step, or that are in `tracked` pairs or `mechanisms`. Otherwise they are all.
+    fn new(
+        all: &[IslandBody],
+        tracked: &[IslandPair],
+        mechanisms: &[Vec<usize>],
+        loads: &Loads,
+        is_crowd: bool,
+    ) -> Self {
         let is_special = |body: &IslandBody| {
             !body.is_dynamic
                 || body
@@ -71,13 +93,18 @@ impl PreciseBodies {
         };
         let mut is_precise = Vec::from_iter(all.iter().map(|body| !is_crowd || is_special(body)));
         tracked.iter().flat_map(|pair| pair.bodies).for_each(|body| is_precise[body] = true);
+        let mut is_link = vec![false; if mechanisms.is_empty() { 0 } else { all.len() }];
+        for &body in mechanisms.iter().flatten() {
+            (is_precise[body], is_link[body]) = (true, all[body].is_dynamic);
+        }
         let (mut states, mut indices) = (Vec::new(), vec![None; all.len()]);
         for (index, body) in all.iter().enumerate().filter(|&(index, _)| is_precise[index]) {
             indices[index] = Some(states.len());
             let is_overloaded = loads.overloaded.contains(&index);
-            states.push(
-                body.source.map_or_else(SolverBody::fixed, |it| SolverBody::new(it, is_overloaded)),
-            );
+            let mut state =
+                body.source.map_or_else(SolverBody::fixed, |it| SolverBody::new(it, is_overloaded));
+            state.is_link = is_link.get(index) == Some(&true);
+            states.push(state);
         }
         Self { bodies: SolverBodies::new(states), indices }
     }
@@ -87,6 +114,7 @@ fn solve_one_by_one(
     mut bodies: SolverBodies,
     mut pairs: Vec<IslandPair>,
     tracked: Vec<IslandPair>,
+    joints: Option<&mut dyn Constraints>,
     params: &StepParams,
     inputs: &SolverInputs,
 ) -> Vec<PushedBody> {
@@ -99,18 +127,19 @@ fn solve_one_by_one(
             bodies: *bodies,
         })
     }));
-    solve_beside(&mut contacts, &mut bodies, tracked, params, inputs);
+    solve_beside(&mut contacts, &mut bodies, tracked, joints, params, inputs);
     for (index, manifold) in pairs.iter_mut().flat_map(|it| &mut it.pair.manifolds).enumerate() {
         contacts.store(index, &mut manifold.record);
     }
     bodies.pushed().collect()
 }
 
-/// Runs the substeps with `contacts`, the `tracked` pairs and the hinges.
+/// Runs the substeps with `contacts`, the `tracked` pairs, the hinges and the `joints`.
 fn solve_beside(
     contacts: &mut dyn Constraints,
     bodies: &mut SolverBodies,
     tracked: Vec<IslandPair>,
+    joints: Option<&mut dyn Constraints>,
     params: &StepParams,
     inputs: &SolverInputs,
 ) {
@@ -119,8 +148,9 @@ fn solve_beside(
     let mut hinges = HingeConstraints::new(bodies, params.substep);
     let mut kinds: Vec<&mut dyn Constraints> = vec![contacts];
     kinds.extend(tracked.as_mut().map(|tracked| tracked as &mut dyn Constraints));
-    // Hinges come last, so that a limit is never passed.
+    // Hinges and joints come last, so that they hold exactly.
     kinds.push(&mut hinges);
+    kinds.extend(joints.map(|joints| joints as &mut dyn Constraints));
     run_substeps(bodies, &mut kinds, params);
     if let Some(tracked) = tracked {
         tracked.finish();

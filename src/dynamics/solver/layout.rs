@@ -2,6 +2,8 @@
 
 use bevy::{math::DVec3, platform::collections::HashMap};
 
+#[cfg(feature = "joints")]
+use crate::joints::group::JointGroup;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -62,8 +64,8 @@ impl<'a> IslandBody<'a> {
     /// `None` if it has not been prepared, which every body that moves and has an edge has.
     fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
         let proxy = inputs.world.body(id);
-        let index = inputs.bodies[id].prepared_index?;
-        let prepared = inputs.prepared_bodies.list[index].prepared.as_ref().ok()?;
+        let body = &inputs.bodies[id];
+        let (index, prepared) = body.prepared_index.zip(body.prepared(inputs.prepared_bodies))?;
         Some(Self {
             source: Some(BodySource { index, prepared, proxy }),
             is_dynamic: proxy.activity == Activity::Dynamic,
@@ -88,20 +90,29 @@ pub(crate) struct IslandPair<'a> {
     pub bodies: [usize; 2],
 }
 
+/// What an island that has contacts is made from.
+pub(crate) struct IslandEdges<'a> {
+    pub pairs: Vec<&'a mut ContactPair>,
+    #[cfg(feature = "joints")]
+    pub groups: Vec<&'a mut JointGroup>,
+    pub body_count: usize,
+}
+
 pub(crate) struct IslandLayout<'a> {
     pub bodies: Vec<IslandBody<'a>>,
     /// In the order of their keys.
     pub pairs: Vec<IslandPair<'a>>,
+    /// For each group of joints, the index of the body of each link.
+    pub mechanisms: Vec<Vec<usize>>,
+    #[cfg(feature = "joints")]
+    pub groups: Vec<&'a mut JointGroup>,
     pub dynamic_count: usize,
 }
 
 impl<'a> IslandLayout<'a> {
     /// Bodies are numbered as the pairs name them, so that no result depends on their ids.
-    pub fn new(
-        pairs: Vec<&'a mut ContactPair>,
-        body_count: usize,
-        inputs: &SolverInputs<'a>,
-    ) -> Self {
+    pub fn new(edges: IslandEdges<'a>, inputs: &SolverInputs<'a>) -> Self {
+        let (pairs, body_count) = (edges.pairs, edges.body_count);
         let mut ids = Vec::with_capacity(body_count);
         let mut indices = HashMap::<BodyId, usize>::with_capacity(body_count + 1);
         let mut index_of = |id: BodyId| {
@@ -117,10 +128,29 @@ impl<'a> IslandLayout<'a> {
             .into_iter()
             .map(|pair| IslandPair { bodies: pair.bodies.map(&mut index_of), pair })
             .collect();
+        #[cfg(not(feature = "joints"))]
+        let mechanisms = Vec::new();
+        #[cfg(feature = "joints")]
+        let mechanisms = Vec::from_iter(edges.groups.iter().map(|group| {
+            let id_of =
+                |index: Option<usize>| inputs.bodies.id(inputs.prepared_bodies.list[index?].entity);
+            group
+                .prepared_indices
+                .iter()
+                .map(|&index| id_of(index).map_or(FIXED, &mut index_of))
+                .collect()
+        }));
         let moving =
             ids.into_iter().map(|id| IslandBody::new(id, inputs).unwrap_or(IslandBody::FIXED));
         let bodies = Vec::from_iter([IslandBody::FIXED].into_iter().chain(moving));
-        Self { dynamic_count: bodies.iter().filter(|body| body.is_dynamic).count(), bodies, pairs }
+        Self {
+            dynamic_count: bodies.iter().filter(|body| body.is_dynamic).count(),
+            bodies,
+            pairs,
+            mechanisms,
+            #[cfg(feature = "joints")]
+            groups: edges.groups,
+        }
     }
 
     /// Every manifold, with the indices of its bodies.

@@ -4,7 +4,7 @@
 //! load is found by handing each body's weight down to those that it rests on. The last tick's impulses would give
 //! it too, but every impact would then slow a whole pile.
 
-use bevy::math::DVec3;
+use bevy::{math::DVec3, platform::collections::HashMap};
 
 use super::layout::IslandLayout;
 use crate::collision::record::{ManifoldRecord, records_of_pair};
@@ -72,6 +72,8 @@ fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec
 
     let mut loads =
         Vec::from_iter(bodies.iter().map(|body| body.acceleration.length() * body.mass));
+    let footings = Footings::new(layout, &supports);
+    footings.take_up_own_weights(&mut loads);
     // The number of bodies in the column that stands on each, itself included.
     let mut heights = vec![1.0_f64; bodies.len()];
     for (_, supports) in by_body {
@@ -79,7 +81,9 @@ fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec
             heights[lower as usize] = heights[lower as usize].max(heights[upper as usize] + 1.0);
         }
         let share = loads[supports[0].upper as usize] / supports.len() as f64;
-        supports.iter().for_each(|support| loads[support.lower as usize] += share);
+        supports
+            .iter()
+            .for_each(|support| footings.add_load(support.lower as usize, share, &mut loads));
     }
     let need = |index: usize| {
         let (body, sink) =
@@ -89,6 +93,58 @@ fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec
         (need.max(0.0), index)
     };
     (0..bodies.len()).map(need).collect()
+}
+
+/// For each link that rests on nothing, the links of its mechanism that do, with their shares. Those carry its load: the
+/// wheels carry the car.
+struct Footings {
+    /// The index in `feet` for each such link.
+    mechanisms: HashMap<usize, usize>,
+    feet: Vec<Vec<(usize, f64)>>,
+}
+
+impl Footings {
+    /// `supports` are in the order of their upper bodies.
+    fn new(layout: &IslandLayout, supports: &[Support]) -> Self {
+        let mut footings = Self { mechanisms: HashMap::new(), feet: Vec::new() };
+        let rests =
+            |&body: &usize| supports.binary_search_by_key(&(body as u32), |it| it.upper).is_ok();
+        for links in &layout.mechanisms {
+            let (feet, others): (Vec<_>, Vec<_>) = links
+                .iter()
+                .copied()
+                .filter(|&link| layout.bodies[link].mass > 0.0)
+                .partition(rests);
+            if !feet.is_empty() {
+                let mass: f64 = feet.iter().map(|&foot| layout.bodies[foot].mass).sum();
+                footings
+                    .mechanisms
+                    .extend(others.into_iter().map(|link| (link, footings.feet.len())));
+                footings.feet.push(
+                    feet.into_iter().map(|foot| (foot, layout.bodies[foot].mass / mass)).collect(),
+                );
+            }
+        }
+        footings
+    }
+
+    fn take_up_own_weights(&self, loads: &mut [f64]) {
+        let mut links = Vec::from_iter(self.mechanisms.keys().copied());
+        links.sort_unstable();
+        for link in links {
+            let weight = core::mem::take(&mut loads[link]);
+            self.add_load(link, weight, loads);
+        }
+    }
+
+    fn add_load(&self, body: usize, load: f64, loads: &mut [f64]) {
+        loads[body] += load;
+        for &(foot, share) in
+            self.mechanisms.get(&body).into_iter().flat_map(|&mechanism| &self.feet[mechanism])
+        {
+            loads[foot] += load * share;
+        }
+    }
 }
 
 fn supports(layout: &IslandLayout, records: &[ManifoldRecord], down: DVec3) -> Vec<Support> {

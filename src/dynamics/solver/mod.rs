@@ -13,6 +13,8 @@ pub(crate) mod hit_speed;
 pub(crate) mod impacts;
 pub(crate) mod island;
 pub(crate) mod jacobian;
+#[cfg(feature = "joints")]
+pub(crate) mod joints;
 pub(crate) mod layout;
 pub(crate) mod loads;
 pub(crate) mod outcome;

@@ -89,7 +89,9 @@ impl PairMotion {
         for pair in layout.pairs.iter().filter(|it| is_small || it.pair.is_fast) {
             motion.add_pair(pair, inputs);
         }
-        let is_delicate = size == IslandSize::Tiny || is_bouncy || is_small && is_lopsided(layout);
+        let is_delicate = size == IslandSize::Tiny
+            || is_bouncy
+            || is_small && (!layout.mechanisms.is_empty() || is_lopsided(layout));
         for (manifold, bodies) in layout.manifolds().take_while(|_| is_delicate) {
             let speed = approach_speed(manifold, bodies.map(|body| &layout.bodies[body]), dt);
             motion.add_speed(speed, manifold.size, dt);

@@ -29,7 +29,7 @@ const PRECISION_BUDGET: usize = 384;
 /// The most iterations of a pass, and the most substeps, that the budget can buy.
 const MAX_FOR_PRECISION: usize = 32;
 
-/// A few bodies may have dozens of contacts, as two rings do. With fewer iterations they would never quite rest.
+/// A few bodies may have dozens of contacts, as two rings do, or pass loads through joints. With fewer iterations they would never quite rest.
 const MIN_TINY_ITERATIONS: usize = 4;
 
 /// The tolerance with no gravity, as a share of the fastest pair's speed.
@@ -79,11 +79,15 @@ pub(crate) fn choose_step_params(
     StepParams {
         substeps,
         substep,
-        max_iterations: affordable.max(if motion.size == IslandSize::Tiny {
-            MIN_TINY_ITERATIONS
-        } else {
-            1
-        }),
+        max_iterations: affordable.max(
+            if motion.size == IslandSize::Tiny
+                || motion.size == IslandSize::Small && !layout.mechanisms.is_empty()
+            {
+                MIN_TINY_ITERATIONS
+            } else {
+                1
+            },
+        ),
         tolerance: (RESTING_TOLERANCE * fall).max(MOVING_TOLERANCE * motion.speed),
         impacts,
         can_split: can_split && impacts != Impacts::Off,

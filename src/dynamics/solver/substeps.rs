@@ -31,11 +31,13 @@ pub(crate) fn run_substeps(
         constraints.iter_mut().for_each(|kind| kind.warm_start(bodies));
         iterate(bodies, constraints, Pass::Biased, params);
 
+        constraints.iter_mut().for_each(|kind| kind.before_drift(bodies));
         drift.advance(bodies, constraints);
         constraints.iter_mut().for_each(|kind| kind.after_drift(bodies));
         iterate(bodies, constraints, Pass::Relax, params);
         bodies.store_impulses();
     }
+    constraints.iter_mut().for_each(|kind| kind.finish(bodies));
 }
 
 /// Repeats `pass` until it changes nothing, or has had all its iterations.

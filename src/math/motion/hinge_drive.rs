@@ -37,6 +37,36 @@ pub(crate) struct HingeDrive {
 }
 
 impl HingeDrive {
+    /// With no limits, and nothing acting.
+    #[cfg(feature = "joints")]
+    pub const FREE: Self = Self {
+        limits: [f64::NEG_INFINITY, f64::INFINITY],
+        bounce: 0.0,
+        frequency: 0.0,
+        damping_ratio: 0.0,
+        rest: 0.0,
+        target: None,
+        speed: 0.0,
+        motor_torque: 0.0,
+        friction_torque: 0.0,
+    };
+
+    /// Those that can set a resting body moving, for a fingerprint.
+    #[cfg(any(feature = "contacts", feature = "joints"))]
+    pub fn values(&self) -> [f64; 8] {
+        let ([low, high], target) = (self.limits, self.target.unwrap_or(f64::MAX));
+        [
+            low,
+            high,
+            self.frequency,
+            self.rest,
+            target,
+            self.speed,
+            self.motor_torque,
+            self.friction_torque,
+        ]
+    }
+
     /// Advances `rigid`, which must turn about one axis.
     pub fn advance(&self, rigid: &mut RigidState, forces: &ExternalForces, dt: f64) {
         let RotationFreedom::OneAxis { axis, inverse_moment, .. } = rigid.freedom else { return };

@@ -5,3 +5,5 @@ pub(crate) mod impact;
 pub(crate) mod rigid;
 pub(crate) mod steering;
 pub(crate) mod translation;
+#[cfg(any(feature = "contacts", feature = "joints"))]
+pub(crate) mod velocity;

@@ -109,7 +109,7 @@ impl RigidState {
     }
 
     /// As [`drift`](Self::drift), but a small free turn takes the `f32` map, at a fifth of the cost.
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "joints"))]
     pub fn drift_quickly(&mut self, momentum_dt: DVec3) {
         use crate::math::{
             geometry::pose::unit,

@@ -5,7 +5,10 @@ use bevy_egui::egui::{self, DragValue, Ui};
 
 use crate::{body::labels::EntityLabel, prelude::*, view::widgets::number};
 
-/// More parts than this are not listed.
+#[cfg(feature = "joints")]
+use crate::{joints::read::JointComponents, view::widgets::readouts};
+
+/// More parts or joints than this are not listed.
 const MAX_PARTS: usize = 64;
 
 pub(super) fn edit_inputs(ui: &mut Ui, world: &mut World, body: Entity) {
@@ -18,6 +21,65 @@ pub(super) fn edit_inputs(ui: &mut Ui, world: &mut World, body: Entity) {
         let title = format!("Part {}", EntityLabel(part, world.get(part)));
         ui.collapsing(title, |ui| edit_entity(ui, world.entity_mut(part), false));
     }
+    #[cfg(feature = "joints")]
+    edit_joints(ui, world, body);
+}
+
+/// The joints that name `body` or a part of it, and the gears on those.
+#[cfg(feature = "joints")]
+fn edit_joints(ui: &mut Ui, world: &mut World, body: Entity) {
+    let mut all = world.query::<JointComponents>();
+    let all = Vec::from_iter(all.iter(world).map(|joint| (joint.entity, joint.ends())));
+    let is_own = |end: Entity| {
+        end == body || world.get::<PartOf>(end).is_some_and(|part| part.body() == body)
+    };
+    let naming = |is_named: &dyn Fn(Entity) -> bool| {
+        Vec::from_iter(
+            all.iter()
+                .filter(|(_, ends)| ends.iter().flatten().any(|&end| is_named(end)))
+                .map(|&(joint, _)| joint),
+        )
+    };
+    let mut joints = naming(&is_own);
+    joints.extend(naming(&|end| joints.contains(&end)));
+    joints.sort_unstable_by_key(|joint| joint.index_u32());
+    for joint in joints.into_iter().take(MAX_PARTS) {
+        ui.collapsing(format!("Joint {}", EntityLabel(joint, world.get(joint))), |ui| {
+            edit_joint(ui, world.entity_mut(joint))
+        });
+    }
+}
+
+#[cfg(feature = "joints")]
+fn edit_joint(ui: &mut Ui, mut entity: EntityWorldMut) {
+    if let Some(fault) = entity.get::<Fault>() {
+        ui.colored_label(ui.visuals().error_fg_color, format!("Holds nothing: {fault}"));
+    }
+    if let Some(JointForces { force, torque }) = entity.get::<JointForces>() {
+        readouts(
+            ui,
+            &entity.id().to_string(),
+            &[("Force, N", force.as_ref()), ("Torque, N·m", torque.as_ref())],
+        );
+    }
+    let mut is_broken = entity.contains::<Broken>();
+    if ui.checkbox(&mut is_broken, "Broken").changed() {
+        if is_broken {
+            entity.insert(Broken);
+        } else {
+            entity.remove::<Broken>();
+        }
+    }
+    let mut editor = Editor { ui, entity, missing: Vec::new() };
+    editor
+        .required::<HingeAngle>()
+        .required::<HingeRate>()
+        .required::<FixedJoint>()
+        .required::<SphericalJoint>()
+        .required::<RevoluteJoint>()
+        .required::<PrismaticJoint>()
+        .required::<DistanceJoint>()
+        .required::<GearJoint>();
 }
 
 /// Gathers the components that an entity lacks, for the menu that adds one.
@@ -112,7 +174,9 @@ fn edit(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
         return edited;
     }
     let mut edited = switch::<Spring>(ui, value, default()) | switch::<Motor>(ui, value, default());
-    edited |= switch(ui, value, (-1.0_f32, 1.0_f32)) | switch(ui, value, 0.0_f32);
+    edited |= switch(ui, value, (-1.0_f32, 1.0_f32))
+        | switch(ui, value, 0.0_f32)
+        | switch(ui, value, Vec3::ZERO);
     let mut field = |ui: &mut Ui, name: Option<String>, field: Option<&mut dyn PartialReflect>| {
         let Some(field) = field else { return };
         edited |= match name {
@@ -152,6 +216,9 @@ fn edit(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
 fn edit_leaf(ui: &mut Ui, value: &mut dyn PartialReflect) -> Option<bool> {
     if let Some(flag) = value.try_downcast_mut::<bool>() {
         return Some(ui.checkbox(flag, "").changed());
+    } else if let Some(entity) = value.try_downcast_ref::<Entity>() {
+        ui.label(entity.to_string());
+        return Some(false);
     } else if let Some(float) = value.try_downcast_mut::<f32>() {
         return Some(drag(ui, core::slice::from_mut(float)));
     } else if let Some(vector) = value.try_downcast_mut::<Vec2>() {

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Adds a window that lists every body. Pick one there or by clicking on it, to read its state and
-/// any [`Fault`], plot it, and edit its inputs and its parts as it moves. It also shows how long each
+/// any [`Fault`], plot it, and edit its inputs, its parts and its joints as it moves. It also shows how long each
 /// stage of a tick takes.
 ///
 /// It adds `EguiPlugin` if that is missing, so add your own first if you have one.

@@ -21,6 +21,7 @@ use crate::{
         step_params::{Impacts, StepParams},
         warm_start::{OldForces, finite_or_zero},
     },
+    math::complementarity::PUSH_ONLY,
 };
 
 /// A rocking point that has sunk in leaves fast enough to come out this many times in a substep, since a drift
@@ -149,7 +150,9 @@ impl ContactConstraint {
                 hit_speed,
                 first_hit_speed: hit_speed.max(sinking),
                 recovery_speed: RECOVERIES_PER_SUBSTEP * sunk / h,
+                limits: PUSH_ONLY,
                 impulse: DVec3::ZERO,
+                normal_impulse: 0.0,
             }
         })
     }

@@ -16,7 +16,8 @@ use bevy::math::DVec3;
 use super::constraint::{ConstraintPoint, ContactConstraint};
 use crate::{
     collision::tolerances::{ARRIVED, LINEAR_SLOP},
-    dynamics::solver::{body::SolverVelocity, constraints::Pass, softness::Softness},
+    dynamics::solver::{constraints::Pass, softness::Softness},
+    math::motion::velocity::SolverVelocity,
 };
 
 impl ConstraintPoint {

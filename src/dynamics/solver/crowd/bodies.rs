@@ -6,11 +6,13 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::lanes::Motion;
 use crate::{
+    body::state::BodyType,
     dynamics::solver::{
-        body::{SolverBodies, SolverVelocity},
+        body::SolverBodies,
         layout::{BodySource, IslandBody},
         outcome::PushedBody,
     },
+    math::motion::velocity::SolverVelocity,
     math::{geometry::tensor::trace, motion::rigid::RigidState, simd::decay::Decay},
 };
 
@@ -71,8 +73,11 @@ impl BodyStart {
     /// For substeps of `h`.
     pub fn new(BodySource { prepared, proxy, .. }: BodySource, h: f64) -> Self {
         let (state, forces) = (&prepared.state, &prepared.forces);
-        let velocity =
-            SolverVelocity::new(&state.rigid, state.body_type, proxy.trajectory.parent_velocity);
+        let velocity = SolverVelocity::new(
+            &state.rigid,
+            state.body_type == BodyType::Dynamic,
+            proxy.trajectory.parent_velocity,
+        );
         let tensor = velocity.inverse_tensor.as_mat3();
         let usual =
             velocity.usual_inverse_mass(|| proxy.colliders.bounding_radius(state.local_pivot));

@@ -12,7 +12,7 @@ use bevy::math::DVec3;
 use super::point::ImpactPoint;
 use crate::{
     dynamics::solver::{body::SolverBodies, jacobian::response_matrix},
-    math::complementarity::{PUSH_ONLY, solve_complementarity},
+    math::complementarity::solve_complementarity,
 };
 
 /// The most rows that are solved exactly. The cost grows as their cube.
@@ -127,7 +127,7 @@ struct Outcome {
 
 impl Outcome {
     fn total_impulse(&self) -> f64 {
-        self.impulses.iter().map(|impulse| impulse.along).sum()
+        self.impulses.iter().map(|impulse| impulse.along.abs()).sum()
     }
 
     fn twice_energy_gain(&self, start: &Self) -> f64 {
@@ -201,7 +201,13 @@ impl Group<'_> {
         let matrix = response_matrix(&normals, self.bodies);
         let shortfalls = self.rows.iter().map(|row| self.shortfall(row)).collect();
         let mut impulses = Vec::from_iter(self.rows.iter().map(|row| row.impulse.along));
-        solve_complementarity(&matrix, shortfalls, &mut impulses, |_| PUSH_ONLY, tolerance);
+        solve_complementarity(
+            &matrix,
+            shortfalls,
+            &mut impulses,
+            |row| self.points[self.rows[row].point].limits,
+            tolerance,
+        );
         for (index, along) in impulses.into_iter().enumerate() {
             self.set_impulse(index, ContactVector { along, ..self.rows[index].impulse });
         }
@@ -212,7 +218,9 @@ impl Group<'_> {
         let mut largest = 0.0_f64;
         for index in 0..self.rows.len() {
             let Row { point, normal_mass, tangent_mass, impulse: old, .. } = self.rows[index];
-            let along = (old.along + normal_mass * self.shortfall(&self.rows[index])).max(0.0);
+            let [least, most] = self.points[point].limits;
+            let along =
+                (old.along + normal_mass * self.shortfall(&self.rows[index])).max(least).min(most);
             self.set_impulse(index, ContactVector { along, ..old });
             largest = largest.max((along - old.along).abs() / normal_mass);
             if tangent_mass > 0.0 {

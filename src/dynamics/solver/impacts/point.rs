@@ -9,6 +9,7 @@ use crate::{
         jacobian::{Jacobian, slip_response},
         layout::FIXED,
     },
+    math::complementarity::PUSH_ONLY,
 };
 
 /// Each pair of values is for the first body and the second.
@@ -31,18 +32,30 @@ pub(crate) struct ImpactPoint {
     pub first_hit_speed: f64,
     /// The speed at which it should leave for its depth alone. It never gets more than it came with.
     pub recovery_speed: f64,
+    /// The least and the greatest impulse along the normal. Only a joint can pull.
+    pub limits: [f64; 2],
     /// On the second body, from all the impacts so far.
     pub impulse: DVec3,
+    /// The same along the normal, or about the axis of a stop.
+    pub normal_impulse: f64,
 }
 
 impl ImpactPoint {
     /// Keeps `body` from turning against `axis`.
     pub fn stop(body: usize, axis: DVec3) -> Self {
+        Self::support(
+            Jacobian { bodies: [FIXED, body], linear: DVec3::ZERO, angular: [DVec3::ZERO, axis] },
+            PUSH_ONLY,
+        )
+    }
+
+    /// A `row` that starts no impact, but holds in any, with an impulse within `limits`.
+    pub fn support(row: Jacobian, limits: [f64; 2]) -> Self {
         Self {
-            bodies: [FIXED, body],
-            normal: DVec3::ZERO,
+            bodies: row.bodies,
+            normal: row.linear,
             anchors: [DVec3::ZERO; 2],
-            moments: [DVec3::ZERO, axis],
+            moments: row.angular,
             separation: 0.0,
             size: 0.0,
             friction: 0.0,
@@ -50,7 +63,9 @@ impl ImpactPoint {
             hit_speed: f64::INFINITY,
             first_hit_speed: f64::INFINITY,
             recovery_speed: 0.0,
+            limits,
             impulse: DVec3::ZERO,
+            normal_impulse: 0.0,
         }
     }
 

@@ -101,7 +101,8 @@ fn sort_into_groups(rows: &mut [Row], points: &[ImpactPoint], bodies: &SolverBod
 }
 
 fn keep_impulse(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
-    if row.impulse.along > 0.0 {
+    if row.impulse.along != 0.0 {
+        point.normal_impulse += row.impulse.along;
         point.impulse += point.normal * row.impulse.along + row.impulse.across;
         for body in point.bodies {
             bodies.states[body].got_impulse = true;

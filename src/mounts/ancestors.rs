@@ -4,14 +4,8 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use crate::{body::inherited::Inherited, mounts::read::BodyReader};
-
-/// A rigid motion of space, as the velocity of one point and an angular velocity.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct ParentVelocity {
-    pub linear: DVec3,
-    pub angular: DVec3,
-}
+use super::read::BodyReader;
+use crate::{body::inherited::Inherited, math::motion::velocity::ParentVelocity};
 
 impl Inherited<ParentVelocity> {
     /// The motion of all the bodies above `entity` together, at the world `point`.
@@ -22,11 +16,18 @@ impl Inherited<ParentVelocity> {
         reader: &mut BodyReader,
     ) -> ParentVelocity {
         let parents = reader.parents;
+        if !parents.contains(entity)
+            || reader.bodies.get(entity).is_ok_and(|body| !body.is_carried())
+        {
+            return default();
+        }
         let sum = self.above(entity, &parents, default(), |above, ancestor| {
-            Ok(reader.read(ancestor).map_or(above, |state| ParentVelocity {
+            let Ok(state) = reader.read(ancestor) else { return Ok(above) };
+            let above = if state.is_carried { above } else { default() };
+            Ok(ParentVelocity {
                 linear: above.linear + state.rigid.velocity_at(DVec3::ZERO),
                 angular: above.angular + state.rigid.angular_velocity(),
-            }))
+            })
         });
         let ParentVelocity { linear, angular } = sum.unwrap_or_default();
         ParentVelocity { linear: linear + angular.cross(point), angular }

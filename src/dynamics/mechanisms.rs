@@ -1,0 +1,78 @@
+//! What collision and sleep need to know of bodies that joints connect.
+
+use bevy::{math::DVec3, prelude::*};
+
+use super::bodies::Bodies;
+use crate::{
+    collision::{
+        body_proxy::Activity,
+        trajectory::{MAX_TURN, Trajectory},
+        world::CollisionWorld,
+    },
+    forces::prepared_bodies::PreparedBodies,
+    joints::{graph::JointGraph, solver::mechanism::Mechanism},
+};
+
+/// A mechanism that nothing presses on counts as moving this many times as fast as it does, since it may be drifting.
+const UNPRESSED: f64 = 1e3;
+
+/// A motor is running while it keeps this share of its speed.
+const RUNNING: f64 = 0.01;
+
+/// Places each link as its joints have set it at the start of the tick, with room for wherever they take it.
+pub(crate) fn place_links(
+    joints: Res<JointGraph>,
+    bodies: Res<Bodies>,
+    mut world: ResMut<CollisionWorld>,
+    mut prepared_bodies: ResMut<PreparedBodies>,
+) {
+    for group in joints.groups.iter().filter(|group| group.is_loaded) {
+        let dt = group.mechanism.tick;
+        for (link, &entity) in group.bodies.iter().enumerate() {
+            let (Some(id), Some(index)) = (bodies.id(entity), group.prepared_indices[link]) else {
+                continue;
+            };
+            let (proxy, Ok(prepared)) = (world.body(id), &mut prepared_bodies.list[index].prepared)
+            else {
+                continue;
+            };
+            if proxy.activity != Activity::Dynamic || proxy.proxies.is_empty() {
+                continue;
+            }
+            let (start, end) = (&group.start.links[link], &group.mechanism.links[link]);
+            prepared.state.rigid = start.rigid;
+            let mut trajectory = Trajectory::new(prepared, proxy.trajectory.parent_velocity, dt);
+            trajectory.uncertainty =
+                trajectory.deflection(end.pose().position - trajectory.pivot, dt);
+            trajectory.turn =
+                trajectory.turn.max((end.velocity.angular.length() * dt).min(MAX_TURN));
+            if trajectory.is_in_range(dt) {
+                let is_mounted = proxy.is_mounted;
+                world.place(id, Activity::Dynamic, is_mounted, Some(trajectory), dt);
+            }
+        }
+    }
+}
+
+/// How fast `mechanism` is moving, for sleep, in its sizes a second. One with a running motor never sleeps, however slow.
+pub(crate) fn pace_of(mechanism: &Mechanism, has_contacts: bool) -> f64 {
+    let is_running = mechanism.blocks.iter().any(|block| {
+        block.drive.filter(|drive| drive.settings.motor_torque > 0.0).is_some_and(|drive| {
+            let aim = drive.motor_speeds(&mechanism.readings[block.gauge], mechanism.tick).length();
+            let is_at_top_speed = aim > 0.0 && aim >= drive.settings.speed.abs() * (1.0 - RUNNING);
+            is_at_top_speed && block.history.speeds.length() > RUNNING * aim
+        })
+    });
+    if is_running {
+        return f64::INFINITY;
+    }
+    let links = mechanism.links.iter().filter(|link| link.can_be_pushed());
+    let is_pressed = has_contacts
+        || links.clone().any(|link| {
+            link.rigid.acceleration_and_torque(&link.forces) != (DVec3::ZERO, DVec3::ZERO)
+        });
+    let paces = links.map(|link| {
+        link.velocity.linear.length() / mechanism.size + link.velocity.angular.length()
+    });
+    paces.fold(0.0, f64::max) * if is_pressed { 1.0 } else { UNPRESSED }
+}

@@ -1,0 +1,305 @@
+//! The mechanisms of an island, among its other constraints.
+//!
+//! Each is solved exactly in every iteration, and moves its own links in every drift. One that no contact presses on takes
+//! its substep just as it would with nothing near.
+
+use bevy::math::DVec3;
+
+use super::{
+    body::SolverBodies,
+    constraints::{Constraints, Pass},
+    impacts::point::ImpactPoint,
+    jacobian::Jacobian,
+    layout::FIXED,
+    step_params::StepParams,
+};
+use crate::{
+    joints::{
+        group::JointGroup,
+        solver::{
+            drift::Forcing,
+            drive::{Stage, Timing},
+            gauge::Push,
+            link::Link,
+        },
+    },
+    math::{motion::velocity::SolverVelocity, parallel::par_map_if},
+};
+
+/// A mechanism with more rows than this takes no part in impacts, which could not solve them all at once. A link that is hit
+/// gives way as if it were free, and the joints then share that out with no bounce.
+const MAX_IMPACT_ROWS: usize = 56;
+
+/// Enough mechanisms to be worth a thread.
+const MECHANISMS_PER_JOB: usize = 8;
+
+pub(crate) struct JointConstraints<'a> {
+    members: Vec<Member<'a>>,
+    h: f64,
+}
+
+struct Member<'a> {
+    group: &'a mut JointGroup,
+    /// For each link, the index of its body.
+    bodies: Vec<usize>,
+    /// For each dynamic link, what takes back all of this substep's external forces but a plain acceleration.
+    undo_forces: Vec<(DVec3, DVec3)>,
+    is_pressed: bool,
+    /// Whether an impact has changed the velocities since the last drift.
+    was_hit: bool,
+}
+
+impl<'a> JointConstraints<'a> {
+    /// `mechanisms` has the island's index of each link of each of `groups`, and `indices` the solver's for each of those.
+    pub fn new(
+        groups: Vec<&'a mut JointGroup>,
+        mechanisms: &[Vec<usize>],
+        indices: &[Option<usize>],
+        params: &StepParams,
+    ) -> Self {
+        let member = |(group, links): (&'a mut JointGroup, &Vec<usize>)| {
+            group.mechanism.restore(&group.start);
+            group.mechanism.linearize();
+            group.drifter.begin_tick(&group.mechanism, params.substep);
+            let bodies = links.iter().map(|&body| indices[body].unwrap_or(FIXED)).collect();
+            Member { group, bodies, undo_forces: Vec::new(), is_pressed: false, was_hit: false }
+        };
+        Self {
+            members: groups.into_iter().zip(mechanisms).map(member).collect(),
+            h: params.substep,
+        }
+    }
+
+    /// Does `work` on each member, with its links at the velocities of `bodies`.
+    fn for_each(&mut self, bodies: &SolverBodies, work: impl Fn(&mut Member) + Sync) {
+        let is_shared = self.members.len() > 2 * MECHANISMS_PER_JOB;
+        par_map_if(is_shared, self.members.chunks_mut(MECHANISMS_PER_JOB), |members| {
+            for member in members {
+                for (link, body) in member.dynamic_links(bodies) {
+                    let link = &mut member.group.mechanism.links[link];
+                    (link.rigid.velocity, link.rigid.spin) =
+                        (bodies.states[body].rigid.velocity, bodies.states[body].rigid.spin);
+                    link.velocity = bodies.velocities[body];
+                }
+                work(member);
+            }
+        });
+    }
+
+    /// Hands the links' velocities back. Returns the square of the largest change of speed.
+    fn give_velocities(&self, bodies: &mut SolverBodies) -> f64 {
+        let mut change = 0.0_f64;
+        for member in &self.members {
+            let mechanism = &member.group.mechanism;
+            for (link, &body) in mechanism
+                .links
+                .iter()
+                .zip(&member.bodies)
+                .filter(|(_, body)| bodies.states[**body].is_link)
+            {
+                let SolverVelocity { linear, angular, .. } =
+                    core::mem::replace(&mut bodies.velocities[body], link.velocity);
+                let turning = (link.velocity.angular - angular) * mechanism.size;
+                change = change
+                    .max(link.velocity.linear.distance_squared(linear) + turning.length_squared());
+            }
+        }
+        change
+    }
+}
+
+impl Member<'_> {
+    /// The index of each link that is one of the island's dynamic bodies, and that of the body.
+    fn dynamic_links(&self, bodies: &SolverBodies) -> Vec<(usize, usize)> {
+        self.bodies
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, body)| bodies.states[body].is_link)
+            .collect()
+    }
+
+    /// The gauge and the row of each that holds in an impact, and the limits of its impulse.
+    fn impact_rows(&self) -> Vec<(usize, usize, [f64; 2])> {
+        let (mechanism, mut rows) = (&self.group.mechanism, Vec::new());
+        for (index, block) in mechanism
+            .blocks
+            .iter()
+            .enumerate()
+            .take(MAX_IMPACT_ROWS + 1)
+            .filter(|(_, block)| !block.is_gear)
+        {
+            let ([low, high], responses, most) =
+                (block.is_at_limits(), mechanism.system.responses(index), block.max_kick());
+            for row in (0..3).filter(|&row| (low | high).test(row) && responses[row] > 0.0) {
+                let limits = [
+                    if high.test(row) { -most } else { 0.0 },
+                    if low.test(row) { most } else { 0.0 },
+                ];
+                rows.push((block.gauge, row, limits));
+            }
+        }
+        if rows.len() > MAX_IMPACT_ROWS || mechanism.blocks.len() > MAX_IMPACT_ROWS {
+            Vec::new()
+        } else {
+            rows
+        }
+    }
+
+    /// Moves the mechanism on by `time`, which leaves `time_left` of a substep of `h`.
+    fn advance(&mut self, bodies: &SolverBodies, [time, time_left, h]: [f64; 3]) {
+        let JointGroup { mechanism, drifter, .. } = &mut *self.group;
+        if self.is_pressed {
+            drifter.advance(mechanism, time, Forcing::Pressed(h));
+            return;
+        }
+        // The island's velocities are those at the end of the substep.
+        let accelerate = |links: &mut [Link], time: f64| {
+            for (link, &body) in
+                links.iter_mut().zip(&self.bodies).filter(|(_, body)| bodies.states[**body].is_link)
+            {
+                link.velocity.linear += bodies.states[body].acceleration * time;
+            }
+        };
+        accelerate(&mut mechanism.links, -(time + time_left));
+        if core::mem::take(&mut self.was_hit) {
+            mechanism.end_kick();
+            mechanism.absorb_impulses(&[]);
+        }
+        drifter.advance(mechanism, time, Forcing::InFlight);
+        accelerate(&mut mechanism.links, time_left);
+    }
+}
+
+impl Constraints for JointConstraints<'_> {
+    fn begin_substep(&mut self, bodies: &SolverBodies) {
+        for member in &mut self.members {
+            member.group.mechanism.end_kick();
+            member.undo_forces.clear();
+            member.undo_forces.extend(
+                member.bodies.iter().map(|&body| (bodies.velocities[body].linear, DVec3::ZERO)),
+            );
+        }
+    }
+
+    fn after_forces(&mut self, bodies: &SolverBodies) {
+        for member in &mut self.members {
+            for ((linear, angular), &body) in member.undo_forces.iter_mut().zip(&member.bodies) {
+                *linear +=
+                    bodies.states[body].acceleration * self.h - bodies.velocities[body].linear;
+                *angular = -bodies.velocities[body].angular_impulse;
+            }
+        }
+    }
+
+    fn warm_start(&mut self, bodies: &mut SolverBodies) {
+        let h = self.h;
+        self.for_each(bodies, |member| {
+            let mechanism = &mut member.group.mechanism;
+            match mechanism.system.is_direct() {
+                true => {
+                    mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
+                }
+                false => mechanism.warm_start(h),
+            }
+        });
+        self.give_velocities(bodies);
+    }
+
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+        let h = self.h;
+        self.for_each(bodies, |member| {
+            member.group.mechanism.solve_velocities(match pass {
+                Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
+                Pass::Relax => member.group.drifter.last_kick,
+            });
+        });
+        self.give_velocities(bodies)
+    }
+
+    /// A mechanism is pressed or in flight as a whole. In flight it applies the forces and its joints itself.
+    fn before_drift(&mut self, bodies: &mut SolverBodies) {
+        for member in &mut self.members {
+            let links = member.dynamic_links(bodies);
+            member.is_pressed = !member.group.mechanism.system.is_direct()
+                || links.iter().any(|&(_, body)| bodies.states[body].is_pressed);
+            for (_, body) in links {
+                (bodies.states[body].is_pressed, bodies.states[body].got_impulse) =
+                    (member.is_pressed, true);
+            }
+        }
+        if self.members.iter().all(|member| member.is_pressed) {
+            return;
+        }
+        self.for_each(bodies, |member| {
+            if member.is_pressed {
+                return;
+            }
+            let mechanism = &mut member.group.mechanism;
+            mechanism.set_impulses(|_, _| DVec3::ZERO);
+            for (link, &(linear, angular)) in mechanism
+                .links
+                .iter_mut()
+                .zip(&member.undo_forces)
+                .filter(|(link, _)| link.can_be_pushed())
+            {
+                link.velocity.linear += linear;
+                link.velocity.apply_angular_impulse(angular);
+            }
+        });
+        self.give_velocities(bodies);
+    }
+
+    fn move_bodies(&mut self, bodies: &mut SolverBodies, time: f64, time_left: f64) {
+        let (times, shared) = ([time, time_left, self.h], &*bodies);
+        self.for_each(shared, |member| {
+            member.advance(shared, times);
+            member.group.mechanism.links.iter_mut().for_each(Link::store_impulses);
+        });
+        for member in &self.members {
+            for (link, body) in member.dynamic_links(bodies) {
+                bodies.states[body].rigid = member.group.mechanism.links[link].rigid;
+                bodies.states[body].arrive(
+                    &mut bodies.velocities[body],
+                    &mut bodies.poses[body],
+                    time,
+                );
+            }
+        }
+    }
+
+    fn impact_points(&self, _: &SolverBodies, points: &mut Vec<ImpactPoint>) {
+        for member in &self.members {
+            let mechanism = &member.group.mechanism;
+            points.extend(member.impact_rows().into_iter().map(|(index, row, limits)| {
+                let gauge = &mechanism.gauges[index];
+                let [first, Push { linear, angular }] =
+                    gauge.pushes(&mechanism.readings[index].jacobian, DVec3::AXES[row]);
+                let bodies = gauge.links.map(|link| member.bodies[link]);
+                ImpactPoint::support(
+                    Jacobian { bodies, linear, angular: [-first.angular, angular] },
+                    limits,
+                )
+            }));
+        }
+    }
+
+    fn after_impacts(&mut self, _: &SolverBodies, points: &[ImpactPoint], _: bool) {
+        let mut points = points.iter();
+        for member in &mut self.members {
+            let rows = member.impact_rows();
+            let mechanism = &mut member.group.mechanism;
+            for ((gauge, row, _), point) in rows.into_iter().zip(&mut points) {
+                let axis = mechanism.readings[gauge].jacobian.axes.col(row);
+                mechanism.blocks[mechanism.gauges[gauge].block].total_impulse +=
+                    axis * point.normal_impulse;
+            }
+            mechanism.break_overloaded_joints();
+            member.was_hit = true;
+        }
+    }
+
+    fn finish(&mut self, bodies: &SolverBodies) {
+        self.for_each(bodies, |_| {});
+    }
+}

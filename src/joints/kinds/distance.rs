@@ -1,0 +1,129 @@
+//! A rod, a rope or a spring.
+
+use bevy::prelude::*;
+
+use super::builders::{attachment_methods, drive_methods, limit_methods};
+use crate::{
+    body::{Fault, Input, fault::non_negative},
+    joints::{
+        outputs::JointForces,
+        spec::{Attachment, JointKind, JointSpec},
+        state::JointState,
+    },
+    mounts::{Hinge, Motor, Spring},
+};
+
+/// Acts on the distance between a point of each of two bodies. It has no mass, and nothing collides with it.
+///
+/// With no limits, spring, motor or friction it is a rod. In its [`Spring`] and its [`Motor`], metres and newtons take the place
+/// of radians and N·m. [`JointState::position`] is the distance.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// # let [crane, load] = [(); 2].map(|()| world.spawn_empty().id());
+/// let rod = DistanceJoint::new(crane, load);
+/// let rope = DistanceJoint::rope(crane, load, 4.0).with_strength(2e4);
+/// let spring = DistanceJoint::new(crane, load).with_length(1.0).with_spring(Spring::new(2.0, 0.1));
+/// # world.spawn(rope);
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[require(JointState, JointForces)]
+#[non_exhaustive]
+pub struct DistanceJoint {
+    /// A body, a part of one, or anything [`Static`](crate::Static).
+    #[entities]
+    pub first: Entity,
+    /// The same.
+    #[entities]
+    pub second: Entity,
+    /// A local point of `first`, in metres, to which its scale applies. The origin by default.
+    pub anchor: Vec3,
+    /// A local point of `second`. By default it is the origin.
+    pub second_anchor: Option<Vec3>,
+    /// That of the rod, or of the spring at rest, in metres. By default it is the distance when the joint is first stepped.
+    pub length: Option<f32>,
+    /// The least and the greatest distance, in metres. A rope's least is zero. None by default.
+    pub limits: Option<(f32, f32)>,
+    /// The force of dry friction, in N. It also holds the joint still against that much. 0 by default.
+    pub friction: f32,
+    /// It pulls toward `length` plus its `rest_angle`. None by default.
+    pub spring: Option<Spring>,
+    /// The mass that the spring's frequency is meant for, in kg. By default it is that of what the joint moves when nothing
+    /// touches it. So give it for a wheel, which the ground holds still while the spring carries its share of the car.
+    pub sprung_mass: Option<f32>,
+    /// A ram, whose target is a distance. For a winch, change the limits of a rope instead. None by default.
+    pub motor: Option<Motor>,
+    /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    pub strength: f32,
+    /// Whether the two bodies collide with each other. False by default.
+    pub collides: bool,
+}
+
+impl DistanceJoint {
+    /// A rod between the two origins, as long as they are apart.
+    #[must_use]
+    pub const fn new(first: Entity, second: Entity) -> Self {
+        Self {
+            first,
+            second,
+            anchor: Vec3::ZERO,
+            second_anchor: None,
+            length: None,
+            sprung_mass: None,
+            limits: None,
+            friction: 0.0,
+            spring: None,
+            motor: None,
+            strength: f32::INFINITY,
+            collides: false,
+        }
+    }
+
+    /// A rope of `length` metres between the two origins. It goes slack, and does not bounce when it comes taut.
+    #[must_use]
+    pub const fn rope(first: Entity, second: Entity, length: f32) -> Self {
+        Self::new(first, second).with_limits(0.0, length)
+    }
+
+    /// With the given [`length`](Self::length).
+    #[must_use]
+    pub const fn with_length(self, length: f32) -> Self {
+        Self { length: Some(length), ..self }
+    }
+
+    attachment_methods!();
+    limit_methods!();
+    drive_methods!();
+
+    /// With the given [`sprung_mass`](Self::sprung_mass).
+    #[must_use]
+    pub const fn with_sprung_mass(self, mass: f32) -> Self {
+        Self { sprung_mass: Some(mass), ..self }
+    }
+
+    pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
+        let &Self { length, limits, friction, spring, motor, .. } = self;
+        non_negative(length.unwrap_or(0.0), Input::Joint)?;
+        if limits.is_some_and(|(_, max)| max < 0.0) {
+            return Err(Fault::Negative(Input::Joint));
+        }
+        let is_rod = limits.is_none() && spring.is_none() && motor.is_none() && friction == 0.0;
+        JointSpec::new(
+            JointKind::Distance { length: length.map(f64::from), is_rod },
+            self.attachment(),
+        )?
+        .with_drive(Hinge { limits, friction, spring, motor, ..default() })?
+        .with_sprung_mass(self.sprung_mass)
+    }
+}
+
+impl Default for DistanceJoint {
+    fn default() -> Self {
+        Self::new(Entity::PLACEHOLDER, Entity::PLACEHOLDER)
+    }
+}

@@ -1,0 +1,111 @@
+//! A slide.
+
+use bevy::prelude::*;
+
+use super::builders::{attachment_methods, drive_methods, limit_methods, torque_methods};
+use crate::{
+    body::Fault,
+    joints::{
+        outputs::JointForces,
+        spec::{Attachment, JointKind, JointSpec},
+        state::JointState,
+    },
+    mounts::{Hinge, Motor, Spring},
+};
+
+/// Lets `second` slide along an axis of `first`, and move in no other way.
+///
+/// Its position is that of the second anchor from the first, along the axis: [`JointState::position`]. In its [`Spring`] and its
+/// [`Motor`], metres and newtons take the place of radians and N·m.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// # let [desk, drawer] = [(); 2].map(|()| world.spawn_empty().id());
+/// world.spawn(PrismaticJoint::new(desk, drawer, Dir3::Z).with_limits(0.0, 0.4).with_friction(5.0));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[require(JointState, JointForces)]
+#[non_exhaustive]
+pub struct PrismaticJoint {
+    /// A body, a part of one, or anything [`Static`](crate::Static).
+    #[entities]
+    pub first: Entity,
+    /// The same.
+    #[entities]
+    pub second: Entity,
+    /// A local point of `first`, in metres, to which its scale applies. The origin by default.
+    pub anchor: Vec3,
+    /// A local point of `second`. By default it is where the first anchor is when the joint is first stepped.
+    pub second_anchor: Option<Vec3>,
+    /// A local direction of `first`. Y by default.
+    pub axis: Dir3,
+    /// The least and the greatest position, in metres. None by default.
+    pub limits: Option<(f32, f32)>,
+    /// The force of dry friction, in N. It also holds the joint still against that much. 0 by default.
+    pub friction: f32,
+    /// None by default.
+    pub spring: Option<Spring>,
+    /// The mass that the spring's frequency is meant for, in kg. By default it is that of what the joint moves when nothing
+    /// touches it. So give it for a wheel, which the ground holds still while the spring carries its share of the car.
+    pub sprung_mass: Option<f32>,
+    /// None by default.
+    pub motor: Option<Motor>,
+    /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    pub strength: f32,
+    /// The same for the torque, in N·m.
+    pub torque_strength: f32,
+    /// Whether the two bodies collide with each other. False by default.
+    pub collides: bool,
+}
+
+impl PrismaticJoint {
+    /// A free slide along the local `axis` of `first`.
+    #[must_use]
+    pub const fn new(first: Entity, second: Entity, axis: Dir3) -> Self {
+        Self {
+            first,
+            second,
+            anchor: Vec3::ZERO,
+            second_anchor: None,
+            axis,
+            sprung_mass: None,
+            limits: None,
+            friction: 0.0,
+            spring: None,
+            motor: None,
+            strength: f32::INFINITY,
+            torque_strength: f32::INFINITY,
+            collides: false,
+        }
+    }
+
+    attachment_methods!();
+    limit_methods!();
+    drive_methods!();
+    torque_methods!();
+
+    /// With the given [`sprung_mass`](Self::sprung_mass).
+    #[must_use]
+    pub const fn with_sprung_mass(self, mass: f32) -> Self {
+        Self { sprung_mass: Some(mass), ..self }
+    }
+
+    pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
+        let &Self { axis, limits, friction, spring, motor, .. } = self;
+        JointSpec::new(JointKind::Prismatic, self.attachment())?
+            .with_torque_strength(self.torque_strength)?
+            .with_drive(Hinge { limits, friction, spring, motor, ..Hinge::new(axis) })?
+            .with_sprung_mass(self.sprung_mass)
+    }
+}
+
+impl Default for PrismaticJoint {
+    fn default() -> Self {
+        Self::new(Entity::PLACEHOLDER, Entity::PLACEHOLDER, Dir3::Y)
+    }
+}

@@ -1,0 +1,365 @@
+//! Turning a group's bodies and joints into the links, blocks and gauges of its mechanism.
+
+use bevy::{
+    math::{DMat3, DQuat, DVec3},
+    prelude::*,
+};
+
+use super::{
+    graph::Joint,
+    group::JointGroup,
+    inertia::measure_drives,
+    solver::{
+        block::{Block, Limits, NO_LIMITS},
+        drive::Drive,
+        gauge::{Gauge, GaugeKind, Reading},
+        link::Link,
+    },
+    spec::{JointKind, JointSpec},
+    state::{JointState, scaled_axis},
+    surroundings::Surroundings,
+};
+use crate::{
+    body::state::BodyType,
+    math::{
+        geometry::{pose::Pose, tensor::trace},
+        motion::hinge_drive::HingeDrive,
+        rotation::freedom::RotationFreedom,
+    },
+};
+
+const RIGID: Limits = [DVec3::ZERO; 2];
+
+/// One end of a joint.
+struct End {
+    link: usize,
+    /// That of the entity which the joint names, and that of its body.
+    pose: Pose,
+    body_pose: Pose,
+    local_pivot: DVec3,
+}
+
+/// Fills the group's mechanism, as its bodies and joints stand. A joint with an end that has no usable pose is left out.
+pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
+    group.mechanism.clear(world.dt);
+    group.prepared_indices.clear();
+    group.states.clear();
+    group.free_blocks.clear();
+    let mut loader = Loader { group, world };
+    for index in 0..loader.group.bodies.len() {
+        loader.add_link(loader.group.bodies[index]);
+    }
+    for index in 0..loader.group.joints.len() {
+        let joint = &world.joints[loader.group.joints[index]];
+        let mut state = world.states.get(joint.wiring.entity).copied().unwrap_or_default();
+        let free_block = match (joint.spec.kind, joint.wiring.geared) {
+            (JointKind::Gear { ratio }, Some(geared)) => {
+                loader.add_gear(index, &joint.spec, ratio, geared)
+            }
+            _ => loader.add_joint(index, joint, &mut state),
+        };
+        loader.group.states.push(state);
+        loader.group.free_blocks.push(free_block);
+    }
+    (0..loader.group.bodies.len()).for_each(|link| loader.add_mount(link));
+    group.mechanism.plan();
+    group.mechanism.soften_loops();
+    measure_drives(group, world.joints);
+    for block in &mut group.mechanism.blocks {
+        let Some(state) = block.joint.map(|joint| &group.states[joint]) else { continue };
+        let (gauge, reading) =
+            (&group.mechanism.gauges[block.gauge], &group.mechanism.readings[block.gauge]);
+        let last = if gauge.kind.is_linear() { state.force } else { state.torque };
+        let is_used = block.limits[0].is_finite_mask()
+            | block.limits[1].is_finite_mask()
+            | BVec3::splat(block.drive.is_some());
+        block.history.forces = DVec3::select(
+            is_used,
+            reading.jacobian.axes.mul_transpose_vec3(last.as_dvec3()),
+            DVec3::ZERO,
+        );
+    }
+}
+
+struct Loader<'a> {
+    group: &'a mut JointGroup,
+    world: &'a Surroundings<'a>,
+}
+
+impl Loader<'_> {
+    /// A body that is static, or is frozen by bad input, is an anchor where it is.
+    fn add_link(&mut self, body: Entity) -> usize {
+        let bodies = self.world.prepared_bodies;
+        let moving = bodies
+            .index_of(body)
+            .and_then(|index| Some((index, bodies.list[index].prepared.as_ref().ok()?)));
+        let link = match moving {
+            Some((_, prepared)) => {
+                let (state, carried) = (
+                    &prepared.state,
+                    self.world.parent_velocity(body, prepared.state.rigid.position),
+                );
+                Link::new(
+                    state.rigid,
+                    state.body_type == BodyType::Dynamic,
+                    prepared.forces,
+                    carried,
+                )
+            }
+            None => {
+                let pose = self.world.pose(body).unwrap_or(Pose::IDENTITY);
+                let origin = pose.affine.translation;
+                Link::fixed(origin, pose.rotation, self.world.parent_velocity(body, origin))
+            }
+        };
+        self.group.prepared_indices.push(moving.map(|(index, _)| index));
+        self.group.mechanism.links.push(link);
+        self.group.mechanism.links.len() - 1
+    }
+
+    fn end(&mut self, index: usize, joint: &Joint, side: usize) -> Option<End> {
+        let (entity, body) = (joint.spec.attachment.ends[side], joint.wiring.bodies[side]);
+        let body_pose = self.world.pose(body)?;
+        let pose = if entity == body { body_pose } else { self.world.pose(entity)? };
+        let link = self.group.links[index][side].unwrap_or_else(|| self.add_link(body));
+        let prepared = self.group.prepared_indices[link]
+            .and_then(|it| self.world.prepared_bodies.list[it].prepared.as_ref().ok());
+        Some(End {
+            link,
+            pose,
+            body_pose,
+            local_pivot: prepared.map_or(DVec3::ZERO, |it| it.state.local_pivot),
+        })
+    }
+
+    /// Returns the block that has its free row.
+    fn add_joint(&mut self, index: usize, joint: &Joint, state: &mut JointState) -> Option<usize> {
+        let (spec, ends) = (&joint.spec, [self.end(index, joint, 0)?, self.end(index, joint, 1)?]);
+        let is_new = !state.has_zero(spec.attachment.ends);
+        state.renew(spec, &[ends[0].pose, ends[1].pose]);
+        let local_points = [spec.attachment.anchor.as_dvec3(), state.second_anchor(spec)];
+        let mut points =
+            [0, 1].map(|side| ends[side].pose.affine.transform_point3(local_points[side]));
+        // Sprites may be on any layers.
+        if self.is_planar(joint, &ends) {
+            points[1].z = points[0].z;
+            state.length = if is_new { points[0].distance(points[1]) } else { state.length };
+        }
+        let basis = basis_along(scaled_axis(spec, &ends[0].pose));
+        let frames = [
+            ends[0].pose.rotation * basis,
+            ends[1].pose.rotation * state.rotation.conjugate() * basis,
+        ];
+        let to_body = |side: usize| ends[side].body_pose.rotation.conjugate();
+        let gauge = Gauge {
+            kind: GaugeKind::Point,
+            links: [ends[0].link, ends[1].link],
+            anchors: [0, 1].map(|side| {
+                to_body(side) * (points[side] - ends[side].body_pose.affine.translation)
+                    - ends[side].local_pivot
+            }),
+            frames: [0, 1].map(|side| to_body(side) * frames[side]),
+            block: 0,
+            weights: DVec3::ONE,
+        };
+        let parts = Parts::of(spec, state, basis);
+        let size = self.size_of(&gauge, parts.length);
+        self.group.mechanism.size = self.group.mechanism.size.min(size);
+        let mut free_block = None;
+        for Part { kind, limits, drive } in
+            [Some(parts.linear), parts.angular].into_iter().flatten()
+        {
+            let (scale, strength) = if kind.is_linear() {
+                (size, spec.attachment.strength)
+            } else {
+                (1.0, spec.torque_strength)
+            };
+            let block = Block {
+                scale,
+                drive,
+                max_impulse: f64::from(strength) * self.world.dt,
+                ..self.next_block(Some(index), limits)
+            };
+            if !matches!(kind, GaugeKind::Point | GaugeKind::Weld) {
+                free_block = Some(self.group.mechanism.blocks.len());
+            }
+            self.add_block(block, [(Gauge { kind, ..gauge }, state.position)]);
+        }
+        free_block
+    }
+
+    fn is_planar(&self, joint: &Joint, ends: &[End; 2]) -> bool {
+        (0..2).all(|side| {
+            let link = &self.group.mechanism.links[ends[side].link];
+            !link.can_be_pushed()
+                || link.rigid.inverse_mass.z == 0.0
+                    && self.world.is_planar(joint.wiring.bodies[side])
+        })
+    }
+
+    /// The longest of its `length`, and the levers and the radii of gyration of its links. Where two points are pinned together
+    /// there is none, and nothing depends on it.
+    fn size_of(&self, gauge: &Gauge, length: f64) -> f64 {
+        let of_side = |side: usize| {
+            let link = &self.group.mechanism.links[gauge.links[side]].velocity;
+            let squared_gyration = link.inverse_mass.max_element() / trace(link.inverse_tensor);
+            let gyration = if squared_gyration.is_finite() { squared_gyration.sqrt() } else { 0.0 };
+            if link.can_be_pushed { gauge.anchors[side].length().max(gyration) } else { 0.0 }
+        };
+        Some(length.max(of_side(0)).max(of_side(1))).filter(|size| size.is_normal()).unwrap_or(1.0)
+    }
+
+    /// It keeps the speed of the second joint at `ratio` times that of the first, from where they are now.
+    fn add_gear(
+        &mut self,
+        index: usize,
+        spec: &JointSpec,
+        ratio: f64,
+        geared: [usize; 2],
+    ) -> Option<usize> {
+        let group = &*self.group;
+        let [first, second] = geared.map(|joint| {
+            let joint = group.joints.binary_search(&joint).ok()?;
+            Some((group.mechanism.blocks[group.free_blocks[joint]?], group.states[joint].position))
+        });
+        let gauges = [(second?, 1.0), (first?, -ratio)].map(|((block, position), weight)| {
+            (Gauge { weights: DVec3::X * weight, ..group.mechanism.gauges[block.gauge] }, position)
+        });
+        let block = Block {
+            scale: second?.0.scale,
+            max_impulse: f64::from(spec.attachment.strength) * self.world.dt,
+            is_gear: true,
+            ..self.next_block(Some(index), with_first(NO_LIMITS, [0.0; 2]))
+        };
+        self.add_block(block, gauges);
+        None
+    }
+
+    /// The limits, the spring, the motor and the friction of a link's own `Hinge` are one more row.
+    fn add_mount(&mut self, link: usize) {
+        let prepared = self.group.prepared_indices[link]
+            .and_then(|it| self.world.prepared_bodies.list[it].prepared.as_ref().ok());
+        let (Some(settings), mounted) =
+            (prepared.and_then(|it| it.state.drive), &self.group.mechanism.links[link])
+        else {
+            return;
+        };
+        let RotationFreedom::OneAxis { axis, inverse_moment, .. } = mounted.rigid.freedom else {
+            return;
+        };
+        let gauge = Gauge {
+            kind: GaugeKind::Mount,
+            links: [self.group.mechanism.links.len(), link],
+            anchors: [DVec3::ZERO; 2],
+            frames: [mounted.rigid.spin.rotation.conjugate() * basis_along(axis); 2],
+            block: 0,
+            weights: DVec3::ONE,
+        };
+        let holder = mounted.holder();
+        self.group.mechanism.links.push(holder);
+        self.group.prepared_indices.push(None);
+        let drive =
+            Drive::new(settings, inverse_moment.recip(), None).filter(|_| inverse_moment > 0.0);
+        self.add_block(
+            Block { drive, ..self.next_block(None, with_first(NO_LIMITS, settings.limits)) },
+            [(gauge, 0.0)],
+        );
+    }
+
+    fn next_block(&self, joint: Option<usize>, limits: Limits) -> Block {
+        Block::new(joint, self.group.mechanism.gauges.len(), limits)
+    }
+
+    /// Each of `gauges` comes with the angle that it last read.
+    fn add_block<const N: usize>(&mut self, block: Block, gauges: [(Gauge, f64); N]) {
+        let mechanism = &mut self.group.mechanism;
+        for (gauge, angle) in gauges {
+            mechanism.gauges.push(Gauge { block: mechanism.blocks.len(), ..gauge });
+            mechanism.readings.push(Reading::near(angle));
+        }
+        mechanism.blocks.push(block);
+    }
+}
+
+/// What one block of a joint measures, and asks.
+struct Part {
+    kind: GaugeKind,
+    limits: Limits,
+    drive: Option<Drive>,
+}
+
+/// The blocks of each kind of joint.
+struct Parts {
+    linear: Part,
+    angular: Option<Part>,
+    /// Of a rod, a rope or a spring.
+    length: f64,
+}
+
+impl Parts {
+    /// `basis` takes X to the joint's axis. The inertias of the drives are measured later.
+    fn of(spec: &JointSpec, state: &JointState, basis: DQuat) -> Self {
+        let rigid = |kind| Part { kind, limits: RIGID, drive: None };
+        let driven = |kind, others: Limits, settings: HingeDrive, goal| Part {
+            kind,
+            limits: with_first(others, settings.limits),
+            drive: Drive::new(settings, 0.0, goal),
+        };
+        let (linear, angular) = match spec.kind {
+            JointKind::Fixed | JointKind::Gear { .. } => {
+                (rigid(GaugeKind::Point), Some(rigid(GaugeKind::Weld)))
+            }
+            JointKind::Revolute => {
+                (rigid(GaugeKind::Point), Some(driven(GaugeKind::Axle, RIGID, spec.drive, None)))
+            }
+            JointKind::Prismatic => {
+                (driven(GaugeKind::Slide, RIGID, spec.drive, None), Some(rigid(GaugeKind::Weld)))
+            }
+            JointKind::Spherical { max_swing, target } => {
+                let swing = [NO_LIMITS[0], NO_LIMITS[1].with_y(max_swing)];
+                let part = driven(
+                    GaugeKind::Swivel,
+                    swing,
+                    spec.drive,
+                    Some(basis.conjugate() * target * basis),
+                );
+                (
+                    rigid(GaugeKind::Point),
+                    Some(part).filter(|part| part.limits != NO_LIMITS || part.drive.is_some()),
+                )
+            }
+            JointKind::Distance { length, is_rod } => {
+                let (length, [low, high]) = (length.unwrap_or(state.length), spec.drive.limits);
+                let limits = if is_rod {
+                    [length; 2]
+                } else {
+                    [if low > 0.0 { low } else { f64::NEG_INFINITY }, high]
+                };
+                let settings = HingeDrive { limits, rest: length + spec.drive.rest, ..spec.drive };
+                // At no length it has no direction to act along.
+                let linear = if limits[1] == 0.0 {
+                    rigid(GaugeKind::Point)
+                } else {
+                    driven(GaugeKind::Span, NO_LIMITS, settings, None)
+                };
+                return Self {
+                    linear,
+                    angular: None,
+                    length: if limits[1].is_finite() { limits[1] } else { length },
+                };
+            }
+        };
+        Self { linear, angular, length: 0.0 }
+    }
+}
+
+/// `limits`, with `first` for those of the first row.
+fn with_first(limits: Limits, first: [f64; 2]) -> Limits {
+    [limits[0].with_x(first[0]), limits[1].with_x(first[1])]
+}
+
+/// A rotation that takes X to `axis`.
+fn basis_along(axis: DVec3) -> DQuat {
+    let (y, z) = axis.any_orthonormal_pair();
+    DQuat::from_mat3(&DMat3::from_cols(axis, y, z))
+}

@@ -1,0 +1,60 @@
+//! Keeping the [`Jointed`] of each body true to its joints.
+
+use core::hash::BuildHasher;
+
+use bevy::{ecs::entity::EntityHashMap, platform::hash::FixedHasher, prelude::*};
+
+use super::graph::JointGraph;
+use crate::{
+    body::{edits::Edits, jointed::Jointed},
+    math::fingerprint::fingerprint,
+};
+
+/// A body whose mark changes counts as edited, so a sleeping one wakes.
+pub(crate) fn mark_jointed_bodies(
+    graph: Res<JointGraph>,
+    mut marked: Query<(Entity, &mut Jointed)>,
+    mut edits: ResMut<Edits>,
+    mut last_hash: Local<Option<u64>>,
+    mut commands: Commands,
+) {
+    let fingerprints = Vec::from_iter(graph.joints.iter().map(|joint| {
+        let written = joint.written.into_iter().flatten().map(f64::from);
+        joint.spec.fingerprint().wrapping_add(fingerprint(written))
+    }));
+    let wirings = graph.joints.iter().map(|joint| (joint.wiring.bodies, joint.wiring.is_dynamic));
+    let hash = FixedHasher.hash_one((&fingerprints, Vec::from_iter(wirings)));
+    if last_hash.replace(hash) == Some(hash) {
+        return;
+    }
+    let mut wanted = EntityHashMap::<Jointed>::new();
+    for (joint, fingerprint) in graph.joints.iter().zip(fingerprints) {
+        for side in 0..2 {
+            let (bodies, mark) =
+                (joint.wiring.bodies, wanted.entry(joint.wiring.bodies[side]).or_default());
+            if joint.wiring.is_dynamic[side] {
+                mark.fingerprint = mark.fingerprint.wrapping_add(fingerprint);
+                mark.passes_through
+                    .extend((!joint.spec.attachment.collides).then_some(bodies[1 - side]));
+            }
+        }
+    }
+    let mut changed = Vec::new();
+    for (body, mut mark) in &mut marked {
+        match wanted.remove(&body) {
+            Some(new) => changed.extend(mark.set_if_neq(new).then_some(body)),
+            None => {
+                commands.entity(body).try_remove::<Jointed>();
+                changed.push(body);
+            }
+        }
+    }
+    let mut added = Vec::from_iter(wanted);
+    // The order of the commands becomes that of the rows in a game's queries.
+    added.sort_unstable_by_key(|&(body, _)| body.index_u32());
+    for (body, mark) in added {
+        commands.entity(body).try_insert(mark);
+        changed.push(body);
+    }
+    edits.motion.extend(changed);
+}

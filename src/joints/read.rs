@@ -1,0 +1,250 @@
+//! Reading and checking every joint, and finding its bodies.
+
+use bevy::{
+    ecs::{query::QueryData, system::SystemParam},
+    prelude::*,
+};
+
+use super::{
+    graph::{Joint, JointGraph, Wiring},
+    kinds::{
+        distance::DistanceJoint, fixed::FixedJoint, gear::GearJoint, prismatic::PrismaticJoint,
+        revolute::RevoluteJoint, spherical::SphericalJoint,
+    },
+    outputs::{Broken, JointForces},
+    spec::{JointKind, JointSpec},
+    state::JointState,
+};
+use crate::{
+    body::{
+        Fault, Input, InverseInertiaLocal, Kinematic, Static, fault::finite, inherited::Inherited,
+        jointed::JointMark, labels::EntityLabels, report::FaultReporter,
+    },
+    mass::{PartOf, parts::PartOwner, tree::IsBody},
+    mounts::{HingeAngle, HingeRate},
+};
+
+pub(crate) type IsJoint = Or<(
+    With<FixedJoint>,
+    With<SphericalJoint>,
+    With<RevoluteJoint>,
+    With<PrismaticJoint>,
+    With<DistanceJoint>,
+    With<GearJoint>,
+)>;
+
+type IsNoJoint = (
+    Without<FixedJoint>,
+    Without<SphericalJoint>,
+    Without<RevoluteJoint>,
+    Without<PrismaticJoint>,
+    Without<DistanceJoint>,
+    Without<GearJoint>,
+);
+
+type IsNoBody = (Without<InverseInertiaLocal>, Without<Static>);
+
+#[derive(QueryData)]
+pub(crate) struct JointComponents {
+    pub entity: Entity,
+    fixed: Option<&'static FixedJoint>,
+    spherical: Option<&'static SphericalJoint>,
+    revolute: Option<&'static RevoluteJoint>,
+    prismatic: Option<&'static PrismaticJoint>,
+    distance: Option<&'static DistanceJoint>,
+    gear: Option<&'static GearJoint>,
+    pub state: &'static JointState,
+    readings: Option<(&'static HingeAngle, &'static HingeRate)>,
+    pub is_broken: Has<Broken>,
+    pub has_fault: Has<Fault>,
+}
+
+impl JointComponentsItem<'_, '_> {
+    pub fn spec(&self) -> Result<JointSpec, Fault> {
+        match (self.fixed, self.spherical, self.revolute, self.prismatic, self.distance, self.gear)
+        {
+            (Some(joint), None, None, None, None, None) => joint.spec(),
+            (None, Some(joint), None, None, None, None) => joint.spec(),
+            (None, None, Some(joint), None, None, None) => joint.spec(),
+            (None, None, None, Some(joint), None, None) => joint.spec(),
+            (None, None, None, None, Some(joint), None) => joint.spec(),
+            (None, None, None, None, None, Some(joint)) => joint.spec(),
+            _ => Err(Fault::SeveralJoints),
+        }
+    }
+
+    /// The entities that it names, even if its values are bad.
+    #[cfg(feature = "egui")]
+    pub fn ends(&self) -> Option<[Entity; 2]> {
+        None.or(self.fixed.map(|it| [it.first, it.second]))
+            .or(self.spherical.map(|it| [it.first, it.second]))
+            .or(self.revolute.map(|it| [it.first, it.second]))
+            .or(self.prismatic.map(|it| [it.first, it.second]))
+            .or(self.distance.map(|it| [it.first, it.second]))
+            .or(self.gear.map(|it| [it.first, it.second]))
+    }
+
+    /// The angle and the rate of a revolute joint, if a game has written them.
+    fn written(&self) -> Result<[Option<f32>; 2], Fault> {
+        let Some((angle, rate)) = self.readings.filter(|_| self.revolute.is_some()) else {
+            return Ok([None; 2]);
+        };
+        finite(Vec3::splat(angle.0), Input::HingeAngle)?;
+        finite(Vec3::splat(rate.0), Input::HingeRate)?;
+        Ok([(angle.0, self.state.position()), (rate.0, self.state.speed())]
+            .map(|(now, then)| (now != then).then_some(now)))
+    }
+}
+
+/// Finds the body that an entity belongs to.
+#[derive(SystemParam)]
+pub(crate) struct BodyFinder<'w, 's> {
+    bodies: Query<'w, 's, (Has<Static>, Has<Kinematic>), IsBody>,
+    parts: Query<'w, 's, &'static PartOf>,
+    lone_colliders: Query<'w, 's, (), With<PartOwner>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    nearest: Local<'s, Inherited<Option<Entity>>>,
+}
+
+impl BodyFinder<'_, '_> {
+    /// The body, and whether it is dynamic. A collider with no body counts as a static one.
+    fn find(&mut self, entity: Entity) -> Result<(Entity, bool), Fault> {
+        let of_body = |body: Entity| Some((body, self.bodies.get(body).ok()? == (false, false)));
+        let is_body = |entity: Entity| self.bodies.contains(entity).then_some(entity);
+        of_body(entity)
+            .or_else(|| of_body(self.nearest.nearest(entity, &self.parents, is_body)?))
+            .or_else(|| Some((self.parts.get(entity).ok()?.body(), false)))
+            .or_else(|| self.lone_colliders.contains(entity).then_some((entity, false)))
+            .ok_or(Fault::NotABody(entity))
+    }
+}
+
+/// Gives a joint back what it requires, and takes that from an entity that is no longer one.
+pub(crate) fn complete_joints(
+    incomplete: Query<Entity, (IsJoint, Or<(Without<JointState>, Without<JointForces>)>)>,
+    axles: Query<
+        (Entity, &RevoluteJoint),
+        (IsNoBody, Or<(Without<HingeAngle>, Without<HingeRate>)>),
+    >,
+    former: Query<Entity, (With<JointMark>, IsNoJoint)>,
+    on_bodies: Query<Entity, (Added<JointMark>, IsBody)>,
+    labels: EntityLabels,
+    mut commands: Commands,
+) {
+    for entity in &incomplete {
+        commands.entity(entity).try_insert_if_new((JointState::default(), JointForces::default()));
+    }
+    for (entity, &axle) in &axles {
+        commands.entity(entity).try_insert(axle);
+    }
+    for entity in &former {
+        commands.entity(entity).try_remove::<(JointMark, JointState, JointForces)>();
+    }
+    for entity in &on_bodies {
+        warn!(
+            "{} is a body, so the joint on it does nothing; spawn the joint as an entity of its own",
+            labels.of(entity)
+        );
+    }
+}
+
+/// Puts the joints that hold anything in the graph, and a `Fault` on each bad one.
+pub(crate) fn read_joints(
+    components: Query<JointComponents, IsNoBody>,
+    mut finder: BodyFinder,
+    mut reporter: FaultReporter,
+    mut graph: ResMut<JointGraph>,
+) {
+    finder.nearest.clear();
+    let mut joints = core::mem::take(&mut graph.joints);
+    joints.clear();
+    graph.idle.clear();
+    let mut sort_in = |it: &JointComponentsItem,
+                       result: Result<Option<Joint>, Fault>,
+                       joints: &mut Vec<Joint>| {
+        if it.has_fault || result.is_err() {
+            reporter.report_joint(it.entity, result.as_ref().map(|_| ()).map_err(Clone::clone));
+        }
+        match result {
+            Ok(Some(joint)) => joints.push(joint),
+            _ => graph.idle.push(it.entity),
+        }
+    };
+    let mut gears = Vec::new();
+    for it in &components {
+        match it.gear {
+            Some(_) => gears.push(it),
+            None => sort_in(&it, read_joint(&it, &mut finder), &mut joints),
+        }
+    }
+    joints.sort_by_key(|joint| joint.wiring.entity.index_u32());
+    gears.sort_by_key(|gear| gear.entity.index_u32());
+    let others = joints.len();
+    for it in gears {
+        sort_in(&it, read_gear(&it, &joints[..others], &components), &mut joints);
+    }
+    graph.set_joints(joints);
+}
+
+/// `None` if it is sound, but has nothing to hold.
+fn read_joint(it: &JointComponentsItem, finder: &mut BodyFinder) -> Result<Option<Joint>, Fault> {
+    if it.is_broken {
+        return Ok(None);
+    }
+    let (spec, written) = (it.spec()?, it.written()?);
+    let ends = spec.attachment.ends;
+    let [first, second] = [finder.find(ends[0])?, finder.find(ends[1])?];
+    if first.0 == second.0 {
+        // After `attach` it waits for `detach`.
+        return if it.state.has_zero(ends) {
+            Ok(None)
+        } else {
+            Err(Fault::JoinedToItself(first.0))
+        };
+    }
+    let wiring = Wiring {
+        entity: it.entity,
+        bodies: [first.0, second.0],
+        is_dynamic: [first.1, second.1],
+        geared: None,
+    };
+    Ok(Some(Joint { wiring, spec, written }))
+}
+
+/// The same for a gear, among the other `joints`.
+fn read_gear(
+    it: &JointComponentsItem,
+    joints: &[Joint],
+    components: &Query<JointComponents, IsNoBody>,
+) -> Result<Option<Joint>, Fault> {
+    if it.is_broken {
+        return Ok(None);
+    }
+    let spec = it.spec()?;
+    let find = |entity: Entity| {
+        let kind = components.get(entity).ok().and_then(|it| it.spec().ok()).map(|spec| spec.kind);
+        if !matches!(kind, Some(JointKind::Revolute | JointKind::Prismatic)) {
+            return Err(Fault::CannotBeGeared(entity));
+        }
+        Ok(joints
+            .binary_search_by_key(&entity.index_u32(), |joint| joint.wiring.entity.index_u32())
+            .ok())
+    };
+    let [first, second] = spec.attachment.ends;
+    let (Some(one), Some(other)) = (find(first)?, find(second)?) else { return Ok(None) };
+    if one == other {
+        return Err(Fault::JoinedToItself(first));
+    }
+    let moved = [one, other].map(|joint| {
+        let Wiring { bodies, is_dynamic, .. } = joints[joint].wiring;
+        let side = usize::from(is_dynamic[1] || !is_dynamic[0]);
+        (bodies[side], is_dynamic[side])
+    });
+    let wiring = Wiring {
+        entity: it.entity,
+        bodies: moved.map(|it| it.0),
+        is_dynamic: moved.map(|it| it.1),
+        geared: Some([one, other]),
+    };
+    Ok(Some(Joint { wiring, spec, written: [None; 2] }))
+}

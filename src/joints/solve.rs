@@ -1,0 +1,111 @@
+//! The systems that take each awake mechanism through the tick, over the compute pool.
+
+use core::f64::consts::TAU;
+
+use bevy::prelude::*;
+
+use super::{
+    graph::{Joint, JointGraph},
+    group::JointGroup,
+    load::load,
+    solver::{flight::fly, link::Link},
+    state::JointState,
+    surroundings::{Ancestries, Surroundings},
+};
+use crate::{
+    body::{InverseInertiaLocal, Sleeping, Static, jointed::Jointed},
+    forces::{prepare::BodyPreparer, prepared_bodies::PreparedBodies},
+    math::parallel::par_map,
+    mounts::read::BodyReader,
+};
+
+/// Enough joints to be worth a thread.
+const JOINTS_PER_JOB: usize = 32;
+
+/// Rounding two `Transform`s opens a gap of up to this share of their distance from the origin.
+const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
+
+pub(crate) fn prepare_jointed_bodies(
+    bodies: Query<
+        Entity,
+        (With<Jointed>, With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>),
+    >,
+    mut preparer: BodyPreparer,
+    mut prepared_bodies: ResMut<PreparedBodies>,
+) {
+    preparer.reader.clear_pose_cache();
+    prepared_bodies.prepare_all(bodies.iter(), &mut preparer);
+}
+
+/// Loads each group that is awake and has not been loaded, and takes it to the end of the tick as if it touched nothing.
+pub(crate) fn solve_mechanisms(
+    mut graph: ResMut<JointGraph>,
+    prepared_bodies: Res<PreparedBodies>,
+    states: Query<&'static JointState>,
+    mut reader: BodyReader,
+    mut ancestries: Local<Ancestries>,
+    time: Res<Time>,
+) {
+    let JointGraph { joints, groups, .. } = &mut *graph;
+    let is_awake =
+        |group: &JointGroup| group.bodies.iter().any(|&body| prepared_bodies.get(body).is_some());
+    let mut waiting =
+        Vec::from_iter(groups.iter_mut().filter(|group| !group.is_loaded && is_awake(group)));
+    ancestries.find(
+        waiting.iter().flat_map(|group| &group.joints).map(|&joint| &joints[joint]),
+        &mut reader,
+    );
+    let dt = time.delta_secs().into();
+    let world = Surroundings {
+        joints,
+        prepared_bodies: &prepared_bodies,
+        reader: &reader,
+        states: &states,
+        ancestries: &ancestries,
+        dt,
+    };
+    let mut in_job = 0;
+    let jobs = waiting.chunk_by_mut(|last, _| {
+        in_job = if in_job < JOINTS_PER_JOB { in_job } else { 0 } + last.joints.len();
+        in_job < JOINTS_PER_JOB
+    });
+    par_map(jobs, |groups| {
+        for group in groups {
+            load(group, &world);
+            settle(group, world.joints);
+            #[cfg(feature = "contacts")]
+            group.mechanism.save(&mut group.start);
+            fly(&mut group.mechanism, &mut group.drifter);
+            group.is_loaded = true;
+        }
+    });
+}
+
+/// Makes the poses and the velocities that the tick starts from agree with the joints, and with what a game has written.
+fn settle(group: &mut JointGroup, joints: &[Joint]) {
+    let (mechanism, mut rates, mut limits) = (&mut group.mechanism, Vec::new(), Vec::new());
+    for (&joint, &block) in group.joints.iter().zip(&group.free_blocks) {
+        let (Some(index), [angle, rate]) = (block, joints[joint].written) else { continue };
+        rates.extend(rate.map(|rate| (index, f64::from(rate))));
+        if let Some(angle) = angle {
+            let block = &mut mechanism.blocks[index];
+            let angle = f64::from(angle).clamp(block.limits[0].x, block.limits[1].x);
+            limits.push((index, block.limits));
+            block.limits = block.limits.map(|limit| limit.with_x(angle));
+            // Whole turns need no moving.
+            let turns = TAU * libm::round((angle - block.position.x) / TAU);
+            block.position.x += turns;
+            mechanism.readings[block.gauge].position.x += turns;
+        }
+    }
+    let movable = mechanism.links.iter().filter(|link| link.can_be_pushed());
+    let furthest = movable.map(|link| link.rigid.position.abs().max_element()).fold(0.0, f64::max);
+    mechanism.close_gaps(POSITION_ROUNDING * furthest);
+    for (index, limits) in limits {
+        mechanism.blocks[index].limits = limits;
+    }
+    mechanism.begin();
+    mechanism.absorb_impulses(&rates);
+    mechanism.break_overloaded_joints();
+    mechanism.links.iter_mut().for_each(Link::store_impulses);
+}

@@ -1,0 +1,171 @@
+//! Three rows of a joint: what is asked of them, and how they stand.
+
+use bevy::math::{BVec3, DVec3};
+
+use super::{
+    drive::{Drive, RowHistory, Stage, Timing},
+    gauge::Reading,
+    law::Law,
+    system::LinearSystem,
+};
+
+/// A row within this share of its scale of a limit is at it.
+pub(crate) const AT_LIMIT: f64 = 1e-5;
+
+/// A joint gives way at a little over its strength, so that one which has given way is sure to break.
+const YIELD: f64 = 1.001;
+
+/// The least and the greatest value of each row. A row is *rigid* if they are equal.
+pub(crate) type Limits = [DVec3; 2];
+
+pub(crate) const NO_LIMITS: Limits = [DVec3::NEG_INFINITY, DVec3::INFINITY];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Block {
+    /// Its index among the mechanism's joints. The drive of a mounted link has none.
+    pub joint: Option<usize>,
+    /// Its first gauge.
+    pub gauge: usize,
+    /// What counts as large for its positions: a radian, or the size of the joint.
+    pub scale: f64,
+    pub limits: Limits,
+    /// The limits for this tick, which take in where it began. Closing a gap by way of speed would add energy.
+    pub held: Limits,
+    pub drive: Option<Drive>,
+    /// A gear has no zero. It is where it should be as each tick begins.
+    pub is_gear: bool,
+    /// The impulse in one tick past which its joint breaks.
+    pub max_impulse: f64,
+    /// One over its stiffness. It is zero unless it closes a [loop](super::loops).
+    pub flexibility: f64,
+    pub position: DVec3,
+    pub history: RowHistory,
+    /// Of the kick that is being solved.
+    pub impulse: DVec3,
+    /// On the second link, in the world, in all of the tick so far.
+    pub total_impulse: DVec3,
+}
+
+/// What the laws of all blocks are made for.
+#[derive(Clone, Copy)]
+pub(crate) struct Kick {
+    pub timing: Timing,
+    pub tick: f64,
+    /// The share of any error since the tick began that a drift is to make good.
+    pub recovery: f64,
+}
+
+impl Block {
+    pub fn new(joint: Option<usize>, gauge: usize, limits: Limits) -> Self {
+        Self {
+            joint,
+            gauge,
+            scale: 1.0,
+            limits,
+            held: limits,
+            is_gear: false,
+            drive: None,
+            max_impulse: f64::INFINITY,
+            flexibility: 0.0,
+            position: DVec3::ZERO,
+            history: RowHistory::default(),
+            impulse: DVec3::ZERO,
+            total_impulse: DVec3::ZERO,
+        }
+    }
+
+    pub fn is_rigid(&self) -> BVec3 {
+        self.limits[0].cmpeq(self.limits[1])
+    }
+
+    /// The most that one row gives at a time.
+    pub fn max_kick(&self) -> f64 {
+        self.max_impulse * YIELD
+    }
+
+    /// How far each row is past its limits.
+    pub fn gap(&self) -> DVec3 {
+        self.position - self.position.max(self.limits[0]).min(self.limits[1])
+    }
+
+    /// Takes the gaps that it has now to be right, for the rest of the tick.
+    pub fn hold_gaps(&mut self) {
+        let widened = [self.limits[0].min(self.position), self.limits[1].max(self.position)];
+        self.held = widened.map(|limit| DVec3::select(self.is_rigid(), self.position, limit));
+    }
+
+    /// Whether each row is at its lower limit, and at its upper one.
+    pub fn is_at_limits(&self) -> [BVec3; 2] {
+        [self.position - self.held[0], self.held[1] - self.position]
+            .map(|room| room.cmple(DVec3::splat(AT_LIMIT * self.scale)) | self.is_rigid())
+    }
+
+    /// The least and the greatest speed of each row. A drift with the present speeds would take them from
+    /// `position` to `end`, with a `travel` that differs from that only on a curved path.
+    fn walls(&self, kick: &Kick, [end, travel]: [DVec3; 2]) -> Limits {
+        let Stage::BeforeDrift(time) = kick.timing.stage else {
+            let [low, high] = self.is_at_limits();
+            return [
+                DVec3::select(low, DVec3::ZERO, NO_LIMITS[0]),
+                DVec3::select(high, DVec3::ZERO, NO_LIMITS[1]),
+            ];
+        };
+        let error = self.position - self.position.max(self.held[0]).min(self.held[1]);
+        let shift = error * (1.0 - kick.recovery) + travel - end;
+        self.held.map(|limit| (limit + shift) * time.recip())
+    }
+
+    /// Tells `system` what is asked of the rows in `kick`. `reading` is that of its gauge, and `outlook` is as for
+    /// [`walls`](Self::walls).
+    pub fn pose_problem(
+        &self,
+        index: usize,
+        reading: &Reading,
+        outlook: [DVec3; 2],
+        kick: &Kick,
+        system: &mut LinearSystem,
+    ) {
+        let walls = self.walls(kick, outlook);
+        let drive = self.drive.as_ref().filter(|_| kick.timing.duration > 0.0);
+        let is_plain = self.is_rigid() & BVec3::splat(self.max_impulse == f64::INFINITY);
+        if self.flexibility > 0.0 {
+            let rows = &mut system.rows[index];
+            (rows.softness, rows.rest_impulses) = match kick.timing.stage {
+                Stage::BeforeDrift(time) => {
+                    (self.flexibility / (kick.timing.duration * time), DVec3::ZERO)
+                }
+                Stage::AfterDrift => (self.instant_softness(kick.tick), rows.impulses),
+            };
+        }
+        system.hold(index, is_plain, walls[0]);
+        if is_plain.all() {
+            return;
+        }
+        let mut laws =
+            drive.map(|drive| drive.laws(reading, &self.history, walls, kick.timing, kick.tick));
+        for row in (0..3).filter(|&row| !is_plain.test(row)) {
+            let speeds = walls.map(|wall| wall[row]);
+            let mut law = match &mut laws {
+                Some(laws) if drive.is_some_and(|drive| row < drive.row_count()) => {
+                    core::mem::take(&mut laws[row])
+                }
+                _ if speeds == [f64::NEG_INFINITY, f64::INFINITY] => continue,
+                _ => Law::default(),
+            };
+            law.confine(speeds, self.max_kick());
+            system.add_law(index, row, law, self.history.speeds[row], self.scale / kick.tick);
+        }
+    }
+
+    /// Its compliance where no time passes, which is what it has over a quarter of a `tick`.
+    pub fn instant_softness(&self, tick: f64) -> f64 {
+        self.flexibility * 16.0 / (tick * tick)
+    }
+
+    /// From now on it holds nothing.
+    pub fn release(&mut self) {
+        (self.limits, self.held, self.drive, self.impulse) =
+            (NO_LIMITS, NO_LIMITS, None, DVec3::ZERO);
+        self.history.forces = DVec3::ZERO;
+    }
+}

@@ -1,0 +1,224 @@
+//! Moving a mechanism through a stretch of time, with its joints closed at the end.
+//!
+//! The stretch is cut into pieces in which no link spins or wobbles far, and a piece is halved if [Newton's method](super::newton)
+//! fails on it, or if it gets the energy wrong. When that has gone on too long, the links drift straight and are then put back together, which loses
+//! some energy but cannot fail.
+
+use bevy::math::DVec3;
+
+use super::{
+    block::Kick,
+    drive::{Stage, Timing},
+    link::Link,
+    mechanism::Mechanism,
+    newton::{DriftProblem, Trial},
+};
+
+/// The most radians that a link spins or wobbles by in one piece. A fast wheel answers an impulse by wobbling, which
+/// Newton's matrix leaves out.
+const MAX_PHASE: f64 = 0.5;
+
+/// What a tick may spend on extra pieces, as pieces times blocks, and the fewest and the most that that buys.
+const PIECE_BUDGET: usize = 1 << 14;
+const EXTRA_PIECES: [usize; 2] = [8, 512];
+
+/// No piece under this share of a substep is halved.
+const SHORTEST_PIECE: f64 = 1.0 / 256.0;
+
+/// The share of its energy that a mechanism may gain or lose in a tick by not turning evenly. It does each by turns.
+const MAX_ENERGY_ERROR: f64 = 3e-4;
+
+/// A stretch that is longer than a piece by this share is only so by rounding.
+const ROUNDING: f64 = 1e-9;
+
+/// How the external forces act.
+#[derive(Clone, Copy)]
+pub(crate) enum Forcing {
+    /// Half before each piece and half after it, which is accurate to second order.
+    InFlight,
+    /// A solver of contacts has applied them for a whole substep of this length, and all of it is one kick.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    Pressed(f64),
+}
+
+/// What is kept from one drift of a tick to the next.
+#[derive(Default)]
+pub(crate) struct Drifter {
+    trial: Trial,
+    /// The links as a piece began.
+    start: Vec<Link>,
+    /// How many pieces the budget buys, and how many of those are left for halving.
+    affordable_pieces: usize,
+    spare_pieces: usize,
+    /// As the last pieces have shown.
+    longest_piece: f64,
+    /// The length of a whole substep.
+    substep: f64,
+    /// That of the kick which ended the last drift. A solver of contacts may carry it on.
+    pub last_kick: Timing,
+}
+
+impl Drifter {
+    pub fn begin_tick(&mut self, mechanism: &Mechanism, substep: f64) {
+        let affordable = PIECE_BUDGET / mechanism.blocks.len().max(1);
+        self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
+        (self.spare_pieces, self.longest_piece, self.substep) =
+            (self.affordable_pieces, substep, substep);
+    }
+
+    /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
+    pub fn advance(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) {
+        if !mechanism.system.is_direct() {
+            return self.advance_net(mechanism, time, forcing);
+        }
+        let frequency = mechanism.links.iter().map(Link::frequency).fold(0.0, f64::max);
+        let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
+        let mut left = time;
+        while left > 0.0 {
+            let longest = self.longest_piece.min((MAX_PHASE / frequency).max(shortest_for_phase));
+            let pieces = (left / longest - ROUNDING).ceil().max(1.0);
+            if self.try_piece(mechanism, left / pieces, forcing) {
+                left -= left / pieces;
+            }
+        }
+    }
+
+    /// Returns whether it was taken. If not, the next try is shorter.
+    fn try_piece(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) -> bool {
+        let (duration, mean_share) = match forcing {
+            Forcing::InFlight => (time / 2.0, 1.0),
+            Forcing::Pressed(substep) => (substep, time / (2.0 * substep)),
+        };
+        let timing = Timing { duration, stage: Stage::BeforeDrift(time) };
+        let kick = Kick { timing, tick: mechanism.tick, recovery: (time / self.substep).min(1.0) };
+        let is_in_flight = matches!(forcing, Forcing::InFlight);
+        self.start.clone_from(&mechanism.links);
+        if is_in_flight {
+            mechanism.end_kick();
+            mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
+        }
+        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        self.trial.begin(mechanism);
+        if is_in_flight {
+            for (impulse, block) in self.trial.impulses.iter_mut().zip(&mechanism.blocks) {
+                *impulse = block.history.forces * duration;
+            }
+        }
+        let problem = DriftProblem { time, kick, mean_share };
+        let has_converged = self.trial.converge(mechanism, &problem);
+        let error = match (has_converged, is_in_flight) {
+            (false, _) => f64::INFINITY,
+            (true, true) => {
+                self.trial.energy_error(mechanism, &problem).abs() * mechanism.tick
+                    / (MAX_ENERGY_ERROR * time)
+            }
+            (true, false) => 0.0,
+        };
+        // A try at half the length needs two pieces in place of this one.
+        let can_retry = self.spare_pieces >= 2 && time > SHORTEST_PIECE * self.substep;
+        if error > 1.0 && can_retry {
+            (self.spare_pieces, self.longest_piece) = (self.spare_pieces - 2, time / 2.0);
+            mechanism.links.clone_from(&self.start);
+            return false;
+        }
+        if self.longest_piece < self.substep {
+            self.spare_pieces = self.spare_pieces.saturating_sub(1);
+            // The error for each second falls as the square of the length.
+            if error < 1.0 / 8.0 || self.spare_pieces == 0 {
+                self.longest_piece *= 2.0;
+            }
+        }
+        if has_converged {
+            self.accept(mechanism, time, mean_share, is_in_flight);
+        } else {
+            mechanism.solve_velocities(timing);
+            self.drift_straight(mechanism, time);
+            if is_in_flight {
+                mechanism.end_kick();
+            }
+        }
+        if is_in_flight {
+            mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
+        }
+        self.last_kick = Timing { duration, stage: Stage::AfterDrift };
+        mechanism.solve_velocities(self.last_kick);
+        mechanism.break_overloaded_joints();
+        true
+    }
+
+    /// Applies both kicks of the trial, and moves the links to its end.
+    fn accept(
+        &mut self,
+        mechanism: &mut Mechanism,
+        time: f64,
+        mean_share: f64,
+        is_in_flight: bool,
+    ) {
+        let trial = &mut self.trial;
+        if !is_in_flight {
+            mechanism.set_impulses(|_, block| trial.impulses[block] * (1.0 - mean_share));
+        }
+        for (index, mean) in trial.means.iter().enumerate() {
+            mechanism.apply(
+                index,
+                mean,
+                trial.impulses[mechanism.gauges[index].block] * (2.0 * mean_share),
+            );
+        }
+        for (link, end) in mechanism.links.iter_mut().zip(&trial.ends) {
+            (link.rigid.position, link.rigid.spin.rotation, link.rigid.angle) =
+                (end.position, end.spin.rotation, end.angle);
+            link.store_impulses();
+            link.arrive(link.rigid, time);
+        }
+        // In flight the second kick is one of its own. What it has had so far, its laws may take back.
+        let kept = if is_in_flight { 1.0 } else { 1.0 + mean_share };
+        for (index, block) in mechanism.blocks.iter_mut().enumerate() {
+            (block.impulse, block.history.travel) =
+                (trial.impulses[index] * kept, trial.outlooks[index][1]);
+        }
+        core::mem::swap(&mut mechanism.readings, &mut trial.readings);
+        mechanism.follow_readings();
+        mechanism.follow_axes(&trial.means);
+    }
+
+    /// Drifts with the present velocities, and closes the gaps that that opens by moving the links.
+    fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64) {
+        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        self.trial.begin(mechanism);
+        self.trial.evaluate(mechanism, time);
+        for (link, &end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
+            link.arrive(end, time);
+        }
+        for (block, outlook) in mechanism.blocks.iter_mut().zip(&self.trial.outlooks) {
+            block.history.travel = outlook[1];
+        }
+        core::mem::swap(&mut mechanism.readings, &mut self.trial.readings);
+        mechanism.follow_readings();
+        mechanism.follow_axes(&self.trial.means);
+        mechanism.close_gaps(0.0);
+        mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());
+    }
+
+    /// Sweeps need a warm start, and would never converge on a kick that is split in two.
+    fn advance_net(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) {
+        if matches!(forcing, Forcing::InFlight) {
+            mechanism.end_kick();
+            mechanism.links.iter_mut().for_each(|link| link.apply_forces(time));
+            mechanism.warm_start(time);
+            mechanism.solve_velocities(Timing { duration: time, stage: Stage::BeforeDrift(time) });
+        }
+        if let Forcing::Pressed(duration) = forcing {
+            self.last_kick = Timing { duration, stage: Stage::AfterDrift };
+        }
+        self.drift_straight(mechanism, time);
+        mechanism.break_overloaded_joints();
+    }
+}
+
+impl Mechanism {
+    /// Starts a kick of `duration` with the forces of the last.
+    pub fn warm_start(&mut self, duration: f64) {
+        self.set_impulses(|this, block| -> DVec3 { this.blocks[block].history.forces * duration });
+    }
+}

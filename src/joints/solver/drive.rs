@@ -1,0 +1,150 @@
+//! The spring, the motor and the friction of a joint, as laws of its rows.
+
+use bevy::math::{DQuat, DVec3};
+
+use super::{gauge::Reading, law::Law};
+use crate::math::{
+    geometry::tensor::rotation_from_vector,
+    motion::{hinge_drive::HingeDrive, steering::approach_speed},
+};
+
+/// The share of its torque that a motor plans to brake with. The rest is for loads, and for an inertia that it has misjudged.
+const BRAKING_SHARE: f64 = 0.5;
+
+/// Lengths take the place of angles where the joint slides.
+#[derive(Clone, Copy)]
+pub(crate) struct Drive {
+    pub settings: HingeDrive,
+    /// The mass or the moment that the spring's frequency is meant for, and the one that the motor has to brake.
+    pub sprung_inertia: f64,
+    pub driven_inertia: f64,
+    /// For a swivel, which is driven about all three axes: the relative rotation that its angles count from.
+    pub goal: Option<DQuat>,
+}
+
+/// The time over which a kick's forces act, and its place in the substep.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timing {
+    pub duration: f64,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Stage {
+    /// Before a drift of so many seconds. The speeds are its means.
+    BeforeDrift(f64),
+    #[default]
+    AfterDrift,
+}
+
+impl Timing {
+    /// For an impact, in which no finite force has time to act.
+    pub const INSTANT: Self = Self { duration: 0.0, stage: Stage::AfterDrift };
+}
+
+/// How a block has been moving, along its rows.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RowHistory {
+    /// In the last drift.
+    pub travel: DVec3,
+    /// As last solved.
+    pub speeds: DVec3,
+    pub forces: DVec3,
+}
+
+impl Drive {
+    /// `None` if it would do nothing.
+    pub fn new(settings: HingeDrive, inertia: f64, goal: Option<DQuat>) -> Option<Self> {
+        let is_active = settings.frequency > 0.0
+            || settings.motor_torque > 0.0
+            || settings.friction_torque > 0.0;
+        is_active.then_some(Self {
+            settings,
+            sprung_inertia: inertia,
+            driven_inertia: inertia,
+            goal,
+        })
+    }
+
+    pub fn row_count(&self) -> usize {
+        if self.goal.is_some() { 3 } else { 1 }
+    }
+
+    /// How far the joint is past `angle`, along each row.
+    fn offset(&self, reading: &Reading, angle: f64) -> DVec3 {
+        match self.goal {
+            Some(goal) => reading.turn_from(goal * rotation_from_vector(DVec3::X * angle)),
+            None => DVec3::X * (reading.position.x - angle),
+        }
+    }
+
+    /// The speeds that the motor aims for. It takes no less than a `tick` to arrive, however strong it is.
+    pub fn motor_speeds(&self, reading: &Reading, tick: f64) -> DVec3 {
+        let Some(target) = self.settings.target else { return DVec3::X * self.settings.speed };
+        let (direction, distance) = self.offset(reading, target).normalize_and_length();
+        if distance == 0.0 {
+            return DVec3::ZERO;
+        }
+        let braking = BRAKING_SHARE * self.settings.motor_torque / self.driven_inertia;
+        direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
+    }
+
+    /// The law of each row, whose speeds are confined to `walls`.
+    ///
+    /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
+    pub fn laws(
+        &self,
+        reading: &Reading,
+        history: &RowHistory,
+        walls: [DVec3; 2],
+        timing: Timing,
+        tick: f64,
+    ) -> [Law; 3] {
+        let (settings, Timing { duration, stage }) = (&self.settings, timing);
+        let stiffness = self.sprung_inertia * settings.frequency * settings.frequency;
+        let mut damping = 2.0 * settings.damping_ratio * self.sprung_inertia * settings.frequency;
+        let mut pull = if stiffness > 0.0 {
+            self.offset(reading, settings.rest) * -stiffness
+        } else {
+            DVec3::ZERO
+        };
+        match stage {
+            Stage::BeforeDrift(time) => damping += stiffness * time / 2.0,
+            Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
+        }
+        // At a limit, the last force says nothing of the motor or the friction.
+        let is_free = history.speeds.cmpgt(walls[0]) & history.speeds.cmplt(walls[1]);
+        let last_force =
+            DVec3::select(is_free, history.forces - pull + history.speeds * damping, DVec3::ZERO);
+        let budgets = |speeds: DVec3, most: f64| match self.goal {
+            Some(_) if 0.0 < most && most < f64::INFINITY => {
+                let wanted =
+                    last_force + (speeds - history.speeds) * (self.driven_inertia / duration);
+                share_among_axes(wanted, most) * duration
+            }
+            _ => DVec3::splat(most * duration),
+        };
+        let speeds = if settings.motor_torque > 0.0 {
+            self.motor_speeds(reading, tick)
+        } else {
+            DVec3::ZERO
+        };
+        let speeds = speeds.max(walls[0]).min(walls[1]);
+        let (motor, friction) = (
+            budgets(speeds, settings.motor_torque),
+            budgets(DVec3::ZERO, settings.friction_torque),
+        );
+        [0, 1, 2].map(|row| {
+            let mut law = Law::new(pull[row] * duration, damping * duration);
+            law.hold(speeds[row], motor[row]);
+            law.hold(0.0_f64.max(walls[0][row]).min(walls[1][row]), friction[row]);
+            law
+        })
+    }
+}
+
+/// The most torque about each axis that keeps the whole within `most`, if about the other two it is as `wanted`.
+fn share_among_axes(wanted: DVec3, most: f64) -> DVec3 {
+    let shares = wanted / wanted.length().max(most);
+    (shares * shares + (1.0 - shares.length_squared()).max(0.0)).map(f64::sqrt) * most
+}

@@ -1,0 +1,82 @@
+//! Closing the gaps of joints by moving their links, which adds no speed.
+//!
+//! Gaps come from a joint that is spawned apart, from a teleport, and from rounding to `f32`. The links move as impulses
+//! along the rows would move them, so their common centre of mass stays where it is.
+
+use bevy::math::{BVec3, DVec3};
+
+use super::{law::Law, link::Link, mechanism::Mechanism};
+
+/// No step turns a link by more than this many radians, since its Jacobians hold no further.
+const MAX_TURN: f64 = 0.5;
+
+/// The most steps in a row. What is left is closed in later ticks.
+const MAX_STEPS: usize = 16;
+
+/// A step that makes the gaps worse is halved so many times, before they are taken to be beyond closing.
+const MAX_HALVINGS: usize = 4;
+
+/// A gap under this share of its scale is left. An `f32` rotation is no finer.
+const LEAST_GAP: f64 = 4.0 * f32::EPSILON as f64;
+
+impl Mechanism {
+    /// Closes the gaps, but for any that is shorter than `resolution`.
+    pub fn close_gaps(&mut self, resolution: f64) {
+        self.links.iter_mut().for_each(Link::store_impulses);
+        let steps = if self.system.is_direct() { MAX_STEPS } else { 1 };
+        for _ in 0..steps {
+            let is_closed = self.blocks.iter().all(|block| {
+                let rounding =
+                    if self.gauges[block.gauge].kind.is_linear() { resolution } else { 0.0 };
+                block.gap().abs().max_element() <= LEAST_GAP * block.scale + rounding
+            });
+            if is_closed || !self.step_toward_closed() {
+                break;
+            }
+        }
+    }
+
+    /// The sum of the squares of the gaps, each over its scale.
+    fn gap_error(&self) -> f64 {
+        self.blocks.iter().map(|block| (block.gap() / block.scale).length_squared()).sum()
+    }
+
+    /// Returns whether it got any nearer.
+    fn step_toward_closed(&mut self) -> bool {
+        self.linearize();
+        self.system.reset();
+        for (index, block) in self.blocks.iter().enumerate() {
+            let walls = block.limits.map(|limit| limit - block.position);
+            self.system.rows[index].softness = block.instant_softness(self.tick);
+            self.system.hold(index, block.is_rigid(), walls[0]);
+            let has_limit: BVec3 =
+                (walls[0].is_finite_mask() | walls[1].is_finite_mask()) & !block.is_rigid();
+            for row in (0..3).filter(|&row| has_limit.test(row)) {
+                let mut law = Law::default();
+                law.confine(walls.map(|wall| wall[row]), f64::INFINITY);
+                self.system.add_law(index, row, law, 0.0, block.scale);
+            }
+        }
+        self.system.solve();
+        let turn =
+            self.system.changes.iter().map(|change| change.angular.length()).fold(0.0, f64::max);
+        let (error, mut share) = (self.gap_error(), (MAX_TURN / turn).min(1.0));
+        let (links, readings) = (self.links.clone(), self.readings.clone());
+        for _ in 0..=MAX_HALVINGS {
+            for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
+                if change.linear != DVec3::ZERO || change.angular != DVec3::ZERO {
+                    link.displace(change.linear * share, change.angular * share);
+                }
+            }
+            self.read_gauges();
+            if self.gap_error() < error {
+                return true;
+            }
+            self.links.clone_from(&links);
+            self.readings.clone_from(&readings);
+            share /= 2.0;
+        }
+        self.follow_readings();
+        false
+    }
+}

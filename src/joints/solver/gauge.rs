@@ -1,0 +1,230 @@
+//! Measuring how two links stand to each other, along three axes.
+//!
+//! A reading is also the Jacobian of those three rows: an impulse along an axis is equal and opposite on the two links, and
+//! acts at one point.
+
+use core::f64::consts::TAU;
+
+use bevy::math::{DMat3, DQuat, DVec3};
+
+use super::link::{Link, LinkPose};
+use crate::math::motion::steering::AttitudeError;
+
+/// Under this sine, a swing has no direction.
+const NO_SWING: f64 = 1e-9;
+
+/// The axes of a swivel jump as it swings through its middle. Two sets of them with a lower cosine have no useful mean.
+const CONTINUOUS_AXES: f64 = 0.9;
+
+/// The first of the three values is the one that a joint may leave free.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GaugeKind {
+    /// The second anchor from the first, along the world's axes.
+    Point,
+    /// The same, along the axes of the first frame.
+    Slide,
+    /// The distance between the anchors.
+    Span,
+    /// The turn from the first frame to the second, about the world's axes.
+    Weld,
+    /// The angle about the frames' X axes, which does not wrap, and the tilt between those.
+    Axle,
+    /// The twist about the frames' X axes, and the swing between those.
+    Swivel,
+    /// The angle of the second link about its own hinge, which is the first frame's X axis.
+    Mount,
+}
+
+impl GaugeKind {
+    pub fn is_linear(self) -> bool {
+        matches!(self, Self::Point | Self::Slide | Self::Span)
+    }
+}
+
+/// Each pair of values is for the first link and the second.
+#[derive(Clone, Copy)]
+pub(crate) struct Gauge {
+    pub kind: GaugeKind,
+    pub links: [usize; 2],
+    /// From each pivot, in the link's own axes.
+    pub anchors: [DVec3; 2],
+    /// In each link's own axes. They coincide at the joint's zero.
+    pub frames: [DQuat; 2],
+    /// The block that it measures for, and what each of its values counts for there. A gear's block has two gauges.
+    pub block: usize,
+    pub weights: DVec3,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub position: DVec3,
+    pub jacobian: Jacobian,
+    /// Of a swivel: the first frame in the world, and the second in the first.
+    frame: DQuat,
+    relative: DQuat,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Jacobian {
+    /// Its columns are the directions of the three rows, in the world.
+    pub axes: DMat3,
+    /// From each pivot to where a linear impulse acts.
+    pub levers: [DVec3; 2],
+}
+
+impl Reading {
+    /// What the first reading of a tick follows on from: an axle is at the turn that is nearest to `angle`.
+    pub fn near(angle: f64) -> Self {
+        Self::new(DVec3::X * angle, DMat3::ZERO, [DVec3::ZERO; 2])
+    }
+
+    fn new(position: DVec3, axes: DMat3, levers: [DVec3; 2]) -> Self {
+        Self {
+            position,
+            jacobian: Jacobian { axes, levers },
+            frame: DQuat::IDENTITY,
+            relative: DQuat::IDENTITY,
+        }
+    }
+
+    /// How far a swivel is turned from the relative rotation `goal`, about its axes.
+    pub fn turn_from(&self, goal: DQuat) -> DVec3 {
+        self.jacobian
+            .axes
+            .mul_transpose_vec3(self.frame * shortest_turn(self.relative * goal.conjugate()))
+    }
+}
+
+impl Gauge {
+    /// Its reading at `poses`. Angles and axes follow on from those of `last`.
+    #[inline]
+    pub fn read(&self, poses: &[LinkPose], last: &Reading) -> Reading {
+        let [a, b] = self.links.map(|link| &poses[link]);
+        if self.kind.is_linear() {
+            return self.read_anchors([a, b], last);
+        }
+        let frames = [a.rotation * self.frames[0], b.rotation * self.frames[1]];
+        let (position, axes) = match self.kind {
+            GaugeKind::Swivel => return read_swivel(frames),
+            GaugeKind::Weld => (shortest_turn(frames[1] * frames[0].conjugate()), DMat3::IDENTITY),
+            GaugeKind::Mount => (DVec3::X * b.angle, axes_along(frames[0] * DVec3::X, last)),
+            _ => read_axle(frames, last),
+        };
+        Reading::new(position, axes, [DVec3::ZERO; 2])
+    }
+
+    #[inline]
+    fn read_anchors(&self, [a, b]: [&LinkPose; 2], last: &Reading) -> Reading {
+        let arms = [a.rotation * self.anchors[0], b.rotation * self.anchors[1]];
+        let gap = (b.position - a.position) + (arms[1] - arms[0]);
+        match self.kind {
+            GaugeKind::Point => {
+                Reading::new(gap, DMat3::IDENTITY, [arms[0] + gap / 2.0, arms[1] - gap / 2.0])
+            }
+            GaugeKind::Slide => {
+                let axes = DMat3::from_quat(a.rotation * self.frames[0]);
+                Reading::new(axes.mul_transpose_vec3(gap), axes, [arms[0] + gap, arms[1]])
+            }
+            _ => {
+                let direction = gap.normalize_or(last.jacobian.axes.x_axis.normalize_or(DVec3::X));
+                Reading::new(DVec3::X * gap.length(), axes_along(direction, last), arms)
+            }
+        }
+    }
+
+    /// The mean Jacobian over a drift from `start` to `end`, and how far each row has travelled.
+    #[inline]
+    pub fn between(&self, start: &Reading, end: &Reading) -> (Jacobian, DVec3) {
+        let (from, to) = (&start.jacobian, &end.jacobian);
+        let levers = [0, 1].map(|side| (from.levers[side] + to.levers[side]) / 2.0);
+        let (mut axes, mut travel) = ((from.axes + to.axes) * 0.5, end.position - start.position);
+        let lengths = [start.position.x, end.position.x];
+        if self.kind == GaugeKind::Span && lengths[0] + lengths[1] > 0.0 {
+            // Only an impulse along the line between the mean anchors has no moment.
+            axes.x_axis = (from.axes.x_axis * lengths[0] + to.axes.x_axis * lengths[1])
+                / (lengths[0] + lengths[1]);
+        } else if self.kind == GaugeKind::Swivel {
+            if from.axes.y_axis.dot(to.axes.y_axis) < CONTINUOUS_AXES {
+                axes = from.axes;
+            }
+            let turn = shortest_turn(end.relative * start.relative.conjugate());
+            travel = axes.mul_transpose_vec3((start.frame * turn + end.frame * turn) / 2.0);
+        }
+        (Jacobian { axes, levers }, travel * self.weights)
+    }
+
+    /// The speed of each row.
+    #[inline]
+    pub fn speeds(&self, jacobian: &Jacobian, links: &[Link]) -> DVec3 {
+        let [a, b] = self.links.map(|link| &links[link].velocity);
+        let relative = match self.kind.is_linear() {
+            true => b.at(jacobian.levers[1]) - a.at(jacobian.levers[0]),
+            false => b.angular - a.angular,
+        };
+        jacobian.axes.mul_transpose_vec3(relative) * self.weights
+    }
+
+    /// The linear and the angular impulse on each link, for the given `impulses` of the rows.
+    #[inline]
+    pub fn pushes(&self, jacobian: &Jacobian, impulses: DVec3) -> [Push; 2] {
+        let impulse = jacobian.axes * (impulses * self.weights);
+        [(-impulse, jacobian.levers[0]), (impulse, jacobian.levers[1])].map(|(impulse, lever)| {
+            match self.kind.is_linear() {
+                true => Push { linear: impulse, angular: lever.cross(impulse) },
+                false => Push { linear: DVec3::ZERO, angular: impulse },
+            }
+        })
+    }
+}
+
+/// An impulse at a link's pivot, and an angular one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Push {
+    pub linear: DVec3,
+    pub angular: DVec3,
+}
+
+/// Three axes of which `first` is the first. The others are as near as may be to those of `last`, so they do not spin with a wheel.
+#[inline]
+fn axes_along(first: DVec3, last: &Reading) -> DMat3 {
+    let third = first.cross(last.jacobian.axes.y_axis);
+    let third = if third.length_squared() > 0.25 {
+        third.normalize()
+    } else {
+        first.any_orthonormal_vector()
+    };
+    DMat3::from_cols(first, third.cross(first), third)
+}
+
+fn read_axle(frames: [DQuat; 2], last: &Reading) -> (DVec3, DMat3) {
+    let [one, other] = frames.map(|frame| frame * DVec3::X);
+    let axes = axes_along(one, last);
+    let twist = twist_of(frames[0].conjugate() * frames[1]);
+    let angle = twist + TAU * libm::round((last.position.x - twist) / TAU);
+    // Twice the sine of half the angle, which unlike the sine grows all the way round.
+    let tilt = one.cross((one + other).normalize_or(axes.y_axis)) * 2.0;
+    (axes.mul_transpose_vec3(tilt).with_x(angle), axes)
+}
+
+/// A twist is about the bisector of the two X axes, and a swing is at right angles to both.
+fn read_swivel(frames: [DQuat; 2]) -> Reading {
+    let [one, other] = frames.map(|frame| frame * DVec3::X);
+    let (across, relative) = (one.cross(other), frames[0].conjugate() * frames[1]);
+    let swing_axis =
+        if across.length() > NO_SWING { across.normalize() } else { frames[0] * DVec3::Y };
+    let twist_axis = (one + other).normalize_or(frames[0] * DVec3::Z);
+    let axes = DMat3::from_cols(twist_axis, swing_axis, twist_axis.cross(swing_axis));
+    let position =
+        DVec3::new(twist_of(relative), libm::atan2(across.length(), one.dot(other)), 0.0);
+    Reading { frame: frames[0], relative, ..Reading::new(position, axes, [DVec3::ZERO; 2]) }
+}
+
+/// The part of `rotation` that is about X, from −π to π.
+fn twist_of(rotation: DQuat) -> f64 {
+    2.0 * libm::atan2(rotation.x * rotation.w.signum(), rotation.w.abs())
+}
+
+/// As a rotation vector.
+fn shortest_turn(rotation: DQuat) -> DVec3 {
+    AttitudeError::Turn(rotation).error(DVec3::ZERO)
+}

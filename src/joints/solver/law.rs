@@ -1,0 +1,169 @@
+//! How the impulse of one row depends on its speed.
+//!
+//! Springs and dampers make a straight line. Friction, a motor and each limit add a *step* to it, at which the row is held
+//! at one speed by any impulse within a range. So the graph is a staircase that only ever goes down:
+//!
+//! ```text
+//! impulse
+//!    │ ┃ lower limit
+//!    │ ┗━━━━━━━┓
+//!    │         ┃ friction
+//!    ┼─────────╂──────────── speed
+//!    │         ┗━━━━━━━┓
+//!    │                 ┃ upper limit
+//! ```
+
+use arrayvec::ArrayVec;
+
+/// A fall of the impulse at one speed.
+#[derive(Clone, Copy)]
+struct Step {
+    speed: f64,
+    /// What it adds to the impulse at any lower speed, and at any higher one. They may be infinite.
+    below: f64,
+    above: f64,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Law {
+    /// Apart from the steps, the impulse is `bias` − `slope` · speed.
+    pub bias: f64,
+    pub slope: f64,
+    steps: ArrayVec<Step, 4>,
+}
+
+/// A straight piece of a [`Law`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Segment {
+    /// On the step at this speed.
+    Held(f64),
+    /// Between the steps at these speeds, which may be infinite.
+    Sliding([f64; 2]),
+}
+
+impl Law {
+    pub fn new(bias: f64, slope: f64) -> Self {
+        Self { bias, slope, steps: ArrayVec::new() }
+    }
+
+    /// Holds the row at `speed`, with up to `impulse` either way.
+    pub fn hold(&mut self, speed: f64, impulse: f64) {
+        if impulse > 0.0 {
+            self.steps.push(Step { speed, below: impulse, above: -impulse });
+        }
+    }
+
+    /// Keeps the speed between two, with up to `impulse`. Either speed may be infinite.
+    pub fn confine(&mut self, [low, high]: [f64; 2], impulse: f64) {
+        if low.is_finite() {
+            self.steps.push(Step { speed: low, below: impulse, above: 0.0 });
+        }
+        if high.is_finite() {
+            self.steps.push(Step { speed: high, below: 0.0, above: -impulse });
+        }
+    }
+
+    /// The impulse just above `speed` and just below it, leaving out the slope.
+    fn levels_at(&self, speed: f64) -> [f64; 2] {
+        self.steps.iter().fold([self.bias; 2], |[above, below], step| {
+            [
+                above + if speed >= step.speed { step.above } else { step.below },
+                below + if speed > step.speed { step.above } else { step.below },
+            ]
+        })
+    }
+
+    /// The impulse between the steps at `speeds`, leaving out the slope.
+    pub fn level(&self, speeds: [f64; 2]) -> f64 {
+        self.levels_at(speeds[0])[0]
+    }
+
+    fn step_below(&self, speed: f64) -> f64 {
+        self.steps
+            .iter()
+            .map(|step| step.speed)
+            .filter(|&it| it < speed)
+            .fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    fn step_above(&self, speed: f64) -> f64 {
+        self.steps
+            .iter()
+            .map(|step| step.speed)
+            .filter(|&it| it > speed)
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// The segment that a row is on at `speed`. A step within `margin` of that counts, as does any that bars the way to it.
+    pub fn segment_near(&self, speed: f64, margin: f64) -> Segment {
+        let distance = |step: f64| (step - speed).abs();
+        let nearest = self
+            .steps
+            .iter()
+            .map(|step| step.speed)
+            .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+        match nearest {
+            Some(step) if distance(step) <= margin || !self.levels_at(speed)[0].is_finite() => {
+                Segment::Held(step)
+            }
+            _ => Segment::Sliding([self.step_below(speed), self.step_above(speed)]),
+        }
+    }
+
+    /// The segment next to `segment`, if `speed` and `impulse` are past that end of it by more than their `margins`.
+    pub fn next_segment(
+        &self,
+        segment: Segment,
+        [speed, impulse]: [f64; 2],
+        margins: [f64; 2],
+    ) -> Option<Segment> {
+        match segment {
+            Segment::Sliding([low, _]) if speed < low - margins[0] => Some(Segment::Held(low)),
+            Segment::Sliding([_, high]) if speed > high + margins[0] => Some(Segment::Held(high)),
+            Segment::Sliding(_) => None,
+            Segment::Held(step) => {
+                let ([least, most], level) = (self.levels_at(step), impulse + self.slope * step);
+                if level > most + margins[1] {
+                    Some(Segment::Sliding([self.step_below(step), step]))
+                } else if level < least - margins[1] {
+                    Some(Segment::Sliding([step, self.step_above(step)]))
+                } else {
+                    None
+                }
+            }
+        }
+    }
+
+    /// The impulse of a row by itself, whose speed is `free_speed` + `response` · impulse.
+    pub fn impulse_alone(&self, free_speed: f64, response: f64) -> f64 {
+        let mut low = f64::NEG_INFINITY;
+        loop {
+            let high = self.step_above(low);
+            let speed =
+                (free_speed + response * self.level([low, high])) / (1.0 + response * self.slope);
+            if speed < high || high == f64::INFINITY {
+                return (speed.max(low) - free_speed) / response;
+            }
+            low = high;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_alone_sticks_slides_and_stops_as_by_hand() {
+        let mut law = Law::new(0.0, 0.0);
+        law.hold(0.0, 1.0);
+        law.confine([-2.0, 3.0], f64::INFINITY);
+        for (free_speed, impulse) in
+            [(1.0, -0.5), (4.0, -1.0), (9.0, -3.0), (-3.0, 1.0), (-10.0, 4.0)]
+        {
+            assert_eq!(law.impulse_alone(free_speed, 2.0), impulse);
+        }
+        assert_eq!(law.segment_near(1.0, 0.1), Segment::Sliding([0.0, 3.0]));
+        assert_eq!(law.segment_near(5.0, 0.1), Segment::Held(3.0));
+    }
+}

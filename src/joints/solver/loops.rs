@@ -1,0 +1,33 @@
+//! Giving the joints that close loops a little elasticity.
+//!
+//! A rigid loop may have no answer: a bridge that is built dead straight would need an infinite tension. Or it may have many:
+//! either hinge of a door could carry all of it. So one joint of each loop is a very stiff spring. The others stay rigid.
+
+use super::{link::Link, mechanism::Mechanism};
+use crate::math::disjoint_sets::DisjointSets;
+
+/// The radians in a tick that the whole mechanism would swing by on that spring. At 64 Hz, its weight stretches it by 30 nm.
+const PHASE_PER_TICK: f64 = 300.0;
+
+impl Mechanism {
+    pub fn soften_loops(&mut self) {
+        let mass: f64 = self.links.iter().map(Link::mass).sum();
+        if !self.system.is_direct() || mass == 0.0 {
+            return;
+        }
+        let flexibility = self.tick * self.tick / (PHASE_PER_TICK * PHASE_PER_TICK * mass);
+        // All anchors are one, and come after the links.
+        let node = |link: usize| if self.links[link].can_be_pushed() { link } else { self.links.len() } as u32;
+        let mut sets = DisjointSets::new(self.links.len() + 1);
+        for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
+            let [a, b] = self.gauges[joint[0].gauge].links.map(node);
+            let is_between_links = joint[0].joint.is_some() && !joint[0].is_gear;
+            if is_between_links && !sets.try_join(a, b) {
+                let size = joint[0].scale;
+                for block in joint {
+                    block.flexibility = flexibility * block.scale * block.scale / (size * size);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Links and the joints between them, and the kicks that make their velocities agree.
+
+use bevy::math::DVec3;
+
+use super::{
+    block::{Block, Kick},
+    drive::Timing,
+    gauge::{Gauge, Jacobian, Reading},
+    link::{Link, LinkPose},
+    system::LinearSystem,
+};
+
+/// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
+#[derive(Default)]
+pub(crate) struct Mechanism {
+    pub links: Vec<Link>,
+    pub blocks: Vec<Block>,
+    /// In the order of their blocks, and each with its present reading.
+    pub gauges: Vec<Gauge>,
+    pub readings: Vec<Reading>,
+    /// That of its smallest joint.
+    pub size: f64,
+    /// The length of the tick.
+    pub tick: f64,
+    /// The joints that have broken in this tick.
+    pub broken: Vec<usize>,
+    pub system: LinearSystem,
+    /// Whether the system is for the present poses.
+    pub(super) is_linearized: bool,
+    /// The block and the links of each gauge, and whether each link can be pushed, as the system was planned for.
+    planned_gauges: Vec<(usize, [usize; 2])>,
+    planned_links: Vec<bool>,
+    poses: Vec<LinkPose>,
+}
+
+/// All of a [`Mechanism`] that changes within a tick.
+#[cfg(feature = "contacts")]
+#[derive(Default)]
+pub(crate) struct MechanismState {
+    pub links: Vec<Link>,
+    blocks: Vec<Block>,
+    readings: Vec<Reading>,
+    broken: Vec<usize>,
+}
+
+#[cfg(feature = "contacts")]
+impl Mechanism {
+    pub fn save(&self, state: &mut MechanismState) {
+        state.links.clone_from(&self.links);
+        state.blocks.clone_from(&self.blocks);
+        state.readings.clone_from(&self.readings);
+        state.broken.clone_from(&self.broken);
+    }
+
+    pub fn restore(&mut self, state: &MechanismState) {
+        self.links.clone_from(&state.links);
+        self.blocks.clone_from(&state.blocks);
+        self.readings.clone_from(&state.readings);
+        self.broken.clone_from(&state.broken);
+        self.is_linearized = false;
+    }
+}
+
+impl Mechanism {
+    /// Empties its lists, for a tick of the given length.
+    pub fn clear(&mut self, tick: f64) {
+        self.links.clear();
+        self.blocks.clear();
+        self.gauges.clear();
+        self.readings.clear();
+        self.broken.clear();
+        (self.size, self.tick) = (f64::INFINITY, tick);
+    }
+
+    /// Call it once its lists are filled.
+    pub fn plan(&mut self) {
+        let gauges = self.gauges.iter().map(|gauge| (gauge.block, gauge.links));
+        let links = self.links.iter().map(Link::can_be_pushed);
+        if !(gauges.clone().eq(self.planned_gauges.iter().copied())
+            && links.clone().eq(self.planned_links.iter().copied()))
+        {
+            (self.planned_gauges, self.planned_links) = (gauges.collect(), links.collect());
+            self.system = LinearSystem::new(&self.gauges, &self.planned_links);
+        }
+        self.read_gauges();
+        for block in self.blocks.iter_mut().filter(|block| block.is_gear) {
+            block.limits = block.limits.map(|limit| limit.with_x(block.position.x));
+        }
+    }
+
+    /// Call it whenever a link has moved.
+    pub(super) fn read_gauges(&mut self) {
+        self.poses.clear();
+        self.poses.extend(self.links.iter().map(Link::pose));
+        for (gauge, reading) in self.gauges.iter().zip(&mut self.readings) {
+            *reading = gauge.read(&self.poses, reading);
+        }
+        self.follow_readings();
+    }
+
+    pub(super) fn follow_readings(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.position = DVec3::ZERO);
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            self.blocks[gauge.block].position += reading.position * gauge.weights;
+        }
+        self.is_linearized = false;
+    }
+
+    pub fn linearize(&mut self) {
+        if !core::mem::replace(&mut self.is_linearized, true) {
+            let links = self.links.iter().map(|link| link.velocity);
+            self.system.linearize(
+                &self.gauges,
+                |gauge| &self.readings[gauge].jacobian,
+                links,
+                self.size,
+            );
+        }
+    }
+
+    /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.
+    pub fn begin(&mut self) {
+        self.blocks.iter_mut().for_each(Block::hold_gaps);
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            self.blocks[gauge.block].history.speeds += gauge.speeds(&reading.jacobian, &self.links);
+        }
+    }
+
+    /// Applies `impulses` along the rows of one gauge, which has the given `jacobian`.
+    #[inline]
+    pub fn apply(&mut self, index: usize, jacobian: &Jacobian, impulses: DVec3) {
+        let gauge = &self.gauges[index];
+        let pushes = gauge.pushes(jacobian, impulses);
+        for (link, push) in gauge.links.into_iter().zip(pushes) {
+            self.links[link].velocity.apply_impulse(push.linear, push.angular);
+        }
+        let block = &mut self.blocks[gauge.block];
+        if block.gauge == index {
+            block.total_impulse +=
+                if gauge.kind.is_linear() { pushes[1].linear } else { pushes[1].angular };
+        }
+    }
+
+    /// Changes the impulse of the present kick, for each block, to the one that `wanted` gives.
+    pub fn set_impulses(&mut self, wanted: impl Fn(&Self, usize) -> DVec3) {
+        for index in 0..self.gauges.len() {
+            let (block, jacobian) = (self.gauges[index].block, self.readings[index].jacobian);
+            let change = wanted(self, block) - self.blocks[block].impulse;
+            if change != DVec3::ZERO {
+                self.apply(index, &jacobian, change);
+            }
+        }
+        for block in 0..self.blocks.len() {
+            self.blocks[block].impulse = wanted(self, block);
+        }
+    }
+
+    /// Ends a kick. Its impulses stand, and can no longer be taken back.
+    pub fn end_kick(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.impulse = DVec3::ZERO);
+    }
+
+    /// Sets up the system for the present velocities and impulses.
+    pub(super) fn pose_problem(&mut self, timing: Timing) {
+        self.linearize();
+        self.system.reset();
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            self.system.rows[gauge.block].speeds += gauge.speeds(&reading.jacobian, &self.links);
+        }
+        let kick = Kick { timing, tick: self.tick, recovery: 0.0 };
+        for (index, block) in self.blocks.iter().enumerate() {
+            self.system.rows[index].impulses = block.impulse;
+            block.pose_problem(
+                index,
+                &self.readings[block.gauge],
+                [block.position, DVec3::ZERO],
+                &kick,
+                &mut self.system,
+            );
+        }
+    }
+
+    /// Solves the problem that has been set up, and applies its impulses.
+    pub(super) fn solve_problem(&mut self, duration: f64) {
+        self.system.solve();
+        self.set_impulses(|this, block| this.system.rows[block].impulses);
+        for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
+            block.history.speeds = rows.speeds;
+            if duration > 0.0 {
+                block.history.forces = rows.impulses / duration;
+            }
+        }
+    }
+
+    /// Brings the impulses of the present kick to those that make the velocities agree with the joints.
+    pub fn solve_velocities(&mut self, timing: Timing) {
+        self.pose_problem(timing);
+        self.solve_problem(timing.duration);
+    }
+
+    /// Takes the velocities that a game has written, or has pushed the links to, as a dead impact would. Each of `rates`
+    /// is a block, and the speed that its first row is to have.
+    pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
+        // Sweeps cannot resolve an impact. The substeps work it off.
+        if !self.system.is_direct() && rates.is_empty() {
+            return;
+        }
+        self.pose_problem(Timing::INSTANT);
+        for &(block, rate) in rates {
+            let rows = &mut self.system.rows[block];
+            (rows.targets.x, rows.compliances.x) = (rate, 0.0);
+        }
+        self.solve_problem(0.0);
+        self.end_kick();
+    }
+
+    /// Lets go of each joint that has had more than its strength allows in a tick.
+    pub fn break_overloaded_joints(&mut self) {
+        let is_overloaded = |block: &&Block| {
+            block.total_impulse.length_squared() > block.max_impulse * block.max_impulse
+        };
+        let overloaded = self.blocks.iter().filter(is_overloaded).filter_map(|block| block.joint);
+        for joint in Vec::from_iter(overloaded) {
+            if !self.broken.contains(&joint) {
+                self.broken.push(joint);
+                self.blocks
+                    .iter_mut()
+                    .filter(|block| block.joint == Some(joint))
+                    .for_each(Block::release);
+            }
+        }
+    }
+
+    /// Gives the rows of driven swivels the values that they stood for in the world, after their axes have jumped from `old`.
+    pub(super) fn follow_axes(&mut self, old: &[Jacobian]) {
+        for block in self
+            .blocks
+            .iter_mut()
+            .filter(|block| block.drive.is_some_and(|drive| drive.goal.is_some()))
+        {
+            let turn = self.readings[block.gauge].jacobian.axes.inverse() * old[block.gauge].axes;
+            let history = &mut block.history;
+            for value in
+                [&mut block.impulse, &mut history.travel, &mut history.speeds, &mut history.forces]
+            {
+                *value = turn * *value;
+            }
+        }
+    }
+}

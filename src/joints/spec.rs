@@ -1,0 +1,99 @@
+//! A joint of any kind, once its values have been checked.
+
+use bevy::{math::DQuat, prelude::*};
+
+use crate::{
+    body::{
+        Fault, Input,
+        fault::{finite, non_negative, non_negative_or_infinite},
+    },
+    math::{fingerprint::fingerprint, motion::hinge_drive::HingeDrive},
+    mounts::Hinge,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JointKind {
+    Fixed,
+    Spherical { max_swing: f64, target: DQuat },
+    Revolute,
+    Prismatic,
+    Distance { length: Option<f64>, is_rod: bool },
+    Gear { ratio: f64 },
+}
+
+/// What every kind of joint has, as its component gives it.
+#[derive(Clone, Copy)]
+pub(crate) struct Attachment {
+    /// The entities that it names.
+    pub ends: [Entity; 2],
+    pub anchor: Vec3,
+    pub second_anchor: Option<Vec3>,
+    pub strength: f32,
+    pub collides: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct JointSpec {
+    pub kind: JointKind,
+    pub attachment: Attachment,
+    pub torque_strength: f32,
+    pub axis: Vec3,
+    /// The limits, the spring, the motor and the friction of its one free row, or of a ball joint's twist.
+    pub drive: HingeDrive,
+    pub sprung_mass: Option<f32>,
+}
+
+impl JointSpec {
+    pub fn new(kind: JointKind, attachment: Attachment) -> Result<Self, Fault> {
+        finite(attachment.anchor, Input::Joint)?;
+        finite(attachment.second_anchor.unwrap_or_default(), Input::Joint)?;
+        non_negative_or_infinite(attachment.strength, Input::Joint)?;
+        Ok(Self {
+            kind,
+            attachment,
+            torque_strength: f32::INFINITY,
+            axis: Vec3::X,
+            drive: HingeDrive::FREE,
+            sprung_mass: None,
+        })
+    }
+
+    pub fn with_torque_strength(self, torque_strength: f32) -> Result<Self, Fault> {
+        non_negative_or_infinite(torque_strength, Input::Joint)?;
+        Ok(Self { torque_strength, ..self })
+    }
+
+    /// With the axis and the settings of `hinge`.
+    pub fn with_drive(self, hinge: Hinge) -> Result<Self, Fault> {
+        Ok(Self { axis: *hinge.axis, drive: hinge.drive(true, Input::Joint)?, ..self })
+    }
+
+    pub fn with_sprung_mass(self, sprung_mass: Option<f32>) -> Result<Self, Fault> {
+        non_negative(sprung_mass.unwrap_or(0.0), Input::Joint)?;
+        Ok(Self { sprung_mass, ..self })
+    }
+
+    /// A hash of all but its entities, which loading a scene changes.
+    pub fn fingerprint(&self) -> u64 {
+        const NONE: f32 = f32::MAX;
+        let (kind, [a, b, c, d, e]) = match self.kind {
+            JointKind::Fixed => (0.0, [0.0; 5]),
+            JointKind::Spherical { max_swing, target } => {
+                (1.0, [max_swing, target.x, target.y, target.z, target.w])
+            }
+            JointKind::Revolute => (2.0, [0.0; 5]),
+            JointKind::Prismatic => (3.0, [0.0; 5]),
+            JointKind::Distance { length, is_rod } => {
+                (4.0, [length.unwrap_or(NONE.into()), is_rod.into(), 0.0, 0.0, 0.0])
+            }
+            JointKind::Gear { ratio } => (5.0, [ratio; 5]),
+        };
+        let Attachment { anchor, second_anchor, strength, collides, .. } = self.attachment;
+        let vectors =
+            [anchor, second_anchor.unwrap_or(Vec3::splat(NONE)), self.axis].map(|it| it.to_array());
+        let others =
+            [strength, self.torque_strength, collides.into(), self.sprung_mass.unwrap_or(NONE)];
+        let values = vectors.as_flattened().iter().chain(&others).map(|&value| f64::from(value));
+        fingerprint(values.chain([kind, a, b, c, d, e]).chain(self.drive.values()))
+    }
+}
