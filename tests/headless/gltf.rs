@@ -13,7 +13,7 @@ use bevy_tumble::prelude::*;
 
 use crate::support::{integrals::*, logs::warnings_about, *};
 
-fn sim() -> Sim {
+pub fn sim() -> Sim {
     let mut sim = Sim::with((
         AssetPlugin::default(),
         MeshPlugin,

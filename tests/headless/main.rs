@@ -15,6 +15,7 @@ mod hierarchy;
 mod hinges;
 mod impacts;
 mod interpolation;
+mod joints;
 mod judge;
 mod locks;
 mod meshes;

@@ -54,10 +54,10 @@ fn listed(world: &World) -> Vec<TypeId> {
     names.map(|name| registry.get_with_short_type_path(name).expect(name).type_id()).collect()
 }
 
-type Snapshot = Vec<(Entity, ReflectComponent, Option<Box<dyn Reflect>>)>;
+pub type Snapshot = Vec<(Entity, ReflectComponent, Option<Box<dyn Reflect>>)>;
 
 /// Resources are components too.
-fn snapshot(world: &mut World) -> Snapshot {
+pub fn snapshot(world: &mut World) -> Snapshot {
     let (types, registry) = (listed(world), world.resource::<AppTypeRegistry>().clone());
     let mut saved = Vec::new();
     for entity in world.iter_entities() {
@@ -70,7 +70,7 @@ fn snapshot(world: &mut World) -> Snapshot {
     saved
 }
 
-fn restore(world: &mut World, saved: &Snapshot) {
+pub fn restore(world: &mut World, saved: &Snapshot) {
     let registry = world.resource::<AppTypeRegistry>().clone();
     for (entity, component, value) in saved {
         let mut entity = world.entity_mut(*entity);

@@ -10,7 +10,7 @@ use serde::de::DeserializeSeed;
 
 use crate::{rollback::spawn_playground, support::*};
 
-fn sim() -> Sim {
+pub fn sim() -> Sim {
     let mut sim = Sim::with_meshes();
     sim.register_type::<Name>();
     #[cfg(all(feature = "egui", feature = "gizmos"))]
@@ -18,9 +18,12 @@ fn sim() -> Sim {
     sim
 }
 
-fn save(sim: &mut Sim) -> String {
-    let entities: Vec<_> =
-        sim.world_mut().query_filtered::<Entity, With<Transform>>().iter(sim.world()).collect();
+pub fn save(sim: &mut Sim) -> String {
+    let entities: Vec<_> = sim
+        .world_mut()
+        .query_filtered::<Entity, Or<(With<Transform>, With<JointState>)>>()
+        .iter(sim.world())
+        .collect();
     let registry = sim.world().resource::<AppTypeRegistry>().read();
     let scene = DynamicWorldBuilder::from_world(sim.world(), &registry)
         .deny_component::<GlobalTransform>()
@@ -34,7 +37,7 @@ fn save(sim: &mut Sim) -> String {
     scene.serialize(&registry).unwrap()
 }
 
-fn load(text: &str) -> (Sim, EntityHashMap<Entity>) {
+pub fn load(text: &str) -> (Sim, EntityHashMap<Entity>) {
     let mut sim = sim();
     // So that no entity keeps its id.
     (0..7).for_each(|_| _ = sim.spawn(()));
@@ -49,7 +52,7 @@ fn load(text: &str) -> (Sim, EntityHashMap<Entity>) {
     (sim, map)
 }
 
-fn named(sim: &mut Sim, name: &str) -> Entity {
+pub fn named(sim: &mut Sim, name: &str) -> Entity {
     sim.world_mut()
         .query::<(Entity, &Name)>()
         .iter(sim.world())

@@ -35,6 +35,9 @@ const AT_REST: f64 = 0.002;
 /// The most that the motion on two floors may differ by, as a share of how far the body has moved.
 const MAX_FLOOR_DIFFERENCE: f64 = 0.03;
 
+/// The most that a joint may be off by, in radians and in body lengths.
+const MAX_JOINT_ERROR: f64 = 1e-3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
     NothingPassesThrough,
@@ -44,10 +47,11 @@ pub enum Rule {
     MomentumHolds,
     WhatRestsSleeps,
     FloorsAreAlike,
+    JointsHold,
 }
 
 impl Rule {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::NothingPassesThrough,
         Self::NothingStaysInside,
         Self::NothingActsAtADistance,
@@ -55,6 +59,7 @@ impl Rule {
         Self::MomentumHolds,
         Self::WhatRestsSleeps,
         Self::FloorsAreAlike,
+        Self::JointsHold,
     ];
 }
 
@@ -76,9 +81,10 @@ pub fn judge<E: Engine>(scene: &Scene, start: impl Fn(&Scene) -> E) -> Findings 
         trial.check_touches(&engine.announced());
         trial.check_energy();
         trial.check_momentum();
+        trial.check_joints();
     }
     trial.check_sleep();
-    if scene.bodies.len() == 1 && scene.floor != Some(Floor::HalfSpace) {
+    if scene.bodies.len() == 1 && scene.joints.is_empty() && scene.floor != Some(Floor::HalfSpace) {
         trial.check_floor(start(&Scene { floor: Some(Floor::HalfSpace), ..scene.clone() }));
     }
     trial.findings
@@ -254,8 +260,10 @@ impl<'a> Trial<'a> {
     fn check_touches(&mut self, announced: &[usize]) {
         let (pairs, pushed): (_, Vec<_>) =
             (self.pairs(), self.dynamic().filter(|&body| self.was_pushed(body)).collect());
-        // One hit may lead to any other within a tick, so only a tick with none at all can be judged.
-        let has_acted = !pushed.is_empty() || !announced.is_empty();
+        // One hit may lead to any other within a tick, so only a tick with none at all can be judged. Nor can one
+        // in which joints bend the paths.
+        let has_acted =
+            self.scene.joints.is_empty() && (!pushed.is_empty() || !announced.is_empty());
         let has_touched = || {
             pairs.iter().any(|&pair| self.separation(pair, self.before(), TOUCH) <= TOUCH)
                 || pairs.iter().any(|&pair| self.free_paths_come_within(pair, TOUCH))
@@ -303,7 +311,11 @@ impl<'a> Trial<'a> {
     }
 
     fn check_momentum(&mut self) {
-        if self.scene.floor.is_some() || self.scene.bodies.iter().any(|body| body.is_static) {
+        let is_held = self.scene.joints.iter().any(|joint| joint.first.is_none());
+        if is_held
+            || self.scene.floor.is_some()
+            || self.scene.bodies.iter().any(|body| body.is_static)
+        {
             return;
         }
         let (mut change, mut scale) = ([DVec3::ZERO; 2], [0.0; 2]);
@@ -320,6 +332,15 @@ impl<'a> Trial<'a> {
         let errors = [0, 1].map(|kind| change[kind].length() / scale[kind]);
         if errors.iter().any(|&error| error > MAX_MOMENTUM_ERROR) {
             self.report(Rule::MomentumHolds, format!("linear and angular are off by {errors:?}"));
+        }
+    }
+
+    fn check_joints(&mut self) {
+        for (index, joint) in self.scene.joints.iter().enumerate() {
+            let error = joint.error(self.scene, &self.history[0], self.now());
+            if error > MAX_JOINT_ERROR {
+                self.report(Rule::JointsHold, format!("joint {index} is off by {error:.4}"));
+            }
         }
     }
 

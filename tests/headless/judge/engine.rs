@@ -8,6 +8,7 @@ use bevy_tumble::prelude::*;
 use super::{
     flight::State,
     form::Form,
+    joint::{Joint, JointKind},
     scene::{Body, FloorPieces, Part, Scene, triangle_mesh},
 };
 
@@ -50,7 +51,8 @@ impl Tumble {
         let world = app.world_mut();
         world.insert_resource(Gravity(Vec3::NEG_Y * scene.gravity));
         spawn_floor(world, scene);
-        let bodies = scene.bodies.iter().map(|body| spawn_body(world, scene, body)).collect();
+        let bodies = Vec::from_iter(scene.bodies.iter().map(|body| spawn_body(world, scene, body)));
+        scene.joints.iter().for_each(|joint| spawn_joint(world, scene, joint, &bodies));
         Self { app, bodies }
     }
 }
@@ -132,6 +134,48 @@ fn spawn_body(world: &mut World, scene: &Scene, body: &Body) -> Entity {
         }
     }
     entity
+}
+
+fn spawn_joint(world: &mut World, scene: &Scene, joint: &Joint, bodies: &[Entity]) {
+    let first = joint
+        .first
+        .map_or_else(|| world.spawn((Static, Transform::IDENTITY)).id(), |body| bodies[body]);
+    let (second, pose) =
+        (bodies[joint.second], *world.get::<Transform>(first).expect("a Transform"));
+    let (at, axis) = (
+        pose.rotation.inverse() * (joint.point - pose.translation),
+        pose.rotation.inverse() * Dir3::new(joint.axis).expect("an axis"),
+    );
+    let (limit, rope) = (
+        joint.limit.unwrap_or(f32::INFINITY),
+        joint.point.distance(scene.bodies[joint.second].position),
+    );
+    match joint.kind {
+        JointKind::Fixed => world.spawn(FixedJoint::new(first, second).at(at).with_collisions()),
+        JointKind::Spherical => world.spawn(
+            SphericalJoint::new(first, second)
+                .at(at)
+                .with_axis(axis)
+                .with_swing_limit(limit)
+                .with_collisions(),
+        ),
+        JointKind::Revolute => world.spawn(
+            RevoluteJoint::new(first, second, axis)
+                .at(at)
+                .with_limits(-limit, limit)
+                .with_collisions(),
+        ),
+        JointKind::Prismatic => world.spawn(
+            PrismaticJoint::new(first, second, axis)
+                .at(at)
+                .with_limits(-limit * scene.length, limit * scene.length)
+                .with_collisions(),
+        ),
+        JointKind::Rod => world.spawn(DistanceJoint::new(first, second).at(at).with_collisions()),
+        JointKind::Rope => {
+            world.spawn(DistanceJoint::rope(first, second, rope).at(at).with_collisions())
+        }
+    };
 }
 
 /// The mass that every engine gives `body`.

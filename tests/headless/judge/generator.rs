@@ -7,6 +7,7 @@ use bevy::{math::DAffine3, prelude::*};
 use super::{
     form::Form,
     geometry::Solid,
+    joint::{Joint, JointKind},
     scene::{Body, Floor, Kind, Part, Scene},
 };
 
@@ -56,7 +57,31 @@ pub fn generate(seed: u64) -> Scene {
             _ => dice.between(0.0, 0.9),
         },
         bodies,
+        joints: Vec::new(),
     }
+}
+
+/// The scene of [`generate`], with each body that moves joined to an earlier one or to the world. Some have a loop too.
+pub fn generate_with_joints(seed: u64) -> Scene {
+    let mut scene = generate(seed);
+    let mut dice = Dice {
+        random: fastrand::Rng::with_seed(!seed),
+        is_planar: scene.is_planar,
+        length: scene.length,
+        hertz: scene.hertz as f32,
+    };
+    let count = scene.bodies.len();
+    let closes_loop = (count > 2 && dice.random.u8(..4) == 0).then_some(count - 1);
+    for second in (0..count).filter(|&body| !scene.bodies[body].is_static).chain(closes_loop) {
+        let first = (second > 0).then(|| dice.random.usize(..second));
+        if first.is_some() || count == 1 || dice.random.u8(..4) == 0 {
+            let between = scene.bodies[first.unwrap_or(second)]
+                .position
+                .lerp(scene.bodies[second].position, dice.between(0.0, 0.8));
+            scene.joints.push(dice.joint(first, second, between));
+        }
+    }
+    scene
 }
 
 struct Dice {
@@ -249,6 +274,19 @@ impl Dice {
         };
         self.place_over_floor(&mut body, 0.0);
         vec![body]
+    }
+
+    fn joint(&mut self, first: Option<usize>, second: usize, near: Vec3) -> Joint {
+        use JointKind::*;
+        let kind = [Fixed, Spherical, Revolute, Prismatic, Rod, Rope][self.random.usize(..6)];
+        Joint {
+            kind,
+            first,
+            second,
+            point: near + self.direction() * self.length * self.between(0.1, 0.7),
+            axis: if kind == Revolute { self.axis() } else { self.direction() },
+            limit: self.random.bool().then(|| self.between(0.1, 2.0)),
+        }
     }
 
     fn floor(&mut self) -> Floor {

@@ -8,6 +8,7 @@ mod flight;
 mod form;
 mod generator;
 mod geometry;
+mod joint;
 mod run;
 mod scene;
 mod self_test;
@@ -16,15 +17,26 @@ use std::env;
 
 use checks::judge;
 use engine::Tumble;
-use generator::generate;
+use generator::{generate, generate_with_joints};
+use scene::Scene;
 
 #[test]
 fn random_scenes_keep_every_rule() {
+    judge_scenes(generate);
+}
+
+#[test]
+fn random_scenes_with_joints_keep_every_rule() {
+    judge_scenes(generate_with_joints);
+}
+
+fn judge_scenes(generate: fn(u64) -> Scene) {
     let number = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
     let first = number("JUDGE_SEED");
     let count = number("JUDGE_SCENES").unwrap_or(if first.is_some() { 1 } else { 200 });
     let first = first.unwrap_or(0);
-    let results = run::judge_all(first..first + count, |scene| Some(judge(scene, Tumble::new)));
+    let results =
+        run::judge_all(first..first + count, generate, |scene| Some(judge(scene, Tumble::new)));
     println!("{}", run::table(&[("bevy_tumble", &results)]));
 
     let failed = Vec::from_iter(results.iter().filter(|(_, findings)| !findings.is_empty()));

@@ -8,13 +8,13 @@ use std::thread;
 
 use super::{
     checks::{Findings, Rule},
-    generator::generate,
     scene::Scene,
 };
 
-/// The findings of each scene among `seeds` that `judge` takes on, in the order of the seeds.
+/// The findings of each scene that `generate` makes of `seeds` and `judge` takes on, in the order of the seeds.
 pub fn judge_all(
     seeds: Range<u64>,
+    generate: fn(u64) -> Scene,
     judge: impl Fn(&Scene) -> Option<Findings> + Sync,
 ) -> Vec<(u64, Findings)> {
     let next = AtomicU64::new(seeds.start);

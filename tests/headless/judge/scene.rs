@@ -6,7 +6,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::form::Form;
+use super::{form::Form, joint::Joint};
 
 #[derive(Clone, Debug)]
 pub struct Scene {
@@ -24,6 +24,7 @@ pub struct Scene {
     pub friction: f32,
     pub restitution: f32,
     pub bodies: Vec<Body>,
+    pub joints: Vec<Joint>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

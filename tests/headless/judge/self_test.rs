@@ -5,6 +5,7 @@ use bevy::{
     prelude::*,
 };
 
+use super::joint::{Joint, JointKind};
 use super::{
     checks::{Rule, judge},
     engine::{Engine, Tumble},
@@ -86,6 +87,7 @@ fn it_finds_a_breach_of_each_rule_and_none_in_the_truth() {
         friction: 0.5,
         restitution: 0.0,
         bodies: vec![body(CUBE, Vec3::Y * 0.5, Vec3::X)],
+        joints: Vec::new(),
     };
     let bodies =
         vec![body(BALL, Vec3::ZERO, Vec3::ZERO), body(BALL, Vec3::X * -12.0, Vec3::X * 320.0)];
@@ -97,7 +99,17 @@ fn it_finds_a_breach_of_each_rule_and_none_in_the_truth() {
         bodies,
         ..slide.clone()
     };
-    let lies: [(_, _, fn(usize, usize, &mut State)); 7] = [
+    let rod = Joint {
+        kind: JointKind::Rod,
+        first: None,
+        second: 0,
+        point: Vec3::Y * 3.0,
+        axis: Vec3::Y,
+        limit: None,
+    };
+    let hung = Scene { joints: vec![rod], ticks: 32, floor: None, ..slide.clone() };
+    let lies: [(_, _, fn(usize, usize, &mut State)); 8] = [
+        (Rule::JointsHold, &hung, |_, _, state| state.position.y -= 0.002),
         (Rule::NothingPassesThrough, &hit, |ticks, body, state| {
             state.velocity = DVec3::X * 320.0 * body as f64;
             state.position = DVec3::X * (5.0 * ticks as f64 - 12.0) * body as f64;

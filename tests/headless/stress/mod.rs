@@ -3,6 +3,7 @@
 //! `STRESS_SEQUENCES=100000 cargo test stress` is the long run, and `STRESS_SEED` replays one failure.
 
 mod actions;
+mod joints;
 mod limits;
 mod values;
 
