@@ -23,12 +23,14 @@ pub enum Engine {
 
 pub const ENGINES: [Engine; 3] = [Engine::Tumble, Engine::Avian, Engine::Rapier];
 
-/// A body of 1 kg.
 #[derive(Clone, Copy, Default)]
 pub struct Body {
+    /// 1 kg by default.
+    pub mass: Option<f32>,
     pub moments: Vec3,
     pub frame: Quat,
     pub transform: Transform,
+    pub velocity: Vec3,
     pub spin: Vec3,
     /// In bevy_tumble it is a bare `InverseInertiaLocal`. The others have no such body.
     pub only_turns: bool,
@@ -120,16 +122,18 @@ impl Sim {
             Engine::Tumble => entity.insert((
                 tumble::RigidBody,
                 tumble::AngularVelocity(body.spin),
+                tumble::LinearVelocity(body.velocity),
                 tumble::SleepingDisabled,
             )),
             Engine::Avian => entity.insert((
                 avian::RigidBody::Dynamic,
                 avian::AngularVelocity(body.spin),
+                avian::LinearVelocity(body.velocity),
                 avian::SleepingDisabled,
             )),
             Engine::Rapier => entity.insert((
                 rapier::RigidBody::Dynamic,
-                rapier::Velocity::angular(body.spin),
+                rapier::Velocity { linear: body.velocity, angular: body.spin },
                 rapier::Sleeping::disabled(),
             )),
         };
@@ -162,25 +166,30 @@ impl Sim {
         id
     }
 
-    pub fn set_inertia(&mut self, entity: Entity, Body { moments, frame, only_turns, .. }: Body) {
+    pub fn set_inertia(
+        &mut self,
+        entity: Entity,
+        Body { mass, moments, frame, only_turns, .. }: Body,
+    ) {
+        let mass = mass.unwrap_or(1.0);
         let mut entity = self.app.world_mut().entity_mut(entity);
         match self.engine {
             Engine::Tumble if only_turns => {
                 entity.insert(tumble::InverseInertiaLocal::new(moments.recip(), frame))
             }
             Engine::Tumble => entity.insert(tumble::Shape::from(
-                tumble::MassProperties::new(1.0, Vec3::ZERO, Mat3::from_diagonal(moments))
+                tumble::MassProperties::new(mass, Vec3::ZERO, Mat3::from_diagonal(moments))
                     .rotated(frame),
             )),
             Engine::Avian => entity.insert((
-                avian::Mass(1.0),
+                avian::Mass(mass),
                 avian::CenterOfMass::ZERO,
                 avian::AngularInertia::new_with_local_frame(moments, frame),
             )),
             Engine::Rapier => entity.insert(rapier::AdditionalMassProperties::MassProperties(
                 rapier::MassProperties {
                     local_center_of_mass: Vec3::ZERO,
-                    mass: 1.0,
+                    mass,
                     principal_inertia_local_frame: frame,
                     principal_inertia: moments,
                 },
@@ -215,6 +224,16 @@ impl Sim {
 
     pub fn pose(&self, entity: Entity) -> Transform {
         *self.app.world().get(entity).expect("a Transform")
+    }
+
+    pub fn velocity(&self, entity: Entity) -> Vec3 {
+        let entity = self.app.world().entity(entity);
+        let velocity = match self.engine {
+            Engine::Tumble => entity.get::<tumble::LinearVelocity>().map(|it| it.0),
+            Engine::Avian => entity.get::<avian::LinearVelocity>().map(|it| it.0),
+            Engine::Rapier => entity.get::<rapier::Velocity>().map(|it| it.linear),
+        };
+        velocity.unwrap_or_default()
     }
 
     pub fn spin(&self, entity: Entity) -> Vec3 {

@@ -1,13 +1,13 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `crowds`, `stalls`, `meshes`, `accuracy` and `judge`.
+//! `crowds`, `stalls`, `meshes`, `accuracy`, `joints` and `judge`.
 
 mod accuracy;
 mod crowds;
 mod engines;
+mod joints;
 mod judge;
-
 mod plot;
 mod scaling;
 mod speed;
@@ -28,7 +28,7 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
@@ -36,6 +36,7 @@ fn main() {
         ("stalls", stalls::run),
         ("meshes", scaling::run_meshes),
         ("accuracy", accuracy::run),
+        ("joints", joints::run),
         ("judge", judge::run),
     ];
     let chosen: Vec<_> = env::args().skip(1).collect();

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The first frames build the world, and are not timed.
-const LOADING_FRAMES: usize = 2;
+pub const LOADING_FRAMES: usize = 2;
 
 /// Overlap is measured once in so many frames. The count is odd, so that it keeps step with nothing.
 const FRAMES_PER_OVERLAP: usize = 7;
@@ -107,7 +107,7 @@ fn play(runs: &mut [Run]) {
     }
 }
 
-fn is_chosen(name: &str) -> bool {
+pub fn is_chosen(name: &str) -> bool {
     env::var("SCENES").map_or(true, |chosen| chosen.split(',').any(|it| it == name))
 }
 

@@ -12,6 +12,8 @@ mod form;
 mod generator;
 #[path = "../../../tests/headless/judge/geometry.rs"]
 mod geometry;
+#[path = "../../../tests/headless/judge/joint.rs"]
+mod joint;
 mod peers;
 #[path = "../../../tests/headless/judge/run.rs"]
 mod run;
@@ -31,10 +33,14 @@ const SEEDS: core::ops::Range<u64> = 1_000_000..1_000_400;
 pub fn run() {
     let [ours, avian, rapier] = [results(Tumble::new), results(Avian::new), results(Rapier::new)];
     println!("{}", run::table(&[("bevy_tumble", &ours), ("Avian", &avian), ("Rapier", &rapier)]));
+    let with_joints = run::judge_all(SEEDS, generator::generate_with_joints, |scene| {
+        Some(judge(scene, Tumble::new))
+    });
+    println!("{}", run::table(&[("bevy_tumble, with joints", &with_joints)]));
 }
 
 fn results<E: Engine>(start: fn(&Scene) -> E) -> Vec<(u64, Findings)> {
-    run::judge_all(SEEDS, |scene| {
+    run::judge_all(SEEDS, generator::generate, |scene| {
         let blown_up = |_| Findings::from([(Rule::EnergyNeverRises, "it panicked".into())]);
         (!scene.is_planar).then(|| {
             panic::catch_unwind(AssertUnwindSafe(|| judge(scene, start))).unwrap_or_else(blown_up)
