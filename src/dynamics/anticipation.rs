@@ -95,6 +95,16 @@ impl Anticipation {
         self.pairs.clear();
         for &(body, distance) in widenings.iter().flatten() {
             context.world.widen(body, distance, dt);
+            // Its joints pass the hit on.
+            for &link in context.bodies[body].mechanism.iter().flat_map(|links| &links.bodies) {
+                let proxy = context.world.body(link);
+                let distance = distance.min(
+                    MAX_WIDENING * proxy.colliders.bounding_radius(proxy.trajectory.local_pivot),
+                );
+                if distance > MIN_GROWTH * proxy.trajectory.uncertainty {
+                    context.world.widen(link, distance, dt);
+                }
+            }
         }
         widenings.iter().any(|widenings| !widenings.is_empty())
     }
@@ -133,6 +143,10 @@ struct Masses<'a> {
 }
 
 impl Masses<'_> {
+    fn is_held(self, collider: ColliderRef) -> bool {
+        collider.body.is_mounted || self.bodies[collider.proxy.body].mechanism.is_some()
+    }
+
     /// `None` if it cannot be pushed.
     fn of(self, collider: ColliderRef) -> Option<f64> {
         let prepared = self.bodies[collider.proxy.body].prepared(self.prepared_bodies)?;
@@ -148,8 +162,8 @@ fn deflection(
     masses: Masses,
 ) -> Option<f64> {
     let own_mass = masses.of(own)?;
-    // A mount may take up the whole hit, whatever the mass.
-    let other_mass = masses.of(other).filter(|_| !other.body.is_mounted && !own.body.is_mounted);
+    // A mount or a joint may take up the whole hit, whatever the mass.
+    let other_mass = masses.of(other).filter(|_| !masses.is_held(other) && !masses.is_held(own));
     let restitution = own.piece.material.restitution_with(other.piece.material);
     let share = (1.0 + restitution) * other_mass.map_or(1.0, |it| it / (own_mass + it));
     let direct = share * shapes.own_motion();

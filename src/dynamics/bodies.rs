@@ -1,6 +1,7 @@
 //! The bodies that can act on others or fall asleep: those with colliders, mounts or joints.
 
 use core::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use slab::Slab;
@@ -24,6 +25,15 @@ pub(crate) struct Body {
     pub placed_at: Option<u64>,
     /// Its index in `PreparedBodies`, once it has been prepared in this tick.
     pub prepared_index: Option<usize>,
+    /// In this tick, its mechanism, if it has one.
+    pub mechanism: Option<Arc<Links>>,
+}
+
+/// The dynamic bodies of a mechanism.
+pub(crate) struct Links {
+    pub bodies: Vec<BodyId>,
+    /// Whether anything holds it in place.
+    pub is_held: bool,
 }
 
 impl Body {
@@ -72,6 +82,7 @@ impl Bodies {
             fingerprint: None,
             placed_at: None,
             prepared_index: None,
+            mechanism: None,
         }));
         self.ids.insert(entity, id);
         id

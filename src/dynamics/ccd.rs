@@ -65,15 +65,28 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
         }
     }
 
-    // Each body stops at the earliest hit of any of its pieces.
-    clamps.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
-    clamps.dedup_by_key(|&mut (body, _)| body);
-    for (id, time) in clamps {
-        let excess = Motions::new(&context).travel(id) * (1.0 - time);
-        if let Some(index) = context.bodies[id].prepared_index
-            && let Ok(prepared) = &mut context.prepared_bodies.list[index].prepared
-        {
-            prepared.state.rigid.position -= excess;
+    // Each body stops at the earliest hit of any of its pieces. A mechanism is moved as a whole, or else not at all.
+    let motions = Motions::new(&context);
+    let mut excesses = Vec::from_iter(clamps.into_iter().filter_map(|(id, time)| {
+        let links = context.bodies[id].mechanism.as_ref();
+        let first = links.map_or(Some(id), |links| (!links.is_held).then_some(links.bodies[0]))?;
+        Some((first, motions.travel(id) * (1.0 - time), context.bodies[id].entity))
+    }));
+    excesses.sort_by(|one, other| {
+        one.0
+            .cmp(&other.0)
+            .then(other.1.length_squared().total_cmp(&one.1.length_squared()))
+            .then(one.2.cmp(&other.2))
+    });
+    excesses.dedup_by_key(|&mut (body, ..)| body);
+    for (first, excess, _) in excesses {
+        let links = context.bodies[first].mechanism.clone();
+        for &id in links.as_ref().map_or(&[first][..], |links| &links.bodies) {
+            if let Some(index) = context.bodies[id].prepared_index
+                && let Ok(prepared) = &mut context.prepared_bodies.list[index].prepared
+            {
+                prepared.state.rigid.position -= excess;
+            }
         }
     }
 }

@@ -1,8 +1,10 @@
 //! What collision and sleep need to know of bodies that joints connect.
 
+use std::sync::Arc;
+
 use bevy::{math::DVec3, prelude::*};
 
-use super::bodies::Bodies;
+use super::bodies::{Bodies, Links};
 use crate::{
     collision::{
         body_proxy::Activity,
@@ -51,6 +53,32 @@ pub(crate) fn place_links(
                 world.place(id, Activity::Dynamic, is_mounted, Some(trajectory), dt);
             }
         }
+    }
+}
+
+/// Tells each link of the others in its mechanism, if any of them has a collider.
+pub(crate) fn list_links(
+    joints: Res<JointGraph>,
+    world: Res<CollisionWorld>,
+    mut bodies: ResMut<Bodies>,
+) {
+    for group in joints.groups.iter().filter(|group| group.is_loaded) {
+        let ids = Vec::from_iter(
+            group
+                .bodies
+                .iter()
+                .filter_map(|&body| bodies.id(body))
+                .filter(|&id| world.body(id).activity == Activity::Dynamic),
+        );
+        if ids.iter().all(|&id| world.body(id).proxies.is_empty() || bodies[id].mechanism.is_some())
+        {
+            continue;
+        }
+        let is_held = ids.len() < group.bodies.len()
+            || !group.anchors.is_empty()
+            || ids.iter().any(|&id| world.body(id).is_mounted);
+        let links = Arc::new(Links { bodies: ids, is_held });
+        links.bodies.iter().for_each(|&id| bodies[id].mechanism = Some(links.clone()));
     }
 }
 

@@ -39,7 +39,7 @@ use crate::{
 
 #[cfg(feature = "joints")]
 use {
-    super::mechanisms::place_links,
+    super::mechanisms::{list_links, place_links},
     crate::joints::{
         plugin::{JointSet, has_joints},
         solve::solve_mechanisms,
@@ -79,8 +79,8 @@ pub(crate) fn plugin(app: &mut App) {
         .configure_sets(StepSchedule, JointSet::Store.after(solve_islands).before(clamp_motion));
         // Finding the pairs may have woken more mechanisms.
         (
-            (place_links.run_if(has_joints), pair.chain()),
-            (solve_mechanisms.run_if(has_joints), collide.chain()),
+            ((place_links, list_links).run_if(has_joints), pair.chain()),
+            ((solve_mechanisms, list_links).chain().run_if(has_joints), collide.chain()),
         )
     };
     let tick = (wake.chain(), pair.chain(), collide.chain(), solve.chain(), finish.chain());

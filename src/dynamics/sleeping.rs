@@ -227,6 +227,7 @@ pub(crate) fn put_to_sleep(
 /// Drops what was kept of each body for this tick alone.
 pub(crate) fn clear_prepared(mut bodies: ResMut<Bodies>) {
     for id in core::mem::take(&mut bodies.prepared) {
-        (bodies[id].prepared_index, bodies[id].still_seconds) = (None, 0.0);
+        let body = &mut bodies[id];
+        (body.prepared_index, body.mechanism, body.still_seconds) = (None, None, 0.0);
     }
 }

@@ -41,8 +41,15 @@ pub(crate) fn solve_island(
     let mut tracked = take_tracked(&mut pairs, &motion, &loads, inputs);
     let precise = PreciseBodies::new(&bodies, &tracked, &mechanisms, &loads, is_crowd);
     #[cfg(feature = "joints")]
-    let mut joints = (!mechanisms.is_empty())
-        .then(|| JointConstraints::new(layout.groups, &mechanisms, &precise.indices, &params));
+    let mut joints = (!mechanisms.is_empty()).then(|| {
+        JointConstraints::new(
+            layout.groups,
+            &mechanisms,
+            &precise.indices,
+            &precise.bodies,
+            &params,
+        )
+    });
     #[cfg(feature = "joints")]
     let mut joints = joints.as_mut().map(|joints| joints as &mut dyn Constraints);
     #[cfg(not(feature = "joints"))]

@@ -36,12 +36,16 @@ const MECHANISMS_PER_JOB: usize = 8;
 pub(crate) struct JointConstraints<'a> {
     members: Vec<Member<'a>>,
     h: f64,
+    /// In a crowd each pass has one iteration, and a drift does the work of the biased one.
+    is_frugal: bool,
 }
 
 struct Member<'a> {
     group: &'a mut JointGroup,
     /// For each link, the index of its body.
     bodies: Vec<usize>,
+    /// The index of each link that is one of the island's dynamic bodies, and that of the body.
+    dynamic_links: Vec<(usize, usize)>,
     /// For each dynamic link, what takes back all of this substep's external forces but a plain acceleration.
     undo_forces: Vec<(DVec3, DVec3)>,
     is_pressed: bool,
@@ -55,18 +59,35 @@ impl<'a> JointConstraints<'a> {
         groups: Vec<&'a mut JointGroup>,
         mechanisms: &[Vec<usize>],
         indices: &[Option<usize>],
+        solver_bodies: &SolverBodies,
         params: &StepParams,
     ) -> Self {
+        let is_frugal = params.max_iterations == 1 && !params.can_split;
         let member = |(group, links): (&'a mut JointGroup, &Vec<usize>)| {
             group.mechanism.restore(&group.start);
             group.mechanism.linearize();
             group.drifter.begin_tick(&group.mechanism, params.substep);
-            let bodies = links.iter().map(|&body| indices[body].unwrap_or(FIXED)).collect();
-            Member { group, bodies, undo_forces: Vec::new(), is_pressed: false, was_hit: false }
+            group.drifter.leaves_velocities = is_frugal;
+            let bodies = Vec::from_iter(links.iter().map(|&body| indices[body].unwrap_or(FIXED)));
+            let dynamic_links = bodies
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|&(_, body)| solver_bodies.states[body].is_link)
+                .collect();
+            Member {
+                group,
+                bodies,
+                dynamic_links,
+                undo_forces: Vec::new(),
+                is_pressed: false,
+                was_hit: false,
+            }
         };
         Self {
             members: groups.into_iter().zip(mechanisms).map(member).collect(),
             h: params.substep,
+            is_frugal,
         }
     }
 
@@ -75,7 +96,7 @@ impl<'a> JointConstraints<'a> {
         let is_shared = self.members.len() > 2 * MECHANISMS_PER_JOB;
         par_map_if(is_shared, self.members.chunks_mut(MECHANISMS_PER_JOB), |members| {
             for member in members {
-                for (link, body) in member.dynamic_links(bodies) {
+                for &(link, body) in &member.dynamic_links {
                     let link = &mut member.group.mechanism.links[link];
                     (link.rigid.velocity, link.rigid.spin) =
                         (bodies.states[body].rigid.velocity, bodies.states[body].rigid.spin);
@@ -91,14 +112,10 @@ impl<'a> JointConstraints<'a> {
         let mut change = 0.0_f64;
         for member in &self.members {
             let mechanism = &member.group.mechanism;
-            for (link, &body) in mechanism
-                .links
-                .iter()
-                .zip(&member.bodies)
-                .filter(|(_, body)| bodies.states[**body].is_link)
-            {
-                let SolverVelocity { linear, angular, .. } =
-                    core::mem::replace(&mut bodies.velocities[body], link.velocity);
+            for &(link, body) in &member.dynamic_links {
+                let (link, SolverVelocity { linear, angular, .. }) =
+                    (&mechanism.links[link], bodies.velocities[body]);
+                bodies.velocities[body] = link.velocity;
                 let turning = (link.velocity.angular - angular) * mechanism.size;
                 change = change
                     .max(link.velocity.linear.distance_squared(linear) + turning.length_squared());
@@ -109,16 +126,6 @@ impl<'a> JointConstraints<'a> {
 }
 
 impl Member<'_> {
-    /// The index of each link that is one of the island's dynamic bodies, and that of the body.
-    fn dynamic_links(&self, bodies: &SolverBodies) -> Vec<(usize, usize)> {
-        self.bodies
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, body)| bodies.states[body].is_link)
-            .collect()
-    }
-
     /// The gauge and the row of each that holds in an impact, and the limits of its impulse.
     fn impact_rows(&self) -> Vec<(usize, usize, [f64; 2])> {
         let (mechanism, mut rows) = (&self.group.mechanism, Vec::new());
@@ -155,10 +162,8 @@ impl Member<'_> {
         }
         // The island's velocities are those at the end of the substep.
         let accelerate = |links: &mut [Link], time: f64| {
-            for (link, &body) in
-                links.iter_mut().zip(&self.bodies).filter(|(_, body)| bodies.states[**body].is_link)
-            {
-                link.velocity.linear += bodies.states[body].acceleration * time;
+            for &(link, body) in &self.dynamic_links {
+                links[link].velocity.linear += bodies.states[body].acceleration * time;
             }
         };
         accelerate(&mut mechanism.links, -(time + time_left));
@@ -193,10 +198,10 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn warm_start(&mut self, bodies: &mut SolverBodies) {
-        let h = self.h;
+        let (h, is_frugal) = (self.h, self.is_frugal);
         self.for_each(bodies, |member| {
             let mechanism = &mut member.group.mechanism;
-            match mechanism.system.is_direct() {
+            match mechanism.system.is_direct() && !is_frugal {
                 true => {
                     mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
                 }
@@ -207,6 +212,12 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+        if self.is_frugal
+            && pass == Pass::Biased
+            && self.members.iter().all(|it| it.group.mechanism.system.is_direct())
+        {
+            return 0.0;
+        }
         let h = self.h;
         self.for_each(bodies, |member| {
             member.group.mechanism.solve_velocities(match pass {
@@ -220,10 +231,10 @@ impl Constraints for JointConstraints<'_> {
     /// A mechanism is pressed or in flight as a whole. In flight it applies the forces and its joints itself.
     fn before_drift(&mut self, bodies: &mut SolverBodies) {
         for member in &mut self.members {
-            let links = member.dynamic_links(bodies);
+            let links = &member.dynamic_links;
             member.is_pressed = !member.group.mechanism.system.is_direct()
                 || links.iter().any(|&(_, body)| bodies.states[body].is_pressed);
-            for (_, body) in links {
+            for &(_, body) in links {
                 (bodies.states[body].is_pressed, bodies.states[body].got_impulse) =
                     (member.is_pressed, true);
             }
@@ -257,7 +268,7 @@ impl Constraints for JointConstraints<'_> {
             member.group.mechanism.links.iter_mut().for_each(Link::store_impulses);
         });
         for member in &self.members {
-            for (link, body) in member.dynamic_links(bodies) {
+            for &(link, body) in &member.dynamic_links {
                 bodies.states[body].rigid = member.group.mechanism.links[link].rigid;
                 bodies.states[body].arrive(
                     &mut bodies.velocities[body],

@@ -141,14 +141,13 @@ impl Block {
         if is_plain.all() {
             return;
         }
-        let mut laws =
-            drive.map(|drive| drive.laws(reading, &self.history, walls, kick.timing, kick.tick));
+        let driven = drive.map(|drive| {
+            (drive.row_count(), drive.pulls(reading, &self.history, walls, kick.timing, kick.tick))
+        });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
             let speeds = walls.map(|wall| wall[row]);
-            let mut law = match &mut laws {
-                Some(laws) if drive.is_some_and(|drive| row < drive.row_count()) => {
-                    core::mem::take(&mut laws[row])
-                }
+            let mut law = match &driven {
+                Some((rows, pulls)) if row < *rows => pulls.law(row),
                 _ if speeds == [f64::NEG_INFINITY, f64::INFINITY] => continue,
                 _ => Law::default(),
             };

@@ -45,8 +45,8 @@ pub(crate) enum Forcing {
 #[derive(Default)]
 pub(crate) struct Drifter {
     trial: Trial,
-    /// The links as a piece began.
-    start: Vec<Link>,
+    /// The motion of each link as a piece began.
+    start: Vec<[DVec3; 3]>,
     /// How many pieces the budget buys, and how many of those are left for halving.
     affordable_pieces: usize,
     spare_pieces: usize,
@@ -56,6 +56,8 @@ pub(crate) struct Drifter {
     substep: f64,
     /// That of the kick which ended the last drift. A solver of contacts may carry it on.
     pub last_kick: Timing,
+    /// Whether that solver will do so soon enough to finish the kick of a pressed mechanism too.
+    pub leaves_velocities: bool,
 }
 
 impl Drifter {
@@ -64,6 +66,7 @@ impl Drifter {
         self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
         (self.spare_pieces, self.longest_piece, self.substep) =
             (self.affordable_pieces, substep, substep);
+        self.leaves_velocities = false;
     }
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
@@ -77,14 +80,20 @@ impl Drifter {
         while left > 0.0 {
             let longest = self.longest_piece.min((MAX_PHASE / frequency).max(shortest_for_phase));
             let pieces = (left / longest - ROUNDING).ceil().max(1.0);
-            if self.try_piece(mechanism, left / pieces, forcing) {
+            if self.try_piece(mechanism, left / pieces, frequency, forcing) {
                 left -= left / pieces;
             }
         }
     }
 
     /// Returns whether it was taken. If not, the next try is shorter.
-    fn try_piece(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) -> bool {
+    fn try_piece(
+        &mut self,
+        mechanism: &mut Mechanism,
+        time: f64,
+        frequency: f64,
+        forcing: Forcing,
+    ) -> bool {
         let (duration, mean_share) = match forcing {
             Forcing::InFlight => (time / 2.0, 1.0),
             Forcing::Pressed(substep) => (substep, time / (2.0 * substep)),
@@ -92,7 +101,9 @@ impl Drifter {
         let timing = Timing { duration, stage: Stage::BeforeDrift(time) };
         let kick = Kick { timing, tick: mechanism.tick, recovery: (time / self.substep).min(1.0) };
         let is_in_flight = matches!(forcing, Forcing::InFlight);
-        self.start.clone_from(&mechanism.links);
+        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        self.start.clear();
+        self.start.extend(mechanism.links.iter().map(Link::motion));
         if is_in_flight {
             mechanism.end_kick();
             mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
@@ -104,7 +115,7 @@ impl Drifter {
                 *impulse = block.history.forces * duration;
             }
         }
-        let problem = DriftProblem { time, kick, mean_share };
+        let problem = DriftProblem { time, phase: frequency * time, kick, mean_share };
         let has_converged = self.trial.converge(mechanism, &problem);
         let error = match (has_converged, is_in_flight) {
             (false, _) => f64::INFINITY,
@@ -118,7 +129,11 @@ impl Drifter {
         let can_retry = self.spare_pieces >= 2 && time > SHORTEST_PIECE * self.substep;
         if error > 1.0 && can_retry {
             (self.spare_pieces, self.longest_piece) = (self.spare_pieces - 2, time / 2.0);
-            mechanism.links.clone_from(&self.start);
+            mechanism
+                .links
+                .iter_mut()
+                .zip(&self.start)
+                .for_each(|(link, &motion)| link.set_motion(motion));
             return false;
         }
         if self.longest_piece < self.substep {
@@ -141,7 +156,9 @@ impl Drifter {
             mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
         }
         self.last_kick = Timing { duration, stage: Stage::AfterDrift };
-        mechanism.solve_velocities(self.last_kick);
+        if !self.leaves_velocities || is_in_flight {
+            mechanism.solve_velocities(self.last_kick);
+        }
         mechanism.break_overloaded_joints();
         true
     }
@@ -166,10 +183,7 @@ impl Drifter {
             );
         }
         for (link, end) in mechanism.links.iter_mut().zip(&trial.ends) {
-            (link.rigid.position, link.rigid.spin.rotation, link.rigid.angle) =
-                (end.position, end.spin.rotation, end.angle);
-            link.store_impulses();
-            link.arrive(link.rigid, time);
+            link.arrive(end, time);
         }
         // In flight the second kick is one of its own. What it has had so far, its laws may take back.
         let kept = if is_in_flight { 1.0 } else { 1.0 + mean_share };
@@ -186,8 +200,9 @@ impl Drifter {
     fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64) {
         mechanism.links.iter_mut().for_each(Link::store_impulses);
         self.trial.begin(mechanism);
+        self.trial.drift(mechanism, time);
         self.trial.evaluate(mechanism, time);
-        for (link, &end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
+        for (link, end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
             link.arrive(end, time);
         }
         for (block, outlook) in mechanism.blocks.iter_mut().zip(&self.trial.outlooks) {

@@ -89,17 +89,17 @@ impl Drive {
         direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
     }
 
-    /// The law of each row, whose speeds are confined to `walls`.
+    /// What it does to each row, whose speeds are confined to `walls`.
     ///
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
-    pub fn laws(
+    pub fn pulls(
         &self,
         reading: &Reading,
         history: &RowHistory,
         walls: [DVec3; 2],
         timing: Timing,
         tick: f64,
-    ) -> [Law; 3] {
+    ) -> Pulls {
         let (settings, Timing { duration, stage }) = (&self.settings, timing);
         let stiffness = self.sprung_inertia * settings.frequency * settings.frequency;
         let mut damping = 2.0 * settings.damping_ratio * self.sprung_inertia * settings.frequency;
@@ -134,12 +134,28 @@ impl Drive {
             budgets(speeds, settings.motor_torque),
             budgets(DVec3::ZERO, settings.friction_torque),
         );
-        [0, 1, 2].map(|row| {
-            let mut law = Law::new(pull[row] * duration, damping * duration);
-            law.hold(speeds[row], motor[row]);
-            law.hold(0.0_f64.max(walls[0][row]).min(walls[1][row]), friction[row]);
-            law
-        })
+        let at_rest = DVec3::ZERO.max(walls[0]).min(walls[1]);
+        Pulls {
+            bias: pull * duration,
+            slope: damping * duration,
+            steps: [[speeds, motor], [at_rest, friction]],
+        }
+    }
+}
+
+/// The impulses of a drive in one kick, for each row.
+pub(crate) struct Pulls {
+    bias: DVec3,
+    slope: f64,
+    /// For the motor and the friction: the speed that it holds, and the most that it gives.
+    steps: [[DVec3; 2]; 2],
+}
+
+impl Pulls {
+    pub fn law(&self, row: usize) -> Law {
+        let mut law = Law::new(self.bias[row], self.slope);
+        self.steps.iter().for_each(|[speeds, impulses]| law.hold(speeds[row], impulses[row]));
+        law
     }
 }
 

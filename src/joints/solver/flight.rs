@@ -17,7 +17,7 @@ const PRECISION_BUDGET: usize = 32;
 const SUBSTEPS: [usize; 2] = [2, 16];
 
 /// Those of a net. Each carries a load only a few links further.
-const NET_SUBSTEPS: usize = 8;
+const NET_SUBSTEPS: usize = 4;
 
 /// Takes `mechanism` to the end of the tick.
 pub(crate) fn fly(mechanism: &mut Mechanism, drifter: &mut Drifter) {

@@ -41,6 +41,16 @@ impl Mechanism {
         self.blocks.iter().map(|block| (block.gap() / block.scale).length_squared()).sum()
     }
 
+    /// By a `share` of the changes that the system has found.
+    fn displace_links(&mut self, share: f64) {
+        for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
+            if change.linear != DVec3::ZERO || change.angular != DVec3::ZERO {
+                link.displace(change.linear * share, change.angular * share);
+            }
+        }
+        self.read_gauges();
+    }
+
     /// Returns whether it got any nearer.
     fn step_toward_closed(&mut self) -> bool {
         self.linearize();
@@ -61,14 +71,16 @@ impl Mechanism {
         let turn =
             self.system.changes.iter().map(|change| change.angular.length()).fold(0.0, f64::max);
         let (error, mut share) = (self.gap_error(), (MAX_TURN / turn).min(1.0));
+        // The sweeps of a net never overshoot.
+        if !self.system.is_direct() {
+            self.displace_links(share);
+            // Nor do they need an exact system for the next substep.
+            self.is_linearized = true;
+            return true;
+        }
         let (links, readings) = (self.links.clone(), self.readings.clone());
         for _ in 0..=MAX_HALVINGS {
-            for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
-                if change.linear != DVec3::ZERO || change.angular != DVec3::ZERO {
-                    link.displace(change.linear * share, change.angular * share);
-                }
-            }
-            self.read_gauges();
+            self.displace_links(share);
             if self.gap_error() < error {
                 return true;
             }

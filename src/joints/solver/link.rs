@@ -72,28 +72,41 @@ impl Link {
     }
 
     pub fn pose(&self) -> LinkPose {
-        self.carried(&self.rigid, self.elapsed)
+        self.carried(&self.own_pose(), 0.0)
     }
 
-    /// The pose that its parents have taken `rigid` to, at `time` into the tick.
-    fn carried(&self, rigid: &RigidState, time: f64) -> LinkPose {
-        let rotation = match self.parent_velocity.angular {
-            DVec3::ZERO => rigid.spin.rotation,
-            spin => rotation_from_vector(spin * time) * rigid.spin.rotation,
+    /// Where its parents will have taken its own `pose` to, `time` from now.
+    #[inline]
+    pub fn carried(&self, pose: &LinkPose, time: f64) -> LinkPose {
+        let (ParentVelocity { linear, angular }, time) =
+            (self.parent_velocity, self.elapsed + time);
+        let rotation = match angular {
+            DVec3::ZERO => pose.rotation,
+            _ => rotation_from_vector(angular * time) * pose.rotation,
         };
-        LinkPose {
-            position: rigid.position + self.parent_velocity.linear * time,
-            rotation,
-            angle: rigid.angle,
-        }
+        LinkPose { position: pose.position + linear * time, rotation, angle: pose.angle }
     }
 
     pub fn store_impulses(&mut self) {
         if self.can_be_pushed() {
             self.rigid.velocity = self.velocity.linear - self.parent_velocity.linear;
-            self.rigid.apply_impulse(DVec3::ZERO, self.velocity.angular_impulse);
+            if self.velocity.angular_impulse != DVec3::ZERO {
+                self.rigid.apply_impulse(DVec3::ZERO, self.velocity.angular_impulse);
+            }
         }
         self.velocity.angular_impulse = DVec3::ZERO;
+    }
+
+    /// All of it that a kick changes.
+    pub fn motion(&self) -> [DVec3; 3] {
+        [self.velocity.linear, self.velocity.angular, self.rigid.spin.momentum]
+    }
+
+    /// Goes back to a `motion` that it had at this pose, with its impulses stored.
+    pub fn set_motion(&mut self, motion: [DVec3; 3]) {
+        [self.velocity.linear, self.velocity.angular, self.rigid.spin.momentum] = motion;
+        self.velocity.angular_impulse = DVec3::ZERO;
+        self.store_impulses();
     }
 
     /// Applies its external forces and damping for `time`.
@@ -111,43 +124,76 @@ impl Link {
             }
         };
         self.velocity.linear += gain(self.forces.linear_damping, self.rigid.velocity, acceleration);
-        self.velocity.apply_angular_impulse(gain(
-            self.forces.angular_damping,
-            self.rigid.spin.momentum,
-            torque,
-        ));
+        if torque != DVec3::ZERO || self.forces.angular_damping > 0.0 {
+            self.velocity.apply_angular_impulse(gain(
+                self.forces.angular_damping,
+                self.rigid.spin.momentum,
+                torque,
+            ));
+        }
     }
 
-    /// Its state and its pose after drifting for `time`, with the given velocity and momentum in place of its own.
-    pub fn drifted(&self, velocity: DVec3, momentum: DVec3, time: f64) -> (RigidState, LinkPose) {
+    /// Where it is, leaving out what its parents have done since the tick began.
+    pub fn own_pose(&self) -> LinkPose {
+        LinkPose {
+            position: self.rigid.position,
+            rotation: self.rigid.spin.rotation,
+            angle: self.rigid.angle,
+        }
+    }
+
+    /// Its own pose after drifting for `time`, with the given velocity and momentum in place of its own.
+    pub fn drifted(&self, velocity: DVec3, momentum: DVec3, time: f64) -> LinkPose {
         let mut end = self.rigid;
-        end.position += velocity * time;
         if momentum != DVec3::ZERO {
             end.drift_quickly(momentum * time);
         }
-        (end, self.carried(&end, self.elapsed + time))
+        LinkPose {
+            position: end.position + velocity * time,
+            rotation: end.spin.rotation,
+            angle: end.angle,
+        }
     }
 
-    /// Ends a drift of `time` at `end`. Its impulses must have been stored.
-    pub fn arrive(&mut self, end: RigidState, time: f64) {
-        (self.rigid, self.elapsed) = (end, self.elapsed + time);
-        self.velocity =
-            SolverVelocity::new(&self.rigid, self.can_be_pushed(), self.parent_velocity);
+    /// `pose`, moved by `shift` and turned by a small `turn`.
+    #[inline]
+    pub fn nudged(&self, pose: &LinkPose, shift: DVec3, turn: DVec3) -> LinkPose {
+        // The series of tan(θ/2) / θ.
+        let half = turn * (0.5 + turn.length_squared() / 24.0);
+        let angle = match self.rigid.freedom {
+            RotationFreedom::OneAxis { axis, .. } => pose.angle + axis.dot(turn),
+            _ => pose.angle,
+        };
+        let rotation = if turn == DVec3::ZERO {
+            pose.rotation
+        } else {
+            unit(DQuat::from_vec4(half.extend(1.0)) * pose.rotation)
+        };
+        LinkPose { position: pose.position + shift, rotation, angle }
+    }
+
+    /// Ends a drift of `time` at its own pose `end`.
+    pub fn arrive(&mut self, end: &LinkPose, time: f64) {
+        (self.rigid.position, self.rigid.spin.rotation, self.rigid.angle) =
+            (end.position, end.rotation, end.angle);
+        self.elapsed += time;
+        if self.can_be_pushed() || self.rigid.spin.momentum != DVec3::ZERO {
+            self.store_impulses();
+            self.velocity =
+                SolverVelocity::new(&self.rigid, self.can_be_pushed(), self.parent_velocity);
+        }
     }
 
     /// Moves it by `shift` and turns it by `turn`, in no time. Its impulses must have been stored.
     pub fn displace(&mut self, shift: DVec3, turn: DVec3) {
-        let (mut end, rotation) = (self.rigid, rotation_from_vector(turn));
-        end.position += shift;
-        end.spin.rotation = unit(rotation * end.spin.rotation);
-        match end.freedom {
-            RotationFreedom::OneAxis { axis, .. } => end.angle += axis.dot(turn),
-            RotationFreedom::ThreeAxes(_) if turn.length() > LARGE_DISPLACEMENT => {
-                end.spin.momentum = rotation * end.spin.momentum;
-            }
-            _ => {}
+        let end = self.nudged(&self.own_pose(), shift, turn);
+        if matches!(self.rigid.freedom, RotationFreedom::ThreeAxes(_))
+            && turn.length() > LARGE_DISPLACEMENT
+        {
+            self.rigid.spin.momentum =
+                end.rotation * (self.rigid.spin.rotation.conjugate() * self.rigid.spin.momentum);
         }
-        self.arrive(end, 0.0);
+        self.arrive(&end, 0.0);
     }
 
     /// How fast it spins or wobbles, in rad/s. A wheel wobbles at |L| over its moment about a diameter.

@@ -18,12 +18,12 @@ use super::{
 };
 use crate::math::{
     geometry::tensor::{outer, trace},
-    motion::{rigid::RigidState, velocity::SolverVelocity},
+    motion::velocity::SolverVelocity,
     rotation::precise_step::SpinState,
 };
 
-/// It has converged once an iteration turns no link by more than this, or moves one by this share of the size.
-const TOLERANCE: f64 = 1e-6;
+/// It has converged once no link is off by more than this many radians, or this share of the size.
+const TOLERANCE: f64 = 4e-6;
 
 const MAX_ITERATIONS: usize = 20;
 
@@ -41,6 +41,8 @@ const EVEN_TURN: f64 = 0.02;
 #[derive(Clone, Copy)]
 pub(super) struct DriftProblem {
     pub time: f64,
+    /// The most that a link spins or wobbles by in that time.
+    pub phase: f64,
     pub kick: Kick,
     /// The share of the impulses that acts along the mean Jacobians, before the drift and again after it. The rest acts
     /// before it, along the present ones.
@@ -52,7 +54,8 @@ pub(super) struct DriftProblem {
 pub(crate) struct Trial {
     /// For each link: the velocity and the momentum that it drifts with, and where that takes it.
     motions: Vec<[DVec3; 2]>,
-    pub(super) ends: Vec<RigidState>,
+    pub(super) ends: Vec<LinkPose>,
+    /// The same, as its parents carry it.
     poses: Vec<LinkPose>,
     /// For each link: what the joints give it before the drift, and the geometric stiffness that the matrix has.
     pushes: Vec<Push>,
@@ -79,15 +82,21 @@ impl Trial {
         refill(&mut self.tensions, mechanism.blocks.iter().map(|_| 0.0));
     }
 
-    /// Works out where a drift of `time` ends.
+    /// Works out where a drift of `time` takes the links.
+    pub(super) fn drift(&mut self, mechanism: &Mechanism, time: f64) {
+        let links = mechanism.links.iter().zip(&self.motions);
+        refill(
+            &mut self.ends,
+            links.map(|(link, &[velocity, momentum])| link.drifted(velocity, momentum, time)),
+        );
+    }
+
+    /// Reads the gauges at the end of a drift of `time`.
     pub(super) fn evaluate(&mut self, mechanism: &Mechanism, time: f64) {
-        self.ends.clear();
-        self.poses.clear();
-        for (link, &[velocity, momentum]) in mechanism.links.iter().zip(&self.motions) {
-            let (end, pose) = link.drifted(velocity, momentum, time);
-            self.ends.push(end);
-            self.poses.push(pose);
-        }
+        refill(
+            &mut self.poses,
+            mechanism.links.iter().zip(&self.ends).map(|(link, end)| link.carried(end, time)),
+        );
         self.readings.clear();
         self.means.clear();
         refill(&mut self.outlooks, mechanism.blocks.iter().map(|_| [DVec3::ZERO; 2]));
@@ -104,8 +113,21 @@ impl Trial {
     /// Improves the guess until it holds. Returns whether it came to that.
     pub(super) fn converge(&mut self, mechanism: &mut Mechanism, problem: &DriftProblem) -> bool {
         let (mut last_step, mut is_slow, mut used_stiffness) =
-            (f64::INFINITY, !mechanism.is_linearized, 0.0);
-        self.evaluate(mechanism, problem.time);
+            (None, !mechanism.is_linearized, 0.0);
+        let (time, mut nudged_by) = (problem.time, problem.phase);
+        // The first guess need not be exact.
+        refill(
+            &mut self.ends,
+            mechanism.links.iter().map(|link| match link.can_be_pushed() {
+                true => link.nudged(
+                    &link.own_pose(),
+                    link.rigid.velocity * time,
+                    (link.velocity.angular - link.parent_velocity.angular) * time,
+                ),
+                false => link.drifted(link.rigid.velocity, link.rigid.spin.momentum, time),
+            }),
+        );
+        self.evaluate(mechanism, time);
         for _ in 0..MAX_ITERATIONS {
             let stiffness = self.add_up_pushes(mechanism, problem);
             if is_slow
@@ -116,15 +138,25 @@ impl Trial {
             }
             self.pose_problem(mechanism, problem);
             mechanism.system.solve();
-            let step = self.take_step(mechanism, problem.time);
+            let step = self.take_step(mechanism, time);
             if !step.is_finite() {
                 return false;
             }
-            self.evaluate(mechanism, problem.time);
-            if step <= TOLERANCE {
+            // A nudge misses the true drift by its size times the angle that the links turn through.
+            nudged_by += step;
+            let was_exact = nudged_by * (problem.phase + nudged_by) <= TOLERANCE;
+            if !was_exact {
+                self.drift(mechanism, time);
+                nudged_by = 0.0;
+            }
+            self.evaluate(mechanism, time);
+            // What is left is about what the next step would be.
+            let progress =
+                last_step.map_or(1.0, |last: f64| (step / last).clamp(GOOD_PROGRESS / 2.0, 1.0));
+            if step * progress <= TOLERANCE && (was_exact || last_step.is_some()) {
                 return true;
             }
-            (is_slow, last_step) = (step > GOOD_PROGRESS * last_step, step);
+            (is_slow, last_step) = (last_step.is_some() && progress > GOOD_PROGRESS, Some(step));
         }
         false
     }
@@ -133,12 +165,7 @@ impl Trial {
     /// about each other. It comes from the links not turning evenly, and grows as the cube of the time.
     pub(super) fn energy_error(&mut self, mechanism: &Mechanism, problem: &DriftProblem) -> f64 {
         let (links, time) = (&mechanism.links, problem.time);
-        let largest_spin = links
-            .iter()
-            .map(|link| link.velocity.angular.length_squared())
-            .fold(0.0, f64::max)
-            .sqrt();
-        if largest_spin * time < EVEN_TURN {
+        if problem.phase < EVEN_TURN {
             return 0.0;
         }
         self.add_up_pushes(mechanism, problem);
@@ -161,7 +188,10 @@ impl Trial {
             let spins = match link.can_be_pushed() {
                 true => {
                     link.velocity.inverse_tensor * before
-                        + end.freedom.velocity(SpinState { momentum: after, ..end.spin })
+                        + link
+                            .rigid
+                            .freedom
+                            .velocity(SpinState { rotation: end.rotation, momentum: after })
                         + carried.angular * 2.0
                 }
                 false => link.velocity.angular * 2.0,
@@ -292,6 +322,14 @@ impl Trial {
             mechanism.links.iter().zip(&mechanism.system.changes).enumerate()
         {
             let momentum = change.angular_impulse - self.stiffnesses[index] * change.angular;
+            if !link.can_be_pushed() {
+                continue;
+            }
+            self.ends[index] = link.nudged(
+                &self.ends[index],
+                change.linear * (share * time),
+                change.angular * (share * time),
+            );
             self.motions[index][0] += change.linear * share;
             self.motions[index][1] +=
                 link.rigid.freedom.allowed(link.rigid.spin.rotation, momentum) * share;

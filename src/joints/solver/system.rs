@@ -60,7 +60,7 @@ struct Term {
 /// The equations of one block.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows {
-    /// As they would be with no `changes`. A solve leaves them as they are with those.
+    /// As they would be with no `changes`. A solve adds those in, for each row that has a law.
     pub speeds: DVec3,
     pub impulses: DVec3,
     pub targets: DVec3,
@@ -258,10 +258,9 @@ impl LinearSystem {
         } else {
             (0..SWEEPS).for_each(|sweep| self.sweep(sweep % 2 == 1));
         }
-        for block in 0..self.rows.len() {
-            if self.rows[block].compliances != DVec3::ZERO {
-                self.rows[block].speeds = self.speeds(block);
-            }
+        for index in 0..self.laws.len() {
+            let RowLaw { block, row, .. } = self.laws[index];
+            self.rows[block].speeds[row] = self.speed(block, row);
         }
     }
 
@@ -283,6 +282,34 @@ impl LinearSystem {
         }
     }
 
+    #[inline]
+    fn speed(&self, block: usize, row: usize) -> f64 {
+        let of_term = |term: &Term| {
+            let (link, linear) = (
+                &self.changes[term.link],
+                term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row)),
+            );
+            linear.dot(link.linear) + term.angular.col(row).dot(link.angular)
+        };
+        self.terms[self.block_terms[block].clone()]
+            .iter()
+            .map(of_term)
+            .fold(self.rows[block].speeds[row], |sum, it| sum + it)
+    }
+
+    #[inline]
+    fn apply_to_row(&mut self, block: usize, row: usize, impulse: f64) {
+        if impulse == 0.0 {
+            return;
+        }
+        self.rows[block].impulses[row] += impulse;
+        for term in &self.terms[self.block_terms[block].clone()] {
+            let linear = term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row));
+            self.changes[term.link]
+                .apply_impulse(linear * impulse, term.angular.col(row) * impulse);
+        }
+    }
+
     /// Gives each row with a law the equation of its segment. Where that fixes the impulse, it is applied.
     fn take_up_segments(&mut self) {
         for index in 0..self.laws.len() {
@@ -290,7 +317,7 @@ impl LinearSystem {
             let impulse = self.rows[block].impulses[row];
             let (target, compliance) = match segment {
                 Segment::Held(speed) => {
-                    let compliance = HELD_COMPLIANCE * self.responses(block)[row];
+                    let compliance = HELD_COMPLIANCE * self.responses[block].col(row)[row];
                     let Rows { softness, rest_impulses, .. } = self.rows[block];
                     (
                         speed + compliance * impulse + softness * rest_impulses[row],
@@ -301,7 +328,7 @@ impl LinearSystem {
                     (law.level(speeds) / law.slope, law.slope.recip())
                 }
                 Segment::Sliding(speeds) => {
-                    self.apply(block, DVec3::AXES[row] * (law.level(speeds) - impulse));
+                    self.apply_to_row(block, row, law.level(speeds) - impulse);
                     (0.0, f64::INFINITY)
                 }
             };
@@ -341,9 +368,12 @@ impl LinearSystem {
         for index in 0..self.laws.len() {
             let RowLaw { block, row, ref law, segment, usual_speed } = self.laws[index];
             let margin = SEGMENT_MARGIN * usual_speed;
-            let solution = [self.speeds(block)[row], self.rows[block].impulses[row]];
-            match law.next_segment(segment, solution, [margin, margin / self.responses(block)[row]])
-            {
+            let solution = [self.speed(block, row), self.rows[block].impulses[row]];
+            match law.next_segment(
+                segment,
+                solution,
+                [margin, margin / self.responses[block].col(row)[row]],
+            ) {
                 Some(next @ Segment::Sliding(_)) if !is_bold => {
                     _ = to_let_go.get_or_insert((index, next))
                 }
@@ -375,9 +405,10 @@ impl LinearSystem {
         }
         for index in 0..self.laws.len() {
             let RowLaw { block, row, ref law, .. } = self.laws[index];
-            let (old, response) = (self.rows[block].impulses[row], self.responses(block)[row]);
-            let new = law.impulse_alone(self.speeds(block)[row] - response * old, response);
-            self.apply(block, DVec3::AXES[row] * (new - old));
+            let (old, response) =
+                (self.rows[block].impulses[row], self.responses[block].col(row)[row]);
+            let new = law.impulse_alone(self.speed(block, row) - response * old, response);
+            self.apply_to_row(block, row, new - old);
         }
     }
 }
