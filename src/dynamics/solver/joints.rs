@@ -198,10 +198,10 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn warm_start(&mut self, bodies: &mut SolverBodies) {
-        let (h, is_frugal) = (self.h, self.is_frugal);
+        let h = self.h;
         self.for_each(bodies, |member| {
             let mechanism = &mut member.group.mechanism;
-            match mechanism.system.is_direct() && !is_frugal {
+            match mechanism.system.is_direct() {
                 true => {
                     mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
                 }

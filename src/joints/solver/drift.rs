@@ -22,6 +22,9 @@ const MAX_PHASE: f64 = 0.5;
 const PIECE_BUDGET: usize = 1 << 14;
 const EXTRA_PIECES: [usize; 2] = [8, 512];
 
+/// After failing on so many pieces, Newton's method is not tried again in the tick.
+const MAX_FAILURES: usize = 24;
+
 /// No piece under this share of a substep is halved.
 const SHORTEST_PIECE: f64 = 1.0 / 256.0;
 
@@ -50,6 +53,8 @@ pub(crate) struct Drifter {
     /// How many pieces the budget buys, and how many of those are left for halving.
     affordable_pieces: usize,
     spare_pieces: usize,
+    /// The pieces that Newton's method has failed on.
+    failures: usize,
     /// As the last pieces have shown.
     longest_piece: f64,
     /// The length of a whole substep.
@@ -66,7 +71,7 @@ impl Drifter {
         self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
         (self.spare_pieces, self.longest_piece, self.substep) =
             (self.affordable_pieces, substep, substep);
-        self.leaves_velocities = false;
+        (self.failures, self.leaves_velocities) = (0, false);
     }
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
@@ -116,7 +121,9 @@ impl Drifter {
             }
         }
         let problem = DriftProblem { time, phase: frequency * time, kick, mean_share };
-        let has_converged = self.trial.converge(mechanism, &problem);
+        let has_converged =
+            self.failures < MAX_FAILURES && self.trial.converge(mechanism, &problem);
+        self.failures += usize::from(!has_converged);
         let error = match (has_converged, is_in_flight) {
             (false, _) => f64::INFINITY,
             (true, true) => {
@@ -126,7 +133,9 @@ impl Drifter {
             (true, false) => 0.0,
         };
         // A try at half the length needs two pieces in place of this one.
-        let can_retry = self.spare_pieces >= 2 && time > SHORTEST_PIECE * self.substep;
+        let can_retry = self.failures < MAX_FAILURES
+            && self.spare_pieces >= 2
+            && time > SHORTEST_PIECE * self.substep;
         if error > 1.0 && can_retry {
             (self.spare_pieces, self.longest_piece) = (self.spare_pieces - 2, time / 2.0);
             mechanism

@@ -186,12 +186,13 @@ impl Link {
 
     /// Moves it by `shift` and turns it by `turn`, in no time. Its impulses must have been stored.
     pub fn displace(&mut self, shift: DVec3, turn: DVec3) {
-        let end = self.nudged(&self.own_pose(), shift, turn);
-        if matches!(self.rigid.freedom, RotationFreedom::ThreeAxes(_))
-            && turn.length() > LARGE_DISPLACEMENT
-        {
-            self.rigid.spin.momentum =
-                end.rotation * (self.rigid.spin.rotation.conjugate() * self.rigid.spin.momentum);
+        let mut end = self.nudged(&self.own_pose(), shift, turn);
+        if turn.length() > LARGE_DISPLACEMENT {
+            let rotation = rotation_from_vector(turn);
+            end.rotation = unit(rotation * self.rigid.spin.rotation);
+            if matches!(self.rigid.freedom, RotationFreedom::ThreeAxes(_)) {
+                self.rigid.spin.momentum = rotation * self.rigid.spin.momentum;
+            }
         }
         self.arrive(&end, 0.0);
     }

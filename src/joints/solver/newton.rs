@@ -25,7 +25,9 @@ use crate::math::{
 /// It has converged once no link is off by more than this many radians, or this share of the size.
 const TOLERANCE: f64 = 4e-6;
 
+/// It gives up after so many iterations, or so many that got no nearer.
 const MAX_ITERATIONS: usize = 20;
+const MAX_SETBACKS: usize = 2;
 
 /// No iteration turns a link by more than this many radians.
 const MAX_STEP: f64 = 0.3;
@@ -114,7 +116,7 @@ impl Trial {
     pub(super) fn converge(&mut self, mechanism: &mut Mechanism, problem: &DriftProblem) -> bool {
         let (mut last_step, mut is_slow, mut used_stiffness) =
             (None, !mechanism.is_linearized, 0.0);
-        let (time, mut nudged_by) = (problem.time, problem.phase);
+        let (time, mut nudged_by, mut setbacks) = (problem.time, problem.phase, 0);
         // The first guess need not be exact.
         refill(
             &mut self.ends,
@@ -137,9 +139,10 @@ impl Trial {
                 used_stiffness = stiffness;
             }
             self.pose_problem(mechanism, problem);
-            mechanism.system.solve();
+            let has_settled = mechanism.system.solve();
             let step = self.take_step(mechanism, time);
-            if !step.is_finite() {
+            setbacks += usize::from(!has_settled || last_step.is_some_and(|last| step >= last));
+            if !step.is_finite() || setbacks > MAX_SETBACKS {
                 return false;
             }
             // A nudge misses the true drift by its size times the angle that the links turn through.

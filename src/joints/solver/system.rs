@@ -246,22 +246,23 @@ impl LinearSystem {
         }
     }
 
-    /// Finds the impulses, and the changes that they make.
-    pub fn solve(&mut self) {
-        if self.is_direct() {
-            for round in 0..MAX_ROUNDS {
+    /// Finds the impulses, and the changes that they make. Returns whether every row ended on its segment.
+    pub fn solve(&mut self) -> bool {
+        let has_settled = match self.is_direct() {
+            true => (0..MAX_ROUNDS).any(|round| {
                 self.solve_equations();
-                if !self.change_segments(round < BOLD_ROUNDS) {
-                    break;
-                }
+                !self.change_segments(round < BOLD_ROUNDS)
+            }),
+            false => {
+                (0..SWEEPS).for_each(|sweep| self.sweep(sweep % 2 == 1));
+                true
             }
-        } else {
-            (0..SWEEPS).for_each(|sweep| self.sweep(sweep % 2 == 1));
-        }
+        };
         for index in 0..self.laws.len() {
             let RowLaw { block, row, .. } = self.laws[index];
             self.rows[block].speeds[row] = self.speed(block, row);
         }
+        has_settled
     }
 
     #[inline]
