@@ -44,7 +44,9 @@ pub(crate) fn prepare_touching(mut context: DynamicsContext) {
     let islands = context.islands.awake.iter().filter(|island| !island.edges.is_empty());
     let mut bodies = Vec::from_iter(islands.flat_map(|island| island.bodies.iter().copied()));
     bodies.retain(|&id| {
-        context.bodies.contains(id) && context.world.body(id).activity == Activity::Dynamic
+        context.bodies.contains(id)
+            && context.bodies[id].prepared_index.is_none()
+            && context.world.body(id).activity == Activity::Dynamic
     });
     context.prepare_all_for_contacts(&bodies);
 }

@@ -28,7 +28,7 @@ pub(crate) fn place_links(
     mut world: ResMut<CollisionWorld>,
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
-    for group in joints.groups.iter().filter(|group| group.is_loaded) {
+    for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
         let dt = group.mechanism.tick;
         for (link, &entity) in group.bodies.iter().enumerate() {
             let (Some(id), Some(index)) = (bodies.id(entity), group.prepared_indices[link]) else {
@@ -62,7 +62,7 @@ pub(crate) fn list_links(
     world: Res<CollisionWorld>,
     mut bodies: ResMut<Bodies>,
 ) {
-    for group in joints.groups.iter().filter(|group| group.is_loaded) {
+    for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
         let ids = Vec::from_iter(
             group
                 .bodies
@@ -70,8 +70,7 @@ pub(crate) fn list_links(
                 .filter_map(|&body| bodies.id(body))
                 .filter(|&id| world.body(id).activity == Activity::Dynamic),
         );
-        if ids.iter().all(|&id| world.body(id).proxies.is_empty() || bodies[id].mechanism.is_some())
-        {
+        if ids.iter().all(|&id| bodies[id].mechanism.is_some()) {
             continue;
         }
         let is_held = ids.len() < group.bodies.len()

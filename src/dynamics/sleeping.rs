@@ -101,6 +101,9 @@ pub(crate) fn update_sleep_timers(
         }
         #[cfg(feature = "joints")]
         for (group, _) in island.joint_groups() {
+            if motion == Motion::Moving {
+                break;
+            }
             let has_contacts = island.edges[0].pair().is_some();
             motion = motion.max(Motion::at(pace_of(&joints.groups[group].mechanism, has_contacts)));
         }

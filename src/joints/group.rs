@@ -1,11 +1,12 @@
 //! Joints that dynamic bodies connect, with the mechanism that they are solved as.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 #[cfg(feature = "contacts")]
 use super::solver::mechanism::MechanismState;
 use super::{
-    solver::{drift::Drifter, mechanism::Mechanism},
+    outputs::JointForces,
+    solver::{block::AT_LIMIT, mechanism::Mechanism},
     state::JointState,
 };
 
@@ -22,13 +23,47 @@ pub(crate) struct JointGroup {
     /// Whether it has been loaded in this tick. The rest holds only then.
     pub is_loaded: bool,
     pub mechanism: Mechanism,
-    pub drifter: Drifter,
-    /// For each joint: its state, and its block that has the free row.
+
+    /// For each joint: its state, its forces, and its block that has the free row.
     pub states: Vec<JointState>,
+    pub forces: Vec<JointForces>,
     pub free_blocks: Vec<Option<usize>>,
     /// For each link, the index in `PreparedBodies` of its body, if that moves.
     pub prepared_indices: Vec<Option<usize>>,
-    /// The mechanism as it begins the tick, for contacts to start it again from.
+    /// Whether any of its bodies has a collider.
+    #[cfg(feature = "contacts")]
+    pub can_touch: bool,
+    /// If so, the mechanism as it begins the tick, for contacts to start it again from.
     #[cfg(feature = "contacts")]
     pub start: MechanismState,
+}
+
+impl JointGroup {
+    /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick.
+    pub fn read_outputs(&mut self) {
+        let (mechanism, forces) = (&self.mechanism, &mut self.forces);
+        let rounded =
+            |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();
+        forces.clear();
+        forces.resize(self.joints.len(), default());
+        self.states.iter_mut().for_each(|state| (state.force, state.torque) = default());
+        for (index, block) in mechanism.blocks.iter().enumerate() {
+            let Some(joint) = block.joint else { continue };
+            let (gauge, jacobian) =
+                (&mechanism.gauges[block.gauge], &mechanism.readings[block.gauge].jacobian);
+            let (state, mean) =
+                (&mut self.states[joint], rounded(block.total_impulse / mechanism.tick));
+            let last = rounded(jacobian.axes * block.history.forces);
+            match gauge.kind.is_linear() {
+                true => (forces[joint].force, state.force) = (mean, last),
+                false => (forces[joint].torque, state.torque) = (mean, last),
+            }
+            if self.free_blocks[joint] == Some(index) && (block.position.x as f32).is_finite() {
+                // What the solver's tolerance leaves past a limit is not shown.
+                let gap = Some(block.gap().x).filter(|gap| gap.abs() < AT_LIMIT * block.scale);
+                state.position = block.position.x - gap.unwrap_or(0.0);
+                state.speed = rounded(gauge.speeds(jacobian, &mechanism.links)).x;
+            }
+        }
+    }
 }

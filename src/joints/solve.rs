@@ -8,10 +8,12 @@ use super::{
     graph::{Joint, JointGraph},
     group::JointGroup,
     load::load,
-    solver::{flight::fly, link::Link},
+    solver::{drift::Drifter, flight::fly, link::Link},
     state::JointState,
     surroundings::{Ancestries, Surroundings},
 };
+#[cfg(feature = "contacts")]
+use crate::collision::colliders::Colliders;
 use crate::{
     body::{InverseInertiaLocal, Sleeping, Static, jointed::Jointed},
     forces::{prepare::BodyPreparer, prepared_bodies::PreparedBodies},
@@ -20,7 +22,7 @@ use crate::{
 };
 
 /// Enough joints to be worth a thread.
-const JOINTS_PER_JOB: usize = 32;
+const JOINTS_PER_JOB: usize = 48;
 
 /// Rounding two `Transform`s opens a gap of up to this share of their distance from the origin.
 const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
@@ -42,6 +44,7 @@ pub(crate) fn solve_mechanisms(
     mut graph: ResMut<JointGraph>,
     prepared_bodies: Res<PreparedBodies>,
     states: Query<&'static JointState>,
+    #[cfg(feature = "contacts")] colliders: Query<(), With<Colliders>>,
     mut reader: BodyReader,
     mut ancestries: Local<Ancestries>,
     time: Res<Time>,
@@ -70,12 +73,19 @@ pub(crate) fn solve_mechanisms(
         in_job < JOINTS_PER_JOB
     });
     par_map(jobs, |groups| {
+        let mut drifter = Drifter::default();
         for group in groups {
             load(group, &world);
             settle(group, world.joints);
             #[cfg(feature = "contacts")]
-            group.mechanism.save(&mut group.start);
-            fly(&mut group.mechanism, &mut group.drifter);
+            {
+                group.can_touch = group.bodies.iter().any(|&body| colliders.contains(body));
+                if group.can_touch {
+                    group.mechanism.save(&mut group.start);
+                }
+            }
+            fly(&mut group.mechanism, &mut drifter);
+            group.read_outputs();
             group.is_loaded = true;
         }
     });

@@ -1,12 +1,10 @@
 //! The end of a mechanism's tick: handing its bodies on to be written back, and telling the game.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
 
 use super::{
     graph::JointGraph,
-    group::JointGroup,
     outputs::{Broken, JointBroke, JointForces},
-    solver::block::AT_LIMIT,
     spec::JointKind,
     state::JointState,
 };
@@ -42,14 +40,14 @@ pub(crate) fn store_joints(
         Option<(&mut HingeAngle, &mut HingeRate)>,
     )>,
     mut breaks: MessageWriter<JointBroke>,
-    mut all_forces: Local<Vec<JointForces>>,
+
     mut commands: Commands,
 ) {
     let JointGraph { joints, groups, idle, .. } = &mut *graph;
     for group in groups.iter_mut().filter(|group| group.is_loaded) {
         group.is_loaded = false;
-        read_blocks(group, &mut all_forces);
-        for (index, (&new_state, &new_forces)) in group.states.iter().zip(&*all_forces).enumerate()
+
+        for (index, (&new_state, &new_forces)) in group.states.iter().zip(&group.forces).enumerate()
         {
             let joint = &joints[group.joints[index]];
             let Ok((mut state, mut forces, readings)) = outputs.get_mut(joint.wiring.entity) else {
@@ -78,34 +76,6 @@ pub(crate) fn store_joints(
     for &entity in &*idle {
         if let Ok((_, mut forces, _)) = outputs.get_mut(entity) {
             forces.set_if_neq(default());
-        }
-    }
-}
-
-/// Brings the group's states up to date, and fills `forces` with those of each of its joints.
-fn read_blocks(group: &mut JointGroup, forces: &mut Vec<JointForces>) {
-    let mechanism = &group.mechanism;
-    let rounded =
-        |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();
-    forces.clear();
-    forces.resize(group.joints.len(), default());
-    group.states.iter_mut().for_each(|state| (state.force, state.torque) = default());
-    for (index, block) in mechanism.blocks.iter().enumerate() {
-        let Some(joint) = block.joint else { continue };
-        let (gauge, jacobian) =
-            (&mechanism.gauges[block.gauge], &mechanism.readings[block.gauge].jacobian);
-        let (state, mean) =
-            (&mut group.states[joint], rounded(block.total_impulse / mechanism.tick));
-        let last = rounded(jacobian.axes * block.history.forces);
-        match gauge.kind.is_linear() {
-            true => (forces[joint].force, state.force) = (mean, last),
-            false => (forces[joint].torque, state.torque) = (mean, last),
-        }
-        if group.free_blocks[joint] == Some(index) && (block.position.x as f32).is_finite() {
-            // What the solver's tolerance leaves past a limit is not shown.
-            let gap = Some(block.gap().x).filter(|gap| gap.abs() < AT_LIMIT * block.scale);
-            state.position = block.position.x - gap.unwrap_or(0.0);
-            state.speed = rounded(gauge.speeds(jacobian, &mechanism.links)).x;
         }
     }
 }

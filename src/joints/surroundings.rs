@@ -51,6 +51,7 @@ pub(crate) struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     /// `None` if it has no usable one. With no `Transform` it is its parent's.
+    #[inline]
     pub fn pose(&self, entity: Entity) -> Option<Pose> {
         let local = self.reader.transforms.get(entity).map_or(Pose::IDENTITY, Pose::new);
         let pose = match self.ancestries.known.get(&entity) {

@@ -17,7 +17,7 @@ use crate::{
     joints::{
         group::JointGroup,
         solver::{
-            drift::Forcing,
+            drift::{Drifter, Forcing},
             drive::{Stage, Timing},
             gauge::Push,
             link::Link,
@@ -29,6 +29,14 @@ use crate::{
 /// A mechanism with more rows than this takes no part in impacts, which could not solve them all at once. A link that is hit
 /// gives way as if it were free, and the joints then share that out with no bounce.
 const MAX_IMPACT_ROWS: usize = 56;
+
+/// As shares of its block's scale: the size that the tolerances of a limit follow, and the least travel in a tick that hits it.
+/// So a rope that snaps taut ends the drift, and the contacts see what it does.
+const LIMIT_SIZE: f64 = 0.05;
+const MIN_LIMIT_HIT: f64 = 0.05;
+
+/// Contacts take each link to drift in a straight line. The drift ends before the joints have bent that by more radians than this.
+const MAX_DRIFT_TURN: f64 = 0.15;
 
 /// Enough mechanisms to be worth a thread.
 const MECHANISMS_PER_JOB: usize = 8;
@@ -42,6 +50,7 @@ pub(crate) struct JointConstraints<'a> {
 
 struct Member<'a> {
     group: &'a mut JointGroup,
+    drifter: Drifter,
     /// For each link, the index of its body.
     bodies: Vec<usize>,
     /// The index of each link that is one of the island's dynamic bodies, and that of the body.
@@ -51,6 +60,16 @@ struct Member<'a> {
     is_pressed: bool,
     /// Whether an impact has changed the velocities since the last drift.
     was_hit: bool,
+}
+
+/// One row of a block, or one of its limits.
+#[derive(Clone, Copy)]
+struct ImpactRow {
+    block: usize,
+    /// The impulses of the block's rows for a unit impulse of this. A limit pushes away from itself.
+    axis: DVec3,
+    /// How far a limit is from being reached.
+    room: Option<f64>,
 }
 
 impl<'a> JointConstraints<'a> {
@@ -66,8 +85,9 @@ impl<'a> JointConstraints<'a> {
         let member = |(group, links): (&'a mut JointGroup, &Vec<usize>)| {
             group.mechanism.restore(&group.start);
             group.mechanism.linearize();
-            group.drifter.begin_tick(&group.mechanism, params.substep);
-            group.drifter.leaves_velocities = is_frugal;
+            let mut drifter = Drifter::default();
+            drifter.begin_tick(&group.mechanism, params.substep);
+            drifter.leaves_velocities = is_frugal;
             let bodies = Vec::from_iter(links.iter().map(|&body| indices[body].unwrap_or(FIXED)));
             let dynamic_links = bodies
                 .iter()
@@ -77,6 +97,7 @@ impl<'a> JointConstraints<'a> {
                 .collect();
             Member {
                 group,
+                drifter,
                 bodies,
                 dynamic_links,
                 undo_forces: Vec::new(),
@@ -126,36 +147,41 @@ impl<'a> JointConstraints<'a> {
 }
 
 impl Member<'_> {
-    /// The gauge and the row of each that holds in an impact, and the limits of its impulse.
-    fn impact_rows(&self) -> Vec<(usize, usize, [f64; 2])> {
-        let (mechanism, mut rows) = (&self.group.mechanism, Vec::new());
-        for (index, block) in mechanism
-            .blocks
-            .iter()
-            .enumerate()
-            .take(MAX_IMPACT_ROWS + 1)
-            .filter(|(_, block)| !block.is_gear)
+    /// The rows that hold in an impact, and the limits that may start one.
+    fn impact_rows(&self) -> Vec<ImpactRow> {
+        let (mechanism, mut rows, mut holding) = (&self.group.mechanism, Vec::new(), 0);
+        if mechanism.blocks.len() > MAX_IMPACT_ROWS {
+            return rows;
+        }
+        for (index, block) in
+            mechanism.blocks.iter().enumerate().filter(|(_, block)| !block.is_gear)
         {
-            let ([low, high], responses, most) =
-                (block.is_at_limits(), mechanism.system.responses(index), block.max_kick());
-            for row in (0..3).filter(|&row| (low | high).test(row) && responses[row] > 0.0) {
-                let limits = [
-                    if high.test(row) { -most } else { 0.0 },
-                    if low.test(row) { most } else { 0.0 },
-                ];
-                rows.push((block.gauge, row, limits));
+            let (responses, is_rigid) = (mechanism.system.responses(index), block.is_rigid());
+            for row in (0..3).filter(|&row| responses[row] > 0.0) {
+                let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], room: None };
+                if is_rigid.test(row) {
+                    rows.push(rigid);
+                    holding += 1;
+                    continue;
+                }
+                for (sign, room) in [
+                    (1.0, block.position[row] - block.held[0][row]),
+                    (-1.0, block.held[1][row] - block.position[row]),
+                ] {
+                    rows.extend(room.is_finite().then(|| ImpactRow {
+                        axis: rigid.axis * sign,
+                        room: Some(room),
+                        ..rigid
+                    }));
+                }
             }
         }
-        if rows.len() > MAX_IMPACT_ROWS || mechanism.blocks.len() > MAX_IMPACT_ROWS {
-            Vec::new()
-        } else {
-            rows
-        }
+        if holding > MAX_IMPACT_ROWS { Vec::new() } else { rows }
     }
 
     /// Moves the mechanism on by `time`, which leaves `time_left` of a substep of `h`.
     fn advance(&mut self, bodies: &SolverBodies, [time, time_left, h]: [f64; 3]) {
-        let JointGroup { mechanism, drifter, .. } = &mut *self.group;
+        let (mechanism, drifter) = (&mut self.group.mechanism, &mut self.drifter);
         if self.is_pressed {
             drifter.advance(mechanism, time, Forcing::Pressed(h));
             return;
@@ -222,7 +248,7 @@ impl Constraints for JointConstraints<'_> {
         self.for_each(bodies, |member| {
             member.group.mechanism.solve_velocities(match pass {
                 Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
-                Pass::Relax => member.group.drifter.last_kick,
+                Pass::Relax => member.drifter.last_kick,
             });
         });
         self.give_velocities(bodies)
@@ -279,19 +305,41 @@ impl Constraints for JointConstraints<'_> {
         }
     }
 
+    fn max_drift(&self) -> f64 {
+        MAX_DRIFT_TURN
+            / self
+                .members
+                .iter()
+                .map(|member| member.group.mechanism.bend_rate())
+                .fold(0.0, f64::max)
+    }
+
     fn impact_points(&self, _: &SolverBodies, points: &mut Vec<ImpactPoint>) {
         for member in &self.members {
             let mechanism = &member.group.mechanism;
-            points.extend(member.impact_rows().into_iter().map(|(index, row, limits)| {
-                let gauge = &mechanism.gauges[index];
-                let [first, Push { linear, angular }] =
-                    gauge.pushes(&mechanism.readings[index].jacobian, DVec3::AXES[row]);
-                let bodies = gauge.links.map(|link| member.bodies[link]);
-                ImpactPoint::support(
-                    Jacobian { bodies, linear, angular: [-first.angular, angular] },
-                    limits,
-                )
-            }));
+            points.extend(member.impact_rows().into_iter().map(
+                |ImpactRow { block, axis, room }| {
+                    let block = &mechanism.blocks[block];
+                    let (gauge, most) = (&mechanism.gauges[block.gauge], block.max_kick());
+                    let [first, Push { linear, angular }] =
+                        gauge.pushes(&mechanism.readings[block.gauge].jacobian, axis);
+                    let row = Jacobian {
+                        bodies: gauge.links.map(|link| member.bodies[link]),
+                        linear,
+                        angular: [-first.angular, angular],
+                    };
+                    let Some(room) = room else { return ImpactPoint::support(row, [-most, most]) };
+                    let (size, hit_speed) =
+                        (LIMIT_SIZE * block.scale, MIN_LIMIT_HIT * block.scale / mechanism.tick);
+                    ImpactPoint {
+                        separation: room,
+                        size,
+                        hit_speed,
+                        first_hit_speed: hit_speed,
+                        ..ImpactPoint::support(row, [0.0, most])
+                    }
+                },
+            ));
         }
     }
 
@@ -300,10 +348,10 @@ impl Constraints for JointConstraints<'_> {
         for member in &mut self.members {
             let rows = member.impact_rows();
             let mechanism = &mut member.group.mechanism;
-            for ((gauge, row, _), point) in rows.into_iter().zip(&mut points) {
-                let axis = mechanism.readings[gauge].jacobian.axes.col(row);
-                mechanism.blocks[mechanism.gauges[gauge].block].total_impulse +=
-                    axis * point.normal_impulse;
+            for (row, point) in rows.into_iter().zip(&mut points) {
+                let block = &mut mechanism.blocks[row.block];
+                block.total_impulse +=
+                    mechanism.readings[block.gauge].jacobian.axes * row.axis * point.normal_impulse;
             }
             mechanism.break_overloaded_joints();
             member.was_hit = true;
@@ -311,6 +359,6 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn finish(&mut self, bodies: &SolverBodies) {
-        self.for_each(bodies, |_| {});
+        self.for_each(bodies, |member| member.group.read_outputs());
     }
 }

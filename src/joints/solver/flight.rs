@@ -9,12 +9,23 @@ use super::{
     mechanism::Mechanism,
 };
 
-/// The radians that a link should turn by in a substep, at most, or that a spring should advance by.
-const TURN_PER_SUBSTEP: f64 = 0.02;
+/// The radians that a link should turn by in a substep, or a spring advance by: so many for each link of the mechanism, within
+/// these bounds. So a pendulum is followed more closely than a rope, whose finest wiggles nobody could predict.
+const TURN_PER_LINK: f64 = 0.01;
+const TURN_PER_SUBSTEP: [f64; 2] = [0.02, 0.08];
 
 /// What a mechanism may spend on that, as substeps times links, and the fewest and the most that that buys.
 const PRECISION_BUDGET: usize = 32;
-const SUBSTEPS: [usize; 2] = [2, 16];
+const AFFORDABLE_SUBSTEPS: [usize; 2] = [3, 16];
+
+/// A mechanism has at least this many substeps times links, up to a number of substeps. That keeps the period of a swing that
+/// is too small to turn far.
+const LEAST_WORK: usize = 12;
+const LEAST_SUBSTEPS: usize = 4;
+
+/// A taut chain shivers sideways far faster than it swings, and loses what goes into that. It gets a substep for each radian
+/// of the shiver, up to this many.
+const MAX_FOR_TENSION: usize = 6;
 
 /// Those of a net. Each carries a load only a few links further.
 const NET_SUBSTEPS: usize = 4;
@@ -34,15 +45,31 @@ fn substeps(mechanism: &Mechanism) -> usize {
     if !mechanism.system.is_direct() {
         return NET_SUBSTEPS;
     }
-    let links = mechanism.links.iter().filter(|link| link.can_be_pushed());
-    let spins = links.clone().map(|link| link.velocity.angular.length());
-    // A mass on a rod goes round without turning.
-    let swings = mechanism.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
-        let [a, b] = gauge.links.map(|link| mechanism.links[link].velocity.linear);
-        a.distance(b) / mechanism.blocks[gauge.block].scale
+    let count = mechanism.links.iter().filter(|link| link.can_be_pushed()).count().max(1);
+    let drives = mechanism.blocks.iter().filter_map(|block| Some(block.drive.as_ref()?.settings));
+    let frequency =
+        drives.clone().map(|drive| drive.frequency).fold(mechanism.turn_rate(), f64::max);
+    let turn = (TURN_PER_LINK * count as f64).clamp(TURN_PER_SUBSTEP[0], TURN_PER_SUBSTEP[1]);
+    let affordable =
+        (PRECISION_BUDGET / count).clamp(AFFORDABLE_SUBSTEPS[0], AFFORDABLE_SUBSTEPS[1]);
+    let for_turning = ((frequency * mechanism.tick / turn).ceil() as usize).min(affordable);
+    let for_tension =
+        ((shiver_frequency(mechanism) * mechanism.tick).ceil() as usize).min(MAX_FOR_TENSION);
+    // In a single substep, a motor would arrive at its target and stop, on every tick.
+    let has_servo = drives.clone().any(|drive| drive.target.is_some() && drive.motor_torque > 0.0);
+    let least =
+        if has_servo { LEAST_SUBSTEPS } else { (LEAST_WORK / count).clamp(1, LEAST_SUBSTEPS) };
+    for_turning.max(for_tension).max(least)
+}
+
+/// The highest √(T / (m·l)) among the joints, for the tension T that each last had.
+fn shiver_frequency(mechanism: &Mechanism) -> f64 {
+    let squares = mechanism.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
+        let (block, [a, b]) = (
+            &mechanism.blocks[gauge.block],
+            gauge.links.map(|link| mechanism.links[link].rigid.inverse_mass.max_element()),
+        );
+        block.history.forces.length() * a.max(b) / block.scale
     });
-    let springs = mechanism.blocks.iter().filter_map(|block| Some(block.drive?.settings.frequency));
-    let frequency = spins.chain(swings).chain(springs).fold(0.0, f64::max);
-    let affordable = (PRECISION_BUDGET / links.count().max(1)).clamp(SUBSTEPS[0], SUBSTEPS[1]);
-    ((frequency * mechanism.tick / TURN_PER_SUBSTEP).ceil() as usize).clamp(SUBSTEPS[0], affordable)
+    squares.fold(0.0, f64::max).sqrt()
 }

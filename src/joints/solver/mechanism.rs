@@ -5,7 +5,7 @@ use bevy::math::DVec3;
 use super::{
     block::{Block, Kick},
     drive::Timing,
-    gauge::{Gauge, Jacobian, Reading},
+    gauge::{Gauge, GaugeKind, Jacobian, Reading},
     link::{Link, LinkPose},
     system::LinearSystem,
 };
@@ -116,6 +116,33 @@ impl Mechanism {
                 self.size,
             );
         }
+    }
+
+    /// How fast its fastest link turns, in rad/s. A mass on a rod goes round without turning, and that counts too.
+    pub fn turn_rate(&self) -> f64 {
+        let spins = self.links.iter().map(|link| link.velocity.angular.length_squared());
+        let swings = self
+            .gauges
+            .iter()
+            .zip(&self.readings)
+            .filter(|(gauge, _)| gauge.kind == GaugeKind::Span)
+            .map(|(gauge, reading)| {
+                let ([a, b], levers) =
+                    (gauge.links.map(|link| &self.links[link].velocity), reading.jacobian.levers);
+                let length = self.blocks[gauge.block].scale;
+                a.at(levers[0]).distance_squared(b.at(levers[1])) / (length * length)
+            });
+        spins.chain(swings).fold(0.0, f64::max).sqrt()
+    }
+
+    /// How fast the pivots of joined links go round each other, at most, in rad/s.
+    #[cfg(feature = "contacts")]
+    pub fn bend_rate(&self) -> f64 {
+        let rates = self.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
+            let [a, b] = gauge.links.map(|link| self.links[link].velocity.linear);
+            a.distance(b) / self.blocks[gauge.block].scale
+        });
+        rates.fold(0.0, f64::max)
     }
 
     /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.

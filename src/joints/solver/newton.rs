@@ -37,7 +37,7 @@ const MAX_STEP: f64 = 0.3;
 const GOOD_PROGRESS: f64 = 0.1;
 
 /// Links that turn by fewer radians than this do so evenly enough to keep their energy.
-const EVEN_TURN: f64 = 0.02;
+const EVEN_TURN: f64 = 0.05;
 
 /// One drift to be found.
 #[derive(Clone, Copy)]
