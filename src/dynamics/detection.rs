@@ -30,11 +30,10 @@ const PAIRS_PER_JOB: usize = 1024;
 /// disturbed.
 pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
     context.clear_caches();
-    for index in 0..context.prepared_bodies.list.len() {
-        if let Some(id) = context.bodies.id(context.prepared_bodies.list[index].entity) {
-            context.prepare_for_contacts(id);
-        }
-    }
+    let ids = Vec::from_iter(
+        context.prepared_bodies.list.iter().filter_map(|it| context.bodies.id(it.entity)),
+    );
+    context.prepare_all_for_contacts(&ids);
     context.wake_disturbed();
 }
 

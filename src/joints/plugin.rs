@@ -32,12 +32,7 @@ pub(crate) enum JointSet {
 
 pub(crate) fn plugin(app: &mut App) {
     let read = (complete_joints, read_joints, mark_jointed_bodies);
-    let solve = (
-        prepare_jointed_bodies,
-        lap(TimedStage::Prepare),
-        solve_mechanisms,
-        lap(TimedStage::Solver),
-    );
+    let solve = (lap(TimedStage::Prepare), solve_mechanisms, lap(TimedStage::Solver));
     let is_ticking = |time: Res<Time>| !time.delta().is_zero();
     app.register_type::<(FixedJoint, SphericalJoint, RevoluteJoint, PrismaticJoint, DistanceJoint, GearJoint)>()
         .register_type::<(JointState, JointForces, Broken)>()
@@ -48,7 +43,8 @@ pub(crate) fn plugin(app: &mut App) {
             (JointSet::Solve, JointSet::Store).chain().in_set(StepSet::Solve).run_if(has_joints.and_then(is_ticking)),
         )
         .add_systems(StepSchedule, read.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_joints))
-        .add_systems(StepSchedule, solve.chain().in_set(JointSet::Solve))
+        .add_systems(StepSchedule, prepare_jointed_bodies.after(StepSet::Prepare).before(StepSet::Solve).run_if(has_joints))
+.add_systems(StepSchedule, solve.chain().in_set(JointSet::Solve))
         .add_systems(StepSchedule, store_links.in_set(JointSet::Store))
         .add_systems(StepSchedule, store_joints.in_set(StepSet::Finish).run_if(has_joints));
 }
