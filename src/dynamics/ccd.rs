@@ -1,5 +1,7 @@
 //! Continuous collision: stopping a body that a hit has sent through something it was not heading for.
 
+use std::sync::Arc;
+
 use bevy::{math::DVec3, prelude::*};
 
 use super::{bodies::Bodies, context::DynamicsContext};
@@ -48,6 +50,12 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
         let mut time = 1.0_f64;
         for obstacle in obstacles {
             let ColliderRef { body, proxy, .. } = context.world.collider(obstacle);
+            // Holding a mechanism back would not keep its own links apart.
+            let [own, other] = [context.world.proxy(stray.proxy).body, proxy.body]
+                .map(|id| context.bodies[id].mechanism.as_ref());
+            if own.zip(other).is_some_and(|(own, other)| Arc::ptr_eq(own, other)) {
+                continue;
+            }
             if body.activity.is_moving() {
                 context.prepare_for_contacts(proxy.body);
             }

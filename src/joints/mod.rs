@@ -11,6 +11,7 @@ pub(crate) mod kinds;
 pub(crate) mod load;
 pub(crate) mod marks;
 pub(crate) mod outputs;
+pub(crate) mod parts;
 pub(crate) mod plugin;
 pub(crate) mod read;
 pub(crate) mod solve;

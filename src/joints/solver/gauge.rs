@@ -144,13 +144,19 @@ impl Gauge {
             axes.x_axis = (from.axes.x_axis * lengths[0] + to.axes.x_axis * lengths[1])
                 / (lengths[0] + lengths[1]);
         } else if self.kind == GaugeKind::Swivel {
-            if from.axes.y_axis.dot(to.axes.y_axis) < CONTINUOUS_AXES {
+            if self.has_jumped(start, end) {
                 axes = from.axes;
             }
             let turn = shortest_turn(end.relative * start.relative.conjugate());
             travel = axes.mul_transpose_vec3((start.frame * turn + end.frame * turn) / 2.0);
         }
         (Jacobian { axes, levers }, travel * self.weights)
+    }
+
+    /// Whether it is a swivel whose axes have jumped between `start` and `end`.
+    pub fn has_jumped(&self, start: &Reading, end: &Reading) -> bool {
+        self.kind == GaugeKind::Swivel
+            && start.jacobian.axes.y_axis.dot(end.jacobian.axes.y_axis) < CONTINUOUS_AXES
     }
 
     /// The speed of each row.

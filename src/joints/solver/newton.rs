@@ -11,7 +11,7 @@
 use bevy::math::{DMat3, DVec3};
 
 use super::{
-    block::Kick,
+    block::{AT_LIMIT, Kick},
     gauge::{GaugeKind, Jacobian, Push, Reading},
     link::LinkPose,
     mechanism::Mechanism,
@@ -157,11 +157,21 @@ impl Trial {
             let progress =
                 last_step.map_or(1.0, |last: f64| (step / last).clamp(GOOD_PROGRESS / 2.0, 1.0));
             if step * progress <= TOLERANCE && (was_exact || last_step.is_some()) {
-                return true;
+                return !self.crosses_a_cone(mechanism);
             }
             (is_slow, last_step) = (last_step.is_some() && progress > GOOD_PROGRESS, Some(step));
         }
         false
+    }
+
+    /// Whether a swivel ends at its limit of swing, and in a new direction. Its row would then have pushed the wrong way.
+    fn crosses_a_cone(&self, mechanism: &Mechanism) -> bool {
+        mechanism.gauges.iter().zip(&mechanism.readings).zip(&self.readings).any(
+            |((gauge, start), end)| {
+                gauge.has_jumped(start, end)
+                    && end.position.y > mechanism.blocks[gauge.block].limits[1].y - AT_LIMIT
+            },
+        )
     }
 
     /// The work that its two kicks do beyond what the rows' travel accounts for, as a share of the energy of the links' motion
