@@ -9,7 +9,7 @@ use common::{Expired, Orbit, Paint};
 
 const WHEEL_RADIUS: f32 = 0.42;
 const TOP_SPEED: f32 = 25.0;
-const GROUND_SIZE: f32 = 240.0;
+const GROUND_SIZE: f32 = 200.0;
 
 fn main() -> AppExit {
     common::app("car")
@@ -60,7 +60,7 @@ fn spawn_ground(
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
     let mut mesh =
-        Plane3d::default().mesh().size(GROUND_SIZE, GROUND_SIZE).subdivisions(119).build();
+        Plane3d::default().mesh().size(GROUND_SIZE, GROUND_SIZE).subdivisions(79).build();
     let mut colors = Vec::new();
     if let Some(VertexAttributeValues::Float32x3(corners)) =
         mesh.attribute_mut(Mesh::ATTRIBUTE_POSITION)
@@ -125,26 +125,16 @@ fn spawn_car(mut commands: Commands) {
             carrier = knuckle;
         }
         let tyre = (
-            RigidBody,
             Collider,
             Shape::from(Cylinder::new(WHEEL_RADIUS, 0.3)),
             Mass(20.0),
             Friction(1.0),
             Paint(Color::srgb(0.16, 0.17, 0.2)),
         );
-        let spoke = (
-            Shape::from(Cuboid::new(0.6, 0.31, 0.1)),
-            Mass(0.0),
-            CollisionLayers::new(0, 0),
-            Paint(common::SAND),
-        );
+        let spoke = (Shape::from(Cuboid::new(0.6, 0.31, 0.1)), Mass(0.0), Paint(common::SAND));
+        let on_its_side = pose.with_rotation(Quat::from_rotation_z(90_f32.to_radians()));
         let wheel = commands
-            .spawn((
-                Car,
-                tyre,
-                pose.with_rotation(Quat::from_rotation_z(90_f32.to_radians())),
-                children![spoke],
-            ))
+            .spawn((Car, RigidBody, on_its_side, Visibility::default(), children![tyre, spoke]))
             .id();
         commands.spawn((Car, RevoluteJoint::new(carrier, wheel, Dir3::NEG_X)));
     }

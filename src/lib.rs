@@ -71,5 +71,5 @@ pub mod prelude {
 
 /// Compiles the manual's snippets as doctests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/saving.md"))]
+#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/joints.md"), include_str!("../docs/saving.md"))]
 struct Manual;

@@ -70,7 +70,9 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
         let last = if gauge.kind.is_linear() { state.force } else { state.torque };
         let is_used = block.limits[0].is_finite_mask()
             | block.limits[1].is_finite_mask()
-            | BVec3::splat(block.drive.is_some());
+            | block.drive.map_or(BVec3::FALSE, |drive| {
+                BVec3::from([0, 1, 2].map(|row| row < drive.row_count()))
+            });
         block.history.forces = DVec3::select(
             is_used,
             reading.jacobian.axes.mul_transpose_vec3(last.as_dvec3()),

@@ -152,7 +152,7 @@ impl Block {
                 _ => Law::default(),
             };
             law.confine(speeds, self.max_kick());
-            system.add_law(index, row, law, self.history.speeds[row], self.scale / kick.tick);
+            system.add_law(index, row, law, &self.history, self.scale / kick.tick);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The spring, the motor and the friction of a joint, as laws of its rows.
 
-use bevy::math::{DQuat, DVec3};
+use bevy::math::{BVec3, DQuat, DVec3};
 
 use super::{gauge::Reading, law::Law};
 use crate::math::{
@@ -50,6 +50,7 @@ pub(crate) struct RowHistory {
     /// As last solved.
     pub speeds: DVec3,
     pub forces: DVec3,
+    pub is_held: BVec3,
 }
 
 impl Drive {

@@ -5,7 +5,7 @@
 
 use bevy::math::{BVec3, DVec3};
 
-use super::{law::Law, link::Link, mechanism::Mechanism};
+use super::{drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
 
 /// No step turns a link by more than this many radians, since its Jacobians hold no further.
 const MAX_TURN: f64 = 0.5;
@@ -64,7 +64,7 @@ impl Mechanism {
             for row in (0..3).filter(|&row| has_limit.test(row)) {
                 let mut law = Law::default();
                 law.confine(walls.map(|wall| wall[row]), f64::INFINITY);
-                self.system.add_law(index, row, law, 0.0, block.scale);
+                self.system.add_law(index, row, law, &RowHistory::default(), block.scale);
             }
         }
         self.system.solve();

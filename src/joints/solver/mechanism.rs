@@ -212,7 +212,7 @@ impl Mechanism {
         self.system.solve();
         self.set_impulses(|this, block| this.system.rows[block].impulses);
         for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
-            block.history.speeds = rows.speeds;
+            (block.history.speeds, block.history.is_held) = (rows.speeds, rows.is_held);
             if duration > 0.0 {
                 block.history.forces = rows.impulses / duration;
             }

@@ -350,7 +350,7 @@ impl Trial {
         for (index, (block, rows)) in
             mechanism.blocks.iter_mut().zip(&mechanism.system.rows).enumerate()
         {
-            block.history.speeds = rows.speeds;
+            (block.history.speeds, block.history.is_held) = (rows.speeds, rows.is_held);
             self.impulses[index] =
                 if self.tensions[index] > 0.0 { DVec3::X * rows.impulses.x } else { rows.impulses };
         }

@@ -16,6 +16,7 @@ use core::ops::Range;
 use bevy::math::{BVec3, DMat3, DVec3};
 
 use super::{
+    drive::RowHistory,
     gauge::{Gauge, Jacobian},
     law::{Law, Segment},
 };
@@ -40,8 +41,8 @@ const NO_RESPONSE: f64 = 1e-12;
 
 /// In so many rounds all rows change segments together. That can go in circles, so in later ones a row is let go only if
 /// no other changes.
-const BOLD_ROUNDS: usize = 6;
-const MAX_ROUNDS: usize = 48;
+const BOLD_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 24;
 
 /// As shares of a row's usual speed: how near to a step it is first taken to be held, and how far off its segment it may end.
 const STEP_MARGIN: f64 = 1e-5;
@@ -68,6 +69,8 @@ pub(crate) struct Rows {
     /// The compliance that its rigid and held rows have, and the impulses at which they do not give.
     pub softness: f64,
     pub rest_impulses: DVec3,
+    /// The rows that a solve has left on a step of their laws.
+    pub is_held: BVec3,
 }
 
 struct RowLaw {
@@ -215,6 +218,7 @@ impl LinearSystem {
                 compliances: DVec3::INFINITY,
                 softness: 0.0,
                 rest_impulses: zero,
+                is_held: BVec3::FALSE,
             },
         );
         for change in &mut self.changes {
@@ -231,17 +235,19 @@ impl LinearSystem {
             DVec3::select(rows, DVec3::splat(equations.softness), DVec3::INFINITY);
     }
 
-    /// Gives one row a `law`. It starts on the segment that `last_speed` is on. Rows must come in order.
+    /// Gives one row a `law`. It starts on the segment that it was `last` on, as near as can be told.
     pub fn add_law(
         &mut self,
         block: usize,
         row: usize,
         law: Law,
-        last_speed: f64,
+        last: &RowHistory,
         usual_speed: f64,
     ) {
         if self.can_move[block].test(row) {
-            let segment = law.segment_near(last_speed, STEP_MARGIN * usual_speed);
+            let margin =
+                if last.is_held.test(row) { usual_speed } else { STEP_MARGIN * usual_speed };
+            let segment = law.segment_near(last.speeds[row], margin);
             self.laws.push(RowLaw { block, row, law, segment, usual_speed });
         }
     }
@@ -259,7 +265,8 @@ impl LinearSystem {
             }
         };
         for index in 0..self.laws.len() {
-            let RowLaw { block, row, .. } = self.laws[index];
+            let RowLaw { block, row, segment, .. } = self.laws[index];
+            self.rows[block].is_held.set(row, matches!(segment, Segment::Held(_)));
             self.rows[block].speeds[row] = self.speed(block, row);
         }
         has_settled

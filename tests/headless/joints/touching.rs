@@ -256,3 +256,43 @@ fn a_chain_that_is_thrown_on_the_floor_stays_whole_never_gains_and_sleeps() {
         assert!(links.iter().all(|&link| is_asleep(&sim, link)));
     }
 }
+
+/// Its servos hold up a load as they would in the air.
+#[test]
+fn a_body_with_servos_stands_on_its_legs() {
+    let mut sim = Sim::new();
+    sim.spawn(ground());
+    let trunk =
+        sim.spawn((block(30.0, vec3(1.0, 0.2, 0.5)), Collider, Transform::from_xyz(0.0, 0.9, 0.0)));
+    for hip in
+        [vec3(0.4, 0.0, 0.3), vec3(0.4, 0.0, -0.3), vec3(-0.4, 0.0, 0.3), vec3(-0.4, 0.0, -0.3)]
+    {
+        let [thigh, shin] = [0.65, 0.25].map(|y| {
+            sim.spawn((
+                block(2.0, vec3(0.1, 0.4, 0.1)),
+                Collider,
+                Transform::from_translation(hip.with_y(y)),
+            ))
+        });
+        let motor = Motor::angle(0.0, 150.0);
+        sim.spawn(
+            SphericalJoint::new(thigh, trunk)
+                .at(Vec3::Y * 0.2)
+                .with_swing_limit(1.0)
+                .with_friction(0.5)
+                .with_motor(motor),
+        );
+        sim.spawn(
+            RevoluteJoint::new(thigh, shin, Dir3::Z)
+                .at(Vec3::Y * -0.2)
+                .with_limits(0.0, 2.0)
+                .with_friction(0.5)
+                .with_motor(motor),
+        );
+    }
+    sim.seconds(1.0);
+    sim.push(trunk, |body| body.apply_impulse(vec3(12.0, 0.0, 8.0)));
+    sim.seconds(4.0);
+    assert_close(sim.position(trunk).y, 0.85, 2e-3);
+    assert!(is_asleep(&sim, trunk));
+}
