@@ -154,8 +154,9 @@ impl Trial {
             }
             self.evaluate(mechanism, time);
             // What is left is about what the next step would be.
-            let progress =
-                last_step.map_or(1.0, |last: f64| (step / last).clamp(GOOD_PROGRESS / 2.0, 1.0));
+            let progress = last_step.map_or(1.0, |last: f64| {
+                (step / last.max(f64::MIN_POSITIVE)).clamp(GOOD_PROGRESS / 2.0, 1.0)
+            });
             if step * progress <= TOLERANCE && (was_exact || last_step.is_some()) {
                 return !self.crosses_a_cone(mechanism);
             }
