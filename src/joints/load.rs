@@ -136,7 +136,7 @@ impl Loader<'_> {
     fn add_joint(&mut self, index: usize, joint: &Joint, state: &mut JointState) -> Option<usize> {
         let (spec, ends) = (&joint.spec, [self.end(index, joint, 0)?, self.end(index, joint, 1)?]);
         let is_new = !state.has_zero(spec.attachment.ends);
-        state.renew(spec, &[ends[0].pose, ends[1].pose]);
+        state.renew(spec, [&ends[0].pose, &ends[1].pose]);
         let local_points = [spec.attachment.anchor.as_dvec3(), state.second_anchor(spec)];
         let mut points =
             [0, 1].map(|side| ends[side].pose.affine.transform_point3(local_points[side]));
@@ -145,7 +145,9 @@ impl Loader<'_> {
             points[1].z = points[0].z;
             state.length = if is_new { points[0].distance(points[1]) } else { state.length };
         }
-        let basis = basis_along(scaled_axis(spec, &ends[0].pose));
+        let is_axial = !matches!(spec.kind, JointKind::Distance { .. }) && !spec.is_free_ball();
+        let basis =
+            if is_axial { basis_along(scaled_axis(spec, &ends[0].pose)) } else { DQuat::IDENTITY };
         let frames = [
             ends[0].pose.rotation * basis,
             ends[1].pose.rotation * state.rotation.conjugate() * basis,

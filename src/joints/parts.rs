@@ -52,6 +52,7 @@ impl Parts {
             JointKind::Prismatic => {
                 (driven(GaugeKind::Slide, RIGID, spec.drive, None), Some(rigid(GaugeKind::Weld)))
             }
+            JointKind::Spherical { .. } if spec.is_free_ball() => (rigid(GaugeKind::Point), None),
             JointKind::Spherical { max_swing: ..NO_SWING, .. } => {
                 (rigid(GaugeKind::Point), Some(driven(GaugeKind::Axle, RIGID, spec.drive, None)))
             }
@@ -63,10 +64,7 @@ impl Parts {
                     spec.drive,
                     Some(basis.conjugate() * target * basis),
                 );
-                (
-                    rigid(GaugeKind::Point),
-                    Some(part).filter(|part| part.limits != NO_LIMITS || part.drive.is_some()),
-                )
+                (rigid(GaugeKind::Point), Some(part))
             }
             JointKind::Distance { length, is_rod } => {
                 let (length, [low, high]) = (length.unwrap_or(state.length), spec.drive.limits);

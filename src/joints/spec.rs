@@ -73,6 +73,13 @@ impl JointSpec {
         Ok(Self { sprung_mass, ..self })
     }
 
+    /// Whether it is a ball joint that does nothing to how its ends turn.
+    pub fn is_free_ball(&self) -> bool {
+        matches!(self.kind, JointKind::Spherical { max_swing: f64::INFINITY, .. })
+            && self.drive.limits == HingeDrive::FREE.limits
+            && !self.drive.is_powered()
+    }
+
     /// A hash of all but its entities, which loading a scene changes.
     pub fn fingerprint(&self) -> u64 {
         const NONE: f32 = f32::MAX;

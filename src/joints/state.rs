@@ -67,7 +67,7 @@ impl JointState {
     }
 
     /// Takes from the `poses` of the ends whatever part of the zero is not for `spec`. A new axis keeps the angle.
-    pub(crate) fn renew(&mut self, spec: &JointSpec, [first, second]: &[Pose; 2]) {
+    pub(crate) fn renew(&mut self, spec: &JointSpec, [first, second]: [&Pose; 2]) {
         let (attachment, is_new) = (&spec.attachment, !self.has_zero(spec.attachment.ends));
         if is_new {
             *self = Self {

@@ -56,10 +56,7 @@ pub(crate) struct RowHistory {
 impl Drive {
     /// `None` if it would do nothing.
     pub fn new(settings: HingeDrive, inertia: f64, goal: Option<DQuat>) -> Option<Self> {
-        let is_active = settings.frequency > 0.0
-            || settings.motor_torque > 0.0
-            || settings.friction_torque > 0.0;
-        is_active.then_some(Self {
+        settings.is_powered().then_some(Self {
             settings,
             sprung_inertia: inertia,
             driven_inertia: inertia,

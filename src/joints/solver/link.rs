@@ -8,7 +8,7 @@ use crate::math::{
         rigid::{ExternalForces, RigidState},
         velocity::{ParentVelocity, SolverVelocity},
     },
-    rotation::{freedom::RotationFreedom, precise_step::SpinState},
+    rotation::{freedom::RotationFreedom, precise_step::SpinState, symmetric::drift_symmetric},
     simd::decay::Decay,
 };
 
@@ -144,15 +144,18 @@ impl Link {
 
     /// Its own pose after drifting for `time`, with the given velocity and momentum in place of its own.
     pub fn drifted(&self, velocity: DVec3, momentum: DVec3, time: f64) -> LinkPose {
+        let start = LinkPose { position: self.rigid.position + velocity * time, ..self.own_pose() };
+        if momentum == DVec3::ZERO {
+            return start;
+        }
+        if let RotationFreedom::ThreeAxes(inertia) = self.rigid.freedom
+            && let Some(rotation) = drift_symmetric(start.rotation, inertia, momentum * time)
+        {
+            return LinkPose { rotation, ..start };
+        }
         let mut end = self.rigid;
-        if momentum != DVec3::ZERO {
-            end.drift_quickly(momentum * time);
-        }
-        LinkPose {
-            position: end.position + velocity * time,
-            rotation: end.spin.rotation,
-            angle: end.angle,
-        }
+        end.drift_quickly(momentum * time);
+        LinkPose { rotation: end.spin.rotation, angle: end.angle, ..start }
     }
 
     /// `pose`, moved by `shift` and turned by a small `turn`.

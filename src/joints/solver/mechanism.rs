@@ -10,6 +10,9 @@ use super::{
     system::LinearSystem,
 };
 
+/// A row that would stray by less than this share of its scale in a tick has only the rounding of `f32` velocities.
+const IN_STEP: f64 = 1e-6;
+
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]
 pub(crate) struct Mechanism {
@@ -118,7 +121,7 @@ impl Mechanism {
         }
     }
 
-    /// How fast its fastest link turns, in rad/s. A mass on a rod goes round without turning, and that counts too.
+    /// How fast its links turn, as a root mean square in rad/s. A mass on a rod goes round without turning, and that counts too.
     pub fn turn_rate(&self) -> f64 {
         let spins = self.links.iter().map(|link| link.velocity.angular.length_squared());
         let swings = self
@@ -132,7 +135,8 @@ impl Mechanism {
                 let length = self.blocks[gauge.block].scale;
                 a.at(levers[0]).distance_squared(b.at(levers[1])) / (length * length)
             });
-        spins.chain(swings).fold(0.0, f64::max).sqrt()
+        let movable = self.links.iter().filter(|link| link.can_be_pushed()).count().max(1);
+        (spins.chain(swings).sum::<f64>() / movable as f64).sqrt()
     }
 
     /// How fast the pivots of joined links go round each other, at most, in rad/s.
@@ -229,7 +233,7 @@ impl Mechanism {
     /// is a block, and the speed that its first row is to have.
     pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
         // Sweeps cannot resolve an impact. The substeps work it off.
-        if !self.system.is_direct() && rates.is_empty() {
+        if rates.is_empty() && (!self.system.is_direct() || self.is_in_step()) {
             return;
         }
         self.pose_problem(Timing::INSTANT);
@@ -239,6 +243,23 @@ impl Mechanism {
         }
         self.solve_problem(0.0);
         self.end_kick();
+    }
+
+    /// Whether the velocities agree with the joints, but for rounding.
+    fn is_in_step(&self) -> bool {
+        let mut speeds = vec![DVec3::ZERO; self.blocks.len()];
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            speeds[gauge.block] += gauge.speeds(&reading.jacobian, &self.links);
+        }
+        self.blocks.iter().zip(speeds).all(|(block, speeds)| {
+            let [low, high] = block.is_at_limits();
+            let closing = DVec3::select(low, -speeds, DVec3::ZERO).max(DVec3::select(
+                high,
+                speeds,
+                DVec3::ZERO,
+            ));
+            closing.max_element() * self.tick <= IN_STEP * block.scale
+        })
     }
 
     /// Lets go of each joint that has had more than its strength allows in a tick.

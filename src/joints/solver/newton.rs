@@ -36,6 +36,9 @@ const MAX_STEP: f64 = 0.3;
 /// within this share of the one that it has.
 const GOOD_PROGRESS: f64 = 0.1;
 
+/// After a step this small, the impulses will barely change.
+const SETTLING_STEP: f64 = 1e-4;
+
 /// Links that turn by fewer radians than this do so evenly enough to keep their energy.
 const EVEN_TURN: f64 = 0.05;
 
@@ -131,7 +134,13 @@ impl Trial {
         );
         self.evaluate(mechanism, time);
         for _ in 0..MAX_ITERATIONS {
-            let stiffness = self.add_up_pushes(mechanism, problem);
+            self.add_up_pushes(mechanism, problem);
+            let is_settling = last_step.is_some_and(|step| step < SETTLING_STEP);
+            let stiffness = if is_settling {
+                used_stiffness
+            } else {
+                self.relative_stiffness(mechanism, problem)
+            };
             if is_slow
                 || (stiffness - used_stiffness).abs() > GOOD_PROGRESS * (1.0 + used_stiffness)
             {
@@ -223,10 +232,8 @@ impl Trial {
         2.0 * (work - 2.0 * meant / time) / twice_energy.max(f64::MIN_POSITIVE)
     }
 
-    /// Returns the largest ratio of a geometric stiffness to the inertia that it adds to.
-    fn add_up_pushes(&mut self, mechanism: &Mechanism, problem: &DriftProblem) -> f64 {
+    fn add_up_pushes(&mut self, mechanism: &Mechanism, problem: &DriftProblem) {
         refill(&mut self.pushes, mechanism.links.iter().map(|_| Push::default()));
-        let mut stiffness = 0.0_f64;
         for (index, gauge) in mechanism.gauges.iter().enumerate() {
             let (impulses, mean) = (self.impulses[gauge.block], &self.means[index]);
             let along_mean = impulses * problem.mean_share;
@@ -240,9 +247,20 @@ impl Trial {
             if along_start != DVec3::ZERO {
                 add(gauge.pushes(&mechanism.readings[index].jacobian, along_start));
             }
-            let pushes = gauge.pushes(mean, along_mean);
-            add(pushes);
-            for side in (0..2).filter(|_| gauge.kind.is_linear()) {
+            add(gauge.pushes(mean, along_mean));
+        }
+    }
+
+    /// The largest ratio of a geometric stiffness to the inertia that it adds to.
+    fn relative_stiffness(&self, mechanism: &Mechanism, problem: &DriftProblem) -> f64 {
+        let mut stiffness = 0.0_f64;
+        for (index, gauge) in
+            mechanism.gauges.iter().enumerate().filter(|(_, gauge)| gauge.kind.is_linear())
+        {
+            let (along_mean, mean) =
+                (self.impulses[gauge.block] * problem.mean_share, &self.means[index]);
+            let impulse = mean.axes * (along_mean * gauge.weights);
+            for (side, impulse) in [-impulse, impulse].into_iter().enumerate() {
                 let (link, lever) =
                     (&mechanism.links[gauge.links[side]].velocity, mean.levers[side]);
                 let length = mechanism.readings[index].position.x;
@@ -250,7 +268,7 @@ impl Trial {
                     stiffness =
                         stiffness.max(-along_mean.x / length * link.inverse_mass.max_element());
                 }
-                let tension = lever.dot(pushes[side].linear);
+                let tension = lever.dot(impulse);
                 if tension > 0.0 {
                     let about_lever =
                         lever.dot(link.inverse_tensor * lever) / lever.length_squared();

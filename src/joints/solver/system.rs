@@ -17,7 +17,7 @@ use bevy::math::{BVec3, DMat3, DVec3};
 
 use super::{
     drive::RowHistory,
-    gauge::{Gauge, Jacobian},
+    gauge::{Gauge, GaugeKind, Jacobian},
     law::{Law, Segment},
 };
 use crate::math::{
@@ -56,6 +56,8 @@ struct Term {
     /// Their columns are the impulse on the link for a unit impulse of each row. An angular gauge has no linear one.
     linear: Option<DMat3>,
     angular: DMat3,
+    /// Whether its linear part is plus or minus the identity, as that of most joints is.
+    is_along_world: bool,
 }
 
 /// The equations of one block.
@@ -121,6 +123,7 @@ impl LinearSystem {
                     link,
                     linear: None,
                     angular: DMat3::ZERO,
+                    is_along_world: false,
                 });
             }
         }
@@ -172,7 +175,11 @@ impl LinearSystem {
             } else {
                 gauge.weights
             });
+            term.is_along_world = gauge.kind == GaugeKind::Point;
             (term.linear, term.angular) = match gauge.kind.is_linear() {
+                true if term.is_along_world => {
+                    (Some(axes), cross_matrix(jacobian.levers[term.side] * axes.x_axis.x))
+                }
                 true => (Some(axes), cross_matrix(jacobian.levers[term.side]) * axes),
                 false => (None, axes),
             };
@@ -429,10 +436,14 @@ impl Term {
     }
 
     /// The speeds of its rows for a unit impulse of each of `other`'s, which is a term of the same `link`.
-    #[inline]
+    #[inline(always)]
     fn response_to(&self, other: &Self, link: &SolverVelocity) -> DMat3 {
         let angular = self.angular.transpose() * (link.inverse_tensor * other.angular);
         match (self.linear, other.linear) {
+            (Some(own), Some(other_axes)) if self.is_along_world && other.is_along_world => {
+                angular
+                    + DMat3::from_diagonal(link.inverse_mass * (own.x_axis.x * other_axes.x_axis.x))
+            }
             (Some(own), Some(other)) => {
                 angular + own.transpose().mul_diagonal_scale(link.inverse_mass) * other
             }

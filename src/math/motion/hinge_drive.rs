@@ -51,6 +51,12 @@ impl HingeDrive {
         friction_torque: 0.0,
     };
 
+    /// Whether it has a spring, a motor or friction.
+    #[cfg(feature = "joints")]
+    pub fn is_powered(&self) -> bool {
+        self.frequency > 0.0 || self.motor_torque > 0.0 || self.friction_torque > 0.0
+    }
+
     /// Those that can set a resting body moving, for a fingerprint.
     #[cfg(any(feature = "contacts", feature = "joints"))]
     pub fn values(&self) -> [f64; 8] {

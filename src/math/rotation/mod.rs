@@ -8,4 +8,6 @@ pub(crate) mod moser_veselov;
 pub(crate) mod precise_step;
 pub(crate) mod quick_step;
 pub(crate) mod rounding;
+#[cfg(feature = "joints")]
+pub(crate) mod symmetric;
 pub(crate) mod torque_free_step;
