@@ -87,7 +87,7 @@ impl<'a> JointConstraints<'a> {
             group.mechanism.linearize();
             let mut drifter = Drifter::default();
             drifter.begin_tick(&group.mechanism, params.substep);
-            drifter.leaves_velocities = is_frugal;
+
             let bodies = Vec::from_iter(links.iter().map(|&body| indices[body].unwrap_or(FIXED)));
             let dynamic_links = bodies
                 .iter()

@@ -61,8 +61,6 @@ pub(crate) struct Drifter {
     substep: f64,
     /// That of the kick which ended the last drift. A solver of contacts may carry it on.
     pub last_kick: Timing,
-    /// Whether that solver will do so soon enough to finish the kick of a pressed mechanism too.
-    pub leaves_velocities: bool,
 }
 
 impl Drifter {
@@ -71,7 +69,7 @@ impl Drifter {
         self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
         (self.spare_pieces, self.longest_piece, self.substep) =
             (self.affordable_pieces, substep, substep);
-        (self.failures, self.leaves_velocities) = (0, false);
+        self.failures = 0;
     }
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
@@ -165,9 +163,8 @@ impl Drifter {
             mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
         }
         self.last_kick = Timing { duration, stage: Stage::AfterDrift };
-        if !self.leaves_velocities || is_in_flight {
-            mechanism.solve_velocities(self.last_kick);
-        }
+        // Contacts must not see the second kick before this has corrected it, or a heap of ragdolls gains energy.
+        mechanism.solve_velocities(self.last_kick);
         mechanism.break_overloaded_joints();
         true
     }

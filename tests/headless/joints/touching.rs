@@ -296,3 +296,39 @@ fn a_body_with_servos_stands_on_its_legs() {
     assert_close(sim.position(trunk).y, 0.85, 2e-3);
     assert!(is_asleep(&sim, trunk));
 }
+
+#[test]
+fn a_heap_of_limbs_never_gains_energy() {
+    let (mut sim, mut random, mut links) = (Sim::new(), Random::new(9), Vec::new());
+    sim.spawn(ground());
+    for chain in 0..45_u8 {
+        let layer = f32::from(chain / 5);
+        let frame = Transform::from_rotation(Quat::from_rotation_y(layer * 1.3));
+        for index in 0..6_u8 {
+            let pose = frame
+                * Transform::from_xyz(
+                    0.3 * (f32::from(index) - 2.5),
+                    0.2 + 0.25 * layer,
+                    0.3 * (f32::from(chain % 5) - 2.0),
+                );
+            let link = sim.spawn((
+                block(random.magnitude(1.0, 20.0), vec3(0.27, 0.1, 0.12)),
+                Collider,
+                pose,
+            ));
+            if let Some(&last) = links.last().filter(|_| index > 0) {
+                let joint = SphericalJoint::new(last, link).at(Vec3::X * 0.15).with_axis(Dir3::X);
+                sim.spawn(joint.with_swing_limit(1.0).with_twist_limits(-0.5, 0.5));
+            }
+            links.push(link);
+        }
+    }
+    sim.ticks(1);
+    let start = energy(&sim, &links);
+    let mut least = start;
+    for _ in 0..128 {
+        sim.ticks(1);
+        least = least.min(energy(&sim, &links));
+        assert!(energy(&sim, &links) < least + 2e-3 * start);
+    }
+}
