@@ -51,7 +51,7 @@ pub enum Fault {
     )]
     NoMass,
     /// The limits of a [`Hinge`](crate::Hinge) or a joint leave no angle.
-    #[error("the limits of its Hinge are NaN or in the wrong order")]
+    #[error("the limits of its Hinge or joint are NaN or in the wrong order")]
     EmptyLimits,
     /// The inputs are finite but the result would not be.
     #[error("the step would overflow f32")]

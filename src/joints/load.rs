@@ -9,7 +9,7 @@ use super::{
     graph::Joint,
     group::JointGroup,
     inertia::measure_drives,
-    parts::{Part, Parts, with_first},
+    rows::{BlockRows, JointRows, with_first},
     solver::{
         block::{Block, Limits, NO_LIMITS},
         drive::Drive,
@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     body::state::BodyType,
+    forces::prepare::PreparedBody,
     math::{
         geometry::{pose::Pose, tensor::trace},
         rotation::freedom::RotationFreedom,
@@ -86,7 +87,7 @@ struct Loader<'a> {
     world: &'a Surroundings<'a>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
     /// A body that is static, or is frozen by bad input, is an anchor where it is.
     fn add_link(&mut self, body: Entity) -> usize {
         let bodies = self.world.prepared_bodies;
@@ -117,13 +118,16 @@ impl Loader<'_> {
         self.group.mechanism.links.len() - 1
     }
 
+    fn prepared(&self, link: usize) -> Option<&'a PreparedBody> {
+        self.world.prepared_bodies.list[self.group.prepared_indices[link]?].prepared.as_ref().ok()
+    }
+
     fn end(&mut self, index: usize, joint: &Joint, side: usize) -> Option<End> {
         let (entity, body) = (joint.spec.attachment.ends[side], joint.wiring.bodies[side]);
         let body_pose = self.world.pose(body)?;
         let pose = if entity == body { body_pose } else { self.world.pose(entity)? };
         let link = self.group.links[index][side].unwrap_or_else(|| self.add_link(body));
-        let prepared = self.group.prepared_indices[link]
-            .and_then(|it| self.world.prepared_bodies.list[it].prepared.as_ref().ok());
+        let prepared = self.prepared(link);
         Some(End {
             link,
             pose,
@@ -164,12 +168,12 @@ impl Loader<'_> {
             block: 0,
             weights: DVec3::ONE,
         };
-        let parts = Parts::of(spec, state, basis);
-        let size = self.size_of(&gauge, parts.length);
+        let rows = JointRows::of(spec, state, basis);
+        let size = self.size_of(&gauge, rows.length);
         self.group.mechanism.size = self.group.mechanism.size.min(size);
         let mut free_block = None;
-        for Part { kind, limits, drive } in
-            [Some(parts.linear), parts.angular].into_iter().flatten()
+        for BlockRows { kind, limits, drive } in
+            [Some(rows.linear), rows.angular].into_iter().flatten()
         {
             let (scale, strength) = if kind.is_linear() {
                 (size, spec.attachment.strength)
@@ -239,8 +243,7 @@ impl Loader<'_> {
 
     /// The limits, the spring, the motor and the friction of a link's own `Hinge` are one more row.
     fn add_mount(&mut self, link: usize) {
-        let prepared = self.group.prepared_indices[link]
-            .and_then(|it| self.world.prepared_bodies.list[it].prepared.as_ref().ok());
+        let prepared = self.prepared(link);
         let (Some(settings), mounted) =
             (prepared.and_then(|it| it.state.drive), &self.group.mechanism.links[link])
         else {

@@ -44,7 +44,7 @@ pub(crate) fn plugin(app: &mut App) {
         )
         .add_systems(StepSchedule, read.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_joints))
         .add_systems(StepSchedule, prepare_jointed_bodies.after(StepSet::Prepare).before(StepSet::Solve).run_if(has_joints))
-.add_systems(StepSchedule, solve.chain().in_set(JointSet::Solve))
+        .add_systems(StepSchedule, solve.chain().in_set(JointSet::Solve))
         .add_systems(StepSchedule, store_links.in_set(JointSet::Store))
         .add_systems(StepSchedule, store_joints.in_set(StepSet::Finish).run_if(has_joints));
 }

@@ -63,9 +63,7 @@ impl Surroundings<'_> {
 
     /// The motion that carries `body`, at the world `point`.
     pub fn parent_velocity(&self, body: Entity, point: DVec3) -> ParentVelocity {
-        let ParentVelocity { linear, angular } =
-            self.ancestries.known.get(&body).map(|it| it.1).unwrap_or_default();
-        ParentVelocity { linear: linear + angular.cross(point), angular }
+        self.ancestries.known.get(&body).map(|it| it.1).unwrap_or_default().at(point)
     }
 
     pub fn is_planar(&self, body: Entity) -> bool {

@@ -29,7 +29,6 @@ impl Inherited<ParentVelocity> {
                 angular: above.angular + state.rigid.angular_velocity(),
             })
         });
-        let ParentVelocity { linear, angular } = sum.unwrap_or_default();
-        ParentVelocity { linear: linear + angular.cross(point), angular }
+        sum.unwrap_or_default().at(point)
     }
 }

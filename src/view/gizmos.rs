@@ -218,17 +218,8 @@ fn draw_contacts(
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {
     let Some(color) = gizmos.config_ext.contact.filter(|_| gizmos.config.enabled) else { return };
-    let gyration =
-        |mass: &ComputedMass| (mass.tensor().diagonal().max_element() / mass.mass()).sqrt();
     for contact in contacts.iter() {
-        let length = contact
-            .bodies
-            .iter()
-            .filter_map(|&body| masses.get(body).ok())
-            .map(gyration)
-            .reduce(f32::min)
-            .filter(|it| it.is_normal())
-            .unwrap_or(0.5);
+        let length = super::marker_size::marker_size(contact.bodies, &masses).unwrap_or(0.5);
         gizmos.sphere(contact.point, 0.1 * length, color).resolution(8);
         gizmos.line(
             contact.point - contact.normal * length,

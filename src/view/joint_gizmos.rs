@@ -4,7 +4,7 @@ use core::f32::consts::{PI, TAU};
 
 use bevy::prelude::*;
 
-use super::gizmo_config::TumbleGizmos;
+use super::{gizmo_config::TumbleGizmos, marker_size::marker_size};
 use crate::{
     body::Fault,
     joints::{
@@ -53,13 +53,10 @@ pub(super) fn draw_joints(
             first.affine.transform_point3(spec.attachment.anchor.as_dvec3()).as_vec3(),
             second.affine.transform_point3(joint.state.second_anchor(&spec)).as_vec3(),
         ];
-        let gyration =
-            |mass: &ComputedMass| (mass.tensor().diagonal().max_element() / mass.mass()).sqrt();
-        let sizes = ends.iter().filter_map(|&end| masses.get(end).ok()).map(gyration);
         let (axis, frame) =
             (scaled_axis(&spec, &first), second.rotation * joint.state.rotation.conjugate());
         let axes = [first.rotation * axis, frame * axis].map(|it| it.as_vec3());
-        let size = sizes.filter(|size| size.is_normal()).reduce(f32::min).unwrap_or(0.25);
+        let size = marker_size(ends, &masses).unwrap_or(0.25);
         let to_second =
             (second.affine.translation.as_vec3() - anchors[1]).reject_from_normalized(axes[0]);
         let spoke = if to_second.length() > 0.1 * size {

@@ -10,5 +10,7 @@ pub(crate) mod inspector;
 pub(crate) mod interpolation;
 #[cfg(all(feature = "gizmos", feature = "joints"))]
 pub(crate) mod joint_gizmos;
+#[cfg(all(feature = "gizmos", any(feature = "contacts", feature = "joints")))]
+pub(crate) mod marker_size;
 #[cfg(feature = "egui")]
 pub mod widgets;

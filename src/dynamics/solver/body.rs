@@ -14,14 +14,13 @@ use crate::{
     body::state::BodyType,
     collision::trajectory::{MAX_TURN, Trajectory},
     math::{
-        geometry::tensor::{rotation_from_vector, rotation_matrix},
+        geometry::tensor::rotation_matrix,
         motion::{
             hinge_drive::HingeDrive,
             rigid::{ExternalForces, RigidState},
             velocity::{ParentVelocity, SolverVelocity},
         },
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
-        simd::decay::Decay,
     },
 };
 
@@ -188,37 +187,19 @@ impl SolverBody {
     }
 
     fn store_impulses(&mut self, velocity: &mut SolverVelocity) {
-        if self.is_dynamic() {
-            self.rigid.velocity = velocity.linear - self.parent_velocity.linear;
-            self.rigid.apply_impulse(DVec3::ZERO, velocity.angular_impulse);
-            if self.drive.as_ref().is_some_and(|drive| drive.limits.contains(&self.rigid.angle))
-                && self.rigid.angular_velocity().length() < RATE_ROUNDING
-            {
-                self.rigid.spin.momentum = DVec3::ZERO;
-            }
+        velocity.store_impulses(&mut self.rigid, self.parent_velocity);
+        if self.is_dynamic()
+            && self.drive.as_ref().is_some_and(|drive| drive.limits.contains(&self.rigid.angle))
+            && self.rigid.angular_velocity().length() < RATE_ROUNDING
+        {
+            self.rigid.spin.momentum = DVec3::ZERO;
         }
-        velocity.angular_impulse = DVec3::ZERO;
     }
 
     fn integrate_velocity(&mut self, velocity: &mut SolverVelocity, h: f64) {
-        if !self.is_dynamic() {
-            return;
+        if self.is_dynamic() {
+            (self.acceleration, self.torque) = velocity.apply_forces(&self.rigid, &self.forces, h);
         }
-        (self.acceleration, self.torque) = self.rigid.acceleration_and_torque(&self.forces);
-        let after = |damping: f64, now: DVec3, rate: DVec3| match damping {
-            0.0 => now + rate * h,
-            _ => Decay::new(damping, h).end(now.into(), rate.into(), rate.into()).into(),
-        };
-        let (parent_velocity, momentum) = (self.parent_velocity.linear, self.rigid.spin.momentum);
-        velocity.linear = parent_velocity
-            + after(
-                self.forces.linear_damping,
-                velocity.linear - parent_velocity,
-                self.acceleration,
-            );
-        velocity.apply_angular_impulse(
-            after(self.forces.angular_damping, momentum, self.torque) - momentum,
-        );
     }
 
     fn integrate_position(
@@ -262,10 +243,7 @@ impl SolverBody {
 
     /// With the turn that its parents have made since the tick began.
     fn world_rotation(&self) -> DQuat {
-        match self.parent_velocity.angular {
-            DVec3::ZERO => self.rigid.spin.rotation,
-            spin => rotation_from_vector(spin * self.elapsed) * self.rigid.spin.rotation,
-        }
+        self.parent_velocity.carry(self.rigid.spin.rotation, self.elapsed)
     }
 
     /// Turns freely for `h`, in which the present ω would cover the angle `turn`.

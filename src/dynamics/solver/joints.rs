@@ -9,7 +9,7 @@ use super::{
     body::SolverBodies,
     constraints::{Constraints, Pass},
     impacts::point::ImpactPoint,
-    jacobian::Jacobian,
+    joint_impacts::impact_rows,
     layout::FIXED,
     step_params::StepParams,
 };
@@ -19,21 +19,11 @@ use crate::{
         solver::{
             drift::{Drifter, Forcing},
             drive::{Stage, Timing},
-            gauge::Push,
             link::Link,
         },
     },
     math::{motion::velocity::SolverVelocity, parallel::par_map_if},
 };
-
-/// A mechanism with more rows than this takes no part in impacts, which could not solve them all at once. A link that is hit
-/// gives way as if it were free, and the joints then share that out with no bounce.
-const MAX_IMPACT_ROWS: usize = 56;
-
-/// As shares of its block's scale: the size that the tolerances of a limit follow, and the least travel in a tick that hits it.
-/// So a rope that snaps taut ends the drift, and the contacts see what it does.
-const LIMIT_SIZE: f64 = 0.05;
-const MIN_LIMIT_HIT: f64 = 0.05;
 
 /// Contacts take each link to drift in a straight line. The drift ends before the joints have bent that by more radians than this.
 const MAX_DRIFT_TURN: f64 = 0.15;
@@ -45,7 +35,7 @@ pub(crate) struct JointConstraints<'a> {
     members: Vec<Member<'a>>,
     h: f64,
     /// In a crowd each pass has one iteration, and a drift does the work of the biased one.
-    is_frugal: bool,
+    has_one_iteration: bool,
 }
 
 struct Member<'a> {
@@ -62,16 +52,6 @@ struct Member<'a> {
     was_hit: bool,
 }
 
-/// One row of a block, or one of its limits.
-#[derive(Clone, Copy)]
-struct ImpactRow {
-    block: usize,
-    /// The impulses of the block's rows for a unit impulse of this. A limit pushes away from itself.
-    axis: DVec3,
-    /// How far a limit is from being reached.
-    room: Option<f64>,
-}
-
 impl<'a> JointConstraints<'a> {
     /// `mechanisms` has the island's index of each link of each of `groups`, and `indices` the solver's for each of those.
     pub fn new(
@@ -81,7 +61,7 @@ impl<'a> JointConstraints<'a> {
         solver_bodies: &SolverBodies,
         params: &StepParams,
     ) -> Self {
-        let is_frugal = params.max_iterations == 1 && !params.can_split;
+        let has_one_iteration = params.max_iterations == 1 && !params.can_split;
         let member = |(group, links): (&'a mut JointGroup, &Vec<usize>)| {
             group.mechanism.restore(&group.start);
             group.mechanism.linearize();
@@ -108,7 +88,7 @@ impl<'a> JointConstraints<'a> {
         Self {
             members: groups.into_iter().zip(mechanisms).map(member).collect(),
             h: params.substep,
-            is_frugal,
+            has_one_iteration,
         }
     }
 
@@ -147,38 +127,6 @@ impl<'a> JointConstraints<'a> {
 }
 
 impl Member<'_> {
-    /// The rows that hold in an impact, and the limits that may start one.
-    fn impact_rows(&self) -> Vec<ImpactRow> {
-        let (mechanism, mut rows, mut holding) = (&self.group.mechanism, Vec::new(), 0);
-        if mechanism.blocks.len() > MAX_IMPACT_ROWS {
-            return rows;
-        }
-        for (index, block) in
-            mechanism.blocks.iter().enumerate().filter(|(_, block)| !block.is_gear)
-        {
-            let (responses, is_rigid) = (mechanism.system.responses(index), block.is_rigid());
-            for row in (0..3).filter(|&row| responses[row] > 0.0) {
-                let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], room: None };
-                if is_rigid.test(row) {
-                    rows.push(rigid);
-                    holding += 1;
-                    continue;
-                }
-                for (sign, room) in [
-                    (1.0, block.position[row] - block.held[0][row]),
-                    (-1.0, block.held[1][row] - block.position[row]),
-                ] {
-                    rows.extend(room.is_finite().then(|| ImpactRow {
-                        axis: rigid.axis * sign,
-                        room: Some(room),
-                        ..rigid
-                    }));
-                }
-            }
-        }
-        if holding > MAX_IMPACT_ROWS { Vec::new() } else { rows }
-    }
-
     /// Moves the mechanism on by `time`, which leaves `time_left` of a substep of `h`.
     fn advance(&mut self, bodies: &SolverBodies, [time, time_left, h]: [f64; 3]) {
         let (mechanism, drifter) = (&mut self.group.mechanism, &mut self.drifter);
@@ -194,8 +142,7 @@ impl Member<'_> {
         };
         accelerate(&mut mechanism.links, -(time + time_left));
         if core::mem::take(&mut self.was_hit) {
-            mechanism.end_kick();
-            mechanism.absorb_impulses(&[]);
+            mechanism.absorb_impact();
         }
         drifter.advance(mechanism, time, Forcing::InFlight);
         accelerate(&mut mechanism.links, time_left);
@@ -238,7 +185,7 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
-        if self.is_frugal
+        if self.has_one_iteration
             && pass == Pass::Biased
             && self.members.iter().all(|it| it.group.mechanism.system.is_direct())
         {
@@ -317,41 +264,18 @@ impl Constraints for JointConstraints<'_> {
     fn impact_points(&self, _: &SolverBodies, points: &mut Vec<ImpactPoint>) {
         for member in &self.members {
             let mechanism = &member.group.mechanism;
-            points.extend(member.impact_rows().into_iter().map(
-                |ImpactRow { block, axis, room }| {
-                    let block = &mechanism.blocks[block];
-                    let (gauge, most) = (&mechanism.gauges[block.gauge], block.max_kick());
-                    let [first, Push { linear, angular }] =
-                        gauge.pushes(&mechanism.readings[block.gauge].jacobian, axis);
-                    let row = Jacobian {
-                        bodies: gauge.links.map(|link| member.bodies[link]),
-                        linear,
-                        angular: [-first.angular, angular],
-                    };
-                    let Some(room) = room else { return ImpactPoint::support(row, [-most, most]) };
-                    let (size, hit_speed) =
-                        (LIMIT_SIZE * block.scale, MIN_LIMIT_HIT * block.scale / mechanism.tick);
-                    ImpactPoint {
-                        separation: room,
-                        size,
-                        hit_speed,
-                        first_hit_speed: hit_speed,
-                        ..ImpactPoint::support(row, [0.0, most])
-                    }
-                },
-            ));
+            points.extend(
+                impact_rows(mechanism).iter().map(|row| row.point(mechanism, &member.bodies)),
+            );
         }
     }
 
     fn after_impacts(&mut self, _: &SolverBodies, points: &[ImpactPoint], _: bool) {
         let mut points = points.iter();
         for member in &mut self.members {
-            let rows = member.impact_rows();
             let mechanism = &mut member.group.mechanism;
-            for (row, point) in rows.into_iter().zip(&mut points) {
-                let block = &mut mechanism.blocks[row.block];
-                block.total_impulse +=
-                    mechanism.readings[block.gauge].jacobian.axes * row.axis * point.normal_impulse;
+            for (row, point) in impact_rows(mechanism).iter().zip(&mut points) {
+                row.count_impulse(mechanism, point.normal_impulse);
             }
             mechanism.break_overloaded_joints();
             member.was_hit = true;

@@ -14,6 +14,8 @@ pub(crate) mod impacts;
 pub(crate) mod island;
 pub(crate) mod jacobian;
 #[cfg(feature = "joints")]
+pub(crate) mod joint_impacts;
+#[cfg(feature = "joints")]
 pub(crate) mod joints;
 pub(crate) mod layout;
 pub(crate) mod loads;

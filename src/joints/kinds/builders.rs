@@ -84,7 +84,19 @@ macro_rules! limit_methods {
     };
 }
 
+/// For a joint whose spring acts along a line.
+macro_rules! sprung_mass_methods {
+    () => {
+        /// With the given [`sprung_mass`](Self::sprung_mass).
+        #[must_use]
+        pub const fn with_sprung_mass(self, mass: f32) -> Self {
+            Self { sprung_mass: Some(mass), ..self }
+        }
+    };
+}
+
 pub(super) use attachment_methods;
 pub(super) use drive_methods;
 pub(super) use limit_methods;
+pub(super) use sprung_mass_methods;
 pub(super) use torque_methods;

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::builders::{attachment_methods, drive_methods, limit_methods};
+use super::builders::{attachment_methods, drive_methods, limit_methods, sprung_mass_methods};
 use crate::{
     body::{Fault, Input, fault::non_negative},
     joints::{
@@ -99,12 +99,7 @@ impl DistanceJoint {
     attachment_methods!();
     limit_methods!();
     drive_methods!();
-
-    /// With the given [`sprung_mass`](Self::sprung_mass).
-    #[must_use]
-    pub const fn with_sprung_mass(self, mass: f32) -> Self {
-        Self { sprung_mass: Some(mass), ..self }
-    }
+    sprung_mass_methods!();
 
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { length, limits, friction, spring, motor, .. } = self;

@@ -2,7 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::builders::{attachment_methods, drive_methods, limit_methods, torque_methods};
+use super::builders::{
+    attachment_methods, drive_methods, limit_methods, sprung_mass_methods, torque_methods,
+};
 use crate::{
     body::Fault,
     joints::{
@@ -87,13 +89,8 @@ impl PrismaticJoint {
     attachment_methods!();
     limit_methods!();
     drive_methods!();
+    sprung_mass_methods!();
     torque_methods!();
-
-    /// With the given [`sprung_mass`](Self::sprung_mass).
-    #[must_use]
-    pub const fn with_sprung_mass(self, mass: f32) -> Self {
-        Self { sprung_mass: Some(mass), ..self }
-    }
 
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { axis, limits, friction, spring, motor, .. } = self;

@@ -6,7 +6,7 @@ use super::{
     drive::{Drive, RowHistory, Stage, Timing},
     gauge::Reading,
     law::Law,
-    system::LinearSystem,
+    system::equations::LinearSystem,
 };
 
 /// A row within this share of its scale of a limit is at it.
@@ -44,6 +44,14 @@ pub(crate) struct Block {
     pub impulse: DVec3,
     /// On the second link, in the world, in all of the tick so far.
     pub total_impulse: DVec3,
+}
+
+/// Where a drift takes the rows of a block.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct DriftEnd {
+    pub position: DVec3,
+    /// Along the mean Jacobian. It differs from the change of position only on a curved path.
+    pub travel: DVec3,
 }
 
 /// What the laws of all blocks are made for.
@@ -100,9 +108,8 @@ impl Block {
             .map(|room| room.cmple(DVec3::splat(AT_LIMIT * self.scale)) | self.is_rigid())
     }
 
-    /// The least and the greatest speed of each row. A drift with the present speeds would take them from
-    /// `position` to `end`, with a `travel` that differs from that only on a curved path.
-    fn walls(&self, kick: &Kick, [end, travel]: [DVec3; 2]) -> Limits {
+    /// The least and the greatest speed of each row. A drift with the present speeds would take them to `end`.
+    fn speed_bounds(&self, kick: &Kick, end: DriftEnd) -> Limits {
         let Stage::BeforeDrift(time) = kick.timing.stage else {
             let [low, high] = self.is_at_limits();
             return [
@@ -111,21 +118,21 @@ impl Block {
             ];
         };
         let error = self.position - self.position.max(self.held[0]).min(self.held[1]);
-        let shift = error * (1.0 - kick.recovery) + travel - end;
+        let shift = error * (1.0 - kick.recovery) + end.travel - end.position;
         self.held.map(|limit| (limit + shift) * time.recip())
     }
 
-    /// Tells `system` what is asked of the rows in `kick`. `reading` is that of its gauge, and `outlook` is as for
-    /// [`walls`](Self::walls).
+    /// Tells `system` what is asked of the rows in `kick`. `reading` is that of its gauge, and `end` is where a drift with the
+    /// present speeds would take them.
     pub fn pose_problem(
         &self,
         index: usize,
         reading: &Reading,
-        outlook: [DVec3; 2],
+        end: DriftEnd,
         kick: &Kick,
         system: &mut LinearSystem,
     ) {
-        let walls = self.walls(kick, outlook);
+        let bounds = self.speed_bounds(kick, end);
         let drive = self.drive.as_ref().filter(|_| kick.timing.duration > 0.0);
         let is_plain = self.is_rigid() & BVec3::splat(self.max_impulse == f64::INFINITY);
         if self.flexibility > 0.0 {
@@ -137,15 +144,15 @@ impl Block {
                 Stage::AfterDrift => (self.instant_softness(kick.tick), rows.impulses),
             };
         }
-        system.hold(index, is_plain, walls[0]);
+        system.hold(index, is_plain, bounds[0]);
         if is_plain.all() {
             return;
         }
         let driven = drive.map(|drive| {
-            (drive.row_count(), drive.pulls(reading, &self.history, walls, kick.timing, kick.tick))
+            (drive.row_count(), drive.pulls(reading, &self.history, bounds, kick.timing, kick.tick))
         });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
-            let speeds = walls.map(|wall| wall[row]);
+            let speeds = bounds.map(|bound| bound[row]);
             let mut law = match &driven {
                 Some((rows, pulls)) if row < *rows => pulls.law(row),
                 _ if speeds == [f64::NEG_INFINITY, f64::INFINITY] => continue,

@@ -109,9 +109,11 @@ impl Drifter {
         self.start.extend(mechanism.links.iter().map(Link::motion));
         if is_in_flight {
             mechanism.end_kick();
-            mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
+            for link in &mut mechanism.links {
+                link.apply_forces(duration);
+                link.store_impulses();
+            }
         }
-        mechanism.links.iter_mut().for_each(Link::store_impulses);
         self.trial.begin(mechanism);
         if is_in_flight {
             for (impulse, block) in self.trial.impulses.iter_mut().zip(&mechanism.blocks) {
@@ -188,18 +190,24 @@ impl Drifter {
                 trial.impulses[mechanism.gauges[index].block] * (2.0 * mean_share),
             );
         }
-        for (link, end) in mechanism.links.iter_mut().zip(&trial.ends) {
-            link.arrive(end, time);
-        }
         // In flight the second kick is one of its own. What it has had so far, its laws may take back.
         let kept = if is_in_flight { 1.0 } else { 1.0 + mean_share };
-        for (index, block) in mechanism.blocks.iter_mut().enumerate() {
-            (block.impulse, block.history.travel) =
-                (trial.impulses[index] * kept, trial.outlooks[index][1]);
+        for (block, &impulse) in mechanism.blocks.iter_mut().zip(&trial.impulses) {
+            block.impulse = impulse * kept;
         }
-        core::mem::swap(&mut mechanism.readings, &mut trial.readings);
+        self.move_to_trial_end(mechanism, time);
+    }
+
+    fn move_to_trial_end(&mut self, mechanism: &mut Mechanism, time: f64) {
+        for (link, end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
+            link.arrive(end, time);
+        }
+        for (block, end) in mechanism.blocks.iter_mut().zip(&self.trial.block_ends) {
+            block.history.travel = end.travel;
+        }
+        core::mem::swap(&mut mechanism.readings, &mut self.trial.readings);
         mechanism.follow_readings();
-        mechanism.follow_axes(&trial.means);
+        mechanism.follow_axes(&self.trial.means);
     }
 
     /// Drifts with the present velocities, and closes the gaps that that opens by moving the links.
@@ -208,15 +216,7 @@ impl Drifter {
         self.trial.begin(mechanism);
         self.trial.drift(mechanism, time);
         self.trial.evaluate(mechanism, time);
-        for (link, end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
-            link.arrive(end, time);
-        }
-        for (block, outlook) in mechanism.blocks.iter_mut().zip(&self.trial.outlooks) {
-            block.history.travel = outlook[1];
-        }
-        core::mem::swap(&mut mechanism.readings, &mut self.trial.readings);
-        mechanism.follow_readings();
-        mechanism.follow_axes(&self.trial.means);
+        self.move_to_trial_end(mechanism, time);
         mechanism.close_gaps(0.0);
         mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());
     }
@@ -234,12 +234,5 @@ impl Drifter {
         }
         self.drift_straight(mechanism, time);
         mechanism.break_overloaded_joints();
-    }
-}
-
-impl Mechanism {
-    /// Starts a kick of `duration` with the forces of the last.
-    pub fn warm_start(&mut self, duration: f64) {
-        self.set_impulses(|this, block| -> DVec3 { this.blocks[block].history.forces * duration });
     }
 }

@@ -87,14 +87,14 @@ impl Drive {
         direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
     }
 
-    /// What it does to each row, whose speeds are confined to `walls`.
+    /// What it does to each row, whose speeds are confined to `bounds`.
     ///
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
     pub fn pulls(
         &self,
         reading: &Reading,
         history: &RowHistory,
-        walls: [DVec3; 2],
+        bounds: [DVec3; 2],
         timing: Timing,
         tick: f64,
     ) -> Pulls {
@@ -111,7 +111,7 @@ impl Drive {
             Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
         }
         // At a limit, the last force says nothing of the motor or the friction.
-        let is_free = history.speeds.cmpgt(walls[0]) & history.speeds.cmplt(walls[1]);
+        let is_free = history.speeds.cmpgt(bounds[0]) & history.speeds.cmplt(bounds[1]);
         let last_force =
             DVec3::select(is_free, history.forces - pull + history.speeds * damping, DVec3::ZERO);
         let budgets = |speeds: DVec3, most: f64| match self.goal {
@@ -127,12 +127,12 @@ impl Drive {
         } else {
             DVec3::ZERO
         };
-        let speeds = speeds.max(walls[0]).min(walls[1]);
+        let speeds = speeds.max(bounds[0]).min(bounds[1]);
         let (motor, friction) = (
             budgets(speeds, settings.motor_torque),
             budgets(DVec3::ZERO, settings.friction_torque),
         );
-        let at_rest = DVec3::ZERO.max(walls[0]).min(walls[1]);
+        let at_rest = DVec3::ZERO.max(bounds[0]).min(bounds[1]);
         Pulls {
             bias: pull * duration,
             slope: damping * duration,

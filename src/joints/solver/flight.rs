@@ -23,8 +23,8 @@ const AFFORDABLE_SUBSTEPS: [usize; 2] = [3, 16];
 const LEAST_WORK: usize = 12;
 const LEAST_SUBSTEPS: usize = 4;
 
-/// A taut chain shivers sideways far faster than it swings, and loses what goes into that. It gets a substep for each radian
-/// of the shiver, up to this many.
+/// A taut chain vibrates sideways far faster than it swings, and loses what goes into that. It gets a substep for each radian
+/// of that vibration, up to this many.
 const MAX_FOR_TENSION: usize = 6;
 
 /// Those of a net. Each carries a load only a few links further.
@@ -54,7 +54,7 @@ fn substeps(mechanism: &Mechanism) -> usize {
         (PRECISION_BUDGET / count).clamp(AFFORDABLE_SUBSTEPS[0], AFFORDABLE_SUBSTEPS[1]);
     let for_turning = ((frequency * mechanism.tick / turn).ceil() as usize).min(affordable);
     let for_tension =
-        ((shiver_frequency(mechanism) * mechanism.tick).ceil() as usize).min(MAX_FOR_TENSION);
+        ((transverse_frequency(mechanism) * mechanism.tick).ceil() as usize).min(MAX_FOR_TENSION);
     // In a single substep, a motor would arrive at its target and stop, on every tick.
     let has_servo = drives.clone().any(|drive| drive.target.is_some() && drive.motor_torque > 0.0);
     let least =
@@ -63,7 +63,7 @@ fn substeps(mechanism: &Mechanism) -> usize {
 }
 
 /// The highest √(T / (m·l)) among the joints, for the tension T that each last had.
-fn shiver_frequency(mechanism: &Mechanism) -> f64 {
+fn transverse_frequency(mechanism: &Mechanism) -> f64 {
     let squares = mechanism.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
         let (block, [a, b]) = (
             &mechanism.blocks[gauge.block],

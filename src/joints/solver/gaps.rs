@@ -56,14 +56,14 @@ impl Mechanism {
         self.linearize();
         self.system.reset();
         for (index, block) in self.blocks.iter().enumerate() {
-            let walls = block.limits.map(|limit| limit - block.position);
+            let bounds = block.limits.map(|limit| limit - block.position);
             self.system.rows[index].softness = block.instant_softness(self.tick);
-            self.system.hold(index, block.is_rigid(), walls[0]);
+            self.system.hold(index, block.is_rigid(), bounds[0]);
             let has_limit: BVec3 =
-                (walls[0].is_finite_mask() | walls[1].is_finite_mask()) & !block.is_rigid();
+                (bounds[0].is_finite_mask() | bounds[1].is_finite_mask()) & !block.is_rigid();
             for row in (0..3).filter(|&row| has_limit.test(row)) {
                 let mut law = Law::default();
-                law.confine(walls.map(|wall| wall[row]), f64::INFINITY);
+                law.confine(bounds.map(|bound| bound[row]), f64::INFINITY);
                 self.system.add_law(index, row, law, &RowHistory::default(), block.scale);
             }
         }

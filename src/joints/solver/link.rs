@@ -9,7 +9,6 @@ use crate::math::{
         velocity::{ParentVelocity, SolverVelocity},
     },
     rotation::{freedom::RotationFreedom, precise_step::SpinState, symmetric::drift_symmetric},
-    simd::decay::Decay,
 };
 
 /// A body that is displaced by more than this many radians takes its momentum along. Left as it was, that of a thin body
@@ -78,23 +77,16 @@ impl Link {
     /// Where its parents will have taken its own `pose` to, `time` from now.
     #[inline]
     pub fn carried(&self, pose: &LinkPose, time: f64) -> LinkPose {
-        let (ParentVelocity { linear, angular }, time) =
-            (self.parent_velocity, self.elapsed + time);
-        let rotation = match angular {
-            DVec3::ZERO => pose.rotation,
-            _ => rotation_from_vector(angular * time) * pose.rotation,
-        };
-        LinkPose { position: pose.position + linear * time, rotation, angle: pose.angle }
+        let time = self.elapsed + time;
+        LinkPose {
+            position: pose.position + self.parent_velocity.linear * time,
+            rotation: self.parent_velocity.carry(pose.rotation, time),
+            angle: pose.angle,
+        }
     }
 
     pub fn store_impulses(&mut self) {
-        if self.can_be_pushed() {
-            self.rigid.velocity = self.velocity.linear - self.parent_velocity.linear;
-            if self.velocity.angular_impulse != DVec3::ZERO {
-                self.rigid.apply_impulse(DVec3::ZERO, self.velocity.angular_impulse);
-            }
-        }
-        self.velocity.angular_impulse = DVec3::ZERO;
+        self.velocity.store_impulses(&mut self.rigid, self.parent_velocity);
     }
 
     /// All of it that a kick changes.
@@ -111,25 +103,9 @@ impl Link {
 
     /// Applies its external forces and damping for `time`.
     pub fn apply_forces(&mut self, time: f64) {
-        if !self.can_be_pushed() {
-            return;
-        }
-        self.store_impulses();
-        let (acceleration, torque) = self.rigid.acceleration_and_torque(&self.forces);
-        let gain = |damping: f64, now: DVec3, rate: DVec3| match damping {
-            0.0 => rate * time,
-            _ => {
-                DVec3::from(Decay::new(damping, time).end(now.into(), rate.into(), rate.into()))
-                    - now
-            }
-        };
-        self.velocity.linear += gain(self.forces.linear_damping, self.rigid.velocity, acceleration);
-        if torque != DVec3::ZERO || self.forces.angular_damping > 0.0 {
-            self.velocity.apply_angular_impulse(gain(
-                self.forces.angular_damping,
-                self.rigid.spin.momentum,
-                torque,
-            ));
+        if self.can_be_pushed() {
+            self.store_impulses();
+            self.velocity.apply_forces(&self.rigid, &self.forces, time);
         }
     }
 

@@ -3,11 +3,11 @@
 use bevy::math::DVec3;
 
 use super::{
-    block::{Block, Kick},
+    block::{Block, DriftEnd, Kick},
     drive::Timing,
     gauge::{Gauge, GaugeKind, Jacobian, Reading},
     link::{Link, LinkPose},
-    system::LinearSystem,
+    system::equations::LinearSystem,
 };
 
 /// A row that would stray by less than this share of its scale in a tick has only the rounding of `f32` velocities.
@@ -152,6 +152,11 @@ impl Mechanism {
     /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.
     pub fn begin(&mut self) {
         self.blocks.iter_mut().for_each(Block::hold_gaps);
+        self.read_speeds();
+    }
+
+    fn read_speeds(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.history.speeds = DVec3::ZERO);
         for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
             self.blocks[gauge.block].history.speeds += gauge.speeds(&reading.jacobian, &self.links);
         }
@@ -186,6 +191,11 @@ impl Mechanism {
         }
     }
 
+    /// Starts a kick of `duration` with the forces of the last.
+    pub fn warm_start(&mut self, duration: f64) {
+        self.set_impulses(|this, block| this.blocks[block].history.forces * duration);
+    }
+
     /// Ends a kick. Its impulses stand, and can no longer be taken back.
     pub fn end_kick(&mut self) {
         self.blocks.iter_mut().for_each(|block| block.impulse = DVec3::ZERO);
@@ -204,7 +214,7 @@ impl Mechanism {
             block.pose_problem(
                 index,
                 &self.readings[block.gauge],
-                [block.position, DVec3::ZERO],
+                DriftEnd { position: block.position, travel: DVec3::ZERO },
                 &kick,
                 &mut self.system,
             );
@@ -229,8 +239,16 @@ impl Mechanism {
         self.solve_problem(timing.duration);
     }
 
+    /// Makes the velocities that an impact has left agree with the joints.
+    #[cfg(feature = "contacts")]
+    pub fn absorb_impact(&mut self) {
+        self.end_kick();
+        self.read_speeds();
+        self.absorb_impulses(&[]);
+    }
+
     /// Takes the velocities that a game has written, or has pushed the links to, as a dead impact would. Each of `rates`
-    /// is a block, and the speed that its first row is to have.
+    /// is a block, and the speed that its first row is to have. Call it after [`begin`](Self::begin).
     pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
         // Sweeps cannot resolve an impact. The substeps work it off.
         if rates.is_empty() && (!self.system.is_direct() || self.is_in_step()) {
@@ -245,13 +263,10 @@ impl Mechanism {
         self.end_kick();
     }
 
-    /// Whether the velocities agree with the joints, but for rounding.
+    /// Whether the speeds that it began with agree with the joints, but for rounding.
     fn is_in_step(&self) -> bool {
-        let mut speeds = vec![DVec3::ZERO; self.blocks.len()];
-        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
-            speeds[gauge.block] += gauge.speeds(&reading.jacobian, &self.links);
-        }
-        self.blocks.iter().zip(speeds).all(|(block, speeds)| {
+        self.blocks.iter().all(|block| {
+            let speeds = block.history.speeds;
             let [low, high] = block.is_at_limits();
             let closing = DVec3::select(low, -speeds, DVec3::ZERO).max(DVec3::select(
                 high,

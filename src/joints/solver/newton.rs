@@ -11,7 +11,7 @@
 use bevy::math::{DMat3, DVec3};
 
 use super::{
-    block::{AT_LIMIT, Kick},
+    block::{AT_LIMIT, DriftEnd, Kick},
     gauge::{GaugeKind, Jacobian, Push, Reading},
     link::LinkPose,
     mechanism::Mechanism,
@@ -68,8 +68,8 @@ pub(crate) struct Trial {
     /// For each gauge.
     pub(super) readings: Vec<Reading>,
     pub(super) means: Vec<Jacobian>,
-    /// For each block: its position at the end and its travel, and its impulses.
-    pub(super) outlooks: Vec<[DVec3; 2]>,
+    /// For each block.
+    pub(super) block_ends: Vec<DriftEnd>,
     pub(super) impulses: Vec<DVec3>,
     /// For each block, the impulse along a rod that the matrix has the stiffness of.
     tensions: Vec<f64>,
@@ -104,12 +104,12 @@ impl Trial {
         );
         self.readings.clear();
         self.means.clear();
-        refill(&mut self.outlooks, mechanism.blocks.iter().map(|_| [DVec3::ZERO; 2]));
+        refill(&mut self.block_ends, mechanism.blocks.iter().map(|_| DriftEnd::default()));
         for (gauge, start) in mechanism.gauges.iter().zip(&mechanism.readings) {
             let end = gauge.read(&self.poses, start);
             let (mean, travel) = gauge.between(start, &end);
-            let outlook = &mut self.outlooks[gauge.block];
-            *outlook = [outlook[0] + end.position * gauge.weights, outlook[1] + travel];
+            self.block_ends[gauge.block].position += end.position * gauge.weights;
+            self.block_ends[gauge.block].travel += travel;
             self.readings.push(end);
             self.means.push(mean);
         }
@@ -156,8 +156,8 @@ impl Trial {
             }
             // A nudge misses the true drift by its size times the angle that the links turn through.
             nudged_by += step;
-            let was_exact = nudged_by * (problem.phase + nudged_by) <= TOLERANCE;
-            if !was_exact {
+            let is_nudge_enough = nudged_by * (problem.phase + nudged_by) <= TOLERANCE;
+            if !is_nudge_enough {
                 self.drift(mechanism, time);
                 nudged_by = 0.0;
             }
@@ -166,7 +166,7 @@ impl Trial {
             let progress = last_step.map_or(1.0, |last: f64| {
                 (step / last.max(f64::MIN_POSITIVE)).clamp(GOOD_PROGRESS / 2.0, 1.0)
             });
-            if step * progress <= TOLERANCE && (was_exact || last_step.is_some()) {
+            if step * progress <= TOLERANCE && (is_nudge_enough || last_step.is_some()) {
                 return !self.crosses_a_cone(mechanism);
             }
             (is_slow, last_step) = (last_step.is_some() && progress > GOOD_PROGRESS, Some(step));
@@ -226,8 +226,8 @@ impl Trial {
         let meant: f64 = self
             .impulses
             .iter()
-            .zip(&self.outlooks)
-            .map(|(impulse, [_, travel])| impulse.dot(*travel))
+            .zip(&self.block_ends)
+            .map(|(impulse, end)| impulse.dot(end.travel))
             .sum();
         2.0 * (work - 2.0 * meant / time) / twice_energy.max(f64::MIN_POSITIVE)
     }
@@ -327,10 +327,10 @@ impl Trial {
                 .apply_impulse(push.linear, rigid.spin.momentum - momentum + push.angular);
         }
         for (index, block) in mechanism.blocks.iter().enumerate() {
-            let (outlook, reading) = (self.outlooks[index], &mechanism.readings[block.gauge]);
+            let (end, reading) = (self.block_ends[index], &mechanism.readings[block.gauge]);
             (system.rows[index].speeds, system.rows[index].impulses) =
-                (outlook[1] / problem.time, self.impulses[index]);
-            block.pose_problem(index, reading, outlook, &problem.kick, system);
+                (end.travel / problem.time, self.impulses[index]);
+            block.pose_problem(index, reading, end, &problem.kick, system);
             // A taut rod resists swinging too. Its two idle rows stand for that, in the matrix alone.
             if self.tensions[index] > 0.0 && reading.position.x > 0.0 {
                 let compliance = 2.0 * reading.position.x / (self.tensions[index] * problem.time);

@@ -1,16 +1,34 @@
 //! A body's velocities, as constraints see them.
 
-use bevy::math::{DMat3, DVec3};
+use bevy::math::{DMat3, DQuat, DVec3};
 
-use super::rigid::RigidState;
-#[cfg(feature = "contacts")]
-use crate::math::geometry::tensor::trace;
+use super::rigid::{ExternalForces, RigidState};
+use crate::math::{
+    geometry::tensor::{rotation_from_vector, trace},
+    simd::decay::Decay,
+};
 
 /// A rigid motion of space, as the velocity of one point and an angular velocity.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct ParentVelocity {
     pub linear: DVec3,
     pub angular: DVec3,
+}
+
+impl ParentVelocity {
+    /// What it makes of a body's `rotation` in `time`.
+    #[inline]
+    pub fn carry(&self, rotation: DQuat, time: f64) -> DQuat {
+        match self.angular {
+            DVec3::ZERO => rotation,
+            spin => rotation_from_vector(spin * time) * rotation,
+        }
+    }
+
+    /// The same motion, with the velocity of the point at `offset` from this one's.
+    pub fn at(self, offset: DVec3) -> Self {
+        Self { linear: self.linear + self.angular.cross(offset), ..self }
+    }
 }
 
 /// What the constraints read and write. Unlike a body's own velocities, these include its parents' motion.
@@ -39,6 +57,42 @@ impl SolverVelocity {
         }
     }
 
+    /// Adds the impulses that it has had to `rigid`, which is its body.
+    #[inline]
+    pub fn store_impulses(&mut self, rigid: &mut RigidState, parent_velocity: ParentVelocity) {
+        if self.can_be_pushed {
+            rigid.velocity = self.linear - parent_velocity.linear;
+            if self.angular_impulse != DVec3::ZERO {
+                rigid.apply_impulse(DVec3::ZERO, self.angular_impulse);
+            }
+        }
+        self.angular_impulse = DVec3::ZERO;
+    }
+
+    /// Applies `forces` and their damping for `time`. Returns the acceleration and the torque. Its impulses must
+    /// have been stored in `rigid`.
+    #[inline]
+    pub fn apply_forces(
+        &mut self,
+        rigid: &RigidState,
+        forces: &ExternalForces,
+        time: f64,
+    ) -> (DVec3, DVec3) {
+        let (acceleration, torque) = rigid.acceleration_and_torque(forces);
+        let gain = |damping: f64, now: DVec3, rate: DVec3| match damping {
+            0.0 => rate * time,
+            _ => {
+                DVec3::from(Decay::new(damping, time).end(now.into(), rate.into(), rate.into()))
+                    - now
+            }
+        };
+        self.linear += gain(forces.linear_damping, rigid.velocity, acceleration);
+        if torque != DVec3::ZERO || forces.angular_damping > 0.0 {
+            self.apply_angular_impulse(gain(forces.angular_damping, rigid.spin.momentum, torque));
+        }
+        (acceleration, torque)
+    }
+
     /// The velocity of the point at `anchor` from the pivot.
     #[inline]
     pub fn at(&self, anchor: DVec3) -> DVec3 {
@@ -56,7 +110,6 @@ impl SolverVelocity {
     }
 
     /// One over the mass, or for a body that only turns, about what a push at its bounding `radius` meets.
-    #[cfg(feature = "contacts")]
     pub fn usual_inverse_mass(&self, radius: impl FnOnce() -> f64) -> f64 {
         match self.inverse_mass.max_element() {
             0.0 => {

@@ -19,25 +19,25 @@ const RIGID: Limits = [DVec3::ZERO; 2];
 const NO_SWING: f64 = 1e-3;
 
 /// What one block of a joint measures, and asks.
-pub(super) struct Part {
+pub(super) struct BlockRows {
     pub kind: GaugeKind,
     pub limits: Limits,
     pub drive: Option<Drive>,
 }
 
 /// The blocks of each kind of joint.
-pub(super) struct Parts {
-    pub linear: Part,
-    pub angular: Option<Part>,
+pub(super) struct JointRows {
+    pub linear: BlockRows,
+    pub angular: Option<BlockRows>,
     /// Of a rod, a rope or a spring.
     pub length: f64,
 }
 
-impl Parts {
+impl JointRows {
     /// `basis` takes X to the joint's axis. The inertias of the drives are measured later.
     pub fn of(spec: &JointSpec, state: &JointState, basis: DQuat) -> Self {
-        let rigid = |kind| Part { kind, limits: RIGID, drive: None };
-        let driven = |kind, others: Limits, settings: HingeDrive, goal| Part {
+        let rigid = |kind| BlockRows { kind, limits: RIGID, drive: None };
+        let driven = |kind, others: Limits, settings: HingeDrive, goal| BlockRows {
             kind,
             limits: with_first(others, settings.limits),
             drive: Drive::new(settings, 0.0, goal),
@@ -58,13 +58,8 @@ impl Parts {
             }
             JointKind::Spherical { max_swing, target } => {
                 let swing = [NO_LIMITS[0], NO_LIMITS[1].with_y(max_swing)];
-                let part = driven(
-                    GaugeKind::Swivel,
-                    swing,
-                    spec.drive,
-                    Some(basis.conjugate() * target * basis),
-                );
-                (rigid(GaugeKind::Point), Some(part))
+                let goal = Some(basis.conjugate() * target * basis);
+                (rigid(GaugeKind::Point), Some(driven(GaugeKind::Swivel, swing, spec.drive, goal)))
             }
             JointKind::Distance { length, is_rod } => {
                 let (length, [low, high]) = (length.unwrap_or(state.length), spec.drive.limits);

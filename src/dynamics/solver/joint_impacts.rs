@@ -1,0 +1,85 @@
+//! The rows of a mechanism, as the solver of impacts sees them.
+
+use bevy::math::DVec3;
+
+use super::{impacts::point::ImpactPoint, jacobian::Jacobian};
+use crate::joints::solver::{gauge::Push, mechanism::Mechanism};
+
+/// A mechanism with more rows than this takes no part in impacts, which could not solve them all at once. A link that is hit
+/// gives way as if it were free, and the joints then share that out with no bounce.
+const MAX_IMPACT_ROWS: usize = 56;
+
+/// As shares of its block's scale: the size that the tolerances of a limit follow, and the least travel in a tick that hits it.
+/// So a rope that snaps taut ends the drift, and the contacts see what it does.
+const LIMIT_SIZE: f64 = 0.05;
+const MIN_LIMIT_HIT: f64 = 0.05;
+
+/// One row of a block, or one of its limits.
+#[derive(Clone, Copy)]
+pub(super) struct ImpactRow {
+    block: usize,
+    /// The impulses of the block's rows for a unit impulse of this. A limit pushes away from itself.
+    axis: DVec3,
+    /// How far a limit is from being reached.
+    room: Option<f64>,
+}
+
+impl ImpactRow {
+    /// `bodies` has the solver's index of each link.
+    pub fn point(&self, mechanism: &Mechanism, bodies: &[usize]) -> ImpactPoint {
+        let block = &mechanism.blocks[self.block];
+        let (gauge, most) = (&mechanism.gauges[block.gauge], block.max_kick());
+        let [first, Push { linear, angular }] =
+            gauge.pushes(&mechanism.readings[block.gauge].jacobian, self.axis);
+        let row = Jacobian {
+            bodies: gauge.links.map(|link| bodies[link]),
+            linear,
+            angular: [-first.angular, angular],
+        };
+        let Some(room) = self.room else { return ImpactPoint::support(row, [-most, most]) };
+        let hit_speed = MIN_LIMIT_HIT * block.scale / mechanism.tick;
+        ImpactPoint {
+            separation: room,
+            size: LIMIT_SIZE * block.scale,
+            hit_speed,
+            first_hit_speed: hit_speed,
+            ..ImpactPoint::support(row, [0.0, most])
+        }
+    }
+
+    /// Adds an `impulse` that it has taken to its joint's total.
+    pub fn count_impulse(&self, mechanism: &mut Mechanism, impulse: f64) {
+        let block = &mut mechanism.blocks[self.block];
+        block.total_impulse += mechanism.readings[block.gauge].jacobian.axes * self.axis * impulse;
+    }
+}
+
+/// The rows that hold in an impact, and the limits that may start one.
+pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
+    let (mut rows, mut holding) = (Vec::new(), 0);
+    if mechanism.blocks.len() > MAX_IMPACT_ROWS {
+        return rows;
+    }
+    for (index, block) in mechanism.blocks.iter().enumerate().filter(|(_, block)| !block.is_gear) {
+        let (responses, is_rigid) = (mechanism.system.responses(index), block.is_rigid());
+        for row in (0..3).filter(|&row| responses[row] > 0.0) {
+            let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], room: None };
+            if is_rigid.test(row) {
+                rows.push(rigid);
+                holding += 1;
+                continue;
+            }
+            for (sign, room) in [
+                (1.0, block.position[row] - block.held[0][row]),
+                (-1.0, block.held[1][row] - block.position[row]),
+            ] {
+                rows.extend(room.is_finite().then(|| ImpactRow {
+                    axis: rigid.axis * sign,
+                    room: Some(room),
+                    ..rigid
+                }));
+            }
+        }
+    }
+    if holding > MAX_IMPACT_ROWS { Vec::new() } else { rows }
+}

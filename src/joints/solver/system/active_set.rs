@@ -1,0 +1,105 @@
+//! The exact solve: factorise, and move each row to the segment of its law that it ends on.
+
+use bevy::math::DVec3;
+
+use super::equations::{LinearSystem, RowLaw, Rows};
+use crate::joints::solver::law::Segment;
+
+/// A held row gives way by this share of what it would alone. So of two that repeat each other, as the motors of two
+/// geared wheels do, neither is dropped, and both can give all that they have.
+const HELD_COMPLIANCE: f64 = 1e-9;
+
+/// In so many rounds all rows change segments together. That can go in circles, so in later ones a row is let go only if
+/// no other changes.
+const BOLD_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 24;
+
+/// A row may end off its segment by this share of its usual speed.
+const SEGMENT_MARGIN: f64 = 1e-10;
+
+impl LinearSystem {
+    /// Returns whether every row ended on its segment.
+    pub(super) fn solve_directly(&mut self) -> bool {
+        (0..MAX_ROUNDS).any(|round| {
+            self.solve_equations();
+            !self.change_segments(round < BOLD_ROUNDS)
+        })
+    }
+
+    /// Gives each row with a law the equation of its segment. Where that fixes the impulse, it is applied.
+    fn take_up_segments(&mut self) {
+        for index in 0..self.laws.len() {
+            let RowLaw { block, row, ref law, segment, .. } = self.laws[index];
+            let impulse = self.rows[block].impulses[row];
+            let (target, compliance) = match segment {
+                Segment::Held(speed) => {
+                    let compliance = HELD_COMPLIANCE * self.responses[block].col(row)[row];
+                    let Rows { softness, rest_impulses, .. } = self.rows[block];
+                    (
+                        speed + compliance * impulse + softness * rest_impulses[row],
+                        compliance + softness,
+                    )
+                }
+                Segment::Sliding(speeds) if law.slope.recip().is_finite() => {
+                    (law.level(speeds) / law.slope, law.slope.recip())
+                }
+                Segment::Sliding(speeds) => {
+                    self.apply_to_row(block, row, law.level(speeds) - impulse);
+                    (0.0, f64::INFINITY)
+                }
+            };
+            (self.rows[block].targets[row], self.rows[block].compliances[row]) =
+                (target, compliance);
+        }
+    }
+
+    fn solve_equations(&mut self) {
+        self.take_up_segments();
+        for block in 0..self.rows.len() {
+            let Rows { impulses, targets, compliances, .. } = self.rows[block];
+            let is_used = compliances.is_finite_mask();
+            self.values[block] = match is_used.any() {
+                true => DVec3::select(
+                    is_used,
+                    targets - self.speeds(block) - compliances * impulses,
+                    DVec3::ZERO,
+                ),
+                false => DVec3::ZERO,
+            };
+        }
+        let Some(matrix) = &mut self.matrix else { return };
+        let compliances = self.rows.iter().map(|rows| rows.compliances);
+        if !compliances.clone().eq(self.factorized.iter().copied()) {
+            self.factorized.clear();
+            self.factorized.extend(compliances);
+            matrix.factorize(&self.factorized);
+        }
+        matrix.solve(&mut self.values);
+        (0..self.rows.len()).for_each(|block| self.apply(block, self.values[block]));
+    }
+
+    /// Moves the rows that are off their segments on to the next. Returns whether there were any.
+    fn change_segments(&mut self, is_bold: bool) -> bool {
+        let (mut has_changed, mut to_let_go) = (false, None);
+        for index in 0..self.laws.len() {
+            let RowLaw { block, row, ref law, segment, usual_speed } = self.laws[index];
+            let margin = SEGMENT_MARGIN * usual_speed;
+            let solution = [self.speed(block, row), self.rows[block].impulses[row]];
+            match law.next_segment(
+                segment,
+                solution,
+                [margin, margin / self.responses[block].col(row)[row]],
+            ) {
+                Some(next @ Segment::Sliding(_)) if !is_bold => {
+                    _ = to_let_go.get_or_insert((index, next))
+                }
+                Some(next) => (self.laws[index].segment, has_changed) = (next, true),
+                None => {}
+            }
+        }
+        if let Some((index, next)) = to_let_go.filter(|_| !has_changed) {
+            (self.laws[index].segment, has_changed) = (next, true);
+        }
+        has_changed
+    }
+}

@@ -1,0 +1,171 @@
+//! The equations of the rows, and what an impulse along one does to the links.
+
+use core::ops::Range;
+
+use bevy::math::{BVec3, DMat3, DVec3};
+
+use super::term::Term;
+use crate::{
+    joints::solver::{
+        drive::RowHistory,
+        law::{Law, Segment},
+    },
+    math::{
+        block_matrix::{BlockMatrix, Slot},
+        motion::velocity::SolverVelocity,
+    },
+};
+
+/// A row within this share of its usual speed of a step is first taken to be held there.
+const STEP_MARGIN: f64 = 1e-5;
+
+/// The equations of one block.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    /// As they would be with no `changes`. A solve adds those in, for each row that has a law.
+    pub speeds: DVec3,
+    pub impulses: DVec3,
+    pub targets: DVec3,
+    pub compliances: DVec3,
+    /// The compliance that its rigid and held rows have, and the impulses at which they do not give.
+    pub softness: f64,
+    pub rest_impulses: DVec3,
+    /// The rows that a solve has left on a step of their laws.
+    pub is_held: BVec3,
+}
+
+pub(super) struct RowLaw {
+    pub block: usize,
+    pub row: usize,
+    pub law: Law,
+    pub segment: Segment,
+    pub usual_speed: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct LinearSystem {
+    /// For each block. Set the speeds, the impulses so far and any softness, and then the rest through the methods.
+    pub rows: Vec<Rows>,
+    /// For each link: its inverse masses, and how its velocities change.
+    pub changes: Vec<SolverVelocity>,
+    pub(super) laws: Vec<RowLaw>,
+    pub(super) terms: Vec<Term>,
+    /// The terms of each block, and its own part of A.
+    pub(super) block_terms: Vec<Range<usize>>,
+    pub(super) responses: Vec<DMat3>,
+    /// The rows that anything can give way along.
+    pub(super) can_move: Vec<BVec3>,
+    pub(super) matrix: Option<BlockMatrix>,
+    /// Each two terms of one link, and where their product goes.
+    pub(super) products: Vec<([usize; 2], Slot)>,
+    /// The compliances that the factors are for. It is empty if there are none.
+    pub(super) factorized: Vec<DVec3>,
+    pub(super) values: Vec<DVec3>,
+}
+
+impl LinearSystem {
+    /// Whether it is solved exactly, and not by sweeps.
+    pub fn is_direct(&self) -> bool {
+        self.matrix.is_some()
+    }
+
+    /// The speed that a unit impulse gives each row of `block` alone. It is zero for one that cannot give way.
+    #[cfg(feature = "contacts")]
+    pub fn responses(&self, block: usize) -> DVec3 {
+        DVec3::select(self.can_move[block], self.responses[block].diagonal(), DVec3::ZERO)
+    }
+
+    /// Starts a problem in which nothing has changed, and every row is at rest and free.
+    pub fn reset(&mut self) {
+        let zero = DVec3::ZERO;
+        self.laws.clear();
+        self.rows.clear();
+        self.rows.resize(
+            self.responses.len(),
+            Rows {
+                speeds: zero,
+                impulses: zero,
+                targets: zero,
+                compliances: DVec3::INFINITY,
+                softness: 0.0,
+                rest_impulses: zero,
+                is_held: BVec3::FALSE,
+            },
+        );
+        for change in &mut self.changes {
+            (change.linear, change.angular, change.angular_impulse) = (zero, zero, zero);
+        }
+    }
+
+    /// Makes some `rows` of `block` rigid, at the given `speeds`.
+    pub fn hold(&mut self, block: usize, rows: BVec3, speeds: DVec3) {
+        let (rows, equations) = (rows & self.can_move[block], &mut self.rows[block]);
+        equations.targets =
+            DVec3::select(rows, speeds + equations.rest_impulses * equations.softness, DVec3::ZERO);
+        equations.compliances =
+            DVec3::select(rows, DVec3::splat(equations.softness), DVec3::INFINITY);
+    }
+
+    /// Gives one row a `law`. It starts on the segment that it was `last` on, as near as can be told.
+    pub fn add_law(
+        &mut self,
+        block: usize,
+        row: usize,
+        law: Law,
+        last: &RowHistory,
+        usual_speed: f64,
+    ) {
+        if self.can_move[block].test(row) {
+            let margin =
+                if last.is_held.test(row) { usual_speed } else { STEP_MARGIN * usual_speed };
+            let segment = law.segment_near(last.speeds[row], margin);
+            self.laws.push(RowLaw { block, row, law, segment, usual_speed });
+        }
+    }
+
+    #[inline]
+    pub(super) fn speeds(&self, block: usize) -> DVec3 {
+        let terms = self.terms[self.block_terms[block].clone()].iter();
+        terms.fold(self.rows[block].speeds, |sum, term| sum + term.speeds(&self.changes[term.link]))
+    }
+
+    #[inline]
+    pub(super) fn apply(&mut self, block: usize, impulses: DVec3) {
+        if impulses == DVec3::ZERO {
+            return;
+        }
+        self.rows[block].impulses += impulses;
+        for term in &self.terms[self.block_terms[block].clone()] {
+            let linear = term.linear.map_or(DVec3::ZERO, |linear| linear * impulses);
+            self.changes[term.link].apply_impulse(linear, term.angular * impulses);
+        }
+    }
+
+    #[inline]
+    pub(super) fn speed(&self, block: usize, row: usize) -> f64 {
+        let of_term = |term: &Term| {
+            let (link, linear) = (
+                &self.changes[term.link],
+                term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row)),
+            );
+            linear.dot(link.linear) + term.angular.col(row).dot(link.angular)
+        };
+        self.terms[self.block_terms[block].clone()]
+            .iter()
+            .map(of_term)
+            .fold(self.rows[block].speeds[row], |sum, it| sum + it)
+    }
+
+    #[inline]
+    pub(super) fn apply_to_row(&mut self, block: usize, row: usize, impulse: f64) {
+        if impulse == 0.0 {
+            return;
+        }
+        self.rows[block].impulses[row] += impulse;
+        for term in &self.terms[self.block_terms[block].clone()] {
+            let linear = term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row));
+            self.changes[term.link]
+                .apply_impulse(linear * impulse, term.angular.col(row) * impulse);
+        }
+    }
+}
