@@ -6,7 +6,7 @@ use super::{
     solver::{
         block::{Limits, NO_LIMITS},
         drive::Drive,
-        gauge::GaugeKind,
+        gauge::{GaugeKind, twist_of},
     },
     spec::{JointKind, JointSpec},
     state::JointState,
@@ -53,8 +53,14 @@ impl JointRows {
                 (driven(GaugeKind::Slide, RIGID, spec.drive, None), Some(rigid(GaugeKind::Weld)))
             }
             JointKind::Spherical { .. } if spec.is_free_ball() => (rigid(GaugeKind::Point), None),
-            JointKind::Spherical { max_swing: ..NO_SWING, .. } => {
-                (rigid(GaugeKind::Point), Some(driven(GaugeKind::Axle, RIGID, spec.drive, None)))
+            JointKind::Spherical { max_swing: ..NO_SWING, target } => {
+                let twist = twist_of(basis.conjugate() * target * basis);
+                let settings = HingeDrive {
+                    rest: spec.drive.rest + twist,
+                    target: spec.drive.target.map(|angle| angle + twist),
+                    ..spec.drive
+                };
+                (rigid(GaugeKind::Point), Some(driven(GaugeKind::Axle, RIGID, settings, None)))
             }
             JointKind::Spherical { max_swing, target } => {
                 let swing = [NO_LIMITS[0], NO_LIMITS[1].with_y(max_swing)];

@@ -226,7 +226,7 @@ fn read_swivel(frames: [DQuat; 2]) -> Reading {
 }
 
 /// The part of `rotation` that is about X, from −π to π.
-fn twist_of(rotation: DQuat) -> f64 {
+pub(crate) fn twist_of(rotation: DQuat) -> f64 {
     2.0 * libm::atan2(rotation.x * rotation.w.signum(), rotation.w.abs())
 }
 

@@ -183,3 +183,20 @@ fn a_ram_lifts_what_it_can_and_stalls_on_the_rest() {
         assert_close(sim.position(load).y, height, 1e-5);
     }
 }
+
+#[test]
+fn a_ball_joint_that_cannot_swing_still_twists_to_its_pose() {
+    for is_motor in [false, true] {
+        let mut sim = Sim::in_space();
+        let (socket, arm) = (post(&mut sim, Vec3::ZERO), sim.spawn(flywheel(1.0, Vec3::ZERO)));
+        let twist = Quat::from_rotation_x(0.8);
+        let joint = SphericalJoint::new(socket, arm).with_axis(Dir3::X).with_swing_limit(0.0);
+        let joint = joint.toward(Quat::from_rotation_z(0.3) * twist);
+        sim.spawn(match is_motor {
+            true => joint.with_motor(Motor::angle(0.0, 50.0)),
+            false => joint.with_spring(Spring::new(2.0, 1.0)),
+        });
+        sim.seconds(3.0);
+        assert!(angle_between(sim.rotation(arm), twist.as_dquat()) < 1e-3);
+    }
+}
