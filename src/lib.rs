@@ -24,13 +24,15 @@ pub use view::widgets;
 
 /// Everything that a game needs. No name here clashes with one in `bevy::prelude`.
 pub mod prelude {
+    #[cfg(all(feature = "contacts", feature = "mesh"))]
+    pub use crate::collision::{ConvexDecomposition, ConvexHulls};
     #[cfg(feature = "joints")]
     pub use crate::joints::{
         Broken, DistanceJoint, FixedJoint, GearJoint, JointBroke, JointForces, JointState,
         PrismaticJoint, RevoluteJoint, SphericalJoint,
     };
     #[cfg(feature = "mesh")]
-    pub use crate::mass::mesh::{MeshFit, ShapeFromMesh};
+    pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh};
     #[cfg(feature = "egui")]
     pub use crate::view::inspector::{Inspected, TumbleInspectorPlugin};
     #[cfg(feature = "interpolation")]
@@ -60,7 +62,8 @@ pub mod prelude {
             SteeringGoal, SteeringMemory, Torque, attach, detach,
         },
         mass::{
-            ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, Shape, TotalMass,
+            ComputedMass, Density, Heightfield, Hollow, InertiaScale, Mass, PartOf, RigidBody,
+            Shape, TotalMass,
         },
         math::{Impact, MassProperties},
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},

@@ -107,5 +107,5 @@ fn register_types(app: &mut App) {
         .register_type::<(Pivot, Hinge, HingeAngle, HingeRate, MountAnchor, LockedAxes, Planar)>()
         .register_type::<(Steering, SteeringMemory)>();
     #[cfg(feature = "mesh")]
-    app.register_type::<(ShapeFromMesh, MeshFit)>();
+    app.register_type::<(ShapeFromMesh, MeshFit, FillHoles)>();
 }

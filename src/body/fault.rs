@@ -92,12 +92,14 @@ pub enum Flaw {
     /// A [`TotalMass`](crate::TotalMass) is less than those below it.
     #[error("its TotalMass is less than those below it add up to")]
     TotalTooSmall,
-    /// A half-space is on a body that has to be weighed.
-    #[error("its shape is endless, so its body must be Static or Kinematic")]
-    Endless,
-    /// A shape or a mesh with no volume or area is under a collider.
+    /// A half-space or a heightfield is on a body that has to be weighed.
     #[error(
-        "its shape has no volume or area, so it cannot collide; move it out from under the Collider"
+        "its shape is endless ground or a heightfield, so its body must be Static or Kinematic"
+    )]
+    Endless,
+    /// A shape or a mesh with no volume or area is under a collider, and is not a 2D line that may be.
+    #[error(
+        "its shape has no volume or area, so it cannot collide; a 2D line can where nothing pushes it, and an arc once anything is Planar"
     )]
     CannotCollide,
     /// A flat shape is under a collider on a body that can be pushed and is not planar.
@@ -119,6 +121,9 @@ pub enum Flaw {
     /// An index in its mesh is past the last vertex.
     #[error("an index in its mesh is past the last vertex")]
     BadIndex,
+    /// The heights of a [`Heightfield`](crate::Heightfield) do not make whole rows, at least two by two.
+    #[error("the heights of its heightfield do not make whole rows, at least two by two")]
+    BadGrid,
 }
 
 impl Flaw {

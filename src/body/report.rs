@@ -16,6 +16,11 @@ impl FaultReporter<'_, '_> {
         self.report_as(["Body", "is frozen"], entity, result);
     }
 
+    /// For what nothing moves, whose sound parts go on colliding.
+    pub fn report_collider(&mut self, entity: Entity, result: Result<(), Fault>) {
+        self.report_as(["Collider", "is not whole"], entity, result);
+    }
+
     #[cfg(feature = "joints")]
     pub fn report_joint(&mut self, entity: Entity, result: Result<(), Fault>) {
         self.report_as(["Joint", "holds nothing"], entity, result);

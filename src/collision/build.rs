@@ -12,7 +12,10 @@ use super::{
     colliders::{ColliderSet, Colliders, Piece},
     components::Collider,
     settings::{ColliderSettings, InheritedSettings},
-    shapes::geometry::{Geometry, PartGeometry, pieces_of},
+    shapes::{
+        geometry::{Extent, Geometry, PartGeometry},
+        primitives::pieces_of,
+    },
     tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
 };
 use crate::{
@@ -23,7 +26,7 @@ use crate::{
         labels::EntityLabels,
     },
     mass::{
-        PartOf, RigidBody, Shape,
+        PartOf, Profile, RigidBody, Shape,
         parts::PartOwner,
         tree::{ColliderRoot, PartNode, PartTree, set_part_of},
         watch::StaleOwners,
@@ -69,6 +72,18 @@ pub(crate) fn clear_former_owners(
     }
 }
 
+/// An arc is a fault until anything is planar, so the first such entity has the faulty colliders built again.
+pub(crate) fn retry_arcs(
+    planar: Query<(), With<Planar>>,
+    blocked: Query<Entity, With<ColliderBlocked>>,
+    mut had_planar: Local<bool>,
+    mut edits: ResMut<Edits>,
+) {
+    if !core::mem::replace(&mut *had_planar, !planar.is_empty()) && *had_planar {
+        edits.parts.extend(&blocked);
+    }
+}
+
 pub(crate) fn build_colliders(
     stale: Res<StaleOwners>,
     any_collider: Query<(), Or<(With<Collider>, With<Colliders>)>>,
@@ -90,6 +105,7 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     tree: PartTree<'w, 's>,
     owners: Query<'w, 's, Owner>,
     shapes: Query<'w, 's, &'static Shape>,
+    planar: Query<'w, 's, (), With<Planar>>,
     part_marks: Query<'w, 's, &'static mut PartOf>,
     settings: InheritedSettings<'w, 's>,
     #[cfg(feature = "mesh")]
@@ -125,16 +141,19 @@ impl ColliderBuilder<'_, '_> {
             }
         }
 
-        let pieces =
-            walked.map_err(Blocker::from).and_then(|()| self.pieces(nodes, &collides, &owner));
-        match &pieces {
-            Ok(pieces) if pieces.is_empty() && !owner.has_colliders => {
-                self.warn_if_shapeless(nodes)
-            }
-            Ok(_) if owner.is_blocked => {
+        let mut pieces = Vec::new();
+        let built = self.add_parts(nodes, &collides, &owner, &mut pieces);
+        let result = walked.map_err(Blocker::from).and(built);
+        // The rest of a level goes on colliding. A dynamic body is frozen, and would hang in the way.
+        if result.is_err() && (owner.is_dynamic() || scale.is_none()) {
+            pieces.clear();
+        }
+        match &result {
+            Ok(()) if pieces.is_empty() && !owner.has_colliders => self.warn_if_shapeless(nodes),
+            Ok(()) if owner.is_blocked => {
                 _ = self.commands.entity(entity).try_remove::<ColliderBlocked>()
             }
-            Ok(_) => {}
+            Ok(()) => {}
             Err(blocker) => {
                 if *blocker == Blocker::Waiting {
                     self.edits.parts.push(entity);
@@ -144,7 +163,7 @@ impl ColliderBuilder<'_, '_> {
         }
         let parent = self.tree.parents.get(entity).ok().map(ChildOf::parent);
         let holder = parent.and_then(|parent| self.settings.of(parent).body);
-        let set = ColliderSet::new(pieces.unwrap_or_default(), holder);
+        let set = ColliderSet::new(pieces, holder);
         self.commands.entity(entity).try_insert(Colliders(Arc::new(set)));
     }
 
@@ -158,37 +177,50 @@ impl ColliderBuilder<'_, '_> {
         }
     }
 
-    /// The pieces of the `nodes` for which `collides` is true.
-    fn pieces(
+    /// Adds the pieces of those `nodes` for which `collides` is true, and that are sound. Returns what is wrong with the
+    /// first that is not.
+    fn add_parts(
         &mut self,
         nodes: &[PartNode],
         collides: &[bool],
         owner: &OwnerItem,
-    ) -> Result<Vec<Piece>, Blocker> {
+        pieces: &mut Vec<Piece>,
+    ) -> Result<(), Blocker> {
+        let collides = Vec::from_iter(
+            nodes.iter().zip(collides).map(|(node, &it)| it && node.affine.is_finite()),
+        );
         let mut parts = Vec::new();
-        for (node, _) in nodes.iter().zip(collides).filter(|&(_, &collides)| collides) {
-            if let Ok(shape) = self.shapes.get(node.entity) {
-                parts.push((node.entity, pieces_of(shape, &node.affine)));
-            }
+        for (&node, _) in nodes.iter().zip(&collides).filter(|&(_, &collides)| collides) {
+            let geometry = match self.shapes.get(node.entity) {
+                Ok(Shape::Flat { profile: Profile::Arc(_), .. }) if self.planar.is_empty() => {
+                    Err(Flaw::CannotCollide)
+                }
+                Ok(shape) => pieces_of(shape, &node.affine),
+                Err(_) => continue,
+            };
+            parts.push((node, geometry));
         }
+        let mut result = Ok(());
         #[cfg(feature = "mesh")]
-        self.meshes.add_parts(nodes, collides, owner.is_dynamic(), &mut parts)?;
-        // An entity may have both a shape and a mesh, and its pieces are numbered together.
-        parts.sort_by_key(|&(entity, _)| entity);
-        let mut pieces = Vec::new();
-        for (entity, geometry) in parts {
-            let settings = self.settings.of(entity);
-            geometry
-                .and_then(|geometry| add_pieces(entity, geometry, &settings, owner, &mut pieces))
-                .map_err(|flaw| Fault::Part(entity, flaw))?;
+        {
+            result =
+                result.and(self.meshes.add_parts(nodes, &collides, owner.is_dynamic(), &mut parts));
         }
-        Ok(pieces)
+        // An entity may have both a shape and a mesh, and its pieces are numbered together.
+        parts.sort_by_key(|(node, _)| node.entity);
+        for (node, geometry) in parts {
+            let settings = self.settings.of(node.entity);
+            let added =
+                geometry.and_then(|geometry| add_pieces(&node, geometry, &settings, owner, pieces));
+            result = result.and(added.map_err(|flaw| Fault::Part(node.entity, flaw).into()));
+        }
+        result
     }
 }
 
 /// Checks one part, and adds its pieces to `list`.
 fn add_pieces(
-    entity: Entity,
+    node: &PartNode,
     part: PartGeometry,
     settings: &ColliderSettings,
     owner: &OwnerItem,
@@ -196,13 +228,16 @@ fn add_pieces(
 ) -> Result<(), Flaw> {
     let material = settings.material()?;
     let Some(first) = part.pieces.first() else { return Ok(()) };
-    if owner.is_dynamic() && part.is_flat && !owner.is_planar {
-        return Err(Flaw::FlatInThreeDimensions);
+    match part.extent {
+        _ if !owner.is_dynamic() => {}
+        Extent::Wire => return Err(Flaw::CannotCollide),
+        Extent::Flat if !owner.is_planar => return Err(Flaw::FlatInThreeDimensions),
+        _ if first.is_half_space() || matches!(first, Geometry::Triangles(..)) => {
+            return Err(Flaw::Endless);
+        }
+        _ => {}
     }
-    if owner.is_dynamic() && first.is_half_space() {
-        return Err(Flaw::Endless);
-    }
-    let size = checked_size(&part)?;
+    let (entity, size, is_flat) = (node.entity, checked_size(&part)?, part.is_flat());
     for geometry in part.pieces {
         let previous = list.last().filter(|last| last.entity == entity);
         list.push(Piece {
@@ -211,8 +246,8 @@ fn add_pieces(
             bounds: geometry.bounds(DQuat::IDENTITY),
             geometry,
             size,
-            is_flat: part.is_flat,
-            is_planar: part.is_flat && owner.is_planar,
+            is_flat,
+            is_planar: is_flat && owner.is_planar,
             material,
             layers: settings.layers,
             is_sensor: settings.is_sensor,
@@ -233,7 +268,7 @@ fn checked_size(part: &PartGeometry) -> Result<f64, Flaw> {
     let mut extents = (whole.half_size() * 2.0).to_array();
     extents.sort_by(f64::total_cmp);
     let [least, middle, most] = extents;
-    let thickness = if part.is_flat { middle } else { least };
+    let thickness = if part.is_flat() { middle } else { least };
     let is_half_space = part.pieces.iter().any(Geometry::is_half_space);
     let size = if is_half_space { MAX_LENGTH } else { thickness.max(MIN_THICKNESS * most) };
 

@@ -9,8 +9,12 @@ use crate::mass::tree::ColliderRoot;
 /// - Every [`Shape`](crate::Shape) with a volume collides, and a hollow one as if it were solid.
 /// - A flat shape collides on a [`Planar`](crate::Planar) body, with whatever it overlaps as seen
 ///   along Z. It also collides on anything that cannot be pushed, as does a half-space.
-/// - A mesh collides as its triangles where it cannot be pushed, and otherwise as its convex hull.
+/// - A 2D segment, polyline or arc, and a [`Heightfield`](crate::Heightfield), collide on anything that cannot be
+///   pushed. An arc is a [`Fault`](crate::Fault) until the app has some `Planar` entity.
+/// - A mesh collides as its triangles where it cannot be pushed. Otherwise it collides as its convex hull, or with a
+///   `ConvexDecomposition` as several.
 /// - Point masses and ready `MassProperties` add only mass. Any other shape is a [`Fault`](crate::Fault).
+///   That freezes a dynamic body, but the other parts of anything else go on colliding.
 ///
 /// Two shapes meet only if one of them can be pushed, or one is a [`Sensor`]. So a kinematic body goes
 /// through a static one unannounced, unless it has a sensor. A write of `Transform` is a teleport: it has

@@ -14,6 +14,8 @@ pub(crate) mod contact;
 pub(crate) mod contact_graph;
 pub(crate) mod contacts;
 pub(crate) mod convex_pair;
+#[cfg(feature = "mesh")]
+pub(crate) mod decomposition;
 pub(crate) mod events;
 pub(crate) mod facet_pair;
 pub(crate) mod facet_search;
@@ -52,4 +54,6 @@ pub use components::{
 };
 pub use contact::Contact;
 pub use contacts::Contacts;
+#[cfg(feature = "mesh")]
+pub use decomposition::{ConvexDecomposition, ConvexHulls};
 pub use events::{ContactEnded, ContactStarted};

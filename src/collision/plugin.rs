@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    build::{build_colliders, clear_former_owners},
+    build::{build_colliders, clear_former_owners, retry_arcs},
     colliders::Colliders,
     components::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
@@ -41,6 +41,7 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
         .add_systems(MassSchedule, clear_former_owners.before(NoticeEdits))
+        .add_systems(MassSchedule, retry_arcs.in_set(NoticeEdits))
         .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,
@@ -51,6 +52,12 @@ pub(crate) fn plugin(app: &mut App) {
             inherited::<CollisionLayers>,
             inherited::<Sensor>,
         ));
+    #[cfg(feature = "mesh")]
+    {
+        use super::decomposition::{ConvexDecomposition, ConvexHulls};
+        app.register_type::<(ConvexDecomposition, ConvexHulls)>()
+            .watch::<ConvexDecomposition, ()>(Edit::Part);
+    }
 }
 
 /// Registers a component that applies to everything below its entity.

@@ -1,10 +1,10 @@
 //! Making the inside of a ring truly round.
 //!
-//! A torus or a tube is covered by straight *links*, each tangent to the true surface at its middle. So a link
+//! A torus, a tube or an arc is covered by straight *links*, each tangent to the true surface at its middle. So a link
 //! is first turned about the ring's axis, until its middle faces the other shape. It turns no further than
 //! to its own end, where the next link takes over.
 
-use core::f64::consts::PI;
+use core::f64::consts::TAU;
 
 use bevy::math::{DQuat, DVec3};
 
@@ -21,16 +21,39 @@ const ACROSS_RING: f64 = 0.01;
 pub(crate) struct PosedRing {
     center: DVec3,
     axis: DVec3,
-    link_count: usize,
+    /// The least and the most that the link in question may turn by.
+    turns: [f64; 2],
 }
 
 impl PosedRing {
     /// `None` unless `facet` is a link of a ring.
     pub fn of_link(collider: ColliderRef, facet: u32) -> Option<Self> {
-        let Geometry::Ring { rim, links, .. } = &collider.piece.geometry else { return None };
-        let rim = collider.pose(rim);
-        let axis = rim.rotation * DVec3::Y;
-        (facet > 0).then_some(Self { center: rim.center, axis, link_count: links.len() })
+        Self::new(
+            &collider.piece.geometry,
+            facet,
+            collider.trajectory.origin,
+            collider.trajectory.rotation,
+        )
+    }
+
+    /// The same, on a body with the given world pose.
+    pub fn new(geometry: &Geometry, facet: u32, origin: DVec3, rotation: DQuat) -> Option<Self> {
+        let Geometry::Ring { rim, links, span, .. } = geometry else { return None };
+        let index = (facet as usize).checked_sub(1)?;
+        let pose = |convex| PosedConvex::new(convex, origin, rotation);
+        let (rim, max_turn) = (pose(rim), span / 2.0 / links.len() as f64);
+        let mut ring = Self {
+            center: rim.center,
+            axis: rim.rotation * DVec3::Y,
+            turns: [-max_turn, max_turn],
+        };
+        // A link at the end of an arc would make it longer by turning outward.
+        if *span < TAU && (index == 0 || index == links.len() - 1) {
+            let neighbour = pose(&links[if index == 0 { 1 } else { index - 1 }]);
+            let inward = ring.angle_to(pose(&links[index]), neighbour.center);
+            ring.turns[usize::from(inward < 0.0)] = 0.0;
+        }
+        Some(ring)
     }
 
     fn outward_at(&self, point: DVec3) -> DVec3 {
@@ -43,17 +66,13 @@ impl PosedRing {
         libm::atan2(self.axis.dot(from.cross(to)), from.dot(to))
     }
 
-    fn max_turn(&self) -> f64 {
-        PI / self.link_count as f64
-    }
-
     pub fn can_turn_by(&self, angle: f64) -> bool {
-        angle.abs() <= self.max_turn()
+        (self.turns[0]..=self.turns[1]).contains(&angle)
     }
 
     /// `link`, turned by as much of `angle` as it may be.
     pub fn turn_link<'a>(&self, link: PosedConvex<'a>, angle: f64) -> PosedConvex<'a> {
-        let angle = angle.clamp(-self.max_turn(), self.max_turn());
+        let angle = angle.clamp(self.turns[0], self.turns[1]);
         let (sin, cos) = libm::sincos(angle / 2.0);
         let turn = DQuat::from_vec4((self.axis * sin).extend(cos));
         PosedConvex {

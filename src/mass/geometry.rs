@@ -128,7 +128,9 @@ impl Shape {
                     (false, true) => Figure::Wire(edges),
                 })
             }
-            Self::HalfSpace(_) | Self::MassProperties(_) => Err(Flaw::Endless),
+            Self::HalfSpace(_) | Self::Heightfield(_) | Self::MassProperties(_) => {
+                Err(Flaw::Endless)
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! From a body's parts to its mass, centre and inertia.
 
 pub(crate) mod geometry;
+pub(crate) mod heightfield;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh;
 pub(crate) mod parts;
@@ -12,6 +13,7 @@ pub(crate) mod tree;
 pub(crate) mod watch;
 pub(crate) mod weigh;
 
+pub use heightfield::Heightfield;
 pub use parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, TotalMass};
 pub use profile::Profile;
 pub use shape::Shape;

@@ -2,7 +2,7 @@
 
 use bevy::{math::DAffine3, prelude::*};
 
-use super::profile::Profile;
+use super::{heightfield::Heightfield, profile::Profile};
 use crate::{body::Flaw, math::MassProperties};
 
 /// A part of a [`RigidBody`](crate::RigidBody), on the body itself or on any descendant.
@@ -79,6 +79,8 @@ pub enum Shape {
     HalfSpace(InfinitePlane3d),
     /// Mass with no geometry. `Density` does not apply, and scale spreads it but keeps its mass.
     MassProperties(MassProperties),
+    /// Terrain. Like a half-space, it has no mass.
+    Heightfield(Heightfield),
 }
 
 impl Shape {
@@ -141,7 +143,8 @@ shape_from!(
     Segment(Segment3d),
     Polyline(Polyline3d),
     HalfSpace(InfinitePlane3d),
-    MassProperties(MassProperties)
+    MassProperties(MassProperties),
+    Heightfield(Heightfield)
 );
 
 impl From<Plane2d> for Shape {

@@ -59,7 +59,12 @@ pub(super) fn hold_static_bodies(
         {
             (rate.0, anchor.rate) = (0.0, 0.0);
         }
-        reporter.report(entity, result.and(collider_fault(collider_blocked.get(entity).ok())));
+        match result {
+            Ok(()) => {
+                reporter.report_collider(entity, collider_fault(collider_blocked.get(entity).ok()))
+            }
+            Err(_) => reporter.report(entity, result),
+        }
     }
 }
 
@@ -77,7 +82,7 @@ pub(super) fn report_collider_faults(
     mut reporter: FaultReporter,
 ) {
     for (entity, collider_blocked) in &colliders {
-        reporter.report(entity, collider_fault(collider_blocked));
+        reporter.report_collider(entity, collider_fault(collider_blocked));
     }
 }
 

@@ -111,6 +111,16 @@ impl Convex {
         Self::new(ConvexCore::Hull(hull), &centred)
     }
 
+    /// An elliptic cylinder that reaches `half` each way along Z, under `affine`.
+    pub fn cylinder_along_z(radii: Vec2, half: f32, affine: &DAffine3) -> Self {
+        let radii = radii.as_dvec2();
+        let along_z = DMat3::from_cols(DVec3::X * radii.x, DVec3::Z, DVec3::NEG_Y * radii.y);
+        Self::new(
+            ConvexCore::Frustum { bottom: 1.0, top: 1.0, half },
+            &(*affine * DAffine3::from_mat3(along_z)),
+        )
+    }
+
     pub fn is_ball(&self) -> bool {
         matches!((&self.core, self.stretch), (ConvexCore::Capsule { half: 0.0, .. }, None))
     }

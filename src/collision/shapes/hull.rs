@@ -104,6 +104,16 @@ impl Hull {
         Self::new([cap(half_depth), cap(-half_depth)].concat(), faces)
     }
 
+    /// In the space of the points that it was made around.
+    #[cfg(feature = "mesh")]
+    pub fn corners(&self) -> Vec<Vec3> {
+        let mut corners = Vec::from_iter(
+            self.faces.iter().flat_map(|face| &face.corners).map(|it| it + self.center),
+        );
+        dedup(&mut corners);
+        corners
+    }
+
     /// Up to four well-spread corners of the face that looks most nearly along `direction`.
     pub(crate) fn face(&self, direction: Vec3) -> ArrayVec<Vec3, MAX_POINTS> {
         let Face { normal, corners } = &self.faces[self.normals.furthest_index(direction)];

@@ -5,5 +5,7 @@ pub(crate) mod geometry;
 pub(crate) mod hull;
 pub(crate) mod point_set;
 pub(crate) mod posed;
+pub(crate) mod primitives;
 pub(crate) mod trapezoids;
 pub(crate) mod triangle_mesh;
+pub(crate) mod wires;

@@ -6,11 +6,11 @@ use bevy::prelude::*;
 /// any nested body. A [`Shape`](crate::Shape) on an entity below it replaces that entity's own mesh.
 ///
 /// A closed mesh is weighed exactly, however it is indexed, wound or split among primitives. Lines
-/// and points are skipped, and a skinned mesh counts in its bind pose.
+/// and points are skipped, and a skinned mesh counts as it is drawn in its bind pose.
 ///
 /// A mesh that encloses nothing is weighed as if it were [`Hollow`](crate::Hollow), so its
 /// [`Density`](crate::Density) is per area, and one warning names it. Add `Hollow` if that is what
-/// you meant, or else a [`MeshFit`].
+/// you meant, or else [`FillHoles`] or a [`MeshFit`].
 ///
 /// The body waits while its meshes load, and follows their changes. A mesh that fails to load, or
 /// that lacks `RenderAssetUsages::MAIN_WORLD`, is a [`Fault`](crate::Fault).
@@ -47,6 +47,16 @@ pub enum MeshFit {
     /// A capsule along the longest axis of that box.
     Capsule,
 }
+
+/// Weighs the open meshes of this entity's [`ShapeFromMesh`] as solids, such as a scan with holes underneath.
+///
+/// Each hole is capped by triangles that meet at the middle of its rim. That is exact if the rim is flat.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[require(ShapeFromMesh)]
+pub struct FillHoles;
 
 /// On an entity whose mesh is a part, or has been.
 #[derive(Component)]

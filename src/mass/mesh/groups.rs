@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::{
     ecs::system::SystemParam,
     math::{DAffine3, DVec3},
+    mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes},
     prelude::*,
     world_serialization::{WorldInstance, WorldInstanceSpawner},
 };
@@ -52,6 +53,8 @@ pub(crate) struct MeshInstance {
     pub root: usize,
     pub id: AssetId<Mesh>,
     pub surface: Arc<Surface>,
+    /// From the mesh to the body's axes and origin.
+    pub affine: DAffine3,
 }
 
 #[derive(SystemParam)]
@@ -67,16 +70,18 @@ pub(crate) struct MeshTree<'w, 's> {
             Option<&'static WorldInstance>,
         ),
     >,
+    skins: Query<'w, 's, &'static SkinnedMesh>,
+    bind_poses: Option<Res<'w, Assets<SkinnedMeshInverseBindposes>>>,
     spawner: Option<Res<'w, WorldInstanceSpawner>>,
     commands: Commands<'w, 's>,
 }
 
 impl MeshTree<'_, '_> {
-    /// The meshes among `nodes`, grouped by the [`ShapeFromMesh`] that they are under.
-    pub fn instances(&mut self, nodes: &[PartNode]) -> Result<Vec<MeshInstance>, Blocker> {
+    /// The meshes among `nodes`, grouped by the [`ShapeFromMesh`] that they are under, and why any other is missing.
+    pub fn instances(&mut self, nodes: &[PartNode]) -> (Vec<MeshInstance>, Result<(), Blocker>) {
         let (mut instances, mut result) = (Vec::new(), Ok(()));
         if self.roots.is_empty() {
-            return Ok(instances);
+            return (instances, result);
         }
         let mut roots = Inherited::default();
         for (node, &PartNode { entity, .. }) in nodes.iter().enumerate() {
@@ -91,18 +96,33 @@ impl MeshTree<'_, '_> {
                 self.commands.entity(entity).try_insert(MeshPart);
             }
             let id = mesh.id();
-            match self.library.surface(entity, id) {
-                Ok(surface) => instances.extend(surface.map(|surface| MeshInstance {
-                    node,
-                    root,
-                    id,
-                    surface,
-                })),
-                Err(blocker) => result = result.and(Err(blocker)),
+            match (self.library.surface(entity, id), self.drawn_affine(nodes, node)) {
+                (Ok(Some(surface)), Ok(affine)) => {
+                    instances.push(MeshInstance { node, root, id, surface, affine })
+                }
+                (Ok(None), _) => {}
+                (Err(blocker), _) | (_, Err(blocker)) => result = result.and(Err(blocker)),
             }
         }
         instances.sort_by_key(|instance| instance.root);
-        result.map(|()| instances)
+        (instances, result)
+    }
+
+    /// Where the mesh of a `node` is drawn. A skinned one follows its bones, and not its own entity. In the bind pose they
+    /// all agree, so the topmost stands for them.
+    fn drawn_affine(&self, nodes: &[PartNode], node: usize) -> Result<DAffine3, Blocker> {
+        let PartNode { entity, affine: own, .. } = nodes[node];
+        let (Ok(skin), Some(assets)) = (self.skins.get(entity), &self.bind_poses) else {
+            return Ok(own);
+        };
+        let id = skin.inverse_bindposes.id();
+        let inverse_bind_poses =
+            assets.get(id).ok_or_else(|| self.library.missing(entity, id.untyped()))?;
+        let as_bone = |node: &PartNode| {
+            let index = skin.joints.iter().position(|&bone| bone == node.entity)?;
+            Some(node.affine * DAffine3::from_mat4(inverse_bind_poses.get(index)?.as_dmat4()))
+        };
+        Ok(nodes.iter().find_map(as_bone).filter(DAffine3::is_finite).unwrap_or(own))
     }
 
     /// The stand-in for `group`, which shares a [`ShapeFromMesh`], and its map to the body, if it asks for one.
@@ -119,12 +139,12 @@ impl MeshTree<'_, '_> {
                 None => self.fit(kind, nodes, group, |_| DAffine3::IDENTITY)?,
             };
             self.library.known(only.id).fits.insert(kind, fit);
-            (fit, nodes[only.node].affine)
+            (fit, only.affine)
         } else {
             // An entity that is scaled flat has no frame of its own to fit in.
             let flat = !root.affine.matrix3.determinant().is_normal();
             let frame = if flat { DAffine3::IDENTITY } else { root.affine };
-            (self.fit(kind, nodes, group, |node| frame.inverse() * node.affine)?, frame)
+            (self.fit(kind, nodes, group, |instance| frame.inverse() * instance.affine)?, frame)
         };
         let half_size = fit.half_size.as_vec3();
         let shape = match kind {
@@ -139,13 +159,13 @@ impl MeshTree<'_, '_> {
         kind: MeshFit,
         nodes: &[PartNode],
         group: &[MeshInstance],
-        place: impl Fn(&PartNode) -> DAffine3,
+        place: impl Fn(&MeshInstance) -> DAffine3,
     ) -> Result<Fit, Blocker> {
         let (mut points, mut shell) = (Vec::<DVec3>::new(), MassProperties::ZERO);
         for instance in group {
             let (node, area) = (&nodes[instance.node], instance.surface.shell);
             let (affine, triangles) =
-                (place(node), self.library.triangles(node.entity, instance.id)?);
+                (place(instance), self.library.triangles(node.entity, instance.id)?);
             points.extend(triangles.points().map(|point| affine.transform_point3(point)));
             shell += area.with_mass(area.measure).mapped(&affine);
         }

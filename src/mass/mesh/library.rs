@@ -15,7 +15,11 @@ use super::{
 };
 use crate::{
     body::{Fault, Flaw, blocker::Blocker, edits::Edits},
-    math::mass::mesh::{fit::Fit, surface::Surface, triangles::Triangles},
+    math::mass::mesh::{
+        fit::Fit,
+        surface::{Solid, Surface},
+        triangles::Triangles,
+    },
 };
 
 #[derive(Resource, Default)]
@@ -26,6 +30,8 @@ pub(crate) struct CachedMesh {
     /// `None` if the mesh has no triangles.
     surface: Option<Result<Option<Arc<Surface>>, Flaw>>,
     pub(super) fits: HashMap<MeshFit, Fit>,
+    /// What its open pieces enclose once their holes are capped, if that has been asked for.
+    pub(super) filled: Option<Option<Solid>>,
     pub(super) warned: bool,
 }
 

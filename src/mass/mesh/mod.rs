@@ -7,4 +7,4 @@ pub(crate) mod schedule;
 pub(crate) mod triangles;
 pub(crate) mod weigh;
 
-pub use components::{MeshFit, ShapeFromMesh};
+pub use components::{FillHoles, MeshFit, ShapeFromMesh};

@@ -1,9 +1,9 @@
 //! The components that the mass of meshes depends on.
 
-use bevy::prelude::*;
+use bevy::{mesh::skinning::SkinnedMesh, prelude::*};
 
 use super::{
-    components::{MeshFit, ShapeFromMesh},
+    components::{FillHoles, MeshFit, ShapeFromMesh},
     library::{MeshCache, follow_mesh_changes},
 };
 use crate::{
@@ -18,6 +18,8 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<MeshCache>()
         .watch::<ShapeFromMesh, ()>(Edit::Subtree)
         .watch::<MeshFit, ()>(Edit::Part)
+        .watch::<FillHoles, ()>(Edit::Part)
+        .watch::<SkinnedMesh, InBody>(Edit::Part)
         .watch::<Mesh3d, InBody>(Edit::Part)
         .watch::<WorldAssetRoot, InBody>(Edit::Part)
         .add_systems(Last, follow_mesh_changes.run_if(has_meshes));

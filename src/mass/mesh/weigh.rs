@@ -1,8 +1,11 @@
 //! The mass of the meshes in one body.
 
-use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
+use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::groups::{MeshInstance, MeshTree};
+use super::{
+    components::FillHoles,
+    groups::{MeshInstance, MeshTree},
+};
 use crate::{
     body::{Fault, Flaw, Input, blocker::Blocker, inherited::Inherited, labels::EntityLabels},
     mass::{
@@ -15,7 +18,11 @@ use crate::{
         geometry::tensor::distortion,
         mass::{
             figure::triangles,
-            mesh::surface::{Patch, Solid},
+            mesh::{
+                holes::filled,
+                surface::{Patch, Solid},
+                triangles::Triangles,
+            },
             moments::Distribution,
         },
     },
@@ -28,6 +35,7 @@ const EVEN_SCALE: f64 = 1e-6;
 pub(crate) struct MeshWeigher<'w, 's> {
     tree: MeshTree<'w, 's>,
     hollow: Query<'w, 's, (), With<Hollow>>,
+    filled: Query<'w, 's, (), With<FillHoles>>,
     masses: Query<'w, 's, &'static Mass, Without<Shape>>,
     handles: Query<'w, 's, &'static Mesh3d>,
     labels: EntityLabels<'w, 's>,
@@ -54,7 +62,8 @@ impl MeshWeigher<'_, '_> {
         densities: &[f32],
         parts: &mut [Option<MassProperties>],
     ) -> Result<(), Blocker> {
-        let instances = self.tree.instances(nodes)?;
+        let (instances, found_all) = self.tree.instances(nodes);
+        found_all?;
         for group in instances.chunk_by(|one, other| one.root == other.root) {
             let root = group[0].root;
             let hollow = self.hollow.contains(nodes[root].entity);
@@ -64,8 +73,15 @@ impl MeshWeigher<'_, '_> {
                 parts[root] = Some(part.map_err(|flaw| Fault::Part(nodes[root].entity, flaw))?);
                 continue;
             }
-            let (mut regions, open) =
+            let (mut regions, mut open) =
                 if hollow { (Vec::new(), group.iter().collect()) } else { solids(nodes, group) };
+            if !hollow
+                && self.filled.contains(nodes[root].entity)
+                && let Some(solids) = self.fill_holes(nodes, &open)?
+            {
+                regions.extend(regions_of(solids));
+                open.clear();
+            }
             for instance in open {
                 if !hollow {
                     self.warn_open(nodes[instance.node].entity, instance.id);
@@ -122,13 +138,45 @@ impl MeshWeigher<'_, '_> {
         Ok(())
     }
 
+    /// The solids of the `open` meshes, once their holes are capped. `None` if that encloses nothing.
+    fn fill_holes(
+        &mut self,
+        nodes: &[PartNode],
+        open: &[&MeshInstance],
+    ) -> Result<Option<Vec<(usize, Solid)>>, Blocker> {
+        let library = &mut self.tree.library;
+        let solid = match *open {
+            [] => None,
+            [only] => {
+                let solid = match library.known(only.id).filled {
+                    Some(solid) => solid,
+                    None => filled(&library.triangles(nodes[only.node].entity, only.id)?),
+                };
+                library.known(only.id).filled = Some(solid);
+                solid.map(|solid| solid.mapped(&only.affine))
+            }
+            // One hole may run across several meshes.
+            _ => {
+                let (mut positions, mut indices) = (Vec::new(), Vec::new());
+                for instance in open {
+                    let triangles = library.triangles(nodes[instance.node].entity, instance.id)?;
+                    triangles.append_mapped(&instance.affine, &mut positions, &mut indices);
+                }
+                let is_finite = positions.as_flattened().iter().all(|it| it.is_finite());
+                is_finite.then(|| filled(&Triangles { positions: &positions, indices })).flatten()
+            }
+        };
+        let closed = open.iter().filter_map(|instance| closed_solid(instance));
+        Ok(solid.map(|solid| closed.chain([(open[0].node, solid)]).collect()))
+    }
+
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.
     fn shell(&self, node: &PartNode, instance: &MeshInstance) -> Result<Distribution, Blocker> {
-        let linear = node.affine.matrix3;
+        let (affine, linear) = (&instance.affine, instance.affine.matrix3);
         if distortion(linear) < 1.0 + EVEN_SCALE {
-            return Ok(instance.surface.shell.mapped(&node.affine, linear.x_axis.length_squared()));
+            return Ok(instance.surface.shell.mapped(affine, linear.x_axis.length_squared()));
         }
-        Ok(triangles(self.tree.library.triangles(node.entity, instance.id)?.iter(), &node.affine))
+        Ok(triangles(self.tree.library.triangles(node.entity, instance.id)?.iter(), affine))
     }
 
     fn warn_open(&mut self, entity: Entity, id: AssetId<Mesh>) {
@@ -136,7 +184,7 @@ impl MeshWeigher<'_, '_> {
             let path = self.handles.get(entity).ok().and_then(|mesh| mesh.0.path());
             warn!(
                 "The mesh {}on {} is open or flat, so it is weighed as a thin shell, with Density per \
-                 area. Add Hollow to accept that, or MeshFit for a solid stand-in.",
+                 area. Add Hollow to accept that, FillHoles to weigh it as a solid, or MeshFit for a stand-in.",
                 path.map(|path| format!("{path} ")).unwrap_or_default(),
                 self.labels.of(entity),
             );
@@ -152,41 +200,43 @@ fn solids<'a>(
     nodes: &[PartNode],
     group: &'a [MeshInstance],
 ) -> (Vec<Region>, Vec<&'a MeshInstance>) {
-    let affine = |instance: &MeshInstance| -> &DAffine3 { &nodes[instance.node].affine };
     let close = |instances: &mut Vec<&MeshInstance>, solids: &mut Vec<(usize, Solid)>| {
         let patches = instances
             .iter()
-            .filter_map(|instance| Some((instance.surface.patch.as_deref()?, affine(instance))));
+            .filter_map(|instance| Some((instance.surface.patch.as_deref()?, &instance.affine)));
         if let Some(solid) = (instances.len() > 1).then(|| Patch::close(patches)).flatten() {
             solids.push((instances[0].node, solid));
-            let own = instances.drain(..).filter_map(|instance| {
-                Some((instance.node, instance.surface.solid?.mapped(affine(instance))))
-            });
-            solids.extend(own);
+            solids.extend(instances.drain(..).filter_map(closed_solid));
         }
     };
     let (mut regions, mut open) = (Vec::new(), Vec::new());
-    let mut add = |solids: Vec<(usize, Solid)>| {
-        let (owners, solids): (Vec<_>, Vec<_>) = solids.into_iter().unzip();
-        for ((node, solid), measure) in owners.into_iter().zip(&solids).zip(Solid::volumes(&solids))
-        {
-            regions.push(Region { node, matter: Distribution { measure, ..solid.inside } });
-        }
-    };
     for siblings in group.chunk_by(|one, other| nodes[one.node].parent == nodes[other.node].parent)
     {
         let (mut patched, whole): (Vec<_>, Vec<_>) =
             siblings.iter().partition(|instance| instance.surface.patch.is_some());
-        let mut solids = Vec::new();
-        solids.extend(whole.iter().filter_map(|instance| {
-            Some((instance.node, instance.surface.solid?.mapped(affine(instance))))
-        }));
+        let mut solids = Vec::from_iter(whole.into_iter().filter_map(closed_solid));
         close(&mut patched, &mut solids);
-        add(solids);
+        regions.extend(regions_of(solids));
         open.extend(patched);
     }
     let mut solids = Vec::new();
     close(&mut open, &mut solids);
-    add(solids);
+    regions.extend(regions_of(solids));
     (regions, open)
+}
+
+/// What the closed pieces of a mesh enclose, and its node.
+fn closed_solid(instance: &MeshInstance) -> Option<(usize, Solid)> {
+    Some((instance.node, instance.surface.solid?.mapped(&instance.affine)))
+}
+
+/// Each of `solids` has its node, and may be a cavity in another.
+fn regions_of(solids: Vec<(usize, Solid)>) -> impl Iterator<Item = Region> {
+    let (nodes, solids): (Vec<_>, Vec<_>) = solids.into_iter().unzip();
+    let volumes = Solid::volumes(&solids);
+    let region = |((node, solid), measure): ((usize, Solid), f64)| Region {
+        node,
+        matter: Distribution { measure, ..solid.inside },
+    };
+    nodes.into_iter().zip(solids).zip(volumes).map(region)
 }

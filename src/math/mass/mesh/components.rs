@@ -10,11 +10,58 @@ use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, paralle
 /// Positions are matched on a grid of this many cells along each axis: 21 bits, three to a `u64`.
 const CELLS: f64 = ((1 << 21) - 2) as f64;
 
-/// Calls `visit` with the triangles of each piece, and whether every edge has an opposite one.
+/// Triangles that share positions.
+pub(super) struct Component<'a> {
+    pub triangles: &'a [[u32; 3]],
+    /// For each position of the mesh, a number that its duplicates share.
+    pub welded: &'a [u32],
+}
+
+/// How the edges of a component pair up.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Closure {
+    /// Each has an opposite one.
+    Closed,
+    /// Each has another, but some run the same way.
+    MixedWinding,
+    Open,
+}
+
+impl Component<'_> {
+    /// The edges of a triangle, by their welded ends.
+    #[inline]
+    pub fn edges(&self, triangle: [u32; 3]) -> [[u32; 2]; 3] {
+        let [a, b, c] = triangle.map(|index| self.welded[index as usize]);
+        [[a, b], [b, c], [c, a]]
+    }
+
+    pub fn closure(&self) -> Closure {
+        // In the sum an edge and its opposite cancel, and in the parity any two with the same ends. Nothing else
+        // does but by a chance of 2⁻⁶⁴.
+        let add = |(sum, parity): (u64, u64), (more, bits): (u64, u64)| {
+            (sum.wrapping_add(more), parity ^ bits)
+        };
+        let hash = |high: u32, low: u32| scramble(u64::from(high) << 32 | u64::from(low));
+        let jobs = par_map(self.triangles.chunks(TRIANGLES_PER_JOB), |triangles| {
+            let hashes = triangles
+                .iter()
+                .flat_map(|&it| self.edges(it))
+                .map(|[from, to]| (hash(from, to), hash(to, from)));
+            hashes.map(|(forth, back)| (forth.wrapping_sub(back), forth ^ back)).fold((0, 0), add)
+        });
+        match jobs.into_iter().fold((0, 0), add) {
+            (0, _) => Closure::Closed,
+            (_, 0) => Closure::MixedWinding,
+            _ => Closure::Open,
+        }
+    }
+}
+
+/// Calls `visit` with each piece.
 pub(super) fn connected_components(
     triangles: &Triangles,
     bounds: Bounds,
-    mut visit: impl FnMut(&[[u32; 3]], bool),
+    mut visit: impl FnMut(Component),
 ) {
     let (welded, count) = weld(triangles.positions, bounds);
     let weld = |triangle: &[u32; 3]| triangle.map(|index| welded[index as usize]);
@@ -30,19 +77,8 @@ pub(super) fn connected_components(
     if !sorted.is_sorted_by_key(label) {
         sorted.to_mut().sort_by_key(label);
     }
-    for component in sorted.chunk_by(|one, other| label(one) == label(other)) {
-        // An edge and its opposite cancel, and nothing else does but by a chance of 2⁻⁶⁴.
-        let edge = |from: u32, to: u32| {
-            let hash = |high: u32, low: u32| scramble(u64::from(high) << 32 | u64::from(low));
-            hash(from, to).wrapping_sub(hash(to, from))
-        };
-        let sums = par_map(component.chunks(TRIANGLES_PER_JOB), |triangles| {
-            triangles.iter().map(weld).fold(0_u64, |sum, [a, b, c]| {
-                sum.wrapping_add(edge(a, b)).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
-            })
-        });
-        let unpaired = sums.into_iter().fold(0, u64::wrapping_add);
-        visit(component, unpaired == 0);
+    for triangles in sorted.chunk_by(|one, other| label(one) == label(other)) {
+        visit(Component { triangles, welded: &welded });
     }
 }
 

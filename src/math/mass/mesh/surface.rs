@@ -3,9 +3,10 @@
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    components::connected_components,
+    components::{Closure, Component, connected_components},
     flux::{Flux, ROUNDING},
     triangles::{TRIANGLES_PER_JOB, Triangles},
+    winding::rewound,
 };
 use crate::math::{
     geometry::{bounds::Bounds, tensor::second_moments_of},
@@ -139,6 +140,9 @@ pub(crate) struct Surface {
     pub patch: Option<Box<Patch>>,
     /// The area of all of them.
     pub shell: Distribution,
+    /// Whether a piece closes only once some of its triangles are turned over.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code, reason = "only a collider asks"))]
+    pub has_mixed_winding: bool,
 }
 
 impl Surface {
@@ -147,7 +151,18 @@ impl Surface {
         let (center, scale) = (bounds.center(), unit_frame(bounds).matrix3.x_axis.x.recip());
         let (mut solids, mut shell) = (Vec::new(), MassProperties::ZERO);
         let (mut patch, mut boundary) = (None::<Box<Patch>>, DVec3::ZERO);
-        connected_components(triangles, bounds, |component, edges_pair_up| {
+        let mut has_mixed_winding = false;
+        connected_components(triangles, bounds, |as_given| {
+            let closure = as_given.closure();
+            let turned = (closure == Closure::MixedWinding).then(|| rewound(&as_given));
+            let turned = turned.filter(|triangles| {
+                Component { triangles, ..as_given }.closure() == Closure::Closed
+            });
+            has_mixed_winding |= turned.is_some();
+            let (component, edges_pair_up) = (
+                turned.as_deref().unwrap_or(as_given.triangles),
+                closure == Closure::Closed || turned.is_some(),
+            );
             let origin = triangles.corners(component[0])[0];
             let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
             let jobs = || component.chunks(TRIANGLES_PER_JOB);
@@ -182,7 +197,7 @@ impl Surface {
         }
         let spread = second_moments_of(shell.tensor) * shell.mass.max(f64::MIN_POSITIVE).recip();
         let shell = Distribution { measure: shell.mass, center: shell.center, spread };
-        Self { solid: Solid::merge(&solids), patch, shell }
+        Self { solid: Solid::merge(&solids), patch, shell, has_mixed_winding }
     }
 }
 

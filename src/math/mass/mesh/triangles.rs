@@ -1,6 +1,6 @@
 //! An indexed list of triangles.
 
-use bevy::math::{DVec3, Vec3};
+use bevy::math::{DAffine3, DVec3, Vec3};
 
 /// Enough to be worth a thread. It is fixed, so that the sums do not depend on how many there are.
 pub(super) const TRIANGLES_PER_JOB: usize = 1 << 14;
@@ -24,6 +24,22 @@ impl Triangles<'_> {
         self.indices.as_flattened().iter().for_each(|&index| used[index as usize] = true);
         let positions = self.positions.iter().zip(used).filter(|&(_, used)| used);
         positions.map(|(&position, _)| Vec3::from(position).as_dvec3())
+    }
+
+    /// Adds them to another mesh, under `affine`. A mirror keeps their outside outside.
+    pub fn append_mapped(
+        &self,
+        affine: &DAffine3,
+        positions: &mut Vec<[f32; 3]>,
+        indices: &mut Vec<[u32; 3]>,
+    ) {
+        let (first, is_mirror) = (positions.len() as u32, affine.matrix3.determinant() < 0.0);
+        let wound =
+            self.indices.iter().map(|&[a, b, c]| if is_mirror { [a, c, b] } else { [a, b, c] });
+        indices.extend(wound.map(|triangle| triangle.map(|index| first + index)));
+        let mapped =
+            self.positions.iter().map(|&it| affine.transform_point3(Vec3::from(it).as_dvec3()));
+        positions.extend(mapped.map(|position| position.as_vec3().to_array()));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = [DVec3; 3]> + Clone {
