@@ -46,8 +46,9 @@ pub mod prelude {
     pub use crate::{
         body::Sleeping,
         collision::{
-            Collider, CollisionLayers, Contact, ContactEnded, ContactStarted, Contacts, Friction,
-            Restitution, RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
+            Collider, CollisionEnd, CollisionLayers, CollisionStart, Contact, ContactEnded,
+            ContactManifold, ContactStarted, Contacts, Friction, ManifoldPoint, Restitution,
+            RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
         },
     };
     pub use crate::{

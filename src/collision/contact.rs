@@ -2,7 +2,12 @@
 
 use bevy::prelude::*;
 
+use super::tolerances::MAX_POINTS;
+
 /// Two shapes that touch, or a sensor and a shape that overlap.
+///
+/// Two shapes have a contact for each way that they face each other, to within 30°. So the floor and the wall of one
+/// mesh give two, as they would if they were two entities.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Clone, Debug, PartialEq)]
 #[type_path = "bevy_tumble"]
@@ -13,7 +18,8 @@ pub struct Contact {
     pub parts: [Entity; 2],
     /// Their bodies, or for a collider with none, the entity with the `Collider`.
     pub bodies: [Entity; 2],
-    /// The middle of the contact, in world space.
+    /// The middle of the contact, in world space, for the poses at the end of the tick. For a hit that is over by then,
+    /// it is the spot that was struck.
     pub point: Vec3,
     /// The unit direction in which the first is pushed, in world space.
     pub normal: Vec3,
@@ -21,6 +27,11 @@ pub struct Contact {
     pub impulse: Vec3,
     /// Whether either is a [`Sensor`](crate::Sensor).
     pub is_sensor: bool,
+    /// How fast the two were closing along the normal as they met in this tick, in m/s. It is the figure for fall damage
+    /// or the loudness of a hit: in a crowd, the impulse of one hit may be spread over two ticks.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub approach_speed: f32,
 }
 
 impl Contact {
@@ -40,4 +51,31 @@ impl Contact {
         };
         (entity == b || entity == body_b).then_some(flipped)
     }
+}
+
+/// Where one convex piece or triangle of a shape touches another. A [`Contact`] sums up one or more of these.
+#[derive(Clone, Copy, Debug, Deref, PartialEq)]
+#[non_exhaustive]
+pub struct ContactManifold {
+    /// That of this manifold alone.
+    #[deref]
+    pub contact: Contact,
+    pub(super) points: [Option<(Vec3, f32)>; MAX_POINTS],
+}
+
+impl ContactManifold {
+    /// Up to four, well spread.
+    pub fn points(&self) -> impl Iterator<Item = ManifoldPoint> + use<> {
+        self.points.into_iter().flatten().map(|(point, depth)| ManifoldPoint { point, depth })
+    }
+}
+
+/// One point of a [`ContactManifold`], for the poses at the end of the tick.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ManifoldPoint {
+    /// In world space.
+    pub point: Vec3,
+    /// How far the shapes overlap there, in metres. It is negative if they are a little apart.
+    pub depth: f32,
 }

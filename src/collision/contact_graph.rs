@@ -7,14 +7,14 @@ use smallvec::SmallVec;
 
 use super::{
     broad_phase::ProxyId,
-    manifold::ContactManifold,
+    manifold::Manifold,
     pair_list::ProxyPair,
     record::{ManifoldRecord, PairKey},
 };
 use crate::body::id::BodyId;
 
 /// Most pairs have one, which is kept in place so that a pass over the pairs reads memory in order.
-pub(crate) type Manifolds = SmallVec<[ContactManifold; 1]>;
+pub(crate) type Manifolds = SmallVec<[Manifold; 1]>;
 
 /// Two pieces that may touch in this tick.
 pub(crate) struct ContactPair {
@@ -142,10 +142,7 @@ impl ContactGraph {
     }
 
     /// In the order of their keys.
-    pub fn manifolds_of(
-        &self,
-        pair: PairId,
-    ) -> impl Iterator<Item = (ManifoldId, &ContactManifold)> {
+    pub fn manifolds_of(&self, pair: PairId) -> impl Iterator<Item = (ManifoldId, &Manifold)> {
         (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
     }
 
@@ -172,15 +169,15 @@ impl IndexMut<PairId> for ContactGraph {
 }
 
 impl Index<ManifoldId> for ContactGraph {
-    type Output = ContactManifold;
+    type Output = Manifold;
 
-    fn index(&self, id: ManifoldId) -> &ContactManifold {
+    fn index(&self, id: ManifoldId) -> &Manifold {
         &self[id.pair].manifolds[id.index as usize]
     }
 }
 
 impl IndexMut<ManifoldId> for ContactGraph {
-    fn index_mut(&mut self, id: ManifoldId) -> &mut ContactManifold {
+    fn index_mut(&mut self, id: ManifoldId) -> &mut Manifold {
         &mut self[id.pair].manifolds[id.index as usize]
     }
 }

@@ -1,13 +1,18 @@
 //! The contacts that outlive a tick.
 
-use core::{borrow::Borrow, iter};
+use core::iter;
 
 use bevy::{
     ecs::entity::{EntityMapper, MapEntities},
     prelude::*,
 };
 
-use super::{contact::Contact, record::ManifoldRecord};
+use super::{
+    contact::{Contact, ContactManifold},
+    contact_index::{AwakeIndex, SleepingIndex},
+    faces::{by_parts, faces, manifold_of},
+    record::ManifoldRecord,
+};
 
 /// The contacts of the last tick, and the forces that the next one starts from. A snapshot must
 /// include it.
@@ -26,42 +31,107 @@ use super::{contact::Contact, record::ManifoldRecord};
 #[component(map_entities)]
 pub struct Contacts {
     /// The records that the next tick makes again, in the order of their keys.
-    pub(crate) awake: Vec<ManifoldRecord>,
+    awake: Vec<ManifoldRecord>,
     /// Those between bodies that rest. They are in no order, so that waking one body does not move the
     /// records of all the others.
-    pub(crate) asleep: Vec<ManifoldRecord>,
+    pub(super) asleep: Vec<ManifoldRecord>,
+    #[reflect(ignore)]
+    #[cfg_attr(feature = "serialize", serde(skip))]
+    awake_index: AwakeIndex,
+    #[reflect(ignore)]
+    #[cfg_attr(feature = "serialize", serde(skip))]
+    pub(super) sleeping_index: SleepingIndex,
 }
 
 impl Contacts {
     /// Every contact, those of sleeping bodies too.
     pub fn iter(&self) -> impl Iterator<Item = Contact> {
-        self.matching(|_| true)
+        let asleep = || Vec::from_iter(contacts_among(&sorted(&self.asleep)));
+        by_parts(&self.awake)
+            .flat_map(faces)
+            .map(|face| face.contact)
+            .chain(iter::once_with(asleep).flatten())
     }
 
-    /// The contacts of a body or a part, each with that first. It looks through them all.
+    /// The contacts of a body or a part, each with that first.
+    ///
+    /// The first call after a tick indexes the contacts of the bodies that are awake. After that it looks only at the
+    /// entity's own.
     pub fn of(&self, entity: Entity) -> impl Iterator<Item = Contact> {
-        self.matching(move |record| {
-            record.key.parts.contains(&entity) || record.bodies.contains(&entity)
+        Vec::from_iter(
+            contacts_among(&self.records_of(entity)).filter_map(|it| it.seen_from(entity)),
+        )
+        .into_iter()
+    }
+
+    /// The contacts of two bodies or parts with each other, each with `first` first.
+    pub fn between(&self, first: Entity, second: Entity) -> impl Iterator<Item = Contact> {
+        self.of(first)
+            .filter(move |contact| contact.parts[1] == second || contact.bodies[1] == second)
+    }
+
+    /// Every manifold of a body or a part, each with that first.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tumble::prelude::*;
+    /// fn deepest(contacts: &Contacts, body: Entity) -> f32 {
+    ///     contacts.manifolds_of(body).flat_map(|manifold| manifold.points()).map(|it| it.depth).fold(0.0, f32::max)
+    /// }
+    /// ```
+    pub fn manifolds_of(&self, entity: Entity) -> impl Iterator<Item = ContactManifold> {
+        let manifolds = self.records_of(entity).into_iter().map(manifold_of);
+        manifolds.filter_map(move |it| {
+            Some(ContactManifold { contact: it.contact.seen_from(entity)?, ..it })
         })
-        .filter_map(move |contact| contact.seen_from(entity))
     }
 
-    /// The contacts of the awake records, and then of those that are asleep and `wanted`.
-    fn matching(&self, wanted: impl Fn(&ManifoldRecord) -> bool) -> impl Iterator<Item = Contact> {
-        let asleep = move || Vec::from_iter(touching_contacts(&self.sorted_asleep(wanted)));
-        touching_contacts(&self.awake).chain(iter::once_with(asleep).flatten())
+    /// Every manifold of two bodies or parts with each other, each with `first` first.
+    pub fn manifolds_between(
+        &self,
+        first: Entity,
+        second: Entity,
+    ) -> impl Iterator<Item = ContactManifold> {
+        self.manifolds_of(first)
+            .filter(move |manifold| manifold.parts[1] == second || manifold.bodies[1] == second)
     }
 
-    fn sorted_asleep(&self, wanted: impl Fn(&ManifoldRecord) -> bool) -> Vec<&ManifoldRecord> {
-        let mut records: Vec<_> = self.asleep.iter().filter(|record| wanted(record)).collect();
-        records.sort_by_key(|record| record.key);
-        records
+    /// Those that touch, in the order of their keys.
+    fn records_of(&self, entity: Entity) -> Vec<&ManifoldRecord> {
+        // Reflection can replace the records and leave an index as it was, so no place is trusted.
+        let awake =
+            self.awake_index.places(&self.awake, entity).filter_map(|place| self.awake.get(place));
+        let asleep = self.sleeping_index.places(entity).filter_map(|place| self.asleep.get(place));
+        let wanted = |record: &&ManifoldRecord| record.is_touching && record.names(entity);
+        if self.are_sleepers_indexed() {
+            sorted(awake.chain(asleep).filter(wanted))
+        } else {
+            sorted(self.awake.iter().chain(&self.asleep).filter(wanted))
+        }
+    }
+
+    /// It is false from when a game loads or restores the records until the next tick.
+    pub(crate) fn are_sleepers_indexed(&self) -> bool {
+        self.sleeping_index.count == self.asleep.len()
+    }
+
+    pub(crate) fn awake(&self) -> &[ManifoldRecord] {
+        &self.awake
+    }
+
+    pub(crate) fn awake_mut(&mut self) -> &mut Vec<ManifoldRecord> {
+        self.awake_index = default();
+        &mut self.awake
+    }
+
+    pub(crate) fn asleep(&self) -> &[ManifoldRecord] {
+        &self.asleep
     }
 }
 
 impl PartialEq for Contacts {
     fn eq(&self, other: &Self) -> bool {
-        self.awake == other.awake && self.sorted_asleep(|_| true) == other.sorted_asleep(|_| true)
+        self.awake == other.awake && sorted(&self.asleep) == sorted(&other.asleep)
     }
 }
 
@@ -70,28 +140,17 @@ impl MapEntities for Contacts {
         for record in self.awake.iter_mut().chain(&mut self.asleep) {
             record.map_entities(mapper);
         }
-        self.awake.sort_by_key(|record| record.key);
+        self.awake_mut().sort_by_key(|record| record.key);
+        self.sleeping_index = default();
     }
 }
 
-/// One contact for each two parts that touch, at the hardest pressed of their manifolds. The `records`
-/// must be in the order of their keys.
-pub(crate) fn touching_contacts<T: Borrow<ManifoldRecord>>(
-    records: &[T],
-) -> impl Iterator<Item = Contact> {
-    let same_parts = |one: &T, other: &T| one.borrow().key.parts == other.borrow().key.parts;
-    records.chunk_by(same_parts).filter_map(|group| {
-        let group = group.iter().map(T::borrow);
-        let touching = group.clone().filter(|record| record.is_touching);
-        let main = touching
-            .max_by(|a, b| a.impulse.length_squared().total_cmp(&b.impulse.length_squared()))?;
-        Some(Contact {
-            parts: main.key.parts,
-            bodies: main.bodies,
-            point: main.point,
-            normal: -main.normal,
-            impulse: -group.map(|record| record.impulse).sum::<Vec3>(),
-            is_sensor: main.is_sensor,
-        })
-    })
+fn sorted<'a>(records: impl IntoIterator<Item = &'a ManifoldRecord>) -> Vec<&'a ManifoldRecord> {
+    let mut records = Vec::from_iter(records);
+    records.sort_by_key(|record| record.key);
+    records
+}
+
+fn contacts_among(sorted: &[&ManifoldRecord]) -> impl Iterator<Item = Contact> {
+    by_parts(sorted).flat_map(faces).map(|face| face.contact)
 }

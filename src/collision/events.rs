@@ -2,7 +2,14 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{contact::Contact, contacts::touching_contacts, record::ManifoldRecord};
+use super::{
+    contact::Contact,
+    faces::{Face, by_parts, faces},
+    record::ManifoldRecord,
+};
+
+/// A contact goes on from one of the last tick whose normal had this cosine with its own, or more.
+const SAME_CONTACT: f32 = 0.75;
 
 /// Sent in the tick in which a [`Contact`] begins.
 ///
@@ -23,37 +30,128 @@ use super::{contact::Contact, contacts::touching_contacts, record::ManifoldRecor
 pub struct ContactStarted(pub Contact);
 
 /// Sent in the tick after a [`Contact`] was last there, with its last values. Its entities may be gone.
+///
+/// The two may still touch on another face, as on the floor of a mesh whose wall has been left.
 #[derive(Message, Clone, Copy, Debug, Deref, PartialEq, Reflect)]
 #[reflect(Clone, Debug, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct ContactEnded(pub Contact);
 
+/// [`ContactStarted`] for observers. It is triggered on both parts and both bodies, once the tick's step is over.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// world.spawn((RigidBody, Collider, Shape::default())).observe(|hit: On<CollisionStart>, mut commands: Commands| {
+///     if hit.contact.approach_speed > 8.0 {
+///         commands.entity(hit.entity).despawn();
+///     }
+/// });
+/// ```
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CollisionStart {
+    /// The part or the body that is told.
+    pub entity: Entity,
+    /// With that first.
+    pub contact: Contact,
+}
+
+/// [`ContactEnded`] for observers, in the same way as [`CollisionStart`]. An entity that is gone is not told.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CollisionEnd {
+    /// The part or the body that is told.
+    pub entity: Entity,
+    /// With that first.
+    pub contact: Contact,
+}
+
+/// This tick's changes, until observers have been told.
+#[derive(Resource, Default)]
+pub(crate) struct ContactChanges {
+    started: Vec<Contact>,
+    ended: Vec<Contact>,
+}
+
+impl ContactChanges {
+    /// Adds those between the `old` and the `new` records of two parts.
+    fn add(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
+        if let ([old], [new]) = (old, new)
+            && (old.key, old.is_touching) == (new.key, new.is_touching)
+        {
+            return;
+        }
+        let mut before = faces(old);
+        for now in faces(new) {
+            let likeness = |then: &Face| match then.key == now.key || now.contact.is_sensor {
+                true => 1.0,
+                false => then.contact.normal.dot(now.contact.normal),
+            };
+            let alike =
+                before.iter().map(likeness).enumerate().filter(|&(_, it)| it >= SAME_CONTACT);
+            match alike.max_by(|one, other| one.1.total_cmp(&other.1)) {
+                Some((index, _)) => _ = before.remove(index),
+                None => self.started.push(now.contact),
+            }
+        }
+        self.ended.extend(before.iter().map(|face| face.contact));
+    }
+}
+
 #[derive(SystemParam)]
 pub(crate) struct ContactEvents<'w> {
     started: MessageWriter<'w, ContactStarted>,
     ended: MessageWriter<'w, ContactEnded>,
+    changes: ResMut<'w, ContactChanges>,
 }
 
 impl ContactEvents<'_> {
     /// Sends a message for each contact that has begun or ended. Both lists are in the order of their keys.
     pub fn send_changes(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
-        let mut before = touching_parts(old).peekable();
-        for now in touching_parts(new) {
+        let (mut before, mut changes) = (by_parts(old).peekable(), ContactChanges::default());
+        for now in by_parts(new) {
             let parts = now[0].key.parts;
             while let Some(gone) = before.next_if(|then| then[0].key.parts < parts) {
-                self.ended.write_batch(touching_contacts(gone).map(ContactEnded));
+                changes.add(gone, &[]);
             }
-            if before.next_if(|then| then[0].key.parts == parts).is_none() {
-                self.started.write_batch(touching_contacts(now).map(ContactStarted));
-            }
+            changes.add(before.next_if(|then| then[0].key.parts == parts).unwrap_or_default(), now);
         }
-        self.ended.write_batch(before.flat_map(touching_contacts).map(ContactEnded));
+        before.for_each(|gone| changes.add(gone, &[]));
+        self.started.write_batch(changes.started.iter().copied().map(ContactStarted));
+        self.ended.write_batch(changes.ended.iter().copied().map(ContactEnded));
+        *self.changes = changes;
     }
 }
 
-/// The records of each two parts that touch.
-fn touching_parts(records: &[ManifoldRecord]) -> impl Iterator<Item = &[ManifoldRecord]> {
-    let groups = records.chunk_by(|one, other| one.key.parts == other.key.parts);
-    groups.filter(|group| group.iter().any(|record| record.is_touching))
+/// It runs after the step, so that what an observer writes counts as a game's edit.
+pub(crate) fn tell_observers(world: &mut World) {
+    let ContactChanges { started, ended } =
+        core::mem::take(&mut *world.resource_mut::<ContactChanges>());
+    trigger_all(world, &ended, |entity, contact| CollisionEnd { entity, contact });
+    trigger_all(world, &started, |entity, contact| CollisionStart { entity, contact });
+}
+
+fn trigger_all<E: for<'a> Event<Trigger<'a>: Default>>(
+    world: &mut World,
+    contacts: &[Contact],
+    event: fn(Entity, Contact) -> E,
+) {
+    // An event has no key until something observes it.
+    if world.event_key::<E>().is_none() {
+        return;
+    }
+    for contact in contacts {
+        for (part, body) in contact.parts.into_iter().zip(contact.bodies) {
+            for entity in [Some(part), (body != part).then_some(body)].into_iter().flatten() {
+                if let (Some(contact), Ok(_)) =
+                    (contact.seen_from(entity), world.get_entity(entity))
+                {
+                    world.trigger(event(entity, contact));
+                }
+            }
+        }
+    }
 }

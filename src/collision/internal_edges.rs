@@ -20,7 +20,7 @@ use super::{
     contact_graph::{ContactGraph, ManifoldId, PairId},
     convex_pair::scratch::NarrowPhaseScratch,
     facet_pair::FacetPair,
-    manifold::ContactManifold,
+    manifold::Manifold,
     neighbours::{MIN_PROTRUSION, is_buried, surface_of},
     rings::PosedRing,
     shape_pair::ShapePair,
@@ -57,7 +57,7 @@ struct Correction {
     id: ManifoldId,
     ground_side: usize,
     /// `None` if the other contacts already do all that it would.
-    replacement: Option<ContactManifold>,
+    replacement: Option<Manifold>,
 }
 
 /// Replaces or removes every ghost contact of `pairs`, which are all those that have ground.
@@ -127,7 +127,7 @@ struct Facet<'a> {
 }
 
 impl<'a> Facet<'a> {
-    fn new(view: WorldView<'a>, manifold: &ContactManifold, side: usize) -> Self {
+    fn new(view: WorldView<'a>, manifold: &Manifold, side: usize) -> Self {
         let collider = view.collider(manifold.proxies[side]);
         let convex = collider.piece.geometry.facet(manifold.record.key.facets[side]);
         Self { convex, collider }
@@ -141,7 +141,7 @@ impl<'a> Facet<'a> {
 /// A facet of the ground, and its contact with the shape.
 struct Ground<'a> {
     contact: GroundContact,
-    manifold: &'a ContactManifold,
+    manifold: &'a Manifold,
     facet: PosedConvex<'a>,
     /// The contact's normal, out of the ground.
     up: DVec3,
@@ -285,7 +285,7 @@ fn correct_group(
                 _ => ([shape.posed(), ghost.facet], contact.flipped()),
             };
             let facets = FacetPair::new(shapes, ghost.manifold.record.key.facets, contact);
-            ContactManifold::new(&pair, ghost.manifold.proxies, facets, DVec3::ZERO, dt)
+            Manifold::new(&pair, ghost.manifold.proxies, facets, DVec3::ZERO, dt)
         });
         corrections.push(Correction { id, ground_side, replacement });
     }

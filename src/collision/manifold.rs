@@ -1,6 +1,7 @@
 //! Where two convex shapes touch in this tick.
 
-use bevy::math::DVec3;
+use arrayvec::ArrayVec;
+use bevy::math::{DAffine3, DVec3};
 
 use super::{
     body_proxy::Activity,
@@ -20,7 +21,7 @@ const IMMOVABLE: f64 = 1e100;
 /// The points at which two convex shapes touch, or may within the tick. Pairs of values are in the order
 /// of the record's key.
 #[derive(Clone)]
-pub(crate) struct ContactManifold {
+pub(crate) struct Manifold {
     /// What outlives the tick. It starts with the last tick's forces, and the solver fills in the rest.
     pub record: ManifoldRecord,
     pub proxies: [ProxyId; 2],
@@ -50,7 +51,7 @@ pub(crate) struct Curvature {
     pub axes: [DVec3; 2],
 }
 
-impl ContactManifold {
+impl Manifold {
     /// The manifold of two `facets` of `pair`, in a tick of `dt`. It has no history yet.
     pub fn new(
         pair: &ShapePair,
@@ -108,6 +109,7 @@ impl ContactManifold {
         let middle =
             nearest.clone().map(|point| point.position).sum::<DVec3>() / nearest.count() as f64;
 
+        self.record.approach_speed = self.approach_speed(pair, dt) as f32;
         let record = &mut self.record;
         record.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
         // A solid contact that is hit within the tick is marked by the solver, which a sensor never reaches.
@@ -115,6 +117,58 @@ impl ContactManifold {
         record.is_touching = separation <= 0.0 || passes_through;
         record.point = (middle + a.trajectory.velocity * until_touch).as_vec3();
         record.normal = contact.normal.as_vec3();
+    }
+
+    /// The speed at which the fastest of the points that arrive within `dt` will be closing as it does.
+    fn approach_speed(&self, pair: &ShapePair, dt: f64) -> f64 {
+        let ([a, b], normal) = (pair.colliders.map(|it| it.trajectory), self.geometry.normal);
+        let pull = (a.acceleration - b.acceleration).dot(normal);
+        let squared_speeds = self.geometry.points.iter().map(|point| {
+            let [first, second] = self.on_each_shape(point);
+            let speed = (a.velocity_at(first) - b.velocity_at(second)).dot(normal).max(0.0);
+            let gap = normal.dot(second - first).max(0.0);
+            let arrives = gap <= (speed + pull * dt) * dt + LINEAR_SLOP * self.size;
+            if arrives { speed * speed + 2.0 * pull * gap } else { 0.0 }
+        });
+        squared_speeds.fold(0.0, f64::max).sqrt()
+    }
+
+    /// Gives `record` the points that touch, once the two bodies have made these `moves`. Each goes along with the smaller
+    /// shape, over the surface of the larger.
+    pub fn place_points(&self, record: &mut ManifoldRecord, moves: [&DAffine3; 2]) {
+        // What has gone through a sensor keeps the place at which it went in.
+        if record.is_sensor && self.sweep_offset != DVec3::ZERO {
+            return;
+        }
+        let (normal, mut moved) =
+            (self.geometry.normal, ArrayVec::<ContactPoint, MAX_POINTS>::new());
+        for (index, point) in self.geometry.points.iter().enumerate() {
+            let start = self.on_each_shape(point);
+            let [first, second] = [0, 1].map(|side| {
+                let center = self
+                    .curvature
+                    .as_ref()
+                    .map_or(start[side], |it| it.anchors[index][side].center);
+                moves[side].transform_point3(center) + (start[side] - center)
+            });
+            let separation = normal.dot(second - first);
+            let position = if self.smaller_side() == 0 {
+                first + normal * separation
+            } else {
+                second - normal * separation
+            };
+            moved.push(ContactPoint { position, separation });
+        }
+        let least = moved.iter().fold(f64::INFINITY, |least, point| least.min(point.separation));
+        moved.retain(|point| point.separation <= least.max(0.0) + LINEAR_SLOP * self.size);
+        let middle = (moved.iter().map(|point| point.position).sum::<DVec3>() / moved.len() as f64)
+            .as_vec3();
+        if middle.is_finite() {
+            record.point = middle;
+            record.points = core::array::from_fn(|index| {
+                moved.get(index).map(|it| (it.position.as_vec3(), -it.separation as f32))
+            });
+        }
     }
 
     /// Takes over the forces of the same contact on the last tick, for warm starting.

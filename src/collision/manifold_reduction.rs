@@ -9,7 +9,7 @@ use super::{
     contact_graph::Manifolds,
     convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
-    manifold::ContactManifold,
+    manifold::Manifold,
     shape_pair::ShapePair,
     tolerances::{LINEAR_SLOP, SAME_NORMAL, SAME_POINT},
 };
@@ -20,7 +20,7 @@ const SAME_FACE: f64 = 1.0 - 2e-5;
 /// Merges those of a pair's `manifolds` that lie in one plane, each into the first of them.
 pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Manifolds, dt: f64) {
     let Some(mesh_side) = pair.mesh_side() else { return };
-    let mut groups = Vec::<Vec<ContactManifold>>::new();
+    let mut groups = Vec::<Vec<Manifold>>::new();
     for manifold in manifolds.drain(..) {
         match groups.iter_mut().find(|group| is_coplanar(&group[0], &manifold, mesh_side)) {
             Some(group) => group.push(manifold),
@@ -32,26 +32,20 @@ pub(crate) fn merge_coplanar(pair: &ShapePair, manifolds: &mut Manifolds, dt: f6
     }));
 }
 
-fn is_face(manifold: &ContactManifold) -> bool {
+fn is_face(manifold: &Manifold) -> bool {
     manifold.geometry.points.len() > 2
 }
 
-fn is_coplanar(one: &ContactManifold, other: &ContactManifold, mesh_side: usize) -> bool {
+fn is_coplanar(one: &Manifold, other: &Manifold, mesh_side: usize) -> bool {
     let normal = one.geometry.normal;
-    let level =
-        |it: &ContactManifold| normal.dot(it.on_each_shape(&it.geometry.points[0])[mesh_side]);
+    let level = |it: &Manifold| normal.dot(it.on_each_shape(&it.geometry.points[0])[mesh_side]);
     let least_cosine = if is_face(one) && is_face(other) { SAME_FACE } else { SAME_NORMAL };
     one.record.key.facets[1 - mesh_side] == other.record.key.facets[1 - mesh_side]
         && normal.dot(other.geometry.normal) > least_cosine
         && (level(one) - level(other)).abs() <= LINEAR_SLOP * one.size
 }
 
-fn merge(
-    pair: &ShapePair,
-    group: &[ContactManifold],
-    mesh_side: usize,
-    dt: f64,
-) -> Option<ContactManifold> {
+fn merge(pair: &ShapePair, group: &[Manifold], mesh_side: usize, dt: f64) -> Option<Manifold> {
     // The others may be from the edges of triangles beside it, and lean a little.
     let deepest =
         group.iter().min_by(|one, other| one.separation().total_cmp(&other.separation()))?;
@@ -73,7 +67,7 @@ fn merge(
     let facets = first.record.key.facets;
     let convexes = [0, 1].map(|side| pair.colliders[side].piece.geometry.facet(facets[side]));
     let shapes = pair.pose([&convexes[0], &convexes[1]]);
-    Some(ContactManifold::new(
+    Some(Manifold::new(
         pair,
         first.proxies,
         FacetPair::new(shapes, facets, contact),

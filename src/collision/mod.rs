@@ -12,14 +12,15 @@ pub(crate) mod colliders;
 pub(crate) mod components;
 pub(crate) mod contact;
 pub(crate) mod contact_graph;
+pub(crate) mod contact_index;
 pub(crate) mod contacts;
 pub(crate) mod convex_pair;
 #[cfg(feature = "mesh")]
 pub(crate) mod decomposition;
 pub(crate) mod events;
+pub(crate) mod faces;
 pub(crate) mod facet_pair;
 pub(crate) mod facet_search;
-
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;
 pub(crate) mod manifold_reduction;
@@ -31,7 +32,6 @@ pub(crate) mod narrow_phase;
 pub(crate) mod neighbours;
 pub(crate) mod oriented_bounds;
 pub(crate) mod pair_list;
-
 pub(crate) mod plugin;
 pub(crate) mod record;
 pub(crate) mod recycling;
@@ -39,7 +39,7 @@ pub(crate) mod rings;
 pub(crate) mod settings;
 pub(crate) mod shape_pair;
 pub(crate) mod shapes;
-pub(crate) mod sleeping_index;
+pub(crate) mod sleeping_contacts;
 pub(crate) mod time_of_impact;
 pub(crate) mod tolerances;
 pub(crate) mod trajectory;
@@ -52,8 +52,8 @@ pub use components::{
     Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor, SleepingDisabled,
     SpinningResistance,
 };
-pub use contact::Contact;
+pub use contact::{Contact, ContactManifold, ManifoldPoint};
 pub use contacts::Contacts;
 #[cfg(feature = "mesh")]
 pub use decomposition::{ConvexDecomposition, ConvexHulls};
-pub use events::{ContactEnded, ContactStarted};
+pub use events::{CollisionEnd, CollisionStart, ContactEnded, ContactStarted};

@@ -12,7 +12,7 @@ use super::{
     },
     facet_pair::FacetPair,
     internal_edges::{correct_internal_edges, is_ground_for},
-    manifold::ContactManifold,
+    manifold::Manifold,
     manifold_reduction::merge_coplanar,
     neighbours::is_lone_ground,
     record::{ManifoldRecord, find_record, records_of_pair},
@@ -198,12 +198,12 @@ pub(crate) fn find_manifolds(
                 None => return,
             }
         }
-        manifolds.push(ContactManifold::new(pair, proxies, facets, sweep_offset, time));
+        manifolds.push(Manifold::new(pair, proxies, facets, sweep_offset, time));
     });
 }
 
 /// A manifold at the centre of a shape that is inside a sensor made of a closed mesh, where it may touch no triangle.
-fn inside_mesh_sensor(pair: &ShapePair, proxies: [ProxyId; 2], dt: f64) -> Option<ContactManifold> {
+fn inside_mesh_sensor(pair: &ShapePair, proxies: [ProxyId; 2], dt: f64) -> Option<Manifold> {
     let [a, b] = pair.colliders;
     let (sensor, visitor) = if a.piece.is_sensor { (a, b) } else { (b, a) };
     let Geometry::Triangles(mesh, mesh_to_body) = &sensor.piece.geometry else { return None };
@@ -219,13 +219,13 @@ fn inside_mesh_sensor(pair: &ShapePair, proxies: [ProxyId; 2], dt: f64) -> Optio
             [a, b].map(|it| it.piece.geometry.facet(0)),
         );
         let facets = FacetPair::new(pair.pose([&convexes[0], &convexes[1]]), [0; 2], contact);
-        ContactManifold::new(pair, proxies, facets, DVec3::ZERO, dt)
+        Manifold::new(pair, proxies, facets, DVec3::ZERO, dt)
     })
 }
 
 /// Gives each of a pair's `manifolds` its record of the last tick: the one of the same facets, or failing
 /// that, one that no manifold has the facets of and that faced the same way.
-fn inherit_records(manifolds: &mut [ContactManifold], records: &[ManifoldRecord]) {
+fn inherit_records(manifolds: &mut [Manifold], records: &[ManifoldRecord]) {
     if let ([manifold], [old]) = (&mut *manifolds, records)
         && manifold.record.key == old.key
     {

@@ -4,7 +4,7 @@ use bevy::math::DVec3;
 
 use super::{
     body_proxy::{Activity, ColliderRef},
-    manifold::ContactManifold,
+    manifold::Manifold,
     shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, MAX_LENGTH},
     view::WorldView,
@@ -32,7 +32,7 @@ pub(crate) fn surface_of(collider: ColliderRef) -> Option<BodyId> {
 /// A facet is convex, so if it holds the point and reaches past it anywhere, it does so right there.
 pub(crate) fn is_buried(
     view: WorldView,
-    manifold: &ContactManifold,
+    manifold: &Manifold,
     side: usize,
     point: DVec3,
     outward: DVec3,

@@ -11,9 +11,8 @@ use super::{
     },
     contact_graph::ContactGraph,
     contacts::Contacts,
-    events::{ContactEnded, ContactStarted},
+    events::{ContactChanges, ContactEnded, ContactStarted},
     pair_list::PairList,
-    sleeping_index::SleepingContactIndex,
     world::CollisionWorld,
 };
 use crate::{
@@ -30,7 +29,7 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<Contacts>()
         .init_resource::<Contacts>()
-        .init_resource::<SleepingContactIndex>()
+        .init_resource::<ContactChanges>()
         .init_resource::<CollisionWorld>()
         .init_resource::<PairList>()
         .init_resource::<ContactGraph>()

@@ -2,7 +2,7 @@
 //!
 //! The names of these types and of their fields are part of the scene format.
 
-use bevy::{ecs::entity::EntityMapper, prelude::*};
+use bevy::{ecs::entity::EntityMapper, math::DAffine3, prelude::*};
 
 use super::{colliders::Piece, tolerances::MAX_POINTS};
 
@@ -100,6 +100,14 @@ pub(crate) struct ManifoldRecord {
     #[reflect(default)]
     #[cfg_attr(feature = "serialize", serde(default))]
     pub kept_points: Option<KeptPoints>,
+    /// Those that touch, each with its depth. Like `point`, which is their middle, they are as of the end of the tick.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub points: [Option<(Vec3, f32)>; MAX_POINTS],
+    /// How fast the two were closing when they met.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub approach_speed: f32,
 }
 
 /// The points of two shapes, kept for recycling.
@@ -139,6 +147,8 @@ impl ManifoldRecord {
             signature: None,
             is_in_crowd: false,
             kept_points: None,
+            points: [None; _],
+            approach_speed: 0.0,
         }
     }
 
@@ -162,6 +172,20 @@ impl ManifoldRecord {
             *force = self.normal * pressure
                 + (*force - old.normal * pressure).reject_from_normalized(self.normal);
         }
+    }
+
+    /// Moves its points by `affine`.
+    pub fn move_points(&mut self, affine: &DAffine3) {
+        for point in
+            self.points.iter_mut().flatten().map(|(point, _)| point).chain([&mut self.point])
+        {
+            *point = affine.transform_point3(point.as_dvec3()).as_vec3();
+        }
+    }
+
+    /// Whether `entity` is one of its parts or bodies.
+    pub fn names(&self, entity: Entity) -> bool {
+        self.key.parts.contains(&entity) || self.bodies.contains(&entity)
     }
 
     /// Whether it ended its tick pressed together.

@@ -13,7 +13,7 @@ use super::{
         scratch::NarrowPhaseScratch,
     },
     facet_pair::FacetPair,
-    manifold::ContactManifold,
+    manifold::Manifold,
     record::{KeptPoints, ManifoldRecord},
     shape_pair::ShapePair,
     shapes::{geometry::Geometry, posed::PosedConvex},
@@ -64,14 +64,14 @@ impl<'a> Recyclable<'a> {
         proxies: [ProxyId; 2],
         dt: f64,
         scratch: &mut NarrowPhaseScratch,
-    ) -> Option<ContactManifold> {
+    ) -> Option<Manifold> {
         let kept = match self.old.filter(|old| self.can_use(old)) {
             Some(&old) => old,
             None => self.find_points(scratch)?,
         };
         let contact = self.carry(&kept)?;
         let contact = if self.larger_side == 0 { contact } else { contact.flipped() };
-        let mut manifold = ContactManifold::new(
+        let mut manifold = Manifold::new(
             self.pair,
             proxies,
             FacetPair::new(self.shapes, [0; 2], contact),

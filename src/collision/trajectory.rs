@@ -74,8 +74,18 @@ impl Trajectory {
         change.distance(fall * fallen.clamp(0.0, 1.0))
     }
 
+    #[inline]
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity + self.angular_velocity.cross(point - self.pivot)
+    }
+
     pub fn body_to_world(&self) -> DAffine3 {
         DAffine3::from_rotation_translation(self.rotation, self.origin)
+    }
+
+    pub fn world_to_body(&self) -> DAffine3 {
+        let back = self.rotation.conjugate();
+        DAffine3::from_rotation_translation(back, back * -self.origin)
     }
 
     /// Whether a parent is moving it.

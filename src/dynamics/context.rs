@@ -25,7 +25,6 @@ use crate::{
         Contacts,
         body_proxy::{Activity, BodyProxy},
         record::ManifoldRecord,
-        sleeping_index::SleepingContactIndex,
         trajectory::Trajectory,
         world::CollisionWorld,
     },
@@ -55,7 +54,6 @@ pub(crate) struct DynamicsContext<'w, 's> {
     pub world: ResMut<'w, CollisionWorld>,
     pub islands: ResMut<'w, Islands>,
     pub contacts: ResMut<'w, Contacts>,
-    pub sleeping_index: ResMut<'w, SleepingContactIndex>,
     pub disturbances: ResMut<'w, Disturbances>,
     pub prepared_bodies: ResMut<'w, PreparedBodies>,
     pub preparer: BodyPreparer<'w, 's>,
@@ -204,8 +202,7 @@ impl DynamicsContext<'_, '_> {
 
     /// Has the narrow phase look again at the body's overlaps with sensors. That wakes no body.
     pub fn wake_sensor_records(&mut self, id: BodyId) {
-        self.sleeping_index
-            .wake(&mut self.contacts, self.bodies[id].entity, |record| record.is_sensor);
+        self.contacts.wake(self.bodies[id].entity, |record| record.is_sensor);
     }
 
     fn set_fingerprint(&mut self, id: BodyId, fingerprint: Option<u64>) {
@@ -222,7 +219,7 @@ impl DynamicsContext<'_, '_> {
         for member in self.islands.sleeping.remove(island) {
             let body = &mut self.bodies[member];
             body.sleeping_island = None;
-            self.sleeping_index.wake(&mut self.contacts, body.entity, |_| true);
+            self.contacts.wake(body.entity, |_| true);
             self.disturbances.to_prepare.push(body.entity);
         }
     }
@@ -280,13 +277,12 @@ impl DynamicsContext<'_, '_> {
                 signature.is_some() && signature == record.signature && has_its_parts(record);
             !record.is_sensor && !holds
         };
-        let broken =
-            self.sleeping_index.of(&self.contacts, entity).filter(|record| is_broken(record));
+        let broken = self.contacts.asleep_of(entity).filter(|record| is_broken(record));
         let disturbed: Vec<_> = broken.flat_map(|record| record.bodies).collect();
         if disturbed.is_empty() {
             return;
         }
-        self.sleeping_index.wake(&mut self.contacts, entity, is_broken);
+        self.contacts.wake(entity, is_broken);
         for body in disturbed {
             if let Some(id) = self.bodies.id(body) {
                 self.wake_island(id);

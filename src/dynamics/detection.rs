@@ -13,7 +13,7 @@ use crate::{
         broad_phase::ProxyId,
         contact_graph::{ContactGraph, Manifolds},
         convex_pair::scratch::NarrowPhaseScratch,
-        manifold::ContactManifold,
+        manifold::Manifold,
         narrow_phase::{Lookahead, find_manifolds, update_manifolds},
         pair_list::PairList,
         shape_pair::ShapePair,
@@ -90,7 +90,7 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
         list.put_in_order();
     }
     // The records of all that has woken are at the end.
-    context.contacts.awake.sort_by_key(|record| record.key);
+    context.contacts.awake_mut().sort_by_key(|record| record.key);
 }
 
 struct BodySet(Vec<bool>);
@@ -127,9 +127,9 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
             &mut manifolds,
         );
         // What was already beside a body when it fell asleep is on record.
-        let is_new_overlap = |manifold: &ContactManifold| {
+        let is_new_overlap = |manifold: &Manifold| {
             manifold.separation() < -LINEAR_SLOP * manifold.size
-                && !context.sleeping_index.has_pair(&manifold.record)
+                && !context.contacts.has_sleeping_pair(&manifold.record)
         };
         let is_moving = world.has_moving_side(proxies);
         manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold))
@@ -146,5 +146,5 @@ pub(crate) fn run_narrow_phase(
     time: Res<Time>,
 ) {
     graph.take_near(&list.pairs);
-    update_manifolds(&world, &mut graph, &contacts.awake, time.delta_secs().into());
+    update_manifolds(&world, &mut graph, contacts.awake(), time.delta_secs().into());
 }

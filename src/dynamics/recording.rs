@@ -1,6 +1,6 @@
 //! The end of a tick's contacts: telling the game, and keeping what the next tick starts from.
 
-use bevy::prelude::*;
+use bevy::{math::DAffine3, prelude::*};
 
 use super::{
     bodies::{Bodies, Body},
@@ -12,12 +12,19 @@ use crate::collision::{
     events::ContactEvents,
     pair_list::PairList,
     record::ManifoldRecord,
-    sleeping_index::SleepingContactIndex,
+    trajectory::Trajectory,
     world::CollisionWorld,
 };
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
-use crate::math::parallel::par_map;
+use crate::{
+    body::id::BodyId,
+    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    math::{
+        geometry::tensor::{rotation_from_vector, rotation_matrix},
+        parallel::par_map,
+    },
+};
 
 /// Enough pairs to be worth a thread.
 const PAIRS_PER_JOB: usize = 1024;
@@ -31,7 +38,8 @@ pub(crate) fn record_contacts(
     mut list: ResMut<PairList>,
     mut graph: ResMut<ContactGraph>,
     mut contacts: ResMut<Contacts>,
-    mut sleeping_index: ResMut<SleepingContactIndex>,
+    prepared_bodies: Res<PreparedBodies>,
+    time: Res<Time>,
     mut events: ContactEvents,
     mut spare: Local<Vec<ManifoldRecord>>,
 ) {
@@ -59,8 +67,24 @@ pub(crate) fn record_contacts(
     }
 
     let (mut records, mut resting) = (core::mem::take(&mut *spare), Vec::new());
-    copy_records(&graph, &mut records);
-    events.send_changes(&contacts.awake, &records);
+    let mut moves = vec![DAffine3::IDENTITY; prepared_bodies.list.len()];
+    for &id in bodies
+        .prepared
+        .iter()
+        .filter(|&&id| world.body(id).activity.is_moving() && !world.body(id).proxies.is_empty())
+    {
+        if let Some((index, end)) =
+            bodies[id].prepared_index.zip(bodies[id].prepared(&prepared_bodies))
+        {
+            moves[index] = move_of(&world.body(id).trajectory, end, time.delta_secs().into());
+        }
+    }
+    copy_records(
+        &graph,
+        &|id| bodies[id].prepared_index.map_or(&DAffine3::IDENTITY, |index| &moves[index]),
+        &mut records,
+    );
+    events.send_changes(contacts.awake(), &records);
     if list.has_resting_pairs {
         let pairs = graph
             .active
@@ -74,18 +98,38 @@ pub(crate) fn record_contacts(
     // An overlap with a sensor in which nothing moves stays as it is until one side is placed again.
     if !resting.is_empty() {
         for record in records.extract_if(.., |record| resting.binary_search(&record.key).is_ok()) {
-            sleeping_index.add(&mut contacts, record);
+            contacts.put_to_sleep(record);
         }
     }
     if !only_for_sleep.is_empty() {
         records.extend(only_for_sleep);
         records.sort_by_key(|record| record.key);
     }
-    *spare = core::mem::replace(&mut contacts.awake, records);
+    *spare = core::mem::replace(contacts.awake_mut(), records);
 }
 
-/// Makes `records` those of the pairs, in order.
-fn copy_records(graph: &ContactGraph, records: &mut Vec<ManifoldRecord>) {
+/// The map from where a body's points were at the `start` of the tick to where they are at its end.
+fn move_of(start: &Trajectory, body: &PreparedBody, dt: f64) -> DAffine3 {
+    let (pivot, turn) = if body.got_impulse {
+        let (end, parent) = (&body.state.rigid, start.parent_velocity);
+        (
+            end.position + parent.linear * dt,
+            parent.carry(end.spin.rotation, dt) * start.rotation.conjugate(),
+        )
+    } else {
+        let travel = (start.velocity + start.acceleration * (dt / 2.0)) * dt;
+        (start.pivot + travel, rotation_from_vector(start.angular_velocity * dt))
+    };
+    let matrix3 = rotation_matrix(turn);
+    DAffine3 { matrix3, translation: pivot - matrix3 * start.pivot }
+}
+
+/// Makes `records` those of the pairs, in order, with their points taken along by the move of each body.
+fn copy_records<'a>(
+    graph: &ContactGraph,
+    move_of: &(impl Fn(BodyId) -> &'a DAffine3 + Sync),
+    records: &mut Vec<ManifoldRecord>,
+) {
     let count =
         |pairs: &[PairId]| pairs.iter().map(|&id| graph[id].records().count()).sum::<usize>();
     let counts = Vec::from_iter(graph.active.chunks(PAIRS_PER_JOB).map(count));
@@ -93,9 +137,14 @@ fn copy_records(graph: &ContactGraph, records: &mut Vec<ManifoldRecord>) {
     let mut left = &mut records[..];
     let slots = counts.into_iter().filter_map(|count| left.split_off_mut(..count));
     par_map(graph.active.chunks(PAIRS_PER_JOB).zip(slots), |(pairs, slots)| {
-        for (slot, record) in slots.iter_mut().zip(pairs.iter().flat_map(|&id| graph[id].records()))
-        {
-            *slot = *record;
+        let mut slots = slots.iter_mut();
+        for pair in pairs.iter().map(|&id| &graph[id]) {
+            for (index, (record, slot)) in pair.records().zip(&mut slots).enumerate() {
+                *slot = *record;
+                if record.is_touching && pair.tracked_records.is_none() {
+                    pair.manifolds[index].place_points(slot, pair.bodies.map(move_of));
+                }
+            }
         }
     });
 }

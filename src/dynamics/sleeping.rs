@@ -49,7 +49,7 @@ pub(crate) fn resume_sleep_timers(
     let is_running = |record: &&ManifoldRecord| {
         0.0 < record.still_seconds && record.still_seconds < SECONDS_TO_SLEEP
     };
-    for record in contacts.awake.iter().filter(is_running) {
+    for record in contacts.awake().iter().filter(is_running) {
         for entity in record.bodies.into_iter().filter(|&entity| dynamic.contains(entity)) {
             let Some(id) = bodies.id(entity).filter(|&id| bodies[id].sleeping_island.is_none())
             else {
@@ -215,7 +215,7 @@ pub(crate) fn put_to_sleep(
     };
     let falls_asleep =
         |record: &mut ManifoldRecord| !record.is_sensor && island_of(record).is_some();
-    let records: Vec<_> = context.contacts.awake.extract_if(.., falls_asleep).collect();
+    let records: Vec<_> = context.contacts.awake_mut().extract_if(.., falls_asleep).collect();
     let mut lowest_entity_by_island = HashMap::new();
     for mut record in records {
         record.signature = bodies.signature(record.bodies);
@@ -223,7 +223,7 @@ pub(crate) fn put_to_sleep(
             let lowest = || islands.sleeping[island].iter().map(|&id| bodies[id].entity).min();
             *lowest_entity_by_island.entry(island).or_insert_with(lowest)
         });
-        context.sleeping_index.add(&mut context.contacts, record);
+        context.contacts.put_to_sleep(record);
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn solve_islands(
         bodies: &bodies,
         world: &world,
         prepared_bodies: &prepared_bodies,
-        records: &contacts.awake,
+        records: contacts.awake(),
         dt,
     };
     let edges = islands.share_out(&mut graph).into_iter().zip(&islands.awake);

@@ -39,7 +39,8 @@ pub(crate) fn notice_replaced_contacts(
     stage_ticks: StageTicks,
     mut replaced: ResMut<ContactsReplaced>,
 ) {
-    replaced.0 |= stage_ticks.since_step().contains(contacts.last_changed());
+    replaced.0 |= stage_ticks.since_step().contains(contacts.last_changed())
+        || !contacts.are_sleepers_indexed();
 }
 
 /// What rests below an entity that has moved has moved too, whether a game or the step moved that.
@@ -179,7 +180,7 @@ fn place_again(context: &mut DynamicsContext, id: BodyId, member: &EditedEntityI
 /// Drops all that was derived from the old [`Contacts`]. Returns the bodies that must be placed again.
 fn forget_sleep(context: &mut DynamicsContext) -> Vec<Entity> {
     context.islands.sleeping.clear();
-    context.sleeping_index.rebuild(&mut context.contacts);
+    context.contacts.index_sleepers();
     let mut movable = Vec::new();
     for id in Vec::from_iter(context.bodies.ids()) {
         let body = &mut context.bodies[id];
@@ -196,13 +197,13 @@ fn forget_sleep(context: &mut DynamicsContext) -> Vec<Entity> {
 /// Rebuilds the sleeping islands from [`Contacts`], and has every signature checked.
 fn restore_sleep(context: &mut DynamicsContext, is_sleeping: impl Fn(Entity) -> bool) {
     let (contacts, bodies) = (&*context.contacts, &mut *context.bodies);
-    let mut entities: Vec<_> = contacts.asleep.iter().flat_map(|record| record.bodies).collect();
+    let mut entities: Vec<_> = contacts.asleep().iter().flat_map(|record| record.bodies).collect();
     entities.sort_unstable();
     entities.dedup();
     let sleepers = entities.iter().filter(|&&entity| is_sleeping(entity));
     let mut sleepers: Vec<_> = sleepers.filter_map(|&entity| bodies.id(entity)).collect();
     sleepers.sort_unstable();
-    let edges = contacts.asleep.iter().filter_map(|record| {
+    let edges = contacts.asleep().iter().filter_map(|record| {
         let [first, second] = record.bodies.map(|entity| bodies.id(entity));
         Some([first?, second?])
     });

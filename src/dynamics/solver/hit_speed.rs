@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::step_params::StepParams;
-use crate::collision::manifold::ContactManifold;
+use crate::collision::manifold::Manifold;
 
 /// A hit is faster than this many substeps of free fall. Anything slower cannot be told from resting.
 const MIN_HIT_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
@@ -15,7 +15,7 @@ pub(crate) const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 
 /// The speed over which the points of `manifold` hit, given the `accelerations` of its bodies.
 pub(crate) fn hit_speed(
-    manifold: &ContactManifold,
+    manifold: &Manifold,
     accelerations: [DVec3; 2],
     params: &StepParams,
 ) -> f64 {

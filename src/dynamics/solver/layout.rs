@@ -9,7 +9,7 @@ use crate::{
     collision::{
         body_proxy::{Activity, BodyProxy},
         contact_graph::ContactPair,
-        manifold::ContactManifold,
+        manifold::Manifold,
         record::ManifoldRecord,
         world::CollisionWorld,
     },
@@ -77,10 +77,7 @@ impl<'a> IslandBody<'a> {
     }
 
     pub fn velocity_at(&self, point: DVec3) -> DVec3 {
-        self.source.map_or(DVec3::ZERO, |source| {
-            let trajectory = &source.proxy.trajectory;
-            trajectory.velocity + trajectory.angular_velocity.cross(point - self.pivot)
-        })
+        self.source.map_or(DVec3::ZERO, |source| source.proxy.trajectory.velocity_at(point))
     }
 }
 
@@ -154,7 +151,7 @@ impl<'a> IslandLayout<'a> {
     }
 
     /// Every manifold, with the indices of its bodies.
-    pub fn manifolds(&self) -> impl Iterator<Item = (&ContactManifold, [usize; 2])> {
+    pub fn manifolds(&self) -> impl Iterator<Item = (&Manifold, [usize; 2])> {
         self.pairs
             .iter()
             .flat_map(|it| it.pair.manifolds.iter().map(|manifold| (manifold, it.bodies)))

@@ -7,7 +7,7 @@ use super::{
     layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
 };
 use crate::collision::{
-    manifold::ContactManifold,
+    manifold::Manifold,
     record::{ManifoldRecord, records_of_pair},
     shape_pair::ShapePair,
     shapes::geometry::Geometry,
@@ -168,7 +168,7 @@ fn pressure(pair: &IslandPair, records: &[ManifoldRecord], bodies: &[IslandBody]
 }
 
 /// The speed of the manifold's fastest closing point, or zero if it will not be hit in this tick.
-fn approach_speed(manifold: &ContactManifold, [a, b]: [&IslandBody; 2], dt: f64) -> f64 {
+fn approach_speed(manifold: &Manifold, [a, b]: [&IslandBody; 2], dt: f64) -> f64 {
     let speeds = manifold.geometry.points.iter().map(|point| {
         let relative =
             a.velocity_at(point.position) - b.velocity_at(point.position - manifold.sweep_offset);

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::collision::{
-    manifold::ContactManifold,
+    manifold::Manifold,
     record::AnchorAndForce,
     tolerances::{MAX_POINTS, SPECULATIVE_MARGIN},
 };
@@ -20,7 +20,7 @@ pub(crate) struct OldForces {
 }
 
 impl OldForces {
-    pub fn new(manifold: &ContactManifold) -> Self {
+    pub fn new(manifold: &Manifold) -> Self {
         let squared_radius =
             manifold.squared_radii[manifold.smaller_side()].max(manifold.size * manifold.size);
         Self {

@@ -8,7 +8,7 @@ use bevy::{math::DVec3, prelude::*};
 use crate::{
     collision::{
         body_proxy::ColliderRef,
-        manifold::ContactManifold,
+        manifold::Manifold,
         material::Material,
         record::ManifoldRecord,
         shapes::posed::radial_direction,
@@ -31,7 +31,7 @@ const RECOVERIES_PER_SUBSTEP: f64 = 16.0;
 /// A manifold within its island.
 #[derive(Clone, Copy)]
 pub(crate) struct IslandContact<'a> {
-    pub manifold: &'a ContactManifold,
+    pub manifold: &'a Manifold,
     pub colliders: [ColliderRef<'a>; 2],
     /// Indices among the solver's bodies.
     pub bodies: [usize; 2],
@@ -69,7 +69,7 @@ pub(crate) struct ContactConstraint {
     pub material: Material,
     /// A point that closes faster than this is an impact. It is infinite where there are none.
     pub hit_speed: f64,
-    /// Whether it has impacts, and [rocks](ContactManifold::is_rocking).
+    /// Whether it has impacts, and [rocks](Manifold::is_rocking).
     is_rocking: bool,
     /// As the manifold's.
     pub first_share: f64,

@@ -6,13 +6,14 @@
 //! fast body does not make a whole heap dear.
 
 use bevy::{
-    math::{DMat3, DVec3},
+    math::{DAffine3, DMat3, DVec3},
     prelude::*,
 };
 
 use super::{constraint::IslandContact, set::ContactConstraints};
 use crate::{
     collision::{
+        broad_phase::ProxyId,
         contact_graph::ContactGraph,
         narrow_phase::{Lookahead, refresh_manifolds},
         record::{ManifoldRecord, records_of_pair},
@@ -20,6 +21,7 @@ use crate::{
             convex::{Convex, ConvexCore},
             geometry::Geometry,
         },
+        tolerances::LINEAR_SLOP,
         view::{MovedBody, WorldView},
         world::CollisionWorld,
     },
@@ -57,10 +59,29 @@ pub(crate) struct TrackedContacts<'a, 'b> {
     poses: Vec<SubstepPose>,
     /// The records of the last manifolds, which warm start the next.
     latest: Vec<ManifoldRecord>,
-    /// The record of every manifold so far that has touched, with its whole impulse.
-    totals: Vec<ManifoldRecord>,
+    /// One for every manifold so far that has touched, in the order of their keys.
+    totals: Vec<Total>,
     /// How long the manifolds hold for, in seconds. It is infinite before there are any.
     max_drift: f64,
+}
+
+/// What a manifold has done in the tick so far.
+struct Total {
+    /// With the whole impulse. Its points are in the frame of the body of `larger`, which carries them to the end of the tick.
+    record: ManifoldRecord,
+    larger: ProxyId,
+}
+
+impl Total {
+    /// It keeps the place of its first impulse, unless a later one is greater than all before it.
+    fn add(&mut self, later: ManifoldRecord) {
+        let total = &mut self.record;
+        if later.impulse.length_squared() > total.impulse.length_squared() {
+            (total.point, total.points, total.normal) = (later.point, later.points, later.normal);
+        }
+        total.impulse += later.impulse;
+        total.approach_speed = total.approach_speed.max(later.approach_speed);
+    }
 }
 
 struct Mover {
@@ -108,19 +129,28 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
     /// Leaves in each pair a record for each manifold that touched in the tick, or that is there at its end.
     pub fn finish(mut self) {
         self.retire(false);
-        for total in &mut self.totals {
-            (total.forces, total.torque) = default();
-        }
-        for last in &self.latest {
-            match self.totals.binary_search_by_key(&last.key, |total| total.key) {
-                Ok(index) => self.totals[index].take_forces(last),
-                Err(index) => {
-                    self.totals.insert(index, ManifoldRecord { is_touching: false, ..*last })
+        let view = WorldView { world: self.world, moved: &self.moved };
+        let mut records =
+            Vec::from_iter(self.totals.iter().map(|&Total { mut record, larger }| {
+                record.move_points(&view.collider(larger).trajectory.body_to_world());
+                (record.forces, record.torque) = default();
+                record
+            }));
+        for (last, manifold) in
+            self.latest.iter().zip(self.graph.pairs.iter().flat_map(|pair| &pair.manifolds))
+        {
+            match records.binary_search_by_key(&last.key, |record| record.key) {
+                Ok(index) => {
+                    records[index].take_forces(last);
+                    if manifold.separation() <= LINEAR_SLOP * manifold.size {
+                        (records[index].point, records[index].points) = (last.point, last.points);
+                    }
                 }
+                Err(index) => records.insert(index, ManifoldRecord { is_touching: false, ..*last }),
             }
         }
         for IslandPair { pair, .. } in self.pairs {
-            pair.tracked_records = Some(records_of_pair(&self.totals, pair.key).into());
+            pair.tracked_records = Some(records_of_pair(&records, pair.key).into());
         }
     }
 
@@ -128,17 +158,25 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
     /// that begins as the tick ends is announced on the next, with its impulse.
     fn retire(&mut self, has_lasted: bool) {
         self.latest.clear();
+        let view = WorldView { world: self.world, moved: &self.moved };
         for (index, manifold) in
             self.graph.pairs.iter().flat_map(|pair| &pair.manifolds).enumerate()
         {
             let mut record = manifold.record;
             record.is_touching &= has_lasted;
             self.constraints.store(index, &mut record);
+            if record.is_touching || !has_lasted {
+                manifold.place_points(&mut record, [&DAffine3::IDENTITY; 2]);
+            }
             self.latest.push(record);
-            match self.totals.binary_search_by_key(&record.key, |total| total.key) {
-                _ if !record.is_touching => {}
-                Ok(index) => add_to_total(&mut self.totals[index], record),
-                Err(index) => self.totals.insert(index, record),
+            if !record.is_touching {
+                continue;
+            }
+            let larger = manifold.proxies[1 - manifold.smaller_side()];
+            record.move_points(&view.collider(larger).trajectory.world_to_body());
+            match self.totals.binary_search_by_key(&record.key, |total| total.record.key) {
+                Ok(index) => self.totals[index].add(record),
+                Err(index) => self.totals.insert(index, Total { record, larger }),
             }
         }
     }
@@ -197,14 +235,6 @@ fn max_turn(contact: &IslandContact, side: usize) -> f64 {
         }
         _ => turn,
     }
-}
-
-/// The total keeps the place of its first impulse, unless a later one is greater than all before it.
-fn add_to_total(total: &mut ManifoldRecord, record: ManifoldRecord) {
-    if record.impulse.length_squared() > total.impulse.length_squared() {
-        (total.point, total.normal) = (record.point, record.normal);
-    }
-    total.impulse += record.impulse;
 }
 
 impl Constraints for TrackedContacts<'_, '_> {

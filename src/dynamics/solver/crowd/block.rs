@@ -14,7 +14,7 @@ use super::{
     loading::ManifoldRow,
 };
 use crate::{
-    collision::manifold::ContactManifold,
+    collision::manifold::Manifold,
     dynamics::{
         constraint_graph::{EdgeGroup, group_edges},
         solver::{constraints::Pass, layout::IslandBody, step_params::StepParams},
@@ -28,7 +28,7 @@ const MIN_CONTACTS_TO_SORT: usize = 128;
 const MAX_BOUNCE_ROUNDS: usize = 8;
 
 pub(crate) struct CrowdContact<'a> {
-    pub manifold: &'a mut ContactManifold,
+    pub manifold: &'a mut Manifold,
     /// The indices of its bodies in the island, and their rows among the block's.
     pub bodies: [u32; 2],
     pub rows: [u32; 2],

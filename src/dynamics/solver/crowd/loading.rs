@@ -9,7 +9,7 @@ use super::{
     lanes::{LANES, pick, to_rows, transpose},
 };
 use crate::{
-    collision::{manifold::ContactManifold, record::ManifoldRecord, tolerances::MAX_POINTS},
+    collision::{manifold::Manifold, record::ManifoldRecord, tolerances::MAX_POINTS},
     dynamics::solver::{
         body::MIN_RESPONSE,
         hit_speed::hit_speed,
@@ -46,12 +46,7 @@ pub(crate) struct ManifoldRow {
 
 impl ManifoldRow {
     /// It leaves the anchors of its points in the manifold's record, for [`GroupOutcome::store`].
-    pub fn load(
-        &mut self,
-        manifold: &mut ContactManifold,
-        bodies: [&IslandBody; 2],
-        params: &StepParams,
-    ) {
+    pub fn load(&mut self, manifold: &mut Manifold, bodies: [&IslandBody; 2], params: &StepParams) {
         let (normal, material, smaller) =
             (manifold.geometry.normal, manifold.material, manifold.smaller_side());
         let flatten = DVec3::new(1.0, 1.0, f64::from(!manifold.is_planar));
