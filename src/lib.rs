@@ -46,9 +46,10 @@ pub mod prelude {
     pub use crate::{
         body::Sleeping,
         collision::{
-            Collider, CollisionEnd, CollisionLayers, CollisionStart, Contact, ContactEnded,
-            ContactManifold, ContactStarted, Contacts, Friction, ManifoldPoint, Restitution,
-            RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
+            Bumper, CoefficientCombine, Collider, CollisionEnd, CollisionLayers, CollisionStart,
+            Contact, ContactEnded, ContactManifold, ContactStarted, Contacts, Conveyor, Friction,
+            FrictionCombine, ManifoldPoint, MaterialPairs, OneWay, Restitution, RestitutionCombine,
+            RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial,
         },
     };
     pub use crate::{

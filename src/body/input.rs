@@ -82,6 +82,14 @@ pub enum Input {
     TimeStep,
     /// A joint, of the `joints` feature.
     Joint,
+    /// `MaterialPairs`, of the `contacts` feature.
+    MaterialPairs,
+    /// `Conveyor`, of the `contacts` feature.
+    Conveyor,
+    /// `OneWay`, of the `contacts` feature.
+    OneWay,
+    /// `Bumper`, of the `contacts` feature.
+    Bumper,
 }
 
 impl fmt::Display for Input {
@@ -95,6 +103,7 @@ impl fmt::Display for Input {
             Self::Hinge => "a value in Hinge",
             Self::Steering => "a value in Steering",
             Self::Joint => "a value in its joint",
+            Self::MaterialPairs => "a value for its SurfaceMaterial in MaterialPairs",
             Self::Size => "a size",
             Self::TimeStep => "the time step",
             component => return fmt::Debug::fmt(component, f),

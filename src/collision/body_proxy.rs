@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 use smallvec::SmallVec;
 
 use super::{
@@ -93,6 +93,11 @@ impl ColliderRef<'_> {
     /// One of its facets, in the world.
     pub fn pose<'b>(self, facet: &'b Convex) -> PosedConvex<'b> {
         PosedConvex::new(facet, self.trajectory.origin, self.trajectory.rotation)
+    }
+
+    #[inline]
+    pub fn belt_velocity(self) -> DVec3 {
+        self.piece.belt_velocity(self.trajectory.rotation)
     }
 
     pub fn turning_radius(self) -> f64 {

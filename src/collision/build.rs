@@ -16,6 +16,7 @@ use super::{
         geometry::{Extent, Geometry, PartGeometry},
         primitives::pieces_of,
     },
+    surfaces::{MaterialPairs, SurfaceMaterial},
     tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
 };
 use crate::{
@@ -84,6 +85,17 @@ pub(crate) fn retry_arcs(
     }
 }
 
+/// Each piece holds the values that its material is listed with.
+pub(crate) fn notice_material_pairs(
+    pairs: Res<MaterialPairs>,
+    users: Query<Entity, With<SurfaceMaterial>>,
+    mut edits: ResMut<Edits>,
+) {
+    if pairs.is_changed() {
+        edits.subtrees.extend(&users);
+    }
+}
+
 pub(crate) fn build_colliders(
     stale: Res<StaleOwners>,
     any_collider: Query<(), Or<(With<Collider>, With<Colliders>)>>,
@@ -110,6 +122,7 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     settings: InheritedSettings<'w, 's>,
     #[cfg(feature = "mesh")]
     meshes: super::mesh_colliders::MeshColliders<'w, 's>,
+    material_pairs: Res<'w, MaterialPairs>,
     edits: ResMut<'w, Edits>,
     labels: EntityLabels<'w, 's>,
     commands: Commands<'w, 's>,
@@ -210,8 +223,9 @@ impl ColliderBuilder<'_, '_> {
         parts.sort_by_key(|(node, _)| node.entity);
         for (node, geometry) in parts {
             let settings = self.settings.of(node.entity);
-            let added =
-                geometry.and_then(|geometry| add_pieces(&node, geometry, &settings, owner, pieces));
+            let added = geometry.and_then(|geometry| {
+                add_pieces(&node, geometry, &settings, &self.material_pairs, owner, pieces)
+            });
             result = result.and(added.map_err(|flaw| Fault::Part(node.entity, flaw).into()));
         }
         result
@@ -223,10 +237,12 @@ fn add_pieces(
     node: &PartNode,
     part: PartGeometry,
     settings: &ColliderSettings,
+    material_pairs: &MaterialPairs,
     owner: &OwnerItem,
     list: &mut Vec<Piece>,
 ) -> Result<(), Flaw> {
-    let material = settings.material()?;
+    let (material, rules) =
+        (settings.material()?, settings.rules(node.affine.matrix3, material_pairs)?);
     let Some(first) = part.pieces.first() else { return Ok(()) };
     match part.extent {
         _ if !owner.is_dynamic() => {}
@@ -249,6 +265,7 @@ fn add_pieces(
             is_flat,
             is_planar: is_flat && owner.is_planar,
             material,
+            rules: rules.clone(),
             layers: settings.layers,
             is_sensor: settings.is_sensor,
         });

@@ -7,8 +7,15 @@ use bevy::{
     prelude::*,
 };
 
-use super::{components::CollisionLayers, material::Material, shapes::geometry::Geometry};
+use super::{
+    components::CollisionLayers,
+    material::{Material, SurfaceRules},
+    shapes::geometry::Geometry,
+};
 use crate::math::{fingerprint::fingerprint, geometry::bounds::Bounds};
+
+/// A one-way surface holds only along normals that have this cosine with its direction, or more.
+const ONE_WAY_COSINE: f64 = 0.25;
 
 /// On a body that collides, or on a `Collider` that has no body. The collision world shares the set.
 #[derive(Component)]
@@ -61,24 +68,52 @@ pub(crate) struct Piece {
     /// Whether it is flat and on a planar body, and so collides at any z.
     pub is_planar: bool,
     pub material: Material,
+    pub rules: Option<Arc<SurfaceRules>>,
     pub layers: CollisionLayers,
     pub is_sensor: bool,
 }
 
 impl Piece {
+    /// The coefficients of a contact between the two.
+    #[inline]
+    pub fn material_with(&self, other: &Self) -> Material {
+        match [self, other].map(|piece| piece.rules.as_deref()) {
+            [None, None] => self.material.combine(other.material),
+            rules => SurfaceRules::combine(rules, [self.material, other.material]),
+        }
+    }
+
+    /// That of its surface over it, in the world, on a body with this `rotation`.
+    #[inline]
+    pub fn belt_velocity(&self, rotation: DQuat) -> DVec3 {
+        self.rules.as_ref().map_or(DVec3::ZERO, |rules| rotation * rules.belt_velocity)
+    }
+
+    pub fn is_one_way(&self) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.one_way.is_some())
+    }
+
+    /// Whether it is solid to what it would push along `outward`, on a body with this `rotation`.
+    pub fn faces(&self, outward: DVec3, rotation: DQuat) -> bool {
+        let side = self.rules.as_ref().and_then(|rules| rules.one_way);
+        side.is_none_or(|side| outward.dot(rotation * side) >= ONE_WAY_COSINE)
+    }
+
     /// A primitive is known by its bounds along two sets of axes, and anything else by its vertices too.
     fn fingerprint(&self) -> u64 {
         const SLANTED: DQuat = DQuat::from_xyzw(0.1, 0.3, 0.3, 0.9);
         let slanted = self.geometry.bounds(SLANTED);
         let corners = [self.bounds.min, self.bounds.max, slanted.min, slanted.max];
         let filters = [self.layers.memberships, self.layers.filters, self.is_sensor.into()];
-        let Material { friction, restitution, rolling_resistance, spinning_resistance } =
+        let Material { friction, restitution, rolling_resistance, spinning_resistance, kick } =
             self.material;
         let values = corners
             .into_iter()
             .flat_map(|corner| corner.to_array())
             .chain(filters.map(f64::from))
-            .chain([friction, restitution, rolling_resistance, spinning_resistance]);
-        fingerprint(values) ^ self.geometry.detail_fingerprint()
+            .chain([friction, restitution, rolling_resistance, spinning_resistance])
+            .chain((kick > 0.0).then_some(kick));
+        let rules = self.rules.as_ref().map_or(0, |rules| rules.fingerprint());
+        fingerprint(values) ^ self.geometry.detail_fingerprint() ^ rules
     }
 }

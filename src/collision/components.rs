@@ -43,6 +43,7 @@ pub struct Collider;
 /// The Coulomb coefficient of friction, for sticking and sliding alike. 0.5 by default.
 ///
 /// A contact uses the geometric mean of the two, so anything slides on a surface with none.
+/// [`FrictionCombine`](crate::FrictionCombine) and [`MaterialPairs`](crate::MaterialPairs) change that.
 #[derive(Component, Clone, Copy, Debug, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
@@ -58,6 +59,7 @@ impl Default for Friction {
 /// The share of its closing speed that a hit gives back, from 0 (the default) to 1.
 ///
 /// A contact uses the larger of the two, so a ball bounces on any floor.
+/// [`RestitutionCombine`](crate::RestitutionCombine) and [`MaterialPairs`](crate::MaterialPairs) change that.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]

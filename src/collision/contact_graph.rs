@@ -25,9 +25,12 @@ pub(crate) struct ContactPair {
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
-
-    /// Whether they have restitution.
+    /// Whether they have restitution or a kick.
     pub is_bouncy: bool,
+    /// The least speed at which a hit of theirs parts.
+    pub kick: f64,
+    /// Whether a belt makes one surface run over the other.
+    pub has_belt: bool,
     /// Whether either is a sensor.
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
@@ -45,10 +48,10 @@ impl ContactPair {
             key,
             proxies,
             bodies,
-
             is_fast: false,
-
             is_bouncy: false,
+            kick: 0.0,
+            has_belt: false,
             is_sensor: false,
             has_ground: false,
             manifolds: Manifolds::new(),

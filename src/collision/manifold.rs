@@ -32,6 +32,8 @@ pub(crate) struct Manifold {
     /// `None` if neither shape is round.
     pub curvature: Option<Box<Curvature>>,
     pub material: Material,
+    /// What belts add to the velocity of the second surface over the first.
+    pub surface_velocity: DVec3,
     /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
     /// shape, so that its anchor stays on the normal and never gives it a spin.
     pub squared_radii: [f64; 2],
@@ -74,7 +76,8 @@ impl Manifold {
             geometry: contact,
             sweep_offset,
             curvature: None,
-            material: a.piece.material.combine(b.piece.material),
+            material: a.piece.material_with(b.piece),
+            surface_velocity: b.belt_velocity() - a.belt_velocity(),
             squared_radii: [squared_radius(0), squared_radius(1)],
             is_ball,
             is_oval: shapes.map(|shape| shape.convex.is_oval()),

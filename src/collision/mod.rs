@@ -30,6 +30,7 @@ pub(crate) mod mesh_colliders;
 pub(crate) mod mesh_planes;
 pub(crate) mod narrow_phase;
 pub(crate) mod neighbours;
+pub(crate) mod one_way;
 pub(crate) mod oriented_bounds;
 pub(crate) mod pair_list;
 pub(crate) mod plugin;
@@ -40,6 +41,7 @@ pub(crate) mod settings;
 pub(crate) mod shape_pair;
 pub(crate) mod shapes;
 pub(crate) mod sleeping_contacts;
+pub(crate) mod surfaces;
 pub(crate) mod time_of_impact;
 pub(crate) mod tolerances;
 pub(crate) mod trajectory;
@@ -57,3 +59,7 @@ pub use contacts::Contacts;
 #[cfg(feature = "mesh")]
 pub use decomposition::{ConvexDecomposition, ConvexHulls};
 pub use events::{CollisionEnd, CollisionStart, ContactEnded, ContactStarted};
+pub use surfaces::{
+    Bumper, CoefficientCombine, Conveyor, FrictionCombine, MaterialPairs, OneWay,
+    RestitutionCombine, SurfaceMaterial,
+};

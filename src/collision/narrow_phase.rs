@@ -15,6 +15,7 @@ use super::{
     manifold::Manifold,
     manifold_reduction::merge_coplanar,
     neighbours::is_lone_ground,
+    one_way,
     record::{ManifoldRecord, find_record, records_of_pair},
     recycling::Recyclable,
     shape_pair::ShapePair,
@@ -84,7 +85,9 @@ pub(crate) fn update_manifolds(
                         && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
                 };
                 pair.has_ground = could_trip(a, b) || could_trip(b, a);
-                pair.is_bouncy = a.piece.material.restitution + b.piece.material.restitution > 0.0;
+                let material = a.piece.material_with(b.piece);
+                (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
+                pair.has_belt = a.belt_velocity() != b.belt_velocity();
             }
         });
 }
@@ -160,6 +163,13 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[Manifold
     }
     if !(pair.manifolds.is_empty() || records.is_empty()) {
         inherit_records(&mut pair.manifolds, records);
+    }
+    if !pair.manifolds.is_empty()
+        && !pair.is_sensor
+        && pair.proxies.iter().any(|&id| view.world.collider(id).piece.is_one_way())
+    {
+        let colliders = view.colliders(pair.proxies);
+        pair.manifolds.retain(|manifold| one_way::holds(colliders, manifold));
     }
 }
 

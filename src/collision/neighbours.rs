@@ -52,6 +52,7 @@ pub(crate) fn is_buried(
         if is_buried
             || surface_of(other) != surface_of(own)
             || other.piece.is_sensor
+            || other.piece.is_one_way() && !own.piece.is_one_way()
             || !other.interacts_with(visitor)
         {
             return;

@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    build::{build_colliders, clear_former_owners, retry_arcs},
+    build::{build_colliders, clear_former_owners, notice_material_pairs, retry_arcs},
     colliders::Colliders,
     components::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
@@ -13,6 +13,10 @@ use super::{
     contacts::Contacts,
     events::{ContactChanges, ContactEnded, ContactStarted},
     pair_list::PairList,
+    surfaces::{
+        Bumper, Conveyor, FrictionCombine, MaterialPairs, OneWay, RestitutionCombine,
+        SurfaceMaterial,
+    },
     world::CollisionWorld,
 };
 use crate::{
@@ -27,7 +31,8 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<Contacts>()
+    app.register_type::<(Contacts, MaterialPairs)>()
+        .init_resource::<MaterialPairs>()
         .init_resource::<Contacts>()
         .init_resource::<ContactChanges>()
         .init_resource::<CollisionWorld>()
@@ -40,7 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
         .add_systems(MassSchedule, clear_former_owners.before(NoticeEdits))
-        .add_systems(MassSchedule, retry_arcs.in_set(NoticeEdits))
+        .add_systems(MassSchedule, (notice_material_pairs, retry_arcs).in_set(NoticeEdits))
         .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,
@@ -50,6 +55,12 @@ pub(crate) fn plugin(app: &mut App) {
             inherited::<SpinningResistance>,
             inherited::<CollisionLayers>,
             inherited::<Sensor>,
+            inherited::<FrictionCombine>,
+            inherited::<RestitutionCombine>,
+            inherited::<SurfaceMaterial>,
+            inherited::<Conveyor>,
+            inherited::<OneWay>,
+            inherited::<Bumper>,
         ));
     #[cfg(feature = "mesh")]
     {

@@ -1,7 +1,10 @@
 //! The settings that a shape inherits from the entities at and above it.
 
+use std::sync::Arc;
+
 use bevy::{
     ecs::{query::QueryData, system::SystemParam},
+    math::{DMat3, DVec3},
     prelude::*,
 };
 
@@ -10,7 +13,11 @@ use super::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
         SpinningResistance,
     },
-    material::Material,
+    material::{CoefficientRule, Material, SurfaceRules},
+    surfaces::{
+        Bumper, Conveyor, FrictionCombine, MaterialPair, MaterialPairs, OneWay, RestitutionCombine,
+        SurfaceMaterial,
+    },
 };
 use crate::{
     body::{Flaw, Input, inherited::Inherited},
@@ -25,6 +32,12 @@ pub(crate) struct ColliderSettings {
     restitution: Restitution,
     rolling: RollingResistance,
     spinning: SpinningResistance,
+    bumper: Bumper,
+    conveyor: Conveyor,
+    one_way: Option<OneWay>,
+    friction_combine: Option<FrictionCombine>,
+    restitution_combine: Option<RestitutionCombine>,
+    surface_material: Option<SurfaceMaterial>,
     pub layers: CollisionLayers,
     pub is_sensor: bool,
     /// The nearest body.
@@ -38,7 +51,52 @@ impl ColliderSettings {
             restitution: Flaw::check(self.restitution.0, Input::Restitution)?,
             rolling_resistance: Flaw::check(self.rolling.0, Input::RollingResistance)?,
             spinning_resistance: Flaw::check(self.spinning.0, Input::SpinningResistance)?,
+            kick: Flaw::check(self.bumper.0, Input::Bumper)?,
         })
+    }
+
+    /// For a part whose own `axes` are these in its body's frame. `None` if it has no rule of its own.
+    pub fn rules(
+        &self,
+        axes: DMat3,
+        pairs: &MaterialPairs,
+    ) -> Result<Option<Arc<SurfaceRules>>, Flaw> {
+        let in_body = |local: Vec3, input| match local {
+            Vec3::ZERO => Ok(DVec3::ZERO),
+            _ if local.is_finite() => {
+                let [x, y, z] =
+                    [axes.x_axis, axes.y_axis, axes.z_axis].map(DVec3::normalize_or_zero);
+                Ok(DMat3::from_cols(x, y, z) * local.as_dvec3())
+            }
+            _ => Err(Flaw::NotFinite(input)),
+        };
+        let material = self.surface_material.map(|material| material.0);
+        let against = |value_of: fn(&MaterialPair) -> Option<f32>| {
+            let listed = pairs
+                .pairs
+                .iter()
+                .filter_map(|pair| pair.other_than(material?).zip(value_of(pair)));
+            listed
+                .map(|(other, value)| Ok((other, Flaw::check(value, Input::MaterialPairs)?)))
+                .collect::<Result<_, Flaw>>()
+        };
+        let one_way = self.one_way.map(|side| {
+            in_body(*side.0, Input::OneWay)?.try_normalize().ok_or(Flaw::NotFinite(Input::OneWay))
+        });
+        let rules = SurfaceRules {
+            material,
+            friction: CoefficientRule {
+                combine: self.friction_combine.map(|it| it.0),
+                against: against(|pair| pair.friction)?,
+            },
+            restitution: CoefficientRule {
+                combine: self.restitution_combine.map(|it| it.0),
+                against: against(|pair| pair.restitution)?,
+            },
+            belt_velocity: in_body(self.conveyor.0, Input::Conveyor)?,
+            one_way: one_way.transpose()?,
+        };
+        Ok((rules != default()).then(|| Arc::new(rules)))
     }
 }
 
@@ -49,6 +107,12 @@ struct OwnSettings {
     restitution: Option<&'static Restitution>,
     rolling: Option<&'static RollingResistance>,
     spinning: Option<&'static SpinningResistance>,
+    bumper: Option<&'static Bumper>,
+    conveyor: Option<&'static Conveyor>,
+    one_way: Option<&'static OneWay>,
+    friction_combine: Option<&'static FrictionCombine>,
+    restitution_combine: Option<&'static RestitutionCombine>,
+    surface_material: Option<&'static SurfaceMaterial>,
     layers: Option<&'static CollisionLayers>,
     is_sensor: Has<Sensor>,
 }
@@ -75,6 +139,12 @@ impl InheritedSettings<'_, '_> {
                 restitution: own.restitution.copied().unwrap_or(above.restitution),
                 rolling: own.rolling.copied().unwrap_or(above.rolling),
                 spinning: own.spinning.copied().unwrap_or(above.spinning),
+                bumper: own.bumper.copied().unwrap_or(above.bumper),
+                conveyor: own.conveyor.copied().unwrap_or(above.conveyor),
+                one_way: own.one_way.copied().or(above.one_way),
+                friction_combine: own.friction_combine.copied().or(above.friction_combine),
+                restitution_combine: own.restitution_combine.copied().or(above.restitution_combine),
+                surface_material: own.surface_material.copied().or(above.surface_material),
                 layers: own.layers.copied().unwrap_or(above.layers),
                 is_sensor: above.is_sensor || own.is_sensor,
                 body: self.bodies.contains(entity).then_some(entity).or(above.body),

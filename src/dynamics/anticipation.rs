@@ -53,10 +53,10 @@ pub(crate) struct Anticipation {
 
 impl Anticipation {
     /// Takes note of a pair that is near, solid and awake.
-    pub fn add(&mut self, proxies: [ProxyId; 2], shapes: &ShapePair) {
+    pub fn add(&mut self, proxies: [ProxyId; 2], shapes: &ShapePair, dt: f64) {
         let colliders @ [a, b] = shapes.colliders;
-        let max_deflection =
-            (1.0 + a.piece.material.restitution_with(b.piece.material)) * shapes.motion();
+        let material = a.piece.material_with(b.piece);
+        let max_deflection = (1.0 + material.restitution) * shapes.motion() + material.kick * dt;
         if max_deflection > SPECULATIVE_MARGIN * shapes.size {
             self.pairs.push(MovingPair {
                 proxies,
@@ -128,8 +128,13 @@ impl Anticipation {
         }
         let shapes = ShapePair::new(world.near_colliders(pair.proxies)?, dt);
         let grown = [0, 1].map(|side| {
-            let distance =
-                deflection(&shapes, shapes.colliders[side], shapes.colliders[1 - side], masses)?;
+            let distance = deflection(
+                &shapes,
+                shapes.colliders[side],
+                shapes.colliders[1 - side],
+                masses,
+                dt,
+            )?;
             (distance > worth[side]).then_some((pair.bodies[side], distance))
         });
         (grown != [None; 2] && shapes.may_meet(scratch)).then_some(grown)
@@ -160,13 +165,15 @@ fn deflection(
     own: ColliderRef,
     other: ColliderRef,
     masses: Masses,
+    dt: f64,
 ) -> Option<f64> {
     let own_mass = masses.of(own)?;
     // A mount or a joint may take up the whole hit, whatever the mass.
     let other_mass = masses.of(other).filter(|_| !masses.is_held(other) && !masses.is_held(own));
-    let restitution = own.piece.material.restitution_with(other.piece.material);
-    let share = (1.0 + restitution) * other_mass.map_or(1.0, |it| it / (own_mass + it));
-    let direct = share * shapes.own_motion();
+    let (material, mass_share) =
+        (own.piece.material_with(other.piece), other_mass.map_or(1.0, |it| it / (own_mass + it)));
+    let share = (1.0 + material.restitution) * mass_share;
+    let direct = share * shapes.own_motion() + mass_share * material.kick * dt;
     let passed_on = share.min(1.0) * other.trajectory.uncertainty;
     let radius = own.body.colliders.bounding_radius(own.trajectory.local_pivot);
     Some(direct.max(passed_on).min(MAX_WIDENING * radius))

@@ -13,6 +13,7 @@ use crate::{
         contact_graph::ContactGraph,
         convex_pair::scratch::NarrowPhaseScratch,
         facet_pair::FacetPair,
+        one_way::face_each_other,
         record::PairKey,
         shape_pair::ShapePair,
         time_of_impact::sweep,
@@ -177,6 +178,9 @@ fn time_of_hit(
     let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);
     let slop = LINEAR_SLOP * pair.size;
     pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact, .. }| {
+        if !face_each_other(colliders, contact.normal) {
+            return;
+        }
         let key = key.with_facets(facets).ordered();
         if known.is_some_and(|pair| pair.manifolds.iter().any(|it| it.record.key == key)) {
             // The solver has seen to this one, unless it ran out of iterations and let the centre slip by.

@@ -44,7 +44,7 @@ impl NearPairs {
         if colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
             self.with_sleeper.push(pair.proxies);
         } else {
-            self.anticipation.add(pair.proxies, &ShapePair::new(colliders, dt));
+            self.anticipation.add(pair.proxies, &ShapePair::new(colliders, dt), dt);
         }
     }
 

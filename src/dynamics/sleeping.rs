@@ -5,7 +5,7 @@ use bevy::{math::DVec3, platform::collections::HashMap, prelude::*};
 use super::{
     bodies::{Bodies, SleepingIslandId},
     context::{Disturbances, DynamicsContext},
-    islands::Islands,
+    islands::{Edge, Islands},
 };
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
@@ -14,6 +14,7 @@ use crate::{
     collision::{
         Contacts, SleepingDisabled,
         body_proxy::{Activity, BodyProxy},
+        contact_graph::{ContactGraph, PairId},
         record::ManifoldRecord,
         world::CollisionWorld,
     },
@@ -67,6 +68,7 @@ pub(crate) fn resume_sleep_timers(
 pub(crate) fn update_sleep_timers(
     islands: Res<Islands>,
     world: Res<CollisionWorld>,
+    graph: Res<ContactGraph>,
     queue: Res<QueuedPushes>,
     #[cfg(feature = "joints")] joints: Res<JointGraph>,
     sleeping_disabled: Query<(), With<SleepingDisabled>>,
@@ -98,6 +100,12 @@ pub(crate) fn update_sleep_timers(
             if motion == Motion::Moving {
                 break;
             }
+        }
+        // A belt keeps awake what it touches, however slowly it runs.
+        let is_on_belt =
+            |id: PairId| graph[id].has_belt && graph[id].records().any(|record| record.is_touching);
+        if motion != Motion::Moving && island.edges.iter().filter_map(Edge::pair).any(is_on_belt) {
+            motion = Motion::Moving;
         }
         #[cfg(feature = "joints")]
         for (group, _) in island.joint_groups() {

@@ -2,7 +2,7 @@
 //!
 //! | The pair | Is solved by |
 //! |---|---|
-//! | Moves too far for one manifold to last the tick, or holds an overloaded body | [`TrackedContacts`], in `f64` |
+//! | Moves too far for one manifold to last the tick, holds an overloaded body, has a kick, or is a belt in a crowd | [`TrackedContacts`], in `f64` |
 //! | Is any other of a crowd | [`Crowd`], in `f32` lanes and over the compute pool |
 //! | Is any other | [`ContactConstraints`], in `f64` |
 
@@ -38,7 +38,7 @@ pub(crate) fn solve_island(
     let is_crowd = params.max_iterations == 1
         && (params.impacts == Impacts::Off || !params.can_split)
         && bodies.iter().all(fits_in_f32);
-    let mut tracked = take_tracked(&mut pairs, &motion, &loads, inputs);
+    let mut tracked = take_tracked(&mut pairs, &motion, &loads, is_crowd, inputs);
     let precise = PreciseBodies::new(&bodies, &tracked, &mechanisms, &loads, is_crowd);
     #[cfg(feature = "joints")]
     let mut joints = (!mechanisms.is_empty()).then(|| {

@@ -72,6 +72,7 @@ impl PairMotion {
     pub fn new(layout: &IslandLayout, inputs: &SolverInputs) -> Self {
         let (size, dt) = (IslandSize::new(layout.dynamic_count), inputs.dt);
         let is_bouncy = layout.pairs.iter().any(|it| it.pair.is_bouncy);
+        let kick = layout.pairs.iter().map(|it| it.pair.kick).fold(0.0, f64::max);
         let mut motion = Self {
             size,
             has_hard_hit: false,
@@ -80,7 +81,7 @@ impl PairMotion {
             sizes_per_tick: 0.0,
             may_hit: is_bouncy,
             may_bounce: is_bouncy,
-            needs_tracking: layout.pairs.iter().any(|it| it.pair.is_fast),
+            needs_tracking: kick > 0.0 || layout.pairs.iter().any(|it| it.pair.is_fast),
         };
         if size == IslandSize::Huge {
             return motion;

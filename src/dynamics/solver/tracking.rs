@@ -14,17 +14,23 @@ pub(crate) fn take_tracked<'a>(
     pairs: &mut Vec<IslandPair<'a>>,
     motion: &PairMotion,
     loads: &Loads,
-
+    is_crowd: bool,
     inputs: &SolverInputs,
 ) -> Vec<IslandPair<'a>> {
-    if !motion.needs_tracking && loads.overloaded.is_empty() {
+    // A crowd's lanes know nothing of belts.
+    let is_belt_in_crowd = |it: &IslandPair| is_crowd && it.pair.has_belt;
+    if !motion.needs_tracking && loads.overloaded.is_empty() && !pairs.iter().any(is_belt_in_crowd)
+    {
         return Vec::new();
     }
     if motion.size <= IslandSize::Small && motion.may_hit {
         return core::mem::take(pairs);
     }
     let needs_tracking = |it: &IslandPair| {
-        it.pair.is_fast || it.bodies.iter().any(|body| loads.overloaded.contains(body))
+        it.pair.is_fast
+            || it.pair.kick > 0.0
+            || is_belt_in_crowd(it)
+            || it.bodies.iter().any(|body| loads.overloaded.contains(body))
     };
     // Internal edges are corrected among all the pairs of two surfaces, so those stay together.
     let surfaces = |it: &IslandPair| {

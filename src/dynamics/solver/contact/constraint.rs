@@ -67,6 +67,8 @@ pub(crate) struct ContactConstraint {
     pub normal: DVec3,
     pub size: f64,
     pub material: Material,
+    /// As the manifold's.
+    pub surface_velocity: DVec3,
     /// A point that closes faster than this is an impact. It is infinite where there are none.
     pub hit_speed: f64,
     /// Whether it has impacts, and [rocks](Manifold::is_rocking).
@@ -96,13 +98,14 @@ impl ContactConstraint {
         let (material, torque) =
             (manifold.material, finite_or_zero(manifold.record.torque).as_dvec3());
         let has_impacts = params.impacts == Impacts::All
-            || params.impacts == Impacts::Bouncy && material.restitution > 0.0;
+            || params.impacts == Impacts::Bouncy && material.is_bouncy();
         let points = constraint_points(contact, params.substep);
         Self {
             bodies,
             normal: manifold.geometry.normal,
             size: manifold.size,
             material,
+            surface_velocity: manifold.surface_velocity,
             hit_speed: match has_impacts {
                 true => hit_speed(manifold, colliders.map(|it| it.trajectory.acceleration), params),
                 false => f64::INFINITY,
@@ -128,7 +131,7 @@ impl ContactConstraint {
 
     /// The points that can give way, for impacts within substeps of `h`.
     pub fn impact_points(&self, h: f64) -> impl Iterator<Item = ImpactPoint> {
-        let &Self { bodies, normal, size, hit_speed, material, .. } = self;
+        let &Self { bodies, normal, size, hit_speed, material, surface_velocity, .. } = self;
         self.points.iter().filter(|point| point.normal_mass > 0.0).map(move |point| {
             // A pressed point always closes a little, as on a curve. That is no hit unless it would sink in.
             let sunk = if self.is_rocking {
@@ -147,6 +150,8 @@ impl ContactConstraint {
                 size,
                 friction: material.friction,
                 restitution: material.restitution,
+                kick: material.kick,
+                surface_velocity,
                 hit_speed,
                 first_hit_speed: hit_speed.max(sinking),
                 recovery_speed: RECOVERIES_PER_SUBSTEP * sunk / h,

@@ -113,7 +113,7 @@ pub(crate) fn solve_block(
                         false,
                         point.tangent_impulse.dot(direction),
                         [-limit, limit],
-                        0.0,
+                        -constraint.surface_velocity.dot(direction),
                     );
                 }
             }

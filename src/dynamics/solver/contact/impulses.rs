@@ -90,8 +90,8 @@ impl ContactConstraint {
             let normal_impulse = if rigid_impulse > 0.0 { rigid_impulse * mass_scale } else { 0.0 };
             let normal_change = normal_impulse - point.normal_impulse;
 
-            let slip =
-                (velocity + point.normal_response * normal_change).reject_from_normalized(normal);
+            let slip = (velocity + self.surface_velocity + point.normal_response * normal_change)
+                .reject_from_normalized(normal);
             let sticking = point.tangent_impulse - slip * point.tangent_mass;
             let tangent_impulse = clamp_length(sticking, self.material.friction * normal_impulse);
 

@@ -5,7 +5,7 @@
 //!
 //! Impulses P that change the relative velocities at their points from v to v′ add an energy of ½·Σ P·(v + v′),
 //! apart from the work of whatever drives a kinematic body. With friction, Newton's rule can make that positive. The
-//! impulses are then blended toward those of a dead hit, until it is zero.
+//! impulses are then blended toward those of a dead hit, until it is zero. Only a kick may add energy.
 
 use bevy::math::DVec3;
 
@@ -98,7 +98,9 @@ pub(crate) fn solve_group(
     let fastest = start.velocities.iter().map(|velocity| -velocity.along).fold(0.0, f64::max);
     group.solve(TOLERANCE * fastest);
     let bounce = group.outcome();
-    if bounce.twice_energy_gain(&start) <= TOLERANCE * fastest * bounce.total_impulse() {
+    let has_kick = group.rows.iter().any(|row| row.is_hit && points[row.point].kick > 0.0);
+    if has_kick || bounce.twice_energy_gain(&start) <= TOLERANCE * fastest * bounce.total_impulse()
+    {
         return;
     }
     group.rows.iter_mut().for_each(|row| row.target_speed = row.dead_speed);

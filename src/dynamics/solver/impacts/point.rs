@@ -26,6 +26,10 @@ pub(crate) struct ImpactPoint {
     pub size: f64,
     pub friction: f64,
     pub restitution: f64,
+    /// The least speed at which it is to leave. It is spent on its first hit.
+    pub kick: f64,
+    /// What belts add to its slip.
+    pub surface_velocity: DVec3,
     /// An approach that is no faster than this is left to the soft contact.
     pub hit_speed: f64,
     /// The same, but for starting an impact. It is higher where the soft contact is already pressed.
@@ -60,6 +64,8 @@ impl ImpactPoint {
             size: 0.0,
             friction: 0.0,
             restitution: 0.0,
+            kick: 0.0,
+            surface_velocity: DVec3::ZERO,
             hit_speed: f64::INFINITY,
             first_hit_speed: f64::INFINITY,
             recovery_speed: 0.0,
@@ -77,6 +83,11 @@ impl ImpactPoint {
     /// together, though the body is not quite level.
     pub fn is_touching(&self) -> bool {
         self.separation <= LINEAR_SLOP * self.size
+    }
+
+    /// Whether closing at `speed` is a hit, where it usually takes more than `least`. A kick comes unless it is leaving already.
+    pub fn hits_at(&self, speed: f64, least: f64) -> bool {
+        speed > if self.kick > 0.0 { -self.kick / 2.0 } else { least }
     }
 
     /// That of the second body less that of the first, while they drift.
@@ -98,7 +109,7 @@ impl ImpactPoint {
             let velocity = &bodies.velocities[self.bodies[side]];
             velocity.linear + velocity.angular.cross(self.anchors[side])
         });
-        let relative = b - a - self.acceleration(bodies) * time_left;
+        let relative = b - a + self.surface_velocity - self.acceleration(bodies) * time_left;
         relative - self.normal * relative.dot(self.normal)
     }
 
@@ -110,7 +121,7 @@ impl ImpactPoint {
         let speed = self.approach_speed(bodies, time_left);
         let pull = -self.acceleration(bodies).dot(self.normal);
         let at_hit = (speed * speed + 2.0 * pull * self.separation).sqrt();
-        (at_hit > self.hit_speed && speed + at_hit > 0.0)
+        (self.hits_at(at_hit, self.hit_speed) && speed + at_hit > 0.0)
             .then(|| 2.0 * self.separation / (speed + at_hit))
     }
 

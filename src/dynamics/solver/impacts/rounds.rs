@@ -36,11 +36,11 @@ pub(crate) fn resolve_impacts(
             // One that has been slowed to arrive just in time is no longer a hit.
             let is_due =
                 point.is_touching() || point.separation < speed * early_by * (1.0 - ROUNDING);
-            is_due && speed > point.hit_speed
+            is_due && point.hits_at(speed, point.hit_speed)
         };
         let starts_impact = |point: &ImpactPoint| {
             (point.has_arrived() || early_by > 0.0)
-                && point.approach_speed(bodies, time_left) > point.first_hit_speed
+                && point.hits_at(point.approach_speed(bodies, time_left), point.first_hit_speed)
         };
         if !points.iter().any(|point| is_hit(point) && (round > 0 || starts_impact(point))) {
             return round > 0;
@@ -75,7 +75,7 @@ fn rebound_speed(point: &ImpactPoint, bodies: &SolverBodies, time_left: f64) -> 
         (-2.0 * point.acceleration(bodies).dot(point.normal) * point.separation.max(0.0)).max(0.0);
     let square = point.restitution * point.restitution * (speed * speed + fall) - fall;
     // Rocking on a curve is a row of tiny hits that lose nothing. Dead ones would each leave it a little deeper.
-    let rebound = square.max(0.0).sqrt().max(point.recovery_speed.min(speed));
+    let rebound = square.max(0.0).sqrt().max(point.recovery_speed.min(speed)).max(point.kick);
     (rebound > 0.0).then_some(rebound)
 }
 
@@ -101,6 +101,9 @@ fn sort_into_groups(rows: &mut [Row], points: &[ImpactPoint], bodies: &SolverBod
 }
 
 fn keep_impulse(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
+    if row.is_hit {
+        point.kick = 0.0;
+    }
     if row.impulse.along != 0.0 {
         point.normal_impulse += row.impulse.along;
         point.impulse += point.normal * row.impulse.along + row.impulse.across;

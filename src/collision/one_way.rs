@@ -1,0 +1,19 @@
+//! Which contacts a one-way surface lets go.
+
+use bevy::math::DVec3;
+
+use super::{body_proxy::ColliderRef, manifold::Manifold};
+
+/// A shape that is in deeper than this share of the size is on its way through, unless it was being held.
+const MAX_DEPTH: f64 = 0.02;
+
+/// Whether two `colliders` are solid to each other along a `normal` from the first to the second.
+pub(crate) fn face_each_other([a, b]: [ColliderRef; 2], normal: DVec3) -> bool {
+    a.piece.faces(normal, a.trajectory.rotation) && b.piece.faces(-normal, b.trajectory.rotation)
+}
+
+/// Whether a `manifold` of two `colliders`, either of which is one-way, holds. It must have inherited its forces.
+pub(crate) fn holds(colliders: [ColliderRef; 2], manifold: &Manifold) -> bool {
+    face_each_other(colliders, manifold.geometry.normal)
+        && (manifold.separation() >= -MAX_DEPTH * manifold.size || manifold.record.is_pressed())
+}

@@ -1,0 +1,187 @@
+//! The components that give a surface rules of its own. Like `Friction`, the nearest at or above a shape applies to it.
+
+use bevy::prelude::*;
+
+#[cfg(doc)]
+use super::components::{Friction, Restitution};
+
+/// How the coefficients of two surfaces make that of their contact.
+///
+/// A surface that has a rule wins over one that has none. Of two rules, the later in this list wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum CoefficientCombine {
+    /// (a + b) / 2. The default.
+    #[default]
+    Average,
+    /// √(a·b), as for friction with no rule.
+    GeometricMean,
+    /// The smaller.
+    Min,
+    /// a·b.
+    Multiply,
+    /// The larger, as for restitution with no rule.
+    Max,
+}
+
+impl CoefficientCombine {
+    pub(crate) fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Average => (a + b) / 2.0,
+            Self::GeometricMean => (a * b).sqrt(),
+            Self::Min => a.min(b),
+            Self::Multiply => a * b,
+            Self::Max => a.max(b),
+        }
+    }
+}
+
+/// The rule for the [`Friction`] of the contacts of the shapes at and below this entity.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct FrictionCombine(pub CoefficientCombine);
+
+/// The rule for the [`Restitution`] of the contacts of the shapes at and below this entity.
+///
+/// ```
+/// # use bevy_tumble::prelude::*;
+/// let nothing_bounces_on_sand = (Restitution(0.0), RestitutionCombine(CoefficientCombine::Min));
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct RestitutionCombine(pub CoefficientCombine);
+
+/// A game's own number for what the shapes at and below this entity are made of, for [`MaterialPairs`].
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct SurfaceMaterial(pub u32);
+
+/// Coefficients for the contacts of two [`SurfaceMaterial`]s, in either order. They win over any rule.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// const BALL: SurfaceMaterial = SurfaceMaterial(0);
+/// const CUSHION: SurfaceMaterial = SurfaceMaterial(1);
+/// let pairs = MaterialPairs::default().with_restitution(BALL, BALL, 0.95).with_restitution(BALL, CUSHION, 0.7);
+/// App::new().insert_resource(pairs);
+/// ```
+#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Resource, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+pub struct MaterialPairs {
+    pub(super) pairs: Vec<MaterialPair>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Default)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+pub(super) struct MaterialPair {
+    pub materials: [u32; 2],
+    pub friction: Option<f32>,
+    pub restitution: Option<f32>,
+}
+
+impl MaterialPair {
+    /// The one that it pairs `material` with, if it has that.
+    pub fn other_than(&self, material: u32) -> Option<u32> {
+        let side = self.materials.iter().position(|&it| it == material)?;
+        Some(self.materials[1 - side])
+    }
+}
+
+impl MaterialPairs {
+    /// With the friction between `a` and `b`.
+    #[must_use]
+    pub fn with_friction(mut self, a: SurfaceMaterial, b: SurfaceMaterial, friction: f32) -> Self {
+        self.set_friction(a, b, Some(friction));
+        self
+    }
+
+    /// With the restitution between `a` and `b`.
+    #[must_use]
+    pub fn with_restitution(
+        mut self,
+        a: SurfaceMaterial,
+        b: SurfaceMaterial,
+        restitution: f32,
+    ) -> Self {
+        self.set_restitution(a, b, Some(restitution));
+        self
+    }
+
+    /// `None` leaves it to the two surfaces.
+    pub fn set_friction(&mut self, a: SurfaceMaterial, b: SurfaceMaterial, friction: Option<f32>) {
+        self.entry(a, b).friction = friction;
+    }
+
+    /// `None` leaves it to the two surfaces.
+    pub fn set_restitution(
+        &mut self,
+        a: SurfaceMaterial,
+        b: SurfaceMaterial,
+        restitution: Option<f32>,
+    ) {
+        self.entry(a, b).restitution = restitution;
+    }
+
+    fn entry(&mut self, a: SurfaceMaterial, b: SurfaceMaterial) -> &mut MaterialPair {
+        let known = self.pairs.iter().position(|pair| pair.other_than(a.0) == Some(b.0));
+        let index = known.unwrap_or_else(|| {
+            self.pairs.push(MaterialPair { materials: [a.0, b.0], ..default() });
+            self.pairs.len() - 1
+        });
+        &mut self.pairs[index]
+    }
+}
+
+/// Makes the surface of the shapes at and below this entity run at this velocity, in m/s, while they stay where they are.
+///
+/// It is along the axes of each shape's own entity, and scale does not apply. Friction drags along whatever touches it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// let belt = (Static, Collider, Shape::from(Cuboid::new(8.0, 0.2, 1.0)), Conveyor(Vec3::X * 2.0));
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct Conveyor(pub Vec3);
+
+/// Makes the shapes at and below this entity stop only what comes from this side, which is +Y by default.
+///
+/// The direction is along the axes of each shape's own entity. What comes from elsewhere goes through unannounced, and
+/// is held once it is clear. To drop a body through, change its `CollisionLayers` until it has sunk in.
+#[derive(Component, Clone, Copy, Debug, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct OneWay(pub Dir3);
+
+impl Default for OneWay {
+    fn default() -> Self {
+        Self(Dir3::Y)
+    }
+}
+
+/// Makes whatever touches the shapes at and below this entity leave them at no less than this speed, in m/s.
+///
+/// Unlike restitution, it adds energy. The kick is along the normal, and the bumper's own body gets the opposite impulse.
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct Bumper(pub f32);
