@@ -70,7 +70,7 @@ pub mod prelude {
         math::{Impact, MassProperties},
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
-        step::{RotationInputs, RotationState, step_rotation},
+        step::{RotationInputs, RotationState, VelocityFromTransform, step_rotation},
     };
 }
 

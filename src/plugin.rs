@@ -75,6 +75,7 @@ impl Plugin for TumblePlugin {
                 mass::schedule::plugin,
                 forces::plugin::plugin,
                 step::schedule::plugin,
+                step::animated::plugin,
             ))
             .configure_sets(
                 self.schedule,

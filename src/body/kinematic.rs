@@ -15,7 +15,8 @@ use super::{
 ///
 /// Here ω is the state, so it spins without tumbling, and [`AngularMomentum`](crate::AngularMomentum) reads I·ω. It turns about
 /// its mount, or else its centre of mass, or else its origin. Once `Kinematic` is removed the body goes
-/// on from the motion that it has. [`Static`] overrides it.
+/// on from the motion that it has. [`Static`] overrides it. To animate one, see
+/// [`VelocityFromTransform`](crate::VelocityFromTransform).
 ///
 /// ```
 /// # use bevy::prelude::*;

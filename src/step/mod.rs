@@ -1,5 +1,6 @@
 //! The systems that advance bodies.
 
+pub(crate) mod animated;
 pub(crate) mod batch_outputs;
 pub(crate) mod bits;
 pub(crate) mod column;
@@ -19,4 +20,5 @@ pub(crate) mod table;
 pub(crate) mod transpose;
 pub(crate) mod write_back;
 
+pub use animated::VelocityFromTransform;
 pub use rotation::{RotationInputs, RotationState, step_rotation};
