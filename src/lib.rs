@@ -13,6 +13,8 @@ mod mass;
 pub mod math;
 mod mounts;
 mod plugin;
+#[cfg(feature = "contacts")]
+mod query;
 mod step;
 mod view;
 
@@ -33,6 +35,8 @@ pub mod prelude {
     };
     #[cfg(feature = "mesh")]
     pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh};
+    #[cfg(feature = "picking")]
+    pub use crate::query::TumblePickingPlugin;
     #[cfg(feature = "egui")]
     pub use crate::view::inspector::{Inspected, TumbleInspectorPlugin};
     #[cfg(feature = "interpolation")]
@@ -51,6 +55,7 @@ pub mod prelude {
             FrictionCombine, ManifoldPoint, MaterialPairs, OneWay, Restitution, RestitutionCombine,
             RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial,
         },
+        query::{Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
     };
     pub use crate::{
         body::{

@@ -86,13 +86,17 @@ impl Plugin for TumblePlugin {
         #[cfg(feature = "joints")]
         app.add_plugins(crate::joints::plugin::plugin);
         #[cfg(feature = "contacts")]
-        app.add_plugins((crate::collision::plugin::plugin, crate::dynamics::plugin::plugin))
-            .add_systems(
-                self.schedule,
-                crate::collision::events::tell_observers
-                    .after(step::schedule::step_bodies)
-                    .in_set(TumbleStage::Step),
-            );
+        app.add_plugins((
+            crate::collision::plugin::plugin,
+            crate::dynamics::plugin::plugin,
+            crate::query::sync::plugin,
+        ))
+        .add_systems(
+            self.schedule,
+            crate::collision::events::tell_observers
+                .after(step::schedule::step_bodies)
+                .in_set(TumbleStage::Step),
+        );
         #[cfg(feature = "interpolation")]
         crate::view::interpolation::build(app, self.interpolate_all);
     }

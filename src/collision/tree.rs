@@ -14,9 +14,9 @@ const MIN_CHANGES_TO_REBUILD: usize = 16;
 /// Volumes, each under a number of the caller's. What it finds does not depend on its history.
 #[derive(Default)]
 pub(crate) struct VolumeTree {
-    bvh: Bvh,
+    pub bvh: Bvh,
     /// No tree can hold these, so they are tested one by one.
-    half_spaces: Vec<(u32, Volume)>,
+    pub half_spaces: Vec<(u32, Volume)>,
     /// The boxes that have been set since the last [`commit`](Self::commit), or with `None` removed.
     pending: Vec<(u32, Option<Aabb>)>,
     changes_since_build: usize,

@@ -34,6 +34,18 @@ pub struct TumbleGizmos {
     /// Each joint's anchors, axis and limits, with the `joints` feature. Violet by default.
     #[reflect(default = "default_joint")]
     pub joint: Option<Color>,
+    /// The outline of each collider that is awake or static, with the `contacts` feature. Green by default.
+    #[reflect(default = "default_collider")]
+    pub collider: Option<Color>,
+    /// The same for one that is asleep. Slate blue by default.
+    #[reflect(default = "default_sleeping")]
+    pub sleeping: Option<Color>,
+    /// The same for a sensor. Pale yellow by default.
+    #[reflect(default = "default_sensor")]
+    pub sensor: Option<Color>,
+    /// The way and the hits of each recent `SpatialQuery`. Pale pink by default.
+    #[reflect(default = "default_query")]
+    pub query: Option<Color>,
 }
 
 impl TumbleGizmos {
@@ -49,6 +61,10 @@ impl TumbleGizmos {
         mount: None,
         contact: None,
         joint: None,
+        collider: None,
+        sleeping: None,
+        sensor: None,
+        query: None,
     };
 }
 
@@ -69,10 +85,30 @@ impl Default for TumbleGizmos {
             mount: Some(Color::srgb(1.0, 0.55, 0.15)),
             contact: Some(Color::srgb(1.0, 0.25, 0.2)),
             joint: default_joint(),
+            collider: default_collider(),
+            sleeping: default_sleeping(),
+            sensor: default_sensor(),
+            query: default_query(),
         }
     }
 }
 
 fn default_joint() -> Option<Color> {
     Some(Color::srgb(0.75, 0.5, 1.0))
+}
+
+fn default_collider() -> Option<Color> {
+    Some(Color::srgb(0.45, 0.9, 0.5))
+}
+
+fn default_sleeping() -> Option<Color> {
+    Some(Color::srgb(0.4, 0.48, 0.75))
+}
+
+fn default_sensor() -> Option<Color> {
+    Some(Color::srgb(0.95, 0.92, 0.6))
+}
+
+fn default_query() -> Option<Color> {
+    Some(Color::srgb(1.0, 0.7, 0.75))
 }

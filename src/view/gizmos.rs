@@ -9,7 +9,7 @@ use super::gizmo_config::TumbleGizmos;
 use crate::{math::geometry::pose::Pose, mounts::read::BodyReader, prelude::*};
 
 /// Draws each body's angular momentum, angular velocity, torque, principal axes, centre of mass,
-/// inertia box and mount, and every contact and joint.
+/// inertia box and mount, and every collider, contact, query and joint.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -27,7 +27,7 @@ impl Plugin for TumbleGizmosPlugin {
             .add_systems(FixedLast, extend_trails)
             .add_systems(PostUpdate, draw_bodies.after(TransformSystems::Propagate));
         #[cfg(feature = "contacts")]
-        app.add_systems(PostUpdate, draw_contacts.run_if(resource_exists::<Contacts>));
+        app.add_plugins(super::collision_gizmos::plugin);
         #[cfg(feature = "joints")]
         app.add_systems(
             PostUpdate,
@@ -208,24 +208,6 @@ fn draw_mount(
                 * spoke
         };
         gizmos.lineloop([pin].into_iter().chain((0..=24).map(at)), color);
-    }
-}
-
-#[cfg(feature = "contacts")]
-fn draw_contacts(
-    contacts: Res<Contacts>,
-    masses: Query<&ComputedMass>,
-    mut gizmos: Gizmos<TumbleGizmos>,
-) {
-    let Some(color) = gizmos.config_ext.contact.filter(|_| gizmos.config.enabled) else { return };
-    for contact in contacts.iter() {
-        let length = super::marker_size::marker_size(contact.bodies, &masses).unwrap_or(0.5);
-        gizmos.sphere(contact.point, 0.1 * length, color).resolution(8);
-        gizmos.line(
-            contact.point - contact.normal * length,
-            contact.point + contact.normal * length,
-            color,
-        );
     }
 }
 

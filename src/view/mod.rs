@@ -1,5 +1,7 @@
 //! Seeing bodies. Each part is behind a feature.
 
+#[cfg(all(feature = "gizmos", feature = "contacts"))]
+pub(crate) mod collision_gizmos;
 #[cfg(feature = "gizmos")]
 pub(crate) mod gizmo_config;
 #[cfg(feature = "gizmos")]
@@ -12,5 +14,7 @@ pub(crate) mod interpolation;
 pub(crate) mod joint_gizmos;
 #[cfg(all(feature = "gizmos", any(feature = "contacts", feature = "joints")))]
 pub(crate) mod marker_size;
+#[cfg(all(feature = "gizmos", feature = "contacts"))]
+pub(crate) mod outlines;
 #[cfg(feature = "egui")]
 pub mod widgets;

@@ -9,16 +9,10 @@ use parry2d::{
 use parry3d::shape::SupportMap;
 
 use super::{points::ContactPoint, scratch::NarrowPhaseScratch};
-use crate::collision::shapes::{convex::ConvexCore, posed::PosedConvex};
-
-/// An axis within this sine of Z is along it, and two scales within this share are the same.
-const ALIGNED: f32 = 1e-4;
-
-/// The square root of a skew is weighted by this, since the root magnifies its rounding.
-const SKEW_WEIGHT: f32 = 0.01;
-
-/// A half-space has an outline in XY only if its normal lies in that plane, to this cosine.
-const UPRIGHT_PLANE: f32 = 0.999;
+use crate::collision::shapes::{
+    convex::ConvexCore,
+    posed::{ALIGNED, PosedConvex, UPRIGHT_PLANE},
+};
 
 /// The most corners that an outline gets, which bounds the cost of a contact.
 const MAX_CORNERS: usize = 256;
@@ -80,27 +74,18 @@ fn silhouette(piece: PosedConvex, scale: f32) -> Option<(SharedShape, Vec2)> {
     let (convex, axes) = (piece.convex, Mat3::from_quat(piece.rotation.as_quat()));
     let linear = convex.stretch.map_or(axes, |stretch| axes * stretch);
     let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::truncate);
-    // Whether the map takes a ball to a disc, and by what factor.
-    let (row_x, row_y) = (linear.row(0), linear.row(1));
-    let skew = row_x.dot(row_y).abs().sqrt() * SKEW_WEIGHT;
-    let even = (row_x.length() - row_y.length()).abs() + skew <= ALIGNED * row_x.length();
+    if let Some((half, radius)) = piece.rounded_outline() {
+        let (end, radius) = (half * scale, radius * scale);
+        let shape = if end == Vec2::ZERO {
+            SharedShape::ball(radius)
+        } else {
+            SharedShape::capsule(-end, end, radius)
+        };
+        return Some((shape, Vec2::X));
+    }
     let shape = match convex.core {
         ConvexCore::HalfSpace => {
             SharedShape::halfspace(y.try_normalize().filter(|_| y.length() > UPRIGHT_PLANE)?)
-        }
-        ConvexCore::Capsule { radius, half } if even => {
-            let (radius, end) =
-                ((radius * row_x.length() + convex.radius) * scale, y * half * scale);
-            if end == Vec2::ZERO {
-                SharedShape::ball(radius)
-            } else {
-                SharedShape::capsule(-end, end, radius)
-            }
-        }
-        ConvexCore::Frustum { bottom, top, .. }
-            if convex.stretch.is_none() && y.length() < ALIGNED =>
-        {
-            SharedShape::ball((bottom.max(top) + convex.radius) * scale)
         }
         ConvexCore::Cuboid(half) if convex.stretch.is_none() && z.length() < ALIGNED => {
             return Some((SharedShape::cuboid(half.x * scale, half.y * scale), x.normalize()));

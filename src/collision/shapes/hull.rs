@@ -31,18 +31,18 @@ pub(crate) struct Hull {
     pub points: PointSet,
     /// No point is further than this from the centre, along each axis.
     pub half_size: Vec3,
-    faces: Vec<Face>,
+    pub faces: Vec<Face>,
     /// Those of the faces.
     normals: PointSet,
     pub fingerprint: u64,
 }
 
 #[derive(Debug)]
-struct Face {
+pub(crate) struct Face {
     /// Outward.
-    normal: Vec3,
+    pub normal: Vec3,
     /// In order around it.
-    corners: Vec<Vec3>,
+    pub corners: Vec<Vec3>,
 }
 
 impl Hull {

@@ -1,7 +1,7 @@
 //! A convex shape in the world, and how a point of contact moves with it.
 
 use arrayvec::ArrayVec;
-use bevy::math::{DQuat, DVec3, Vec3};
+use bevy::math::{DQuat, DVec3, Mat3, Vec2, Vec3};
 use parry3d::{
     query::{PointQuery, details::local_point_projection_on_support_map, gjk::VoronoiSimplex},
     shape::{SupportMap, Triangle},
@@ -16,6 +16,15 @@ const MIN_WHEEL_SINE: f64 = 0.05;
 
 /// A point is the lowest of a rim if the cosine between its radius and the lowest one is over this.
 const LOWEST_POINT_COSINE: f64 = 0.999;
+
+/// An axis within this sine of Z is along it, and two scales within this share are the same.
+pub(crate) const ALIGNED: f32 = 1e-4;
+
+/// The square root of a skew is weighted by this, since the root magnifies its rounding.
+const SKEW_WEIGHT: f32 = 0.01;
+
+/// A half-space has an outline in XY only if its normal lies in that plane, to this cosine.
+pub(crate) const UPRIGHT_PLANE: f32 = 0.999;
 
 #[derive(Clone, Copy)]
 pub(crate) struct PosedConvex<'a> {
@@ -71,6 +80,27 @@ impl<'a> PosedConvex<'a> {
         let furthest =
             self.center + self.rotation * self.convex.local_support_point(local).as_dvec3();
         direction.dot(furthest) + f64::from(self.convex.radius)
+    }
+
+    /// If it looks like a circle or a capsule along Z: half of the segment at the core of that, and the radius.
+    pub fn rounded_outline(&self) -> Option<(Vec2, f32)> {
+        let (convex, axes) = (self.convex, Mat3::from_quat(self.rotation.as_quat()));
+        let linear = convex.stretch.map_or(axes, |stretch| axes * stretch);
+        let (axis, row_x, row_y) = (linear.y_axis.truncate(), linear.row(0), linear.row(1));
+        // Whether the map takes a ball to a disc.
+        let skew = row_x.dot(row_y).abs().sqrt() * SKEW_WEIGHT;
+        let is_even = (row_x.length() - row_y.length()).abs() + skew <= ALIGNED * row_x.length();
+        match convex.core {
+            ConvexCore::Capsule { radius, half } if is_even => {
+                Some((axis * half, radius * row_x.length() + convex.radius))
+            }
+            ConvexCore::Frustum { bottom, top, .. }
+                if convex.stretch.is_none() && axis.length() < ALIGNED =>
+            {
+                Some((Vec2::ZERO, bottom.max(top) + convex.radius))
+            }
+            _ => None,
+        }
     }
 
     /// How far `point` is from it. Inside, that is zero or less.

@@ -1,0 +1,283 @@
+//! The system parameter through which a game asks what is where.
+
+use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
+
+use super::{
+    filter::{AnyFilter, SpatialFilter},
+    hit::Hit,
+    probe::{BadQuery, Probe},
+    scene::QueryScene,
+    search::{Found, Search},
+    sync::fill_scene,
+    trace::Trace,
+};
+use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
+
+/// Casts rays and shapes at the colliders, and finds what overlaps a shape or is near a point.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// fn shoot(space: SpatialQuery, mut forces: Forces, gun: Single<&Transform, With<Camera>>) -> Result {
+///     let ray = Ray3d::new(gun.translation, gun.forward());
+///     if let Some(hit) = space.cast_ray(ray, 100.0, &SpatialFilter::default()) {
+///         forces.get_mut(hit.body)?.apply_impulse_at(*ray.direction * 5.0, hit.point);
+///     }
+///     Ok(())
+/// }
+/// # bevy::ecs::system::assert_is_system::<(), (), _>(shoot);
+/// ```
+///
+/// # What it sees
+///
+/// From any schedule, it sees **the colliders as the last tick left them**, and not as interpolation shows them. What has
+/// been spawned, moved or despawned since then shows after the next tick, or after a
+/// [`refresh_spatial_query`](crate::refresh_spatial_query). It borrows no component, so a system may write any beside it.
+///
+/// Shapes are solid. A mesh that collides as its triangles is only a surface, with two sides, though a closed one that is a
+/// sensor overlaps what is inside it. A [`OneWay`](crate::OneWay) surface is seen from every side.
+///
+/// A list of hits has the nearest of each part, and is sorted from near to far. A distance may be infinite. A bad
+/// argument gives no hit, and a warning.
+///
+/// # In 2D
+///
+/// The methods that end in `_2d` see everything along Z, as a [`Planar`](crate::Planar) body does. So does a query with a 2D
+/// shape that lies and moves in XY. Any other query sees a 2D collider as a sheet, unless that is on a `Planar` body and the
+/// query does not move along Z.
+#[derive(SystemParam)]
+pub struct SpatialQuery<'w, 's> {
+    _subscription: Local<'s, Subscription>,
+    scene: Res<'w, QueryScene>,
+}
+
+/// Making one starts the upkeep of the scene, so a game that never asks does not pay for it.
+struct Subscription;
+
+impl FromWorld for Subscription {
+    fn from_world(world: &mut World) -> Self {
+        if !world.get_resource::<QueryScene>().is_some_and(|scene| scene.is_wanted) {
+            fill_scene(world);
+        }
+        Self
+    }
+}
+
+impl SpatialQuery<'_, '_> {
+    /// The first collider along `ray`.
+    #[must_use]
+    pub fn cast_ray(
+        &self,
+        ray: Ray3d,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Option<Hit> {
+        self.first(Request::ray(ray, max_distance), filter)
+    }
+
+    /// Every collider along `ray`.
+    #[must_use]
+    pub fn cast_ray_all(
+        &self,
+        ray: Ray3d,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::ray(ray, max_distance), filter)
+    }
+
+    /// The first collider along `ray`, at any z.
+    #[must_use]
+    pub fn cast_ray_2d(
+        &self,
+        ray: Ray2d,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Option<Hit> {
+        self.first(Request::ray_2d(ray, max_distance), filter)
+    }
+
+    /// Every collider along `ray`, at any z.
+    #[must_use]
+    pub fn cast_ray_all_2d(
+        &self,
+        ray: Ray2d,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::ray_2d(ray, max_distance), filter)
+    }
+
+    /// The first collider that `shape` touches as it moves from `pose` along `direction`, without turning.
+    ///
+    /// A torus or a tube is cast as 32 straight links.
+    #[must_use]
+    pub fn cast_shape(
+        &self,
+        shape: &Shape,
+        pose: Isometry3d,
+        direction: Dir3,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Option<Hit> {
+        self.first(Request::new(Probe::shape(shape, pose), Some(*direction), max_distance), filter)
+    }
+
+    /// Every collider that `shape` touches on its way.
+    #[must_use]
+    pub fn cast_shape_all(
+        &self,
+        shape: &Shape,
+        pose: Isometry3d,
+        direction: Dir3,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::new(Probe::shape(shape, pose), Some(*direction), max_distance), filter)
+    }
+
+    /// Every collider that `shape` overlaps at `pose`, the deepest first. Each normal is the way out for the shape.
+    #[must_use]
+    pub fn overlaps(
+        &self,
+        shape: &Shape,
+        pose: Isometry3d,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::new(Probe::shape(shape, pose), None, 0.0), filter)
+    }
+
+    /// Every collider that `point` is in, the deepest first.
+    #[must_use]
+    pub fn overlaps_point(
+        &self,
+        point: Vec3,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::point(point, false, 0.0), filter)
+    }
+
+    /// Every collider that `point` is in, at any z.
+    #[must_use]
+    pub fn overlaps_point_2d(
+        &self,
+        point: Vec2,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Hit> {
+        self.all(Request::point(point.extend(0.0), true, 0.0), filter)
+    }
+
+    /// The nearest point of any collider. Inside one, that is `point` itself.
+    #[must_use]
+    pub fn nearest_point(
+        &self,
+        point: Vec3,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Option<Hit> {
+        self.first(Request::point(point, false, max_distance), filter).map(|hit| solid(hit, point))
+    }
+
+    /// The nearest point of any collider, at any z.
+    #[must_use]
+    pub fn nearest_point_2d(
+        &self,
+        point: Vec2,
+        max_distance: f32,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Option<Hit> {
+        let point = point.extend(0.0);
+        self.first(Request::point(point, true, max_distance), filter).map(|hit| solid(hit, point))
+    }
+
+    fn first(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Option<Hit> {
+        let request = request.inspect_err(warn_of).ok()?;
+        let hit = request.search(filter, |search| search.first(&self.scene).map(Found::hit));
+        self.scene.traces.add(|| request.trace(hit.map(|hit| hit.distance), Vec::from_iter(hit)));
+        hit
+    }
+
+    fn all(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Hit> {
+        let Ok(request) = request.inspect_err(warn_of) else { return Vec::new() };
+        let hits = Vec::from_iter(
+            request.search(filter, |search| search.all(&self.scene)).into_iter().map(Found::hit),
+        );
+        self.scene.traces.add(|| request.trace(None, hits.clone()));
+        hits
+    }
+}
+
+/// A query whose arguments are sound.
+struct Request {
+    probe: Probe,
+    direction: Option<DVec3>,
+    max_distance: f32,
+}
+
+impl Request {
+    #[inline]
+    fn new(
+        probe: Result<Probe, BadQuery>,
+        direction: Option<Vec3>,
+        max_distance: f32,
+    ) -> Result<Self, BadQuery> {
+        let mut probe = probe?.checked()?;
+        let direction = direction
+            .map(|it| it.as_dvec3().try_normalize().ok_or(BadQuery::Direction))
+            .transpose()?;
+        probe.is_planar &= direction.is_none_or(|direction| direction.z == 0.0);
+        if max_distance >= 0.0 {
+            Ok(Self { probe, direction, max_distance })
+        } else {
+            Err(BadQuery::Distance)
+        }
+    }
+
+    fn ray(ray: Ray3d, max_distance: f32) -> Result<Self, BadQuery> {
+        Self::new(
+            Ok(Probe::point(ray.origin.as_dvec3(), false)),
+            Some(*ray.direction),
+            max_distance,
+        )
+    }
+
+    fn ray_2d(ray: Ray2d, max_distance: f32) -> Result<Self, BadQuery> {
+        let probe = Probe::point(ray.origin.as_dvec2().extend(0.0), true);
+        Self::new(Ok(probe), Some(ray.direction.extend(0.0)), max_distance)
+    }
+
+    fn point(point: Vec3, is_planar: bool, max_distance: f32) -> Result<Self, BadQuery> {
+        Self::new(Ok(Probe::point(point.as_dvec3(), is_planar)), None, max_distance)
+    }
+
+    #[inline]
+    fn search<T>(&self, filter: &AnyFilter, run: impl FnOnce(Search) -> T) -> T {
+        run(Search {
+            probe: &self.probe,
+            direction: self.direction,
+            max_distance: self.max_distance.min(f32::MAX).into(),
+            ignores_start: filter.ignores_start,
+            passes_one_way: false,
+            sees: &|placed| filter.sees(placed),
+        })
+    }
+
+    fn trace(self, stopped_at: Option<f32>, hits: Vec<Hit>) -> Trace {
+        let distance = stopped_at.unwrap_or(self.max_distance.min(MAX_LENGTH as f32));
+        Trace {
+            probe: self.probe,
+            travel: self.direction.unwrap_or_default().as_vec3() * distance,
+            hits,
+        }
+    }
+}
+
+#[cold]
+fn warn_of(problem: &BadQuery) {
+    warn!("A SpatialQuery finds nothing: {problem}");
+}
+
+/// The nearest point to `point`, given the nearest of a surface.
+fn solid(hit: Hit, point: Vec3) -> Hit {
+    if hit.distance > 0.0 { hit } else { Hit { distance: 0.0, point, ..hit } }
+}

@@ -1,0 +1,60 @@
+//! A backend for Bevy's picking.
+
+use bevy::{
+    picking::{
+        PickingSystems,
+        backend::{HitData, PointerHits, ray::RayMap},
+    },
+    prelude::*,
+};
+
+use super::{filter::SpatialFilter, param::SpatialQuery};
+
+/// Lets pointers pick colliders, in 3D and 2D, so that they get Bevy's `Pointer` events.
+///
+/// An event goes to the part, and bubbles up to its body. Sensors are left out. A `Pickable` on the part, or else on its
+/// body, has its usual meaning.
+///
+/// ```no_run
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// App::new().add_plugins((DefaultPlugins, TumblePlugin::default(), TumblePickingPlugin));
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TumblePickingPlugin;
+
+impl Plugin for TumblePickingPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_systems(PreUpdate, pick.in_set(PickingSystems::Backend));
+    }
+}
+
+fn pick(
+    rays: Res<RayMap>,
+    cameras: Query<&Camera>,
+    pickables: Query<&Pickable>,
+    space: SpatialQuery,
+    mut messages: MessageWriter<PointerHits>,
+) {
+    let pickable = |body, part| {
+        pickables.get(part).or_else(|_| pickables.get(body)).ok().copied().unwrap_or_default()
+    };
+    let filter = SpatialFilter::default()
+        .ignoring_start()
+        .matching(|body, part| pickable(body, part) != Pickable::IGNORE);
+    for (id, &ray) in rays.iter() {
+        let Ok(camera) = cameras.get(id.camera) else { continue };
+        let mut hits = space.cast_ray_all(ray, f32::INFINITY, &filter);
+        if let Some(last) =
+            hits.iter().position(|hit| pickable(hit.body, hit.part).should_block_lower)
+        {
+            hits.truncate(last + 1);
+        }
+        let picks = hits.iter().map(|hit| {
+            (hit.part, HitData::new(id.camera, hit.distance, Some(hit.point), Some(hit.normal)))
+        });
+        if !hits.is_empty() {
+            messages.write(PointerHits::new(id.pointer, picks.collect(), camera.order as f32));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The point or the shape that a query moves or places.
+
+use bevy::{
+    math::{DAffine3, DQuat, DVec3},
+    prelude::*,
+};
+use smallvec::{SmallVec, smallvec};
+use thiserror::Error;
+
+use crate::{
+    body::Flaw,
+    collision::{
+        shapes::{
+            convex::Convex,
+            geometry::Geometry,
+            posed::{ALIGNED, PosedConvex},
+            primitives::pieces_of,
+        },
+        tolerances::{MAX_DISTANCE, MAX_LENGTH},
+    },
+    mass::Shape,
+    math::geometry::{bounds::Bounds, pose::unit},
+};
+
+/// Why a query finds nothing.
+#[derive(Debug, Error)]
+pub(super) enum BadQuery {
+    #[error("its place is NaN, or further than 1e11 from the origin")]
+    Place,
+    #[error("its direction or its rotation is NaN, infinite or zero")]
+    Direction,
+    #[error("its greatest distance is NaN or negative")]
+    Distance,
+    #[error("its shape is endless, or has no geometry")]
+    Unbounded,
+    #[error(transparent)]
+    Shape(#[from] Flaw),
+}
+
+#[derive(Clone)]
+pub(crate) struct Probe {
+    /// In its own frame. There are none if it is a point.
+    pub convexes: SmallVec<[Convex; 1]>,
+    pub origin: DVec3,
+    pub rotation: DQuat,
+    /// Whether it sees everything along Z.
+    pub is_planar: bool,
+}
+
+impl Probe {
+    pub fn point(origin: DVec3, is_planar: bool) -> Self {
+        Self { convexes: smallvec![], origin, rotation: DQuat::IDENTITY, is_planar }
+    }
+
+    pub(super) fn shape(shape: &Shape, pose: Isometry3d) -> Result<Self, BadQuery> {
+        let (rotation, mut convexes) =
+            (unit(pose.rotation.as_dquat()), SmallVec::<[Convex; 1]>::new());
+        for piece in pieces_of(shape, &DAffine3::IDENTITY)?.pieces {
+            let Bounds { min, max } = piece.bounds(DQuat::IDENTITY);
+            match piece {
+                _ if piece.is_half_space() => return Err(BadQuery::Unbounded),
+                _ if !min.abs().max(max.abs()).cmple(DVec3::splat(MAX_LENGTH)).all() => {
+                    return Err(Flaw::OutOfRange.into());
+                }
+                Geometry::Convex(convex) => convexes.push(convex),
+                Geometry::Ring { links, .. } => convexes.extend(links),
+                Geometry::Triangles(..) => return Err(BadQuery::Unbounded),
+            }
+        }
+        match (convexes.is_empty(), rotation.is_finite()) {
+            (true, _) => Err(BadQuery::Unbounded),
+            (_, false) => Err(BadQuery::Direction),
+            _ => {
+                let is_level = (rotation * DVec3::Z).truncate().length() < ALIGNED.into();
+                let is_planar = is_level && matches!(shape, Shape::Flat { .. });
+                Ok(Self { convexes, origin: pose.translation.as_dvec3(), rotation, is_planar })
+            }
+        }
+    }
+
+    pub(super) fn checked(self) -> Result<Self, BadQuery> {
+        if self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all() {
+            Ok(self)
+        } else {
+            Err(BadQuery::Place)
+        }
+    }
+
+    pub fn is_point(&self) -> bool {
+        self.convexes.is_empty()
+    }
+
+    /// Its convex shapes, in the world.
+    pub fn posed(&self) -> impl Iterator<Item = PosedConvex<'_>> {
+        static POINT: Convex = Convex::POINT;
+        let convexes =
+            if self.is_point() { core::slice::from_ref(&POINT) } else { &self.convexes[..] };
+        convexes.iter().map(|convex| PosedConvex::new(convex, self.origin, self.rotation))
+    }
+
+    pub(super) fn bounds(&self) -> Bounds {
+        let around_origin = match self.is_point() {
+            true => Bounds { min: DVec3::ZERO, max: DVec3::ZERO },
+            false => self
+                .convexes
+                .iter()
+                .map(|it| it.bounds(self.rotation))
+                .fold(Bounds::EMPTY, Bounds::union),
+        };
+        let mut bounds =
+            Bounds { min: around_origin.min + self.origin, max: around_origin.max + self.origin };
+        if self.is_planar {
+            (bounds.min.z, bounds.max.z) = (-MAX_DISTANCE, MAX_DISTANCE);
+        }
+        bounds
+    }
+}
