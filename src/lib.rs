@@ -2,6 +2,8 @@
 
 mod body;
 #[cfg(feature = "contacts")]
+mod character;
+#[cfg(feature = "contacts")]
 mod collision;
 mod diagnostics;
 #[cfg(feature = "contacts")]
@@ -49,6 +51,7 @@ pub mod prelude {
     #[cfg(feature = "contacts")]
     pub use crate::{
         body::Sleeping,
+        character::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
         collision::{
             Bumper, CoefficientCombine, Collider, CollisionEnd, CollisionLayers, CollisionStart,
             Contact, ContactEnded, ContactManifold, ContactStarted, Contacts, Conveyor, Friction,

@@ -90,6 +90,7 @@ impl Plugin for TumblePlugin {
             crate::collision::plugin::plugin,
             crate::dynamics::plugin::plugin,
             crate::query::sync::plugin,
+            crate::character::plugin::plugin,
         ))
         .add_systems(
             self.schedule,

@@ -21,7 +21,7 @@ impl From<Fault> for Blocker {
 #[derive(Component)]
 pub(crate) struct MassBlocked(pub Blocker);
 
-/// On a body, or a `Collider` with none, whose colliders cannot be built.
+/// On a body, or a `Collider` with none, whose colliders cannot be built. A character with bad input has it too.
 #[derive(Component)]
 pub(crate) struct ColliderBlocked(pub Blocker);
 

@@ -90,6 +90,12 @@ pub enum Input {
     OneWay,
     /// `Bumper`, of the `contacts` feature.
     Bumper,
+    /// `CharacterController`, of the `contacts` feature.
+    CharacterController,
+    /// `WalkVelocity`, of the `contacts` feature.
+    WalkVelocity,
+    /// `Jump`, of the `contacts` feature.
+    Jump,
 }
 
 impl fmt::Display for Input {
@@ -104,6 +110,7 @@ impl fmt::Display for Input {
             Self::Steering => "a value in Steering",
             Self::Joint => "a value in its joint",
             Self::MaterialPairs => "a value for its SurfaceMaterial in MaterialPairs",
+            Self::CharacterController => "a value in CharacterController",
             Self::Size => "a size",
             Self::TimeStep => "the time step",
             component => return fmt::Debug::fmt(component, f),

@@ -21,6 +21,7 @@ pub(crate) mod events;
 pub(crate) mod faces;
 pub(crate) mod facet_pair;
 pub(crate) mod facet_search;
+pub(crate) mod footing;
 pub(crate) mod internal_edges;
 pub(crate) mod manifold;
 pub(crate) mod manifold_reduction;

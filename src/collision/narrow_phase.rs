@@ -62,7 +62,8 @@ pub(crate) fn update_manifolds(
             {
                 return;
             }
-            let shapes = ShapePair::new(colliders, dt);
+            let (shapes, foothold) =
+                (ShapePair::new(colliders, dt), world.footings.foothold_of(colliders));
             if let Some(recyclable) = Recyclable::new(&shapes, records) {
                 if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
                     pair.manifolds.push(manifold);
@@ -77,9 +78,9 @@ pub(crate) fn update_manifolds(
                     &mut pair.manifolds,
                 );
             } else {
-                pair.is_fast = shapes.may_meet(scratch);
+                pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
             }
-            if pair.is_edge() {
+            if pair.is_edge() || foothold.is_some() {
                 let could_trip = |ground, shape| {
                     is_ground_for(ground, shape)
                         && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
@@ -88,6 +89,11 @@ pub(crate) fn update_manifolds(
                 let material = a.piece.material_with(b.piece);
                 (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
                 pair.has_belt = a.belt_velocity() != b.belt_velocity();
+                if let Some((_, footing, foothold)) = foothold {
+                    pair.kick = pair.kick.max(foothold.jump_speed);
+                    pair.is_bouncy |= foothold.jump_speed > 0.0;
+                    pair.has_belt |= footing.walk != DVec3::ZERO;
+                }
             }
         });
 }
@@ -134,13 +140,13 @@ fn collide_all(
                 &left[..left.iter().take_while(|record| record.key.pair() == pair.key).count()];
             pair.manifolds.clear();
             collide(pair, records, &mut scratch);
-            if pair.is_fast || !pair.manifolds.is_empty() {
-                active.push(id);
-            }
             if pair.has_ground && pair.is_edge() {
                 on_ground.push(id);
             } else {
                 finish_manifolds(view, pair, records, dt);
+            }
+            if pair.is_fast || !pair.manifolds.is_empty() {
+                active.push(id);
             }
         }
         (active, on_ground)
@@ -160,6 +166,14 @@ fn collide_all(
 fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[ManifoldRecord], dt: f64) {
     if pair.manifolds.len() > 1 && !pair.is_sensor {
         merge_coplanar(&ShapePair::new(view.colliders(pair.proxies), dt), &mut pair.manifolds, dt);
+    }
+    if !(view.world.footings.0.is_empty() || pair.is_fast || pair.is_sensor) {
+        view.world.footings.apply(
+            view.colliders(pair.proxies),
+            pair.proxies,
+            &mut pair.manifolds,
+            dt,
+        );
     }
     if !(pair.manifolds.is_empty() || records.is_empty()) {
         inherit_records(&mut pair.manifolds, records);

@@ -8,6 +8,7 @@ use super::{
     body_proxy::{Activity, BodyProxy, ColliderRef},
     broad_phase::{BroadPhase, Proxy, ProxyId},
     colliders::{ColliderSet, Piece},
+    footing::Footings,
     oriented_bounds::OrientedBounds,
     pair_list::{PairList, ProxyPair},
     record::PairKey,
@@ -41,6 +42,7 @@ pub(crate) struct CollisionWorld {
     pub placed: Vec<BodyId>,
     /// The groups of every pile-up in this tick. No tree finds their pairs.
     pile_groups: Vec<Vec<BodyId>>,
+    pub footings: Footings,
 }
 
 impl CollisionWorld {
@@ -124,6 +126,7 @@ impl CollisionWorld {
         body.trajectory = trajectory.unwrap_or_default();
         body.pile_group = body.pile_group.filter(|_| activity == Activity::Dynamic);
         if trajectory.is_some() && activity.is_moving() {
+            body.trajectory.uncertainty += self.footings.reach_of(body.entity);
             return self.place_moving(id, dt);
         }
         for &proxy in &body.proxies {

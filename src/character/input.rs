@@ -1,0 +1,187 @@
+//! Reading a character from its components.
+
+use bevy::{
+    ecs::{query::QueryData, system::SystemParam},
+    math::{DQuat, DVec3},
+    prelude::*,
+};
+
+use super::{
+    components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
+    stance::Stances,
+};
+use crate::{
+    body::{
+        Fault, Input, LinearVelocity, Sleeping,
+        blocker::{Blocker, ColliderBlocked},
+        edits::Edits,
+        fault::{finite, non_negative},
+        inherited::Inherited,
+        jointed::Jointed,
+        state::BodyType,
+    },
+    collision::{
+        colliders::Colliders,
+        tolerances::{MAX_DISTANCE, MAX_LENGTH},
+    },
+    forces::prepare::BodyPreparer,
+    math::{geometry::pose::Pose, motion::velocity::ParentVelocity},
+    mounts::Planar,
+};
+
+/// No slope of more radians is ground, since it would rise too far in a stride.
+const MAX_SLOPE: f64 = 1.5;
+
+#[derive(QueryData)]
+pub(super) struct Character {
+    pub entity: Entity,
+    pub controller: &'static CharacterController,
+    pub walk: Option<&'static WalkVelocity>,
+    pub jump: Option<&'static Jump>,
+    pub grounded: Option<&'static Grounded>,
+    pub colliders: &'static Colliders,
+    pub stances: &'static Stances,
+    pub joints: Option<&'static Jointed>,
+    pub wants_to_crouch: Has<Crouch>,
+    pub is_crouching: Has<Crouching>,
+    pub is_sleeping: Has<Sleeping>,
+    pub is_planar: Has<Planar>,
+}
+
+impl CharacterItem<'_, '_> {
+    /// Its wanted velocity, across `up`.
+    pub fn walk(&self, up: DVec3) -> DVec3 {
+        let wanted = self.walk.map_or(DVec3::ZERO, |walk| walk.as_dvec3());
+        if self.is_planar { wanted.with_z(0.0) } else { wanted }.reject_from_normalized(up)
+    }
+
+    pub fn min_ground_cosine(&self) -> f64 {
+        libm::cos(f64::from(self.controller.max_slope).min(MAX_SLOPE))
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        let &CharacterController { up, max_slope, step_height, grip, air_control, crouch_height } =
+            self.controller;
+        for value in [max_slope, step_height.unwrap_or_default(), grip, air_control, crouch_height]
+        {
+            non_negative(value, Input::CharacterController)?;
+        }
+        finite(up.map_or(Vec3::Y, Vec3::from), Input::CharacterController)?;
+        finite(self.walk.map_or(Vec3::ZERO, |walk| walk.0), Input::WalkVelocity)?;
+        non_negative(self.jump.map_or(0.0, |jump| jump.0), Input::Jump)
+    }
+}
+
+/// Whether `blocked` is for a bad value that only a character has.
+pub(super) fn is_characters_fault(blocked: &ColliderBlocked) -> bool {
+    let Blocker::Fault(Fault::NotFinite(input) | Fault::Negative(input)) = blocked.0 else {
+        return false;
+    };
+    matches!(input, Input::CharacterController | Input::WalkVelocity | Input::Jump)
+}
+
+/// Freezes the characters that have bad input, and frees those that are mended.
+pub(super) fn check_characters(
+    characters: Query<(Character, Option<&ColliderBlocked>)>,
+    mut edits: ResMut<Edits>,
+    mut commands: Commands,
+) {
+    for (character, blocked) in
+        characters.iter().filter(|(_, blocked)| blocked.is_none_or(is_characters_fault))
+    {
+        let blocker = character.check().err().map(Blocker::Fault);
+        if blocker.as_ref() != blocked.map(|blocked| &blocked.0) {
+            edits.motion.insert(character.entity);
+            match blocker {
+                Some(blocker) => {
+                    commands.entity(character.entity).try_insert(ColliderBlocked(blocker))
+                }
+                None => commands.entity(character.entity).try_remove::<ColliderBlocked>(),
+            };
+        }
+    }
+}
+
+/// A character's body, in the world.
+#[derive(Clone, Copy)]
+pub(super) struct Motion {
+    pub origin: DVec3,
+    pub rotation: DQuat,
+    /// With its queued impulses, and the motion of its parents.
+    pub velocity: DVec3,
+    pub gravity: DVec3,
+    pub mass: f64,
+    pub parent: Pose,
+}
+
+#[derive(SystemParam)]
+pub(super) struct MotionReader<'w, 's> {
+    preparer: BodyPreparer<'w, 's>,
+    parent_velocities: Local<'s, Inherited<ParentVelocity>>,
+}
+
+impl MotionReader<'_, '_> {
+    /// Call it first in each system.
+    pub fn clear_caches(&mut self) {
+        self.preparer.reader.clear_pose_cache();
+        self.parent_velocities.clear();
+    }
+
+    pub fn dt(&self) -> f64 {
+        self.preparer.time.delta_secs().into()
+    }
+
+    /// `None` unless it is dynamic, unmounted and sound.
+    pub fn read(&mut self, entity: Entity) -> Option<Motion> {
+        let prepared = self.preparer.prepare(entity).ok()?;
+        let state = Some(prepared.state).filter(|it| {
+            it.body_type == BodyType::Dynamic && it.anchor.is_none() && it.mass > 0.0
+        })?;
+        let pose = self.preparer.reader.pose(entity)?;
+        let carried = self.parent_velocities.velocity_of_ancestors(
+            entity,
+            state.rigid.position,
+            &mut self.preparer.reader,
+        );
+        Some(Motion {
+            origin: pose.affine.translation,
+            rotation: pose.rotation,
+            velocity: state.rigid.velocity + carried.linear,
+            gravity: prepared.forces.gravity,
+            mass: state.mass,
+            parent: state.parent,
+        })
+        .filter(|it| {
+            it.origin.abs().max_element() < MAX_DISTANCE
+                && it.velocity.length() * self.dt() < MAX_LENGTH
+        })
+    }
+}
+
+/// What is to be done to a character's body, in the world.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Adjustment {
+    pub shift: DVec3,
+    pub rotation: Option<DQuat>,
+    pub velocity: DVec3,
+}
+
+impl Adjustment {
+    pub fn apply(
+        self,
+        parent: &Pose,
+        mut transform: Mut<Transform>,
+        mut velocity: Mut<LinearVelocity>,
+    ) {
+        if self.shift != DVec3::ZERO {
+            transform.translation =
+                (transform.translation.as_dvec3() + parent.local_vector(self.shift)).as_vec3();
+        }
+        if let Some(rotation) = self.rotation {
+            transform.rotation = parent.local_rotation(rotation).as_quat();
+        }
+        if self.velocity != DVec3::ZERO {
+            velocity.0 += self.velocity.as_vec3();
+        }
+    }
+}

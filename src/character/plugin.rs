@@ -1,0 +1,75 @@
+//! What characters add to the app.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{
+    components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
+    input::{check_characters, is_characters_fault},
+    landing::{land_characters, place_characters},
+    stance::Stances,
+    stride::plan_strides,
+};
+use crate::{
+    body::{
+        Sleeping,
+        blocker::ColliderBlocked,
+        edits::Edits,
+        stages::{NoticeEdits, StepSchedule, StepSet},
+    },
+    collision::{colliders::Colliders, world::CollisionWorld},
+    query::{
+        scene::QueryScene,
+        sync::{SyncQueries, sync_scene},
+    },
+};
+
+pub(crate) fn plugin(app: &mut App) {
+    let want_scene = |mut scene: ResMut<QueryScene>| scene.is_wanted = true;
+    let before = (add_and_clear_caches, check_characters, want_scene, sync_scene, plan_strides);
+    let after = (land_characters, place_characters);
+    app.register_type::<(CharacterController, WalkVelocity, Jump, Crouch, Crouching, Grounded)>()
+        .add_systems(
+            StepSchedule,
+            before.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_work),
+        )
+        .add_systems(
+            StepSchedule,
+            after.chain().after(SyncQueries).before(StepSet::Settle).run_if(has_work),
+        );
+}
+
+/// A game with no characters pays for none of this.
+fn has_work(
+    any: Query<(), Or<(With<CharacterController>, With<Stances>)>>,
+    world: Res<CollisionWorld>,
+    time: Res<Time>,
+) -> bool {
+    !(time.delta().is_zero() || any.is_empty() && world.footings.0.is_empty())
+}
+
+/// Gives a cache to each character that lacks one, and makes each former character a plain body again.
+fn add_and_clear_caches(
+    uncached: Query<Entity, (With<CharacterController>, Without<Stances>)>,
+    mut former: Query<
+        (Entity, &Stances, Option<&mut Colliders>, Option<&ColliderBlocked>),
+        Without<CharacterController>,
+    >,
+    mut edits: ResMut<Edits>,
+    mut commands: Commands,
+) {
+    for entity in &uncached {
+        commands.entity(entity).try_insert(Stances::default());
+    }
+    for (entity, stances, colliders, blocked) in &mut former {
+        if let Some(mut colliders) = colliders {
+            colliders.0 = Arc::clone(stances.standing(&colliders.0));
+        }
+        if blocked.is_some_and(is_characters_fault) {
+            commands.entity(entity).try_remove::<ColliderBlocked>();
+        }
+        commands.entity(entity).try_remove::<(Stances, Crouching, Grounded, Sleeping)>();
+        edits.motion.insert(entity);
+    }
+}

@@ -1,0 +1,261 @@
+//! Before a tick: standing each character up, crouching it, and finding its footing.
+
+use std::sync::Arc;
+
+use bevy::{math::DVec3, prelude::*};
+
+use super::{
+    components::{Crouching, Jump},
+    input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
+    stance::{Stances, solid_bounds, squashed},
+    upright::{Weight, stood_up},
+    walker::Walker,
+};
+use crate::{
+    body::{LinearVelocity, Sleeping, edits::Edits},
+    collision::{
+        colliders::{ColliderSet, Colliders},
+        footing::{Foothold, Footing},
+        tolerances::LINEAR_SLOP,
+        world::CollisionWorld,
+    },
+    math::geometry::{pose::Pose, tensor::rotation_from_vector},
+    query::scene::QueryScene,
+};
+
+/// It looks this many skins past the end of its way, since the character is wider than its probe.
+const SKINS_AHEAD: f64 = 1.5;
+
+/// What one character is to do in this tick.
+struct Plan {
+    entity: Entity,
+    parent: Pose,
+    adjustment: Adjustment,
+    stance: Stance,
+    footing: Footing,
+    /// Whether it is asleep, and has been asked to do something.
+    wakes: bool,
+}
+
+struct Stance {
+    colliders: Arc<ColliderSet>,
+    /// The share of its height that it has, if it crouches.
+    crouch: Option<f64>,
+}
+
+pub(super) fn plan_strides(
+    mut access: ParamSet<(
+        (Query<Character>, MotionReader),
+        Query<(
+            &mut Transform,
+            &mut LinearVelocity,
+            &mut Colliders,
+            &mut Stances,
+            Has<Crouching>,
+            Has<Jump>,
+        )>,
+    )>,
+    scene: Res<QueryScene>,
+    mut world: ResMut<CollisionWorld>,
+    mut edits: ResMut<Edits>,
+    mut commands: Commands,
+) {
+    let (characters, mut reader) = access.p0();
+    reader.clear_caches();
+    let mut plans = Vec::from_iter(
+        characters.iter().filter_map(|it| plan(&it, reader.read(it.entity)?, &scene, reader.dt())),
+    );
+    // The order of the commands becomes that of the rows in a game's queries.
+    plans.sort_unstable_by_key(|plan| plan.entity);
+
+    world.footings.0.clear();
+    let mut bodies = access.p1();
+    for Plan { entity, parent, adjustment, stance, footing, wakes } in plans {
+        let Ok((transform, velocity, mut colliders, mut stances, is_crouching, has_jump)) =
+            bodies.get_mut(entity)
+        else {
+            continue;
+        };
+        adjustment.apply(&parent, transform, velocity);
+        world.footings.0.insert(entity, footing);
+        let changes_stance = !Arc::ptr_eq(&colliders.0, &stance.colliders);
+        if changes_stance {
+            if let Some(share) = stance.crouch {
+                let standing = stances.standing(&colliders.0).clone();
+                stances.remember(standing, stance.colliders.clone(), share);
+            }
+            colliders.0 = stance.colliders;
+        }
+        if changes_stance || wakes {
+            edits.motion.insert(entity);
+        }
+        let mut commands = commands.entity(entity);
+        match (stance.crouch.is_some(), is_crouching) {
+            (true, false) => _ = commands.try_insert(Crouching),
+            (false, true) => _ = commands.try_remove::<Crouching>(),
+            _ => {}
+        }
+        if has_jump {
+            commands.try_remove::<Jump>();
+        }
+        if wakes {
+            commands.try_remove::<Sleeping>();
+        }
+    }
+}
+
+fn plan(
+    character: &CharacterItem,
+    mut motion: Motion,
+    scene: &QueryScene,
+    dt: f64,
+) -> Option<Plan> {
+    let weight = Weight::of(character, &motion, scene);
+    let mut adjustment = Adjustment {
+        rotation: stood_up(motion.rotation, weight.up, character.is_planar),
+        ..default()
+    };
+    motion.rotation = adjustment.rotation.unwrap_or(motion.rotation);
+    let stance = choose_stance(character, motion, weight, scene);
+    let walker = Walker::new(character, &stance.colliders, motion, weight, scene)?;
+
+    let is_idle =
+        walker.walk == DVec3::ZERO && character.jump.is_none() && adjustment.rotation.is_none();
+    let foothold = if character.is_sleeping && is_idle {
+        resting_foothold(character, &walker, scene)
+    } else {
+        find_foothold(character, &walker, dt, &mut adjustment)
+    };
+    let (grip, min_ground_cosine) = (character.controller.grip.into(), walker.min_ground_cosine);
+    Some(Plan {
+        entity: character.entity,
+        parent: motion.parent,
+        adjustment,
+        footing: Footing { up: weight.up, min_ground_cosine, grip, walk: walker.walk, foothold },
+        stance,
+        wakes: character.is_sleeping && !is_idle,
+    })
+}
+
+/// It crouches if it wants to, or if it has been and there is no room to stand.
+fn choose_stance(
+    character: &CharacterItem,
+    motion: Motion,
+    weight: Weight,
+    scene: &QueryScene,
+) -> Stance {
+    let (current, share) =
+        (&character.colliders.0, f64::from(character.controller.crouch_height).clamp(0.1, 1.0));
+    let standing = character.stances.standing(current).clone();
+    if character.wants_to_crouch || character.is_crouching {
+        let crouched = character
+            .stances
+            .crouched(current, share)
+            .cloned()
+            .unwrap_or_else(|| Arc::new(squashed(&standing, share)));
+        let is_under_something = || {
+            let growth = solid_bounds(&standing).max.y - solid_bounds(&crouched).max.y;
+            let walker = Walker::new(character, &crouched, motion, weight, scene);
+            // From a little lower, in case its head is pressed against the ceiling.
+            walker.is_some_and(|it| {
+                it.cast(weight.up * -it.skin(), weight.up, growth + it.skin() / 2.0).is_some()
+            })
+        };
+        if character.wants_to_crouch || is_under_something() {
+            return Stance { colliders: crouched, crouch: Some(share) };
+        }
+    }
+    Stance { colliders: standing, crouch: None }
+}
+
+/// Where a sleeper last stood, for the tick in which something wakes it.
+fn resting_foothold(
+    character: &CharacterItem,
+    walker: &Walker,
+    scene: &QueryScene,
+) -> Option<Foothold> {
+    let grounded = character.grounded?;
+    let (place, point) = (
+        scene.find(grounded.body, grounded.part, grounded.piece)?.place,
+        grounded.point.as_dvec3(),
+    );
+    Some(Foothold {
+        foot: walker.foot,
+        ground: (grounded.part, grounded.piece),
+        point: place.rotation.conjugate() * (point - place.origin),
+        height: walker.weight.up.dot(walker.motion.origin - point),
+        is_on_edge: true,
+        reach: 0.0,
+        jump_speed: 0.0,
+    })
+}
+
+/// Also finds how the character has to be moved to stand there, or steered if it is in the air.
+fn find_foothold(
+    character: &CharacterItem,
+    walker: &Walker,
+    dt: f64,
+    adjustment: &mut Adjustment,
+) -> Option<Foothold> {
+    let (up, below) =
+        (walker.weight.up, walker.feel_below(walker.usual_depth(character.grounded.is_some())));
+    let support = below.and_then(|below| walker.support(below));
+    let Some((support, held)) =
+        support.and_then(|ground| Some((ground, walker.hold_on(&ground, character.grounded)?)))
+    else {
+        let steep = below.map(|below| below.normal).filter(|&normal| !walker.is_walkable(normal));
+        adjustment.velocity = steer_in_air(
+            walker,
+            steep,
+            f64::from(character.controller.air_control) * walker.weight.acceleration * dt,
+        );
+        return None;
+    };
+    adjustment.velocity = held;
+    let yaw = support.found.placed.place.angular_velocity.dot(up) * dt;
+    if yaw != 0.0 && support.found.placed.place.mass > walker.motion.mass && !character.is_planar {
+        adjustment.rotation = Some(rotation_from_vector(up * yaw) * walker.motion.rotation);
+    }
+
+    let velocity =
+        (walker.motion.velocity - walker.velocity_of(&support)).reject_from_normalized(up);
+    let gain = (walker.walk - velocity)
+        .clamp_length_max(f64::from(character.controller.grip) * walker.weight.acceleration * dt);
+    let travel =
+        if gain.dot(velocity) < 0.0 { velocity + gain / 2.0 } else { velocity + gain } * dt;
+    let is_moving = walker.walk != DVec3::ZERO || travel.length() > LINEAR_SLOP * walker.skin();
+    let ahead = travel.normalize_or_zero() * (SKINS_AHEAD * walker.skin());
+    let higher = (is_moving && ahead != DVec3::ZERO)
+        .then(|| walker.step_up(&support, travel + ahead))
+        .flatten();
+
+    let ground = higher.unwrap_or(support);
+    adjustment.shift = up * walker.settling(&ground);
+    let (placed, point) = (ground.found.placed, ground.found.point);
+    let has_headroom = || walker.cast(adjustment.shift, up, 2.0 * walker.skin()).is_none();
+    Some(Foothold {
+        foot: walker.foot,
+        ground: (placed.piece.entity, placed.piece.index),
+        point: placed.place.rotation.conjugate() * (point - placed.place.origin),
+        height: up.dot(walker.motion.origin + adjustment.shift - point)
+            - (ground.drop + up.dot(adjustment.shift)).min(0.0),
+        is_on_edge: ground.is_on_edge || support.is_on_edge,
+        reach: if higher.is_some() { gain.length() * dt + ahead.length() } else { 0.0 },
+        jump_speed: character.jump.filter(|_| has_headroom()).map_or(0.0, |jump| jump.0.into()),
+    })
+}
+
+/// A change of velocity of up to `most`, toward the wanted one. It never goes up a `steep` slope, and never makes the character
+/// faster than it is or wants to be.
+fn steer_in_air(walker: &Walker, steep: Option<DVec3>, most: f64) -> DVec3 {
+    let up = walker.weight.up;
+    let Some(direction) = walker.walk.try_normalize() else { return DVec3::ZERO };
+    let velocity = walker.motion.velocity.reject_from_normalized(up);
+    let mut change = direction * (walker.walk.length() - velocity.dot(direction)).clamp(0.0, most);
+    if let Some(downhill) =
+        steep.and_then(|normal| normal.reject_from_normalized(up).try_normalize())
+    {
+        change -= downhill * change.dot(downhill).min(0.0);
+    }
+    (velocity + change).clamp_length_max(velocity.length().max(walker.walk.length())) - velocity
+}

@@ -1,0 +1,67 @@
+//! Which way is up for a character, and turning it to stand so.
+
+use bevy::math::{DQuat, DVec3};
+
+use super::input::{CharacterItem, Motion};
+use crate::query::{probe::Probe, scene::QueryScene, search::Search};
+
+/// A body that leans by fewer radians than this is upright, to the rounding of its `Transform`.
+const UPRIGHT: f64 = 1e-6;
+
+/// A spinning body gives a character weight only if its axis is overhead, to this cosine.
+const OVERHEAD: f64 = 0.5;
+
+/// The weight that a character feels, for each kilogram.
+#[derive(Clone, Copy)]
+pub(super) struct Weight {
+    pub up: DVec3,
+    pub acceleration: f64,
+}
+
+impl Weight {
+    pub fn of(character: &CharacterItem, motion: &Motion, scene: &QueryScene) -> Self {
+        let own_up = motion.rotation * DVec3::Y;
+        let lift = if motion.gravity == DVec3::ZERO {
+            spin_lift(character, motion, own_up, scene)
+        } else {
+            -motion.gravity
+        };
+        let wanted =
+            character.controller.up.map(|up| up.as_dvec3()).into_iter().chain([lift, own_up]);
+        let mut usable = wanted
+            .filter_map(|up| if character.is_planar { up.with_z(0.0) } else { up }.try_normalize());
+        Self { up: usable.next().unwrap_or(DVec3::Y), acceleration: lift.length() }
+    }
+}
+
+/// The acceleration toward its axis that the body under a character has, at the character's place.
+fn spin_lift(character: &CharacterItem, motion: &Motion, up: DVec3, scene: &QueryScene) -> DVec3 {
+    let search = Search {
+        probe: &Probe::point(motion.origin, character.is_planar),
+        direction: Some(-up),
+        max_distance: f32::MAX.into(),
+        ignores_start: true,
+        passes_one_way: true,
+        sees: &|placed| {
+            let is_spinning =
+                placed.place.angular_velocity != DVec3::ZERO && placed.place.mass > motion.mass;
+            is_spinning && !placed.piece.is_sensor && placed.holder != Some(character.entity)
+        },
+    };
+    let lift = search.first(scene).map_or(DVec3::ZERO, |found| {
+        let (spin, center) = (found.placed.place.angular_velocity, found.placed.place.center);
+        spin.cross(spin.cross(motion.origin - center))
+    });
+    if lift.dot(up) > OVERHEAD * lift.length() { lift } else { DVec3::ZERO }
+}
+
+/// `rotation` with its Y along `up`, by the shortest way. `None` if it is so already.
+pub(super) fn stood_up(rotation: DQuat, up: DVec3, is_planar: bool) -> Option<DQuat> {
+    let own_up = rotation * DVec3::Y;
+    let turn = match is_planar {
+        true => DQuat::from_rotation_arc_2d(own_up.truncate().try_normalize()?, up.truncate()),
+        false => DQuat::from_rotation_arc(own_up, up),
+    };
+    (own_up.distance(up) > UPRIGHT && turn != DQuat::IDENTITY)
+        .then(|| (turn * rotation).normalize())
+}

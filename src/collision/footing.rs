@@ -1,0 +1,189 @@
+//! The contacts of a character.
+//!
+//! While it stands, all of the ground is one *foothold*: a single contact with a level plane, which the ground carries. Its
+//! feet are a belt, so friction there walks it, and the ground gets the opposite of every impulse. Whatever else would
+//! hold it up is left out if it is no higher than that, and is otherwise an upright wall. Walls have no friction.
+
+use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
+
+use super::{
+    body_proxy::{Activity, ColliderRef},
+    broad_phase::ProxyId,
+    colliders::Piece,
+    contact_graph::Manifolds,
+    convex_pair::points::{ContactPoint, ContactPoints},
+    facet_pair::FacetPair,
+    manifold::Manifold,
+    shape_pair::ShapePair,
+    shapes::posed::PosedConvex,
+};
+
+/// A contact whose normal has less than this cosine with the character's up does not hold it up.
+const MIN_LIFT: f64 = 1e-3;
+
+/// A point within this share of the size of the foothold's height is level with it.
+const SAME_HEIGHT: f64 = 0.02;
+
+/// The facets in the key of a foothold, which no triangle has.
+const FOOTHOLD_FACETS: [u32; 2] = [u32::MAX; 2];
+
+/// How one character meets things in this tick. Vectors are in the world.
+pub(crate) struct Footing {
+    pub up: DVec3,
+    /// The least cosine between up and the normal of what it can stand on.
+    pub min_ground_cosine: f64,
+    /// The friction of its feet, and the velocity that they would give it.
+    pub grip: f64,
+    pub walk: DVec3,
+    pub foothold: Option<Foothold>,
+}
+
+/// A piece, by its part and its index among that part's.
+pub(crate) type PieceName = (Entity, u32);
+
+pub(crate) struct Foothold {
+    pub foot: PieceName,
+    pub ground: PieceName,
+    /// In the frame of the ground's body.
+    pub point: DVec3,
+    /// How far the character's origin is above that when the two just touch.
+    pub height: f64,
+    /// Whether the point is on an edge, which the foot touches at a steep angle.
+    pub is_on_edge: bool,
+    /// How much further than its velocity says the character has to get to touch it.
+    pub reach: f64,
+    /// Zero unless it jumps.
+    pub jump_speed: f64,
+}
+
+/// Those of this tick, by body.
+#[derive(Default)]
+pub(crate) struct Footings(pub EntityHashMap<Footing>);
+
+impl Footings {
+    /// If two `colliders` are a character's foot and its foothold: the side of the foot, and the character's footing.
+    #[inline]
+    pub fn foothold_of(&self, colliders: [ColliderRef; 2]) -> Option<(usize, &Footing, &Foothold)> {
+        if self.0.is_empty() {
+            return None;
+        }
+        (0..2).find_map(|side| {
+            let (own, other) = (colliders[side], colliders[1 - side]);
+            let footing =
+                self.0.get(&own.body.entity).filter(|_| own.body.activity == Activity::Dynamic)?;
+            let (foothold, name) =
+                (footing.foothold.as_ref()?, |piece: &Piece| (piece.entity, piece.index));
+            let is_it = [name(own.piece), name(other.piece)] == [foothold.foot, foothold.ground];
+            (is_it && other.body.activity != Activity::Sleeping)
+                .then_some((side, footing, foothold))
+        })
+    }
+
+    pub fn reach_of(&self, body: Entity) -> f64 {
+        self.0
+            .get(&body)
+            .and_then(|footing| footing.foothold.as_ref())
+            .map_or(0.0, |foothold| foothold.reach)
+    }
+
+    /// Makes the `manifolds` of two solid `colliders` those of a character, if either is one.
+    pub fn apply(
+        &self,
+        colliders: [ColliderRef; 2],
+        proxies: [ProxyId; 2],
+        manifolds: &mut Manifolds,
+        dt: f64,
+    ) {
+        for (side, collider) in colliders.into_iter().enumerate() {
+            if let Some(footing) = self.0.get(&collider.body.entity) {
+                manifolds
+                    .retain(|manifold| footing.adapt(manifold, side, collider.trajectory.origin));
+            }
+        }
+        if let Some((side, footing, foothold)) = self.foothold_of(colliders) {
+            manifolds.extend(footing.manifold(
+                foothold,
+                &ShapePair::new(colliders, dt),
+                proxies,
+                side,
+                dt,
+            ));
+        }
+    }
+}
+
+/// What turns the normal of a manifold into the direction in which one `side` is pushed.
+fn sign_of(side: usize) -> f64 {
+    if side == 0 { -1.0 } else { 1.0 }
+}
+
+impl Footing {
+    /// Returns whether to keep `manifold`. The character is on `side`, with its `origin`.
+    fn adapt(&self, manifold: &mut Manifold, side: usize, origin: DVec3) -> bool {
+        let lift = self.up.dot(manifold.geometry.normal) * sign_of(side);
+        let is_walkable = lift >= self.min_ground_cosine;
+        manifold.material.friction = 0.0;
+        let Some(foothold) = &self.foothold else {
+            if is_walkable {
+                self.tread(manifold, side);
+            }
+            return true;
+        };
+        if lift < MIN_LIFT {
+            return true;
+        }
+        let point = manifold.on_each_shape(&manifold.geometry.deepest())[1 - side];
+        let (above_foothold, tolerance) =
+            (self.up.dot(point - origin) + foothold.height, SAME_HEIGHT * manifold.size);
+        // A box meets a steep slope at the very height of its foothold.
+        let is_cleared = above_foothold
+            <= if is_walkable || foothold.is_on_edge { tolerance } else { -tolerance };
+        !is_cleared && make_upright(manifold, self.up)
+    }
+
+    fn tread(&self, manifold: &mut Manifold, side: usize) {
+        manifold.material.friction = self.grip;
+        manifold.surface_velocity -= self.walk * sign_of(side);
+    }
+
+    /// That of `foothold`, for a `pair` in which the character is on `side`.
+    fn manifold(
+        &self,
+        foothold: &Foothold,
+        pair: &ShapePair,
+        proxies: [ProxyId; 2],
+        side: usize,
+        dt: f64,
+    ) -> Option<Manifold> {
+        let (own, ground) = (pair.colliders[side].trajectory, pair.colliders[1 - side].trajectory);
+        let position = ground.origin + ground.rotation * foothold.point;
+        let separation = self.up.dot(own.origin - position) - foothold.height;
+        let contact = ContactPoints {
+            normal: self.up,
+            points: [ContactPoint { position, separation }].into_iter().collect(),
+        };
+        let contact = if side == 0 { contact.flipped() } else { contact };
+        let facets = FacetPair::new(
+            [PosedConvex::half_space(position, self.up); 2],
+            FOOTHOLD_FACETS,
+            contact,
+        );
+        let mut manifold = Manifold::new(pair, proxies, facets, DVec3::ZERO, dt);
+        self.tread(&mut manifold, side);
+        manifold.material.kick = manifold.material.kick.max(foothold.jump_speed);
+        separation.is_finite().then_some(manifold)
+    }
+}
+
+/// Turns the normal of `manifold` level, so that a slope is a wall. Returns false if it is too near to `up` for that.
+fn make_upright(manifold: &mut Manifold, up: DVec3) -> bool {
+    let old = manifold.geometry.normal;
+    let (normal, cosine) = old.reject_from_normalized(up).normalize_and_length();
+    let swept = core::mem::take(&mut manifold.sweep_offset).dot(old);
+    for point in &mut manifold.geometry.points {
+        point.separation = (point.separation - swept) / cosine;
+    }
+    (manifold.geometry.normal, manifold.record.normal, manifold.is_ball) =
+        (normal, normal.as_vec3(), [false; 2]);
+    cosine > MIN_LIFT
+}
