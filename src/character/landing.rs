@@ -98,5 +98,5 @@ pub(super) fn place_characters(
     characters: Query<Entity, (With<CharacterController>, Without<Sleeping>)>,
     mut placer: BodyPlacer,
 ) {
-    placer.place(&characters);
+    placer.place(characters);
 }

@@ -4,6 +4,12 @@ use bevy::math::DVec3;
 
 use super::walker::{Ground, Walker};
 
+/// It looks this many skins past the end of its way, since the character is wider than its probe.
+const SKINS_AHEAD: f64 = 1.5;
+
+/// A step is noticed if the way meets it at an angle of at least this sine.
+const MIN_GLANCE: f64 = 0.05;
+
 /// The shares of a whole step that are tried in turn. A low one fits under a lintel that a high one would not.
 const RAISES: [f64; 3] = [0.25, 0.5, 1.0];
 
@@ -23,10 +29,25 @@ struct Arrival<'a> {
 }
 
 impl<'a> Walker<'a> {
+    /// What to add to a level `travel` for the probe to reach all that the character would. `None` if the way is clear.
+    pub(super) fn look_ahead(&self, support: &Ground<'a>, travel: DVec3) -> Option<DVec3> {
+        let (direction, margin) = (travel.try_normalize()?, SKINS_AHEAD * self.skin());
+        let obstacle =
+            self.cast(self.just_above(support), direction, travel.length() + margin / MIN_GLANCE)?;
+        // The margin has to be whole across the obstacle's face too.
+        let inward = -obstacle.normal.reject_from_normalized(self.weight.up).normalize_or_zero();
+        Some((direction + inward * (1.0 - direction.dot(inward))) * margin)
+    }
+
+    /// The offset at which the probe is just clear of `support`.
+    fn just_above(&self, support: &Ground) -> DVec3 {
+        self.weight.up * (CLEARANCE * self.skin() - support.drop)
+    }
+
     /// The higher ground that it gets to by a level `travel` from `support`, if it can.
     pub(super) fn step_up(&self, support: &Ground<'a>, travel: DVec3) -> Option<Ground<'a>> {
         let (up, (direction, distance)) = (self.weight.up, travel.normalize_and_length());
-        let start = up * (CLEARANCE * self.skin() - support.drop);
+        let start = self.just_above(support);
         self.cast(start, direction, distance)?;
 
         let most = self.step_height.max(self.steepest_rise(distance));

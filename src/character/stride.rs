@@ -23,9 +23,6 @@ use crate::{
     query::scene::QueryScene,
 };
 
-/// It looks this many skins past the end of its way, since the character is wider than its probe.
-const SKINS_AHEAD: f64 = 1.5;
-
 /// What one character is to do in this tick.
 struct Plan {
     entity: Entity,
@@ -187,6 +184,7 @@ fn resting_foothold(
         is_on_edge: true,
         reach: 0.0,
         jump_speed: 0.0,
+        leaning_velocity: DVec3::ZERO,
     })
 }
 
@@ -218,16 +216,15 @@ fn find_foothold(
     }
 
     let velocity =
-        (walker.motion.velocity - walker.velocity_of(&support)).reject_from_normalized(up);
+        (walker.motion.velocity - walker.velocity_of(&support) - walker.leaning_velocity(&support))
+            .reject_from_normalized(up);
     let gain = (walker.walk - velocity)
         .clamp_length_max(f64::from(character.controller.grip) * walker.weight.acceleration * dt);
     let travel =
         if gain.dot(velocity) < 0.0 { velocity + gain / 2.0 } else { velocity + gain } * dt;
     let is_moving = walker.walk != DVec3::ZERO || travel.length() > LINEAR_SLOP * walker.skin();
-    let ahead = travel.normalize_or_zero() * (SKINS_AHEAD * walker.skin());
-    let higher = (is_moving && ahead != DVec3::ZERO)
-        .then(|| walker.step_up(&support, travel + ahead))
-        .flatten();
+    let ahead = is_moving.then(|| walker.look_ahead(&support, travel)).flatten();
+    let higher = ahead.and_then(|ahead| walker.step_up(&support, travel + ahead));
 
     let ground = higher.unwrap_or(support);
     adjustment.shift = up * walker.settling(&ground);
@@ -240,7 +237,8 @@ fn find_foothold(
         height: up.dot(walker.motion.origin + adjustment.shift - point)
             - (ground.drop + up.dot(adjustment.shift)).min(0.0),
         is_on_edge: ground.is_on_edge || support.is_on_edge,
-        reach: if higher.is_some() { gain.length() * dt + ahead.length() } else { 0.0 },
+        reach: higher.and(ahead).map_or(0.0, |ahead| gain.length() * dt + ahead.length()),
+        leaning_velocity: walker.leaning_velocity(&support),
         jump_speed: character.jump.filter(|_| has_headroom()).map_or(0.0, |jump| jump.0.into()),
     })
 }

@@ -16,26 +16,33 @@ const OVERHEAD: f64 = 0.5;
 pub(super) struct Weight {
     pub up: DVec3,
     pub acceleration: f64,
+    /// The angular velocity of `up`, where spin gives the weight.
+    pub turning: DVec3,
 }
 
 impl Weight {
     pub fn of(character: &CharacterItem, motion: &Motion, scene: &QueryScene) -> Self {
         let own_up = motion.rotation * DVec3::Y;
-        let lift = if motion.gravity == DVec3::ZERO {
+        let (lift, turning) = if motion.gravity == DVec3::ZERO {
             spin_lift(character, motion, own_up, scene)
         } else {
-            -motion.gravity
+            (-motion.gravity, DVec3::ZERO)
         };
         let wanted =
             character.controller.up.map(|up| up.as_dvec3()).into_iter().chain([lift, own_up]);
         let mut usable = wanted
             .filter_map(|up| if character.is_planar { up.with_z(0.0) } else { up }.try_normalize());
-        Self { up: usable.next().unwrap_or(DVec3::Y), acceleration: lift.length() }
+        Self { up: usable.next().unwrap_or(DVec3::Y), acceleration: lift.length(), turning }
     }
 }
 
-/// The acceleration toward its axis that the body under a character has, at the character's place.
-fn spin_lift(character: &CharacterItem, motion: &Motion, up: DVec3, scene: &QueryScene) -> DVec3 {
+/// The acceleration toward its axis that the body under a character has, at the character's place, and that body's spin.
+fn spin_lift(
+    character: &CharacterItem,
+    motion: &Motion,
+    up: DVec3,
+    scene: &QueryScene,
+) -> (DVec3, DVec3) {
     let search = Search {
         probe: &Probe::point(motion.origin, character.is_planar),
         direction: Some(-up),
@@ -48,11 +55,11 @@ fn spin_lift(character: &CharacterItem, motion: &Motion, up: DVec3, scene: &Quer
             is_spinning && !placed.piece.is_sensor && placed.holder != Some(character.entity)
         },
     };
-    let lift = search.first(scene).map_or(DVec3::ZERO, |found| {
+    let spinning = search.first(scene).map(|found| {
         let (spin, center) = (found.placed.place.angular_velocity, found.placed.place.center);
-        spin.cross(spin.cross(motion.origin - center))
+        (spin.cross(spin.cross(motion.origin - center)), spin)
     });
-    if lift.dot(up) > OVERHEAD * lift.length() { lift } else { DVec3::ZERO }
+    spinning.filter(|(lift, _)| lift.dot(up) > OVERHEAD * lift.length()).unwrap_or_default()
 }
 
 /// `rotation` with its Y along `up`, by the shortest way. `None` if it is so already.

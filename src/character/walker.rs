@@ -69,7 +69,7 @@ pub(super) struct Ground<'a> {
 impl<'a> Walker<'a> {
     /// `None` if `colliders` have nothing solid.
     pub fn new(
-        character: &CharacterItem<'a, '_>,
+        character: &'a CharacterItem,
         colliders: &ColliderSet,
         motion: Motion,
         weight: Weight,
@@ -220,6 +220,9 @@ impl<'a> Walker<'a> {
         let downhill = (-up).reject_from_normalized(steep.normal).try_normalize()?;
         let other =
             self.cast(up * (self.skin() - steep.distance), downhill, FOLLOWING * self.size)?;
+        if self.is_walkable(other.normal) && other.distance > 2.0 * self.skin() {
+            return None;
+        }
         let crease = steep.normal.cross(other.normal).try_normalize()?;
         let normal =
             up.reject_from_normalized(crease).try_normalize().filter(|&it| self.is_walkable(it))?;
@@ -252,6 +255,13 @@ impl<'a> Walker<'a> {
         } else {
             -ground.drop
         }
+    }
+
+    /// How much faster than `ground` its middle goes if it stands still, since it leans round with its up.
+    pub fn leaning_velocity(&self, ground: &Ground) -> DVec3 {
+        let height =
+            (self.motion.origin - ground.found.point).project_onto_normalized(self.weight.up);
+        self.weight.turning.cross(height)
     }
 
     /// That of the surface of `ground`. A belt counts only across up, as the foothold is level.

@@ -54,6 +54,8 @@ pub(crate) struct Foothold {
     pub reach: f64,
     /// Zero unless it jumps.
     pub jump_speed: f64,
+    /// What the character has over the ground just by standing, where its up goes round.
+    pub leaning_velocity: DVec3,
 }
 
 /// Those of this tick, by body.
@@ -170,6 +172,7 @@ impl Footing {
         );
         let mut manifold = Manifold::new(pair, proxies, facets, DVec3::ZERO, dt);
         self.tread(&mut manifold, side);
+        manifold.surface_velocity -= foothold.leaning_velocity * sign_of(side);
         manifold.material.kick = manifold.material.kick.max(foothold.jump_speed);
         separation.is_finite().then_some(manifold)
     }

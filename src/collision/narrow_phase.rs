@@ -92,7 +92,7 @@ pub(crate) fn update_manifolds(
                 if let Some((_, footing, foothold)) = foothold {
                     pair.kick = pair.kick.max(foothold.jump_speed);
                     pair.is_bouncy |= foothold.jump_speed > 0.0;
-                    pair.has_belt |= footing.walk != DVec3::ZERO;
+                    pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
                 }
             }
         });
