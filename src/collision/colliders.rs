@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::{
-    math::{DQuat, DVec3},
+    math::{DAffine3, DQuat, DVec3},
     prelude::*,
 };
 
@@ -11,6 +11,7 @@ use super::{
     components::CollisionLayers,
     material::{Material, SurfaceRules},
     shapes::geometry::Geometry,
+    tolerances::LINEAR_SLOP,
 };
 use crate::math::{fingerprint::fingerprint, geometry::bounds::Bounds};
 
@@ -97,6 +98,13 @@ impl Piece {
     pub fn faces(&self, outward: DVec3, rotation: DQuat) -> bool {
         let side = self.rules.as_ref().and_then(|rules| rules.one_way);
         side.is_none_or(|side| outward.dot(rotation * side) >= ONE_WAY_COSINE)
+    }
+
+    /// Whether it is a closed mesh, and has its inside along `outward` from a `point` of its surface.
+    pub fn is_facing_inward(&self, point: DVec3, outward: DVec3, body_to_world: &DAffine3) -> bool {
+        let Geometry::Triangles(mesh, mesh_to_body) = &self.geometry else { return false };
+        let beyond = point + outward * (LINEAR_SLOP * self.size);
+        mesh.contains((*body_to_world * *mesh_to_body).inverse().transform_point3(beyond))
     }
 
     /// A primitive is known by its bounds along two sets of axes, and anything else by its vertices too.

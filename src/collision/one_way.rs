@@ -14,6 +14,15 @@ pub(crate) fn face_each_other([a, b]: [ColliderRef; 2], normal: DVec3) -> bool {
 
 /// Whether a `manifold` of two `colliders`, either of which is one-way, holds. It must have inherited its forces.
 pub(crate) fn holds(colliders: [ColliderRef; 2], manifold: &Manifold) -> bool {
-    face_each_other(colliders, manifold.geometry.normal)
+    let (normal, points) =
+        (manifold.geometry.normal, manifold.on_each_shape(&manifold.geometry.deepest()));
+    // What is on its way through a mesh must not land on the back of its underside.
+    let is_underside = |side: usize, outward: DVec3| {
+        let ColliderRef { piece, trajectory, .. } = colliders[side];
+        piece.is_one_way()
+            && piece.is_facing_inward(points[side], outward, &trajectory.body_to_world())
+    };
+    face_each_other(colliders, normal)
+        && !(is_underside(0, normal) || is_underside(1, -normal))
         && (manifold.separation() >= -MAX_DEPTH * manifold.size || manifold.record.is_pressed())
 }

@@ -297,7 +297,7 @@ impl Search<'_> {
                         (to_mesh.matrix3.transpose() * facing * -facing.dot(direction).signum())
                             .try_normalize()?;
                     let point = self.probe.origin + self.direction? * distance;
-                    self.is_stopped_by(placed, normal).then_some(Found {
+                    self.is_stopped_by(placed, point, normal).then_some(Found {
                         placed,
                         distance,
                         point,
@@ -363,7 +363,7 @@ impl Search<'_> {
             }
             (None, None) => self.way_out(placed, shapes).unwrap_or((DVec3::Y, distance)),
         };
-        self.is_stopped_by(placed, normal).then_some(Found {
+        self.is_stopped_by(placed, point, normal).then_some(Found {
             placed,
             distance,
             point,
@@ -395,7 +395,14 @@ impl Search<'_> {
             .map(|contact| (contact.normal, contact.separation().min(0.0)))
     }
 
-    fn is_stopped_by(&self, placed: &PlacedPiece, normal: DVec3) -> bool {
-        !self.passes_one_way || placed.piece.faces(normal, placed.place.rotation)
+    fn is_stopped_by(
+        &self,
+        PlacedPiece { piece, place, .. }: &PlacedPiece,
+        point: DVec3,
+        normal: DVec3,
+    ) -> bool {
+        !(self.passes_one_way && piece.is_one_way())
+            || piece.faces(normal, place.rotation)
+                && !piece.is_facing_inward(point, normal, &place.body_to_world())
     }
 }
