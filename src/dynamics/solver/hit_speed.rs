@@ -19,6 +19,10 @@ pub(crate) fn hit_speed(
     accelerations: [DVec3; 2],
     params: &StepParams,
 ) -> f64 {
+    // The slowest touch sets off a kick. A soft contact that had begun to stop it would take its push back afterward.
+    if manifold.material.kick > 0.0 {
+        return 0.0;
+    }
     let [a, b] = accelerations.map(|it| it.dot(manifold.geometry.normal).abs());
     let least_travel =
         if manifold.material.restitution > 0.0 { MIN_BOUNCE_TRAVEL } else { MIN_HIT_TRAVEL };
