@@ -10,21 +10,14 @@ use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, paralle
 /// Positions are matched on a grid of this many cells along each axis: 21 bits, three to a `u64`.
 const CELLS: f64 = ((1 << 21) - 2) as f64;
 
+/// Few enough to stay in the cache.
+const MAX_BUCKETS: usize = 1 << 12;
+
 /// Triangles that share positions.
 pub(super) struct Component<'a> {
     pub triangles: &'a [[u32; 3]],
     /// For each position of the mesh, a number that its duplicates share.
     pub welded: &'a [u32],
-}
-
-/// How the edges of a component pair up.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Closure {
-    /// Each has an opposite one.
-    Closed,
-    /// Each has another, but some run the same way.
-    MixedWinding,
-    Open,
 }
 
 impl Component<'_> {
@@ -35,26 +28,36 @@ impl Component<'_> {
         [[a, b], [b, c], [c, a]]
     }
 
-    pub fn closure(&self) -> Closure {
-        // In the sum an edge and its opposite cancel, and in the parity any two with the same ends. Nothing else
-        // does but by a chance of 2⁻⁶⁴.
-        let add = |(sum, parity): (u64, u64), (more, bits): (u64, u64)| {
-            (sum.wrapping_add(more), parity ^ bits)
-        };
-        let hash = |high: u32, low: u32| scramble(u64::from(high) << 32 | u64::from(low));
+    /// Whether each edge has an opposite one.
+    pub fn is_closed(&self) -> bool {
+        // In the sum an edge and its opposite cancel. Nothing else does but by a chance of 2⁻⁶⁴.
         let jobs = par_map(self.triangles.chunks(TRIANGLES_PER_JOB), |triangles| {
-            let hashes = triangles
-                .iter()
-                .flat_map(|&it| self.edges(it))
-                .map(|[from, to]| (hash(from, to), hash(to, from)));
-            hashes.map(|(forth, back)| (forth.wrapping_sub(back), forth ^ back)).fold((0, 0), add)
+            let hashes = triangles.iter().flat_map(|&it| self.edges(it)).map(hash_both_ways);
+            hashes.map(|[forth, back]| forth.wrapping_sub(back)).fold(0, u64::wrapping_add)
         });
-        match jobs.into_iter().fold((0, 0), add) {
-            (0, _) => Closure::Closed,
-            (_, 0) => Closure::MixedWinding,
-            _ => Closure::Open,
-        }
+        jobs.into_iter().fold(0, u64::wrapping_add) == 0
     }
+
+    /// Whether two neighbours are wound against each other. It may miss that if very many edges have no neighbour.
+    pub fn has_mixed_winding(&self) -> bool {
+        // Any two edges with the same ends cancel in the parity, but only opposite ones do in the sum. The edges are
+        // spread over buckets, so that a few lone ones hide little.
+        let mut buckets =
+            vec![(0_u64, 0_u64); self.triangles.len().min(MAX_BUCKETS).next_power_of_two()];
+        let mask = buckets.len() - 1;
+        for [forth, back] in
+            self.triangles.iter().flat_map(|&it| self.edges(it)).map(hash_both_ways)
+        {
+            let (sum, parity) = &mut buckets[(forth ^ back) as usize & mask];
+            (*sum, *parity) = (sum.wrapping_add(forth.wrapping_sub(back)), *parity ^ forth ^ back);
+        }
+        buckets.into_iter().any(|(sum, parity)| sum != 0 && parity == 0)
+    }
+}
+
+#[inline]
+fn hash_both_ways([from, to]: [u32; 2]) -> [u64; 2] {
+    [[from, to], [to, from]].map(|[high, low]| scramble(u64::from(high) << 32 | u64::from(low)))
 }
 
 /// Calls `visit` with each piece.

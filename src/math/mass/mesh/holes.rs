@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::math::DVec3;
 
 use super::{
-    components::{Closure, Component, connected_components},
+    components::{Component, connected_components},
     flux::ROUNDING,
     surface::Solid,
     triangles::Triangles,
@@ -18,7 +18,7 @@ pub(crate) fn filled(triangles: &Triangles) -> Option<Solid> {
     let bounds = Bounds::of(triangles.points());
     let (origin, mut volume) = (bounds.center(), Moments::ZERO);
     connected_components(triangles, bounds, |component| {
-        if component.closure() == Closure::Open {
+        if !component.is_closed() {
             let component = Component { triangles: &rewound(&component), ..component };
             let surface = component.triangles.iter().map(|&triangle| triangles.corners(triangle));
             for corners in surface.chain(caps(triangles, &component)) {

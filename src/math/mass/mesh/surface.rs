@@ -3,7 +3,7 @@
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    components::{Closure, Component, connected_components},
+    components::{Component, connected_components},
     flux::{Flux, ROUNDING},
     triangles::{TRIANGLES_PER_JOB, Triangles},
     winding::rewound,
@@ -140,7 +140,7 @@ pub(crate) struct Surface {
     pub patch: Option<Box<Patch>>,
     /// The area of all of them.
     pub shell: Distribution,
-    /// Whether a piece closes only once some of its triangles are turned over.
+    /// Whether some of its triangles had to be turned over.
     #[cfg_attr(not(feature = "contacts"), expect(dead_code, reason = "only a collider asks"))]
     pub has_mixed_winding: bool,
 }
@@ -153,16 +153,12 @@ impl Surface {
         let (mut patch, mut boundary) = (None::<Box<Patch>>, DVec3::ZERO);
         let mut has_mixed_winding = false;
         connected_components(triangles, bounds, |as_given| {
-            let closure = as_given.closure();
-            let turned = (closure == Closure::MixedWinding).then(|| rewound(&as_given));
-            let turned = turned.filter(|triangles| {
-                Component { triangles, ..as_given }.closure() == Closure::Closed
-            });
+            let is_closed = as_given.is_closed();
+            let turned = (!is_closed && as_given.has_mixed_winding()).then(|| rewound(&as_given));
+            let component = turned.as_deref().unwrap_or(as_given.triangles);
+            let edges_pair_up = is_closed
+                || turned.is_some() && Component { triangles: component, ..as_given }.is_closed();
             has_mixed_winding |= turned.is_some();
-            let (component, edges_pair_up) = (
-                turned.as_deref().unwrap_or(as_given.triangles),
-                closure == Closure::Closed || turned.is_some(),
-            );
             let origin = triangles.corners(component[0])[0];
             let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
             let jobs = || component.chunks(TRIANGLES_PER_JOB);
