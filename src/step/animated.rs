@@ -159,8 +159,13 @@ fn head_for_targets(
         };
         let seconds =
             f64::from(time.delta_secs()) + if body.is_due_with_frame { until_frame } else { 0.0 };
-        linear.set_if_neq(LinearVelocity(((center(to) - center(from)) / seconds).as_vec3()));
-        angular.set_if_neq(AngularVelocity((turn / seconds).as_vec3()));
+        let velocities =
+            [center(to) - center(from), turn].map(|travel| (travel / seconds).as_vec3());
+        // A pose that no velocity could reach is jumped to.
+        let [velocity, spin] =
+            if velocities.iter().all(|it| it.is_finite()) { velocities } else { default() };
+        linear.set_if_neq(LinearVelocity(velocity));
+        angular.set_if_neq(AngularVelocity(spin));
     }
 }
 
