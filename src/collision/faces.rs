@@ -36,7 +36,8 @@ pub(super) fn faces<T: Borrow<ManifoldRecord>>(records: &[T]) -> Faces {
         // The members of the face are gathered at the front.
         let (mut count, mut next) = (1, 0);
         while next < count {
-            for index in count..left.len() {
+            let outsiders = count..left.len();
+            for index in outsiders {
                 if left[index].is_sensor || left[index].normal.dot(left[next].normal) >= SAME_FACE {
                     left.swap(count, index);
                     count += 1;
