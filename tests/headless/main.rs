@@ -3,6 +3,7 @@
 mod support;
 
 mod bad_input;
+mod character;
 mod children;
 mod compounds;
 mod contacts;
@@ -10,6 +11,7 @@ mod determinism;
 mod diagnostics;
 mod docking;
 mod forces;
+mod format_2;
 mod gltf;
 mod hierarchy;
 mod hinges;
@@ -19,8 +21,10 @@ mod joints;
 mod judge;
 mod locks;
 mod meshes;
+mod models;
 mod pivots;
 mod planar;
+mod queries;
 mod reference;
 mod rollback;
 mod rotation;

@@ -29,7 +29,11 @@ pub fn save(sim: &mut Sim) -> String {
         .deny_component::<GlobalTransform>()
         .deny_component::<TransformTreeChanged>()
         .with_resource_filter(
-            WorldFilter::deny_all().allow::<Gravity>().allow::<QueuedPushes>().allow::<Contacts>(),
+            WorldFilter::deny_all()
+                .allow::<Gravity>()
+                .allow::<QueuedPushes>()
+                .allow::<Contacts>()
+                .allow::<MaterialPairs>(),
         )
         .extract_entities(entities.into_iter())
         .extract_resources()

@@ -1,19 +1,23 @@
 //! Bodies that touch.
 
+mod animated;
 mod bounces;
 mod colliders;
 mod crowds;
+mod data;
 mod fast;
 mod floors;
 mod heaps;
 mod hits;
 mod hulls;
+mod levels;
 mod loads;
 mod messages;
 mod resting;
 mod rolling;
 mod sensors;
 mod sleep;
+mod surfaces;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

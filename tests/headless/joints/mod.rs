@@ -6,7 +6,7 @@ mod edits;
 mod gears;
 mod momentum;
 mod random;
-mod saving;
+pub mod saving;
 mod skeleton;
 mod sleep;
 mod strength;

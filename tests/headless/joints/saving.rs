@@ -6,10 +6,8 @@ use crate::{
     scenes::{self, load, named, save},
 };
 
-const FIXTURE: &str = include_str!("../../data/format_2_joints.scn.ron");
-
 /// Every kind of joint: a motor drives a rack, which drags a pendulum, and a load hangs by a weak rope. Returns the bodies.
-fn spawn_machine(sim: &mut Sim) -> Vec<Entity> {
+pub fn spawn_machine(sim: &mut Sim) -> Vec<Entity> {
     let frame = post(sim, Vec3::Y * 3.0);
     let places = [
         ("pinion", 0.0, 3.0),
@@ -86,30 +84,6 @@ fn a_saved_machine_runs_on_in_a_new_app() {
         assert_near(loaded.position(map[&body]), original.position(body), 1e-4);
     }
     assert!(is_asleep(&loaded, map[&bodies[5]]));
-}
-
-/// The file is never edited: every later version must load it as it is.
-#[test]
-fn the_first_format_of_joints_has_every_component_and_still_runs() {
-    let (mut sim, _) = load(FIXTURE);
-    let registry = sim.world().resource::<AppTypeRegistry>().clone();
-    let paths = Vec::from_iter(
-        registry
-            .read()
-            .iter_with_data::<ReflectComponent>()
-            .map(|(it, _)| it.type_info().type_path()),
-    );
-    let (found, missing): (Vec<_>, Vec<_>) = paths
-        .into_iter()
-        .filter(|path| path.starts_with("tumble::"))
-        .partition(|path| FIXTURE.contains(&format!("\"{path}\"")));
-    assert!(missing.is_empty() && found.len() == 9, "{missing:?}");
-    let [axle, rack, rope] = ["axle", "rack", "rope"].map(|name| named(&mut sim, name));
-    let before = (angle(&sim, axle), sim.position(rack).x);
-    sim.seconds(1.0);
-    assert_close(angle(&sim, axle), before.0 + 5.0, 1e-5);
-    assert_close(sim.position(rack).x, before.1 + 1.0, 1e-5);
-    assert!(sim.world().get::<Broken>(rope).is_some());
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn edit_component(sim: &mut Sim, dice: &mut Dice, entity: Entity, other: Entity)
     ];
 }
 
-fn set_or_remove<B: Bundle + Debug>(sim: &mut Sim, entity: Entity, bundle: B, removes: bool) {
+pub fn set_or_remove<B: Bundle + Debug>(sim: &mut Sim, entity: Entity, bundle: B, removes: bool) {
     narrate(format_args!("  {} {bundle:?}", if removes { "remove" } else { "insert" }));
     if removes { sim.remove::<B>(entity) } else { sim.insert(entity, bundle) }
 }

@@ -3,6 +3,7 @@
 //! `STRESS_SEQUENCES=100000 cargo test stress` is the long run, and `STRESS_SEED` replays one failure.
 
 mod actions;
+mod gameplay;
 mod joints;
 mod limits;
 mod values;
@@ -94,7 +95,8 @@ fn checked_tick(sim: &mut Sim, cast: &[Entity]) {
     }
 }
 
-fn play(sim: &mut Sim, seed: u64) {
+/// `more` is how many actions of the other kinds follow those on bodies, on each tick.
+fn play(sim: &mut Sim, seed: u64, more: usize) {
     let (mut dice, mut cast) = (Dice::new(seed), Vec::new());
     let start = RotationState { rotation: tilted(), momentum: vec3(1.0, 2.0, 3.0) };
     let bystander = sim.spawn((
@@ -105,6 +107,7 @@ fn play(sim: &mut Sim, seed: u64) {
     let mut expected = start;
     for _ in 0..12 {
         (0..dice.usize(1..8)).for_each(|_| actions::act(sim, &mut dice, &mut cast));
+        (0..more).for_each(|_| gameplay::act(sim, &mut dice, &cast));
         let clock = sim.world().resource::<Time<Fixed>>().elapsed();
         if sim.world().resource::<Time<Virtual>>().is_paused() {
             sim.ticks(1);
@@ -120,6 +123,7 @@ fn play(sim: &mut Sim, seed: u64) {
 
     actions::calm(sim);
     cast.retain(|&entity| sim.world().get_entity(entity).is_ok());
+    cast.iter().for_each(|&entity| gameplay::mend(sim, entity));
     cast.iter().enumerate().for_each(|(place, &entity)| actions::mend(sim, entity, place));
     sim.ticks(2);
     for entity in cast {
@@ -135,11 +139,20 @@ fn play(sim: &mut Sim, seed: u64) {
 
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
-    let mut sim = Sim::with_meshes();
     let rare = env::var_os("STRESS_SEED").is_none().then_some(ENDLESS_BOUNDS);
-    let failures = seeds().chain(rare).filter(|&seed| {
+    play_all(seeds().chain(rare), 0);
+}
+
+#[test]
+fn nor_does_one_with_characters_queries_and_surfaces() {
+    play_all(seeds(), 2);
+}
+
+fn play_all(seeds: impl Iterator<Item = u64>, more: usize) {
+    let mut sim = Sim::with_meshes();
+    let failures = seeds.filter(|&seed| {
         // A new app for each would take most of the time, and one for all would hide which seed failed.
-        let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed))).is_err();
+        let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed, more))).is_err();
         if failed || seed % 200 == 199 {
             sim = Sim::with_meshes();
         }

@@ -57,6 +57,20 @@ impl Dice {
         Dir3::new(self.point()).unwrap_or(Dir3::Y)
     }
 
+    pub fn character(&mut self) -> CharacterController {
+        let usual = CharacterController::default();
+        match self.u8(..4) {
+            0 => {
+                usual.with_up(self.axis()).with_max_slope(self.size()).with_step_height(self.size())
+            }
+            1 => usual
+                .with_grip(self.size())
+                .with_air_control(self.size())
+                .with_crouch_height(self.size()),
+            _ => usual,
+        }
+    }
+
     pub fn shape(&mut self) -> Shape {
         let ([a, b, c], corners) = (self.sizes().to_array(), [(); 4].map(|()| self.point()));
         let (circle, arc) = (|radius| Circle { radius }, Arc2d { radius: a, half_angle: b });

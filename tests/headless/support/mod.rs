@@ -4,6 +4,7 @@ pub mod euler;
 pub mod integrals;
 pub mod logs;
 pub mod random;
+pub mod scenery;
 
 use core::time::Duration;
 
@@ -55,6 +56,16 @@ impl Sim {
     pub fn forces<T>(&mut self, push: impl FnOnce(&mut Forces) -> T) -> T {
         let mut state = SystemState::<Forces>::new(self.world_mut());
         push(&mut state.get_mut(self.world_mut()).unwrap())
+    }
+
+    /// Calls `ask` as a system in `Update` would.
+    pub fn space<T>(&mut self, ask: impl FnOnce(&SpatialQuery) -> T) -> T {
+        let mut state = SystemState::<SpatialQuery>::new(self.world_mut());
+        ask(&state.get_mut(self.world_mut()).unwrap())
+    }
+
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.world().entity(entity).contains::<T>()
     }
 
     pub fn push<T>(&mut self, body: Entity, push: impl FnOnce(&mut BodyForces) -> T) -> T {

@@ -1,0 +1,63 @@
+//! Ground that moves.
+
+use super::*;
+
+fn platform() -> (Kinematic, Collider, Shape, Transform) {
+    (Kinematic, Collider, Cylinder::new(6.0, 1.0).into(), Transform::from_xyz(0.0, -0.5, 0.0))
+}
+
+#[test]
+fn it_rides_a_lift_that_starts_and_stops_at_once() {
+    let mut sim = Sim::new();
+    let lift = sim.spawn(platform());
+    let person = spawn_person(&mut sim);
+    for speed in [2.0, 0.0, -2.0, 0.0, 1.0, -1.0] {
+        sim.insert(lift, LinearVelocity(Vec3::Y * speed));
+        for _ in 0..64 {
+            walk(&mut sim, person, Vec3::ZERO, DT);
+            let gap = feet(&sim, person).y - sim.position(lift).y - 0.5;
+            assert!(gap.abs() < 0.01, "{gap} m off a lift at {speed} m/s");
+        }
+        assert_near(sim.get::<Grounded>(person).velocity, Vec3::Y * speed, 1e-5);
+    }
+}
+
+#[test]
+fn it_goes_round_with_a_turntable_and_along_with_a_belt() {
+    let mut sim = Sim::new();
+    let table = sim.spawn((platform(), AngularVelocity(Vec3::Y)));
+    let rider = sim.spawn((person(Vec3::X * 3.0), LinearVelocity(Vec3::NEG_Z * 3.0)));
+    sim.spawn((wall(vec3(10.0, -1.0, -5.0), vec3(90.0, 0.0, 5.0)), Conveyor(Vec3::X * 2.0)));
+    let walker = sim.spawn((person(Vec3::X * 20.0), WalkVelocity(Vec3::X)));
+    walk(&mut sim, rider, Vec3::ZERO, 10.0);
+    assert_near(feet(&sim, rider), sim.rotation(table) * Vec3::X * 3.0, 0.02);
+    assert!(sim.rotation(rider).angle_between(sim.rotation(table)) < 0.03);
+    assert_near(sim.velocity(walker), Vec3::X * 3.0, 1e-3);
+}
+
+#[test]
+fn it_walks_round_the_inside_of_a_spinning_habitat() {
+    const FLOOR: f32 = 20.0;
+    let (mut sim, rate) = (Sim::in_space(), (G / FLOOR).sqrt());
+    let hull = Shape::from(Extrusion::new(Annulus::new(FLOOR, FLOOR + 1.0), 8.0));
+    let habitat = sim.spawn((Kinematic, Collider, hull, AngularVelocity(Vec3::Z * rate)));
+    let person = sim.spawn((
+        person(Vec3::NEG_Y * FLOOR),
+        LinearVelocity(Vec3::X * rate * (FLOOR - HALF_HEIGHT)),
+    ));
+    let on_floor = |sim: &Sim| sim.rotation(habitat).inverse() * feet(sim, person);
+    sim.ticks(8);
+    walk(&mut sim, person, Vec3::ZERO, 10.0);
+    assert_near(on_floor(&sim), Vec3::NEG_Y * FLOOR, 0.01);
+    assert_near(sim.rotation(person) * Vec3::Y, -sim.position(person).normalize(), 0.02);
+
+    for speed in [4.0, -4.0] {
+        let start = on_floor(&sim);
+        for _ in 0..256 {
+            let forward = sim.rotation(person) * Vec3::X;
+            walk(&mut sim, person, forward * speed, DT);
+            assert_close(on_floor(&sim).length(), FLOOR, 1e-3);
+        }
+        assert_close(start.xy().angle_to(on_floor(&sim).xy()) * FLOOR, speed * 4.0, 0.1);
+    }
+}
