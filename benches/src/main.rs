@@ -1,7 +1,7 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `crowds`, `stalls`, `meshes`, `accuracy`, `joints` and `judge`.
+//! `crowds`, `stalls`, `meshes`, `rays`, `accuracy`, `joints` and `judge`.
 
 mod accuracy;
 mod crowds;
@@ -9,6 +9,7 @@ mod engines;
 mod joints;
 mod judge;
 mod plot;
+mod rays;
 mod scaling;
 mod speed;
 mod stalls;
@@ -28,13 +29,14 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 9] = [
+    let parts: [(&str, fn()); 10] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
         ("crowds", crowds::run),
         ("stalls", stalls::run),
         ("meshes", scaling::run_meshes),
+        ("rays", rays::run),
         ("accuracy", accuracy::run),
         ("joints", joints::run),
         ("judge", judge::run),

@@ -4,8 +4,8 @@
 
 mod box3d;
 mod overlap;
-mod players;
-mod scenes;
+pub mod players;
+pub mod scenes;
 
 use std::{collections::BTreeMap, env};
 
