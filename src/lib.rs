@@ -84,5 +84,5 @@ pub mod prelude {
 
 /// Compiles the manual's snippets as doctests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/joints.md"), include_str!("../docs/saving.md"))]
+#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/collisions.md"), include_str!("../docs/queries.md"), include_str!("../docs/joints.md"), include_str!("../docs/saving.md"))]
 struct Manual;
