@@ -172,10 +172,12 @@ impl<'a> Walker<'a> {
         let under_middle =
             below.point + (self.motion.origin - below.point).reject_from_normalized(up);
         // It follows the edge of a stair down, but walks straight off a cliff.
+        // Its middle may be past a narrow tread already, and over the one after.
         let is_leaving_edge = ground.is_on_edge && self.walk.dot(lean) > 0.0;
-        if is_leaving_edge
-            && self.cast_ray_down(under_middle, self.step_height + self.skin()).is_none()
-        {
+        let past_edge = below.point + lean.normalize_or_zero() * (FOLLOWING * self.size);
+        let is_over_tread =
+            |from| self.cast_ray_down(from, self.step_height + self.skin()).is_some();
+        if is_leaving_edge && !is_over_tread(under_middle) && !is_over_tread(past_edge) {
             return None;
         }
         // A flat foot touches all over, and its weight belongs in the middle.

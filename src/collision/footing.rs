@@ -131,12 +131,17 @@ impl Footing {
             }
             return true;
         };
+        let height_of = |point: &ContactPoint| {
+            self.up.dot(manifold.on_each_shape(point)[1 - side] - origin) + foothold.height
+        };
+        let tolerance = SAME_HEIGHT * manifold.size;
         if lift < MIN_LIFT {
-            return true;
+            // A flat foot that has just been lifted onto a step would catch on the top of its riser.
+            let is_lifted = foothold.reach > 0.0;
+            return !(is_lifted
+                && manifold.geometry.points.iter().all(|it| height_of(it) <= tolerance));
         }
-        let point = manifold.on_each_shape(&manifold.geometry.deepest())[1 - side];
-        let (above_foothold, tolerance) =
-            (self.up.dot(point - origin) + foothold.height, SAME_HEIGHT * manifold.size);
+        let above_foothold = height_of(&manifold.geometry.deepest());
         // A box meets a steep slope at the very height of its foothold.
         let is_cleared = above_foothold
             <= if is_walkable || foothold.is_on_edge { tolerance } else { -tolerance };
