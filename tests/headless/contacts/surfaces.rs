@@ -179,8 +179,9 @@ fn a_ball_that_is_wedged_between_bumpers_gets_no_faster_than_they_kick() {
         for _ in 0..128 {
             sim.ticks(1);
             let (velocity, at) = (sim.velocity(ball), sim.position(ball));
+            // It is kicked once in a tick, and may get further than the gap in what is left of it.
             let overlap = at.length() + 0.5 - gap / 2.0;
-            assert!(velocity.length() < 5.01 && overlap < 0.01, "{velocity} at {at} in {gap} m");
+            assert!(velocity.length() < 5.01 && overlap < 0.03, "{velocity} at {at} in {gap} m");
         }
     }
 }
