@@ -189,8 +189,9 @@ fn outermost(points: &[Vec3]) -> Vec<Vec3> {
         Vec3::from(Vec3::AXES.map(|axis| axis.dot(points.furthest(axis) - points.furthest(-axis))));
     let direction = |index: usize| {
         let y = 1.0 - (2 * index + 1) as f32 / MAX_CORNERS as f32;
-        let around =
-            Vec2::from_angle(index as f32 * PI * (3.0 - 5_f32.sqrt())) * (1.0 - y * y).sqrt();
+        // The platform's own sine differs from one machine to the next.
+        let (sine, cosine) = libm::sincosf(index as f32 * PI * (3.0 - 5_f32.sqrt()));
+        let around = vec2(cosine, sine) * (1.0 - y * y).sqrt();
         vec3(around.x, y, around.y) / extent.max(Vec3::splat(ROUNDING * extent.max_element()))
     };
     (0..MAX_CORNERS).map(|index| points.furthest(direction(index))).collect()
