@@ -1,8 +1,9 @@
 //! The inspector's window.
 
-use bevy::{diagnostic::DiagnosticsStore, prelude::*};
+use bevy::{camera::RenderTarget, diagnostic::DiagnosticsStore, prelude::*};
 use bevy_egui::{
-    EguiContext, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext,
+    EguiContext, EguiGlobalSettings, EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass,
+    PrimaryEguiContext,
     egui::{self, Align2, Color32, Ui},
 };
 
@@ -45,8 +46,29 @@ impl Plugin for TumbleInspectorPlugin {
         app.register_type::<Inspected>()
             .init_resource::<Inspected>()
             .init_resource::<Plots>()
+            .add_systems(PreUpdate, replace_lost_context.before(EguiPreUpdateSet::InitContexts))
             .add_systems(FixedLast, record)
             .add_systems(EguiPrimaryContextPass, (show, pick_by_click).chain());
+    }
+}
+
+/// Egui draws through the first camera, and does not look for another when that one is despawned.
+fn replace_lost_context(
+    contexts: Query<(), With<PrimaryEguiContext>>,
+    cameras: Query<(Entity, &Camera, &RenderTarget), Without<EguiContext>>,
+    settings: Res<EguiGlobalSettings>,
+    mut has_had_one: Local<bool>,
+    mut commands: Commands,
+) {
+    *has_had_one |= !contexts.is_empty();
+    if !(*has_had_one && contexts.is_empty() && settings.auto_create_primary_context) {
+        return;
+    }
+    let on_screen = cameras.iter().filter(|(_, camera, target)| {
+        camera.is_active && matches!(target, RenderTarget::Window(_))
+    });
+    if let Some((topmost, ..)) = on_screen.max_by_key(|(_, camera, _)| camera.order) {
+        commands.entity(topmost).try_insert(PrimaryEguiContext);
     }
 }
 
@@ -99,12 +121,12 @@ fn show(
         };
         ui.strong(EntityLabel(body, world.get(body)).to_string());
         state(ui, world, body);
-        egui::CollapsingHeader::new("Plots")
-            .default_open(true)
-            .show(ui, |ui| plots(ui, world.resource()));
         egui::CollapsingHeader::new("Inputs")
             .default_open(true)
             .show(ui, |ui| edit_inputs(ui, world, body));
+        egui::CollapsingHeader::new("Plots")
+            .default_open(true)
+            .show(ui, |ui| plots(ui, world.resource()));
     });
 }
 
