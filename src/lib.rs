@@ -78,7 +78,7 @@ pub mod prelude {
         math::{Impact, MassProperties},
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
-        step::{RotationInputs, RotationState, VelocityFromTransform, step_rotation},
+        step::{RotationInputs, RotationState, TumbleClock, VelocityFromTransform, step_rotation},
     };
 }
 

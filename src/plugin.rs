@@ -82,7 +82,11 @@ impl Plugin for TumblePlugin {
                 (TumbleStage::Mass, TumbleStage::Step).chain().in_set(TumbleSystems),
             )
             .add_systems(self.schedule, mass::schedule::update_masses.in_set(TumbleStage::Mass))
-            .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step));
+            .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step))
+            .add_systems(
+                self.schedule,
+                step::clock::notice_skipped_tick.after(TumbleSystems).ambiguous_with_all(),
+            );
         #[cfg(feature = "joints")]
         app.add_plugins(crate::joints::plugin::plugin);
         #[cfg(feature = "contacts")]

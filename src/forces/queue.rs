@@ -30,6 +30,17 @@ impl MapEntities for QueuedPushes {
     }
 }
 
+impl QueuedPushes {
+    /// Makes the forces act for `factor` times as long. Impulses stay as they are.
+    pub(crate) fn scale_forces(&mut self, factor: f64) {
+        self.0.retain(|_, pushes| {
+            pushes.force = pushes.force.scaled(factor);
+            pushes.local_force = pushes.local_force.scaled(factor);
+            *pushes != default()
+        });
+    }
+}
+
 /// The forces are multiplied by the time that they were applied for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Default)]
@@ -81,6 +92,15 @@ impl Push {
     pub fn add_at(&mut self, push: DVec3, point: DVec3) {
         self.offset += push;
         self.arms += outer(push, point);
+    }
+
+    fn scaled(self, factor: f64) -> Self {
+        Self {
+            central: self.central * factor,
+            offset: self.offset * factor,
+            arms: self.arms * factor,
+            torque: self.torque * factor,
+        }
     }
 
     pub fn sum(&self) -> DVec3 {

@@ -5,6 +5,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
+use super::clock::LastTick;
 use crate::{
     body::{
         AngularVelocity, Kinematic, LinearVelocity, Static,
@@ -125,7 +126,7 @@ fn head_for_targets(
     >,
     mut transforms: Query<&mut Transform>,
     parents: Query<&ChildOf>,
-    (time, fixed_time): (Res<Time>, Option<Res<Time<Fixed>>>),
+    (time, fixed_time, tick): (Res<Time>, Option<Res<Time<Fixed>>>, Res<LastTick>),
     mut poses: Local<Inherited<Pose>>,
 ) {
     for (entity, mut body, ..) in &mut bodies {
@@ -137,7 +138,7 @@ fn head_for_targets(
         }
     }
     poses.clear();
-    let until_frame = fixed_time.map_or(0.0, |time| time.overstep().as_secs_f64());
+    let until_frame = fixed_time.map_or(0.0, |time| time.overstep().as_secs_f64()) * tick.speed;
     for (entity, body, mut linear, mut angular, mass) in &mut bodies {
         let parent =
             poses.parent_pose(entity, &parents, |ancestor| transforms.get(ancestor).ok().copied());

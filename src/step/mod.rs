@@ -3,6 +3,7 @@
 pub(crate) mod animated;
 pub(crate) mod batch_outputs;
 pub(crate) mod bits;
+pub(crate) mod clock;
 pub(crate) mod column;
 pub(crate) mod fast_spin;
 pub(crate) mod free;
@@ -21,4 +22,5 @@ pub(crate) mod transpose;
 pub(crate) mod write_back;
 
 pub use animated::VelocityFromTransform;
+pub use clock::TumbleClock;
 pub use rotation::{RotationInputs, RotationState, step_rotation};

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
+    clock::{LastTick, TumbleClock, with_clock},
     free::{Leftovers, step_free_bodies},
     general::{
         clear_pushes, end_tick, mark_edited_bodies, mark_pushed_bodies, prepare_special_bodies,
@@ -55,7 +56,10 @@ pub(crate) fn plugin(app: &mut App) {
     let advance = (mark_pushed_bodies, advance, clear_pushes, lap(TimedStage::WriteBack));
 
     use StepSet::*;
-    app.init_resource::<PartForces>()
+    app.register_type::<TumbleClock>()
+        .init_resource::<TumbleClock>()
+        .init_resource::<LastTick>()
+        .init_resource::<PartForces>()
         .init_resource::<PreparedBodies>()
         .init_resource::<ParentFrames>()
         .init_resource::<Leftovers>()
@@ -78,7 +82,7 @@ pub(crate) fn plugin(app: &mut App) {
 /// Advances every body by one tick.
 pub(crate) fn step_bodies(world: &mut World) {
     StageTimer::start(world);
-    world.run_schedule(StepSchedule);
+    with_clock(world, |world| world.run_schedule(StepSchedule));
     let end = world.increment_change_tick();
     world.resource_mut::<StageEnds>().step = end;
 }

@@ -28,6 +28,7 @@ use crate::{
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
     },
     mounts::{Planar, read::BodyReader},
+    step::clock::LastTick,
 };
 
 /// Below this many radians a tick, an even turn between the two poses is as good as the true one.
@@ -175,16 +176,14 @@ fn record_parents(mut bodies: Query<(&mut ShownPose, Option<&ChildOf>)>) {
 fn record_fast_spins(
     mut bodies: Query<(Entity, &AngularVelocity, &mut ShownPose, Has<Frozen>)>,
     mut reader: BodyReader,
-    time: Res<Time>,
+    (time, tick): (Res<Time>, Res<LastTick>),
 ) {
+    let dt = time.delta_secs_f64() * tick.speed;
     reader.clear_pose_cache();
     for (entity, velocity, mut shown, is_frozen) in &mut bodies {
-        let is_fast = !is_frozen && velocity.length() * time.delta_secs() > SMALL_TURN;
+        let is_fast = !is_frozen && velocity.length() * dt as f32 > SMALL_TURN;
         shown.fast_spin = is_fast.then(|| reader.read(entity).ok()).flatten().map(|state| {
-            let end = SpinState {
-                momentum: state.rigid.spin.momentum * time.delta_secs_f64(),
-                ..state.rigid.spin
-            };
+            let end = SpinState { momentum: state.rigid.spin.momentum * dt, ..state.rigid.spin };
             Box::new(FastSpin { freedom: state.rigid.freedom, end, parent: state.parent })
         });
     }

@@ -5,6 +5,7 @@ mod support;
 mod bad_input;
 mod character;
 mod children;
+mod clock;
 mod compounds;
 mod contacts;
 mod determinism;

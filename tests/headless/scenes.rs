@@ -33,7 +33,8 @@ pub fn save(sim: &mut Sim) -> String {
                 .allow::<Gravity>()
                 .allow::<QueuedPushes>()
                 .allow::<Contacts>()
-                .allow::<MaterialPairs>(),
+                .allow::<MaterialPairs>()
+                .allow::<TumbleClock>(),
         )
         .extract_entities(entities.into_iter())
         .extract_resources()
