@@ -1,6 +1,7 @@
 //! Where a mount is fixed.
 
 use bevy::{
+    ecs::entity::MapEntities,
     math::{DQuat, DVec3},
     prelude::*,
 };
@@ -11,7 +12,7 @@ use crate::math::geometry::{pose::unit, tensor::rotation_from_vector};
 /// removes it. A game needs it only to take a snapshot.
 ///
 /// Found again from an `f32` `Transform` on each tick, the place would creep.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

@@ -1,6 +1,6 @@
 //! Why a body was not stepped.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 use thiserror::Error;
 
 use super::input::Input;
@@ -21,7 +21,7 @@ use super::input::Input;
 /// }
 /// # bevy::ecs::system::assert_is_system(report);
 /// ```
-#[derive(Component, Clone, Debug, Error, PartialEq, Reflect)]
+#[derive(Component, Clone, Debug, Error, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]

@@ -15,6 +15,7 @@ pub(crate) mod input;
 pub(crate) mod jointed;
 pub(crate) mod kinematic;
 pub(crate) mod labels;
+pub(crate) mod loading;
 pub(crate) mod outputs;
 pub(crate) mod poses;
 pub(crate) mod report;

@@ -1,8 +1,10 @@
 //! What a game gives a character, and what it reads back.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
-use crate::{collision::Collider, mass::RigidBody, mounts::LockedAxes};
+use crate::{
+    body::loading::require_fields, collision::Collider, mass::RigidBody, mounts::LockedAxes,
+};
 
 /// Makes a body walk at its [`WalkVelocity`], in 3D or on a [`Planar`](crate::Planar) body.
 ///
@@ -142,8 +144,8 @@ pub struct Crouch;
 pub struct Crouching;
 
 /// On a character while it stands on something. Points and vectors are in world space.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component, Clone, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[reflect(Component, Clone, Debug, PartialEq, DeserializeWithRegistry)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -163,3 +165,5 @@ pub struct Grounded {
     /// The index of the piece of that part.
     pub(super) piece: u32,
 }
+
+require_fields!(Grounded);

@@ -4,6 +4,7 @@ use core::iter;
 
 use bevy::{
     ecs::entity::{EntityMapper, MapEntities},
+    platform::collections::HashSet,
     prelude::*,
 };
 
@@ -13,6 +14,7 @@ use super::{
     faces::{by_parts, faces, manifold_of},
     record::ManifoldRecord,
 };
+use crate::body::loading::LoadedWhole;
 
 /// The contacts of the last tick, and the forces that the next one starts from. A snapshot must
 /// include it.
@@ -139,6 +141,21 @@ impl MapEntities for Contacts {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         for record in self.awake.iter_mut().chain(&mut self.asleep) {
             record.map_entities(mapper);
+        }
+        self.awake_mut().sort_by_key(|record| record.key);
+        self.sleeping_index = default();
+    }
+}
+
+/// The bodies that were in the world before keep their contacts.
+impl LoadedWhole for Contacts {
+    fn load(&mut self, loaded: Self) {
+        let keys =
+            HashSet::<_>::from_iter(loaded.awake.iter().chain(&loaded.asleep).map(|it| it.key));
+        let lists = [(&mut self.awake, loaded.awake), (&mut self.asleep, loaded.asleep)];
+        for (records, more) in lists {
+            records.retain(|record| !keys.contains(&record.key));
+            records.extend(more);
         }
         self.awake_mut().sort_by_key(|record| record.key);
         self.sleeping_index = default();

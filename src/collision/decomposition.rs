@@ -7,12 +7,14 @@ use std::{
 
 use bevy::{
     prelude::*,
+    reflect::serde::ReflectDeserializeWithRegistry,
     tasks::{AsyncComputeTaskPool, TaskPool},
 };
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 
 use super::{shapes::hull::Hull, tolerances::MAX_LENGTH};
 use crate::{
+    body::loading::{LoadedWhole, require_fields},
     mass::mesh::ShapeFromMesh,
     math::{fingerprint::fingerprint, geometry::bounds::Bounds, mass::mesh::triangles::Triangles},
 };
@@ -92,6 +94,7 @@ impl ConvexHulls {
 }
 
 #[derive(Clone, Debug, PartialEq, Reflect)]
+#[reflect(DeserializeWithRegistry)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct MeshHulls {
@@ -99,6 +102,10 @@ pub(super) struct MeshHulls {
     source: u64,
     hulls: Vec<Vec<Vec3>>,
 }
+
+require_fields!(MeshHulls);
+
+impl LoadedWhole for ConvexHulls {}
 
 /// The hulls of one mesh, as they are saved and as they collide.
 pub(super) struct Decomposed {

@@ -23,6 +23,7 @@ use crate::{
     body::{
         InverseInertiaLocal, Kinematic, Static,
         edits::{Edit, WatchEdits},
+        loading::load_whole,
         stages::{MassSchedule, NoticeEdits},
     },
     forces::docking::{InheritedComponents, copy_inherited},
@@ -31,7 +32,7 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<(Contacts, MaterialPairs)>()
+    app.add_plugins((load_whole::<Contacts>, load_whole::<MaterialPairs>))
         .init_resource::<MaterialPairs>()
         .init_resource::<Contacts>()
         .init_resource::<ContactChanges>()
@@ -65,7 +66,8 @@ pub(crate) fn plugin(app: &mut App) {
     #[cfg(feature = "mesh")]
     {
         use super::decomposition::{ConvexDecomposition, ConvexHulls};
-        app.register_type::<(ConvexDecomposition, ConvexHulls)>()
+        app.register_type::<ConvexDecomposition>()
+            .add_plugins(load_whole::<ConvexHulls>)
             .watch::<ConvexDecomposition, ()>(Edit::Part);
     }
 }

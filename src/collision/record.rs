@@ -2,9 +2,13 @@
 //!
 //! The names of these types and of their fields are part of the scene format.
 
-use bevy::{ecs::entity::EntityMapper, math::DAffine3, prelude::*};
+use bevy::{
+    ecs::entity::EntityMapper, math::DAffine3, prelude::*,
+    reflect::serde::ReflectDeserializeWithRegistry,
+};
 
 use super::{colliders::Piece, tolerances::MAX_POINTS};
+use crate::body::loading::require_fields;
 
 /// Names two pieces: their parts, and the index of each among its part's pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +35,7 @@ impl PairKey {
 /// Names a manifold: a [`PairKey`], and the *facet* of each piece, which is a triangle of a mesh, a link of
 /// a ring, or else zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[reflect(DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key {
@@ -38,6 +43,8 @@ pub(crate) struct Key {
     pub pieces: [u32; 2],
     pub facets: [u32; 2],
 }
+
+require_fields!(Key);
 
 impl Key {
     pub fn pair(self) -> PairKey {
@@ -65,6 +72,7 @@ pub(crate) type AnchorAndForce = (Vec3, Vec3);
 /// manifold to save that in, so it gets a record with itself on both sides, which never touches. Bodies that joints connect
 /// get such records too, with a joint for both parts.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[type_name = "Manifold"]
 #[cfg_attr(
@@ -110,8 +118,11 @@ pub(crate) struct ManifoldRecord {
     pub approach_speed: f32,
 }
 
+require_fields!(ManifoldRecord);
+
 /// The points of two shapes, kept for recycling.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct KeptPoints {
@@ -128,6 +139,8 @@ pub(crate) struct KeptPoints {
     /// normal, and from `translation`.
     pub points: [Option<(Vec3, f32)>; MAX_POINTS],
 }
+
+require_fields!(KeptPoints);
 
 impl ManifoldRecord {
     /// One that does not touch, and has no forces.

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 #[cfg(doc)]
 use super::components::{Friction, Restitution};
+use crate::body::loading::LoadedWhole;
 
 /// How the coefficients of two surfaces make that of their contact.
 ///
@@ -82,6 +83,8 @@ pub struct SurfaceMaterial(pub u32);
 pub struct MaterialPairs {
     pub(super) pairs: Vec<MaterialPair>,
 }
+
+impl LoadedWhole for MaterialPairs {}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Default)]

@@ -7,9 +7,10 @@ use super::{
     held::Gravity,
     queue::QueuedPushes,
 };
-use crate::mass::Density;
+use crate::{body::loading::load_whole, mass::Density};
 
 pub(crate) fn plugin(app: &mut App) {
+    app.add_plugins(load_whole::<QueuedPushes>);
     app.init_resource::<Gravity>().init_resource::<QueuedPushes>().insert_resource(
         InheritedComponents(vec![
             copy_inherited::<Density>,

@@ -8,7 +8,10 @@ use bevy::{
 };
 
 use crate::{
-    body::state::{BodyState, BodyType},
+    body::{
+        loading::LoadedWhole,
+        state::{BodyState, BodyType},
+    },
     math::geometry::tensor::{moment_of, outer, rotation_matrix},
 };
 
@@ -27,6 +30,12 @@ impl MapEntities for QueuedPushes {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.0 =
             self.0.drain().map(|(entity, pushes)| (mapper.get_mapped(entity), pushes)).collect();
+    }
+}
+
+impl LoadedWhole for QueuedPushes {
+    fn load(&mut self, loaded: Self) {
+        self.0.extend(loaded.0);
     }
 }
 

@@ -1,14 +1,17 @@
 //! Turning a body to a goal with torque alone.
 
 use bevy::{
+    ecs::entity::MapEntities,
     math::{DQuat, DVec3},
     prelude::*,
+    reflect::serde::ReflectDeserializeWithRegistry,
 };
 
 use crate::{
     body::{
         Fault, Input,
         fault::{finite, non_negative_or_infinite, usable_rotation},
+        loading::require_fields,
         state::BodyState,
     },
     math::{
@@ -34,7 +37,7 @@ use crate::{
 /// let ship = InverseInertiaLocal::cuboid(900.0, Vec3::new(2.0, 1.0, 4.0));
 /// world.spawn((ship, Steering::track(Dir3::NEG_Z, enemy, 1000.0).with_max_speed(1.5)));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
@@ -51,8 +54,8 @@ pub struct Steering {
 }
 
 /// What [`Steering`] turns a body to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect, bevy::ecs::entity::MapEntities)]
-#[reflect(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect, MapEntities)]
+#[reflect(Clone, Debug, Default, PartialEq, DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -79,6 +82,8 @@ pub enum SteeringGoal {
         target: Entity,
     },
 }
+
+require_fields!(SteeringGoal);
 
 impl Steering {
     /// Turns to the world `rotation`, with up to `max_torque` N·m.

@@ -1,6 +1,7 @@
 //! What a joint keeps from tick to tick.
 
 use bevy::{
+    ecs::entity::MapEntities,
     math::{DQuat, DVec3},
     prelude::*,
 };
@@ -17,7 +18,7 @@ use crate::{
 /// Output, on a joint: its zero, and how far it is from that. A snapshot must include it.
 ///
 /// Inserting the default has the joint take the present poses for its zero.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

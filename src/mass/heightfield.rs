@@ -1,7 +1,8 @@
 //! Terrain, as a grid of heights.
 
-use bevy::prelude::*;
+use bevy::{prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
+use crate::body::loading::require_fields;
 #[cfg(any(feature = "contacts", feature = "mesh"))]
 use crate::body::{Flaw, Input};
 
@@ -18,7 +19,7 @@ use crate::body::{Flaw, Input};
 /// world.spawn((Static, Shape::from(hills)));
 /// ```
 #[derive(Clone, Debug, PartialEq, Reflect)]
-#[reflect(Clone, Debug, PartialEq)]
+#[reflect(Clone, Debug, PartialEq, DeserializeWithRegistry)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -30,6 +31,8 @@ pub struct Heightfield {
     /// In metres. Each row runs toward +X, and the rows follow each other toward +Z.
     pub heights: Vec<f32>,
 }
+
+require_fields!(Heightfield);
 
 impl Heightfield {
     /// From rows of `columns` heights each.

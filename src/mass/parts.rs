@@ -1,13 +1,14 @@
 //! The components that say what a body is made of.
 
 use bevy::{
-    ecs::{lifecycle::HookContext, world::DeferredWorld},
+    ecs::{entity::MapEntities, lifecycle::HookContext, world::DeferredWorld},
     math::DVec3,
     prelude::*,
+    reflect::serde::ReflectDeserializeWithRegistry,
 };
 
 use crate::{
-    body::{InverseInertiaLocal, LinearVelocity, edits::Edits},
+    body::{InverseInertiaLocal, LinearVelocity, edits::Edits, loading::require_fields},
     math::MassProperties,
 };
 
@@ -184,11 +185,12 @@ pub(crate) struct PartOwner {
 /// Output: on each descendant of a [`RigidBody`] or a collider, the body that it belongs to.
 ///
 /// It also remembers where the part's mass was, so a snapshot must include it.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component, Clone, Debug, PartialEq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[reflect(Component, Clone, Debug, PartialEq, DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[component(on_discard = mark_owner_edited)]
+// A clone is a new part. `Ignore` would leave this out of loaded scenes too.
+#[component(on_discard = mark_owner_edited, clone_behavior = Custom(|_, _| {}))]
 pub struct PartOf {
     #[entities]
     pub(crate) body: Entity,
@@ -196,6 +198,8 @@ pub struct PartOf {
     pub(crate) center: Option<DVec3>,
     pub(crate) mass: f64,
 }
+
+require_fields!(PartOf);
 
 impl PartOf {
     /// The body.

@@ -8,7 +8,10 @@ use super::{
     },
     shape::Shape,
     tree::IsBody,
-    watch::{StaleOwners, find_stale_owners, mark_ancestors, notice_moved_parts, notice_rescaling},
+    watch::{
+        StaleOwners, find_stale_owners, list_children, mark_ancestors, notice_moved_parts,
+        notice_rescaling,
+    },
     weigh::{CenterShifts, forget_former_bodies, weigh_bodies},
 };
 use crate::{
@@ -17,6 +20,7 @@ use crate::{
         ancestor::Ancestor,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
+        loading::load_whole,
         stages::{MassSchedule, NoticeEdits, StepSchedule},
     },
     diagnostics::{StageTimer, TimedStage},
@@ -36,8 +40,10 @@ type Unlinked = Or<((With<ChildOf>, Without<PartOf>), With<Ancestor>)>;
 type NoPart = Or<(Without<Transform>, IsBody)>;
 
 pub(crate) fn plugin(app: &mut App) {
-    let weigh = (forget_former_bodies, find_stale_owners, mark_ancestors, weigh_bodies);
-    app.init_resource::<StaleOwners>()
+    let weigh =
+        (forget_former_bodies, list_children, find_stale_owners, mark_ancestors, weigh_bodies);
+    app.add_plugins(load_whole::<Shape>)
+        .init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
         .watch::<RigidBody, ()>(Edit::Part)
         .watch::<Shape, ()>(Edit::Part)

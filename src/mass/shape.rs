@@ -1,9 +1,15 @@
 //! The geometry of one part.
 
-use bevy::{math::DAffine3, prelude::*};
+use bevy::{math::DAffine3, prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
 use super::{heightfield::Heightfield, profile::Profile};
-use crate::{body::Flaw, math::MassProperties};
+use crate::{
+    body::{
+        Flaw,
+        loading::{LoadedWhole, require_fields},
+    },
+    math::MassProperties,
+};
 
 /// A part of a [`RigidBody`](crate::RigidBody), on the body itself or on any descendant.
 ///
@@ -28,7 +34,7 @@ use crate::{body::Flaw, math::MassProperties};
 /// # bevy::ecs::system::assert_is_system(inflate);
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq, DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[require(Transform)]
@@ -63,6 +69,7 @@ pub enum Shape {
         /// The primitive.
         profile: Profile,
         /// What a `Ring` or an `Annulus` leaves out of it.
+        #[reflect(default)]
         hole: Option<Profile>,
     },
     /// A 2D primitive swept along Z.
@@ -70,6 +77,7 @@ pub enum Shape {
         /// The primitive.
         profile: Profile,
         /// What a `Ring` or an `Annulus` leaves out of it.
+        #[reflect(default)]
         hole: Option<Profile>,
         /// How far it reaches each way, in metres.
         half_depth: f32,
@@ -82,6 +90,10 @@ pub enum Shape {
     /// Terrain. Like a half-space, it has no mass.
     Heightfield(Heightfield),
 }
+
+require_fields!(Shape);
+
+impl LoadedWhole for Shape {}
 
 impl Shape {
     /// The properties of this shape at `density`, in kg per m³, m² or m as the shape has a volume,

@@ -2,7 +2,7 @@
 
 use bevy::{
     ecs::{
-        entity::{EntityHashSet, EntityIndexMap},
+        entity::{EntityHashMap, EntityHashSet, EntityIndexMap},
         system::SystemParam,
     },
     math::DVec3,
@@ -103,6 +103,25 @@ impl Owners<'_, '_> {
             Ok(ownership) => ownership.body.or(ownership.collider_root),
             Err(_) => self.tree.bodies.contains(entity).then_some(entity),
         }
+    }
+}
+
+/// Adds each new part to its parent's `Children`, which Bevy does not do when it loads a `ChildOf` from a scene.
+pub(super) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands: Commands) {
+    owners.inherited.clear();
+    let mut listed = EntityHashMap::<EntityHashSet>::default();
+    let mut unlisted = Vec::new();
+    for &entity in &edits.subtrees {
+        let Ok(parent) = owners.tree.parents.get(entity).map(ChildOf::parent) else { continue };
+        let children = owners.tree.children.get(parent).into_iter().flatten();
+        let siblings = listed.entry(parent).or_insert_with(|| children.copied().collect());
+        if !siblings.contains(&entity) && owners.owner_of(parent).is_some() {
+            unlisted.push((entity, parent));
+        }
+    }
+    unlisted.sort_unstable_by_key(|(entity, _)| entity.index_u32());
+    for (entity, parent) in unlisted {
+        commands.entity(entity).try_insert(ChildOf(parent));
     }
 }
 

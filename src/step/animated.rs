@@ -3,13 +3,14 @@
 //! The step puts such a body back where it had got to, gives it the velocities that reach the written pose, and
 //! afterward restores that pose.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::{math::DVec3, prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
 use super::clock::LastTick;
 use crate::{
     body::{
         AngularVelocity, Kinematic, LinearVelocity, Static,
         inherited::Inherited,
+        loading::require_fields,
         stages::{NoticeEdits, StepSchedule, StepSet},
     },
     mass::ComputedMass,
@@ -51,12 +52,15 @@ pub struct VelocityFromTransform {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(DeserializeWithRegistry)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 struct LocalPose {
     translation: Vec3,
     rotation: Quat,
 }
+
+require_fields!(LocalPose);
 
 impl LocalPose {
     /// `None` if it is bad, which is for the step to report.

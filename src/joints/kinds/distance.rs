@@ -1,6 +1,6 @@
 //! A rod, a rope or a spring.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use super::builders::{attachment_methods, drive_methods, limit_methods, sprung_mass_methods};
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
 /// let spring = DistanceJoint::new(crane, load).with_length(1.0).with_spring(Spring::new(2.0, 0.1));
 /// # world.spawn(rope);
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

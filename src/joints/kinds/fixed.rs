@@ -1,6 +1,6 @@
 //! A weld.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use super::builders::{attachment_methods, torque_methods};
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
 /// # let [wall, shelf] = [(); 2].map(|()| world.spawn_empty().id());
 /// world.spawn(FixedJoint::new(wall, shelf).at(Vec3::Y * 1.5).with_torque_strength(200.0));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

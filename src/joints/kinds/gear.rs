@@ -1,6 +1,6 @@
 //! Gears, belts and racks.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use crate::{
     body::{Fault, Input, fault::finite},
@@ -24,7 +24,7 @@ use crate::{
 /// // 10 teeth drive 40, the other way round.
 /// world.spawn(GearJoint::new(pinion_axle, wheel_axle, -0.25));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

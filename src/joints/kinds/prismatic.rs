@@ -1,6 +1,6 @@
 //! A slide.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use super::builders::{
     attachment_methods, drive_methods, limit_methods, sprung_mass_methods, torque_methods,
@@ -27,7 +27,7 @@ use crate::{
 /// # let [desk, drawer] = [(); 2].map(|()| world.spawn_empty().id());
 /// world.spawn(PrismaticJoint::new(desk, drawer, Dir3::Z).with_limits(0.0, 0.4).with_friction(5.0));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

@@ -1,6 +1,6 @@
 //! An axle between two bodies.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use super::builders::{attachment_methods, drive_methods, limit_methods, torque_methods};
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
 /// // The wheel spins up one way, and the hull the other.
 /// world.spawn(RevoluteJoint::new(hull, wheel, Dir3::Y).at(Vec3::Y * 0.4).with_motor(Motor::speed(600.0, 0.2)));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]

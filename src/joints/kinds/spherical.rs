@@ -1,6 +1,6 @@
 //! A ball and socket.
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
 use super::builders::{attachment_methods, drive_methods, torque_methods};
 use crate::{
@@ -34,7 +34,7 @@ use crate::{
 /// // It raises the arm with up to 40 N·m.
 /// world.spawn(shoulder.with_motor(Motor::angle(0.0, 40.0)).toward(Quat::from_rotation_z(1.0)));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
