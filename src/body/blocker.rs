@@ -26,5 +26,7 @@ pub(crate) struct MassBlocked(pub Blocker);
 pub(crate) struct ColliderBlocked(pub Blocker);
 
 /// On a body that the last tick could not step.
-#[derive(Component)]
-pub(crate) struct Frozen;
+#[derive(Component, Clone, Copy, PartialEq)]
+pub(crate) struct Frozen {
+    pub has_overflowed: bool,
+}

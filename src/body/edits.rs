@@ -21,6 +21,7 @@ use bevy::{
 
 use super::{
     changes::{ChangeScan, StageEnds, StageTicks, TickRange, age_stage_ends},
+    late::LateCommands,
     stages::{MassSchedule, NoticeEdits, StepSchedule, serial_schedule},
 };
 
@@ -154,6 +155,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Edits>()
         .init_resource::<RemovalWatchers>()
         .init_resource::<StageEnds>()
+        .init_resource::<LateCommands>()
         .add_observer(age_stage_ends)
         .add_schedule(serial_schedule(MassSchedule))
         .add_schedule(serial_schedule(StepSchedule))

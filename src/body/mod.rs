@@ -15,6 +15,7 @@ pub(crate) mod input;
 pub(crate) mod jointed;
 pub(crate) mod kinematic;
 pub(crate) mod labels;
+pub(crate) mod late;
 pub(crate) mod loading;
 pub(crate) mod outputs;
 pub(crate) mod poses;
@@ -22,6 +23,7 @@ pub(crate) mod report;
 pub(crate) mod scalar_step;
 pub(crate) mod stages;
 pub(crate) mod state;
+pub(crate) mod waking;
 pub(crate) mod writes;
 
 pub use anchor::MountAnchor;

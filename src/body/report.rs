@@ -2,7 +2,7 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{fault::Fault, labels::EntityLabels};
+use super::{fault::Fault, labels::EntityLabels, late::LateEntityCommands};
 
 #[derive(SystemParam)]
 pub(crate) struct FaultReporter<'w, 's> {
@@ -31,10 +31,10 @@ impl FaultReporter<'_, '_> {
             return;
         }
         let Err(fault) = result else {
-            self.commands.entity(entity).try_remove::<Fault>();
+            self.commands.entity(entity).remove_late::<Fault>();
             return;
         };
         warn!("{noun} {} {effect} until this is mended: {fault}", self.labels.of(entity));
-        self.commands.entity(entity).try_insert(fault);
+        self.commands.entity(entity).insert_late(fault);
     }
 }

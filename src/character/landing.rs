@@ -9,14 +9,14 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    body::{LinearVelocity, Sleeping},
+    body::{LinearVelocity, late::LateEntityCommands, waking::NotAsleep},
     collision::{footing::Footing, world::CollisionWorld},
     query::{scene::QueryScene, sync::BodyPlacer},
 };
 
 pub(super) fn land_characters(
     mut access: ParamSet<(
-        (Query<Character, Without<Sleeping>>, MotionReader),
+        (Query<Character, NotAsleep>, MotionReader),
         Query<(&mut Transform, &mut LinearVelocity, Option<&mut Grounded>)>,
     )>,
     scene: Res<QueryScene>,
@@ -40,14 +40,14 @@ pub(super) fn land_characters(
         let Ok((transform, velocity, old)) = bodies.get_mut(entity) else { continue };
         let Some((parent, (adjustment, grounded))) = landing else {
             if old.is_some() {
-                commands.entity(entity).try_remove::<Grounded>();
+                commands.entity(entity).remove_late::<Grounded>();
             }
             continue;
         };
         adjustment.apply(&parent, transform, velocity);
         match old {
             Some(mut old) => _ = old.set_if_neq(grounded),
-            None => _ = commands.entity(entity).try_insert(grounded),
+            None => commands.entity(entity).insert_late(grounded),
         }
     }
 }
@@ -95,7 +95,7 @@ fn land(
 
 /// Has queries see the characters where they have been set down.
 pub(super) fn place_characters(
-    characters: Query<Entity, (With<CharacterController>, Without<Sleeping>)>,
+    characters: Query<Entity, (With<CharacterController>, NotAsleep)>,
     mut placer: BodyPlacer,
 ) {
     placer.place(characters);

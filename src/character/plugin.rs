@@ -13,10 +13,11 @@ use super::{
 };
 use crate::{
     body::{
-        Sleeping,
         blocker::ColliderBlocked,
         edits::Edits,
+        late::LateEntityCommands,
         stages::{NoticeEdits, StepSchedule, StepSet},
+        waking::wake,
     },
     collision::{colliders::Colliders, world::CollisionWorld},
     query::{
@@ -69,7 +70,9 @@ fn add_and_clear_caches(
         if blocked.is_some_and(is_characters_fault) {
             commands.entity(entity).try_remove::<ColliderBlocked>();
         }
-        commands.entity(entity).try_remove::<(Stances, Crouching, Grounded, Sleeping)>();
+        let mut former = commands.entity(entity);
+        former.try_remove::<Stances>().remove_late::<(Crouching, Grounded)>();
+        wake(&mut former);
         edits.motion.insert(entity);
     }
 }

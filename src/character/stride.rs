@@ -12,7 +12,7 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    body::{LinearVelocity, Sleeping, edits::Edits},
+    body::{LinearVelocity, edits::Edits, late::LateEntityCommands, waking::wake},
     collision::{
         colliders::{ColliderSet, Colliders},
         footing::{Foothold, Footing},
@@ -88,15 +88,15 @@ pub(super) fn plan_strides(
         }
         let mut commands = commands.entity(entity);
         match (stance.crouch.is_some(), is_crouching) {
-            (true, false) => _ = commands.try_insert(Crouching),
-            (false, true) => _ = commands.try_remove::<Crouching>(),
+            (true, false) => commands.insert_late(Crouching),
+            (false, true) => commands.remove_late::<Crouching>(),
             _ => {}
         }
         if has_jump {
             commands.try_remove::<Jump>();
         }
         if wakes {
-            commands.try_remove::<Sleeping>();
+            wake(&mut commands);
         }
     }
 }

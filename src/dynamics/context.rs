@@ -20,7 +20,13 @@ use super::{
     islands::Islands,
 };
 use crate::{
-    body::{Sleeping, id::BodyId, inherited::Inherited, state::BodyType},
+    body::{
+        Sleeping,
+        id::BodyId,
+        inherited::Inherited,
+        state::BodyType,
+        waking::{Waking, wake},
+    },
     collision::{
         Contacts,
         body_proxy::{Activity, BodyProxy},
@@ -59,7 +65,7 @@ pub(crate) struct DynamicsContext<'w, 's> {
     pub preparer: BodyPreparer<'w, 's>,
     pub parent_velocities: Local<'s, Inherited<ParentVelocity>>,
     pub commands: Commands<'w, 's>,
-    sleepers: Query<'w, 's, (), With<Sleeping>>,
+    sleepers: Query<'w, 's, (), (With<Sleeping>, Without<Waking>)>,
 }
 
 impl DynamicsContext<'_, '_> {
@@ -251,7 +257,7 @@ impl DynamicsContext<'_, '_> {
 
     fn prepare_awake(&mut self, entity: Entity) {
         if self.has_sleeping(entity) {
-            self.commands.entity(entity).try_remove::<Sleeping>();
+            wake(&mut self.commands.entity(entity));
         }
         let components = self.preparer.reader.bodies.get(entity);
         let can_move = components.is_ok_and(|body| body.body_type() != BodyType::Static);

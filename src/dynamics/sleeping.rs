@@ -10,7 +10,9 @@ use super::{
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
 use crate::{
-    body::{InverseInertiaLocal, Kinematic, Sleeping, Static, id::BodyId},
+    body::{
+        InverseInertiaLocal, Kinematic, Sleeping, Static, id::BodyId, late::LateEntityCommands,
+    },
     collision::{
         Contacts, SleepingDisabled,
         body_proxy::{Activity, BodyProxy},
@@ -214,7 +216,7 @@ pub(crate) fn put_to_sleep(
     // The order of the commands becomes that of the rows in a game's queries.
     sleepers.sort_unstable();
     for entity in sleepers {
-        context.commands.entity(entity).try_insert(Sleeping);
+        context.commands.entity(entity).insert_late(Sleeping);
     }
 
     let (bodies, islands) = (&*context.bodies, &*context.islands);

@@ -93,7 +93,7 @@ pub(crate) fn notice_pushed_sleepers(
 pub(crate) struct EditedEntity {
     colliders: Option<&'static Colliders>,
     joints: Option<&'static Jointed>,
-    is_sleeping: Has<Sleeping>,
+
     is_sleeping_disabled: Has<SleepingDisabled>,
 }
 
@@ -120,7 +120,7 @@ pub(crate) fn apply_edits(
         }
     }
     if is_replaced {
-        restore_sleep(&mut context, |entity| members.get(entity).is_ok_and(|it| it.is_sleeping));
+        restore_sleep(&mut context);
     }
     for entity in edited {
         if let (Ok(member), Some(id)) = (members.get(entity), context.bodies.id(entity)) {
@@ -166,7 +166,7 @@ fn place_again(context: &mut DynamicsContext, id: BodyId, member: &EditedEntityI
     let components = context.preparer.reader.bodies.get(entity).ok();
     let body_type = components.as_ref().map_or(BodyType::Static, |body| body.body_type());
     let is_sleep_candidate = body_type == BodyType::Dynamic
-        && member.is_sleeping
+        && context.has_sleeping(entity)
         && !member.is_sleeping_disabled
         && context.bodies[id].sleeping_island.is_some()
         && components.is_some_and(|body| body.shows_rest());
@@ -195,12 +195,12 @@ fn forget_sleep(context: &mut DynamicsContext) -> Vec<Entity> {
 }
 
 /// Rebuilds the sleeping islands from [`Contacts`], and has every signature checked.
-fn restore_sleep(context: &mut DynamicsContext, is_sleeping: impl Fn(Entity) -> bool) {
-    let (contacts, bodies) = (&*context.contacts, &mut *context.bodies);
+fn restore_sleep(context: &mut DynamicsContext) {
+    let (contacts, bodies) = (&*context.contacts, &*context.bodies);
     let mut entities: Vec<_> = contacts.asleep().iter().flat_map(|record| record.bodies).collect();
     entities.sort_unstable();
     entities.dedup();
-    let sleepers = entities.iter().filter(|&&entity| is_sleeping(entity));
+    let sleepers = entities.iter().filter(|&&entity| context.has_sleeping(entity));
     let mut sleepers: Vec<_> = sleepers.filter_map(|&entity| bodies.id(entity)).collect();
     sleepers.sort_unstable();
     let edges = contacts.asleep().iter().filter_map(|record| {

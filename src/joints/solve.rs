@@ -15,7 +15,7 @@ use super::{
 #[cfg(feature = "contacts")]
 use crate::collision::colliders::Colliders;
 use crate::{
-    body::{InverseInertiaLocal, Sleeping, Static, jointed::Jointed},
+    body::{InverseInertiaLocal, Static, jointed::Jointed, waking::NotAsleep},
     forces::{prepare::BodyPreparer, prepared_bodies::PreparedBodies},
     math::parallel::par_map,
     mounts::read::BodyReader,
@@ -28,10 +28,7 @@ const JOINTS_PER_JOB: usize = 48;
 const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
 pub(crate) fn prepare_jointed_bodies(
-    bodies: Query<
-        Entity,
-        (With<Jointed>, With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>),
-    >,
+    bodies: Query<Entity, (With<Jointed>, With<InverseInertiaLocal>, Without<Static>, NotAsleep)>,
     mut preparer: BodyPreparer,
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {

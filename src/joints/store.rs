@@ -9,6 +9,7 @@ use super::{
     state::JointState,
 };
 use crate::{
+    body::late::{LateEntityCommands, queue_late},
     forces::prepared_bodies::PreparedBodies,
     mounts::{HingeAngle, HingeRate},
 };
@@ -68,8 +69,10 @@ pub(crate) fn store_joints(
                     forces: new_forces,
                 };
                 breaks.write(broke);
-                commands.entity(broke.entity).try_insert(Broken);
-                commands.trigger(broke);
+                commands.entity(broke.entity).insert_late(Broken);
+                commands.queue(move |world: &mut World| {
+                    queue_late(world, move |world| world.trigger(broke))
+                });
             }
         }
     }

@@ -20,11 +20,15 @@ use crate::{
         ancestor::Ancestor,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
+        late::apply_late_commands,
         loading::load_whole,
         stages::{MassSchedule, NoticeEdits, StepSchedule},
     },
     diagnostics::{StageTimer, TimedStage},
 };
+
+/// An observer of `PartOf` may edit a part, or add more. What is left after so many passes waits for the next tick.
+const MAX_PASSES: usize = 4;
 
 /// The systems that bring `ComputedMass` up to date.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,10 +74,16 @@ pub(crate) fn plugin(app: &mut App) {
 /// Brings every body's mass up to date.
 pub(crate) fn update_masses(world: &mut World) {
     StageTimer::start(world);
-    // This fails only if an observer that the schedule set off asks for it again.
-    if world.try_run_schedule(MassSchedule).is_ok() {
+    for _ in 0..MAX_PASSES {
+        // This fails only if an observer that the schedule set off asks for it again.
+        if world.try_run_schedule(MassSchedule).is_err() {
+            return;
+        }
         let end = world.increment_change_tick();
         world.resource_mut::<StageEnds>().weighing = end;
-        world.resource_mut::<StageTimer>().lap(TimedStage::Mass);
+        if !apply_late_commands(world) {
+            break;
+        }
     }
+    world.resource_mut::<StageTimer>().lap(TimedStage::Mass);
 }

@@ -8,7 +8,10 @@ use bevy::{
 
 use super::parts::{PartOf, PartOwner};
 use crate::{
-    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Hierarchy},
+    body::{
+        Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Hierarchy,
+        late::LateEntityCommands,
+    },
     math::geometry::pose::Pose,
 };
 
@@ -99,9 +102,9 @@ pub(crate) fn set_part_of(
     entity: Entity,
     part: PartOf,
 ) -> Option<DVec3> {
-    let Ok(mut mark) = part_marks.get_mut(entity) else {
-        commands.entity(entity).try_insert(part);
+    let Some(mut mark) = part_marks.get_mut(entity).ok().filter(|old| old.body == part.body) else {
+        commands.entity(entity).insert_late(part);
         return None;
     };
-    mark.replace_if_neq(part).filter(|old| old.body == part.body)?.center
+    mark.replace_if_neq(part)?.center
 }

@@ -19,6 +19,7 @@ use crate::body::{
     changes::{ChangeScan, StageTicks},
     edits::Edits,
     inherited::Inherited,
+    late::LateEntityCommands,
 };
 
 /// The owners of parts that must be measured again this tick, each with its world scale.
@@ -149,7 +150,7 @@ pub(super) fn find_stale_owners(
                 || part.body == entity
                 || !owners.tree.parents.contains(entity))
         {
-            commands.entity(entity).try_remove::<PartOf>();
+            commands.entity(entity).remove_late::<PartOf>();
             if !parts.contains(part.body) {
                 edits.parts.push(part.body);
             }

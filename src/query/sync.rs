@@ -12,13 +12,14 @@ use bevy::{
 use super::scene::{BodyPlace, QueryScene};
 use crate::{
     body::{
-        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, Sleeping, Static,
+        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, Static,
         ancestor::Ancestor,
         blocker::Frozen,
         changes::ChangeScan,
         edits::Edits,
         inherited::Inherited,
         stages::{StepSchedule, StepSet},
+        waking::NotAsleep,
     },
     collision::{colliders::Colliders, trajectory::Trajectory},
     mass::{RigidBody, parts::PackedMass, schedule::update_masses, watch::with_descendants},
@@ -71,10 +72,7 @@ pub(super) fn fill_scene(world: &mut World) {
 
 /// Places the bodies that are awake, and any other that has been edited or carried.
 pub(crate) fn sync_scene(
-    awake: Query<
-        Entity,
-        (With<Colliders>, With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>),
-    >,
+    awake: Query<Entity, (With<Colliders>, With<InverseInertiaLocal>, Without<Static>, NotAsleep)>,
     ancestors: ChangeScan<Transform, With<Ancestor>>,
     children: Query<&Children>,
     edits: Res<Edits>,

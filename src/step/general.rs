@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, InverseInertiaWorld, Static, blocker::Frozen, edits::Edits, inherited::Inherited,
+        InverseInertiaWorld, Static, blocker::Frozen, edits::Edits, inherited::Inherited,
         scalar_step::mark_for_scalar_step,
     },
     forces::{
@@ -110,7 +110,7 @@ pub(super) fn step_leftovers(
 pub(super) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
     mut shifts: ResMut<CenterShifts>,
-    held: Query<Option<&Fault>, (With<Frozen>, Without<Static>)>,
+    held: Query<&Frozen, Without<Static>>,
     time: Res<Time>,
 ) {
     shifts.0.clear();
@@ -118,7 +118,7 @@ pub(super) fn clear_pushes(
         return;
     }
     queue.0.retain(|&entity, pushes| {
-        let frozen = held.get(entity).is_ok_and(|fault| fault != Some(&Fault::Overflow));
+        let frozen = held.get(entity).is_ok_and(|frozen| !frozen.has_overflowed);
         if frozen {
             (pushes.force, pushes.local_force) = default();
         } else {

@@ -4,11 +4,11 @@ use bevy::prelude::*;
 
 use crate::{
     body::{
-        Fault, InverseInertiaLocal, Kinematic, MountAnchor, PendingAngularVelocity, Sleeping,
-        Static,
+        Fault, InverseInertiaLocal, Kinematic, MountAnchor, PendingAngularVelocity, Static,
         ancestor::Ancestor,
         blocker::{ColliderBlocked, Frozen, MassBlocked},
         jointed::Jointed,
+        waking::NotAsleep,
     },
     forces::Steering,
     mounts::{Hinge, LockedAxes, Pivot, Planar},
@@ -45,4 +45,4 @@ pub(crate) type Ordinary =
     (WithNone, Or<(Without<ChildOf>, (Without<Ancestor>, Without<Jointed>))>);
 
 /// The bodies that move.
-pub(crate) type Awake = (With<InverseInertiaLocal>, Without<Static>, Without<Sleeping>);
+pub(crate) type Awake = (With<InverseInertiaLocal>, Without<Static>, NotAsleep);

@@ -18,6 +18,7 @@ use crate::{
         AngularVelocity, InverseInertiaWorld, Sleeping, Static,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
+        late::apply_late_commands,
         stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
     },
     diagnostics::{StageTimer, TimedStage, lap, publish_stage_times},
@@ -85,4 +86,5 @@ pub(crate) fn step_bodies(world: &mut World) {
     with_clock(world, |world| world.run_schedule(StepSchedule));
     let end = world.increment_change_tick();
     world.resource_mut::<StageEnds>().step = end;
+    apply_late_commands(world);
 }

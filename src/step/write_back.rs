@@ -29,7 +29,11 @@ use crate::{
 
 #[derive(SystemParam)]
 pub(super) struct BodyWriter<'w, 's> {
-    bodies: Query<'w, 's, (BodyComponents, Option<&'static mut SteeringMemory>, Has<Frozen>)>,
+    bodies: Query<
+        'w,
+        's,
+        (BodyComponents, Option<&'static mut SteeringMemory>, Option<&'static Frozen>),
+    >,
     transforms: Query<'w, 's, &'static mut Transform>,
     parents: Query<'w, 's, &'static ChildOf>,
     poses: Local<'s, Inherited<Pose>>,
@@ -49,7 +53,7 @@ impl BodyWriter<'_, '_> {
         entity: Entity,
         prepared: &Result<PreparedBody, Blocker>,
     ) {
-        let (Ok((body, _, is_frozen)), Ok(transform)) =
+        let (Ok((body, _, was_frozen)), Ok(transform)) =
             (self.bodies.get(entity), self.transforms.get(entity))
         else {
             return;
@@ -59,6 +63,7 @@ impl BodyWriter<'_, '_> {
             let parent = self.poses.parent_pose(entity, &self.parents, transform_of)?;
             Ok(end_of_tick_outputs(prepared, &body, transform, &parent, self.time.delta_secs())?)
         });
+        let was_frozen = was_frozen.copied();
         let unapplied = body
             .angular
             .written_velocity(self.stage_ticks.since_step())
@@ -71,10 +76,11 @@ impl BodyWriter<'_, '_> {
         };
         body.angular.keep_pending(unapplied, &mut self.reporter.commands);
         let mut commands = self.reporter.commands.entity(entity);
-        match (result.is_ok(), is_frozen) {
-            (true, true) => _ = commands.try_remove::<Frozen>(),
-            (false, false) => _ = commands.try_insert(Frozen),
-            _ => {}
+        let has_overflowed = matches!(result, Err(Blocker::Fault(Fault::Overflow)));
+        match result.is_err().then_some(Frozen { has_overflowed }) {
+            frozen if frozen == was_frozen => {}
+            Some(frozen) => _ = commands.try_insert(frozen),
+            None => _ = commands.try_remove::<Frozen>(),
         }
         let steering = prepared.as_ref().ok().and_then(|prepared| prepared.steering);
         let (outputs, anchor) = match result {
