@@ -116,7 +116,7 @@ impl Plugin for TumblePlugin {
 fn register_types(app: &mut App) {
     app.register_type::<(Transform, ChildOf, Children)>()
         .register_type::<(AngularMomentum, AngularVelocity, PendingAngularVelocity, LinearVelocity)>()
-        .register_type::<(InverseInertiaLocal, InverseInertiaWorld, Static, Kinematic, Fault)>()
+        .register_type::<(InverseInertiaLocal, InverseInertiaWorld, Static, Kinematic, Fault, SpinStamp)>()
         .register_type::<(RigidBody, Shape, Hollow, Mass, Density, TotalMass, InertiaScale)>()
         .register_type::<(ComputedMass, PartOf, Gravity, GravityScale, QueuedPushes)>()
         .register_type::<(Torque, LocalTorque, Force, LocalForce, AngularDamping, LinearDamping)>()

@@ -11,6 +11,16 @@ pub(crate) enum Blocker {
     Fault(Fault),
 }
 
+impl Blocker {
+    /// What a game is told of it.
+    pub fn into_result(self) -> Result<(), Fault> {
+        match self {
+            Self::Waiting => Ok(()),
+            Self::Fault(fault) => Err(fault),
+        }
+    }
+}
+
 impl From<Fault> for Blocker {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)

@@ -9,6 +9,7 @@ use super::{
     components::{AngularMomentum, AngularVelocity},
     fault::{Fault, non_negative, non_negative_or_infinite, usable_rotation},
     input::Input,
+    spin_stamp::SpinStamp,
 };
 use crate::math::{
     MassProperties,
@@ -40,7 +41,7 @@ use crate::math::{
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[require(Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld)]
+#[require(Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld, SpinStamp)]
 pub struct InverseInertiaLocal {
     inverse_moments: Vec3,
     frame: Quat,

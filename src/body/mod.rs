@@ -21,6 +21,7 @@ pub(crate) mod outputs;
 pub(crate) mod poses;
 pub(crate) mod report;
 pub(crate) mod scalar_step;
+pub(crate) mod spin_stamp;
 pub(crate) mod stages;
 pub(crate) mod state;
 pub(crate) mod waking;
@@ -31,6 +32,7 @@ pub use fault::{Fault, Flaw};
 pub use inertia::{InverseInertiaLocal, InverseInertiaWorld};
 pub use input::Input;
 pub use kinematic::Kinematic;
+pub use spin_stamp::SpinStamp;
 
 pub use components::{
     AngularMomentum, AngularVelocity, LinearVelocity, PendingAngularVelocity, Sleeping, Static,

@@ -31,6 +31,9 @@ use crate::{
     },
 };
 
+/// The share by which working out ω from L in `f32` may miss.
+const SPIN_ROUNDING: f64 = 16.0 * f32::EPSILON as f64;
+
 /// All of a body's state but its `Transform`, which its descendants need to read too.
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -259,6 +262,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
                 (None, _) => RotationFreedom::NONE,
             };
 
+        let written = written.filter(|&velocity| !self.has_velocity(rigid, velocity.as_dvec3()));
         if let Some(velocity) = written {
             rigid.spin.momentum = rigid.freedom.momentum(rotation, velocity.as_dvec3());
         } else if !matches!(rigid.freedom, RotationFreedom::ThreeAxes(_)) {
@@ -277,6 +281,17 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         rigid.inverse_mass =
             if state.mass > 0.0 { state.free_axes / state.mass } else { DVec3::ZERO };
         Ok(())
+    }
+
+    /// Whether its L already gives that angular `velocity`, but for rounding. Writing it then leaves the bits of L alone, so a
+    /// snapshot may be restored with `set_if_neq`.
+    fn has_velocity(&self, rigid: &RigidState, velocity: DVec3) -> bool {
+        let inverse_moments = self.inertia.inverse_moments().as_dvec3();
+        let principal_axes = rigid.spin.rotation * self.inertia.frame().as_dquat();
+        let error = principal_axes.conjugate() * (velocity - rigid.angular_velocity());
+        let scale = velocity.length() + inverse_moments * rigid.spin.momentum.length();
+        // A write also drops what L has along a dead axis.
+        inverse_moments.min_element() > 0.0 && error.abs().cmple(scale * SPIN_ROUNDING).all()
     }
 }
 

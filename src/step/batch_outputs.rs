@@ -7,11 +7,12 @@ use bevy::prelude::*;
 use fearless_simd::{Simd, f32x16};
 
 use super::{
+    column::batch,
     table::TableChunk,
     transpose::{LANES, LaneRows, LaneSet, lanes_in},
 };
 use crate::{
-    body::outputs::BodyOutputs,
+    body::{SpinStamp, outputs::BodyOutputs},
     math::{rotation::quick_step::Rotated, simd::vector::Vector},
 };
 
@@ -66,6 +67,10 @@ impl BatchOutputs {
         }
         if let Some(momenta) = &self.momenta {
             chunk.momenta.write_batch(first, |l| &mut l.0, momenta);
+        }
+        let momenta = batch(chunk.momenta.values, first);
+        for (lane, stamp) in chunk.stamps.batch_mut(first).iter_mut().enumerate() {
+            *stamp = SpinStamp::new(momenta[lane].0, self.velocities.vector(lane));
         }
     }
 

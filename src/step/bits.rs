@@ -2,6 +2,8 @@
 
 use bevy::prelude::*;
 
+use crate::body::SpinStamp;
+
 /// Equality that tells 0 from −0, so that what is stored never depends on what was there before.
 pub(super) trait SameBits {
     fn same_bits(&self, other: &Self) -> bool;
@@ -28,6 +30,13 @@ impl SameBits for Mat3 {
         self.x_axis.same_bits(&other.x_axis)
             && self.y_axis.same_bits(&other.y_axis)
             && self.z_axis.same_bits(&other.z_axis)
+    }
+}
+
+impl SameBits for SpinStamp {
+    #[inline(always)]
+    fn same_bits(&self, other: &Self) -> bool {
+        self == other
     }
 }
 

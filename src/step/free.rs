@@ -88,6 +88,7 @@ fn step_chunk<S: Simd>(
     for first in (0..in_batches).step_by(LANES) {
         let mut wanted = LaneSet::MAX;
         if since.contains_any(batch(chunk.velocities.ticks, first))
+            | since.contains_any(batch(chunk.stamps.ticks, first))
             | since.contains_any(batch(chunk.inverse_tensors.ticks, first))
         {
             wanted = (0..LANES)
@@ -111,9 +112,10 @@ fn step_chunk<S: Simd>(
     }
 }
 
-/// Whether a game has written the body's ω, or an earlier system has marked it.
+/// Whether a game has written the body's ω or restored a snapshot, or an earlier system has marked it.
 fn needs_scalar_step(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
     since.contains(chunk.velocities.ticks[row])
+        || since.contains(chunk.stamps.ticks[row])
         || is_marked_for_scalar_step(chunk.inverse_tensors.ticks[row], since)
 }
 

@@ -6,15 +6,9 @@ use super::bits::write;
 use crate::{
     body::{
         AngularVelocity, Fault, Input, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
-        MountAnchor, PendingAngularVelocity, Static,
-        blocker::{Blocker, ColliderBlocked},
-        changes::StageTicks,
-        edits::Edits,
-        fault::finite,
-        jointed::JointMark,
-        labels::EntityLabels,
-        report::FaultReporter,
-        writes::AngularComponents,
+        MountAnchor, PendingAngularVelocity, Static, blocker::ColliderBlocked, changes::StageTicks,
+        edits::Edits, fault::finite, jointed::JointMark, labels::EntityLabels,
+        report::FaultReporter, writes::AngularComponents,
     },
     forces::Steering,
     mounts::{Hinge, HingeRate, Pivot},
@@ -50,6 +44,7 @@ pub(super) fn hold_static_bodies(
                 write(&mut body.velocity, |w| &mut w.0, Vec3::ZERO);
                 write(&mut body.inverse_tensor, |i| &mut i.0, Mat3::ZERO);
             }
+            body.renew_stamp();
         }
         if let Ok(mut velocity) = massless.get_mut(entity) {
             write(&mut velocity, |w| &mut w.0, Vec3::ZERO);
@@ -107,9 +102,5 @@ pub(super) fn warn_of_idle_mounts(
 }
 
 fn collider_fault(collider_blocked: Option<&ColliderBlocked>) -> Result<(), Fault> {
-    if let Some(ColliderBlocked(Blocker::Fault(fault))) = collider_blocked {
-        Err(fault.clone())
-    } else {
-        Ok(())
-    }
+    collider_blocked.map_or(Ok(()), |blocked| blocked.0.clone().into_result())
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, Kinematic,
-        LinearVelocity,
+        LinearVelocity, SpinStamp,
     },
     forces::{Steering, SteeringMemory},
     mass::{ComputedMass, RigidBody, parts::PackedMass},
@@ -19,7 +19,10 @@ type Lacks<A, B, C, D> = Or<(Without<A>, Without<B>, Without<C>, Without<D>)>;
 pub(super) fn complete_bodies(
     bodies: Query<
         (Entity, &InverseInertiaLocal),
-        Lacks<Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld>,
+        Or<(
+            Lacks<Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld>,
+            Without<SpinStamp>,
+        )>,
     >,
     rigid: Query<
         Entity,

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     body::{
-        AngularVelocity, InverseInertiaWorld, Sleeping, Static,
+        AngularMomentum, AngularVelocity, InverseInertiaWorld, Sleeping, Static,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
@@ -65,6 +65,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<ParentFrames>()
         .init_resource::<Leftovers>()
         .watch::<Static, ()>(Edit::Motion)
+        .watch::<AngularMomentum, With<Static>>(Edit::Motion)
         .watch::<AngularVelocity, With<Static>>(Edit::Motion)
         .watch::<InverseInertiaWorld, With<Static>>(Edit::Motion)
         .watch_presence::<Sleeping, ()>(Edit::Motion)

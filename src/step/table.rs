@@ -17,7 +17,7 @@ use super::{
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
-        outputs::BodyOutputs,
+        SpinStamp, outputs::BodyOutputs,
     },
     forces::{
         AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
@@ -37,6 +37,7 @@ pub(super) struct FreeBody {
     momentum: &'static mut AngularMomentum,
     velocity: &'static mut AngularVelocity,
     inverse_tensor: &'static mut InverseInertiaWorld,
+    stamp: &'static mut SpinStamp,
     inertia: Ref<'static, InverseInertiaLocal>,
     torque: Option<&'static Torque>,
     local_torque: Option<&'static LocalTorque>,
@@ -57,6 +58,7 @@ pub(super) struct Table<'w> {
     momenta: Unmarked<'w, AngularMomentum>,
     velocities: Unmarked<'w, AngularVelocity>,
     inverse_tensors: Unmarked<'w, InverseInertiaWorld>,
+    stamps: Unmarked<'w, SpinStamp>,
     linear: Option<Unmarked<'w, LinearVelocity>>,
     inputs: Inputs<'w>,
 }
@@ -77,6 +79,7 @@ impl<'w> Table<'w> {
             momenta: ContiguousMut::bypass_change_detection_split(item.momentum),
             velocities: ContiguousMut::bypass_change_detection_split(item.velocity),
             inverse_tensors: ContiguousMut::bypass_change_detection_split(item.inverse_tensor),
+            stamps: ContiguousMut::bypass_change_detection_split(item.stamp),
             inputs: Inputs {
                 entities: item.entity,
                 inertia_ticks: item.inertia.changed_ticks_slice(),
@@ -108,6 +111,7 @@ impl<'w> Table<'w> {
         let mut momenta = Column::new(&mut self.momenta);
         let mut velocities = Column::new(&mut self.velocities);
         let mut inverse_tensors = Column::new(&mut self.inverse_tensors);
+        let mut stamps = Column::new(&mut self.stamps);
         let mut linear = self.linear.as_mut().map(Column::new);
         (0..len).step_by(rows).map(move |first| {
             let count = rows.min(len - first);
@@ -116,6 +120,7 @@ impl<'w> Table<'w> {
                 momenta: momenta.split_off(count),
                 velocities: velocities.split_off(count),
                 inverse_tensors: inverse_tensors.split_off(count),
+                stamps: stamps.split_off(count),
                 linear: linear.as_mut().map(|column| column.split_off(count)),
                 inputs: inputs.skip(first),
             }
@@ -172,6 +177,7 @@ pub(super) struct TableChunk<'a> {
     pub momenta: Column<'a, AngularMomentum>,
     pub velocities: Column<'a, AngularVelocity>,
     pub inverse_tensors: Column<'a, InverseInertiaWorld>,
+    pub stamps: Column<'a, SpinStamp>,
     pub linear: Option<Column<'a, LinearVelocity>>,
     pub inputs: Inputs<'a>,
 }
@@ -232,6 +238,7 @@ impl TableChunk<'_> {
         self.momenta.write(row, |l| &mut l.0, outputs.momentum);
         self.velocities.write(row, |w| &mut w.0, outputs.velocity);
         self.inverse_tensors.write(row, |i| &mut i.0, outputs.inverse_tensor);
+        self.stamps.write(row, |stamp| stamp, SpinStamp::new(outputs.momentum, outputs.velocity));
         if let Some(translation) = outputs.translation {
             self.transforms.write(row, |t| &mut t.translation, translation);
         }

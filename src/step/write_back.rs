@@ -85,14 +85,17 @@ impl BodyWriter<'_, '_> {
         let steering = prepared.as_ref().ok().and_then(|prepared| prepared.steering);
         let (outputs, anchor) = match result {
             Ok(done) => done,
-            Err(Blocker::Waiting) => return self.reporter.report(entity, Ok(())),
-            Err(Blocker::Fault(fault)) => return self.reporter.report(entity, Err(fault)),
+            Err(blocker) => {
+                body.angular.renew_stamp();
+                return self.reporter.report(entity, blocker.into_result());
+            }
         };
 
         write(&mut transform, |t| &mut t.rotation, outputs.rotation);
         write(&mut body.angular.momentum, |l| &mut l.0, outputs.momentum);
         write(&mut body.angular.velocity, |w| &mut w.0, outputs.velocity);
         write(&mut body.angular.inverse_tensor, |i| &mut i.0, outputs.inverse_tensor);
+        body.angular.renew_stamp();
         if let Some(translation) = outputs.translation {
             write(&mut transform, |t| &mut t.translation, translation);
         }

@@ -25,6 +25,7 @@ mod loading;
 mod locks;
 mod meshes;
 mod models;
+mod netcode;
 mod observers;
 mod pivots;
 mod planar;
