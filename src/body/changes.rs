@@ -87,14 +87,27 @@ pub(crate) struct ChangeScan<'w, 's, T: Component, F: ArchetypeFilter + 'static 
 
 impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
     pub fn changed(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
-        for (entities, column) in self.query.contiguous_iter().into_iter().flatten() {
+        let Ok(tables) = self.query.contiguous_iter() else {
+            return self.one_by_one(|value| since.contains(value.last_changed()), visit);
+        };
+        for (entities, column) in tables {
             since.find(column.changed_ticks_slice(), |row| visit(entities[row], &column[row]));
         }
     }
 
     pub fn added(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
-        for (entities, column) in self.query.contiguous_iter().into_iter().flatten() {
+        let Ok(tables) = self.query.contiguous_iter() else {
+            return self.one_by_one(|value| since.contains(value.added()), visit);
+        };
+        for (entities, column) in tables {
             since.find(column.added_ticks_slice(), |row| visit(entities[row], &column[row]));
+        }
+    }
+
+    /// With a disabling component that is stored in a sparse set, Bevy lends no whole columns.
+    fn one_by_one(&self, is_wanted: impl Fn(&Ref<T>) -> bool, mut visit: impl FnMut(Entity, &T)) {
+        for (entity, value) in self.query.iter().filter(|(_, value)| is_wanted(value)) {
+            visit(entity, &value);
         }
     }
 }

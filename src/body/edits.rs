@@ -21,6 +21,7 @@ use bevy::{
 
 use super::{
     changes::{ChangeScan, StageEnds, StageTicks, TickRange, age_stage_ends},
+    dormant::{DisabledEntities, FollowDisabling},
     late::LateCommands,
     stages::{MassSchedule, NoticeEdits, StepSchedule, serial_schedule},
 };
@@ -156,11 +157,12 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<RemovalWatchers>()
         .init_resource::<StageEnds>()
         .init_resource::<LateCommands>()
+        .init_resource::<DisabledEntities>()
         .add_observer(age_stage_ends)
         .add_schedule(serial_schedule(MassSchedule))
         .add_schedule(serial_schedule(StepSchedule))
-        .add_systems(MassSchedule, notice_removals.in_set(NoticeEdits))
-        .add_systems(StepSchedule, notice_removals.in_set(NoticeEdits))
+        .add_systems(MassSchedule, notice_removals.in_set(NoticeEdits).before(FollowDisabling))
+        .add_systems(StepSchedule, notice_removals.in_set(NoticeEdits).before(FollowDisabling))
         // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
         .add_systems(Last, notice_removals);
 }

@@ -12,7 +12,9 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    body::{LinearVelocity, edits::Edits, late::LateEntityCommands, waking::wake},
+    body::{
+        LinearVelocity, dormant::Dormant, edits::Edits, late::LateEntityCommands, waking::wake,
+    },
     collision::{
         colliders::{ColliderSet, Colliders},
         footing::{Foothold, Footing},
@@ -42,7 +44,7 @@ struct Stance {
 
 pub(super) fn plan_strides(
     mut access: ParamSet<(
-        (Query<Character>, MotionReader),
+        (Query<Character, Without<Dormant>>, MotionReader),
         Query<(
             &mut Transform,
             &mut LinearVelocity,

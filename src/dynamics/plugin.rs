@@ -1,6 +1,6 @@
 //! The order of a tick of bodies that act on each other, and the components that it depends on.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::prelude::*;
 
 use super::{
     bodies::Bodies,
@@ -16,8 +16,8 @@ use super::{
     },
     solve::solve_islands,
     sync::{
-        ContactsReplaced, Member, NotStepped, apply_edits, notice_moved_ancestors,
-        notice_pushed_sleepers, notice_replaced_contacts,
+        ContactsReplaced, NotStepped, apply_edits, notice_moved_ancestors, notice_pushed_sleepers,
+        notice_replaced_contacts,
     },
 };
 use crate::{
@@ -120,7 +120,6 @@ fn watch_edits(app: &mut App) {
         .watch_despawns::<Hinge>(Motion)
         .watch_despawns::<Pivot>(Motion)
         .watch_despawns::<Jointed>(Motion)
-        .watch_presence::<Disabled, Member>(Motion)
         .watch_presence::<Hinge, ()>(Motion)
         .watch_presence::<Pivot, ()>(Motion)
         .watch::<Transform, NotStepped>(Rest)

@@ -10,6 +10,7 @@ use crate::{
         InverseInertiaLocal, Sleeping, Static,
         ancestor::Ancestor,
         changes::{ChangeScan, StageTicks},
+        dormant::Dormant,
         edits::Edits,
         id::BodyId,
         jointed::Jointed,
@@ -22,7 +23,7 @@ use crate::{
 };
 
 /// The entities that have a place in [`Bodies`].
-pub(crate) type Member = Or<(With<Colliders>, With<Hinge>, With<Pivot>, With<Jointed>)>;
+type Member = (Or<(With<Colliders>, With<Hinge>, With<Pivot>, With<Jointed>)>, Without<Dormant>);
 
 /// Those that no step reads, so that only an edit can bring them to notice.
 pub(crate) type NotStepped = Or<(

@@ -23,7 +23,8 @@ pub(crate) fn mark_jointed_bodies(
         joint.spec.fingerprint().wrapping_add(fingerprint(written))
     }));
     let wirings = graph.joints.iter().map(|joint| (joint.wiring.bodies, joint.wiring.is_dynamic));
-    let hash = FixedHasher.hash_one((&fingerprints, Vec::from_iter(wirings)));
+    // A body that is enabled again may bring back an old mark.
+    let hash = FixedHasher.hash_one((&fingerprints, Vec::from_iter(wirings), marked.iter().len()));
     if last_hash.replace(hash) == Some(hash) {
         return;
     }

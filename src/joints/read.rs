@@ -17,8 +17,8 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, Input, InverseInertiaLocal, Kinematic, Static, fault::finite, inherited::Inherited,
-        jointed::JointMark, labels::EntityLabels, report::FaultReporter,
+        Fault, Input, InverseInertiaLocal, Kinematic, Static, dormant::Dormancy, fault::finite,
+        inherited::Inherited, jointed::JointMark, labels::EntityLabels, report::FaultReporter,
     },
     mass::{PartOf, parts::PartOwner, tree::IsBody},
     mounts::{HingeAngle, HingeRate},
@@ -103,6 +103,7 @@ pub(crate) struct BodyFinder<'w, 's> {
     parts: Query<'w, 's, &'static PartOf>,
     lone_colliders: Query<'w, 's, (), With<PartOwner>>,
     parents: Query<'w, 's, &'static ChildOf>,
+    dormancy: Dormancy<'w, 's>,
     nearest: Local<'s, Inherited<Option<Entity>>>,
 }
 
@@ -181,7 +182,7 @@ pub(crate) fn read_joints(
     gears.sort_by_key(|gear| gear.entity.index_u32());
     let others = joints.len();
     for it in gears {
-        sort_in(&it, read_gear(&it, &joints[..others], &components), &mut joints);
+        sort_in(&it, read_gear(&it, &joints[..others], &components, &finder.dormancy), &mut joints);
     }
     graph.set_joints(joints);
 }
@@ -193,6 +194,9 @@ fn read_joint(it: &JointComponentsItem, finder: &mut BodyFinder) -> Result<Optio
     }
     let (spec, written) = (it.spec()?, it.written()?);
     let ends = spec.attachment.ends;
+    if ends.iter().any(|&end| finder.dormancy.contains(end)) {
+        return Ok(None);
+    }
     let [first, second] = [finder.find(ends[0])?, finder.find(ends[1])?];
     if first.0 == second.0 {
         // After `attach` it waits for `detach`.
@@ -216,11 +220,15 @@ fn read_gear(
     it: &JointComponentsItem,
     joints: &[Joint],
     components: &Query<JointComponents, IsNoBody>,
+    dormancy: &Dormancy,
 ) -> Result<Option<Joint>, Fault> {
     if it.is_broken {
         return Ok(None);
     }
     let spec = it.spec()?;
+    if spec.attachment.ends.iter().any(|&end| dormancy.contains(end)) {
+        return Ok(None);
+    }
     let find = |entity: Entity| {
         let kind = components.get(entity).ok().and_then(|it| it.spec().ok()).map(|spec| spec.kind);
         if !matches!(kind, Some(JointKind::Revolute | JointKind::Prismatic)) {

@@ -1,6 +1,7 @@
 //! From a body's parts to its mass, centre and inertia.
 
-pub(crate) mod geometry;
+pub(crate) mod disabling;
+mod geometry;
 pub(crate) mod heightfield;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh;

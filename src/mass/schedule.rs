@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
+    disabling::{DisabledRows, follow_disabling},
     parts::{
         ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, PartOwner, RigidBody, TotalMass,
     },
@@ -19,6 +20,7 @@ use crate::{
         InverseInertiaLocal, Static,
         ancestor::Ancestor,
         changes::StageEnds,
+        dormant::FollowDisabling,
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
         loading::load_whole,
@@ -46,9 +48,11 @@ type NoPart = Or<(Without<Transform>, IsBody)>;
 pub(crate) fn plugin(app: &mut App) {
     let weigh =
         (forget_former_bodies, list_children, find_stale_owners, mark_ancestors, weigh_bodies);
+    let follow_disabling = || follow_disabling.in_set(FollowDisabling).in_set(NoticeEdits);
     app.add_plugins(load_whole::<Shape>)
         .init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
+        .init_resource::<DisabledRows>()
         .watch::<RigidBody, ()>(Edit::Part)
         .watch::<Shape, ()>(Edit::Part)
         .watch::<Mass, ()>(Edit::Part)
@@ -65,6 +69,8 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Static, InHierarchy>(Edit::Subtree)
         .add_systems(MassSchedule, (notice_moved_parts, notice_rescaling).in_set(NoticeEdits))
         .add_systems(StepSchedule, notice_rescaling.in_set(NoticeEdits))
+        .add_systems(MassSchedule, follow_disabling().after(Edit::Subtree))
+        .add_systems(StepSchedule, follow_disabling())
         .add_systems(MassSchedule, weigh.chain().in_set(Weigh).after(NoticeEdits));
 
     #[cfg(feature = "mesh")]

@@ -17,6 +17,7 @@ use crate::body::{
     Fault,
     ancestor::Ancestor,
     changes::{ChangeScan, StageTicks},
+    dormant::Dormancy,
     edits::Edits,
     inherited::Inherited,
     late::LateEntityCommands,
@@ -76,6 +77,7 @@ pub(super) struct Ownership {
 #[derive(SystemParam)]
 pub(super) struct Owners<'w, 's> {
     tree: PartTree<'w, 's>,
+    dormancy: Dormancy<'w, 's>,
     inherited: Local<'s, Inherited<Ownership>>,
 }
 
@@ -100,6 +102,9 @@ impl Owners<'_, '_> {
 
     /// The entity whose parts include `entity`, which may be itself.
     fn owner_of(&mut self, entity: Entity) -> Option<Entity> {
+        if self.dormancy.contains(entity) {
+            return None;
+        }
         match self.ownership(entity) {
             Ok(ownership) => ownership.body.or(ownership.collider_root),
             Err(_) => self.tree.bodies.contains(entity).then_some(entity),

@@ -16,6 +16,7 @@ use crate::{
         ancestor::Ancestor,
         blocker::Frozen,
         changes::ChangeScan,
+        dormant::Dormant,
         edits::Edits,
         inherited::Inherited,
         stages::{StepSchedule, StepSet},
@@ -106,7 +107,7 @@ struct Placed {
 #[derive(SystemParam)]
 pub(crate) struct BodyPlacer<'w, 's> {
     scene: ResMut<'w, QueryScene>,
-    bodies: Query<'w, 's, Placed>,
+    bodies: Query<'w, 's, Placed, Without<Dormant>>,
     all: Query<'w, 's, Entity, With<Colliders>>,
     reader: BodyReader<'w, 's>,
     parent_velocities: Local<'s, Inherited<ParentVelocity>>,

@@ -9,6 +9,7 @@ use super::clock::LastTick;
 use crate::{
     body::{
         AngularVelocity, Kinematic, LinearVelocity, Static,
+        dormant::Dormant,
         inherited::Inherited,
         loading::require_fields,
         stages::{NoticeEdits, StepSchedule, StepSet},
@@ -88,7 +89,7 @@ impl VelocityFromTransform {
     }
 }
 
-type Moving = (With<Kinematic>, Without<Static>);
+type Moving = (With<Kinematic>, Without<Static>, Without<Dormant>);
 
 pub(crate) fn plugin(app: &mut App) {
     let is_ticking = |time: Res<Time>| !time.delta().is_zero();

@@ -38,24 +38,24 @@ pub(super) struct Leftovers(pub Vec<Entity>);
 /// Steps the ordinary bodies that pass `F`: first the roots, and in a second run the children.
 pub(super) fn step_free_bodies<F: ArchetypeFilter + 'static>(
     mut bodies: Query<FreeBody, (Ordinary, Awake, F)>,
+    entities: Query<Entity, (Ordinary, Awake, F)>,
     mut leftovers: ResMut<Leftovers>,
     frames: Res<ParentFrames>,
     prepared_bodies: Res<PreparedBodies>,
     gravity: Option<Res<Gravity>>,
     stage_ticks: StageTicks,
     time: Res<Time>,
-) -> Result {
+) {
+    // With a disabling component that is stored in a sparse set, Bevy lends no whole columns.
+    let Ok(tables) = bodies.contiguous_iter_mut() else { return leftovers.0.extend(&entities) };
     let gravity = gravity.map_or(Vec3::ZERO, |gravity| gravity.0);
-    let tables = bodies
-        .contiguous_iter_mut()?
-        .map(|table| Table::new(table, gravity, &frames, &prepared_bodies));
+    let tables = tables.map(|table| Table::new(table, gravity, &frames, &prepared_bodies));
     leftovers.0.extend(step_tables(
         tables.collect(),
         prepared_bodies.list.len(),
         stage_ticks.since_step(),
         time.delta_secs(),
     ));
-    Ok(())
 }
 
 /// Returns the leftovers. Up to `prepared` of the bodies may only need writing back.

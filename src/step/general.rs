@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     body::{
-        InverseInertiaWorld, Static, blocker::Frozen, edits::Edits, inherited::Inherited,
-        scalar_step::mark_for_scalar_step,
+        InverseInertiaWorld, Static, blocker::Frozen, dormant::Dormancy, edits::Edits,
+        inherited::Inherited, scalar_step::mark_for_scalar_step,
     },
     forces::{
         QueuedPushes, part_forces::PartForces, prepare::BodyPreparer,
@@ -105,12 +105,13 @@ pub(super) fn step_leftovers(
     }
 }
 
-/// Empties the queue of pushes. A frozen body keeps its impulses, unless its fault is an overflow, which
+/// Empties the queue of pushes. A frozen or disabled body keeps its impulses, unless its fault is an overflow, which
 /// they may have caused.
 pub(super) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
     mut shifts: ResMut<CenterShifts>,
     held: Query<&Frozen, Without<Static>>,
+    dormancy: Dormancy,
     time: Res<Time>,
 ) {
     shifts.0.clear();
@@ -118,7 +119,8 @@ pub(super) fn clear_pushes(
         return;
     }
     queue.0.retain(|&entity, pushes| {
-        let frozen = held.get(entity).is_ok_and(|frozen| !frozen.has_overflowed);
+        let frozen = dormancy.contains(entity)
+            || held.get(entity).is_ok_and(|frozen| !frozen.has_overflowed);
         if frozen {
             (pushes.force, pushes.local_force) = default();
         } else {

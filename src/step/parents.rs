@@ -47,17 +47,17 @@ pub(super) fn record_parent_starts(
     frames.0.shrink_to(2 * in_use);
     frames.0.clear();
     reader.clear_pose_cache();
-    for column in children.contiguous_iter().into_iter().flatten() {
+    let mut last = None;
+    children.iter().map(ChildOf::parent).for_each(|parent| {
         // Siblings mostly lie side by side.
-        for siblings in column.chunk_by(|one, other| one.parent() == other.parent()) {
-            let parent = siblings[0].parent();
+        if last.replace(parent) != Some(parent) {
             frames.0.entry(parent).or_insert_with(|| Parent {
                 start: reader.pose_for_children(parent),
                 frame: ParentFrame::UNUSABLE,
                 has_kept_rotation: false,
             });
         }
-    }
+    });
 }
 
 /// Completes each frame, now that every parent is where it ends the tick.

@@ -11,6 +11,7 @@ mod compounds;
 mod contacts;
 mod determinism;
 mod diagnostics;
+mod disabling;
 mod docking;
 mod forces;
 mod format_2;
