@@ -64,7 +64,7 @@ pub mod prelude {
         body::{
             AngularMomentum, AngularVelocity, Fault, Flaw, InverseInertiaLocal,
             InverseInertiaWorld, Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity,
-            SpinStamp, Static,
+            SpawnOrder, SpinStamp, Static,
         },
         forces::{
             AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Gravity,

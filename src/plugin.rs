@@ -87,6 +87,8 @@ impl Plugin for TumblePlugin {
                 self.schedule,
                 step::clock::notice_skipped_tick.after(TumbleSystems).ambiguous_with_all(),
             );
+        #[cfg(any(feature = "contacts", feature = "joints"))]
+        app.add_plugins(body::numbering::plugin);
         #[cfg(feature = "joints")]
         app.add_plugins(crate::joints::plugin::plugin);
         #[cfg(feature = "contacts")]
@@ -121,7 +123,7 @@ fn register_types(app: &mut App) {
         .register_type::<(ComputedMass, PartOf, Gravity, GravityScale, QueuedPushes)>()
         .register_type::<(Torque, LocalTorque, Force, LocalForce, AngularDamping, LinearDamping)>()
         .register_type::<(Pivot, Hinge, HingeAngle, HingeRate, MountAnchor, LockedAxes, Planar)>()
-        .register_type::<(Steering, SteeringMemory)>();
+        .register_type::<(Steering, SteeringMemory, SpawnOrder)>();
     #[cfg(feature = "mesh")]
     app.register_type::<(ShapeFromMesh, MeshFit, FillHoles)>();
 }

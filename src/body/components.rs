@@ -72,6 +72,7 @@ pub struct PendingAngularVelocity(pub Vec3);
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "contacts", require(super::order::SpawnOrder))]
 pub struct Static;
 
 /// On a body that has come to rest, and is not being stepped.

@@ -42,6 +42,7 @@ use crate::math::{
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[require(Transform, AngularMomentum, AngularVelocity, InverseInertiaWorld, SpinStamp)]
+#[cfg_attr(feature = "contacts", require(super::order::SpawnOrder))]
 pub struct InverseInertiaLocal {
     inverse_moments: Vec3,
     frame: Quat,

@@ -18,6 +18,9 @@ pub(crate) mod kinematic;
 pub(crate) mod labels;
 pub(crate) mod late;
 pub(crate) mod loading;
+#[cfg(any(feature = "contacts", feature = "joints"))]
+pub(crate) mod numbering;
+pub(crate) mod order;
 pub(crate) mod outputs;
 pub(crate) mod poses;
 pub(crate) mod report;
@@ -33,6 +36,7 @@ pub use fault::{Fault, Flaw};
 pub use inertia::{InverseInertiaLocal, InverseInertiaWorld};
 pub use input::Input;
 pub use kinematic::Kinematic;
+pub use order::SpawnOrder;
 pub use spin_stamp::SpinStamp;
 
 pub use components::{

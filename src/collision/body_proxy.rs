@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{
     broad_phase::{Proxy, ProxyId},
     colliders::{ColliderSet, Piece},
+    rank::Rank,
     shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
@@ -38,6 +39,8 @@ impl Activity {
 
 pub(crate) struct BodyProxy {
     pub entity: Entity,
+    /// That of its `SpawnOrder`.
+    pub number: u32,
     pub colliders: Arc<ColliderSet>,
     /// Those of its colliders, which are slower to reach.
     pub least_size: f64,
@@ -58,6 +61,7 @@ impl Default for BodyProxy {
     fn default() -> Self {
         Self {
             entity: Entity::PLACEHOLDER,
+            number: 0,
             colliders: default(),
             least_size: f64::INFINITY,
             fingerprint: 0,
@@ -72,6 +76,16 @@ impl Default for BodyProxy {
 }
 
 impl BodyProxy {
+    /// The rank of each part that collides, once for each of its pieces.
+    pub fn ranks(&self) -> impl Iterator<Item = (Entity, Rank)> {
+        self.colliders.pieces.iter().map(|piece| (piece.entity, piece.rank.in_body(self.number)))
+    }
+
+    /// `None` unless `part` is one of its own, and collides.
+    pub fn rank_of(&self, part: Entity) -> Option<Rank> {
+        Some(self.colliders.pieces[self.colliders.find(part, 0)?].rank.in_body(self.number))
+    }
+
     /// Whether it is mounted on `other`, or has a joint with it that does not collide.
     fn passes_through(&self, other: &Self) -> bool {
         self.is_mounted && self.colliders.holder == Some(other.entity)

@@ -11,6 +11,7 @@ use bevy::{
 use super::{
     colliders::{ColliderSet, Colliders, Piece},
     components::Collider,
+    rank::Rank,
     settings::{ColliderSettings, InheritedSettings},
     shapes::{
         geometry::{Extent, Geometry, PartGeometry},
@@ -220,7 +221,7 @@ impl ColliderBuilder<'_, '_> {
                 result.and(self.meshes.add_parts(nodes, &collides, owner.is_dynamic(), &mut parts));
         }
         // An entity may have both a shape and a mesh, and its pieces are numbered together.
-        parts.sort_by_key(|(node, _)| node.entity);
+        parts.sort_by_key(|(node, _)| Rank::of_node(node.index));
         for (node, geometry) in parts {
             let settings = self.settings.of(node.entity);
             let added = geometry.and_then(|geometry| {
@@ -259,6 +260,7 @@ fn add_pieces(
         list.push(Piece {
             entity,
             index: previous.map_or(0, |previous| previous.index + 1),
+            rank: Rank::of_node(node.index),
             bounds: geometry.bounds(DQuat::IDENTITY),
             geometry,
             size,

@@ -6,27 +6,35 @@ use bevy::{
     math::{DAffine3, DQuat, DVec3},
     prelude::*,
 };
+use smallvec::SmallVec;
 
 use super::{
     components::CollisionLayers,
     material::{Material, SurfaceRules},
+    rank::Rank,
     shapes::geometry::Geometry,
     tolerances::LINEAR_SLOP,
 };
-use crate::math::{fingerprint::fingerprint, geometry::bounds::Bounds};
+use crate::{
+    body::numbering::Numbered,
+    math::{fingerprint::fingerprint, geometry::bounds::Bounds},
+};
 
 /// A one-way surface holds only along normals that have this cosine with its direction, or more.
 const ONE_WAY_COSINE: f64 = 0.25;
 
 /// On a body that collides, or on a `Collider` that has no body. The collision world shares the set.
 #[derive(Component)]
+#[require(Numbered)]
 pub(crate) struct Colliders(pub Arc<ColliderSet>);
 
 #[derive(Default)]
 pub(crate) struct ColliderSet {
     /// In the frame of `ComputedMass`: the body's axes and origin, with its world scale applied. They are
-    /// in the order of their entities.
+    /// in the order of their ranks.
     pub pieces: Vec<Piece>,
+    /// Their places, in the order of their entities.
+    by_entity: SmallVec<[u32; 2]>,
     /// The body above this one, which it does not collide with while it is mounted.
     pub holder: Option<Entity>,
     /// The same for the same shapes and materials. It leaves out the entities and their order, which
@@ -40,11 +48,19 @@ impl ColliderSet {
     pub fn new(pieces: Vec<Piece>, holder: Option<Entity>) -> Self {
         let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
         let least_size = pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min);
-        Self { pieces, holder, fingerprint, least_size }
+        let mut by_entity = SmallVec::from_iter(0..pieces.len() as u32);
+        by_entity.sort_by_key(|&place| pieces[place as usize].entity);
+        Self { pieces, by_entity, holder, fingerprint, least_size }
     }
 
-    pub fn has_part(&self, part: Entity) -> bool {
-        self.pieces.binary_search_by_key(&part, |piece| piece.entity).is_ok()
+    /// The place of the piece of `part` that has this `index`. Every part has a first.
+    pub fn find(&self, part: Entity, index: u32) -> Option<usize> {
+        let name = |&place: &u32| {
+            let piece = &self.pieces[place as usize];
+            (piece.entity, piece.index)
+        };
+        let found = self.by_entity.binary_search_by_key(&(part, index), name).ok()?;
+        Some(self.by_entity[found] as usize)
     }
 
     /// No point of any piece is further than this from `point`.
@@ -61,6 +77,8 @@ pub(crate) struct Piece {
     /// The part that it belongs to, and its place among that part's pieces.
     pub entity: Entity,
     pub index: u32,
+    /// In a [`ColliderSet`] it is only among the parts of that.
+    pub rank: Rank,
     pub geometry: Geometry,
     pub bounds: Bounds,
     /// The thickness of its whole part: the scale of every tolerance.
@@ -75,6 +93,11 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
+    /// A copy, ranked among the pieces of all bodies, given the `number` of its own.
+    pub fn in_body(&self, number: u32) -> Self {
+        Self { rank: self.rank.in_body(number), ..self.clone() }
+    }
+
     /// The coefficients of a contact between the two.
     #[inline]
     pub fn material_with(&self, other: &Self) -> Material {

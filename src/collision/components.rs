@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::mass::tree::ColliderRoot;
+use crate::{body::SpawnOrder, mass::tree::ColliderRoot};
 
 /// Makes the shapes and the `ShapeFromMesh` meshes at and below this entity collide.
 ///
@@ -37,7 +37,7 @@ use crate::mass::tree::ColliderRoot;
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-#[require(Transform, ColliderRoot)]
+#[require(Transform, ColliderRoot, SpawnOrder)]
 pub struct Collider;
 
 /// The Coulomb coefficient of friction, for sticking and sliding alike. 0.5 by default.

@@ -12,7 +12,8 @@ use super::{
     contact::{Contact, ContactManifold},
     contact_index::{AwakeIndex, SleepingIndex},
     faces::{by_parts, faces, manifold_of},
-    record::ManifoldRecord,
+    rank::Rank,
+    record::{Key, ManifoldRecord},
 };
 use crate::body::loading::LoadedWhole;
 
@@ -117,6 +118,24 @@ impl Contacts {
         self.sleeping_index.count == self.asleep.len()
     }
 
+    /// Gives each side of each record the rank that `rank_of` finds for its body and its part, if that finds any.
+    pub(crate) fn set_ranks(&mut self, rank_of: impl Fn(Entity, Entity) -> Option<Rank>) {
+        let mut has_changed = false;
+        for record in
+            self.awake.iter_mut().chain(&mut self.asleep).filter(|it| !it.is_only_for_sleep())
+        {
+            let Key { ranks: old, parts, .. } = record.key;
+            record.key.ranks =
+                [0, 1].map(|side| rank_of(record.bodies[side], parts[side]).unwrap_or(old[side]));
+            has_changed |= record.key.ranks != old;
+            record.put_sides_in_order();
+        }
+        if has_changed {
+            self.index_sleepers();
+            self.awake_mut().sort_by_key(|record| record.key);
+        }
+    }
+
     pub(crate) fn awake(&self) -> &[ManifoldRecord] {
         &self.awake
     }
@@ -150,11 +169,12 @@ impl MapEntities for Contacts {
 /// The bodies that were in the world before keep their contacts.
 impl LoadedWhole for Contacts {
     fn load(&mut self, loaded: Self) {
-        let keys =
-            HashSet::<_>::from_iter(loaded.awake.iter().chain(&loaded.asleep).map(|it| it.key));
+        // The ranks in a scene may not be those that its parts have here.
+        let name = |record: &ManifoldRecord| Key { ranks: default(), ..record.key }.ordered();
+        let keys = HashSet::<_>::from_iter(loaded.awake.iter().chain(&loaded.asleep).map(name));
         let lists = [(&mut self.awake, loaded.awake), (&mut self.asleep, loaded.asleep)];
         for (records, more) in lists {
-            records.retain(|record| !keys.contains(&record.key));
+            records.retain(|record| !keys.contains(&name(record)));
             records.extend(more);
         }
         self.awake_mut().sort_by_key(|record| record.key);

@@ -113,11 +113,14 @@ impl ContactEvents<'_> {
     pub fn send_changes(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
         let (mut before, mut changes) = (by_parts(old).peekable(), ContactChanges::default());
         for now in by_parts(new) {
-            let parts = now[0].key.parts;
-            while let Some(gone) = before.next_if(|then| then[0].key.parts < parts) {
+            let parts = now[0].key.of_parts();
+            while let Some(gone) = before.next_if(|then| then[0].key.of_parts() < parts) {
                 changes.add(gone, &[]);
             }
-            changes.add(before.next_if(|then| then[0].key.parts == parts).unwrap_or_default(), now);
+            changes.add(
+                before.next_if(|then| then[0].key.of_parts() == parts).unwrap_or_default(),
+                now,
+            );
         }
         before.for_each(|gone| changes.add(gone, &[]));
         self.started.write_batch(changes.started.iter().copied().map(ContactStarted));

@@ -35,6 +35,7 @@ pub(crate) mod one_way;
 pub(crate) mod oriented_bounds;
 pub(crate) mod pair_list;
 pub(crate) mod plugin;
+pub(crate) mod rank;
 pub(crate) mod record;
 pub(crate) mod recycling;
 pub(crate) mod rings;

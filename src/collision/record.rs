@@ -7,28 +7,33 @@ use bevy::{
     reflect::serde::ReflectDeserializeWithRegistry,
 };
 
-use super::{colliders::Piece, tolerances::MAX_POINTS};
+use super::{colliders::Piece, rank::Rank, tolerances::MAX_POINTS};
 use crate::body::loading::require_fields;
 
-/// Names two pieces: their parts, and the index of each among its part's pieces.
+/// Names two pieces: their parts, and the index of each among its part's pieces. Keys are in the order of their `ranks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PairKey {
+    pub ranks: [Rank; 2],
     pub parts: [Entity; 2],
     pub pieces: [u32; 2],
 }
 
 impl PairKey {
     pub fn new(first: &Piece, second: &Piece) -> Self {
-        Self { parts: [first.entity, second.entity], pieces: [first.index, second.index] }
+        Self {
+            ranks: [first.rank, second.rank],
+            parts: [first.entity, second.entity],
+            pieces: [first.index, second.index],
+        }
     }
 
-    /// Whether the lower entity is first, as it is in every key that is stored.
+    /// Whether the lower rank is first, as it is in every key that is stored.
     pub fn is_ordered(self) -> bool {
-        self.parts[0] <= self.parts[1]
+        (self.ranks[0], self.parts[0]) <= (self.ranks[1], self.parts[1])
     }
 
     pub fn with_facets(self, facets: [u32; 2]) -> Key {
-        Key { parts: self.parts, pieces: self.pieces, facets }
+        Key { ranks: self.ranks, parts: self.parts, pieces: self.pieces, facets }
     }
 }
 
@@ -39,6 +44,9 @@ impl PairKey {
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key {
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub ranks: [Rank; 2],
     pub parts: [Entity; 2],
     pub pieces: [u32; 2],
     pub facets: [u32; 2],
@@ -47,17 +55,22 @@ pub(crate) struct Key {
 require_fields!(Key);
 
 impl Key {
-    pub fn pair(self) -> PairKey {
-        PairKey { parts: self.parts, pieces: self.pieces }
+    /// What names its two parts, in the order of the keys.
+    pub fn of_parts(&self) -> ([Rank; 2], [Entity; 2]) {
+        (self.ranks, self.parts)
     }
 
-    /// With the lower entity first.
+    pub fn pair(self) -> PairKey {
+        PairKey { ranks: self.ranks, parts: self.parts, pieces: self.pieces }
+    }
+
+    /// With the lower rank first.
     pub fn ordered(self) -> Self {
-        let Self { parts: [a, b], pieces: [i, j], facets: [k, l] } = self;
+        let Self { ranks: [r, s], parts: [a, b], pieces: [i, j], facets: [k, l] } = self;
         if self.pair().is_ordered() {
             self
         } else {
-            Self { parts: [b, a], pieces: [j, i], facets: [l, k] }
+            Self { ranks: [s, r], parts: [b, a], pieces: [j, i], facets: [l, k] }
         }
     }
 }
@@ -167,13 +180,19 @@ impl ManifoldRecord {
 
     /// The record of a body with nothing near it.
     pub fn of_lone_body(body: Entity) -> Self {
-        Self::new(Key { parts: [body; 2], pieces: [0; 2], facets: [0; 2] }, [body; 2])
+        Self::new(
+            Key { ranks: default(), parts: [body; 2], pieces: [0; 2], facets: [0; 2] },
+            [body; 2],
+        )
     }
 
     /// The record of two `bodies` of one mechanism, which its first `joint` and a `number` name.
     #[cfg(feature = "joints")]
     pub fn of_mechanism(joint: Entity, number: u32, bodies: [Entity; 2]) -> Self {
-        Self::new(Key { parts: [joint; 2], pieces: [number; 2], facets: [0; 2] }, bodies)
+        Self::new(
+            Key { ranks: default(), parts: [joint; 2], pieces: [number; 2], facets: [0; 2] },
+            bodies,
+        )
     }
 
     /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
@@ -211,11 +230,15 @@ impl ManifoldRecord {
         self.key.parts[0] == self.key.parts[1]
     }
 
-    /// New ids may put the two sides in the other order, and then they are swapped.
     pub fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
         for entity in self.key.parts.iter_mut().chain(&mut self.bodies).chain(&mut self.island) {
             *entity = mapper.get_mapped(*entity);
         }
+        self.put_sides_in_order();
+    }
+
+    /// New ranks may have put the two sides in the other order, as may new ids where a scene has no ranks.
+    pub fn put_sides_in_order(&mut self) {
         if !self.key.pair().is_ordered() {
             self.key = self.key.ordered();
             self.bodies.reverse();

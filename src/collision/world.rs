@@ -78,26 +78,36 @@ impl CollisionWorld {
     }
 
     /// Adds a body, or replaces its colliders. It is near nothing until it is placed.
-    pub fn set_body(&mut self, id: BodyId, entity: Entity, colliders: Arc<ColliderSet>) {
+    pub fn set_body(
+        &mut self,
+        id: BodyId,
+        entity: Entity,
+        number: u32,
+        colliders: Arc<ColliderSet>,
+    ) {
         if self.bodies.len() <= id.index() {
             self.bodies.resize_with(id.index() + 1, default);
         }
         self.remove_body(id);
-        let proxies = colliders.pieces.iter().map(|piece| self.add_proxy(id, piece)).collect();
+        let proxies = colliders
+            .pieces
+            .iter()
+            .map(|piece| self.add_proxy(id, piece.in_body(number)))
+            .collect();
         let (least_size, fingerprint) = (colliders.least_size, colliders.fingerprint);
         self.bodies[id.index()] =
-            BodyProxy { entity, colliders, least_size, fingerprint, proxies, ..default() };
+            BodyProxy { entity, number, colliders, least_size, fingerprint, proxies, ..default() };
     }
 
     pub fn set_joints(&mut self, id: BodyId, joints: Jointed) {
         self.bodies[id.index()].joints = joints;
     }
 
-    fn add_proxy(&mut self, body: BodyId, piece: &Piece) -> ProxyId {
-        let id = self.broad_phase.add(body, BoundingShape::new(piece));
+    fn add_proxy(&mut self, body: BodyId, piece: Piece) -> ProxyId {
+        let id = self.broad_phase.add(body, BoundingShape::new(&piece));
         match self.pieces.get_mut(id.index()) {
-            Some(old) => *old = piece.clone(),
-            None => self.pieces.push(piece.clone()),
+            Some(old) => *old = piece,
+            None => self.pieces.push(piece),
         }
         self.oriented_bounds.resize(self.pieces.len(), None);
         id

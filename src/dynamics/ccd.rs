@@ -79,7 +79,7 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     let mut excesses = Vec::from_iter(clamps.into_iter().filter_map(|(id, time)| {
         let links = context.bodies[id].mechanism.as_ref();
         let first = links.map_or(Some(id), |links| (!links.is_held).then_some(links.bodies[0]))?;
-        Some((first, motions.travel(id) * (1.0 - time), context.bodies[id].entity))
+        Some((first, motions.travel(id) * (1.0 - time), context.world.body(id).number))
     }));
     excesses.sort_by(|one, other| {
         one.0

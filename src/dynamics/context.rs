@@ -273,7 +273,7 @@ impl DynamicsContext<'_, '_> {
         let has_its_parts = |record: &ManifoldRecord| {
             let has_part = |side: usize| {
                 let body = self.bodies.id(record.bodies[side]).map(|id| self.world.body(id));
-                body.is_some_and(|body| body.colliders.has_part(record.key.parts[side]))
+                body.is_some_and(|body| body.rank_of(record.key.parts[side]).is_some())
             };
             record.is_only_for_sleep() || has_part(0) && has_part(1)
         };

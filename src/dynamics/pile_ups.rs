@@ -80,7 +80,7 @@ pub(crate) fn split_pile_ups(
 
     let mut groups = Vec::new();
     for mut bodies in cells.into_values().filter(|bodies| bodies.len() > MAX_BODIES_IN_A_CELL) {
-        bodies.sort_unstable_by_key(|&id| context.bodies[id].entity);
+        bodies.sort_unstable_by_key(|&id| context.world.body(id).number);
         if !core::mem::replace(&mut *has_warned, true) {
             warn!(
                 "Body {} and {} others are in the same place. Until they have pushed each other apart, each collides \

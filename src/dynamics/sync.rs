@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, query::QueryData},
+    prelude::*,
+};
 
 use super::{context::DynamicsContext, islands::Groups};
 use crate::{
     body::{
-        InverseInertiaLocal, Sleeping, Static,
+        InverseInertiaLocal, Sleeping, SpawnOrder, Static,
         ancestor::Ancestor,
         changes::{ChangeScan, StageTicks},
         dormant::Dormant,
@@ -16,7 +19,7 @@ use crate::{
         jointed::Jointed,
         state::BodyType,
     },
-    collision::{Contacts, SleepingDisabled, colliders::Colliders},
+    collision::{Contacts, SleepingDisabled, colliders::Colliders, rank::Rank},
     forces::{Gravity, QueuedPushes, Steering, part_forces::PartForces},
     mass::watch::with_descendants,
     mounts::{Hinge, Pivot},
@@ -93,6 +96,7 @@ pub(crate) fn notice_pushed_sleepers(
 #[derive(QueryData)]
 pub(crate) struct EditedEntity {
     colliders: Option<&'static Colliders>,
+    order: Option<&'static SpawnOrder>,
     joints: Option<&'static Jointed>,
 
     is_sleeping_disabled: Has<SleepingDisabled>,
@@ -114,11 +118,19 @@ pub(crate) fn apply_edits(
     edited.sort_unstable();
     edited.dedup();
 
+    let mut ranks = RankChanges::default();
     for &entity in &edited {
         match members.get(entity) {
-            Ok(member) => add_or_update(&mut context, entity, &member),
-            Err(_) => remove(&mut context, entity),
+            Ok(member) => add_or_update(&mut context, entity, &member, &mut ranks),
+            Err(_) => remove(&mut context, entity, &mut ranks),
         }
+    }
+    let moved = ranks.moved_parts();
+    if is_replaced || !moved.is_empty() {
+        let (bodies, world) = (&*context.bodies, &*context.world);
+        context.contacts.set_ranks(|body, part| {
+            moved.get(&part).copied().or_else(|| world.body(bodies.id(body)?).rank_of(part))
+        });
     }
     if is_replaced {
         restore_sleep(&mut context);
@@ -130,28 +142,58 @@ pub(crate) fn apply_edits(
     }
 }
 
-fn add_or_update(context: &mut DynamicsContext, entity: Entity, member: &EditedEntityItem) {
-    let colliders = member.colliders;
+/// The ranks of the parts of the bodies whose colliders have been replaced in this tick.
+#[derive(Default)]
+struct RankChanges {
+    old: EntityHashMap<Rank>,
+    new: Vec<(Entity, Rank)>,
+}
+
+impl RankChanges {
+    /// The parts that had one rank and now have another, which their records must follow.
+    fn moved_parts(self) -> EntityHashMap<Rank> {
+        let has_moved =
+            |(part, new): &(Entity, Rank)| self.old.get(part).is_some_and(|old| old != new);
+        self.new.into_iter().filter(has_moved).collect()
+    }
+}
+
+fn add_or_update(
+    context: &mut DynamicsContext,
+    entity: Entity,
+    member: &EditedEntityItem,
+    ranks: &mut RankChanges,
+) {
+    let (colliders, number) = (member.colliders, member.order.map_or(0, |order| order.number));
     let known = context.bodies.id(entity);
     let id = known.unwrap_or_else(|| context.bodies.insert(entity));
     let is_unchanged = known.is_some() && {
-        let old = &context.world.body(id).colliders;
-        colliders.map_or(old.pieces.is_empty(), |new| Arc::ptr_eq(old, &new.0))
+        let old = context.world.body(id);
+        old.number == number
+            && colliders.map_or(old.proxies.is_empty(), |new| Arc::ptr_eq(&old.colliders, &new.0))
     };
     if !is_unchanged {
         context.bodies[id].placed_at = None;
         // The shapes may be the same and yet belong to other parts.
         context.disturbances.changed.push(entity);
-        context.world.set_body(id, entity, colliders.map_or_else(default, |it| it.0.clone()));
+        ranks.old.extend(known.into_iter().flat_map(|id| context.world.body(id).ranks()));
+        context.world.set_body(
+            id,
+            entity,
+            number,
+            colliders.map_or_else(default, |it| it.0.clone()),
+        );
+        ranks.new.extend(context.world.body(id).ranks());
     }
     context.world.set_joints(id, member.joints.cloned().unwrap_or_default());
 }
 
 /// For an entity that has no collider, mount or joint, or that is gone.
-fn remove(context: &mut DynamicsContext, entity: Entity) {
+fn remove(context: &mut DynamicsContext, entity: Entity, ranks: &mut RankChanges) {
     if let Some(id) = context.bodies.id(entity) {
         context.wake_island(id);
         context.wake_sensor_records(id);
+        ranks.old.extend(context.world.body(id).ranks());
         context.world.remove_body(id);
         context.bodies.remove(id);
         context.disturbances.changed.push(entity);

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Inherited},
     mass::tree::IsBody,
-    math::geometry::pose::Pose,
+    math::{fingerprint::fingerprint, geometry::pose::Pose},
 };
 
 /// For each body with such parts, the sum of their forces and torques.
@@ -55,8 +55,8 @@ pub(crate) fn gather_part_forces(
             PoseInBody { pose, ..above }
         })
     };
-    // Sorting makes the sums independent of the tables.
-    for (entity, (force, local_force, torque, local_torque)) in parts.iter().sort::<Entity>() {
+    let mut pushes = Vec::new();
+    for (entity, (force, local_force, torque, local_torque)) in &parts {
         let found = poses.resolve(
             entity,
             &parents,
@@ -79,20 +79,26 @@ pub(crate) fn gather_part_forces(
         let bad = held.into_iter().find(|(value, _)| value.is_some_and(|value| !value.is_finite()));
         let bad =
             bad.map(|(_, input)| input).or((!pose.affine.is_finite()).then_some(Input::Transform));
-        let sum = part_forces.0.entry(body).or_insert_with(|| Ok(default()));
-        match (bad, &mut *sum) {
-            (_, Err(_)) => {}
-            (Some(input), _) => *sum = Err(Fault::Part(entity, Flaw::NotFinite(input))),
-            (None, Ok(PartForceSum { world, local })) => {
-                world.add_at(force, pose.affine.translation);
-                world.torque += torque;
-                // A mirrored thruster points the mirrored way.
-                local.add_at(
-                    pose.rotation * (local_force * pose.scale.signum()),
-                    pose.affine.translation,
-                );
-                local.torque += pose.rotation * pose.mirror_axis(local_torque);
-            }
+
+        if let Some(input) = bad {
+            part_forces.0.insert(body, Err(Fault::Part(entity, Flaw::NotFinite(input))));
+            continue;
+        }
+        // A mirrored thruster points the mirrored way.
+        let local_force = pose.rotation * (local_force * pose.scale.signum());
+        let local_torque = pose.rotation * pose.mirror_axis(local_torque);
+        pushes.push((body, [pose.affine.translation, force, torque, local_force, local_torque]));
+    }
+    // Sorting makes the sums independent of the tables and the entities.
+    pushes.sort_by_cached_key(|(_, values)| fingerprint(values.iter().flat_map(DVec3::to_array)));
+    for (body, [point, force, torque, local_force, local_torque]) in pushes {
+        if let Ok(PartForceSum { world, local }) =
+            part_forces.0.entry(body).or_insert_with(|| Ok(default()))
+        {
+            world.add_at(force, point);
+            world.torque += torque;
+            local.add_at(local_force, point);
+            local.torque += local_torque;
         }
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Wiring {
 
 pub(crate) struct Joint {
     pub wiring: Wiring,
+    /// That of its `SpawnOrder`.
+    pub number: u32,
     pub spec: JointSpec,
     /// The `HingeAngle` and the `HingeRate` that a game has written.
     pub written: [Option<f32>; 2],
@@ -29,7 +31,7 @@ pub(crate) struct Joint {
 /// It is only a cache: built again from the components, it gives the same bits.
 #[derive(Resource, Default)]
 pub(crate) struct JointGraph {
-    /// In the order of their entities, with the gears last.
+    /// In the order of their numbers, with the gears last.
     pub joints: Vec<Joint>,
     /// The joints that are broken or bad.
     pub idle: Vec<Entity>,

@@ -17,8 +17,9 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, Input, InverseInertiaLocal, Kinematic, Static, dormant::Dormancy, fault::finite,
-        inherited::Inherited, jointed::JointMark, labels::EntityLabels, report::FaultReporter,
+        Fault, Input, InverseInertiaLocal, Kinematic, SpawnOrder, Static, dormant::Dormancy,
+        fault::finite, inherited::Inherited, jointed::JointMark, labels::EntityLabels,
+        report::FaultReporter,
     },
     mass::{PartOf, parts::PartOwner, tree::IsBody},
     mounts::{HingeAngle, HingeRate},
@@ -54,6 +55,7 @@ pub(crate) struct JointComponents {
     distance: Option<&'static DistanceJoint>,
     gear: Option<&'static GearJoint>,
     pub state: &'static JointState,
+    order: Option<&'static SpawnOrder>,
     readings: Option<(&'static HingeAngle, &'static HingeRate)>,
     pub is_broken: Has<Broken>,
     pub has_fault: Has<Fault>,
@@ -82,6 +84,10 @@ impl JointComponentsItem<'_, '_> {
             .or(self.prismatic.map(|it| [it.first, it.second]))
             .or(self.distance.map(|it| [it.first, it.second]))
             .or(self.gear.map(|it| [it.first, it.second]))
+    }
+
+    fn number(&self) -> u32 {
+        self.order.map_or(0, |order| order.number)
     }
 
     /// The angle and the rate of a revolute joint, if a game has written them.
@@ -178,8 +184,8 @@ pub(crate) fn read_joints(
             None => sort_in(&it, read_joint(&it, &mut finder), &mut joints),
         }
     }
-    joints.sort_by_key(|joint| joint.wiring.entity.index_u32());
-    gears.sort_by_key(|gear| gear.entity.index_u32());
+    joints.sort_by_key(|joint| joint.number);
+    gears.sort_by_key(JointComponentsItem::number);
     let others = joints.len();
     for it in gears {
         sort_in(&it, read_gear(&it, &joints[..others], &components, &finder.dormancy), &mut joints);
@@ -212,7 +218,7 @@ fn read_joint(it: &JointComponentsItem, finder: &mut BodyFinder) -> Result<Optio
         is_dynamic: [first.1, second.1],
         geared: None,
     };
-    Ok(Some(Joint { wiring, spec, written }))
+    Ok(Some(Joint { wiring, number: it.number(), spec, written }))
 }
 
 /// The same for a gear, among the other `joints`.
@@ -230,13 +236,16 @@ fn read_gear(
         return Ok(None);
     }
     let find = |entity: Entity| {
-        let kind = components.get(entity).ok().and_then(|it| it.spec().ok()).map(|spec| spec.kind);
-        if !matches!(kind, Some(JointKind::Revolute | JointKind::Prismatic)) {
-            return Err(Fault::CannotBeGeared(entity));
-        }
-        Ok(joints
-            .binary_search_by_key(&entity.index_u32(), |joint| joint.wiring.entity.index_u32())
-            .ok())
+        let can_be_geared = |it: &JointComponentsItem| {
+            it.spec()
+                .is_ok_and(|spec| matches!(spec.kind, JointKind::Revolute | JointKind::Prismatic))
+        };
+        let geared = components
+            .get(entity)
+            .ok()
+            .filter(can_be_geared)
+            .ok_or(Fault::CannotBeGeared(entity))?;
+        Ok::<_, Fault>(joints.binary_search_by_key(&geared.number(), |joint| joint.number).ok())
     };
     let [first, second] = spec.attachment.ends;
     let (Some(one), Some(other)) = (find(first)?, find(second)?) else { return Ok(None) };
@@ -254,5 +263,5 @@ fn read_gear(
         is_dynamic: moved.map(|it| it.1),
         geared: Some([one, other]),
     };
-    Ok(Some(Joint { wiring, spec, written: [None; 2] }))
+    Ok(Some(Joint { wiring, number: it.number(), spec, written: [None; 2] }))
 }

@@ -8,7 +8,7 @@ use bevy::{
 
 use super::spec::{JointKind, JointSpec};
 use crate::{
-    body::jointed::JointMark,
+    body::{jointed::JointMark, numbering::Numbered},
     math::geometry::{
         pose::{Pose, unit},
         tensor::rotation_from_vector,
@@ -22,7 +22,7 @@ use crate::{
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[require(JointMark)]
+#[require(JointMark, Numbered)]
 pub struct JointState {
     /// What the joint had when its zero was taken. The entities are `None` before that.
     #[entities]

@@ -5,6 +5,7 @@
 use bevy::{
     ecs::{
         archetype::{ArchetypeEntity, ArchetypeId},
+        component::Mutable,
         entity::EntityHashSet,
         entity_disabling::DefaultQueryFilters,
     },
@@ -14,7 +15,7 @@ use bevy::{
 
 use super::parts::PartOf;
 use crate::body::{
-    SpinStamp,
+    SpawnOrder, SpinStamp,
     ancestor::Ancestor,
     dormant::{DisabledEntities, Dormant},
     edits::Edits,
@@ -69,9 +70,16 @@ fn update_entity(world: &mut World, entity: Entity, is_disabled: bool, is_below:
         if found.remove::<Ancestor>().contains::<PartOf>() {
             world.commands().entity(entity).remove_late::<PartOf>();
         }
-    } else if let Some(mut stamp) = found.get_mut::<SpinStamp>() {
+    } else {
         // As after a snapshot, the values alone then say what has been written.
-        stamp.set_changed();
+        mark_changed::<SpinStamp>(&mut found);
+        mark_changed::<SpawnOrder>(&mut found);
+    }
+}
+
+fn mark_changed<T: Component<Mutability = Mutable>>(entity: &mut EntityWorldMut) {
+    if let Some(mut component) = entity.get_mut::<T>() {
+        component.set_changed();
     }
 }
 

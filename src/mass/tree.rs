@@ -26,6 +26,9 @@ pub(crate) type IsBody = Or<(With<InverseInertiaLocal>, With<Static>)>;
 #[derive(Clone, Copy)]
 pub(crate) struct PartNode {
     pub entity: Entity,
+    /// Its place in the list of the nodes, which follows from the hierarchy alone.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    pub index: usize,
     /// The index of its parent, which comes before it. The body is first, and has none.
     pub parent: Option<usize>,
     /// From this entity to the body's axes and origin, the body's world scale included.
@@ -61,7 +64,12 @@ impl PartTree<'_, '_> {
             if scale.is_finite() { Ok(()) } else { Err(Fault::NotFinite(Input::Scale)) };
         let is_body = self.bodies.contains(owner);
         nodes.clear();
-        nodes.push(PartNode { entity: owner, parent: None, affine: DAffine3::from_scale(scale) });
+        nodes.push(PartNode {
+            entity: owner,
+            index: 0,
+            parent: None,
+            affine: DAffine3::from_scale(scale),
+        });
         let mut index = 0;
         while let Some(&PartNode { entity, affine: above, .. }) = nodes.get(index) {
             for &child in self.children.get(entity).into_iter().flatten() {
@@ -75,6 +83,7 @@ impl PartTree<'_, '_> {
                     }
                     nodes.push(PartNode {
                         entity: child,
+                        index: nodes.len(),
                         parent: Some(index),
                         affine: above * local,
                     });

@@ -6,7 +6,6 @@ pub(crate) mod block_matrix;
 pub(crate) mod complementarity;
 #[cfg(any(feature = "mesh", feature = "contacts", feature = "joints"))]
 pub(crate) mod disjoint_sets;
-#[cfg(any(feature = "contacts", feature = "joints"))]
 pub(crate) mod fingerprint;
 pub(crate) mod geometry;
 pub(crate) mod mass;

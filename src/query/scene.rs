@@ -78,6 +78,8 @@ pub(crate) struct PlacedPiece {
 }
 
 struct SceneBody {
+    /// That of its `SpawnOrder`.
+    number: u32,
     colliders: Arc<ColliderSet>,
     /// One for each piece.
     leaves: SmallVec<[u32; 1]>,
@@ -103,11 +105,19 @@ impl QueryScene {
     }
 
     /// Adds a body, or brings it up to date. That shows after the next [`commit`](Self::commit).
-    pub fn set(&mut self, entity: Entity, colliders: &Arc<ColliderSet>, place: BodyPlace) {
-        let Some(body) =
-            self.bodies.get_mut(&entity).filter(|it| Arc::ptr_eq(&it.colliders, colliders))
+    pub fn set(
+        &mut self,
+        entity: Entity,
+        number: u32,
+        colliders: &Arc<ColliderSet>,
+        place: BodyPlace,
+    ) {
+        let Some(body) = self
+            .bodies
+            .get_mut(&entity)
+            .filter(|it| it.number == number && Arc::ptr_eq(&it.colliders, colliders))
         else {
-            return self.add(entity, colliders, place);
+            return self.add(entity, number, colliders, place);
         };
         let had_moved = body.has_moved;
         for &leaf in &body.leaves {
@@ -131,7 +141,7 @@ impl QueryScene {
         }
     }
 
-    fn add(&mut self, entity: Entity, colliders: &Arc<ColliderSet>, place: BodyPlace) {
+    fn add(&mut self, entity: Entity, number: u32, colliders: &Arc<ColliderSet>, place: BodyPlace) {
         self.remove(entity);
         let add_piece = |piece: &Piece| {
             let volume = BoundingShape::new(piece)
@@ -139,7 +149,7 @@ impl QueryScene {
             let placed = PlacedPiece {
                 body: entity,
                 holder: colliders.holder,
-                piece: piece.clone(),
+                piece: piece.in_body(number),
                 place,
                 volume,
             };
@@ -148,8 +158,10 @@ impl QueryScene {
             leaf
         };
         let leaves = colliders.pieces.iter().map(add_piece).collect();
-        self.bodies
-            .insert(entity, SceneBody { colliders: colliders.clone(), leaves, has_moved: false });
+        self.bodies.insert(
+            entity,
+            SceneBody { number, colliders: colliders.clone(), leaves, has_moved: false },
+        );
     }
 
     pub fn remove(&mut self, entity: Entity) {
@@ -167,11 +179,7 @@ impl QueryScene {
     /// The piece of `body` with this part and index.
     pub fn find(&self, body: Entity, part: Entity, index: u32) -> Option<&PlacedPiece> {
         let body = self.bodies.get(&body)?;
-        let place = body
-            .colliders
-            .pieces
-            .binary_search_by_key(&(part, index), |it| (it.entity, it.index))
-            .ok()?;
+        let place = body.colliders.find(part, index)?;
         Some(&self.pieces[body.leaves[place] as usize])
     }
 }

@@ -53,9 +53,11 @@ pub(crate) struct Found<'a> {
 }
 
 impl Found<'_> {
-    /// Ties go by entity, so that nothing depends on the trees.
+    /// Ties go by rank, so that nothing depends on the trees.
     fn order(&self, other: &Self) -> core::cmp::Ordering {
-        let key = |it: &Self| (it.placed.piece.entity, it.placed.piece.index, it.triangle);
+        let key = |it: &Self| {
+            (it.placed.piece.rank, it.placed.piece.entity, it.placed.piece.index, it.triangle)
+        };
         (self.distance + 0.0)
             .total_cmp(&(other.distance + 0.0))
             .then_with(|| key(self).cmp(&key(other)))

@@ -12,7 +12,7 @@ use bevy::{
 use super::scene::{BodyPlace, QueryScene};
 use crate::{
     body::{
-        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, Static,
+        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, SpawnOrder, Static,
         ancestor::Ancestor,
         blocker::Frozen,
         changes::ChangeScan,
@@ -93,6 +93,7 @@ pub(crate) fn sync_scene(
 #[derive(QueryData)]
 struct Placed {
     colliders: &'static Colliders,
+    order: Option<&'static SpawnOrder>,
     transform: &'static Transform,
     linear: Option<&'static LinearVelocity>,
     angular: Option<&'static AngularVelocity>,
@@ -126,8 +127,11 @@ impl BodyPlacer<'_, '_> {
         self.parent_velocities.clear();
         for entity in entities {
             let body = self.bodies.get_inner(entity).ok();
-            match body.and_then(|body| Some((body.colliders, self.place_of(entity, &body)?))) {
-                Some((colliders, place)) => self.scene.set(entity, &colliders.0, place),
+            match body.and_then(|body| Some((self.place_of(entity, &body)?, body))) {
+                Some((place, body)) => {
+                    let number = body.order.map_or(0, |order| order.number);
+                    self.scene.set(entity, number, &body.colliders.0, place);
+                }
                 None => self.scene.remove(entity),
             }
         }

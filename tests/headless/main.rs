@@ -18,6 +18,7 @@ mod format_2;
 mod gltf;
 mod hierarchy;
 mod hinges;
+mod ids;
 mod impacts;
 mod interpolation;
 mod joints;

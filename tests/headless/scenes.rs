@@ -87,7 +87,7 @@ fn a_saved_world_runs_on_to_the_same_bits_in_a_new_app() {
         for body in [1, 6, 7, 8].map(|index| bodies[index]) {
             assert_eq!(loaded.bits(map[&body]), original.bits(body), "{body} at tick {tick}");
         }
-        // New ids solve contacts in a new order, but what was asleep stays so.
+        // What was asleep stays so.
         assert_near(loaded.position(map[&bodies[3]]), original.position(bodies[3]), 1e-3);
         assert!(tick > 0 || loaded.world().get::<Sleeping>(map[&bodies[3]]).is_some());
     }
