@@ -164,6 +164,15 @@ pub struct Grounded {
     pub velocity: Vec3,
     /// The index of the piece of that part.
     pub(super) piece: u32,
+    /// Where the character's own origin was.
+    pub(super) origin: Vec3,
+}
+
+impl Grounded {
+    /// The same for a sleeping character, which only a game can have moved, and that is now at `origin`.
+    pub(super) fn moved_to(self, origin: Vec3) -> Self {
+        Self { point: self.point + (origin - self.origin), origin, ..self }
+    }
 }
 
 require_fields!(Grounded);

@@ -89,6 +89,7 @@ fn land(
         normal: ground.normal.as_vec3(),
         velocity: walker.velocity_of(&ground).as_vec3(),
         piece: placed.piece.index,
+        origin: (motion.origin + adjustment.shift).as_vec3(),
     };
     Some((adjustment, grounded))
 }

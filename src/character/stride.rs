@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    components::{Crouching, Jump},
+    components::{Crouching, Grounded, Jump},
     input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
     stance::{Stances, solid_bounds, squashed},
     upright::{Weight, stood_up},
@@ -32,6 +32,8 @@ struct Plan {
     adjustment: Adjustment,
     stance: Stance,
     footing: Footing,
+    /// If it is asleep, what it stands on.
+    grounded: Option<Grounded>,
     /// Whether it is asleep, and has been asked to do something.
     wakes: bool,
 }
@@ -50,6 +52,7 @@ pub(super) fn plan_strides(
             &mut LinearVelocity,
             &mut Colliders,
             &mut Stances,
+            Option<&mut Grounded>,
             Has<Crouching>,
             Has<Jump>,
         )>,
@@ -69,14 +72,24 @@ pub(super) fn plan_strides(
 
     world.footings.0.clear();
     let mut bodies = access.p1();
-    for Plan { entity, parent, adjustment, stance, footing, wakes } in plans {
-        let Ok((transform, velocity, mut colliders, mut stances, is_crouching, has_jump)) =
-            bodies.get_mut(entity)
+    for Plan { entity, parent, adjustment, stance, footing, grounded, wakes } in plans {
+        let Ok((
+            transform,
+            velocity,
+            mut colliders,
+            mut stances,
+            old_grounded,
+            is_crouching,
+            has_jump,
+        )) = bodies.get_mut(entity)
         else {
             continue;
         };
         adjustment.apply(&parent, transform, velocity);
         world.footings.0.insert(entity, footing);
+        if let Some((mut old, new)) = old_grounded.zip(grounded) {
+            old.set_if_neq(new);
+        }
         let changes_stance = !Arc::ptr_eq(&colliders.0, &stance.colliders);
         if changes_stance {
             if let Some(share) = stance.crouch {
@@ -120,8 +133,12 @@ fn plan(
 
     let is_idle =
         walker.walk == DVec3::ZERO && character.jump.is_none() && adjustment.rotation.is_none();
+    let grounded = character
+        .grounded
+        .filter(|_| character.is_sleeping)
+        .map(|it| it.moved_to(motion.origin.as_vec3()));
     let foothold = if character.is_sleeping && is_idle {
-        resting_foothold(character, &walker, scene)
+        grounded.and_then(|grounded| resting_foothold(grounded, &walker, scene))
     } else {
         find_foothold(character, &walker, dt, &mut adjustment)
     };
@@ -132,6 +149,7 @@ fn plan(
         adjustment,
         footing: Footing { up: weight.up, min_ground_cosine, grip, walk: walker.walk, foothold },
         stance,
+        grounded,
         wakes: character.is_sleeping && !is_idle,
     })
 }
@@ -168,12 +186,7 @@ fn choose_stance(
 }
 
 /// Where a sleeper last stood, for the tick in which something wakes it.
-fn resting_foothold(
-    character: &CharacterItem,
-    walker: &Walker,
-    scene: &QueryScene,
-) -> Option<Foothold> {
-    let grounded = character.grounded?;
+fn resting_foothold(grounded: Grounded, walker: &Walker, scene: &QueryScene) -> Option<Foothold> {
     let (place, point) = (
         scene.find(grounded.body, grounded.part, grounded.piece)?.place,
         grounded.point.as_dvec3(),

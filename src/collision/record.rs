@@ -3,7 +3,9 @@
 //! The names of these types and of their fields are part of the scene format.
 
 use bevy::{
-    ecs::entity::EntityMapper, math::DAffine3, prelude::*,
+    ecs::entity::EntityMapper,
+    math::{DAffine3, DVec3},
+    prelude::*,
     reflect::serde::ReflectDeserializeWithRegistry,
 };
 
@@ -113,6 +115,10 @@ pub(crate) struct ManifoldRecord {
     pub island: Option<Entity>,
     /// While it is asleep: the sum of the fingerprints that its two bodies had when they fell asleep.
     pub signature: Option<u64>,
+    /// While it is asleep: where those two were.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub origins: [DVec3; 2],
     /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](super::recycling) it.
     #[reflect(default)]
     #[cfg_attr(feature = "serialize", serde(default))]
@@ -171,6 +177,7 @@ impl ManifoldRecord {
             still_seconds: 0.0,
             island: None,
             signature: None,
+            origins: [DVec3::ZERO; 2],
             is_in_crowd: false,
             kept_points: None,
             points: [None; _],
@@ -242,6 +249,7 @@ impl ManifoldRecord {
         if !self.key.pair().is_ordered() {
             self.key = self.key.ordered();
             self.bodies.reverse();
+            self.origins.reverse();
             // Of two shapes of one size, the first counts as the larger.
             self.kept_points = None;
             let forces = self.forces.iter_mut().flatten().map(|(_, force)| force);

@@ -40,6 +40,11 @@ impl Contacts {
         self.sleeping_places(body).map(|place| &self.asleep[place])
     }
 
+    /// The sleeping records that are not of sensors. Their keys and their bodies must stay as they are.
+    pub(crate) fn solid_asleep_mut(&mut self) -> impl Iterator<Item = &mut ManifoldRecord> {
+        self.asleep.iter_mut().filter(|record| !record.is_sensor)
+    }
+
     /// Moves the `wanted` records of `body` to the end of those that are awake, which must then be sorted.
     pub(crate) fn wake(&mut self, body: Entity, wanted: impl Fn(&ManifoldRecord) -> bool) {
         let mut places =

@@ -3,7 +3,7 @@
 use core::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
 use slab::Slab;
 
 use crate::{
@@ -18,15 +18,23 @@ pub(crate) struct Body {
     pub sleeping_island: Option<SleepingIslandId>,
     /// How long it and all of its island have been still. Between ticks, `Contacts` holds this.
     pub still_seconds: f32,
-    /// A hash of everything about it that a sleeper depends on: for a static body its pose and colliders,
-    /// and for any other its motion and the forces on it too. `None` while it is awake and dynamic.
-    pub fingerprint: Option<u64>,
+    /// `None` while it is awake and dynamic.
+    pub fingerprint: Option<BodyFingerprint>,
     /// While it rests, a hash of the pose at which its proxies were placed.
     pub placed_at: Option<u64>,
     /// Its index in `PreparedBodies`, once it has been prepared in this tick.
     pub prepared_index: Option<usize>,
     /// In this tick, its mechanism, if it has one.
     pub mechanism: Option<Arc<Links>>,
+}
+
+/// Everything about a body that a sleeper depends on.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct BodyFingerprint {
+    /// It is kept out of the hash, so that the whole world can be moved.
+    pub origin: DVec3,
+    /// Of its rotation and its colliders, and unless it is static, of its motion and the forces on it too.
+    pub hash: u64,
 }
 
 /// The dynamic bodies of a mechanism.
@@ -93,10 +101,12 @@ impl Bodies {
         self.ids.remove(&body.entity);
     }
 
-    /// What a record between `bodies` is signed with if it falls asleep now. `None` if either is awake.
-    pub fn signature(&self, bodies: [Entity; 2]) -> Option<u64> {
+    /// What a record between `bodies` is signed with if it falls asleep now, and their origins. `None` if either
+    /// is awake.
+    pub fn signature(&self, bodies: [Entity; 2]) -> Option<(u64, [DVec3; 2])> {
         let [first, second] = bodies.map(|entity| self[self.id(entity)?].fingerprint);
-        Some(first?.wrapping_add(second?))
+        let (first, second) = first.zip(second)?;
+        Some((first.hash.wrapping_add(second.hash), [first.origin, second.origin]))
     }
 }
 

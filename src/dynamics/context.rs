@@ -13,11 +13,12 @@
 //! 2. That prepares it, impulse included, so it gets a new fingerprint.
 //! 3. Its records' signatures no longer hold, and its island wakes.
 
-use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
 use super::{
-    bodies::{Bodies, SleepingIslandId},
+    bodies::{Bodies, BodyFingerprint, SleepingIslandId},
     islands::Islands,
+    origin_shift::follow_origin_shift,
 };
 use crate::{
     body::{
@@ -136,7 +137,8 @@ impl DynamicsContext<'_, '_> {
         }
         let is_mounted = state.anchor.is_some();
         let is_kinematic = state.body_type == BodyType::Kinematic;
-        let fingerprint = is_kinematic.then(|| motion_fingerprint(prepared, self.world.body(id)));
+        let fingerprint = is_kinematic
+            .then(|| motion_fingerprint(prepared, self.world.body(id), trajectory.origin));
         match (is_kinematic, trajectory.is_motionless()) {
             (true, true) => self.place_resting(id, Activity::Stopped, is_mounted, Some(trajectory)),
             (true, false) => self.place_moving(id, Activity::Kinematic, is_mounted, trajectory),
@@ -150,18 +152,21 @@ impl DynamicsContext<'_, '_> {
         let trajectory = self.stored_pose(id);
         let colliders = self.world.body(id).colliders.fingerprint;
         self.place_resting(id, Activity::Static, false, trajectory);
-        self.set_fingerprint(
-            id,
-            Some(trajectory.map_or(0, |it| pose_fingerprint(&it) ^ colliders)),
-        );
+        let fingerprint = trajectory.map(|it| BodyFingerprint {
+            origin: it.origin,
+            hash: fingerprint(it.rotation.to_array()) ^ colliders,
+        });
+        self.set_fingerprint(id, Some(fingerprint.unwrap_or_default()));
     }
 
     /// Places a sleeper as its components stand.
     pub fn place_sleeper(&mut self, id: BodyId) {
         let prepared = self.preparer.prepare(self.bodies[id].entity).ok();
         let is_mounted = prepared.is_some_and(|it| it.state.anchor.is_some());
-        let fingerprint = prepared.map(|it| motion_fingerprint(&it, self.world.body(id)));
         let trajectory = self.stored_pose(id);
+        let fingerprint = prepared
+            .zip(trajectory)
+            .map(|(prepared, at)| motion_fingerprint(&prepared, self.world.body(id), at.origin));
         self.place_resting(id, Activity::Sleeping, is_mounted, trajectory);
         self.set_fingerprint(id, fingerprint);
     }
@@ -211,7 +216,7 @@ impl DynamicsContext<'_, '_> {
         self.contacts.wake(self.bodies[id].entity, |record| record.is_sensor);
     }
 
-    fn set_fingerprint(&mut self, id: BodyId, fingerprint: Option<u64>) {
+    fn set_fingerprint(&mut self, id: BodyId, fingerprint: Option<BodyFingerprint>) {
         let body = &mut self.bodies[id];
         if core::mem::replace(&mut body.fingerprint, fingerprint) != fingerprint {
             self.disturbances.changed.push(body.entity);
@@ -249,6 +254,9 @@ impl DynamicsContext<'_, '_> {
             for entity in to_prepare {
                 self.prepare_awake(entity);
             }
+            if !self.disturbances.changed.is_empty() {
+                follow_origin_shift(&mut self.contacts, &self.bodies);
+            }
             for entity in core::mem::take(&mut self.disturbances.changed) {
                 self.check_signatures(entity);
             }
@@ -279,8 +287,9 @@ impl DynamicsContext<'_, '_> {
         };
         let is_broken = |record: &ManifoldRecord| {
             let signature = self.bodies.signature(record.bodies);
-            let holds =
-                signature.is_some() && signature == record.signature && has_its_parts(record);
+            let holds = signature.is_some()
+                && signature == record.signature.map(|it| (it, record.origins))
+                && has_its_parts(record);
             !record.is_sensor && !holds
         };
         let broken = self.contacts.asleep_of(entity).filter(|record| is_broken(record));
@@ -301,12 +310,18 @@ fn pose_fingerprint(body: &Trajectory) -> u64 {
     fingerprint(body.origin.to_array().into_iter().chain(body.rotation.to_array()))
 }
 
-/// A hash of a body's state, its colliders, its mount, its joints and all that acts on it.
-fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
+/// Of a body's state, its colliders, its mount, its joints and all that acts on it.
+fn motion_fingerprint(
+    prepared: &PreparedBody,
+    proxy: &BodyProxy,
+    origin: DVec3,
+) -> BodyFingerprint {
     let (state, rigid) = (&prepared.state, &prepared.state.rigid);
     let (acceleration, torque) = rigid.acceleration_and_torque(&prepared.forces);
-    let pose = rigid.position.to_array().into_iter().chain(rigid.spin.rotation.to_array());
+    let recoil = rigid.position - state.start_position;
     let motion = [
+        state.center,
+        recoil,
         rigid.velocity,
         rigid.spin.momentum,
         rigid.inverse_mass,
@@ -317,7 +332,13 @@ fn motion_fingerprint(prepared: &PreparedBody, proxy: &BodyProxy) -> u64 {
     let mount = state.anchor.map(|anchor| [anchor.point.as_dvec3(), anchor.axis.as_dvec3()]);
     let vectors = motion.into_iter().chain(mount.into_iter().flatten());
     let drive = state.drive.map(|drive| drive.values());
-    let values =
-        pose.chain(vectors.flat_map(|it| it.to_array())).chain(drive.into_iter().flatten());
-    fingerprint(values) ^ proxy.colliders.fingerprint ^ proxy.joints.fingerprint
+    let values = rigid
+        .spin
+        .rotation
+        .to_array()
+        .into_iter()
+        .chain(vectors.flat_map(|it| it.to_array()))
+        .chain(drive.into_iter().flatten());
+    let hash = fingerprint(values) ^ proxy.colliders.fingerprint ^ proxy.joints.fingerprint;
+    BodyFingerprint { origin, hash }
 }

@@ -13,7 +13,8 @@ pub(crate) mod islands;
 #[cfg(feature = "joints")]
 pub(crate) mod mechanisms;
 pub(crate) mod near_pairs;
-pub(crate) mod pile_ups;
+pub(crate) mod origin_shift;
+mod pile_ups;
 pub(crate) mod plugin;
 pub(crate) mod recording;
 pub(crate) mod sleeping;

@@ -228,7 +228,8 @@ pub(crate) fn put_to_sleep(
     let records: Vec<_> = context.contacts.awake_mut().extract_if(.., falls_asleep).collect();
     let mut lowest_entity_by_island = HashMap::new();
     for mut record in records {
-        record.signature = bodies.signature(record.bodies);
+        let (signature, origins) = bodies.signature(record.bodies).unzip();
+        (record.signature, record.origins) = (signature, origins.unwrap_or_default());
         record.island = island_of(&record).and_then(|SleepingIslandId(island)| {
             let lowest = || islands.sleeping[island].iter().map(|&id| bodies[id].entity).min();
             *lowest_entity_by_island.entry(island).or_insert_with(lowest)

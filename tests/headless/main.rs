@@ -29,6 +29,7 @@ mod meshes;
 mod models;
 mod netcode;
 mod observers;
+mod origin;
 mod pivots;
 mod planar;
 mod queries;
