@@ -25,6 +25,7 @@ mod joints;
 mod judge;
 mod loading;
 mod locks;
+mod mesh_edits;
 mod meshes;
 mod models;
 mod netcode;

@@ -10,11 +10,11 @@ use bevy::{
 };
 
 use super::{
-    components::{MeshFit, MeshPart},
-    triangles::triangles,
+    components::MeshFit,
+    triangles::{hash_of_contents, triangles},
 };
 use crate::{
-    body::{Fault, Flaw, blocker::Blocker, edits::Edits},
+    body::{Fault, Flaw, blocker::Blocker},
     math::mass::mesh::{
         fit::Fit,
         surface::{Solid, Surface},
@@ -23,12 +23,14 @@ use crate::{
 };
 
 #[derive(Resource, Default)]
-pub(crate) struct MeshCache(HashMap<AssetId<Mesh>, CachedMesh>);
+pub(crate) struct MeshCache(pub(super) HashMap<AssetId<Mesh>, CachedMesh>);
 
 #[derive(Default)]
 pub(crate) struct CachedMesh {
     /// `None` if the mesh has no triangles.
     surface: Option<Result<Option<Arc<Surface>>, Flaw>>,
+    /// A hash of the data that the surface was made from.
+    pub(super) contents: Option<u64>,
     pub(super) fits: HashMap<MeshFit, Fit>,
     /// What its open pieces enclose once their holes are capped, if that has been asked for.
     pub(super) filled: Option<Option<Solid>>,
@@ -69,7 +71,9 @@ impl MeshLibrary<'_> {
             self.known(id);
             return Err(self.missing(part, id.untyped()));
         };
-        let surface = self.surfaces.0.entry(id).or_default().surface.get_or_insert_with(|| {
+        let known = self.surfaces.0.entry(id).or_default();
+        known.contents.get_or_insert_with(|| hash_of_contents(mesh));
+        let surface = known.surface.get_or_insert_with(|| {
             let triangles = triangles(mesh)?;
             Ok((!triangles.indices.is_empty()).then(|| Arc::new(Surface::new(&triangles))))
         });
@@ -78,32 +82,5 @@ impl MeshLibrary<'_> {
 
     pub(super) fn known(&mut self, id: AssetId<Mesh>) -> &mut CachedMesh {
         self.surfaces.0.entry(id).or_default()
-    }
-}
-
-/// Runs every frame, since the schedule that ticks may run too seldom to see every message.
-pub(crate) fn follow_mesh_changes(
-    mut events: MessageReader<AssetEvent<Mesh>>,
-    parts: Query<(Entity, &Mesh3d), With<MeshPart>>,
-    (mut surfaces, mut edits): (ResMut<MeshCache>, ResMut<Edits>),
-) {
-    let mut changed = Vec::new();
-    for event in events.read() {
-        match *event {
-            AssetEvent::Modified { id } | AssetEvent::Removed { id } => {
-                changed.extend(surfaces.0.remove(&id).map(|_| id));
-            }
-            AssetEvent::Added { id }
-                if surfaces.0.get(&id).is_some_and(|known| known.surface.is_none()) =>
-            {
-                changed.push(id);
-            }
-            _ => {}
-        }
-    }
-    if !changed.is_empty() {
-        changed.sort_unstable();
-        let users = parts.iter().filter(|(_, mesh)| changed.binary_search(&mesh.id()).is_ok());
-        edits.subtrees.extend(users.map(|(entity, _)| entity));
     }
 }

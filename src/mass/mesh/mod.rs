@@ -1,6 +1,7 @@
 //! Parts that take their shape from a `Mesh3d`.
 
 pub(crate) mod components;
+mod edits;
 pub(crate) mod groups;
 pub(crate) mod library;
 pub(crate) mod schedule;

@@ -1,8 +1,11 @@
 //! The triangles of a Bevy mesh.
 
+use core::hash::BuildHasher;
+
 use bevy::{
     asset::RenderAssetUsages,
     mesh::{Indices, PrimitiveTopology},
+    platform::hash::FixedHasher,
     prelude::*,
 };
 
@@ -56,4 +59,16 @@ pub(super) fn triangles(mesh: &Mesh) -> Result<Triangles<'_>, Flaw> {
         return Err(Flaw::BadIndex);
     }
     Ok(Triangles { positions, indices })
+}
+
+/// It changes whenever the [`triangles`] may have.
+pub(super) fn hash_of_contents(mesh: &Mesh) -> u64 {
+    let positions = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).ok().flatten();
+    let (short, long): (&[u16], &[u32]) = match mesh.try_indices_option() {
+        Ok(Some(Indices::U16(indices))) => (indices, &[]),
+        Ok(Some(Indices::U32(indices))) => (&[], indices),
+        _ => (&[], &[]),
+    };
+    let settings = (mesh.primitive_topology(), mesh.asset_usage);
+    FixedHasher.hash_one((settings, positions.map(|values| values.get_bytes()), short, long))
 }

@@ -1,0 +1,71 @@
+//! Noticing that a mesh has been edited.
+//!
+//! Bevy tells of that once a frame. An edit from a fixed schedule must count from the next tick, whatever the frame rate, so
+//! after one of those, the meshes in use are compared with what they were.
+
+use bevy::{
+    ecs::{change_detection::Tick, system::SystemParam},
+    prelude::*,
+};
+
+use super::{components::MeshPart, library::MeshCache, triangles::hash_of_contents};
+use crate::body::edits::Edits;
+
+/// The last change of `Assets<Mesh>` that has been accounted for.
+#[derive(Resource, Default)]
+pub(super) struct SeenMeshes(Tick);
+
+#[derive(SystemParam)]
+pub(super) struct MeshEdits<'w, 's> {
+    meshes: Res<'w, Assets<Mesh>>,
+    parts: Query<'w, 's, (Entity, &'static Mesh3d), With<MeshPart>>,
+    cache: ResMut<'w, MeshCache>,
+    edits: ResMut<'w, Edits>,
+}
+
+impl MeshEdits<'_, '_> {
+    /// Forgets each of `suspects` that is not as it was, and has its bodies built again.
+    fn check(&mut self, mut suspects: Vec<AssetId<Mesh>>) {
+        suspects.sort_unstable();
+        suspects.dedup();
+        suspects.retain(|id| {
+            let Some(known) = self.cache.0.get(id) else { return false };
+            let is_same = self
+                .meshes
+                .get(*id)
+                .is_some_and(|mesh| known.contents == Some(hash_of_contents(mesh)));
+            !is_same && self.cache.0.remove(id).is_some()
+        });
+        if !suspects.is_empty() {
+            let users =
+                self.parts.iter().filter(|(_, mesh)| suspects.binary_search(&mesh.id()).is_ok());
+            self.edits.subtrees.extend(users.map(|(entity, _)| entity));
+        }
+    }
+}
+
+/// Runs every frame, since the schedule that ticks may run too seldom to see every message.
+pub(super) fn follow_mesh_messages(
+    mut events: MessageReader<AssetEvent<Mesh>>,
+    mut edits: MeshEdits,
+) {
+    let ids = events.read().filter_map(|event| match *event {
+        AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Removed { id } => {
+            Some(id)
+        }
+        _ => None,
+    });
+    edits.check(ids.collect());
+}
+
+/// What has changed before a frame's ticks is left to the messages.
+pub(super) fn start_frame(meshes: Res<Assets<Mesh>>, mut seen: ResMut<SeenMeshes>) {
+    seen.0 = meshes.last_changed();
+}
+
+pub(super) fn notice_mesh_edits(mut seen: ResMut<SeenMeshes>, mut edits: MeshEdits) {
+    let last_change = edits.meshes.last_changed();
+    if core::mem::replace(&mut seen.0, last_change) != last_change {
+        edits.check(edits.cache.0.keys().copied().collect());
+    }
+}
