@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;
 
-use crate::support::*;
+use crate::support::{
+    lifecycle::{OnAdd, OnRemove},
+    *,
+};
 
 /// A 2 kg crate on a floor.
 fn crate_on_floor() -> (Sim, Entity) {
@@ -24,7 +27,7 @@ fn run_until_asleep(sim: &mut Sim, body: Entity) {
 #[test]
 fn a_teleport_on_falling_asleep_wakes_the_body() {
     let (mut sim, body) = crate_on_floor();
-    sim.add_observer(|add: On<Add, Sleeping>, mut transforms: Query<&mut Transform>| {
+    sim.add_observer(|add: OnAdd<Sleeping>, mut transforms: Query<&mut Transform>| {
         transforms.get_mut(add.entity).unwrap().translation.y = 9.0;
     });
     run_until_asleep(&mut sim, body);
@@ -35,7 +38,7 @@ fn a_teleport_on_falling_asleep_wakes_the_body() {
 #[test]
 fn a_velocity_and_a_spin_on_falling_asleep_are_kept() {
     let (mut sim, body) = crate_on_floor();
-    sim.add_observer(|add: On<Add, Sleeping>, mut commands: Commands| {
+    sim.add_observer(|add: OnAdd<Sleeping>, mut commands: Commands| {
         let motion = (LinearVelocity(Vec3::Y * 20.0), AngularVelocity(Vec3::Y * 3.0));
         commands.entity(add.entity).insert(motion);
     });
@@ -48,7 +51,7 @@ fn a_velocity_and_a_spin_on_falling_asleep_are_kept() {
 #[test]
 fn an_impulse_on_falling_asleep_is_applied() {
     let (mut sim, body) = crate_on_floor();
-    sim.add_observer(|add: On<Add, Sleeping>, mut forces: Forces| {
+    sim.add_observer(|add: OnAdd<Sleeping>, mut forces: Forces| {
         forces.get_mut(add.entity).unwrap().apply_impulse(Vec3::Y * 40.0);
     });
     run_until_asleep(&mut sim, body);
@@ -60,7 +63,7 @@ fn an_impulse_on_falling_asleep_is_applied() {
 fn a_teleport_and_a_spin_on_waking_are_not_overwritten() {
     let (mut sim, body) = crate_on_floor();
     run_until_asleep(&mut sim, body);
-    sim.add_observer(|remove: On<Remove, Sleeping>, mut commands: Commands| {
+    sim.add_observer(|remove: OnRemove<Sleeping>, mut commands: Commands| {
         let place = Transform::from_xyz(5.0, 50.0, 0.0);
         commands.entity(remove.entity).insert((place, AngularVelocity(Vec3::X)));
     });
@@ -73,7 +76,7 @@ fn a_teleport_and_a_spin_on_waking_are_not_overwritten() {
 #[test]
 fn a_density_for_each_new_part_counts_from_the_first_tick() {
     let mut sim = Sim::new();
-    sim.add_observer(|add: On<Add, PartOf>, mut commands: Commands| {
+    sim.add_observer(|add: OnAdd<PartOf>, mut commands: Commands| {
         commands.entity(add.entity).insert(Density(7.0));
     });
     let cube = || (Shape::from(Cuboid::from_length(1.0)), Transform::default());
@@ -83,7 +86,7 @@ fn a_density_for_each_new_part_counts_from_the_first_tick() {
 #[test]
 fn an_observer_may_mend_a_fault() {
     let mut sim = Sim::in_space();
-    sim.add_observer(|add: On<Add, Fault>, mut commands: Commands| {
+    sim.add_observer(|add: OnAdd<Fault>, mut commands: Commands| {
         commands.entity(add.entity).insert(AngularVelocity(Vec3::X));
     });
     let body = sim.spawn((block(1.0, Vec3::ONE), AngularVelocity(Vec3::NAN)));
@@ -109,7 +112,7 @@ fn a_spin_given_when_a_joint_breaks_is_kept() {
 fn an_observer_may_despawn_what_falls_asleep() {
     let (mut sim, body) = crate_on_floor();
     let upper = sim.spawn((block(2.0, Vec3::ONE), Collider, Transform::from_xyz(0.0, 1.5, 0.0)));
-    sim.world_mut().entity_mut(body).observe(|add: On<Add, Sleeping>, mut commands: Commands| {
+    sim.world_mut().entity_mut(body).observe(|add: OnAdd<Sleeping>, mut commands: Commands| {
         commands.entity(add.entity).despawn();
     });
     sim.seconds(4.0);

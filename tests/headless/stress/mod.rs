@@ -4,6 +4,7 @@
 
 mod actions;
 mod gameplay;
+mod habits;
 mod joints;
 mod limits;
 mod values;
@@ -86,7 +87,8 @@ fn checked_tick(sim: &mut Sim, cast: &[Entity]) {
             );
         }
         let is_stepped = sim.world().get::<InverseInertiaLocal>(entity).is_some()
-            && sim.world().get::<Static>(entity).is_none();
+            && sim.world().get::<Static>(entity).is_none()
+            && !habits::is_dormant(sim, entity);
         let is_spoiled = !after[1].iter().chain(&after[3]).all(|it| it.is_finite());
         assert!(
             !is_stepped || !is_spoiled || fault.is_some() || actions::may_be_waiting(sim, entity),
@@ -95,8 +97,13 @@ fn checked_tick(sim: &mut Sim, cast: &[Entity]) {
     }
 }
 
-/// `more` is how many actions of the other kinds follow those on bodies, on each tick.
-fn play(sim: &mut Sim, seed: u64, more: usize) {
+/// An action of another kind than those on bodies.
+type Action = fn(&mut Sim, &mut Dice, &mut Vec<Entity>);
+
+const GAMEPLAY: Action = |sim, dice, cast| gameplay::act(sim, dice, cast);
+
+/// `more` actions follow those on bodies, on each tick.
+fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
     let (mut dice, mut cast) = (Dice::new(seed), Vec::new());
     let start = RotationState { rotation: tilted(), momentum: vec3(1.0, 2.0, 3.0) };
     let bystander = sim.spawn((
@@ -107,7 +114,7 @@ fn play(sim: &mut Sim, seed: u64, more: usize) {
     let mut expected = start;
     for _ in 0..12 {
         (0..dice.usize(1..8)).for_each(|_| actions::act(sim, &mut dice, &mut cast));
-        (0..more).for_each(|_| gameplay::act(sim, &mut dice, &cast));
+        more.iter().for_each(|act| act(sim, &mut dice, &mut cast));
         let clock = sim.world().resource::<Time<Fixed>>().elapsed();
         if sim.world().resource::<Time<Virtual>>().is_paused() {
             sim.ticks(1);
@@ -124,6 +131,7 @@ fn play(sim: &mut Sim, seed: u64, more: usize) {
     actions::calm(sim);
     cast.retain(|&entity| sim.world().get_entity(entity).is_ok());
     cast.iter().for_each(|&entity| gameplay::mend(sim, entity));
+    cast.iter().for_each(|&entity| habits::mend(sim, entity));
     cast.iter().enumerate().for_each(|(place, &entity)| actions::mend(sim, entity, place));
     sim.ticks(2);
     for entity in cast {
@@ -140,15 +148,20 @@ fn play(sim: &mut Sim, seed: u64, more: usize) {
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
     let rare = env::var_os("STRESS_SEED").is_none().then_some(ENDLESS_BOUNDS);
-    play_all(seeds().chain(rare), 0);
+    play_all(seeds().chain(rare), &[]);
 }
 
 #[test]
 fn nor_does_one_with_characters_queries_and_surfaces() {
-    play_all(seeds(), 2);
+    play_all(seeds(), &[GAMEPLAY; 2]);
 }
 
-fn play_all(seeds: impl Iterator<Item = u64>, more: usize) {
+#[test]
+fn nor_does_one_that_disables_clones_observes_and_shifts() {
+    play_all(seeds(), &[GAMEPLAY, habits::act, habits::act]);
+}
+
+fn play_all(seeds: impl Iterator<Item = u64>, more: &[Action]) {
     let mut sim = Sim::with_meshes();
     let failures = seeds.filter(|&seed| {
         // A new app for each would take most of the time, and one for all would hide which seed failed.

@@ -2,6 +2,7 @@
 
 pub mod euler;
 pub mod integrals;
+pub mod lifecycle;
 pub mod logs;
 pub mod random;
 pub mod scenery;
