@@ -22,7 +22,7 @@ pub(crate) struct SpinState {
 }
 
 /// `rotation` after turning freely with L·dt = `momentum_dt`.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn drift<R: Real<Scalar = f64>>(
     rotation: Quaternion<R>,
     inertia: Inertia<R>,
