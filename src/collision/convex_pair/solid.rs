@@ -45,6 +45,9 @@ const ROUNDING: f32 = 1e-6;
 const CLIP_ROUNDINGS: f32 = 10.0;
 const CLIP_SLACK: f32 = 2e-4;
 
+/// A normal that is square to an edge to within this sine may be meant to be exactly so.
+const NEARLY_SQUARE: f32 = 0.02;
+
 /// A box is cropped to this many of the other shape's radii on each side of it, which keeps the cut faces
 /// well away from the contact.
 const CROP_RADII: f64 = 3.0;
@@ -215,6 +218,19 @@ impl NarrowPhaseScratch {
                     .unwrap_or((deepest, widest))
             }
         };
+
+        // The slightest error of the normal would have the far end of a long edge reach deep into the other shape.
+        if let ConvexCore::Triangle(_) = a.convex.core {
+            let [p, q, r, _] = first.feature(normal).vertices;
+            for edge in [q - p, r - q, p - r].into_iter().filter_map(Vec3::try_normalize) {
+                if edge.dot(normal).abs() < NEARLY_SQUARE {
+                    let square = normal.reject_from_normalized(edge).normalize();
+                    if separation_along(square) > separation_along(normal) + CLIP_SLACK {
+                        normal = square;
+                    }
+                }
+            }
+        }
 
         // The search stops at a few parts in a thousand, which would make a wheel wander on a flat
         // floor. A face's own normal is exact, and is the true one if it parts the two as widely.

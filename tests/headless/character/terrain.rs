@@ -89,7 +89,7 @@ fn stairs(rise: f32, tread: f32) -> impl Iterator<Item = [Vec3; 2]> {
 
 #[test]
 fn it_climbs_and_descends_any_stairs_without_leaving_them() {
-    for seed in 0..36 {
+    for seed in 0..100 {
         let (mut sim, mut random) = (Sim::with_meshes(), Random::new(seed));
         let (rise, tread, speed, heading) = match seed {
             0..6 => (0.18, 0.28, 4.0, 0.0),

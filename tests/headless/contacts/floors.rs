@@ -258,3 +258,23 @@ fn a_wide_box_rests_on_a_fine_mesh_beside_a_wall_and_a_small_one_falls_through_a
     );
     assert!(sim.position(small).y < -10.0);
 }
+
+#[test]
+fn a_round_body_that_passes_clear_of_a_long_edge_is_left_alone() {
+    for seed in 0..40 {
+        let (mut sim, mut random) = (Sim::with_meshes(), Random::new(seed));
+        sim.insert_resource(Gravity::ZERO);
+        let reach = random.magnitude(10.0, 100.0);
+        let corners = [Vec3::Z * reach, Vec3::NEG_Z * reach, Vec3::X];
+        scenery::spawn_level(&mut sim, &[corners.map(|corner| corner.as_dvec3())]);
+        let shape = match seed % 2 {
+            0 => Shape::from(Cylinder::new(0.3, 1.8)),
+            _ => Shape::from(Capsule3d::new(0.3, 1.2)),
+        };
+        let (gap, velocity) = (random.between(0.002, 0.005), Vec3::Z * random.between(1.0, 6.0));
+        let place = Transform::from_xyz(-0.3 - gap, random.between(-0.5, 0.5), 0.0);
+        let body = sim.spawn((RigidBody, Collider, shape, place, LinearVelocity(velocity)));
+        sim.seconds(1.0);
+        assert_eq!(sim.velocity(body), velocity, "seed {seed}");
+    }
+}
