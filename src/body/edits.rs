@@ -23,7 +23,7 @@ use super::{
     changes::{ChangeScan, StageEnds, StageTicks, TickRange, age_stage_ends},
     dormant::{DisabledEntities, FollowDisabling},
     late::LateCommands,
-    stages::{MassSchedule, NoticeEdits, StepSchedule, serial_schedule},
+    stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, serial_schedule},
 };
 
 /// What an edit of a component bears on. The systems that scan for each kind are a set.
@@ -99,7 +99,7 @@ impl WatchEdits for App {
             scan.changed(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
         };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits).in_set(edit))
+        self.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit))
     }
 
     fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
@@ -110,7 +110,7 @@ impl WatchEdits for App {
             scan.added(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
         };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(NoticeEdits).in_set(edit))
+        self.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit))
     }
 
     #[cfg(feature = "contacts")]
@@ -158,11 +158,14 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<StageEnds>()
         .init_resource::<LateCommands>()
         .init_resource::<DisabledEntities>()
-        .add_observer(age_stage_ends)
-        .add_schedule(serial_schedule(MassSchedule))
-        .add_schedule(serial_schedule(StepSchedule))
-        .add_systems(MassSchedule, notice_removals.in_set(NoticeEdits).before(FollowDisabling))
-        .add_systems(StepSchedule, notice_removals.in_set(NoticeEdits).before(FollowDisabling))
-        // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
-        .add_systems(Last, notice_removals);
+        .add_observer(age_stage_ends);
+    for stage in [MassSchedule.intern(), StepSchedule.intern()] {
+        app.add_schedule(serial_schedule(stage))
+            .configure_sets(stage, (ScanForEdits, FollowDisabling).chain().in_set(NoticeEdits));
+    }
+    // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
+    for schedule in [MassSchedule.intern(), StepSchedule.intern(), Last.intern()] {
+        app.configure_sets(schedule, ScanForEdits.ambiguous_with(ScanForEdits))
+            .add_systems(schedule, notice_removals.in_set(ScanForEdits));
+    }
 }

@@ -39,8 +39,12 @@ fn give_back(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
+/// The systems after which each collider and joint has its number.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Numbering;
+
 pub(crate) fn plugin(app: &mut App) {
-    let systems = (restore_removed, number_entities).chain();
+    let systems = (restore_removed, number_entities).chain().in_set(Numbering);
     app.init_resource::<Arrivals>()
         .init_resource::<TakenNumbers>()
         .add_systems(StepSchedule, systems.in_set(NoticeEdits).after(FollowDisabling));

@@ -17,6 +17,10 @@ pub(crate) struct StepSchedule;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NoticeEdits;
 
+/// The first of those. Each only adds to what is to be looked at again, so their order does not matter.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ScanForEdits;
+
 /// The rest of [`StepSchedule`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum StepSet {
@@ -33,6 +37,8 @@ pub(crate) enum StepSet {
 }
 
 /// The schedule of a stage. Its systems are too short to be worth a thread each.
+///
+/// The order that Bevy gives to unordered systems differs between processors, so a test checks that none of those conflict.
 pub(crate) fn serial_schedule(label: impl ScheduleLabel) -> Schedule {
     let mut schedule = Schedule::new(label);
     let settings = ScheduleBuildSettings { ambiguity_detection: LogLevel::Ignore, ..default() };

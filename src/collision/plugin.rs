@@ -24,7 +24,7 @@ use crate::{
         InverseInertiaLocal, Kinematic, Static,
         edits::{Edit, WatchEdits},
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits},
+        stages::{MassSchedule, NoticeEdits, ScanForEdits},
     },
     forces::docking::{InheritedComponents, copy_inherited},
     mass::schedule::Weigh,
@@ -46,7 +46,7 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
         .add_systems(MassSchedule, clear_former_owners.before(NoticeEdits))
-        .add_systems(MassSchedule, (notice_material_pairs, retry_arcs).in_set(NoticeEdits))
+        .add_systems(MassSchedule, (notice_material_pairs, retry_arcs).in_set(ScanForEdits))
         .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,

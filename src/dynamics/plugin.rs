@@ -26,7 +26,7 @@ use crate::{
         LinearVelocity, Sleeping,
         edits::{Edit, Edits, WatchEdits},
         jointed::Jointed,
-        stages::{NoticeEdits, StepSchedule, StepSet},
+        stages::{ScanForEdits, StepSchedule, StepSet},
     },
     collision::{SleepingDisabled, colliders::Colliders},
     diagnostics::{TimedStage, lap},
@@ -45,6 +45,10 @@ use {
         solve::solve_mechanisms,
     },
 };
+
+/// The start of [`StepSet::Solve`], after which whatever a game has disturbed is awake.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct WakeDisturbed;
 
 pub(crate) fn plugin(app: &mut App) {
     let wake = (
@@ -72,18 +76,24 @@ pub(crate) fn plugin(app: &mut App) {
     );
     #[cfg(feature = "joints")]
     let (pair, collide) = {
-        app.configure_sets(
-            StepSchedule,
-            JointSet::Solve.after(prepare_and_wake).before(place_links),
-        )
-        .configure_sets(StepSchedule, JointSet::Store.after(solve_islands).before(clamp_motion));
+        app.configure_sets(StepSchedule, JointSet::Solve.after(WakeDisturbed).before(place_links))
+            .configure_sets(
+                StepSchedule,
+                JointSet::Store.after(solve_islands).before(clamp_motion),
+            );
         // Finding the pairs may have woken more mechanisms.
         (
-            ((place_links, list_links).run_if(has_joints), pair.chain()),
+            ((place_links, list_links).chain().run_if(has_joints), pair.chain()),
             ((solve_mechanisms, list_links).chain().run_if(has_joints), collide.chain()),
         )
     };
-    let tick = (wake.chain(), pair.chain(), collide.chain(), solve.chain(), finish.chain());
+    let tick = (
+        wake.chain().in_set(WakeDisturbed),
+        pair.chain(),
+        collide.chain(),
+        solve.chain(),
+        finish.chain(),
+    );
     let settle = (put_to_sleep, clear_prepared, lap(TimedStage::SleepAndEvents));
 
     app.register_type::<(Sleeping, SleepingDisabled)>()
@@ -95,7 +105,7 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins(watch_edits)
         .add_systems(
             StepSchedule,
-            (notice_replaced_contacts, notice_moved_ancestors).in_set(NoticeEdits),
+            (notice_replaced_contacts, notice_moved_ancestors).in_set(ScanForEdits),
         )
         .add_systems(StepSchedule, tick.chain().in_set(StepSet::Solve).run_if(has_work))
         .add_systems(StepSchedule, settle.chain().in_set(StepSet::Settle).run_if(has_work));

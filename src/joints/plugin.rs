@@ -18,6 +18,7 @@ use super::{
 use crate::{
     body::{
         jointed::{JointMark, Jointed},
+        numbering::Numbering,
         stages::{NoticeEdits, StepSchedule, StepSet},
     },
     diagnostics::{TimedStage, lap},
@@ -42,7 +43,7 @@ pub(crate) fn plugin(app: &mut App) {
             StepSchedule,
             (JointSet::Solve, JointSet::Store).chain().in_set(StepSet::Solve).run_if(has_joints.and_then(is_ticking)),
         )
-        .add_systems(StepSchedule, read.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_joints))
+        .add_systems(StepSchedule, read.chain().in_set(NoticeEdits).after(Numbering).run_if(has_joints))
         .add_systems(StepSchedule, prepare_jointed_bodies.after(StepSet::Prepare).before(StepSet::Solve).run_if(has_joints))
         .add_systems(StepSchedule, solve.chain().in_set(JointSet::Solve))
         .add_systems(StepSchedule, store_links.in_set(JointSet::Store))

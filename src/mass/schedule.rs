@@ -24,7 +24,7 @@ use crate::{
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits, StepSchedule},
+        stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule},
     },
     diagnostics::{StageTimer, TimedStage},
 };
@@ -48,7 +48,6 @@ type NoPart = Or<(Without<Transform>, IsBody)>;
 pub(crate) fn plugin(app: &mut App) {
     let weigh =
         (forget_former_bodies, list_children, find_stale_owners, mark_ancestors, weigh_bodies);
-    let follow_disabling = || follow_disabling.in_set(FollowDisabling).in_set(NoticeEdits);
     app.add_plugins(load_whole::<Shape>)
         .init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
@@ -67,10 +66,10 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Transform, Unlinked>(Edit::Subtree)
         .watch_presence::<InverseInertiaLocal, InHierarchy>(Edit::Subtree)
         .watch_presence::<Static, InHierarchy>(Edit::Subtree)
-        .add_systems(MassSchedule, (notice_moved_parts, notice_rescaling).in_set(NoticeEdits))
-        .add_systems(StepSchedule, notice_rescaling.in_set(NoticeEdits))
-        .add_systems(MassSchedule, follow_disabling().after(Edit::Subtree))
-        .add_systems(StepSchedule, follow_disabling())
+        .add_systems(MassSchedule, (notice_moved_parts, notice_rescaling).in_set(ScanForEdits))
+        .add_systems(StepSchedule, notice_rescaling.in_set(ScanForEdits))
+        .add_systems(MassSchedule, follow_disabling.in_set(FollowDisabling))
+        .add_systems(StepSchedule, follow_disabling.in_set(FollowDisabling))
         .add_systems(MassSchedule, weigh.chain().in_set(Weigh).after(NoticeEdits));
 
     #[cfg(feature = "mesh")]

@@ -91,10 +91,14 @@ impl VelocityFromTransform {
 
 type Moving = (With<Kinematic>, Without<Static>, Without<Dormant>);
 
+/// The system of `FixedFirst` that sees what the frame has written.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NoticeFrameWrites;
+
 pub(crate) fn plugin(app: &mut App) {
     let is_ticking = |time: Res<Time>| !time.delta().is_zero();
     app.register_type::<VelocityFromTransform>()
-        .add_systems(FixedFirst, notice_frame_writes)
+        .add_systems(FixedFirst, notice_frame_writes.in_set(NoticeFrameWrites))
         .add_systems(FixedLast, notice_tick_writes)
         .add_systems(StepSchedule, head_for_targets.before(NoticeEdits).run_if(is_ticking))
         .add_systems(StepSchedule, restore_targets.in_set(StepSet::Finish).run_if(is_ticking));

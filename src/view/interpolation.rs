@@ -28,6 +28,7 @@ use crate::{
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
     },
     mounts::{Planar, read::BodyReader},
+    step::animated::NoticeFrameWrites,
     step::clock::LastTick,
 };
 
@@ -91,6 +92,7 @@ pub(crate) fn build(app: &mut App, all: bool) {
     // A saved scene holds the easing components too.
     app.register_type::<(Interpolated, TranslationEasing, RotationEasing)>()
         .insert_resource(InterpolateAll(all))
+        .configure_sets(FixedFirst, NoticeFrameWrites.after(TransformEasingSystems::Reset))
         .add_systems(
             RunFixedMainLoop,
             before_ticks.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     body::{
         edits::{Edit, WatchEdits},
-        stages::{MassSchedule, NoticeEdits},
+        stages::{MassSchedule, ScanForEdits},
     },
     mass::parts::{PartOf, PartOwner},
 };
@@ -29,6 +29,9 @@ pub(crate) fn plugin(app: &mut App) {
         .watch::<Mesh3d, InBody>(Edit::Part)
         .watch::<WorldAssetRoot, InBody>(Edit::Part)
         .add_systems(PreUpdate, start_frame.after(AssetTrackingSystems).run_if(has_meshes))
-        .add_systems(MassSchedule, notice_mesh_edits.in_set(NoticeEdits).run_if(has_meshes))
-        .add_systems(Last, follow_mesh_messages.run_if(has_meshes).run_if(has_messages));
+        .add_systems(MassSchedule, notice_mesh_edits.in_set(ScanForEdits).run_if(has_meshes))
+        .add_systems(
+            Last,
+            follow_mesh_messages.in_set(ScanForEdits).run_if(has_meshes).run_if(has_messages),
+        );
 }
