@@ -100,6 +100,6 @@ impl Planar {
     /// The angle of `rotation` about Z, in radians from −π to π.
     #[must_use]
     pub fn angle(rotation: Quat) -> f32 {
-        2.0 * ops::atan2(rotation.z * rotation.w.signum(), rotation.w.abs())
+        2.0 * libm::atan2f(rotation.z * rotation.w.signum(), rotation.w.abs())
     }
 }
