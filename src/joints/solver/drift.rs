@@ -157,14 +157,16 @@ impl Drifter {
         } else {
             mechanism.solve_velocities(timing);
             self.drift_straight(mechanism, time);
-            if is_in_flight {
-                mechanism.end_kick();
-            }
+            // Taking these impulses back along rows that have since turned would fling a light link.
+            mechanism.end_kick();
         }
         if is_in_flight {
             mechanism.links.iter_mut().for_each(|link| link.apply_forces(duration));
         }
-        self.last_kick = Timing { duration, stage: Stage::AfterDrift };
+        self.last_kick = match has_converged || is_in_flight {
+            true => Timing { duration, stage: Stage::AfterDrift },
+            false => Timing::INSTANT,
+        };
         // Contacts must not see the second kick before this has corrected it, or a heap of ragdolls gains energy.
         mechanism.solve_velocities(self.last_kick);
         mechanism.break_overloaded_joints();

@@ -20,10 +20,28 @@ const SEGMENT_MARGIN: f64 = 1e-10;
 impl LinearSystem {
     /// Returns whether every row ended on its segment.
     pub(super) fn solve_directly(&mut self) -> bool {
-        (0..MAX_ROUNDS).any(|round| {
+        let has_settled = (0..MAX_ROUNDS).any(|round| {
             self.solve_equations();
             !self.change_segments(round < BOLD_ROUNDS)
-        })
+        });
+        if !has_settled {
+            self.let_go_of_overloaded_rows();
+        }
+        has_settled
+    }
+
+    /// Solves until no row is held with an impulse that its law does not have, such as a limit that pulls. None is held
+    /// again, so this ends. A row may then pass its limit, which adds no energy.
+    fn let_go_of_overloaded_rows(&mut self) {
+        let mut has_changed = true;
+        while core::mem::take(&mut has_changed) {
+            self.solve_equations();
+            for index in 0..self.laws.len() {
+                if let Some(next @ Segment::Sliding(_)) = self.next_segment(index) {
+                    (self.laws[index].segment, has_changed) = (next, true);
+                }
+            }
+        }
     }
 
     /// Gives each row with a law the equation of its segment. Where that fixes the impulse, it is applied.
@@ -78,18 +96,19 @@ impl LinearSystem {
         (0..self.rows.len()).for_each(|block| self.apply(block, self.values[block]));
     }
 
+    /// Where the row of the law with this `index` should go, if it is off its segment.
+    fn next_segment(&self, index: usize) -> Option<Segment> {
+        let RowLaw { block, row, ref law, segment, usual_speed } = self.laws[index];
+        let margin = SEGMENT_MARGIN * usual_speed;
+        let solution = [self.speed(block, row), self.rows[block].impulses[row]];
+        law.next_segment(segment, solution, [margin, margin / self.responses[block].col(row)[row]])
+    }
+
     /// Moves the rows that are off their segments on to the next. Returns whether there were any.
     fn change_segments(&mut self, is_bold: bool) -> bool {
         let (mut has_changed, mut to_let_go) = (false, None);
         for index in 0..self.laws.len() {
-            let RowLaw { block, row, ref law, segment, usual_speed } = self.laws[index];
-            let margin = SEGMENT_MARGIN * usual_speed;
-            let solution = [self.speed(block, row), self.rows[block].impulses[row]];
-            match law.next_segment(
-                segment,
-                solution,
-                [margin, margin / self.responses[block].col(row)[row]],
-            ) {
+            match self.next_segment(index) {
                 Some(next @ Segment::Sliding(_)) if !is_bold => {
                     _ = to_let_go.get_or_insert((index, next))
                 }
