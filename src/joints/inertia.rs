@@ -10,6 +10,7 @@ use super::{
     group::JointGroup,
     solver::{block::Block, gauge::GaugeKind, link::Link, mechanism::Mechanism},
 };
+use crate::math::rotation::freedom::RotationFreedom;
 
 /// A side of more links than this does not give way either.
 const MAX_SIDE: usize = 32;
@@ -102,7 +103,8 @@ impl Sides {
         let point = pose.position + pose.rotation * gauge.anchors[1];
         let along = |axis: DVec3| {
             let of_link = |&link: &usize| {
-                inertia_of(&mechanism.links[link], point, axis, gauge.kind.is_linear())
+                let is_own = gauge.links.contains(&link);
+                inertia_of(&mechanism.links[link], point, axis, gauge.kind.is_linear(), is_own)
             };
             sides
                 .iter()
@@ -120,13 +122,24 @@ impl Sides {
     }
 }
 
-/// The link's mass along `axis` at `point`, or its moment about that line.
-fn inertia_of(link: &Link, point: DVec3, axis: DVec3, is_linear: bool) -> f64 {
+/// The link's mass along `axis` at `point`, or its moment about that line. `is_own` is for the joint's own two links.
+fn inertia_of(link: &Link, point: DVec3, axis: DVec3, is_linear: bool, is_own: bool) -> f64 {
     let (lever, mass) = ((point - link.pose().position).cross(axis), link.mass());
-    let response = |axis: DVec3| axis.dot(link.velocity.inverse_tensor * axis);
+    let turning = |push: DVec3| {
+        let spin = link.velocity.inverse_tensor * push;
+        if is_own {
+            return push.dot(spin).recip();
+        }
+        // A lock further along does not stop the joint, so only the turn that the link is free to make counts.
+        let inertia = match link.rigid.freedom {
+            RotationFreedom::ThreeAxes(_) => push.dot(spin).recip(),
+            _ => push.dot(spin) / (spin.length_squared() * push.length_squared()),
+        };
+        if inertia.is_finite() { inertia } else { 0.0 }
+    };
     match (is_linear, mass > 0.0) {
         (true, true) => mass,
-        (true, false) => response(lever).recip(),
-        (false, _) => response(axis).recip() + mass * lever.length_squared(),
+        (true, false) => turning(lever),
+        (false, _) => turning(axis) + mass * lever.length_squared(),
     }
 }

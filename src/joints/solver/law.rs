@@ -96,6 +96,11 @@ impl Law {
 
     /// The segment that a row is on at `speed`. A step within `margin` of that counts, as does any that bars the way to it.
     pub fn segment_near(&self, speed: f64, margin: f64) -> Segment {
+        // A motor of infinite torque is never off its step, and the segments beside that have no finite impulse.
+        let is_unyielding = |step: &&Step| step.below.is_infinite() && step.above.is_infinite();
+        if let Some(step) = self.steps.iter().find(is_unyielding) {
+            return Segment::Held(step.speed);
+        }
         let distance = |step: f64| (step - speed).abs();
         let nearest = self
             .steps

@@ -200,3 +200,31 @@ fn a_ball_joint_that_cannot_swing_still_twists_to_its_pose() {
         assert!(angle_between(sim.rotation(arm), twist.as_dquat()) < 1e-3);
     }
 }
+
+#[test]
+fn a_motor_of_infinite_torque_overcomes_friction_and_leaves_a_limit() {
+    for (friction, lower_limit) in [(0.0, 0.0), (3.0, -1.0), (3.0, 0.0)] {
+        for (motor, expected) in
+            [(Motor::speed(0.5, f32::INFINITY), 0.5), (Motor::angle(1.0, f32::INFINITY), 1.0)]
+        {
+            let mut sim = Sim::new();
+            let (frame, arm) = (post(&mut sim, Vec3::ZERO), sim.spawn(ball(5.0, 0.2, Vec3::X)));
+            let axle = RevoluteJoint::new(frame, arm, Dir3::Z).with_limits(lower_limit, 1.5);
+            let axle = sim.spawn(axle.with_friction(friction).with_motor(motor));
+            sim.seconds(1.0);
+            assert_close(angle(&sim, axle), expected, 5e-3);
+        }
+    }
+}
+
+#[test]
+fn a_motor_turns_a_load_whose_rotation_is_locked() {
+    let mut sim = Sim::in_space();
+    let (tower, jib) = (post(&mut sim, Vec3::ZERO), sim.spawn(rod(2.0, Vec3::ZERO, Vec3::X * 2.0)));
+    let load = sim.spawn((ball(5.0, 0.2, Vec3::X * 2.0), LockedAxes::ROTATION_LOCKED));
+    let axle =
+        sim.spawn(RevoluteJoint::new(tower, jib, Dir3::Y).with_motor(Motor::angle(1.0, 100.0)));
+    sim.spawn(SphericalJoint::new(load, jib));
+    sim.seconds(3.0);
+    assert_close(angle(&sim, axle), 1.0, 1e-3);
+}
