@@ -26,6 +26,8 @@ pub(crate) struct Joint {
     pub spec: JointSpec,
     /// The `HingeAngle` and the `HingeRate` that a game has written.
     pub written: [Option<f32>; 2],
+    /// Whether it is yet to take its zero, which it does only while awake.
+    pub needs_zero: bool,
 }
 
 /// It is only a cache: built again from the components, it gives the same bits.

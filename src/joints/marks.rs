@@ -20,7 +20,10 @@ pub(crate) fn mark_jointed_bodies(
 ) {
     let fingerprints = Vec::from_iter(graph.joints.iter().map(|joint| {
         let written = joint.written.into_iter().flatten().map(f64::from);
-        joint.spec.fingerprint().wrapping_add(fingerprint(written))
+        joint
+            .spec
+            .fingerprint()
+            .wrapping_add(fingerprint(written.chain(joint.needs_zero.then_some(0.0))))
     }));
     let wirings = graph.joints.iter().map(|joint| (joint.wiring.bodies, joint.wiring.is_dynamic));
     // A body that is enabled again may bring back an old mark.

@@ -218,7 +218,8 @@ fn read_joint(it: &JointComponentsItem, finder: &mut BodyFinder) -> Result<Optio
         is_dynamic: [first.1, second.1],
         geared: None,
     };
-    Ok(Some(Joint { wiring, number: it.number(), spec, written }))
+    let needs_zero = !it.state.has_zero(ends);
+    Ok(Some(Joint { wiring, number: it.number(), spec, written, needs_zero }))
 }
 
 /// The same for a gear, among the other `joints`.
@@ -263,5 +264,5 @@ fn read_gear(
         is_dynamic: moved.map(|it| it.1),
         geared: Some([one, other]),
     };
-    Ok(Some(Joint { wiring, number: it.number(), spec, written: [None; 2] }))
+    Ok(Some(Joint { wiring, number: it.number(), spec, written: [None; 2], needs_zero: false }))
 }

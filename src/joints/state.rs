@@ -17,7 +17,8 @@ use crate::{
 
 /// Output, on a joint: its zero, and how far it is from that. A snapshot must include it.
 ///
-/// Inserting the default has the joint take the present poses for its zero.
+/// Inserting the default has the joint take the present poses for its zero. A revolute joint then turns to its
+/// [`HingeAngle`](crate::HingeAngle), as it does at spawn, so insert `HingeAngle(0.0)` too.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, MapEntities)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]

@@ -256,8 +256,9 @@ impl Mechanism {
         }
         self.pose_problem(Timing::INSTANT);
         for &(block, rate) in rates {
-            let rows = &mut self.system.rows[block];
-            (rows.targets.x, rows.compliances.x) = (rate, 0.0);
+            let [low, high] = self.blocks[block].is_at_limits();
+            let is_barred = if rate < 0.0 { low.x } else { high.x };
+            self.system.hold_row(block, 0, if is_barred { 0.0 } else { rate });
         }
         self.solve_problem(0.0);
         self.end_kick();

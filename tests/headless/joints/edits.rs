@@ -182,3 +182,31 @@ fn links_in_a_hierarchy_move_as_they_do_apart() {
         assert_near(nested.velocity(bone), flat.velocity(link), 1e-3);
     }
 }
+
+#[test]
+fn a_written_rate_takes_a_door_off_its_limit_but_not_through_it() {
+    for (rate, expected) in [(1.0, 1.0), (-1.0, 0.0)] {
+        let mut sim = Sim::in_space();
+        let (frame, door) = (post(&mut sim, Vec3::ZERO), sim.spawn(flywheel(1.0, Vec3::ZERO)));
+        let axle = sim.spawn(RevoluteJoint::new(frame, door, Dir3::Y).with_limits(0.0, 1.5));
+        sim.ticks(4);
+        sim.insert(axle, HingeRate(rate));
+        sim.seconds(1.0);
+        assert!((angle(&sim, axle) - expected).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn a_sleeping_joint_takes_a_new_zero_at_once_and_moves_nothing() {
+    let mut sim = Sim::in_space();
+    let (frame, wheel) = (post(&mut sim, Vec3::ZERO), sim.spawn(flywheel(1.0, Vec3::ZERO)));
+    let axle = sim.spawn((RevoluteJoint::new(frame, wheel, Dir3::Y), HingeAngle(1.0)));
+    sim.seconds(2.0);
+    assert!(is_asleep(&sim, wheel));
+    sim.insert(axle, (JointState::default(), HingeAngle(0.0)));
+    sim.ticks(1);
+    assert!(angle_between(sim.rotation(wheel), Quat::from_rotation_y(1.0).as_dquat()) < 1e-5);
+    sim.edit::<Transform>(wheel).rotate_y(0.25);
+    sim.ticks(1);
+    assert_close(angle(&sim, axle), 0.25, 1e-5);
+}

@@ -106,6 +106,12 @@ impl LinearSystem {
             DVec3::select(rows, DVec3::splat(equations.softness), DVec3::INFINITY);
     }
 
+    /// Makes one row rigid at `speed`, in place of any law that it has.
+    pub fn hold_row(&mut self, block: usize, row: usize, speed: f64) {
+        self.laws.retain(|law| (law.block, law.row) != (block, row));
+        (self.rows[block].targets[row], self.rows[block].compliances[row]) = (speed, 0.0);
+    }
+
     /// Gives one row a `law`. It starts on the segment that it was `last` on, as near as can be told.
     pub fn add_law(
         &mut self,
