@@ -11,6 +11,7 @@ use super::{
 use crate::{
     body::{LinearVelocity, late::LateEntityCommands, waking::NotAsleep},
     collision::{footing::Footing, world::CollisionWorld},
+    mass::watch::with_descendants,
     query::{scene::QueryScene, sync::BodyPlacer},
 };
 
@@ -94,10 +95,11 @@ fn land(
     Some((adjustment, grounded))
 }
 
-/// Has queries see the characters where they have been set down.
+/// Has queries see the characters, and what they carry, where they have been set down.
 pub(super) fn place_characters(
     characters: Query<Entity, (With<CharacterController>, NotAsleep)>,
+    children: Query<&Children>,
     mut placer: BodyPlacer,
 ) {
-    placer.place(characters);
+    placer.place(with_descendants(characters, &children));
 }

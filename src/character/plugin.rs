@@ -8,18 +8,18 @@ use super::{
     components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
     input::{check_characters, is_characters_fault},
     landing::{land_characters, place_characters},
-    stance::Stances,
-    stride::plan_strides,
+    stance::{Stances, follow_crouching},
+    stride::{clear_jumps, plan_strides},
 };
 use crate::{
     body::{
         blocker::ColliderBlocked,
         edits::Edits,
         late::LateEntityCommands,
-        stages::{NoticeEdits, StepSchedule, StepSet},
+        stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
         waking::wake,
     },
-    collision::{colliders::Colliders, world::CollisionWorld},
+    collision::{build::build_colliders, colliders::Colliders, world::CollisionWorld},
     query::{
         scene::QueryScene,
         sync::{SyncQueries, sync_scene},
@@ -28,9 +28,18 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App) {
     let want_scene = |mut scene: ResMut<QueryScene>| scene.is_wanted = true;
-    let before = (add_and_clear_caches, check_characters, want_scene, sync_scene, plan_strides);
+    let before = (
+        add_caches,
+        clear_caches,
+        check_characters,
+        want_scene,
+        sync_scene,
+        plan_strides,
+        clear_jumps,
+    );
     let after = (land_characters, place_characters);
     app.register_type::<(CharacterController, WalkVelocity, Jump, Crouch, Crouching, Grounded)>()
+        .add_systems(MassSchedule, (add_caches, follow_crouching).chain().after(build_colliders))
         .add_systems(
             StepSchedule,
             before.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_work),
@@ -50,9 +59,17 @@ fn has_work(
     !(time.delta().is_zero() || any.is_empty() && world.footings.0.is_empty())
 }
 
-/// Gives a cache to each character that lacks one, and makes each former character a plain body again.
-fn add_and_clear_caches(
+fn add_caches(
     uncached: Query<Entity, (With<CharacterController>, Without<Stances>)>,
+    mut commands: Commands,
+) {
+    for entity in &uncached {
+        commands.entity(entity).try_insert(Stances::default());
+    }
+}
+
+/// Makes each former character a plain body again.
+fn clear_caches(
     mut former: Query<
         (Entity, &Stances, Option<&mut Colliders>, Option<&ColliderBlocked>),
         Without<CharacterController>,
@@ -60,9 +77,6 @@ fn add_and_clear_caches(
     mut edits: ResMut<Edits>,
     mut commands: Commands,
 ) {
-    for entity in &uncached {
-        commands.entity(entity).try_insert(Stances::default());
-    }
     for (entity, stances, colliders, blocked) in &mut former {
         if let Some(mut colliders) = colliders {
             colliders.0 = Arc::clone(stances.standing(&colliders.0));

@@ -7,9 +7,11 @@ use bevy::{
     prelude::*,
 };
 
+use super::components::{CharacterController, Crouching};
 use crate::{
+    body::edits::Edits,
     collision::{
-        colliders::{ColliderSet, Piece},
+        colliders::{ColliderSet, Colliders, Piece},
         shapes::{
             convex::{Convex, ConvexCore},
             geometry::Geometry,
@@ -39,15 +41,51 @@ impl Stances {
             .map_or(current, |it| &it.standing)
     }
 
-    /// The same with a `share` of their height, if they have been made.
-    pub fn crouched(&self, current: &Arc<ColliderSet>, share: f64) -> Option<&Arc<ColliderSet>> {
-        let is_current =
-            |it: &&Crouched| it.share == share && Arc::ptr_eq(&it.standing, self.standing(current));
-        self.0.as_ref().filter(is_current).map(|it| &it.squashed)
+    /// The same with a `share` of their height. They are made anew unless they have been remembered.
+    pub fn crouched(&self, current: &Arc<ColliderSet>, share: f64) -> Arc<ColliderSet> {
+        let standing = self.standing(current);
+        match &self.0 {
+            Some(it) if it.share == share && Arc::ptr_eq(&it.standing, standing) => {
+                it.squashed.clone()
+            }
+            _ => Arc::new(squashed(standing, share)),
+        }
     }
 
-    pub fn remember(&mut self, standing: Arc<ColliderSet>, squashed: Arc<ColliderSet>, share: f64) {
-        self.0 = Some(Crouched { standing, squashed, share });
+    pub fn remember(&mut self, current: &Arc<ColliderSet>, squashed: Arc<ColliderSet>, share: f64) {
+        self.0 = Some(Crouched { standing: self.standing(current).clone(), squashed, share });
+    }
+}
+
+/// The share of its height that a character has when it crouches.
+pub(super) fn crouched_share(controller: &CharacterController) -> f64 {
+    let share = f64::from(controller.crouch_height);
+    if share.is_nan() { 1.0 } else { share.clamp(0.1, 1.0) }
+}
+
+/// Gives each character the colliders that go with its `Crouching`, which a snapshot may have brought or taken away.
+pub(super) fn follow_crouching(
+    mut characters: Query<(
+        Entity,
+        &CharacterController,
+        &mut Colliders,
+        &mut Stances,
+        Has<Crouching>,
+    )>,
+    mut edits: ResMut<Edits>,
+) {
+    for (entity, controller, mut colliders, mut stances, is_crouching) in &mut characters {
+        let standing = stances.standing(&colliders.0).clone();
+        let is_standing = Arc::ptr_eq(&standing, &colliders.0);
+        if is_crouching && is_standing {
+            let share = crouched_share(controller);
+            colliders.0 = stances.crouched(&standing, share);
+            stances.remember(&standing, colliders.0.clone(), share);
+            edits.motion.insert(entity);
+        } else if !is_crouching && !is_standing {
+            colliders.0 = standing;
+            edits.motion.insert(entity);
+        }
     }
 }
 
@@ -66,7 +104,7 @@ pub(super) fn solid_bounds(colliders: &ColliderSet) -> Bounds {
 }
 
 /// `colliders` with a `share` of their height, and their feet where they were.
-pub(super) fn squashed(colliders: &ColliderSet, share: f64) -> ColliderSet {
+fn squashed(colliders: &ColliderSet, share: f64) -> ColliderSet {
     let feet = solid_bounds(colliders).min.y;
     let squash = |piece: &Piece| match &piece.geometry {
         Geometry::Convex(convex) if !piece.is_sensor => {

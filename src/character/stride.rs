@@ -5,9 +5,9 @@ use std::sync::Arc;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    components::{Crouching, Grounded, Jump},
+    components::{CharacterController, Crouching, Grounded, Jump},
     input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
-    stance::{Stances, solid_bounds, squashed},
+    stance::{Stances, crouched_share, solid_bounds},
     upright::{Weight, stood_up},
     walker::Walker,
 };
@@ -54,7 +54,6 @@ pub(super) fn plan_strides(
             &mut Stances,
             Option<&mut Grounded>,
             Has<Crouching>,
-            Has<Jump>,
         )>,
     )>,
     scene: Res<QueryScene>,
@@ -73,15 +72,8 @@ pub(super) fn plan_strides(
     world.footings.0.clear();
     let mut bodies = access.p1();
     for Plan { entity, parent, adjustment, stance, footing, grounded, wakes } in plans {
-        let Ok((
-            transform,
-            velocity,
-            mut colliders,
-            mut stances,
-            old_grounded,
-            is_crouching,
-            has_jump,
-        )) = bodies.get_mut(entity)
+        let Ok((transform, velocity, mut colliders, mut stances, old_grounded, is_crouching)) =
+            bodies.get_mut(entity)
         else {
             continue;
         };
@@ -93,8 +85,7 @@ pub(super) fn plan_strides(
         let changes_stance = !Arc::ptr_eq(&colliders.0, &stance.colliders);
         if changes_stance {
             if let Some(share) = stance.crouch {
-                let standing = stances.standing(&colliders.0).clone();
-                stances.remember(standing, stance.colliders.clone(), share);
+                stances.remember(&colliders.0, stance.colliders.clone(), share);
             }
             colliders.0 = stance.colliders;
         }
@@ -107,12 +98,19 @@ pub(super) fn plan_strides(
             (false, true) => commands.remove_late::<Crouching>(),
             _ => {}
         }
-        if has_jump {
-            commands.try_remove::<Jump>();
-        }
         if wakes {
             wake(&mut commands);
         }
+    }
+}
+
+/// A character that cannot jump now, being kinematic or frozen, must not do so later.
+pub(super) fn clear_jumps(
+    jumpers: Query<Entity, (With<Jump>, With<CharacterController>, Without<Dormant>)>,
+    mut commands: Commands,
+) {
+    for entity in &jumpers {
+        commands.entity(entity).try_remove::<Jump>();
     }
 }
 
@@ -131,12 +129,14 @@ fn plan(
     let stance = choose_stance(character, motion, weight, scene);
     let walker = Walker::new(character, &stance.colliders, motion, weight, scene)?;
 
-    let is_idle =
-        walker.walk == DVec3::ZERO && character.jump.is_none() && adjustment.rotation.is_none();
     let grounded = character
         .grounded
         .filter(|_| character.is_sleeping)
         .map(|it| it.moved_to(motion.origin.as_vec3()));
+    let is_idle = walker.walk == DVec3::ZERO
+        && character.jump.is_none()
+        && adjustment.rotation.is_none()
+        && !(character.is_sleeping && is_outdated(grounded, character, &walker, dt));
     let foothold = if character.is_sleeping && is_idle {
         grounded.and_then(|grounded| resting_foothold(grounded, &walker, scene))
     } else {
@@ -161,15 +161,10 @@ fn choose_stance(
     weight: Weight,
     scene: &QueryScene,
 ) -> Stance {
-    let (current, share) =
-        (&character.colliders.0, f64::from(character.controller.crouch_height).clamp(0.1, 1.0));
+    let (current, share) = (&character.colliders.0, crouched_share(character.controller));
     let standing = character.stances.standing(current).clone();
     if character.wants_to_crouch || character.is_crouching {
-        let crouched = character
-            .stances
-            .crouched(current, share)
-            .cloned()
-            .unwrap_or_else(|| Arc::new(squashed(&standing, share)));
+        let crouched = character.stances.crouched(current, share);
         let is_under_something = || {
             let growth = solid_bounds(&standing).max.y - solid_bounds(&crouched).max.y;
             let walker = Walker::new(character, &crouched, motion, weight, scene);
@@ -183,6 +178,20 @@ fn choose_stance(
         }
     }
     Stance { colliders: standing, crouch: None }
+}
+
+/// Whether a sleeper's `grounded` is wrong, as when it has been given its controller or a gentler slope while asleep.
+fn is_outdated(
+    grounded: Option<Grounded>,
+    character: &CharacterItem,
+    walker: &Walker,
+    dt: f64,
+) -> bool {
+    let has_foothold = || find_foothold(character, walker, dt, &mut default()).is_some();
+    match grounded {
+        Some(grounded) => !walker.is_walkable(grounded.normal.as_dvec3()) && !has_foothold(),
+        None => has_foothold(),
+    }
 }
 
 /// Where a sleeper last stood, for the tick in which something wakes it.

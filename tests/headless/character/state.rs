@@ -77,3 +77,60 @@ fn it_falls_when_its_floor_goes_and_is_a_plain_body_without_its_controller() {
     assert!(!sim.has::<Grounded>(person) && !sim.has::<Crouching>(person));
     assert_near(feet(&sim, person), Vec3::Y * -3.0, 1e-3);
 }
+
+#[test]
+fn queries_see_the_stance_of_a_restored_snapshot() {
+    let mut sim = Sim::new();
+    sim.spawn(floor());
+    let person = spawn_person(&mut sim);
+    let at_head = Ray3d::new(vec3(-3.0, 1.6, 0.0), Dir3::X);
+    let is_hit =
+        |sim: &mut Sim| sim.space(|space| space.cast_ray(at_head, 9.0, &default()).is_some());
+    let standing = snapshot(sim.world_mut());
+    sim.insert(person, Crouch);
+    sim.ticks(2);
+    let crouched = snapshot(sim.world_mut());
+    for (saved, is_standing) in [(standing, true), (crouched, false)] {
+        assert_eq!(is_hit(&mut sim), !is_standing);
+        restore(sim.world_mut(), &saved);
+        refresh_spatial_query(sim.world_mut());
+        assert_eq!(is_hit(&mut sim), is_standing);
+    }
+}
+
+#[test]
+fn a_sleeper_takes_up_a_new_controller_and_a_gentler_slope() {
+    let mut sim = Sim::new();
+    sim.spawn(fixture(
+        InfinitePlane3d::default(),
+        Transform::from_rotation(Quat::from_rotation_z(0.2)),
+    ));
+    let person = sim.spawn(person(Vec3::Y * 0.05));
+    sim.seconds(1.0);
+    sim.remove::<CharacterController>(person);
+    sim.seconds(2.0);
+    assert!(sim.has::<Sleeping>(person) && !sim.has::<Grounded>(person));
+    sim.insert(person, CharacterController::default());
+    sim.seconds(1.0);
+    assert!(sim.has::<Sleeping>(person) && sim.has::<Grounded>(person));
+    sim.edit::<CharacterController>(person).max_slope = 0.1;
+    sim.ticks(2);
+    assert!(!sim.has::<Grounded>(person));
+}
+
+#[test]
+fn a_jump_that_cannot_be_made_is_not_kept_for_later() {
+    let mut sim = Sim::new();
+    sim.spawn(floor());
+    let person = spawn_person(&mut sim);
+    sim.insert(person, (Kinematic, Jump(5.0)));
+    sim.ticks(1);
+    sim.remove::<Kinematic>(person);
+    sim.ticks(4);
+    assert!(feet(&sim, person).y < 0.01);
+    sim.insert(person, Jump(f32::NAN));
+    sim.ticks(1);
+    assert_eq!(sim.fault(person), Some(Fault::NotFinite(Input::Jump)));
+    sim.ticks(2);
+    assert!(sim.fault(person).is_none() && sim.has::<Grounded>(person));
+}
