@@ -13,7 +13,7 @@ use super::{filter::SpatialFilter, param::SpatialQuery};
 /// Lets pointers pick colliders, in 3D and 2D, so that they get Bevy's `Pointer` events.
 ///
 /// An event goes to the part, and bubbles up to its body. Sensors are left out. A `Pickable` on the part, or else on its
-/// body, has its usual meaning.
+/// body, has its usual meaning. Every camera picks, so give `Pickable::IGNORE` to one that only draws an overlay.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -31,7 +31,7 @@ impl Plugin for TumblePickingPlugin {
 
 fn pick(
     rays: Res<RayMap>,
-    cameras: Query<&Camera>,
+    cameras: Query<(&Camera, Option<&Pickable>)>,
     pickables: Query<&Pickable>,
     space: SpatialQuery,
     mut messages: MessageWriter<PointerHits>,
@@ -43,7 +43,10 @@ fn pick(
         .ignoring_start()
         .matching(|body, part| pickable(body, part) != Pickable::IGNORE);
     for (id, &ray) in rays.iter() {
-        let Ok(camera) = cameras.get(id.camera) else { continue };
+        let Ok((camera, opt_out)) = cameras.get(id.camera) else { continue };
+        if opt_out == Some(&Pickable::IGNORE) {
+            continue;
+        }
         let mut hits = space.cast_ray_all(ray, f32::INFINITY, &filter);
         if let Some(last) =
             hits.iter().position(|hit| pickable(hit.body, hit.part).should_block_lower)

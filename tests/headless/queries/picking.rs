@@ -29,4 +29,8 @@ fn a_pointer_picks_down_to_the_first_collider_that_blocks_it() {
     let picks =
         Vec::from_iter(hits.picks.iter().map(|(entity, hit)| (*entity, hit.depth, hit.normal)));
     assert_eq!(picks, [(glass, 3.5, Some(Vec3::NEG_X)), (wall, 5.5, Some(Vec3::NEG_X))]);
+
+    sim.insert(camera, Pickable::IGNORE);
+    sim.ticks(1);
+    assert!(sim.world().resource::<Messages<PointerHits>>().is_empty());
 }
