@@ -28,18 +28,13 @@ fn in_crosshair(space: &SpatialQuery, eye: &Eye, distance: f32) -> Option<Hit> {
     space.cast_ray(Ray3d::new(pose.translation(), pose.forward()), distance, &filter)
 }
 
-fn shoot(
-    space: SpatialQuery,
-    eye: Eye,
-    keys: Res<ButtonInput<KeyCode>>,
-    mut forces: Forces,
-) -> Result {
+fn shoot(space: SpatialQuery, eye: Eye, keys: Res<ButtonInput<KeyCode>>, mut forces: Forces) {
     if keys.just_pressed(KeyCode::KeyF)
         && let Some(hit) = in_crosshair(&space, &eye, 100.0)
+        && let Ok(mut body) = forces.get_mut(hit.body)
     {
-        forces.get_mut(hit.body)?.apply_impulse_at(eye.0.forward() * 40.0, hit.point);
+        body.apply_impulse_at(eye.0.forward() * 40.0, hit.point);
     }
-    Ok(())
 }
 
 fn pick_up(

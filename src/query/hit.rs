@@ -9,7 +9,7 @@ use bevy::prelude::*;
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Hit {
-    /// The body, or for a collider with none, the entity with the `Collider`.
+    /// The body, or for a collider with none, the entity with the `Collider`. It may have been despawned since the last tick.
     pub body: Entity,
     /// The entity with the shape or the mesh.
     pub part: Entity,
@@ -22,6 +22,7 @@ pub struct Hit {
     pub normal: Vec3,
     /// On a mesh that collides as its triangles, or a heightfield: which, counted in the order of its indices.
     pub triangle: Option<u32>,
-    /// That of the surface at the point, in m/s, with the motion of its parents and any [`Conveyor`](crate::Conveyor).
+    /// That of the surface at the point, in m/s, with the motion of its parents and any [`Conveyor`](crate::Conveyor). A
+    /// `Static` body counts as still, even under a parent that moves.
     pub velocity: Vec3,
 }

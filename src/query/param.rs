@@ -18,14 +18,15 @@ use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_tumble::prelude::*;
-/// fn shoot(space: SpatialQuery, mut forces: Forces, gun: Single<&Transform, With<Camera>>) -> Result {
+/// fn shoot(space: SpatialQuery, mut forces: Forces, gun: Single<&Transform, With<Camera>>) {
 ///     let ray = Ray3d::new(gun.translation, gun.forward());
-///     if let Some(hit) = space.cast_ray(ray, 100.0, &SpatialFilter::default()) {
-///         forces.get_mut(hit.body)?.apply_impulse_at(*ray.direction * 5.0, hit.point);
+///     if let Some(hit) = space.cast_ray(ray, 100.0, &SpatialFilter::default())
+///         && let Ok(mut body) = forces.get_mut(hit.body)
+///     {
+///         body.apply_impulse_at(*ray.direction * 5.0, hit.point);
 ///     }
-///     Ok(())
 /// }
-/// # bevy::ecs::system::assert_is_system::<(), (), _>(shoot);
+/// # bevy::ecs::system::assert_is_system(shoot);
 /// ```
 ///
 /// # What it sees
