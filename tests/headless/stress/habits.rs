@@ -1,10 +1,21 @@
-//! What any Bevy game does to its entities: disabling, cloning, observing and moving them all.
+//! What any Bevy game does to its entities: disabling, cloning, observing, pausing and moving them all.
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{ecs::entity_disabling::Disabled, mesh::MeshPlugin, prelude::*};
 use bevy_tumble::prelude::*;
 
 use super::{Dice, actions::set_or_remove, narrate};
 use crate::support::{lifecycle::OnAdd, *};
+
+/// A disabling component that is stored sparsely.
+#[derive(Component, Debug)]
+#[component(storage = "SparseSet")]
+struct Culled;
+
+/// An app in which [`Culled`] disables.
+pub fn sim() -> Sim {
+    let register = |app: &mut App| app.world_mut().register_disabling_component::<Culled>();
+    Sim::with((register, AssetPlugin::default(), MeshPlugin, TumblePlugin::default()))
+}
 
 pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
     let Some(&entity) =
@@ -12,10 +23,11 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
     else {
         return;
     };
-    let (action, removes) = (dice.u8(..12), dice.bool());
+    let (action, removes) = (dice.u8(..16), dice.bool());
     narrate(format_args!("habit {action} on {entity}"));
     match action {
-        0..=3 => set_or_remove(sim, entity, Disabled, removes),
+        0..=2 => set_or_remove(sim, entity, Disabled, removes),
+        3 => set_or_remove(sim, entity, Culled, removes),
         4 if cast.len() < 9 => cast.push(sim.world_mut().entity_mut(entity).clone_and_spawn()),
         5 => set_or_remove(sim, entity, SpawnOrder::default(), removes),
         6 => set_or_remove(sim, entity, SpinStamp::default(), removes),
@@ -39,6 +51,29 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
                 },
             );
         }
+        10 => {
+            let velocity = LinearVelocity(dice.vector(10.0));
+            sim.world_mut().entity_mut(entity).observe(
+                move |add: OnAdd<Sleeping>, mut commands: Commands| {
+                    commands.entity(add.entity).try_insert(velocity);
+                },
+            );
+        }
+        11 => {
+            if let Some(Mesh3d(handle)) = sim.world().get(entity).cloned() {
+                _ = sim.world_mut().resource_mut::<Assets<Mesh>>().insert(&handle, dice.mesh());
+            }
+        }
+        // The bystander shows that no time has passed.
+        12 => {
+            let mut clock = sim.world_mut().resource_mut::<TumbleClock>();
+            match dice.u8(..4) {
+                0 => clock.is_paused = true,
+                choice => clock.speed = [0.0, -1.0, f32::NAN][usize::from(choice) - 1],
+            }
+            sim.ticks(1);
+            sim.insert_resource(TumbleClock::default());
+        }
         _ => {}
     }
 }
@@ -46,9 +81,10 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
 /// Whether `entity`, or anything above it, is disabled.
 pub fn is_dormant(sim: &Sim, entity: Entity) -> bool {
     core::iter::successors(Some(entity), |&it| sim.world().get(it).map(ChildOf::parent))
-        .any(|it| sim.world().get::<Disabled>(it).is_some())
+        .filter_map(|it| sim.world().get_entity(it).ok())
+        .any(|it| it.contains::<Disabled>() || it.contains::<Culled>())
 }
 
 pub fn mend(sim: &mut Sim, entity: Entity) {
-    sim.remove::<Disabled>(entity);
+    sim.remove::<(Disabled, Culled)>(entity);
 }

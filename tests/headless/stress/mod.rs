@@ -148,26 +148,26 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
     let rare = env::var_os("STRESS_SEED").is_none().then_some(ENDLESS_BOUNDS);
-    play_all(seeds().chain(rare), &[]);
+    play_all(Sim::with_meshes, seeds().chain(rare), &[]);
 }
 
 #[test]
 fn nor_does_one_with_characters_queries_and_surfaces() {
-    play_all(seeds(), &[GAMEPLAY; 2]);
+    play_all(Sim::with_meshes, seeds(), &[GAMEPLAY; 2]);
 }
 
 #[test]
-fn nor_does_one_that_disables_clones_observes_and_shifts() {
-    play_all(seeds(), &[GAMEPLAY, habits::act, habits::act]);
+fn nor_does_one_that_disables_clones_observes_pauses_and_shifts() {
+    play_all(habits::sim, seeds(), &[GAMEPLAY, habits::act, habits::act]);
 }
 
-fn play_all(seeds: impl Iterator<Item = u64>, more: &[Action]) {
-    let mut sim = Sim::with_meshes();
+fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, more: &[Action]) {
+    let mut sim = new_sim();
     let failures = seeds.filter(|&seed| {
         // A new app for each would take most of the time, and one for all would hide which seed failed.
         let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed, more))).is_err();
         if failed || seed % 200 == 199 {
-            sim = Sim::with_meshes();
+            sim = new_sim();
         }
         failed
     });
