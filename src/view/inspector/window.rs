@@ -201,3 +201,25 @@ fn plots(ui: &mut Ui, plots: &Plots) {
     plots.velocity.plot(ui, "ω, rad/s", 80.0, 0.0..=0.0, axes);
     plots.energy.plot(ui, "Kinetic energy, J", 80.0, 0.0..=0.0, [("energy", Color32::LIGHT_GRAY)]);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_topmost_camera_takes_over_from_a_despawned_one() {
+        let mut app = App::new();
+        app.init_resource::<EguiGlobalSettings>().add_systems(Update, replace_lost_context);
+        let [first, low, top] = [0, 1, 2].map(|order| {
+            app.world_mut().spawn((Camera { order, ..default() }, RenderTarget::default())).id()
+        });
+        app.world_mut().entity_mut(first).insert(PrimaryEguiContext);
+        let mut holders_after = |despawned: Option<Entity>| {
+            despawned.inspect(|&camera| _ = app.world_mut().despawn(camera));
+            app.update();
+            [low, top].map(|camera| app.world().get::<PrimaryEguiContext>(camera).is_some())
+        };
+        assert_eq!(holders_after(None), [false, false]);
+        assert_eq!(holders_after(Some(first)), [false, true]);
+    }
+}
