@@ -33,6 +33,7 @@ mod observers;
 mod origin;
 mod pivots;
 mod planar;
+mod processors;
 mod queries;
 mod reference;
 mod rollback;
