@@ -64,21 +64,21 @@ pub mod prelude {
         body::{
             AngularMomentum, AngularVelocity, Fault, Flaw, InverseInertiaLocal,
             InverseInertiaWorld, Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity,
-            SpawnOrder, SpinStamp, Static,
+            SpawnOrder, SpinStamp, Static, TumbleClock,
         },
         forces::{
             AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Gravity,
-            GravityScale, LinearDamping, LocalForce, LocalTorque, QueuedPushes, Steering,
-            SteeringGoal, SteeringMemory, Torque, attach, detach,
+            GravityScale, LinearDamping, LocalForce, LocalTorque, PointGravity, QueuedPushes,
+            Steering, SteeringGoal, SteeringMemory, Torque, attach, detach,
         },
         mass::{
-            ComputedMass, Density, Heightfield, Hollow, InertiaScale, Mass, PartOf, RigidBody,
-            Shape, TotalMass,
+            ComputedMass, Density, Draining, Heightfield, Hollow, InertiaScale, Mass, PartOf,
+            RigidBody, Shape, TotalMass,
         },
         math::{Impact, MassProperties},
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
-        step::{RotationInputs, RotationState, TumbleClock, VelocityFromTransform, step_rotation},
+        step::{RotationInputs, RotationState, VelocityFromTransform, step_rotation},
     };
 }
 

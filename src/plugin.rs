@@ -123,7 +123,7 @@ fn register_types(app: &mut App) {
         .register_type::<(ComputedMass, PartOf, Gravity, GravityScale, QueuedPushes)>()
         .register_type::<(Torque, LocalTorque, Force, LocalForce, AngularDamping, LinearDamping)>()
         .register_type::<(Pivot, Hinge, HingeAngle, HingeRate, MountAnchor, LockedAxes, Planar)>()
-        .register_type::<(Steering, SteeringMemory, SpawnOrder)>();
+        .register_type::<(Steering, SteeringMemory, SpawnOrder, PointGravity, Draining)>();
     #[cfg(feature = "mesh")]
     app.register_type::<(ShapeFromMesh, MeshFit, FillHoles)>();
 }

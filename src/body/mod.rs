@@ -4,6 +4,7 @@ pub(crate) mod ancestor;
 pub(crate) mod anchor;
 pub(crate) mod blocker;
 pub(crate) mod changes;
+pub(crate) mod clock;
 pub(crate) mod components;
 pub(crate) mod dormant;
 pub(crate) mod edits;
@@ -32,6 +33,7 @@ pub(crate) mod waking;
 pub(crate) mod writes;
 
 pub use anchor::MountAnchor;
+pub use clock::TumbleClock;
 pub use fault::{Fault, Flaw};
 pub use inertia::{InverseInertiaLocal, InverseInertiaWorld};
 pub use input::Input;

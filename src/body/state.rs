@@ -48,6 +48,18 @@ impl BodyState {
         self.rigid.position + self.rigid.spin.rotation * (self.center - self.local_pivot)
     }
 
+    /// The body after drifting freely for half a tick of `dt`.
+    ///
+    /// A tick under the force that acts there is exactly a drift, a kick and a drift. That is the leapfrog, which is symplectic,
+    /// so a force that depends on position keeps its energy. Taken at the start of the tick, it would gain.
+    pub fn midway(mut self, dt: f64) -> Self {
+        self.rigid.position += self.rigid.velocity * (dt / 2.0);
+        if self.rigid.spin.momentum != DVec3::ZERO {
+            self.rigid.drift(self.rigid.spin.momentum * (dt / 2.0));
+        }
+        self
+    }
+
     /// The tensor that takes an angular impulse to a change of ω.
     pub fn inverse_inertia(&self) -> DMat3 {
         match self.body_type {

@@ -20,7 +20,11 @@ use crate::{
         state::BodyType,
     },
     collision::{Contacts, SleepingDisabled, colliders::Colliders, rank::Rank},
-    forces::{Gravity, QueuedPushes, Steering, part_forces::PartForces},
+    forces::{
+        Gravity, QueuedPushes, Steering,
+        part_forces::PartForces,
+        point_gravity::{Attractor, Attractors},
+    },
     mass::watch::with_descendants,
     mounts::{Hinge, Pivot},
 };
@@ -78,12 +82,17 @@ pub(crate) fn notice_pushed_sleepers(
     gravity: Option<Res<Gravity>>,
     queue: Res<QueuedPushes>,
     part_forces: Res<PartForces>,
+    attractors: Res<Attractors>,
     mut last_gravity: Local<Option<Gravity>>,
+    mut last_attractors: Local<Vec<Attractor>>,
     mut last_pushed: Local<Vec<Entity>>,
     mut edits: ResMut<Edits>,
 ) {
     let gravity = gravity.as_deref().copied();
-    if core::mem::replace(&mut *last_gravity, gravity) != gravity {
+    if core::mem::replace(&mut *last_gravity, gravity) != gravity
+        || *last_attractors != attractors.0
+    {
+        last_attractors.clone_from(&attractors.0);
         edits.motion.extend(&sleepers);
     }
     // A thruster that has just been switched off is a change too.

@@ -39,6 +39,7 @@ pub struct BodyForces<'a> {
     pub(super) since: TickRange,
     pub(super) queue: &'a mut QueuedPushes,
     pub(super) delta: f64,
+    pub(super) clock_speed: f64,
     pub(super) name: Option<&'a Name>,
 }
 
@@ -77,6 +78,50 @@ impl BodyForces<'_> {
         self.push_for_delta(torque, DVec3::ZERO, |pushes, torque| {
             pushes.local_force.torque += torque
         });
+    }
+
+    /// Pushes with a force that depends on position, such as that of a spring or a magnet. `field` is given the centre of mass.
+    ///
+    /// Call it on every tick, from the fixed schedule and before [`TumbleSystems`](crate::TumbleSystems). It asks for the force
+    /// where the body will be halfway through the tick, and so keeps the energy of any field that has a potential.
+    /// [`apply_force`](Self::apply_force) with the present position adds energy on every tick.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tumble::prelude::*;
+    /// fn tether(mut forces: Forces, buoy: Single<Entity, With<RigidBody>>) -> Result {
+    ///     forces.get_mut(*buoy)?.apply_field(|position| -40.0 * position);
+    ///     Ok(())
+    /// }
+    /// # bevy::ecs::system::assert_is_system::<(), (), _>(tether);
+    /// ```
+    pub fn apply_field(&mut self, field: impl FnOnce(Vec3) -> Vec3) {
+        if let Some(midway) = self.midway() {
+            self.apply_force(field(midway.world_center().as_vec3()));
+        }
+    }
+
+    /// [`apply_field`](Self::apply_field) at a `local_point` of the body, whose world position `field` is given.
+    pub fn apply_field_at(&mut self, local_point: Vec3, field: impl FnOnce(Vec3) -> Vec3) {
+        if let Some(midway) = self.midway() {
+            let lever = self.lever_in(&midway, local_point);
+            let force = field((midway.world_center() + lever).as_vec3());
+            self.apply_force(force);
+            if force.is_finite() {
+                self.apply_torque(lever.cross(force.as_dvec3()).as_vec3());
+            }
+        }
+    }
+
+    /// Where [`apply_field_at`](Self::apply_field_at) takes `local_point` to be, in the world. A spring between two bodies
+    /// needs it for its other end.
+    #[must_use]
+    pub fn midway_point(&self, local_point: Vec3) -> Vec3 {
+        match self.midway() {
+            Some(midway) => midway.world_center() + self.lever_in(&midway, local_point),
+            None => self.pose.affine.transform_point3(local_point.as_dvec3()),
+        }
+        .as_vec3()
     }
 
     /// Changes the linear momentum, once.
@@ -209,6 +254,16 @@ impl BodyForces<'_> {
             pushes.apply_impulses(&mut state);
         }
         Some(state)
+    }
+
+    fn midway(&self) -> Option<BodyState> {
+        let dt = self.delta * self.clock_speed;
+        Some(self.state()?.midway(if dt.is_finite() { dt } else { 0.0 }))
+    }
+
+    /// From the centre of mass to `local_point`, in the world, when the body is as in `state`.
+    fn lever_in(&self, state: &BodyState, local_point: Vec3) -> DVec3 {
+        state.rigid.spin.rotation * (local_point.as_dvec3() * self.pose.scale - state.center)
     }
 
     pub(super) fn response(&self, point: Vec3) -> Result<Response, ForcesError> {

@@ -7,6 +7,7 @@ pub(crate) mod held;
 pub(crate) mod param;
 pub(crate) mod part_forces;
 pub(crate) mod plugin;
+pub(crate) mod point_gravity;
 pub(crate) mod prepare;
 pub(crate) mod prepared_bodies;
 pub(crate) mod queue;
@@ -19,5 +20,6 @@ pub use held::{
     AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
 };
 pub use param::Forces;
+pub use point_gravity::PointGravity;
 pub use queue::QueuedPushes;
 pub use steering::{Steering, SteeringGoal, SteeringMemory};

@@ -4,7 +4,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{body_forces::BodyForces, error::ForcesError, queue::QueuedPushes};
 use crate::{
-    body::{inherited::Inherited, labels::EntityLabels},
+    body::{TumbleClock, inherited::Inherited, labels::EntityLabels},
     mass::tree::IsBody,
     math::{Impact, geometry::pose::Pose, motion::impact::Response},
     mounts::read::BodyReader,
@@ -31,7 +31,7 @@ use crate::{
 ///
 /// # What it borrows
 ///
-/// It writes only [`QueuedPushes`]. It reads `Time`, `Transform`, `ChildOf`, `Name`, and the components
+/// It writes only [`QueuedPushes`]. It reads `Time`, [`TumbleClock`], `Transform`, `ChildOf`, `Name`, and the components
 /// of a body's state and mounts: its momentum, velocities, inertia, computed mass, pivot, hinge (with
 /// its angle and rate) and locks. To write one of those in the same system, take turns:
 ///
@@ -54,6 +54,7 @@ pub struct Forces<'w, 's> {
     owners: Local<'s, Inherited<Option<Entity>>>,
     queue: ResMut<'w, QueuedPushes>,
     time: Res<'w, Time>,
+    clock: Option<Res<'w, TumbleClock>>,
     labels: EntityLabels<'w, 's>,
 }
 
@@ -84,6 +85,7 @@ impl Forces<'_, '_> {
             since: self.reader.stage_ticks.since_step(),
             queue: &mut self.queue,
             delta: self.time.delta_secs().into(),
+            clock_speed: self.clock.as_ref().map_or(1.0, |clock| clock.speed.into()),
             name: self.labels.name(entity),
         })
     }

@@ -12,6 +12,7 @@ use super::{
         Torque,
     },
     part_forces::{PartForceSum, PartForces},
+    point_gravity::Attractors,
     queue::{Push, QueuedPushes},
     steering::{Steering, SteeringMemory},
 };
@@ -22,11 +23,15 @@ use crate::{
         fault::{finite, non_negative},
         state::{BodyState, BodyType},
     },
-    mass::weigh::CenterShifts,
+    mass::{
+        ComputedMass,
+        draining::{Drain, Drains},
+        weigh::CenterShifts,
+    },
     math::{
         geometry::{
             pose::Pose,
-            tensor::{outer, rotation_matrix},
+            tensor::{mapped, outer, rotation_matrix},
         },
         motion::rigid::ExternalForces,
     },
@@ -55,6 +60,7 @@ pub(crate) struct HeldForces {
     linear_damping: Option<&'static LinearDamping>,
     angular_damping: Option<&'static AngularDamping>,
     gravity_scale: Option<&'static GravityScale>,
+    mass: Option<&'static ComputedMass>,
     steering: Option<(&'static Steering, &'static SteeringMemory)>,
     collider_blocked: Option<&'static ColliderBlocked>,
 }
@@ -65,9 +71,11 @@ pub(crate) struct BodyPreparer<'w, 's> {
     held: Query<'w, 's, HeldForces>,
     steered: Query<'w, 's, &'static Steering>,
     gravity: Option<Res<'w, Gravity>>,
+    attractors: Res<'w, Attractors>,
     queue: Res<'w, QueuedPushes>,
     part_forces: Res<'w, PartForces>,
     shifts: Res<'w, CenterShifts>,
+    drains: Res<'w, Drains>,
     pub time: Res<'w, Time>,
 }
 
@@ -113,23 +121,39 @@ impl BodyPreparer<'_, '_> {
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);
         }
-        prepared.forces =
-            held.forces(&state, self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0))?;
 
+        if let Some(drains) = self.drains.0.get(&entity) {
+            self.apply_drains(entity, drains, &mut prepared.state);
+            prepared.is_free = false;
+        }
         if let Some(&shift) = self.shifts.0.get(&entity) {
             prepared.state.rigid.position -= state.rigid.spin.rotation * shift * state.free_axes;
             prepared.is_free = false;
         }
+        let (pushes, dt) = (self.queue.0.get(&entity), f64::from(self.time.delta_secs()));
+        if let Some(pushes) = pushes.filter(|pushes| pushes.is_finite()) {
+            pushes.apply_impulses(&mut prepared.state);
+        }
+        let pull = held
+            .mass
+            .filter(|_| state.mass > 0.0 && !self.attractors.0.is_empty())
+            .map(|mass| self.attractors.pull(entity, &prepared.state, mass, dt));
+        prepared.is_free &= pull.is_none();
+        prepared.forces = held.forces(
+            &state,
+            self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0),
+            pull,
+        )?;
+
         if let Some(sum) = self.part_forces.0.get(&entity) {
             let PartForceSum { world, local } = sum.as_ref().map_err(Clone::clone)?;
             prepared.add(world, local, 1.0);
         }
-        let dt = f64::from(self.time.delta_secs());
-        if let Some(pushes) = self.queue.0.get(&entity) {
+        if let Some(pushes) = pushes {
             if !pushes.is_finite() {
                 return Err(Fault::Overflow.into());
             }
-            pushes.apply_impulses(&mut prepared.state);
+
             // A force at a world point keeps its lever arm for the tick. On a fast wheel, a point that
             // turned with the body would average its torque away.
             let at_points = Push { central: DVec3::ZERO, ..pushes.force };
@@ -150,6 +174,29 @@ impl BodyPreparer<'_, '_> {
         }
         prepared.is_free &= prepared.forces.force_arms == DMat3::ZERO;
         Ok(prepared)
+    }
+
+    /// Takes from `state` the momentum of the mass that has left, so that every point of the rest keeps its velocity.
+    fn apply_drains(&self, entity: Entity, drains: &[Drain], state: &mut BodyState) {
+        let Ok(body) = self.reader.bodies.get(entity) else { return };
+        // L has been made from a written ω with the new inertia already.
+        let written = body.angular.written_velocity(self.reader.stage_ticks.since_step());
+        let spin = written.unwrap_or(body.angular.velocity.0).as_dvec3();
+        let axes = rotation_matrix(state.rigid.spin.rotation);
+        for Drain { before, after } in drains {
+            state.rigid.velocity +=
+                spin.cross(axes * (after.center - before.center)) * state.free_axes;
+            let change = match state.anchor {
+                Some(_) => {
+                    after.precise_tensor_about(state.local_pivot)
+                        - before.precise_tensor_about(state.local_pivot)
+                }
+                None => after.tensor - before.tensor,
+            };
+            if written.is_none() {
+                state.rigid.apply_impulse(DVec3::ZERO, mapped(change, axes) * spin);
+            }
+        }
     }
 }
 
@@ -176,7 +223,13 @@ impl PreparedBody {
 }
 
 impl HeldForcesItem<'_, '_> {
-    fn forces(&self, state: &BodyState, gravity: Vec3) -> Result<ExternalForces, Fault> {
+    /// `pull` is the acceleration and the torque of any point gravity.
+    fn forces(
+        &self,
+        state: &BodyState,
+        gravity: Vec3,
+        pull: Option<(DVec3, DVec3)>,
+    ) -> Result<ExternalForces, Fault> {
         let vector = |value: Option<Vec3>, input| {
             finite(value.unwrap_or_default(), input).map(|()| value.unwrap_or_default().as_dvec3())
         };
@@ -196,7 +249,11 @@ impl HeldForcesItem<'_, '_> {
         let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
         finite(gravity, Input::Gravity)?;
         finite(Vec3::splat(scale), Input::GravityScale)?;
-        let gravity = (gravity * scale).as_dvec3();
+        let mut gravity = (gravity * scale).as_dvec3();
+        if let Some((acceleration, torque)) = pull {
+            gravity += acceleration * f64::from(scale);
+            forces.torque += torque * f64::from(scale);
+        }
         forces.gravity = DVec3::select(state.free_axes.cmpeq(DVec3::ZERO), DVec3::ZERO, gravity);
         forces.force = vector(self.force.map(|it| it.0), Input::Force)?;
         forces.local_force = vector(self.local_force.map(|it| it.0), Input::LocalForce)?;

@@ -1,6 +1,7 @@
 //! From a body's parts to its mass, centre and inertia.
 
 pub(crate) mod disabling;
+pub(crate) mod draining;
 mod geometry;
 pub(crate) mod heightfield;
 #[cfg(feature = "mesh")]
@@ -14,6 +15,7 @@ pub(crate) mod tree;
 pub(crate) mod watch;
 pub(crate) mod weigh;
 
+pub use draining::Draining;
 pub use heightfield::Heightfield;
 pub use parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, TotalMass};
 pub use profile::Profile;

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     disabling::{DisabledRows, follow_disabling},
+    draining::{Draining, Drains},
     parts::{
         ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, PartOwner, RigidBody, TotalMass,
     },
@@ -51,11 +52,13 @@ pub(crate) fn plugin(app: &mut App) {
     app.add_plugins(load_whole::<Shape>)
         .init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
+        .init_resource::<Drains>()
         .init_resource::<DisabledRows>()
         .watch::<RigidBody, ()>(Edit::Part)
         .watch::<Shape, ()>(Edit::Part)
         .watch::<Mass, ()>(Edit::Part)
         .watch::<Hollow, ()>(Edit::Part)
+        .watch::<Draining, ()>(Edit::Part)
         .watch::<TotalMass, ()>(Edit::Part)
         .watch::<InertiaScale, ()>(Edit::Part)
         .watch::<InverseInertiaLocal, With<PartOwner>>(Edit::Part)

@@ -9,6 +9,7 @@ use bevy::{
 #[cfg(feature = "mesh")]
 use super::mesh::weigh::MeshWeigher;
 use super::{
+    draining::{Drain, Draining, Drains, drain},
     parts::{
         ComputedMass, Density, Hollow, InertiaScale, Mass, PackedMass, PartOf, PartOwner,
         RigidBody, TotalMass,
@@ -177,6 +178,7 @@ pub(super) fn weigh_bodies(
     (stale, mut edits, mut shifts): (Res<StaleOwners>, ResMut<Edits>, ResMut<CenterShifts>),
     mut bodies: Query<MassOutputs, With<RigidBody>>,
     mut part_marks: Query<&mut PartOf>,
+    (mut tanks, mut drains): (Query<&mut Draining>, ResMut<Drains>),
     (tree, mut weigher): (PartTree, PartWeigher),
     (mut nodes, mut parts): (Local<Vec<PartNode>>, Local<Vec<Option<MassProperties>>>),
     mut commands: Commands,
@@ -198,8 +200,17 @@ pub(super) fn weigh_bodies(
 
         let rescaled = body.part_owner.scale.is_some_and(|old| Ok(old) != *scale);
         *body.part_owner = tree.measured(entity, scale.clone().ok());
+        let loss = result.as_ref().ok().and_then(|_| drain(&mut tanks, &nodes, &parts));
+        if let Some(loss) = loss.as_ref().filter(|_| !rescaled) {
+            let (mut before, after) = (loss.before, body.computed.0);
+            if body.inflate(&mut before.tensor).is_ok() {
+                // An inertia that the game has given does not follow the mass.
+                before.tensor = if body.from_parts { before.tensor } else { after.tensor };
+                drains.0.entry(entity).or_default().push(Drain { before, after });
+            }
+        }
         let mut moved = DVec3::ZERO;
-        for (node, part) in nodes.iter().zip(parts.iter()).skip(1) {
+        for (index, (node, part)) in nodes.iter().zip(parts.iter()).enumerate().skip(1) {
             let part = part.filter(|_| result.is_ok());
             let mark = PartOf {
                 body: entity,
@@ -208,6 +219,7 @@ pub(super) fn weigh_bodies(
             };
             if let (Some(old), Some(part)) =
                 (set_part_of(&mut part_marks, &mut commands, node.entity, mark), part)
+                && !loss.as_ref().is_some_and(|loss| loss.has_drained[index])
             {
                 moved += (part.center - old) * part.mass;
             }

@@ -328,7 +328,6 @@ impl BodyReader<'_, '_> {
     }
 
     /// The body as its components stand.
-    #[cfg(any(feature = "contacts", feature = "joints", feature = "interpolation"))]
     pub fn read(&mut self, entity: Entity) -> Result<BodyState, Blocker> {
         let parent = self.parent_pose(entity)?;
         self.read_under(entity, parent)

@@ -12,8 +12,9 @@ use crate::{
         dormant::Dormant,
         inherited::Inherited,
         loading::require_fields,
-        stages::{NoticeEdits, StepSchedule, StepSet},
+        stages::{StepSchedule, StepSet},
     },
+    forces::point_gravity::gather_attractors,
     mass::ComputedMass,
     math::{geometry::pose::Pose, motion::steering::AttitudeError},
 };
@@ -100,7 +101,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.register_type::<VelocityFromTransform>()
         .add_systems(FixedFirst, notice_frame_writes.in_set(NoticeFrameWrites))
         .add_systems(FixedLast, notice_tick_writes)
-        .add_systems(StepSchedule, head_for_targets.before(NoticeEdits).run_if(is_ticking))
+        .add_systems(StepSchedule, head_for_targets.before(gather_attractors).run_if(is_ticking))
         .add_systems(StepSchedule, restore_targets.in_set(StepSet::Finish).run_if(is_ticking));
 }
 

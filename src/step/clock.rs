@@ -1,62 +1,10 @@
-//! Pausing, stepping and slowing the physics alone.
+//! Running a tick by the [`TumbleClock`].
 
 use core::time::Duration;
 
 use bevy::prelude::*;
 
-use crate::forces::QueuedPushes;
-
-/// Pauses, steps and slows the physics, while the rest of the game runs on.
-///
-/// While it is paused, bodies are still weighed, and follow a game's writes and impulses. Forces act on them only for
-/// the time that passes for them.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_tumble::prelude::*;
-/// fn debug_keys(keys: Res<ButtonInput<KeyCode>>, mut clock: ResMut<TumbleClock>) {
-///     clock.is_paused ^= keys.just_pressed(KeyCode::KeyP);
-///     if keys.just_pressed(KeyCode::Period) {
-///         clock.step();
-///     }
-///     clock.speed = if keys.pressed(KeyCode::Tab) { 0.1 } else { 1.0 };
-/// }
-/// # bevy::ecs::system::assert_is_system(debug_keys);
-/// ```
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Resource, Clone, Debug, Default, PartialEq)]
-#[type_path = "tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[non_exhaustive]
-pub struct TumbleClock {
-    /// The length of a tick, as a multiple of the schedule's own. Slow motion therefore stays smooth. One by default.
-    pub speed: f32,
-    /// Whether no time passes.
-    pub is_paused: bool,
-    /// The ticks that are to run despite the pause.
-    steps: u32,
-}
-
-impl Default for TumbleClock {
-    fn default() -> Self {
-        Self { speed: 1.0, is_paused: false, steps: 0 }
-    }
-}
-
-impl TumbleClock {
-    /// Runs one more tick, and then stays paused.
-    pub const fn step(&mut self) {
-        self.is_paused = true;
-        self.steps = self.steps.saturating_add(1);
-    }
-
-    /// The speed of the next tick, which uses up a step.
-    const fn take_speed(&mut self) -> f32 {
-        let runs = !self.is_paused || self.steps > 0;
-        self.steps = if self.is_paused { self.steps.saturating_sub(1) } else { 0 };
-        if runs { self.speed } else { 0.0 }
-    }
-}
+use crate::{body::TumbleClock, forces::QueuedPushes};
 
 /// How the latest run of the plugin's schedule went.
 #[derive(Resource, Default)]

@@ -14,10 +14,10 @@ use crate::{
         inherited::Inherited, scalar_step::mark_for_scalar_step,
     },
     forces::{
-        QueuedPushes, part_forces::PartForces, prepare::BodyPreparer,
+        QueuedPushes, part_forces::PartForces, point_gravity::Attractors, prepare::BodyPreparer,
         prepared_bodies::PreparedBodies,
     },
-    mass::weigh::CenterShifts,
+    mass::{RigidBody, draining::Drains, weigh::CenterShifts},
     math::geometry::pose::Pose,
 };
 
@@ -27,11 +27,15 @@ pub(super) fn mark_edited_bodies(
     edits: Res<Edits>,
     queue: Res<QueuedPushes>,
     part_forces: Res<PartForces>,
-    shifts: Res<CenterShifts>,
+    (shifts, drains): (Res<CenterShifts>, Res<Drains>),
+    attractors: Res<Attractors>,
+    falling: Query<Entity, (With<RigidBody>, Awake)>,
     mut inverse_tensors: Query<&mut InverseInertiaWorld, Without<Static>>,
 ) {
-    let pushed = queue.0.keys().chain(part_forces.0.keys()).chain(shifts.0.keys());
-    for &entity in pushed.chain(&edits.motion) {
+    let pushed = queue.0.keys().chain(part_forces.0.keys());
+    let edited = shifts.0.keys().chain(drains.0.keys()).chain(&edits.motion);
+    let attracted = (!attractors.0.is_empty()).then_some(&falling).into_iter().flatten();
+    for entity in pushed.chain(edited).copied().chain(attracted) {
         if let Ok(inverse_tensor) = inverse_tensors.get_mut(entity) {
             mark_for_scalar_step(inverse_tensor);
         }
@@ -109,12 +113,13 @@ pub(super) fn step_leftovers(
 /// they may have caused.
 pub(super) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
-    mut shifts: ResMut<CenterShifts>,
+    (mut shifts, mut drains): (ResMut<CenterShifts>, ResMut<Drains>),
     held: Query<&Frozen, Without<Static>>,
     dormancy: Dormancy,
     time: Res<Time>,
 ) {
     shifts.0.clear();
+    drains.0.clear();
     if queue.0.is_empty() {
         return;
     }

@@ -22,5 +22,5 @@ pub(crate) mod transpose;
 pub(crate) mod write_back;
 
 pub use animated::VelocityFromTransform;
-pub use clock::TumbleClock;
+
 pub use rotation::{RotationInputs, RotationState, step_rotation};

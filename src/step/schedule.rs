@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
-    clock::{LastTick, TumbleClock, with_clock},
+    clock::{LastTick, with_clock},
     free::{Leftovers, step_free_bodies},
     general::{
         clear_pushes, end_tick, mark_edited_bodies, mark_pushed_bodies, prepare_special_bodies,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     body::{
-        AngularMomentum, AngularVelocity, InverseInertiaWorld, Sleeping, Static,
+        AngularMomentum, AngularVelocity, InverseInertiaWorld, Sleeping, Static, TumbleClock,
         changes::StageEnds,
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
@@ -24,6 +24,7 @@ use crate::{
     diagnostics::{StageTimer, TimedStage, lap, publish_stage_times},
     forces::{
         part_forces::{PartForces, gather_part_forces},
+        point_gravity::{Attractors, gather_attractors},
         prepared_bodies::PreparedBodies,
     },
     mounts::{LockedAxes, Planar},
@@ -61,6 +62,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<TumbleClock>()
         .init_resource::<LastTick>()
         .init_resource::<PartForces>()
+        .init_resource::<Attractors>()
         .init_resource::<PreparedBodies>()
         .init_resource::<ParentFrames>()
         .init_resource::<Leftovers>()
@@ -76,6 +78,7 @@ pub(crate) fn plugin(app: &mut App) {
             StepSchedule,
             (NoticeEdits, Prepare, Solve, Advance, Settle, Finish).chain(),
         )
+        .add_systems(StepSchedule, gather_attractors.before(NoticeEdits))
         .add_systems(StepSchedule, prepare.chain().in_set(Prepare))
         .add_systems(StepSchedule, advance.chain().in_set(Advance))
         .add_systems(StepSchedule, (end_tick, publish_stage_times).in_set(Finish));

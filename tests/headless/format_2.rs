@@ -49,6 +49,8 @@ fn every_new_component() -> Sim {
     let lift = (VelocityFromTransform::default(), Collider, Shape::default(), Bumper(2.0));
     sim.spawn((lift, Transform::from_xyz(60.0, 0.0, 0.0)));
     sim.spawn((FillHoles, ConvexDecomposition::new(32, 0.1), ConvexHulls::default()));
+    sim.spawn((PointGravity::at_surface(1.0, 2.0), Transform::from_xyz(0.0, 1e4, 0.0)));
+    sim.spawn((block(1.0, Vec3::ONE), Draining::default(), Transform::from_xyz(90.0, 0.0, 0.0)));
     let walker = sim.spawn((
         (
             CharacterController::default().with_step_height(0.2),

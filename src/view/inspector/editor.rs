@@ -119,6 +119,7 @@ fn edit_entity(ui: &mut Ui, entity: EntityWorldMut, is_body: bool) {
         .optional::<Force>()
         .optional::<LocalForce>();
     editor.optional::<Shape>().optional::<Hollow>().optional::<Mass>().optional::<Density>();
+    editor.optional::<PointGravity>();
     #[cfg(feature = "contacts")]
     editor
         .optional::<Collider>()

@@ -23,7 +23,7 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
     else {
         return;
     };
-    let (action, removes) = (dice.u8(..16), dice.bool());
+    let (action, removes) = (dice.u8(..17), dice.bool());
     narrate(format_args!("habit {action} on {entity}"));
     match action {
         0..=2 => set_or_remove(sim, entity, Disabled, removes),
@@ -74,6 +74,13 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
             sim.ticks(1);
             sim.insert_resource(TumbleClock::default());
         }
+        13 => set_or_remove(
+            sim,
+            entity,
+            PointGravity::at_surface(dice.number(), dice.number()),
+            removes,
+        ),
+        14 => set_or_remove(sim, entity, Draining::default(), removes),
         _ => {}
     }
 }
@@ -86,5 +93,5 @@ pub fn is_dormant(sim: &Sim, entity: Entity) -> bool {
 }
 
 pub fn mend(sim: &mut Sim, entity: Entity) {
-    sim.remove::<(Disabled, Culled)>(entity);
+    sim.remove::<(Disabled, Culled, PointGravity)>(entity);
 }
