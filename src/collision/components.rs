@@ -67,7 +67,7 @@ impl Default for Friction {
 pub struct Restitution(pub f32);
 
 /// Resists rolling with a torque of up to this · N · r, where N is the normal force and r the height of
-/// the smaller body's centre above the contact. 0 by default; a tyre has about 0.01.
+/// the smaller body's centre above the contact. 0 by default; a tyre has about 0.01. It does not hold a wheel or a coin upright.
 ///
 /// A contact uses the larger of the two.
 #[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]

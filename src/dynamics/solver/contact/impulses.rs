@@ -125,13 +125,28 @@ impl ContactConstraint {
 
         let roll = (spin + inverse_inertia * (spinning - old_spinning)).reject_from_normalized(n);
         let across_normal = inverse_inertia.diagonal().element_sum() - about_normal;
-        let rolling = stopping_impulse(self.resistance_impulse - old_spinning, roll, across_normal);
+        let old_rolling = self.resistance_impulse - old_spinning;
+        let rolling = match self.rolling_axis() {
+            Some(axis) => stopping_impulse(
+                old_rolling.project_onto_normalized(axis),
+                roll.project_onto_normalized(axis),
+                axis.dot(inverse_inertia * axis),
+            ),
+            None => stopping_impulse(old_rolling, roll, across_normal),
+        };
         let impulse = spinning + clamp_length(rolling, self.material.rolling_resistance * load);
 
         let change = impulse - core::mem::replace(&mut self.resistance_impulse, impulse);
         a.apply_impulse(DVec3::ZERO, -change);
         b.apply_impulse(DVec3::ZERO, change);
         (inverse_inertia * change * self.size).length_squared()
+    }
+
+    /// The axis that a wheel rolls about, if the smaller body is one. Nothing resists its leaning, or it would be kept upright.
+    fn rolling_axis(&self) -> Option<DVec3> {
+        let side = self.smaller_side;
+        let axles = self.axles.filter(|_| self.points[0].wheel_radii[side] > 0.0)?;
+        axles[side].reject_from_normalized(self.normal).try_normalize()
     }
 
     pub fn is_pressed(&self) -> bool {
