@@ -78,6 +78,18 @@ impl SolverBodies {
         }
     }
 
+    /// Moves every body on by `time` with no forces: in a straight line, and by the exact free rotation.
+    pub fn coast(&mut self, time: f64) {
+        let motions = self.velocities.iter_mut().zip(&mut self.poses);
+        for (body, (velocity, pose)) in self.states.iter_mut().zip(motions) {
+            if body.body_type != BodyType::Static {
+                body.rigid.position += body.rigid.velocity * time;
+                body.rigid.drift_quickly(body.rigid.spin.momentum * time);
+                body.arrive(velocity, pose, time);
+            }
+        }
+    }
+
     /// Where a body is now, and where it is heading for the next `time`. `start` is as it began the tick.
     pub fn trajectory(&self, index: usize, start: &Trajectory, time: f64) -> Trajectory {
         let (body, velocity) = (&self.states[index], &self.velocities[index]);

@@ -2,6 +2,7 @@
 //!
 //! | The pair | Is solved by |
 //! |---|---|
+//! | Is in an island of one or two bodies, of which one is round and nothing hits | [`roll`], in `f64` |
 //! | Moves too far for one manifold to last the tick, holds an overloaded body, has a kick, or is a belt in a crowd | [`TrackedContacts`], in `f64` |
 //! | Is any other of a crowd | [`Crowd`], in `f32` lanes and over the compute pool |
 //! | Is any other | [`ContactConstraints`], in `f64` |
@@ -19,6 +20,7 @@ use super::{
     outcome::PushedBody,
     pair_motion::PairMotion,
     precision::choose_step_params,
+    rolling::{roll, rolling_params},
     scratch::ScratchPool,
     step_params::{Impacts, StepParams},
     substeps::run_substeps,
@@ -27,12 +29,18 @@ use super::{
 
 /// Returns the dynamic bodies that got an impulse, at the end of the tick.
 pub(crate) fn solve_island(
-    layout: IslandLayout,
+    mut layout: IslandLayout,
     inputs: &SolverInputs,
     pool: &ScratchPool,
 ) -> Vec<PushedBody> {
     let (motion, loads) = (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.records));
     let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
+    if let Some(params) = rolling_params(&layout, &params, inputs) {
+        let bodies = PreciseBodies::new(&layout.bodies, &[], &[], &loads, false).bodies;
+        if let Some(bodies) = roll(bodies, &mut layout.pairs, &params, inputs) {
+            return bodies.pushed().collect();
+        }
+    }
     let IslandLayout { bodies, mut pairs, mechanisms, .. } = layout;
     // Lanes take one iteration, and cannot stop at an impact.
     let is_crowd = params.max_iterations == 1

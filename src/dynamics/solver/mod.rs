@@ -22,6 +22,7 @@ pub(crate) mod loads;
 pub(crate) mod outcome;
 pub(crate) mod pair_motion;
 pub(crate) mod precision;
+pub(crate) mod rolling;
 pub(crate) mod scratch;
 pub(crate) mod softness;
 pub(crate) mod step_params;

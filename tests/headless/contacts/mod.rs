@@ -18,6 +18,7 @@ mod rolling;
 mod sensors;
 mod sleep;
 mod surfaces;
+mod toys;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

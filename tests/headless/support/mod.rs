@@ -5,6 +5,7 @@ pub mod integrals;
 pub mod lifecycle;
 pub mod logs;
 pub mod random;
+pub mod rolling;
 pub mod scenery;
 
 use core::time::Duration;

@@ -3,6 +3,7 @@
 use super::{
     constraint::{ContactConstraint, IslandContact},
     direct::{overloaded_blocks, solve_block},
+    lasting::Standing,
 };
 use crate::{
     collision::record::ManifoldRecord,
@@ -41,6 +42,13 @@ impl<'a> ContactConstraints<'a> {
     /// Stores the outcome of the contact with this `index`.
     pub fn store(&self, index: usize, record: &mut ManifoldRecord) {
         self.constraints[index].store(record, self.params.substep);
+    }
+
+    /// Has each constraint [close its gaps](ContactConstraint::close_gaps).
+    pub fn close_gaps(&mut self, bodies: &SolverBodies, time: f64) -> Standing {
+        let standings =
+            self.constraints.iter_mut().map(|it| it.close_gaps(bodies, time, self.params.substep));
+        standings.max().unwrap_or(Standing::Apart)
     }
 
     /// Follows the bodies to `poses`, which are relative to where they were when the manifolds were found.

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{constraint::IslandContact, set::ContactConstraints};
+use super::{constraint::IslandContact, lasting::Standing, set::ContactConstraints};
 use crate::{
     collision::{
         broad_phase::ProxyId,
@@ -181,15 +181,21 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
         }
     }
 
-    fn refresh(&mut self, bodies: &SolverBodies, can_split: bool) {
+    /// Collides the pairs afresh for a drift of `time` that cannot stop at a hit, and tells whether all that touches lasts.
+    pub fn find_lasting(&mut self, bodies: &SolverBodies, time: f64) -> Standing {
+        self.refresh(bodies, time.max(self.params.substep), false);
+        self.constraints.close_gaps(bodies, time)
+    }
+
+    /// Finds the manifolds for a drift of up to `time`.
+    fn refresh(&mut self, bodies: &SolverBodies, time: f64, can_split: bool) {
         if self.max_drift.is_finite() {
             self.retire(true);
         }
         let spin = |index: usize| bodies.velocities[index].angular.length();
         let swinging = self.movers.iter().filter(|mover| can_split && mover.can_swing);
-        self.max_drift = swinging
-            .map(|mover| MAX_DRIFT_TURN / spin(mover.index))
-            .fold(self.params.substep, f64::min);
+        self.max_drift =
+            swinging.map(|mover| MAX_DRIFT_TURN / spin(mover.index)).fold(time, f64::min);
         for (moved, &Mover { index, .. }) in self.moved.iter_mut().zip(&self.movers) {
             moved.trajectory = bodies.trajectory(index, &moved.trajectory, self.max_drift);
             let position = moved.trajectory.pivot;
@@ -251,7 +257,7 @@ impl Constraints for TrackedContacts<'_, '_> {
     }
 
     fn update(&mut self, bodies: &SolverBodies, can_split: bool) {
-        self.refresh(bodies, can_split);
+        self.refresh(bodies, self.params.substep, can_split);
     }
 
     fn max_drift(&self) -> f64 {
@@ -265,6 +271,6 @@ impl Constraints for TrackedContacts<'_, '_> {
     /// The manifolds were found for the old velocities.
     fn after_impacts(&mut self, bodies: &SolverBodies, points: &[ImpactPoint], can_split: bool) {
         self.constraints.after_impacts(bodies, points, can_split);
-        self.refresh(bodies, can_split);
+        self.refresh(bodies, self.params.substep, can_split);
     }
 }
