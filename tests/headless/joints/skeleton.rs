@@ -41,7 +41,7 @@ fn the_bones_of_a_skinned_figure_fall_as_a_ragdoll_and_stay_joined() {
         }
     }
     let offsets = Vec::from_iter(bones.iter().map(|&bone| sim.position(bone)));
-    for _ in 0..512 {
+    for _ in 0..640 {
         sim.ticks(1);
         for (&bone, &offset) in bones.iter().zip(&offsets).skip(1) {
             assert!(
