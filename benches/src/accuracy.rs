@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{engines::*, plot};
+use crate::{engines::*, plot, toys};
 
 pub fn run() {
     println!("| Error | bevy_tumble | Avian | Rapier |\n|---|---|---|---|");
@@ -48,6 +48,14 @@ pub fn run() {
             });
         }
     }
+    print_row("Ball on a turntable: place after 30 s, m", toys::turntable);
+    for (radius, tilt) in [(0.15, 0.4), (0.015, 0.15)] {
+        print_row(&format!("Euler's disk of {radius} m: tilt, 10 s"), |engine| {
+            toys::eulers_disk(engine, radius, tilt)
+        });
+    }
+    print_row("Rattleback: energy, 20 s", toys::rattleback);
+    print_row("Tippe top: Jellett's integral, 20 s", toys::tippe_top);
 }
 
 fn print_row(what: &str, error: impl Fn(Engine) -> f64) {
@@ -151,7 +159,11 @@ fn rolling(engine: Engine, radius: f32, share: f32, is_ball: bool) -> f64 {
         moments: vec3(across, share, across) * radius * radius,
         transform: Transform::from_translation(slope * Vec3::Y * radius)
             .with_rotation(Quat::from_rotation_x(FRAC_PI_2)),
-        collider: Some(if is_ball { Form::Ball(radius) } else { Form::Cylinder(radius) }),
+        collider: Some(if is_ball {
+            Form::Ball(radius)
+        } else {
+            Form::Cylinder { radius, height: radius }
+        }),
         ..default()
     });
     let mut after = |ticks: u32| {

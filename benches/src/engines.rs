@@ -3,7 +3,7 @@
 //! All run at 64 Hz with sleeping off, no damping, and their default solvers: 6 substeps in Avian and 4
 //! in Rapier.
 
-use std::time::Duration;
+use std::{f32::consts::PI, time::Duration};
 
 use avian3d::prelude as avian;
 use bevy::{app::FixedMain, prelude::*, tasks::ComputeTaskPool, time::TimeUpdateStrategy};
@@ -27,6 +27,8 @@ pub const ENGINES: [Engine; 3] = [Engine::Tumble, Engine::Avian, Engine::Rapier]
 pub struct Body {
     /// 1 kg by default.
     pub mass: Option<f32>,
+    /// The centre of mass, in the body's frame.
+    pub center: Vec3,
     pub moments: Vec3,
     pub frame: Quat,
     pub transform: Transform,
@@ -43,8 +45,13 @@ pub struct Body {
 pub enum Form {
     Cuboid(Vec3),
     Ball(f32),
-    /// Along Y, and as long as its radius.
-    Cylinder(f32),
+    /// Along Y.
+    Cylinder {
+        radius: f32,
+        height: f32,
+    },
+    /// By its half sizes. The others have no such shape, and get a hull of 2,000 points.
+    Ellipsoid(Vec3),
 }
 
 impl Form {
@@ -54,21 +61,31 @@ impl Form {
                 entity.insert(tumble::Shape::from(Cuboid::from_size(size)))
             }
             (Engine::Tumble, Self::Ball(r)) => entity.insert(tumble::Shape::from(Sphere::new(r))),
-            (Engine::Tumble, Self::Cylinder(r)) => {
-                entity.insert(tumble::Shape::from(Cylinder::new(r, r)))
+            (Engine::Tumble, Self::Cylinder { radius, height }) => {
+                entity.insert(tumble::Shape::from(Cylinder::new(radius, height)))
             }
+            (Engine::Tumble, Self::Ellipsoid(half_sizes)) => entity
+                .insert((tumble::Shape::from(Sphere::new(1.0)), Transform::from_scale(half_sizes))),
             (Engine::Avian, Self::Cuboid(size)) => {
                 entity.insert(avian::Collider::cuboid(size.x, size.y, size.z))
             }
             (Engine::Avian, Self::Ball(r)) => entity.insert(avian::Collider::sphere(r)),
-            (Engine::Avian, Self::Cylinder(r)) => entity.insert(avian::Collider::cylinder(r, r)),
+            (Engine::Avian, Self::Cylinder { radius, height }) => {
+                entity.insert(avian::Collider::cylinder(radius, height))
+            }
+            (Engine::Avian, Self::Ellipsoid(half_sizes)) => entity.insert(
+                avian::Collider::convex_hull(ellipsoid_points(half_sizes)).expect("a hull"),
+            ),
             (Engine::Rapier, Self::Cuboid(size)) => {
                 entity.insert(rapier::Collider::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0))
             }
             (Engine::Rapier, Self::Ball(r)) => entity.insert(rapier::Collider::ball(r)),
-            (Engine::Rapier, Self::Cylinder(r)) => {
-                entity.insert(rapier::Collider::cylinder(r / 2.0, r))
+            (Engine::Rapier, Self::Cylinder { radius, height }) => {
+                entity.insert(rapier::Collider::cylinder(height / 2.0, radius))
             }
+            (Engine::Rapier, Self::Ellipsoid(half_sizes)) => entity.insert(
+                rapier::Collider::convex_hull(&ellipsoid_points(half_sizes)).expect("a hull"),
+            ),
         };
         // Each has a friction of 0.5 and no restitution by default.
         match engine {
@@ -77,6 +94,17 @@ impl Form {
             Engine::Rapier => entity.insert(rapier::ColliderMassProperties::Density(0.0)),
         };
     }
+}
+
+/// Points on a spiral that covers an ellipsoid evenly.
+fn ellipsoid_points(half_sizes: Vec3) -> Vec<Vec3> {
+    let (count, golden_angle) = (2000, PI * (3.0 - 5_f32.sqrt()));
+    let point = |index| {
+        let x = 1.0 - (2 * index + 1) as f32 / count as f32;
+        let around = Vec2::from_angle(index as f32 * golden_angle) * (1.0 - x * x).sqrt();
+        vec3(x, around.x, around.y) * half_sizes
+    };
+    (0..count).map(point).collect()
 }
 
 pub struct Sim {
@@ -169,7 +197,7 @@ impl Sim {
     pub fn set_inertia(
         &mut self,
         entity: Entity,
-        Body { mass, moments, frame, only_turns, .. }: Body,
+        Body { mass, center, moments, frame, only_turns, .. }: Body,
     ) {
         let mass = mass.unwrap_or(1.0);
         let mut entity = self.app.world_mut().entity_mut(entity);
@@ -179,16 +207,17 @@ impl Sim {
             }
             Engine::Tumble => entity.insert(tumble::Shape::from(
                 tumble::MassProperties::new(mass, Vec3::ZERO, Mat3::from_diagonal(moments))
-                    .rotated(frame),
+                    .rotated(frame)
+                    .translated(center),
             )),
             Engine::Avian => entity.insert((
                 avian::Mass(mass),
-                avian::CenterOfMass::ZERO,
+                avian::CenterOfMass(center),
                 avian::AngularInertia::new_with_local_frame(moments, frame),
             )),
             Engine::Rapier => entity.insert(rapier::AdditionalMassProperties::MassProperties(
                 rapier::MassProperties {
-                    local_center_of_mass: Vec3::ZERO,
+                    local_center_of_mass: center,
                     mass,
                     principal_inertia_local_frame: frame,
                     principal_inertia: moments,
@@ -209,6 +238,23 @@ impl Sim {
             Engine::Rapier => entity.insert(rapier::RigidBody::Fixed),
         };
         Form::Cuboid(vec3(120.0, 2.0, 120.0)).give(self.engine, &mut entity);
+    }
+
+    /// A round table of 2 m radius that turns at `rate`, with its top at y = 0.
+    pub fn spawn_turntable(&mut self, rate: f32) {
+        let mut entity = self.app.world_mut().spawn(Transform::from_xyz(0.0, -0.1, 0.0));
+        let spin = Vec3::Y * rate;
+        match self.engine {
+            Engine::Tumble => entity.insert((tumble::Kinematic, tumble::AngularVelocity(spin))),
+            Engine::Avian => {
+                entity.insert((avian::RigidBody::Kinematic, avian::AngularVelocity(spin)))
+            }
+            Engine::Rapier => entity.insert((
+                rapier::RigidBody::KinematicVelocityBased,
+                rapier::Velocity::angular(spin),
+            )),
+        };
+        Form::Cylinder { radius: 2.0, height: 0.2 }.give(self.engine, &mut entity);
     }
 
     /// A whole frame, with one tick in it.

@@ -14,6 +14,7 @@ mod scaling;
 mod speed;
 mod stalls;
 mod timing;
+mod toys;
 mod world;
 
 use std::env;
