@@ -14,7 +14,8 @@ pub use paint::*;
 
 /// An app with a window, egui and the orbit camera's controls.
 pub fn app(title: &str) -> App {
-    let window = Window { title: format!("bevy_tumble: {title}"), ..default() };
+    let window =
+        Window { title: format!("bevy_tumble: {title}"), fit_canvas_to_parent: true, ..default() };
     let mut app = App::new();
     app.insert_resource(ClearColor(BACKGROUND))
         .add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))
