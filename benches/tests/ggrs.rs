@@ -60,7 +60,7 @@ fn spawn_and_despawn(
     for (entity, _) in crates.iter().filter(|(_, born)| frame.0 - born.0 == 100) {
         match *despawn {
             Despawn::AtOnce => commands.entity(entity).despawn(),
-            Despawn::Deferred => _ = commands.entity(entity).despawn_rollback(),
+            Despawn::Deferred => commands.entity(entity).despawn_rollback(),
         }
     }
 }
