@@ -26,11 +26,17 @@ fn main() -> AppExit {
     common::app("orbit")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Gravity::ZERO)
-        .insert_resource(Controls { eccentricity: 0.3, length: 1.6, lean: 0.2 })
+        .insert_resource(Controls { eccentricity: 0.3, length: 1.0, lean: 0.15 })
         .init_resource::<Record>()
         .add_systems(
             Startup,
-            (common::stage(Orbit::new(vec3(-6.0, 0.0, 0.0), 32.0), None), spawn_planet),
+            (
+                common::stage(
+                    Orbit { pitch: -1.0, ..Orbit::new(vec3(-6.0, 0.0, 0.0), 32.0) },
+                    None,
+                ),
+                spawn_planet,
+            ),
         )
         .add_systems(PreUpdate, launch.run_if(resource_changed::<Controls>))
         .add_systems(FixedUpdate, record.after(TumbleSystems))

@@ -9,6 +9,9 @@ use common::{Orbit, Paint};
 
 const G: f32 = 9.81;
 
+/// The seconds after which all start again, before the tippe top has wandered off.
+const ROUND: f32 = 20.0;
+
 const TABLE_CENTER: Vec3 = vec3(0.24, 0.01, -0.18);
 const TABLE_RATE: f32 = 7.0;
 
@@ -138,7 +141,7 @@ fn tippe_top(mut commands: Commands) {
         Transform::from_translation(TOP_WEIGHT * 0.8),
         Paint(Color::WHITE),
     );
-    let rotation = Quat::from_rotation_x(0.1);
+    let rotation = Quat::from_rotation_x(0.04);
     commands.spawn((
         (TippeTop, RigidBody, Shape::from(mass), Visibility::default(), children![ball, heavy_end]),
         Transform::from_xyz(-0.22, TOP_RADIUS, 0.18).with_rotation(rotation),
@@ -223,7 +226,7 @@ fn panel(
         (common::GREEN, "reverses, s", RATTLEBACK_REVERSAL, readings.reversal),
     ];
     common::panel(contexts.ctx_mut()?, "Toys", egui::Align2::LEFT_TOP, 290.0, |ui| {
-        ui.label("A ball on a turntable, Euler's disk, a tippe top and a rattleback. Nothing here resists rolling, so they never stop.");
+        ui.label("A ball on a turntable, Euler's disk, a tippe top and a rattleback. Nothing here resists rolling, so they would never stop.");
         ui.add(egui::Slider::new(&mut clock.speed, 0.02..=1.0).logarithmic(true).text("speed"));
         egui::Grid::new("readings").striped(true).show(ui, |ui| {
             ["", "Predicted", "Measured"].into_iter().for_each(|title| _ = ui.strong(title));
@@ -235,7 +238,7 @@ fn panel(
                 ui.end_row();
             }
         });
-        if ui.button("Spin again").clicked() {
+        if ui.button("Spin again").clicked() || readings.seconds > ROUND {
             all.iter().for_each(|entity| _ = commands.entity(entity).insert(common::Expired));
         }
     });
