@@ -84,5 +84,11 @@ pub mod prelude {
 
 /// Compiles the manual's snippets as doctests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/guide.md"), include_str!("../docs/collisions.md"), include_str!("../docs/queries.md"), include_str!("../docs/joints.md"), include_str!("../docs/saving.md"))]
+#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/forces.md")]
+#[doc = include_str!("../docs/collisions.md")]
+#[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/joints.md")]
+#[doc = include_str!("../docs/app.md")]
+#[doc = include_str!("../docs/saving.md")]
 struct Manual;
