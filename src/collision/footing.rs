@@ -98,8 +98,10 @@ impl Footings {
     ) {
         for (side, collider) in colliders.into_iter().enumerate() {
             if let Some(footing) = self.0.get(&collider.body.entity) {
-                manifolds
-                    .retain(|manifold| footing.adapt(manifold, side, collider.trajectory.origin));
+                let other = colliders[1 - side].body;
+                let gives_way = other.activity.can_be_pushed() && other.joints != default();
+                let origin = collider.trajectory.origin;
+                manifolds.retain(|manifold| footing.adapt(manifold, side, origin, gives_way));
             }
         }
         if let Some((side, footing, foothold)) = self.foothold_of(colliders) {
@@ -120,8 +122,9 @@ fn sign_of(side: usize) -> f64 {
 }
 
 impl Footing {
-    /// Returns whether to keep `manifold`. The character is on `side`, with its `origin`.
-    fn adapt(&self, manifold: &mut Manifold, side: usize, origin: DVec3) -> bool {
+    /// Returns whether to keep `manifold`. The character is on `side`, with its `origin`. The other body
+    /// `gives_way` if it hangs from joints.
+    fn adapt(&self, manifold: &mut Manifold, side: usize, origin: DVec3, gives_way: bool) -> bool {
         let lift = self.up.dot(manifold.geometry.normal) * sign_of(side);
         let is_walkable = lift >= self.min_ground_cosine;
         manifold.material.friction = 0.0;
@@ -145,7 +148,8 @@ impl Footing {
         // A box meets a steep slope at the very height of its foothold.
         let is_cleared = above_foothold
             <= if is_walkable || foothold.is_on_edge { tolerance } else { -tolerance };
-        !is_cleared && make_upright(manifold, self.up)
+        // The planks of a bridge tilt and rise within the tick, so no lift can foresee them. The foot presses them down.
+        !is_cleared && (is_walkable && gives_way || make_upright(manifold, self.up))
     }
 
     fn tread(&self, manifold: &mut Manifold, side: usize) {

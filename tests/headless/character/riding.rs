@@ -1,6 +1,7 @@
 //! Ground that moves.
 
 use super::*;
+use crate::support::random::Random;
 
 fn platform() -> (Kinematic, Collider, Shape, Transform) {
     (Kinematic, Collider, Cylinder::new(6.0, 1.0).into(), Transform::from_xyz(0.0, -0.5, 0.0))
@@ -59,5 +60,45 @@ fn it_walks_round_the_inside_of_a_spinning_habitat() {
             assert_close(on_floor(&sim).length(), FLOOR, 1e-3);
         }
         assert_close(start.xy().angle_to(on_floor(&sim).xy()) * FLOOR, speed * 4.0, 0.1);
+    }
+}
+
+/// Hinged planks of `mass` that hang from x = 0 to x = 8, between two banks.
+fn spawn_bridge(sim: &mut Sim, planks: usize, mass: f32, sag: f32) {
+    let near = sim.spawn(wall(vec3(-10.0, -4.0, -3.0), vec3(0.0, 0.0, 3.0)));
+    let far = sim.spawn(wall(vec3(8.0, -4.0, -3.0), vec3(18.0, 0.0, 3.0)));
+    let knot = |index: usize| {
+        let share = index as f32 / planks as f32;
+        vec3(8.0 * share, -0.03 - 4.0 * sag * share * (1.0 - share), 0.0)
+    };
+    let (mut last, mut anchor) = (near, knot(0) - sim.position(near));
+    for index in 0..planks {
+        let span = knot(index + 1) - knot(index);
+        let pose = Transform::from_translation(knot(index) + span / 2.0)
+            .with_rotation(Quat::from_rotation_z(span.y.atan2(span.x)));
+        let shape = Shape::from(Cuboid::new(span.length() - 0.04, 0.06, 1.2));
+        let plank = sim.spawn((RigidBody, Collider, shape, Mass(mass), pose));
+        sim.spawn(RevoluteJoint::new(last, plank, Dir3::Z).at(anchor).with_friction(0.5));
+        (last, anchor) = (plank, Vec3::X * span.length() / 2.0);
+    }
+    sim.spawn(RevoluteJoint::new(last, far, Dir3::Z).at(anchor));
+}
+
+#[test]
+fn it_crosses_a_hanging_bridge_at_its_pace() {
+    let mut random = Random::new(16);
+    for _ in 0..12 {
+        let mut sim = Sim::new();
+        let (planks, mass) = (random.between(8.0, 24.0) as usize, random.between(3.0, 30.0));
+        let (sag, speed) = (random.between(0.2, 0.8), random.between(1.0, 4.0));
+        spawn_bridge(&mut sim, planks, mass, sag);
+        let person = sim.spawn((person(Vec3::X * -1.0), WalkVelocity(Vec3::X * speed)));
+        let seconds = 10.0 / speed;
+        for _ in 0..(seconds / DT).round() as usize {
+            sim.ticks(1);
+            let (place, pace) = (sim.position(person).x, sim.velocity(person).x);
+            assert!(place < 0.0 || pace > 0.85 * speed, "{pace} of {speed} m/s at {place} m");
+        }
+        assert_close(sim.position(person).x + 1.0, distance_walked(speed, seconds), 0.03);
     }
 }
