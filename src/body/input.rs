@@ -80,8 +80,26 @@ pub enum Input {
     SpinningResistance,
     /// The length of the step.
     TimeStep,
-    /// A joint, of the `joints` feature.
-    Joint,
+    /// An anchor of a joint, of the `joints` feature.
+    JointAnchor,
+    /// The `axis` of a joint, of the `joints` feature.
+    JointAxis,
+    /// The `length` of a `DistanceJoint`, or the greater of its `limits`, of the `joints` feature.
+    JointLength,
+    /// The `strength` or the `torque_strength` of a joint, of the `joints` feature.
+    JointStrength,
+    /// The `friction` of a joint, of the `joints` feature.
+    JointFriction,
+    /// The `spring` or the `sprung_mass` of a joint, of the `joints` feature.
+    JointSpring,
+    /// The `motor` of a joint, of the `joints` feature.
+    JointMotor,
+    /// The `swing_limit` of a `SphericalJoint`, of the `joints` feature.
+    SwingLimit,
+    /// The `target` of a `SphericalJoint`, of the `joints` feature.
+    JointTarget,
+    /// The `ratio` of a `GearJoint`, of the `joints` feature.
+    GearRatio,
     /// `MaterialPairs`, of the `contacts` feature.
     MaterialPairs,
     /// `Conveyor`, of the `contacts` feature.
@@ -108,7 +126,16 @@ impl fmt::Display for Input {
             Self::Translation => "Transform.translation",
             Self::Hinge => "a value in Hinge",
             Self::Steering => "a value in Steering",
-            Self::Joint => "a value in its joint",
+            Self::JointAnchor => "an anchor of its joint",
+            Self::JointAxis => "the axis of its joint",
+            Self::JointLength => "the length or the upper limit of its DistanceJoint",
+            Self::JointStrength => "a strength of its joint",
+            Self::JointFriction => "the friction of its joint",
+            Self::JointSpring => "a value in its joint's Spring, or its sprung_mass",
+            Self::JointMotor => "a value in its joint's Motor",
+            Self::SwingLimit => "the swing_limit of its SphericalJoint",
+            Self::JointTarget => "the target of its SphericalJoint",
+            Self::GearRatio => "the ratio of its GearJoint",
             Self::MaterialPairs => "a value for its SurfaceMaterial in MaterialPairs",
             Self::CharacterController => "a value in CharacterController",
             Self::Size => "a size",

@@ -45,9 +45,9 @@ pub(crate) struct JointSpec {
 
 impl JointSpec {
     pub fn new(kind: JointKind, attachment: Attachment) -> Result<Self, Fault> {
-        finite(attachment.anchor, Input::Joint)?;
-        finite(attachment.second_anchor.unwrap_or_default(), Input::Joint)?;
-        non_negative_or_infinite(attachment.strength, Input::Joint)?;
+        finite(attachment.anchor, Input::JointAnchor)?;
+        finite(attachment.second_anchor.unwrap_or_default(), Input::JointAnchor)?;
+        non_negative_or_infinite(attachment.strength, Input::JointStrength)?;
         Ok(Self {
             kind,
             attachment,
@@ -59,17 +59,17 @@ impl JointSpec {
     }
 
     pub fn with_torque_strength(self, torque_strength: f32) -> Result<Self, Fault> {
-        non_negative_or_infinite(torque_strength, Input::Joint)?;
+        non_negative_or_infinite(torque_strength, Input::JointStrength)?;
         Ok(Self { torque_strength, ..self })
     }
 
     /// With the axis and the settings of `hinge`.
     pub fn with_drive(self, hinge: Hinge) -> Result<Self, Fault> {
-        Ok(Self { axis: *hinge.axis, drive: hinge.drive(true, Input::Joint)?, ..self })
+        Ok(Self { axis: *hinge.axis, drive: hinge.drive(true, |field| field)?, ..self })
     }
 
     pub fn with_sprung_mass(self, sprung_mass: Option<f32>) -> Result<Self, Fault> {
-        non_negative(sprung_mass.unwrap_or(0.0), Input::Joint)?;
+        non_negative(sprung_mass.unwrap_or(0.0), Input::JointSpring)?;
         Ok(Self { sprung_mass, ..self })
     }
 

@@ -109,24 +109,32 @@ impl Hinge {
         Self { motor: Some(motor), ..self }
     }
 
-    /// Checks the hinge, and blames `input` for a bad value. Unless it is `powered`, only its limits act.
-    pub(crate) fn drive(&self, powered: bool, input: Input) -> Result<HingeDrive, Fault> {
+    /// Checks the hinge. `blame` says what to report for a bad field of a joint. Unless it is `powered`, only its limits act.
+    pub(crate) fn drive(
+        &self,
+        powered: bool,
+        blame: fn(Input) -> Input,
+    ) -> Result<HingeDrive, Fault> {
         let (low, high) = self.limits.unwrap_or((f32::NEG_INFINITY, f32::INFINITY));
         let spring = self.spring.filter(|_| powered).unwrap_or(Spring::new(0.0, 0.0));
         let motor = self.motor.filter(|_| powered).unwrap_or(Motor::speed(0.0, 0.0));
-        finite(*self.axis, input)?;
-        finite(self.point, input)?;
-        finite(vec3(spring.rest_angle, motor.target_angle.unwrap_or(0.0), 0.0), input)?;
-        for value in [self.bounce, self.friction, spring.hertz, spring.damping_ratio] {
-            non_negative(value, input)?;
-        }
-        non_negative_or_infinite(motor.max_torque, input)?;
+        let [in_axis, in_spring, in_motor] =
+            [Input::JointAxis, Input::JointSpring, Input::JointMotor].map(blame);
+        finite(*self.axis, in_axis)?;
+        finite(self.point, Input::Hinge)?;
+        finite(Vec3::splat(spring.rest_angle), in_spring)?;
+        finite(Vec3::splat(motor.target_angle.unwrap_or(0.0)), in_motor)?;
+        non_negative(self.bounce, Input::Hinge)?;
+        non_negative(self.friction, blame(Input::JointFriction))?;
+        non_negative(spring.hertz, in_spring)?;
+        non_negative(spring.damping_ratio, in_spring)?;
+        non_negative_or_infinite(motor.max_torque, in_motor)?;
         match motor.target_angle {
-            Some(_) => non_negative_or_infinite(motor.speed, input)?,
-            None => non_negative(motor.speed.abs(), input)?,
+            Some(_) => non_negative_or_infinite(motor.speed, in_motor)?,
+            None => non_negative(motor.speed.abs(), in_motor)?,
         }
         if *self.axis == Vec3::ZERO {
-            return Err(Fault::ZeroLength(input));
+            return Err(Fault::ZeroLength(in_axis));
         }
         if !(low <= high && low < f32::INFINITY && high > f32::NEG_INFINITY) {
             return Err(Fault::EmptyLimits);

@@ -184,7 +184,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             (self.anchor.as_deref().filter(|old| old.is_sound()), self.parent.map(ChildOf::parent));
         state.drive = self
             .hinge
-            .map(|hinge| hinge.drive(state.body_type == BodyType::Dynamic, Input::Hinge))
+            .map(|hinge| hinge.drive(state.body_type == BodyType::Dynamic, |_| Input::Hinge))
             .transpose()?;
         let mount = self
             .hinge

@@ -103,9 +103,9 @@ impl DistanceJoint {
 
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { length, limits, friction, spring, motor, .. } = self;
-        non_negative(length.unwrap_or(0.0), Input::Joint)?;
+        non_negative(length.unwrap_or(0.0), Input::JointLength)?;
         if limits.is_some_and(|(_, max)| max < 0.0) {
-            return Err(Fault::Negative(Input::Joint));
+            return Err(Fault::Negative(Input::JointLength));
         }
         let is_rod = limits.is_none() && spring.is_none() && motor.is_none() && friction == 0.0;
         JointSpec::new(

@@ -66,7 +66,7 @@ impl GearJoint {
 
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { first, second, ratio, strength, collides } = self;
-        finite(Vec3::splat(ratio), Input::Joint)?;
+        finite(Vec3::splat(ratio), Input::GearRatio)?;
         let attachment = Attachment {
             ends: [first, second],
             anchor: Vec3::ZERO,

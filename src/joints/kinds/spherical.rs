@@ -128,8 +128,8 @@ impl SphericalJoint {
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { axis, twist_limits, target, friction, spring, motor, .. } = self;
         let max_swing = self.swing_limit.unwrap_or(f32::INFINITY);
-        non_negative_or_infinite(max_swing, Input::Joint)?;
-        usable_rotation(target, Input::Joint)?;
+        non_negative_or_infinite(max_swing, Input::SwingLimit)?;
+        usable_rotation(target, Input::JointTarget)?;
         let kind =
             JointKind::Spherical { max_swing: max_swing.into(), target: unit(target.as_dquat()) };
         JointSpec::new(kind, self.attachment())?

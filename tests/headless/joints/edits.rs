@@ -52,7 +52,7 @@ fn the_angle_and_the_rate_may_be_written_at_spawn_or_later() {
 }
 
 #[test]
-fn a_winch_reels_in_a_rope_and_a_moved_anchor_moves_nothing() {
+fn a_shortened_rope_lifts_its_load_and_a_moved_anchor_moves_nothing() {
     let mut sim = Sim::new();
     let (hook, load) = (post(&mut sim, Vec3::ZERO), sim.spawn(ball(1.0, 0.1, Vec3::Y * -3.0)));
     let rope = sim.spawn(DistanceJoint::rope(hook, load, 3.0));
@@ -70,7 +70,6 @@ fn a_winch_reels_in_a_rope_and_a_moved_anchor_moves_nothing() {
 
 #[test]
 fn a_bad_joint_gets_a_fault_and_one_warning_and_leaves_its_body_free_until_mended() {
-    let bad_value = Fault::NotFinite(Input::Joint);
     let mut sim = Sim::new();
     let (hook, load, nothing) = (
         post(&mut sim, Vec3::ZERO),
@@ -81,12 +80,20 @@ fn a_bad_joint_gets_a_fault_and_one_warning_and_leaves_its_body_free_until_mende
     let crossed = sim.spawn((axle.with_limits(1.0, -1.0), Name::new("crossed joint")));
     let cases = [
         (crossed, Fault::EmptyLimits),
-        (sim.spawn(axle.at(Vec3::NAN)), bad_value.clone()),
-        (sim.spawn(axle.with_motor(Motor::speed(f32::NAN, 1.0))), bad_value.clone()),
-        (sim.spawn(axle.with_strength(-1.0)), Fault::Negative(Input::Joint)),
+        (sim.spawn(axle.at(Vec3::NAN)), Fault::NotFinite(Input::JointAnchor)),
+        (
+            sim.spawn(axle.with_motor(Motor::speed(f32::NAN, 1.0))),
+            Fault::NotFinite(Input::JointMotor),
+        ),
+        (sim.spawn(axle.with_strength(-1.0)), Fault::Negative(Input::JointStrength)),
+        (sim.spawn(axle.with_friction(-1.0)), Fault::Negative(Input::JointFriction)),
+        (sim.spawn(axle.with_spring(Spring::new(-1.0, 1.0))), Fault::Negative(Input::JointSpring)),
         (sim.spawn((axle, HingeRate(f32::INFINITY))), Fault::NotFinite(Input::HingeRate)),
-        (sim.spawn(SphericalJoint::new(hook, load).toward(Quat::NAN)), bad_value),
-        (sim.spawn(DistanceJoint::rope(hook, load, -1.0)), Fault::Negative(Input::Joint)),
+        (
+            sim.spawn(SphericalJoint::new(hook, load).toward(Quat::NAN)),
+            Fault::NotFinite(Input::JointTarget),
+        ),
+        (sim.spawn(DistanceJoint::rope(hook, load, -1.0)), Fault::Negative(Input::JointLength)),
         (sim.spawn(FixedJoint::new(load, load)), Fault::JoinedToItself(load)),
         (sim.spawn(FixedJoint::new(nothing, load)), Fault::NotABody(nothing)),
         (sim.spawn(GearJoint::new(crossed, load, 1.0)), Fault::CannotBeGeared(crossed)),
