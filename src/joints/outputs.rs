@@ -22,7 +22,7 @@ pub struct JointForces {
 ///
 /// The plugin adds it when the mean force or torque over a tick passes the joint's strength, and sends [`JointBroke`]. So a
 /// breaking joint passes on an impulse of about its strength times a tick, however hard it is hit. A game may add it too, to
-/// let go, or remove it, which pulls the bodies back together.
+/// let go, or remove it, which teleports the bodies back together.
 #[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]

@@ -79,7 +79,9 @@ impl JointRows {
                 let linear = if limits[1] == 0.0 {
                     rigid(GaugeKind::Point)
                 } else {
-                    driven(GaugeKind::Span, NO_LIMITS, settings, None)
+                    let span = driven(GaugeKind::Span, NO_LIMITS, settings, None);
+                    let drive = span.drive.map(|drive| Drive { is_winch: low == 0.0, ..drive });
+                    BlockRows { drive, ..span }
                 };
                 return Self {
                     linear,

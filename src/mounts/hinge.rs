@@ -223,6 +223,12 @@ impl Motor {
         Self { target_angle: Some(angle), speed: f32::INFINITY, max_torque }
     }
 
+    /// The same as [`angle`](Self::angle), for a joint that slides: goes to `position` metres with up to `max_force` N.
+    #[must_use]
+    pub const fn position(position: f32, max_force: f32) -> Self {
+        Self::angle(position, max_force)
+    }
+
     /// With the given [`speed`](#structfield.speed).
     #[must_use]
     pub const fn with_speed(self, speed: f32) -> Self {

@@ -25,6 +25,7 @@ use crate::{
 /// # let [crane, load] = [(); 2].map(|()| world.spawn_empty().id());
 /// let rod = DistanceJoint::new(crane, load);
 /// let rope = DistanceJoint::rope(crane, load, 4.0).with_strength(2e4);
+/// let winch = rope.with_motor(Motor::speed(-0.5, 5000.0));
 /// let spring = DistanceJoint::new(crane, load).with_length(1.0).with_spring(Spring::new(2.0, 0.1));
 /// # world.spawn(rope);
 /// ```
@@ -46,17 +47,21 @@ pub struct DistanceJoint {
     /// A local point of `second`. By default it is the origin.
     pub second_anchor: Option<Vec3>,
     /// That of the rod, or of the spring at rest, in metres. By default it is the distance when the joint is first stepped.
+    /// The length of a rope is the greater of its `limits`.
     pub length: Option<f32>,
-    /// The least and the greatest distance, in metres. A rope's least is zero. None by default.
+    /// The least and the greatest distance, in metres. If the least is zero, it is a rope. None by default.
+    ///
+    /// A body that an edit leaves past a limit is teleported back, so hoist with a [`motor`](Self::motor).
     pub limits: Option<(f32, f32)>,
     /// The force of dry friction, in N. It also holds the joint still against that much. 0 by default.
     pub friction: f32,
-    /// It pulls toward `length` plus its `rest_angle`. None by default.
+    /// It pulls and pushes toward `length` plus its `rest_angle`, on a rope too. None by default.
     pub spring: Option<Spring>,
     /// The mass that the spring's frequency is meant for, in kg. By default it is that of what the joint moves when nothing
     /// touches it. So give it for a wheel, which the ground holds still while the spring carries its share of the car.
     pub sprung_mass: Option<f32>,
-    /// A ram, whose target is a distance. For a winch, change the limits of a rope instead. None by default.
+    /// A ram, whose target is a distance. On a rope it is a winch, which only pulls: a negative speed reels in, and a
+    /// positive one lets the load take up to that much. None by default.
     pub motor: Option<Motor>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
     pub strength: f32,

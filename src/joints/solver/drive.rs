@@ -20,6 +20,8 @@ pub(crate) struct Drive {
     pub driven_inertia: f64,
     /// For a swivel, which is driven about all three axes: the relative rotation that its angles count from.
     pub goal: Option<DQuat>,
+    /// Whether its motor only pulls, as on a rope.
+    pub is_winch: bool,
 }
 
 /// The time over which a kick's forces act, and its place in the substep.
@@ -61,6 +63,7 @@ impl Drive {
             sprung_inertia: inertia,
             driven_inertia: inertia,
             goal,
+            is_winch: false,
         })
     }
 
@@ -136,7 +139,9 @@ impl Drive {
         Pulls {
             bias: pull * duration,
             slope: damping * duration,
-            steps: [[speeds, motor], [at_rest, friction]],
+            motor: [speeds, motor],
+            friction: [at_rest, friction],
+            is_winch: self.is_winch,
         }
     }
 }
@@ -146,13 +151,22 @@ pub(crate) struct Pulls {
     bias: DVec3,
     slope: f64,
     /// For the motor and the friction: the speed that it holds, and the most that it gives.
-    steps: [[DVec3; 2]; 2],
+    motor: [DVec3; 2],
+    friction: [DVec3; 2],
+    is_winch: bool,
 }
 
 impl Pulls {
     pub fn law(&self, row: usize) -> Law {
         let mut law = Law::new(self.bias[row], self.slope);
-        self.steps.iter().for_each(|[speeds, impulses]| law.hold(speeds[row], impulses[row]));
+        let [speeds, impulses] = self.motor;
+        if self.is_winch {
+            law.restrain(speeds[row], impulses[row]);
+        } else {
+            law.hold(speeds[row], impulses[row]);
+        }
+        let [speeds, impulses] = self.friction;
+        law.hold(speeds[row], impulses[row]);
         law
     }
 }

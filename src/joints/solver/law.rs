@@ -53,6 +53,13 @@ impl Law {
         }
     }
 
+    /// Keeps the row from going faster than `speed`, with up to `impulse`.
+    pub fn restrain(&mut self, speed: f64, impulse: f64) {
+        if impulse > 0.0 {
+            self.steps.push(Step { speed, below: 0.0, above: -impulse });
+        }
+    }
+
     /// Keeps the speed between two, with up to `impulse`. Either speed may be infinite.
     pub fn confine(&mut self, [low, high]: [f64; 2], impulse: f64) {
         if low.is_finite() {
@@ -96,11 +103,11 @@ impl Law {
 
     /// The segment that a row is on at `speed`. A step within `margin` of that counts, as does any that bars the way to it.
     pub fn segment_near(&self, speed: f64, margin: f64) -> Segment {
-        // A motor of infinite torque is never off its step, and the segments beside that have no finite impulse.
-        let is_unyielding = |step: &&Step| step.below.is_infinite() && step.above.is_infinite();
-        if let Some(step) = self.steps.iter().find(is_unyielding) {
-            return Segment::Held(step.speed);
-        }
+        // Past a step of infinite height, there is no finite impulse.
+        let speed = self.steps.iter().fold(speed, |speed, step| {
+            let impulse = if speed < step.speed { step.below } else { step.above };
+            if impulse.is_finite() { speed } else { step.speed }
+        });
         let distance = |step: f64| (step - speed).abs();
         let nearest = self
             .steps
@@ -108,9 +115,7 @@ impl Law {
             .map(|step| step.speed)
             .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
         match nearest {
-            Some(step) if distance(step) <= margin || !self.levels_at(speed)[0].is_finite() => {
-                Segment::Held(step)
-            }
+            Some(step) if distance(step) <= margin => Segment::Held(step),
             _ => Segment::Sliding([self.step_below(speed), self.step_above(speed)]),
         }
     }

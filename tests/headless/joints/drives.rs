@@ -228,3 +228,35 @@ fn a_motor_turns_a_load_whose_rotation_is_locked() {
     sim.seconds(3.0);
     assert_close(angle(&sim, axle), 1.0, 1e-3);
 }
+
+#[test]
+fn a_winch_hoists_and_lowers_at_its_speed_and_never_pushes() {
+    let mut random = Random::new(41);
+    for case in 0..12 {
+        let (mass, speed) = (random.between(1.0, 200.0), random.between(0.3, 3.0));
+        let max_force = if case % 2 == 0 { 4.0 * mass * G } else { f32::INFINITY };
+        let mut sim = Sim::new();
+        sim.spawn(ground());
+        let hook = post(&mut sim, Vec3::Y * 10.0);
+        let load = sim.spawn((ball(mass, 0.2, Vec3::Y * 0.2), Collider));
+        let friction = if case % 3 == 0 { 0.01 * mass } else { 0.0 };
+        let rope = sim.spawn(DistanceJoint::rope(hook, load, 12.0).with_friction(friction));
+        let wind = |sim: &mut Sim, motor, seconds| {
+            sim.edit::<DistanceJoint>(rope).motor = Some(motor);
+            sim.seconds(seconds);
+            sim.get::<JointForces>(rope).force.y
+        };
+        for (rise, seconds) in [(speed, 2.0), (-speed, 1.0)] {
+            let pull = wind(&mut sim, Motor::speed(-rise, max_force), seconds);
+            assert_close(sim.velocity(load).y, rise, 1e-4);
+            assert_close(pull, mass * G, 1e-3);
+        }
+        let pull = wind(&mut sim, Motor::speed(speed, max_force), 2.0);
+        assert!(pull.abs() <= friction + 1e-4 * mass, "{pull} N on a load that has landed");
+        assert_close(sim.position(load).y, 0.2, 1e-2);
+        for length in [6.0, 8.0] {
+            wind(&mut sim, Motor::position(length, max_force).with_speed(2.0), 3.0);
+            assert_close(sim.position(load).y, 10.0 - length, 1e-3);
+        }
+    }
+}
