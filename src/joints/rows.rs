@@ -80,7 +80,8 @@ impl JointRows {
                     rigid(GaugeKind::Point)
                 } else {
                     let span = driven(GaugeKind::Span, NO_LIMITS, settings, None);
-                    let drive = span.drive.map(|drive| Drive { is_winch: low == 0.0, ..drive });
+                    let is_winch = low == 0.0 && settings.motor_torque > 0.0;
+                    let drive = span.drive.map(|drive| Drive { is_winch, ..drive });
                     BlockRows { drive, ..span }
                 };
                 return Self {

@@ -20,7 +20,7 @@ pub(crate) struct Drive {
     pub driven_inertia: f64,
     /// For a swivel, which is driven about all three axes: the relative rotation that its angles count from.
     pub goal: Option<DQuat>,
-    /// Whether its motor only pulls, as on a rope.
+    /// Whether it has a motor that only pulls, as on a rope.
     pub is_winch: bool,
 }
 
@@ -150,8 +150,9 @@ impl Drive {
 pub(crate) struct Pulls {
     bias: DVec3,
     slope: f64,
-    /// For the motor and the friction: the speed that it holds, and the most that it gives.
+    /// The speed that the motor holds, and the most impulse that it gives.
     motor: [DVec3; 2],
+    /// The same for the friction.
     friction: [DVec3; 2],
     is_winch: bool,
 }
@@ -161,7 +162,7 @@ impl Pulls {
         let mut law = Law::new(self.bias[row], self.slope);
         let [speeds, impulses] = self.motor;
         if self.is_winch {
-            law.restrain(speeds[row], impulses[row]);
+            law.confine([f64::NEG_INFINITY, speeds[row]], impulses[row]);
         } else {
             law.hold(speeds[row], impulses[row]);
         }

@@ -53,13 +53,6 @@ impl Law {
         }
     }
 
-    /// Keeps the row from going faster than `speed`, with up to `impulse`.
-    pub fn restrain(&mut self, speed: f64, impulse: f64) {
-        if impulse > 0.0 {
-            self.steps.push(Step { speed, below: 0.0, above: -impulse });
-        }
-    }
-
     /// Keeps the speed between two, with up to `impulse`. Either speed may be infinite.
     pub fn confine(&mut self, [low, high]: [f64; 2], impulse: f64) {
         if low.is_finite() {
