@@ -148,7 +148,8 @@ impl Footing {
         // A box meets a steep slope at the very height of its foothold.
         let is_cleared = above_foothold
             <= if is_walkable || foothold.is_on_edge { tolerance } else { -tolerance };
-        // The planks of a bridge tilt and rise within the tick, so no lift can foresee them. The foot presses them down.
+        // The planks of a bridge tilt and rise within the tick, which stepping up cannot foresee. So they stay
+        // slopes, and the foot presses them down.
         !is_cleared && (is_walkable && gives_way || make_upright(manifold, self.up))
     }
 

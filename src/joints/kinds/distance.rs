@@ -61,7 +61,7 @@ pub struct DistanceJoint {
     /// touches it. So give it for a wheel, which the ground holds still while the spring carries its share of the car.
     pub sprung_mass: Option<f32>,
     /// A ram, whose target is a distance. On a rope it is a winch, which only pulls: a negative speed reels in, and a
-    /// positive one lets the load take up to that much. None by default.
+    /// positive one pays out as the load pulls, at up to that speed. None by default.
     pub motor: Option<Motor>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
     pub strength: f32,
