@@ -22,6 +22,7 @@ use super::{
     facet_pair::FacetPair,
     manifold::Manifold,
     neighbours::{MIN_PROTRUSION, is_buried, surface_of},
+    record::{ManifoldRecord, records_of_pair},
     rings::PosedRing,
     shape_pair::ShapePair,
     shapes::{
@@ -60,11 +61,12 @@ struct Correction {
     replacement: Option<Manifold>,
 }
 
-/// Replaces or removes every ghost contact of `pairs`, which are all those that have ground.
+/// Replaces or removes every ghost contact of `pairs`, which are all those that have ground. `records` are the last tick's.
 pub(crate) fn correct_internal_edges(
     view: WorldView,
     graph: &mut ContactGraph,
     pairs: &[PairId],
+    records: &[ManifoldRecord],
     dt: f64,
 ) {
     let mut contacts = ground_contacts(view, graph, pairs);
@@ -75,7 +77,7 @@ pub(crate) fn correct_internal_edges(
     let corrections = par_map(groups.chunks(SHAPES_PER_JOB), |groups| {
         let (mut scratch, mut corrections) = (NarrowPhaseScratch::default(), Vec::new());
         for group in groups {
-            correct_group(view, graph, group, dt, &mut scratch, &mut corrections);
+            correct_group(view, graph, group, records, dt, &mut scratch, &mut corrections);
         }
         corrections
     });
@@ -228,6 +230,7 @@ fn correct_group(
     view: WorldView,
     graph: &ContactGraph,
     group: &[GroundContact],
+    records: &[ManifoldRecord],
     dt: f64,
     scratch: &mut NarrowPhaseScratch,
     corrections: &mut Vec<Correction>,
@@ -259,7 +262,8 @@ fn correct_group(
         }
     }
     for ghost in ghosts {
-        let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt);
+        let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt)
+            .with_records(records_of_pair(records, ghost.manifold.record.key.pair()));
         pair.configure(scratch);
         let Some(normal) = surface_normal(ghost, shape.posed(), &all, &planes, scratch) else {
             continue;

@@ -62,6 +62,7 @@ fn merge(pair: &ShapePair, group: &[Manifold], mesh_side: usize, dt: f64) -> Opt
             candidates.push(ContactPoint { position, separation });
         }
     }
+    pair.pressed_points().choose_among(&mut candidates, normal);
     let contact =
         ContactPoints::reduce(normal, &mut candidates, f64::INFINITY, SAME_POINT * first.size)?;
     let facets = first.record.key.facets;

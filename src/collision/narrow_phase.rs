@@ -62,8 +62,10 @@ pub(crate) fn update_manifolds(
             {
                 return;
             }
-            let (shapes, foothold) =
-                (ShapePair::new(colliders, dt), world.footings.foothold_of(colliders));
+            let (shapes, foothold) = (
+                ShapePair::new(colliders, dt).with_records(records),
+                world.footings.foothold_of(colliders),
+            );
             if let Some(recyclable) = Recyclable::new(&shapes, records) {
                 if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
                     pair.manifolds.push(manifold);
@@ -113,7 +115,7 @@ pub(crate) fn refresh_manifolds(
         }
         let [a, b] = colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
         if a.overlaps(&b) {
-            let shapes = ShapePair::new(colliders, lookahead.time);
+            let shapes = ShapePair::new(colliders, lookahead.time).with_records(records);
             find_manifolds(&shapes, pair.proxies, records, lookahead, scratch, &mut pair.manifolds);
         }
     });
@@ -153,7 +155,7 @@ fn collide_all(
     });
 
     let on_ground = Vec::from_iter(jobs.iter().flat_map(|(_, on_ground)| on_ground).copied());
-    correct_internal_edges(view, graph, &on_ground, dt);
+    correct_internal_edges(view, graph, &on_ground, records, dt);
     let mut on_ground = Vec::from_iter(graph.pairs_mut(on_ground.into_iter()));
     par_map(on_ground.chunks_mut(PAIRS_PER_JOB), |pairs| {
         pairs
@@ -165,7 +167,8 @@ fn collide_all(
 
 fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[ManifoldRecord], dt: f64) {
     if pair.manifolds.len() > 1 && !pair.is_sensor {
-        merge_coplanar(&ShapePair::new(view.colliders(pair.proxies), dt), &mut pair.manifolds, dt);
+        let shapes = ShapePair::new(view.colliders(pair.proxies), dt).with_records(records);
+        merge_coplanar(&shapes, &mut pair.manifolds, dt);
     }
     if !(view.world.footings.0.is_empty() || pair.is_fast || pair.is_sensor) {
         view.world.footings.apply(

@@ -4,8 +4,13 @@ use bevy::math::DVec3;
 
 use super::{
     body_proxy::ColliderRef,
-    convex_pair::scratch::NarrowPhaseScratch,
-    shapes::{convex::Convex, geometry::Geometry, posed::PosedConvex},
+    convex_pair::{pressed_points::PressedPoints, scratch::NarrowPhaseScratch},
+    record::ManifoldRecord,
+    shapes::{
+        convex::{Convex, ConvexCore},
+        geometry::Geometry,
+        posed::PosedConvex,
+    },
     tolerances::{FAST_MOTION, MAX_LENGTH, SPECULATIVE_MARGIN},
 };
 
@@ -18,6 +23,8 @@ pub(crate) struct ShapePair<'a> {
     pub margin: f64,
     pub size: f64,
     turning_distance: f64,
+    /// Those that it had when it was last collided.
+    records: &'a [ManifoldRecord],
 }
 
 impl<'a> ShapePair<'a> {
@@ -45,6 +52,24 @@ impl<'a> ShapePair<'a> {
             margin: travel.length() + spare + SPECULATIVE_MARGIN * size,
             size,
             turning_distance: 0.0,
+            records: &[],
+        }
+    }
+
+    /// With the `records` that it had when it was last collided.
+    pub fn with_records(self, records: &'a [ManifoldRecord]) -> Self {
+        Self { records, ..self }
+    }
+
+    /// Where it was pressed then, if either piece is a hull in 3D. No other shape has corners to spare.
+    pub fn pressed_points(&self) -> PressedPoints {
+        let has_hull = self.colliders.iter().any(|it| {
+            matches!(it.piece.geometry, Geometry::Convex(Convex { core: ConvexCore::Hull(_), .. }))
+        });
+        if has_hull && !self.is_planar() {
+            PressedPoints::new(self.records, self.size)
+        } else {
+            PressedPoints::default()
         }
     }
 
@@ -82,6 +107,7 @@ impl<'a> ShapePair<'a> {
     pub fn configure(&self, scratch: &mut NarrowPhaseScratch) {
         let [a, b] = self.colliders.map(|collider| collider.piece);
         scratch.is_planar = self.is_planar();
+        scratch.pressed_points = self.pressed_points();
         // The scale is held down where it would take the other piece, or the way to it, out of range.
         let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
         scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;

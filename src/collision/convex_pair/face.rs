@@ -40,12 +40,8 @@ impl NarrowPhaseScratch {
             }
         } else {
             ground.face_normal(normal).filter(|face| face.dot(normal) > SAME_NORMAL)?;
-            let corners = ground.feature(normal);
-            let middle = corners.iter().sum::<DVec3>() / corners.len() as f64;
-            for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-                let across = normal.cross(to - from);
-                let outward = across * across.dot(from - middle).signum();
-                clip(&mut self.candidates, outward, outward.dot(from));
+            if !self.clip_to_level_faces(ground, shape, normal) {
+                clip_to_outline(&mut self.candidates, &ground.feature(normal), normal);
             }
         }
         self.reduce(normal, margin)
@@ -63,7 +59,7 @@ impl NarrowPhaseScratch {
         Some(self.contact_points(ground, probe, 2.0 * inward.length())?.normal)
     }
 
-    /// The same points that a half-space would give, in order around the shape's face.
+    /// The same points that a half-space would give, in order around the shape's face if it has only one there.
     fn plane_candidates(
         &mut self,
         ground: PosedConvex,
@@ -73,6 +69,16 @@ impl NarrowPhaseScratch {
         let height = normal.dot(shape.center) - ground.support_distance(normal);
         let plane = PosedConvex::half_space(shape.center - normal * height, normal);
         self.find_candidates(plane, shape, height.abs() + shape.convex.bounding_radius())
+    }
+}
+
+/// Cuts a convex `polygon` to the outline of the face with these `corners`, as seen along `normal`.
+pub(super) fn clip_to_outline(polygon: &mut Vec<ContactPoint>, corners: &[DVec3], normal: DVec3) {
+    let middle = corners.iter().sum::<DVec3>() / corners.len() as f64;
+    for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+        let across = normal.cross(to - from);
+        let outward = across * across.dot(from - middle).signum();
+        clip(polygon, outward, outward.dot(from));
     }
 }
 

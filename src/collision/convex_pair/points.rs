@@ -86,7 +86,10 @@ impl ContactPoints {
 }
 
 /// The first of `points` with the highest `score`.
-fn best(points: &[ContactPoint], score: impl Fn(&ContactPoint) -> f64) -> Option<ContactPoint> {
+pub(super) fn best(
+    points: &[ContactPoint],
+    score: impl Fn(&ContactPoint) -> f64,
+) -> Option<ContactPoint> {
     points
         .iter()
         .copied()

@@ -163,7 +163,9 @@ impl NarrowPhaseScratch {
     fn on_plane(&mut self, origin: DVec3, normal: DVec3, b: PosedConvex) -> DVec3 {
         let down = (b.rotation.conjugate() * -normal).as_vec3();
         let (feature, lowest) = (b.convex.feature(down), b.convex.local_support_point(down));
-        let corners = &feature.vertices[..feature.num_vertices];
+        let level = b.convex.level_faces(down).concat();
+        let corners =
+            if level.is_empty() { &feature.vertices[..feature.num_vertices] } else { &level };
         let slack = LOWEST_SLACK * lowest.length();
         let missed = corners.iter().all(|corner| down.dot(lowest - corner) > slack);
         for corner in corners.iter().chain(missed.then_some(&lowest)) {
@@ -254,13 +256,24 @@ impl NarrowPhaseScratch {
         }
 
         let (first_feature, second_feature) = features(normal);
+        let world_normal = (a.rotation * normal.as_dvec3()).normalize_or_zero();
+        let slack = CLIP_ROUNDINGS * rounding + CLIP_SLACK;
+        let has_level_faces = first_feature.num_vertices > 1
+            && second_feature.num_vertices > 1
+            && self.clip_to_level_faces(a, b, world_normal);
+        let deep_enough = f64::from((separation + slack + LOWEST_SLACK - radii) / scale);
+        if has_level_faces && self.candidates.iter().any(|point| point.separation <= deep_enough) {
+            return Some(world_normal);
+        }
         let mut add = |point: Vec3, separation: f32| {
             let surface =
                 a.center + a.rotation * (point / scale + normal * a.convex.radius).as_dvec3();
             let separation = f64::from((separation - radii) / scale);
             self.candidates.push(ContactPoint { position: surface, separation });
         };
-        if second_feature.num_vertices == 1 {
+        if has_level_faces {
+            add(nearest, separation);
+        } else if second_feature.num_vertices == 1 {
             add(pose * second_feature.vertices[0] - normal * separation, separation);
         } else if first_feature.num_vertices == 1 {
             add(first_feature.vertices[0], separation);
@@ -276,7 +289,6 @@ impl NarrowPhaseScratch {
                 false,
             );
             // Nothing is deeper than the deepest point, whatever the clipping of a steep face says.
-            let slack = CLIP_ROUNDINGS * rounding + CLIP_SLACK;
             self.manifold_3d.points.retain(|point| point.dist >= separation - slack);
             self.manifold_3d.points.iter().for_each(|point| add(point.local_p1, point.dist));
             // Between two faces, a point that came and went with every slight lean would keep them from resting.
@@ -289,7 +301,7 @@ impl NarrowPhaseScratch {
                 add(nearest, separation);
             }
         }
-        Some((a.rotation * normal.as_dvec3()).normalize_or_zero())
+        Some(world_normal)
     }
 }
 

@@ -161,6 +161,15 @@ impl Convex {
         Bounds { min: center - along(-1.0), max: center + along(1.0) }
     }
 
+    /// The corners of each of a hull's [level faces](Hull::level_faces). Any other shape has none.
+    pub(crate) fn level_faces(&self, direction: Vec3) -> Vec<Vec<Vec3>> {
+        let (ConvexCore::Hull(hull), Some(stretch)) = (&self.core, self.stretch) else {
+            return Vec::new();
+        };
+        let faces = hull.level_faces((stretch.transpose() * direction).normalize_or_zero());
+        faces.iter().map(|face| face.corners.iter().map(|&it| stretch * it).collect()).collect()
+    }
+
     /// The corner, edge or face that lies furthest along `direction`, before the rounding.
     pub(crate) fn feature(&self, direction: Vec3) -> PolygonalFeature {
         let d = self

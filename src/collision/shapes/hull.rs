@@ -20,6 +20,10 @@ const COPLANAR: f32 = 1e-4;
 /// points of a resting contact from tick to tick.
 pub(crate) const UPRIGHT: f32 = 1e-3;
 
+/// A face is *level* with a direction if its normal has this cosine with it: 0.02 rad. That is far more than a resting body tilts
+/// by as it sinks.
+const LEVEL: f32 = 1.0 - 2e-4;
+
 /// A hull keeps at most this many corners, which bounds the cost of a contact.
 const MAX_CORNERS: usize = 256;
 
@@ -112,6 +116,15 @@ impl Hull {
         );
         dedup(&mut corners);
         corners
+    }
+
+    /// The faces that are level with the unit `direction`, or none if [`face`](Self::face) has all of their corners.
+    pub(crate) fn level_faces(&self, direction: Vec3) -> Vec<&Face> {
+        let level = self.normals.indices_beyond(direction, LEVEL);
+        match Vec::from_iter(level.filter_map(|index| self.faces.get(index))) {
+            faces if matches!(faces[..], [only] if only.corners.len() <= MAX_POINTS) => Vec::new(),
+            faces => faces,
+        }
     }
 
     /// Up to four well-spread corners of the face that looks most nearly along `direction`.

@@ -33,7 +33,18 @@ impl PointSet {
         Vec4::select(is_furthest, indices, Vec4::MAX).min_element() as usize
     }
 
-    /// That point.
+    /// The indices of the points that lie further than `level` along `direction`. It may go on past the last point.
+    pub fn indices_beyond(&self, direction: Vec3, level: f32) -> impl Iterator<Item = usize> {
+        let masks = self.blocks.iter().map(move |&[x, y, z]| {
+            let height = x * direction.x + y * direction.y + z * direction.z;
+            height.cmpgt(Vec4::splat(level)).bitmask()
+        });
+        masks.enumerate().filter(|&(_, mask)| mask != 0).flat_map(|(block, mask)| {
+            (0..4).filter(move |lane| mask & (1 << lane) != 0).map(move |lane| 4 * block + lane)
+        })
+    }
+
+    /// The first point that lies furthest along `direction`.
     pub fn furthest(&self, direction: Vec3) -> Vec3 {
         let index = self.furthest_index(direction);
         let ([x, y, z], lane) = (&self.blocks[index / 4], index % 4);

@@ -129,6 +129,13 @@ impl<'a> PosedConvex<'a> {
         corners.map(|corner| self.center + self.rotation * corner.as_dvec3()).collect()
     }
 
+    /// The corners of each of its [level faces](Convex::level_faces), in order.
+    pub fn level_faces(&self, direction: DVec3) -> Vec<Vec<DVec3>> {
+        let faces = self.convex.level_faces((self.rotation.conjugate() * direction).as_vec3());
+        let to_world = |corner: &Vec3| self.center + self.rotation * corner.as_dvec3();
+        faces.iter().map(|face| face.iter().map(to_world).collect()).collect()
+    }
+
     /// The normal, on the side of `direction`, of the face that looks most nearly that way. `None` if the
     /// shape is round there.
     pub fn face_normal(&self, direction: DVec3) -> Option<DVec3> {
