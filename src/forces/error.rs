@@ -8,7 +8,9 @@ use thiserror::Error;
 #[non_exhaustive]
 pub enum ForcesError {
     /// There is no body at or above the entity.
-    #[error("{0} is not a body or a part of one; a spawn counts once its commands are applied")]
+    #[error(
+        "{0} is not a body or a part of one: a collider alone cannot be pushed, and a spawn counts once its commands are applied"
+    )]
     NotABody(Entity),
     /// The answer depends on a mass that is not known.
     #[error("the body {0} has a Fault or has not been weighed yet, which takes a tick")]
