@@ -11,10 +11,17 @@ use crate::support::{lifecycle::OnAdd, *};
 #[component(storage = "SparseSet")]
 struct Culled;
 
-/// An app in which [`Culled`] disables.
+/// While it is there, a run condition holds the physics.
+#[derive(Resource)]
+struct Menu;
+
+/// An app in which [`Culled`] disables and [`Menu`] pauses.
 pub fn sim() -> Sim {
     let register = |app: &mut App| app.world_mut().register_disabling_component::<Culled>();
-    Sim::with((register, AssetPlugin::default(), MeshPlugin, TumblePlugin::default()))
+    let mut sim =
+        Sim::with((register, AssetPlugin::default(), MeshPlugin, TumblePlugin::default()));
+    sim.configure_sets(FixedUpdate, TumbleSystems.run_if(not(resource_exists::<Menu>)));
+    sim
 }
 
 pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
@@ -81,6 +88,12 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &mut Vec<Entity>) {
             removes,
         ),
         14 => set_or_remove(sim, entity, Draining::default(), removes),
+        // It is long enough for Bevy to drop its messages of what was removed.
+        15 => {
+            sim.insert_resource(Menu);
+            sim.ticks(3);
+            sim.world_mut().remove_resource::<Menu>();
+        }
         _ => {}
     }
 }
