@@ -14,6 +14,7 @@ use crate::{
     },
     math::{
         geometry::pose::{Pose, unit},
+        motion::rounding::velocity_with_gain,
         rotation::{freedom::RotationFreedom, precise_step::SpinState, rounding::stored_rotation},
     },
 };
@@ -115,6 +116,20 @@ impl BodyState {
             inverse_tensor: freedom.inverse_tensor(spin.rotation).as_mat3(),
         };
         Ok((outputs.checked()?, anchor))
+    }
+
+    /// The velocity to store for a free body under `gravity`, which makes up for the energy that rounding its place in
+    /// `outputs` has given or taken.
+    pub fn orbital_velocity(
+        &self,
+        outputs: &BodyOutputs,
+        transform: &Transform,
+        gravity: DVec3,
+    ) -> Vec3 {
+        let origin = outputs.translation.unwrap_or(transform.translation).as_dvec3();
+        let rotation = self.parent.child_rotation(unit(outputs.rotation.as_dquat()));
+        let stored = self.parent.affine.transform_point3(origin) + rotation * self.center;
+        velocity_with_gain(self.rigid.velocity, gravity.dot(stored - self.rigid.position))
     }
 
     /// The same state in the world, for a body that is not carried, once its `parent` has moved on without it.

@@ -167,5 +167,10 @@ fn end_of_tick_outputs(
             return Ok((outputs, None));
         }
     }
-    prepared.advanced(dt.into()).outputs(body.into(), transform, parent)
+    let end = prepared.advanced(dt.into());
+    let (mut outputs, anchor) = end.outputs(body.into(), transform, parent)?;
+    if prepared.is_in_orbit {
+        outputs.linear_velocity = Some(end.orbital_velocity(&outputs, transform, forces.gravity));
+    }
+    Ok((outputs, anchor))
 }
