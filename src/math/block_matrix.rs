@@ -15,6 +15,10 @@ use super::geometry::tensor::outer;
 /// `f32` axes leaves of a repeated row, and well under what a ratio of masses of a billion does.
 const DROPPED_PIVOT: f64 = 1e-11;
 
+/// A compliance that is not zero is raised to this share of its diagonal. A soft row that repeats others has only that for a
+/// pivot, and if rounding swamped it, each solve would overshoot by more than the last.
+const LEAST_COMPLIANCE: f64 = 1e-9;
+
 /// Where a block of the matrix is stored.
 #[derive(Clone, Copy)]
 pub(crate) enum Slot {
@@ -130,9 +134,11 @@ impl BlockMatrix {
                 continue;
             }
             let compliance = DVec3::select(is_used, compliances[*block], DVec3::ZERO);
+            let diagonal = self.diagonal[*block].diagonal();
+            let raised = compliance.max(diagonal * LEAST_COMPLIANCE);
+            let compliance = DVec3::select(compliance.cmpgt(DVec3::ZERO), raised, compliance);
             let pivot = self.inverse_pivots[*block] + DMat3::from_diagonal(compliance);
-            let least = self.diagonal[*block].diagonal() * DROPPED_PIVOT;
-            let inverse = pseudo_inverse(pivot, least, is_used);
+            let inverse = pseudo_inverse(pivot, diagonal * DROPPED_PIVOT, is_used);
             self.inverse_pivots[*block] = inverse;
             // From the last entry back, so that the earlier ones are still those of the matrix.
             for (index, entry) in entries.clone().enumerate().rev() {
