@@ -30,6 +30,9 @@ const FACE_BIAS: f64 = 1e-4;
 /// An overlap that parry finds deeper than this share of the size is checked along the shapes' own axes.
 const DOUBTFUL_DEPTH: f32 = 0.01;
 
+/// The most times that curved shapes with such an overlap are moved apart, to find their normal again.
+const MAX_BACK_OFFS: usize = 3;
+
 /// The nearest point of two boxes is looked for if clipping has missed it by this share of the size.
 const MISSED_NEAREST: f64 = 0.05;
 
@@ -186,17 +189,13 @@ impl NarrowPhaseScratch {
             &Scaled { convex: b.convex, scale },
         );
         let (radii, inverse) = ((a.convex.radius + b.convex.radius) * scale, pose.inverse());
-        let found = contact_support_map_support_map_with_params(
-            &pose,
-            first,
-            second,
-            margin + radii,
-            &mut VoronoiSimplex::new(),
-            None,
-        );
+        let closest_points = |pose: &Pose, reach: f32| {
+            let simplex = &mut VoronoiSimplex::new();
+            contact_support_map_support_map_with_params(pose, first, second, reach, simplex, None)
+        };
         let separation_along =
             |n: Vec3| n.dot(second.support_point(&pose, -n) - first.local_support_point(n));
-        let found = match found {
+        let found = match closest_points(&pose, margin + radii) {
             GJKResult::NoIntersection(n) if separation_along(n) > margin + radii => return None,
             GJKResult::ClosestPoints(nearest, _, n) if n.is_normalized() => Some((nearest, n)),
             _ => None,
@@ -220,6 +219,24 @@ impl NarrowPhaseScratch {
                     .unwrap_or((deepest, widest))
             }
         };
+
+        // Curved surfaces that just touch may still have a normal that is far off. Apart, they get a better one.
+        let is_curved = a.convex.is_oval() || b.convex.is_oval();
+        for _ in 0..if is_curved { MAX_BACK_OFFS } else { 0 } {
+            let separation = separation_along(normal);
+            if separation > -DOUBTFUL_DEPTH {
+                break;
+            }
+            let apart = pose.append_translation(normal * (DOUBTFUL_DEPTH - separation));
+            match closest_points(&apart, f32::MAX) {
+                GJKResult::ClosestPoints(point, _, n)
+                    if n.is_normalized() && separation_along(n) > separation + CLIP_SLACK =>
+                {
+                    (nearest, normal) = (point, n)
+                }
+                _ => break,
+            }
+        }
 
         // The slightest error of the normal would have the far end of a long edge reach deep into the other shape.
         if let ConvexCore::Triangle(_) = a.convex.core {
