@@ -39,7 +39,9 @@ impl ContactConstraint {
                 true if point.separation.abs() > slop => Standing::Disturbed,
                 true if is_closing => Standing::Closing,
                 true => Standing::Touching,
-                false if is_closing && closing * time > point.separation => Standing::Disturbed,
+                false if is_closing && closing * time > point.separation - arrived => {
+                    Standing::Disturbed
+                }
                 false => Standing::Apart,
             });
             if touches {
