@@ -31,6 +31,19 @@ fn random_scenes_with_joints_keep_every_rule_but_for_known_failures() {
     judge_scenes(generate_with_joints, &[0]);
 }
 
+#[test]
+fn scenes_that_few_seeds_draw_keep_every_rule() {
+    for (scene, what) in [
+        (generate(4_000_893), "two ellipsoids that touch with no gap or overlap"),
+        (generate(4_003_457), "a flat cone that wobbles on its rim"),
+        (generate(4_007_941), "a cone that is thrown onto its rim"),
+        (generate(4_005_134), "a cone whose tip would bounce once a tick"),
+        (generate_with_joints(5_003_448), "two joints between light links, beside a heavy one"),
+    ] {
+        assert_eq!(judge(&scene, Tumble::new), checks::Findings::new(), "{what}");
+    }
+}
+
 /// The `known` seeds are printed like any that fail, but do not fail the quick run.
 fn judge_scenes(generate: fn(u64) -> Scene, known: &[u64]) {
     let number = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
