@@ -4,7 +4,6 @@ use arrayvec::ArrayVec;
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    body_proxy::Activity,
     broad_phase::ProxyId,
     convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
@@ -14,9 +13,6 @@ use super::{
     shapes::posed::SurfaceAnchor,
     tolerances::{LINEAR_SLOP, MAX_POINTS},
 };
-
-/// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
-const IMMOVABLE: f64 = 1e100;
 
 /// The points at which two convex shapes touch, or may within the tick. Pairs of values are in the order
 /// of the record's key.
@@ -34,8 +30,7 @@ pub(crate) struct Manifold {
     pub material: Material,
     /// What belts add to the velocity of the second surface over the first.
     pub surface_velocity: DVec3,
-    /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
-    /// shape, so that its anchor stays on the normal and never gives it a spin.
+    /// As [`ShapePair::squared_radii`] gives them.
     pub squared_radii: [f64; 2],
     pub is_ball: [bool; 2],
     pub is_oval: [bool; 2],
@@ -65,11 +60,7 @@ impl Manifold {
         let ([a, b], FacetPair { shapes, facets, contact, .. }) = (pair.colliders, facets);
         let key = PairKey::new(a.piece, b.piece).with_facets(facets);
         let is_ball = shapes.map(|shape| shape.convex.is_ball());
-        let squared_radius = |side: usize| match pair.colliders[side].body.activity {
-            Activity::Dynamic if is_ball[side] && !is_ball[1 - side] => 0.0,
-            Activity::Dynamic => pair.colliders[side].piece.bounds.half_size().length_squared(),
-            _ => IMMOVABLE,
-        };
+
         let mut manifold = Self {
             record: ManifoldRecord::new(key, [a.body.entity, b.body.entity]),
             proxies,
@@ -78,7 +69,7 @@ impl Manifold {
             curvature: None,
             material: a.piece.material_with(b.piece),
             surface_velocity: b.belt_velocity() - a.belt_velocity(),
-            squared_radii: [squared_radius(0), squared_radius(1)],
+            squared_radii: pair.squared_radii(is_ball),
             is_ball,
             is_oval: shapes.map(|shape| shape.convex.is_oval()),
             is_planar: pair.is_planar(),

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::ColliderRef,
+    body_proxy::{Activity, ColliderRef},
     convex_pair::{pressed_points::PressedPoints, scratch::NarrowPhaseScratch},
     record::ManifoldRecord,
     shapes::{
@@ -13,6 +13,9 @@ use super::{
     },
     tolerances::{FAST_MOTION, MAX_LENGTH, SPECULATIVE_MARGIN},
 };
+
+/// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
+const IMMOVABLE: f64 = 1e100;
 
 /// Two pieces, and how far apart they may be and still meet within the tick.
 pub(crate) struct ShapePair<'a> {
@@ -61,16 +64,30 @@ impl<'a> ShapePair<'a> {
         Self { records, ..self }
     }
 
-    /// Where it was pressed then, if either piece is a hull in 3D. No other shape has corners to spare.
+    /// Where it was pressed then, if either piece may lie on a face with corners to spare.
     pub fn pressed_points(&self) -> PressedPoints {
-        let has_hull = self.colliders.iter().any(|it| {
-            matches!(it.piece.geometry, Geometry::Convex(Convex { core: ConvexCore::Hull(_), .. }))
+        let has_spare_corners = self.colliders.iter().any(|it| match &it.piece.geometry {
+            Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
+                matches!(convex.core, ConvexCore::Hull(_) | ConvexCore::Frustum { .. })
+            }
+            Geometry::Triangles(..) => false,
         });
-        if has_hull && !self.is_planar() {
-            PressedPoints::new(self.records, self.size)
-        } else {
-            PressedPoints::default()
+        if !has_spare_corners || self.is_planar() {
+            return PressedPoints::default();
         }
+        let [first, second] = self.squared_radii([false; 2]);
+        let smaller = self.colliders[usize::from(second < first)];
+        PressedPoints::new(self.records, smaller.trajectory.pivot, self.size)
+    }
+
+    /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
+    /// shape, so that its anchor stays on the normal and never gives it a spin.
+    pub fn squared_radii(&self, is_ball: [bool; 2]) -> [f64; 2] {
+        [0, 1].map(|side| match self.colliders[side].body.activity {
+            Activity::Dynamic if is_ball[side] && !is_ball[1 - side] => 0.0,
+            Activity::Dynamic => self.colliders[side].piece.bounds.half_size().length_squared(),
+            _ => IMMOVABLE,
+        })
     }
 
     /// The furthest that turning can bring the two surfaces together.

@@ -1,6 +1,6 @@
-//! The contact of a hull that lies on more corners than a manifold has points.
+//! The contact of a shape that lies on more corners than a manifold has points.
 //!
-//! Its base may have many sides, or be several faces that are almost in one plane. Any of their corners may be the one that
+//! Its base may be round, have many sides, or be several faces that are almost in one plane. Any of their corners may be the one that
 //! holds it up, so all are candidates.
 
 use bevy::math::DVec3;

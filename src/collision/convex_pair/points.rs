@@ -21,12 +21,15 @@ pub(crate) struct ContactPoint {
     pub separation: f64,
 }
 
+/// As many points as a manifold can have.
+pub(crate) type Corners = ArrayVec<ContactPoint, MAX_POINTS>;
+
 #[derive(Clone, Debug)]
 pub(crate) struct ContactPoints {
     /// From the first shape toward the second.
     pub normal: DVec3,
     /// At least one.
-    pub points: ArrayVec<ContactPoint, MAX_POINTS>,
+    pub points: Corners,
 }
 
 impl ContactPoints {
@@ -43,19 +46,11 @@ impl ContactPoints {
         });
         if candidates.len() > MAX_POINTS {
             let deepest = best(candidates, |it| TIE_BREAK.dot(it.position) - it.separation)?;
-            let furthest = best(candidates, |it| it.position.distance_squared(deepest.position))?;
-            let across = normal.cross(furthest.position - deepest.position);
-            let left = best(candidates, |it| across.dot(it.position - deepest.position))?;
-            let right = best(candidates, |it| across.dot(deepest.position - it.position))?;
+            let widest = widest_from(deepest, candidates, normal)?;
             candidates.clear();
-            candidates.extend([deepest, furthest]);
-            let width = across.dot(left.position - right.position);
-            let is_corner = |it: &ContactPoint| {
-                across.dot(it.position - deepest.position).abs() > MIN_CORNER * width
-            };
-            candidates.extend([left, right].into_iter().filter(is_corner));
+            candidates.extend(widest);
         }
-        let mut points = ArrayVec::<ContactPoint, MAX_POINTS>::new();
+        let mut points = Corners::new();
         for candidate in candidates {
             let is_apart = |kept: &ContactPoint| {
                 kept.position.distance_squared(candidate.position) > min_distance * min_distance
@@ -83,6 +78,22 @@ impl ContactPoints {
     pub fn separation(&self) -> f64 {
         self.points.iter().fold(f64::INFINITY, |least, point| least.min(point.separation))
     }
+}
+
+/// `first`, the candidate that is furthest from it, and the furthest on each side of those two, if there are any.
+pub(super) fn widest_from(
+    first: ContactPoint,
+    candidates: &[ContactPoint],
+    normal: DVec3,
+) -> Option<Corners> {
+    let furthest = best(candidates, |it| it.position.distance_squared(first.position))?;
+    let across = normal.cross(furthest.position - first.position);
+    let left = best(candidates, |it| across.dot(it.position - first.position))?;
+    let right = best(candidates, |it| across.dot(first.position - it.position))?;
+    let width = across.dot(left.position - right.position);
+    let is_corner =
+        |it: &ContactPoint| across.dot(it.position - first.position).abs() > MIN_CORNER * width;
+    Some([first, furthest].into_iter().chain([left, right].into_iter().filter(is_corner)).collect())
 }
 
 /// The first of `points` with the highest `score`.

@@ -1,12 +1,18 @@
-//! Choosing a hull's points so that those which hold it up stay the same from tick to tick.
+//! Choosing a manifold's points so that those which hold a body up stay the same from tick to tick.
 //!
 //! Four of many corners need not surround its weight. If they were chosen afresh on each tick, it would tip onto one that was
-//! left out, be lifted by it, lose it again, and never rest.
+//! left out, be lifted by it, lose it again, and never rest. So they change only when they have to:
+//!
+//! | The old points | The new ones |
+//! |---|---|
+//! | Three or four are pressed, so they surround the load | The same |
+//! | It is tipping, on a flat base | The widest four in line with the load, if they surround it |
+//! | It is tipping otherwise | Those that are pressed, and the next to come down |
 
 use arrayvec::ArrayVec;
-use bevy::math::DVec3;
+use bevy::math::{DVec2, DVec3};
 
-use super::points::{ContactPoint, best};
+use super::points::{ContactPoint, Corners, best, widest_from};
 use crate::collision::{
     record::ManifoldRecord,
     tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS, SAME_POINT},
@@ -18,72 +24,97 @@ const SAME_CORNER: f64 = 0.05;
 /// A corner that is left out may be deeper than the points by this share of the size. Soft contacts tilt a body by less.
 const MAX_UNSEEN_DEPTH: f64 = 0.002;
 
-/// Where a pair's shapes overlapped when they were last collided.
+/// Corners surround a load if it is further than this share of the size inside each of their sides.
+const INSIDE: f64 = 0.01;
+
+/// A force bears on a manifold if it is within this cosine of its normal.
+const SAME_FACE: f64 = 0.99;
+
+/// Where a pair's shapes touched when they were last collided, and how hard.
 #[derive(Default)]
 pub(crate) struct PressedPoints {
     /// The deepest first.
     points: Vec<ContactPoint>,
+    /// The place of each force, and its part along the normal.
+    forces: Vec<(DVec3, DVec3)>,
     /// That of the pair.
     size: f64,
 }
 
 impl PressedPoints {
-    pub fn new(records: &[ManifoldRecord], size: f64) -> Self {
-        let touching = records.iter().flat_map(|record| record.points).flatten();
-        let mut points =
-            Vec::from_iter(touching.filter(|&(_, depth)| depth > 0.0).map(|(position, depth)| {
-                ContactPoint { position: position.as_dvec3(), separation: f64::from(-depth) }
+    /// The anchors in `records` are from `pivot`.
+    pub fn new(records: &[ManifoldRecord], pivot: DVec3, size: f64) -> Self {
+        let (mut points, mut forces) = (Vec::new(), Vec::new());
+        for record in records.iter().filter(|record| record.is_touching) {
+            points.extend(record.points.iter().flatten().map(|&(position, depth)| ContactPoint {
+                position: position.as_dvec3(),
+                separation: f64::from(-depth),
             }));
+            forces.extend(record.forces.iter().flatten().map(|&(anchor, force)| {
+                (pivot + anchor.as_dvec3(), (record.normal * force.dot(record.normal)).as_dvec3())
+            }));
+        }
         points.sort_by(|one, other| one.separation.total_cmp(&other.separation));
-        Self { points, size }
+        Self { points, forces, size }
     }
 
-    /// If there are too many `candidates` and some were pressed, leaves only those, the deepest, and the next to be needed.
+    /// If there are too many `candidates` and some were pressed, leaves only the best four.
     pub fn choose_among(&self, candidates: &mut Vec<ContactPoint>, normal: DVec3) {
-        if candidates.len() <= MAX_POINTS || self.points.is_empty() {
-            return;
+        if candidates.len() > MAX_POINTS
+            && let Some(chosen) = self.choose(candidates, normal)
+        {
+            candidates.clear();
+            candidates.extend(chosen);
         }
-        let Some(deepest) = best(candidates, |it| -it.separation) else { return };
-        let mut kept = self.find_again(candidates, normal, deepest.separation);
+    }
+
+    fn choose(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<Corners> {
+        let deepest = best(candidates, |it| -it.separation)?;
+        let pressed = &self.points[..self.points.partition_point(|it| it.separation < 0.0)];
+        let mut kept = self.find_again(pressed, candidates, normal, deepest);
         if kept.is_empty() {
-            return;
+            return None;
         }
-        if kept.iter().all(|it| it.separation > deepest.separation + MAX_UNSEEN_DEPTH * self.size) {
-            // It takes the place of its nearest neighbour, so that the four still surround the weight.
+        let is_stale =
+            kept.iter().all(|it| it.separation > deepest.separation + MAX_UNSEEN_DEPTH * self.size);
+        if kept.len() >= 3 && !is_stale {
+            kept = self.find_again(&self.points, candidates, normal, deepest);
+        } else if let Some(widest) = self.widest_around_load(candidates, normal) {
+            return Some(widest);
+        } else if is_stale {
+            // It takes the place of its nearest neighbour, so that the four still surround the load.
             let distance = |it: &ContactPoint| it.position.distance(deepest.position);
             kept.sort_by(|one, other| distance(other).total_cmp(&distance(one)));
             kept.truncate(MAX_POINTS - 1);
             kept.push(deepest);
         }
         // The least tilt brings down the corner that is furthest out for its height.
-        while !kept.is_full()
-            && let Some(next) = best(candidates, |it| {
+        while !kept.is_full() {
+            kept.push(best(candidates, |it| {
                 distance_from_sides(&kept, it.position)
                     / (it.separation.max(0.0) + ARRIVED * self.size)
-            })
-        {
-            kept.push(next);
+            })?);
         }
-        candidates.clear();
-        candidates.extend(kept);
+        Some(kept)
     }
 
-    /// The candidates that were pressed and are still about as deep as the `least_separation`.
+    /// The candidates that are at the `old` points, and still about as deep as the `deepest`.
     fn find_again(
         &self,
+        old: &[ContactPoint],
         candidates: &[ContactPoint],
         normal: DVec3,
-        least_separation: f64,
-    ) -> ArrayVec<ContactPoint, MAX_POINTS> {
-        let mut found = ArrayVec::<ContactPoint, MAX_POINTS>::new();
-        for old in &self.points {
+        deepest: ContactPoint,
+    ) -> Corners {
+        let mut found = Corners::new();
+        for old in old {
             let offset = |it: &ContactPoint| {
                 (it.position - old.position).reject_from_normalized(normal).length()
             };
             if !found.is_full()
                 && let Some(same) = best(candidates, |it| -offset(it) - it.separation)
                 && offset(&same) < SAME_CORNER * self.size
-                && same.separation < least_separation + LINEAR_SLOP * self.size
+                && same.separation < deepest.separation + LINEAR_SLOP * self.size
                 && distance_from_sides(&found, same.position) > SAME_POINT * self.size
             {
                 found.push(same);
@@ -91,6 +122,54 @@ impl PressedPoints {
         }
         found
     }
+
+    /// The widest of `candidates` that start from the one toward the load. `None` unless the base is flat, and they surround the load.
+    fn widest_around_load(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<Corners> {
+        let load = self.center_of_pressure(normal)?;
+        let middle =
+            candidates.iter().map(|it| it.position).sum::<DVec3>() / candidates.len() as f64;
+        let toward_load = best(candidates, |it| (load - middle).dot(it.position - middle))?;
+        let widest = widest_from(toward_load, candidates, normal)?;
+        let [first, opposite, side, ..] = widest[..] else { return None };
+
+        // A tilt adds a linear function of the place to each separation, and a flat base has nothing else.
+        let unevenness = |it: &ContactPoint| {
+            let shares = shares_of_sides([first, opposite, side], it.position, normal);
+            let rises = DVec2::new(opposite.separation, side.separation) - first.separation;
+            (it.separation - first.separation - shares.dot(rises)).abs()
+        };
+        let is_flat = candidates.iter().all(|it| unevenness(it) <= ARRIVED * self.size);
+
+        let mut outline =
+            ArrayVec::<_, MAX_POINTS>::from_iter([first, side, opposite].map(|it| it.position));
+        outline.extend(widest.get(3).map(|it| it.position));
+        let inside = outline.iter().sum::<DVec3>() / outline.len() as f64;
+        let surrounds_load =
+            outline.iter().zip(outline.iter().cycle().skip(1)).all(|(&from, &to)| {
+                let across = normal.cross(to - from).normalize_or_zero();
+                across.dot(load - from) * across.dot(inside - from).signum() > INSIDE * self.size
+            });
+        (is_flat && surrounds_load).then_some(widest)
+    }
+
+    /// Where the forces along `normal` act, taken together.
+    fn center_of_pressure(&self, normal: DVec3) -> Option<DVec3> {
+        let (mut moment, mut total) = (DVec3::ZERO, 0.0);
+        for &(place, force) in &self.forces {
+            let push = force.dot(normal).abs();
+            if push > SAME_FACE * force.length() {
+                (moment, total) = (moment + place * push, total + push);
+            }
+        }
+        (total > 0.0).then(|| moment / total)
+    }
+}
+
+/// The multiples of a triangle's two sides that lead from its first corner to `point`, as seen along `normal`.
+fn shares_of_sides(triangle: [ContactPoint; 3], point: DVec3, normal: DVec3) -> DVec2 {
+    let [origin, second, third] = triangle.map(|it| it.position);
+    let area = |one: DVec3, other: DVec3| normal.dot((one - origin).cross(other - origin));
+    DVec2::new(area(point, third), area(second, point)) / area(second, third)
 }
 
 /// The distance from `point` to the nearest segment between two of `corners`.

@@ -3,6 +3,7 @@
 //! Parry's own shapes cannot be stretched or sheared, and its hulls keep only four neighbouring corners
 //! of a face, which a cylinder cannot stand on.
 
+use core::{f32::consts::TAU, iter::successors};
 use std::sync::Arc;
 
 use bevy::{
@@ -11,7 +12,7 @@ use bevy::{
 };
 use parry3d::shape::{PolygonalFeature, SupportMap};
 
-use super::hull::{Hull, UPRIGHT, furthest};
+use super::hull::{Hull, LEVEL, UPRIGHT, furthest};
 use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
 
 /// An axis that is shorter than this share of the others has been scaled to nothing, and gives no direction.
@@ -23,6 +24,9 @@ pub(crate) const EVEN_SCALE: f32 = 1e-5;
 
 /// A stretched capsule touches along its side, and not at one end, when it leans by less than this sine.
 const CAPSULE_SIDE: f32 = 0.01;
+
+/// A level cap bears weight on so many points of its rim, which follow that to 0.5%.
+const CAP_CORNERS: usize = 32;
 
 /// A convex shape in its own axes, centred on its origin.
 #[derive(Clone, Debug)]
@@ -161,13 +165,24 @@ impl Convex {
         Bounds { min: center - along(-1.0), max: center + along(1.0) }
     }
 
-    /// The corners of each of a hull's [level faces](Hull::level_faces). Any other shape has none.
+    /// The corners of each face that is [level](LEVEL) with `direction`, or none if its [`feature`](Self::feature) has them all.
     pub(crate) fn level_faces(&self, direction: Vec3) -> Vec<Vec<Vec3>> {
-        let (ConvexCore::Hull(hull), Some(stretch)) = (&self.core, self.stretch) else {
-            return Vec::new();
+        let stretch = self.stretch.unwrap_or(Mat3::IDENTITY);
+        let d = || (stretch.transpose() * direction).normalize_or_zero();
+        let mut faces: Vec<Vec<Vec3>> = match self.core {
+            ConvexCore::Hull(ref hull) => {
+                hull.level_faces(d()).iter().map(|face| face.corners.clone()).collect()
+            }
+            ConvexCore::Frustum { top, half, .. } if top > 0.0 && d().y > LEVEL => {
+                vec![cap(top, half)]
+            }
+            ConvexCore::Frustum { bottom, half, .. } if bottom > 0.0 && d().y < -LEVEL => {
+                vec![cap(bottom, -half)]
+            }
+            _ => Vec::new(),
         };
-        let faces = hull.level_faces((stretch.transpose() * direction).normalize_or_zero());
-        faces.iter().map(|face| face.corners.iter().map(|&it| stretch * it).collect()).collect()
+        faces.iter_mut().flatten().for_each(|corner| *corner = stretch * *corner);
+        faces
     }
 
     /// The corner, edge or face that lies furthest along `direction`, before the rounding.
@@ -216,6 +231,14 @@ impl Convex {
         }
         feature
     }
+}
+
+/// The corners that stand for a level cap of this `radius`, at the height `y`.
+fn cap(radius: f32, y: f32) -> Vec<Vec3> {
+    // The platform's own sine differs from one machine to the next.
+    let (sine, cosine) = libm::sincosf(TAU / CAP_CORNERS as f32);
+    let around = successors(Some(Vec2::X * radius), |it| Some(it.rotate(vec2(cosine, sine))));
+    around.take(CAP_CORNERS).map(|it| vec3(it.x, y, it.y)).collect()
 }
 
 impl ConvexCore {

@@ -22,7 +22,7 @@ pub(crate) const UPRIGHT: f32 = 1e-3;
 
 /// A face is *level* with a direction if its normal has this cosine with it: 0.02 rad. That is far more than a resting body tilts
 /// by as it sinks.
-const LEVEL: f32 = 1.0 - 2e-4;
+pub(crate) const LEVEL: f32 = 1.0 - 2e-4;
 
 /// A hull keeps at most this many corners, which bounds the cost of a contact.
 const MAX_CORNERS: usize = 256;

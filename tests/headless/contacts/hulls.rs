@@ -82,7 +82,6 @@ fn lump(random: &mut Random) -> Vec<Vec3> {
 /// The four points of a manifold have to hold the body up wherever its weight is.
 #[test]
 fn a_hull_sleeps_on_an_uneven_or_many_sided_base_wherever_its_weight_is() {
-    let rounds = std::env::var("HULLS").map_or(200, |count| count.parse().unwrap());
     let stays_awake = |&round: &u64| {
         let (mut sim, mut random) = (Sim::with_meshes(), Random::new(round));
         let pedestal = box_faces(vec3(-0.6, -0.3, -0.6), vec3(0.6, 0.0, 0.6));
@@ -113,5 +112,5 @@ fn a_hull_sleeps_on_an_uneven_or_many_sided_base_wherever_its_weight_is() {
         assert_eq!(sim.fault(body), None);
         !is_asleep(&sim, body)
     };
-    assert_eq!(Vec::from_iter((0..rounds).filter(stays_awake)), [0; 0]);
+    assert_eq!(Vec::from_iter((0..200).filter(stays_awake)), [0; 0]);
 }

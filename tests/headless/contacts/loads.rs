@@ -122,13 +122,24 @@ fn flat_round_things_stacked_a_little_off_stay_and_sleep() {
 
 #[test]
 fn eighty_barrels_in_stacks_go_to_sleep() {
+    barrels_sleep(Cylinder::new(0.3, 0.9).into(), Quat::IDENTITY);
+}
+
+#[test]
+fn so_do_eighty_with_twenty_staves() {
+    let barrel = Extrusion::new(RegularPolygon::new(0.3, 20), 0.9);
+    barrels_sleep(barrel.into(), Quat::from_rotation_arc(Vec3::Z, Vec3::Y));
+}
+
+fn barrels_sleep(shape: Shape, upright: Quat) {
     let (mut sim, mut random) = (Sim::new(), Random::new(54));
     sim.spawn(slab());
     let barrels = Vec::from_iter((0..80).map(|index| {
         let cell = uvec3(index % 4, index / 16, index / 4 % 4).as_vec3();
         let at = cell * vec3(0.65, 0.95, 0.65) + Vec3::Y * 0.5 + random.vector(0.02);
-        let barrel = sim.spawn(solid(Cylinder::new(0.3, 0.9), at));
-        sim.edit::<Transform>(barrel).rotate_y(random.between(0.0, 7.0));
+        let barrel = sim.spawn(solid(shape.clone(), at));
+        sim.edit::<Transform>(barrel).rotation =
+            Quat::from_rotation_y(random.between(0.0, 7.0)) * upright;
         barrel
     }));
     sim.seconds(8.0);

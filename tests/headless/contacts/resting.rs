@@ -1,6 +1,7 @@
 //! Stacks that stand, and sleep.
 
 use super::*;
+use crate::support::random::Random;
 
 /// Each box is a column and a row, in box sizes, and a mass.
 fn stands_for_a_minute(boxes: &[(f32, f32, f32)]) {
@@ -191,4 +192,30 @@ fn sleeping_disabled_wakes_a_stack_and_keeps_it_awake_until_it_is_removed() {
     sim.remove::<SleepingDisabled>(stack[1]);
     sim.seconds(1.0);
     assert!(stack.iter().all(|&body| is_asleep(&sim, body)));
+}
+
+#[test]
+fn what_stands_near_the_rim_of_a_round_table_sleeps() {
+    let mut random = Random::new(61);
+    for round in 0..48 {
+        let mut sim = Sim::new();
+        sim.spawn(slab());
+        let table = sim.spawn(solid(Cylinder::new(0.5, 0.2), Vec3::Y * 0.1));
+        if round % 2 == 0 {
+            sim.insert(table, Static);
+        }
+        let shape: Shape = match round % 3 {
+            0 => Cuboid::from_length(0.2).into(),
+            1 => Cylinder::new(0.1, 0.2).into(),
+            _ => Cylinder::new(0.5, 0.2).into(),
+        };
+        let mut turn = || Quat::from_rotation_y(random.between(-3.0, 3.0));
+        let (around, yaw) = (turn(), turn());
+        let at = around * vec3(random.between(0.3, 0.47), 0.3, 0.0);
+        let body = sim.spawn(solid(shape, at + Vec3::Y * 0.01));
+        sim.edit::<Transform>(body).rotation = yaw;
+        sim.seconds(3.0);
+        assert!(is_asleep(&sim, body), "in round {round}");
+        assert!(sim.position(body).distance(at) < 0.003, "{} for {at}", sim.position(body));
+    }
 }

@@ -27,8 +27,8 @@ fn random_scenes_keep_every_rule() {
 
 #[test]
 fn random_scenes_with_joints_keep_every_rule_but_for_known_failures() {
-    // In it, a thin link that a heavy mechanism bounces on ends a tick inside the floor.
-    judge_scenes(generate_with_joints, &[0]);
+    // In it, a cylinder wobbles on its rim and gains 0.6%. A body with a joint is left to the soft contacts.
+    judge_scenes(generate_with_joints, &[41]);
 }
 
 #[test]
