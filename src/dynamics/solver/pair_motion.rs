@@ -1,11 +1,10 @@
 //! How an island's pairs are moving as the tick begins.
 
-use bevy::math::{DVec3, Vec3};
+use bevy::math::Vec3;
 
 use super::{
     hit_speed::{MIN_BOUNCE_TRAVEL, MIN_HIT_TRAVEL},
     layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
-    rolling::has_wandering_point,
 };
 use crate::collision::{
     manifold::Manifold,
@@ -67,8 +66,6 @@ pub(crate) struct PairMotion {
     pub may_bounce: bool,
     /// Whether any pair's manifolds would go stale within the tick.
     pub needs_tracking: bool,
-    /// In a tiny island, whether a round surface has sunk in past the slop, as a rim does that rocks in long substeps.
-    pub has_sunken_curve: bool,
 }
 
 impl PairMotion {
@@ -80,7 +77,6 @@ impl PairMotion {
             size,
             has_hard_hit: false,
             pressure: 0.0,
-            has_sunken_curve: false,
             speed: 0.0,
             sizes_per_tick: 0.0,
             may_hit: is_bouncy,
@@ -136,18 +132,6 @@ impl PairMotion {
         };
         let is_on_curve = motion > LINEAR_SLOP * shapes.size && (has_link(0) || has_link(1));
         self.has_hard_hit |= is_on_curve;
-        // With no weight on it, whatever pushed it out faster would leave it drifting off.
-        let is_rocking = shapes.turning_distance() > LINEAR_SLOP * shapes.size
-            && colliders.iter().any(|it| it.trajectory.acceleration != DVec3::ZERO);
-        let is_sunken = || {
-            let records = records_of_pair(inputs.records, pair.key).iter();
-            records
-                .flat_map(|record| record.points)
-                .flatten()
-                .any(|(_, depth)| f64::from(depth) > LINEAR_SLOP * shapes.size)
-        };
-        self.has_sunken_curve |=
-            is_tiny && is_rocking && has_wandering_point(colliders) && is_sunken();
         // A small body that is off balance topples within a tick, however slowly it starts.
         let unsettled = pair.bodies.iter().filter(|&&id| inputs.bodies[id].still_seconds == 0.0);
         let falls = unsettled.map(|&id| {

@@ -50,9 +50,7 @@ pub(crate) fn choose_step_params(
     let work = near.take(PRECISION_BUDGET / dynamic_count.max(1) + 1).count().max(dynamic_count)
         * dynamic_count;
     let affordable = (PRECISION_BUDGET / work.max(1)).clamp(1, MAX_FOR_PRECISION);
-    // A curve sinks by the square of the substep. Once it is back out, it can be rolled exactly.
-    let mut for_precision =
-        if motion.has_sunken_curve { f64::INFINITY } else { motion.sizes_per_tick / MAX_APPROACH };
+    let mut for_precision = motion.sizes_per_tick / MAX_APPROACH;
     if affordable > 1 {
         for rigid in bodies.iter().filter_map(|body| Some(&body.source?.prepared.state.rigid)) {
             let phase = rigid.freedom.phase(rigid.spin.rotation, rigid.spin.momentum * dt);

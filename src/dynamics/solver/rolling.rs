@@ -108,7 +108,7 @@ fn is_drilling(body: &IslandBody) -> bool {
 
 /// Whether the point at which two pieces touch moves over a curved surface in a way that the substeps get wrong. They are exact
 /// for a balanced ball on flat ground that is at rest.
-pub(super) fn has_wandering_point([a, b]: [ColliderRef; 2]) -> bool {
+fn has_wandering_point([a, b]: [ColliderRef; 2]) -> bool {
     let is_round = |it: ColliderRef| match &it.piece.geometry {
         Geometry::Convex(convex) => convex.is_round(),
         Geometry::Ring { .. } => true,
