@@ -6,7 +6,7 @@
 //! | The old points | The new ones |
 //! |---|---|
 //! | Three or four are pressed, so they surround the load | The same |
-//! | It is tipping, on a flat base | The widest four in line with the load, if they surround it |
+//! | It is tipping, on a flat base | The widest four in line with the load, if they surround it or it is on one point |
 //! | It is tipping otherwise | Those that are pressed, and the next to come down |
 
 use arrayvec::ArrayVec;
@@ -79,7 +79,7 @@ impl PressedPoints {
             kept.iter().all(|it| it.separation > deepest.separation + MAX_UNSEEN_DEPTH * self.size);
         if kept.len() >= 3 && !is_stale {
             kept = self.find_again(&self.points, candidates, normal, deepest);
-        } else if let Some(widest) = self.widest_around_load(candidates, normal) {
+        } else if let Some(widest) = self.widest_for_load(candidates, normal, kept.len()) {
             return Some(widest);
         } else if is_stale {
             // It takes the place of its nearest neighbour, so that the four still surround the load.
@@ -123,8 +123,14 @@ impl PressedPoints {
         found
     }
 
-    /// The widest of `candidates` that start from the one toward the load. `None` unless the base is flat, and they surround the load.
-    fn widest_around_load(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<Corners> {
+    /// The widest of `candidates` that start from the one toward the load. `None` unless the base is flat, and they
+    /// surround the load or it is all on one of the `pressed_count` points.
+    fn widest_for_load(
+        &self,
+        candidates: &[ContactPoint],
+        normal: DVec3,
+        pressed_count: usize,
+    ) -> Option<Corners> {
         let load = self.center_of_pressure(normal)?;
         let middle =
             candidates.iter().map(|it| it.position).sum::<DVec3>() / candidates.len() as f64;
@@ -149,7 +155,7 @@ impl PressedPoints {
                 let across = normal.cross(to - from).normalize_or_zero();
                 across.dot(load - from) * across.dot(inside - from).signum() > INSIDE * self.size
             });
-        (is_flat && surrounds_load).then_some(widest)
+        (is_flat && (surrounds_load || pressed_count == 1)).then_some(widest)
     }
 
     /// Where the forces along `normal` act, taken together.

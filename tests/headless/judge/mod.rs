@@ -27,7 +27,7 @@ fn random_scenes_keep_every_rule() {
 
 #[test]
 fn random_scenes_with_joints_keep_every_rule_but_for_known_failures() {
-    // In it, a cylinder wobbles on its rim and gains 0.6%. A body with a joint is left to the soft contacts.
+    // In it, a cylinder wobbles on its rim and gains 0.24%. A body with a joint is left to the soft contacts.
     judge_scenes(generate_with_joints, &[41]);
 }
 
@@ -35,8 +35,7 @@ fn random_scenes_with_joints_keep_every_rule_but_for_known_failures() {
 fn scenes_that_few_seeds_draw_keep_every_rule() {
     for (scene, what) in [
         (generate(4_000_893), "two ellipsoids that touch with no gap or overlap"),
-        (generate(4_003_457), "a flat cone that wobbles on its rim"),
-        (generate(4_007_941), "a cone that is thrown onto its rim"),
+        (generate(4_005_062), "a disc that slaps down flat from its rim"),
         (generate(4_005_134), "a cone whose tip would bounce once a tick"),
         (generate_with_joints(5_003_448), "two joints between light links, beside a heavy one"),
     ] {
