@@ -56,13 +56,13 @@ pub(crate) struct TickRange {
 }
 
 impl TickRange {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn contains(self, tick: Tick) -> bool {
         self.now.get().wrapping_sub(tick.get()) < self.now.get().wrapping_sub(self.last.get())
     }
 
     /// It never stops early, so that it compiles to vector instructions.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn contains_any(self, ticks: &[Tick]) -> bool {
         ticks.iter().fold(false, |any, &tick| any | self.contains(tick))
     }

@@ -16,7 +16,7 @@ pub struct SpinStamp {
 }
 
 impl SpinStamp {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub(crate) fn new(momentum: Vec3, velocity: Vec3) -> Self {
         Self { momentum: hash(momentum), velocity: hash(velocity) }
     }
@@ -28,7 +28,7 @@ impl SpinStamp {
 }
 
 /// It is in the scene format. 0 and −0 are the same, and a zero vector does not give the default.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn hash(vector: Vec3) -> u32 {
     let bits = |value: f32| (value + 0.0).to_bits();
     0x9e37_79b9 ^ bits(vector.x) ^ bits(vector.y).rotate_left(11) ^ bits(vector.z).rotate_left(22)

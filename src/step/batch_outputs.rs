@@ -30,7 +30,7 @@ pub(super) struct BatchOutputs {
 }
 
 impl BatchOutputs {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new<S: Simd>(turned: &Rotated<f32x16<S>>) -> Self {
         let tensor = turned.inverse_tensor;
         Self {
@@ -91,12 +91,12 @@ impl BatchOutputs {
         }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn rotation(&self, lane: usize) -> Quat {
         Quat::from_array(self.rotations.row(lane))
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn inverse_tensor(&self, lane: usize) -> Mat3 {
         let ([a, b, c, d], [e, f, g, h]) = (self.tensors[0].row(lane), self.tensors[1].row(lane));
         Mat3::from_cols_array(&[a, b, c, d, e, f, g, h, self.last_tensor_entries[lane]])

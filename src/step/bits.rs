@@ -10,7 +10,7 @@ pub(super) trait SameBits {
 }
 
 impl SameBits for Vec3 {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn same_bits(&self, other: &Self) -> bool {
         let differ = |a: f32, b: f32| a.to_bits() ^ b.to_bits();
         differ(self.x, other.x) | differ(self.y, other.y) | differ(self.z, other.z) == 0
@@ -18,14 +18,14 @@ impl SameBits for Vec3 {
 }
 
 impl SameBits for Quat {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn same_bits(&self, other: &Self) -> bool {
         self.xyz().same_bits(&other.xyz()) && self.w.to_bits() == other.w.to_bits()
     }
 }
 
 impl SameBits for Mat3 {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn same_bits(&self, other: &Self) -> bool {
         self.x_axis.same_bits(&other.x_axis)
             && self.y_axis.same_bits(&other.y_axis)
@@ -34,7 +34,7 @@ impl SameBits for Mat3 {
 }
 
 impl SameBits for SpinStamp {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn same_bits(&self, other: &Self) -> bool {
         self == other
     }

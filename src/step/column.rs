@@ -35,14 +35,14 @@ impl<'a, T> Column<'a, T> {
     }
 
     /// The batch that starts at `first`, all marked as changed.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn batch_mut(&mut self, first: usize) -> &mut [T; LANES] {
         self.ticks[first..first + LANES].fill(self.now);
         &mut self.values[first..].as_chunks_mut().0[0]
     }
 
     /// [`write`](Self::write) for each row of the batch that starts at `first`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn write_batch(
         &mut self,
         first: usize,
@@ -56,7 +56,7 @@ impl<'a, T> Column<'a, T> {
     }
 
     /// Writes a field of one row, unless it has those bits already.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn write<F: SameBits>(&mut self, row: usize, field: impl Fn(&mut T) -> &mut F, value: F) {
         let field = field(&mut self.values[row]);
         if !field.same_bits(&value) {
@@ -67,7 +67,7 @@ impl<'a, T> Column<'a, T> {
 }
 
 /// The batch of a column that starts at `first`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn batch<T>(column: &[T], first: usize) -> &[T; LANES] {
     &column[first..].as_chunks().0[0]
 }

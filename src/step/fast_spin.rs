@@ -79,7 +79,7 @@ fn gather(chunk: &TableChunk, rows: &[usize]) -> FastInputs {
     }
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn step_fast_batch<S: Simd>(simd: S, inputs: &FastInputs, dt: f32) -> FastOutputs {
     let inertia = Inertia {
         inverse_moments: widen_vectors(simd, &inputs.inverse_moments),
@@ -105,21 +105,21 @@ fn step_fast_batch<S: Simd>(simd: S, inputs: &FastInputs, dt: f32) -> FastOutput
     }
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn widen<S: Simd, T>(simd: S, values: &Lanes<T>, field: impl Fn(&T) -> f32) -> f64x8<S> {
     f64x8::from_fn(
         simd,
-        #[cfg_attr(optimized, inline(always))]
+        #[cfg_attr(inline_lanes, inline(always))]
         |lane| field(&values[lane]).into(),
     )
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn widen_vectors<S: Simd>(simd: S, v: &Lanes<Vec3>) -> Vector<f64x8<S>> {
     Vector::new(widen(simd, v, |v| v.x), widen(simd, v, |v| v.y), widen(simd, v, |v| v.z))
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn widen_rotations<S: Simd>(simd: S, q: &Lanes<Quat>) -> Quaternion<f64x8<S>> {
     let v = Vector::new(widen(simd, q, |q| q.x), widen(simd, q, |q| q.y), widen(simd, q, |q| q.z));
     Quaternion::new(v, widen(simd, q, |q| q.w))

@@ -76,7 +76,7 @@ fn step_tables(mut tables: Vec<Table>, prepared: usize, since: TickRange, dt: f3
     }
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn step_chunk<S: Simd>(
     simd: S,
     mut chunk: TableChunk,
@@ -120,9 +120,9 @@ fn needs_scalar_step(chunk: &TableChunk, row: usize, since: TickRange) -> bool {
 }
 
 /// Whether a batch only turns, has no parent to turn it, is not turning, and is as the last tick left it.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn is_batch_motionless(chunk: &TableChunk, first: usize, since: TickRange) -> bool {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn all<T>(column: Option<&[T]>, first: usize, test: impl Fn(&T) -> bool) -> bool {
         column
             .is_none_or(|column| batch(column, first).iter().fold(true, |all, row| all & test(row)))

@@ -21,7 +21,7 @@ use crate::math::{
 };
 
 /// Steps the `wanted` bodies of the batch that starts at `first`, and returns those it could.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn step_batch<S: Simd>(
     simd: S,
     chunk: &mut TableChunk,
@@ -67,7 +67,7 @@ pub(super) fn step_batch<S: Simd>(
     done
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn load_angular_inputs<S: Simd>(
     simd: S,
     inputs: &Inputs,
@@ -94,7 +94,7 @@ fn load_angular_inputs<S: Simd>(
     Some(angular)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn load_linear_inputs<S: Simd>(
     simd: S,
     chunk: &TableChunk,
@@ -104,7 +104,7 @@ fn load_linear_inputs<S: Simd>(
     let [x, y, z, mass] = transpose::load(
         simd,
         batch(inputs.masses?, first),
-        #[cfg_attr(optimized, inline(always))]
+        #[cfg_attr(inline_lanes, inline(always))]
         |m| m.center.extend(m.mass).to_array(),
     );
     let mut linear = LinearInputs {
@@ -136,7 +136,7 @@ fn load_linear_inputs<S: Simd>(
     Some(linear)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn load_parent_frames<S: Simd>(
     simd: S,
     inputs: &Inputs,
@@ -156,7 +156,7 @@ fn load_parent_frames<S: Simd>(
 }
 
 /// Siblings mostly lie side by side, and then share one look-up.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn gather_parent_frames<'a>(
     frames: &'a ParentFrames,
     parents: &[ChildOf; LANES],

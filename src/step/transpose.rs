@@ -12,7 +12,7 @@ pub(super) const LANES: usize = 16;
 pub(super) type LaneSet = u16;
 
 /// The lanes in `set`, in order.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn lanes_in(mut set: LaneSet) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let lane = (set != 0).then_some(set.trailing_zeros() as usize % LANES);
@@ -22,7 +22,7 @@ pub(super) fn lanes_in(mut set: LaneSet) -> impl Iterator<Item = usize> {
 }
 
 /// Four floats of each row, as four vectors.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn load<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -37,7 +37,7 @@ pub(super) fn load<S: Simd, T>(
     [x, y, z, w]
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn four_rows<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -49,7 +49,7 @@ fn four_rows<S: Simd, T>(
     low.combine(high)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn load_vector<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -58,13 +58,13 @@ pub(super) fn load_vector<S: Simd, T>(
     let [x, y, z, _] = load(
         simd,
         rows,
-        #[cfg_attr(optimized, inline(always))]
+        #[cfg_attr(inline_lanes, inline(always))]
         |row| field(row).extend(0.0).to_array(),
     );
     Vector::new(x, y, z)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn load_quaternion<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -73,13 +73,13 @@ pub(super) fn load_quaternion<S: Simd, T>(
     let [x, y, z, w] = load(
         simd,
         rows,
-        #[cfg_attr(optimized, inline(always))]
+        #[cfg_attr(inline_lanes, inline(always))]
         |row| field(row).to_array(),
     );
     Quaternion::new(Vector::new(x, y, z), w)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn load_scalar<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -87,7 +87,7 @@ pub(super) fn load_scalar<S: Simd, T>(
 ) -> f32x16<S> {
     f32x16::from_fn(
         simd,
-        #[cfg_attr(optimized, inline(always))]
+        #[cfg_attr(inline_lanes, inline(always))]
         |lane| field(&rows[lane]),
     )
 }
@@ -97,7 +97,7 @@ pub(super) struct LaneRows([[f32; LANES]; 4]);
 
 impl LaneRows {
     /// The inverse of [`load`].
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new<S: Simd>(v: Vector<f32x16<S>>, w: f32x16<S>) -> Self {
         let (xz_low, xz_high) = v.x.interleave(v.z);
         let (yw_low, yw_high) = v.y.interleave(w);
@@ -106,12 +106,12 @@ impl LaneRows {
         Self([*first, *second, *third, *fourth])
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn row(&self, lane: usize) -> [f32; 4] {
         self.0.as_flattened().as_chunks().0[lane]
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn vector(&self, lane: usize) -> Vec3 {
         let [x, y, z, _] = self.row(lane);
         Vec3::new(x, y, z)

@@ -17,7 +17,7 @@ pub(crate) struct ParentRotation<R> {
 }
 
 /// The world rotation, before it is carried, of a body whose own is `local`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn before_carrying<R: Real>(
     parent: Option<ParentRotation<R>>,
     local: Quaternion<R>,
@@ -29,7 +29,7 @@ pub(crate) fn before_carrying<R: Real>(
 }
 
 /// The world rotation, after it is carried, of a body whose own is `local`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn after_carrying<R: Real>(
     parent: Option<ParentRotation<R>>,
     local: Quaternion<R>,

@@ -35,7 +35,7 @@ pub(crate) struct Translated<R: Real> {
 /// Moves a body that turns from `start` to `end` about its centre of mass.
 ///
 /// The rotations and the translation are relative to the `parent`, if there is one. All else is in the world.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
     inputs: LinearInputs<R>,
     start: Quaternion<R>,
@@ -82,13 +82,13 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
 }
 
 /// It divides, and does not multiply by 1/m, so that a force of m·g cancels gravity to the bit.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn acceleration<R: Real>(inputs: &LinearInputs<R>, axes: Basis<R>) -> Vector<R> {
     let (force, mass) = (inputs.force + axes.to_world(inputs.local_force), inputs.mass);
     inputs.gravity + Vector::new(force.x / mass, force.y / mass, force.z / mass)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn flush<R: Real>(value: R, least: R) -> R {
     R::select(value.abs().less(least), value.constant(0.0), value)
 }

@@ -15,17 +15,17 @@ pub(crate) struct Angle<R> {
 }
 
 impl<R: Real> Angle<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(cos: R, sin: R) -> Self {
         Self { cos, sin }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn length(self) -> R {
         (self.cos * self.cos + self.sin * self.sin).sqrt()
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn normalized(self) -> Self {
         let scale = self.length().recip();
         Self::new(self.cos * scale, self.sin * scale)
@@ -34,7 +34,7 @@ impl<R: Real> Angle<R> {
 
 impl<R: Real> Mul for Angle<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn mul(self, other: Self) -> Self {
         Self::new(
             self.cos * other.cos - self.sin * other.sin,
@@ -71,7 +71,7 @@ const MAX_DOUBLINGS: u32 = 400;
 
 impl<R: Real<Scalar = f64>> Elliptic<R> {
     /// The functions at `x` past `start`, and `offset` plus the angle gathered on the way.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn advance(&self, start: Jacobi<R>, x: R, offset: R) -> (Jacobi<R>, Angle<R>) {
         let (step, angle) = self.at(x, offset);
         let (Jacobi { sn: s0, cn: c0, dn: d0 }, Jacobi { sn: s, cn: c, dn: d }) = (start, step);
@@ -86,7 +86,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
     }
 
     /// The angle at u + v, less those at u and at v, given sn u · sn v and the functions at u + v.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn addition_angle(&self, sines: R, sum: Jacobi<R>) -> Angle<R> {
         Angle::new(
             self.n * (sum.sn * sum.sn - sines * sum.cn * sum.dn) + 1.0,
@@ -94,7 +94,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         )
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn at(&self, x: R, offset: R) -> (Jacobi<R>, Angle<R>) {
         let size = x.abs() + offset.abs();
         let (one, limit) = (x.splat(1.0), x.splat(SERIES_LIMIT));
@@ -129,7 +129,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn series(&self, x: R, offset: R) -> (Jacobi<R>, Angle<R>) {
         let (m, n, x2) = (self.m, self.n, x * x);
         let sn_3 = (m + 1.0) * (1.0 / 6.0);
@@ -150,7 +150,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
     }
 
     /// Normalising keeps the identities between the three true through any number of doublings.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn doubled(&self, Jacobi { sn, cn, dn }: Jacobi<R>) -> Jacobi<R> {
         let (s2, c2) = (sn * sn, cn * cn);
         let twice =
@@ -158,7 +158,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         self.completed(twice.sin, twice.cos)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn completed(&self, sn: R, cn: R) -> Jacobi<R> {
         let dn = (self.complement + self.m * cn * cn).sqrt();
         Jacobi { sn, cn, dn }

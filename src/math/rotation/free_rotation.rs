@@ -16,7 +16,7 @@ const ON_AXIS: f64 = 1e-30;
 /// The unit quaternion that turns the principal frame through a step with no torque.
 ///
 /// `a` holds the inverse principal moments, and `y` is L·dt in the principal frame.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn free_turn<R: Real<Scalar = f64>>(a: Vector<R>, y: Vector<R>) -> Quaternion<R> {
     let (zero, one) = (a.x.splat(0.0), a.x.splat(1.0));
     let time = y.dot(y).sqrt();
@@ -83,7 +83,7 @@ pub(crate) fn free_turn<R: Real<Scalar = f64>>(a: Vector<R>, y: Vector<R>) -> Qu
 struct Axes<R>([Vector<R>; 3]);
 
 impl<R: Real<Scalar = f64>> Axes<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn new(a: Vector<R>, u: Vector<R>) -> Self {
         let (zero, one) = (a.x.splat(0.0), a.x.splat(1.0));
         let (x, y, z) = (
@@ -104,14 +104,14 @@ impl<R: Real<Scalar = f64>> Axes<R> {
         Self([first, third.cross(first), third])
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn moment(&self, a: Vector<R>, index: usize) -> R {
         a.dot(self.0[index].mul_elements(self.0[index]))
     }
 }
 
 /// The turn that takes `end` back to `start` and precesses `figure` about it. Not normalised.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn carry<R: Real<Scalar = f64>>(
     figure: Vector<R>,
     start: Vector<R>,
@@ -127,7 +127,7 @@ fn carry<R: Real<Scalar = f64>>(
 }
 
 /// The turn by `angle` about the unit vector `axis`. Not normalised.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn about<R: Real<Scalar = f64>>(axis: Vector<R>, angle: Angle<R>) -> Quaternion<R> {
     // tan(θ/2) = sin / (1 + cos) = (1 − cos) / sin. Each form cancels on one half of the circle.
     let far = angle.cos.less(angle.cos.splat(0.0));

@@ -19,7 +19,7 @@ pub(crate) struct Inertia<R> {
 
 impl<R: Real> Inertia<R> {
     /// This inertia on a body with the given world rotation.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn at(self, rotation: Quaternion<R>) -> WorldInertia<R> {
         WorldInertia {
             inverse_moments: self.inverse_moments,
@@ -37,13 +37,13 @@ pub(crate) struct WorldInertia<R> {
 
 impl<R: Real> WorldInertia<R> {
     /// R · I⁻¹ · Rᵀ.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn inverse_tensor(self) -> Basis<R> {
         self.axes.tensor(self.inverse_moments)
     }
 
     /// ω for a given L.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn velocity(self, momentum: Vector<R>) -> Vector<R> {
         self.axes.to_world(self.axes.to_local(momentum).mul_elements(self.inverse_moments))
     }

@@ -30,7 +30,7 @@ pub(crate) struct Invariants<R> {
 }
 
 impl<R: Real> Invariants<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(a: Vector<R>, y: Vector<R>) -> Self {
         let (squares, sum, product) = (y.mul_elements(y), a.x + a.y, a.x * a.y);
         Self {
@@ -46,7 +46,7 @@ impl<R: Real> Invariants<R> {
     ///
     /// It is about 2.5·|ω|·dt for a compact body and more for a thin one. Being conserved, it never
     /// moves a free body from one method to another.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn phase_squared(self) -> R {
         self.p1 * self.h + self.p2 * self.c
     }
@@ -55,7 +55,7 @@ impl<R: Real> Invariants<R> {
 /// The `e` for which the quaternion (`e`, 1), normalised, turns the principal frame through a step.
 ///
 /// Scale `a` to order one, and `y` inversely, or the products overflow.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn half_turn<R: Real<Scalar = f32>>(
     a: Vector<R>,
     y: Vector<R>,
@@ -83,7 +83,7 @@ pub(crate) fn half_turn<R: Real<Scalar = f32>>(
 }
 
 /// Half the inverse moments with which the map follows the true motion to order 6.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn half_modified_moments<R: Real<Scalar = f32>>(
     a: Vector<R>,
     Invariants { p1, p2, p3, c, h }: Invariants<R>,
@@ -107,7 +107,7 @@ struct FixedPoint<R> {
 
 impl<R: Real> FixedPoint<R> {
     /// Each component uses the newest of the others, which about halves the passes.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn pass(&self, last: Vector<R>) -> Vector<R> {
         let (y, d) = (self.y, self.differences);
         let growth = y * self.squares.dot(last.mul_elements(last));

@@ -22,7 +22,7 @@ pub(crate) struct SpinState {
 }
 
 /// `rotation` after turning freely with L·dt = `momentum_dt`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn drift<R: Real<Scalar = f64>>(
     rotation: Quaternion<R>,
     inertia: Inertia<R>,

@@ -47,7 +47,7 @@ pub(crate) struct Rotated<R: Real> {
 /// Half a kick, free rotation, half a kick. No `inputs` gives the same bits as zero ones.
 ///
 /// `rotation` is relative to the `parent`, if there is one. All else is in the world.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn quick_step<R: Real<Scalar = f32>>(
     rotation: Quaternion<R>,
     momentum: Vector<R>,
@@ -131,13 +131,13 @@ pub(crate) fn quick_step<R: Real<Scalar = f32>>(
 }
 
 /// 1/√(1 + u) − 1 for u up to 0.04, the most that a valid step gives.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn inverse_sqrt_minus_one<R: Real<Scalar = f32>>(u: R) -> R {
     u * (u * (u * (u * (35.0 / 128.0) - 5.0 / 16.0) + 3.0 / 8.0) - 0.5)
 }
 
 /// Whether no component is subnormal, where damping would stall short of zero.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(super) fn all_normal<R: Real<Scalar = f32>>(v: Vector<R>) -> R::Mask {
     let least = v.x.splat(f32::MIN_POSITIVE);
     (v.x.is_zero() | least.at_most(v.x.abs()))

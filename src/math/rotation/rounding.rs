@@ -36,7 +36,7 @@ pub(crate) fn stored_rotation(
 }
 
 /// The relative change of energy per radian that the body turns about each of its own axes.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn energy_slope<R: Real<Scalar = f64>>(
     rotation: Quaternion<R>,
     momentum: Vector<R>,
@@ -51,7 +51,7 @@ pub(crate) fn energy_slope<R: Real<Scalar = f64>>(
 /// The `f32` values to store for the unit quaternion `end`, and whether they differ from `stored`.
 ///
 /// `start` is `stored`, normalised. A turn too small to show leaves `stored` as it is.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn round_rotation<R: Real<Scalar = f64>>(
     stored: Quaternion<R>,
     start: Quaternion<R>,
@@ -81,23 +81,23 @@ pub(crate) fn round_rotation<R: Real<Scalar = f64>>(
 }
 
 /// `x` to 24 significant bits, by Veltkamp's splitting.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn nearest<R: Real<Scalar = f64>>(x: R) -> R {
     let spread = x * f64::from((1 << 29) + 1);
     spread - (spread - x)
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn each_nearest<R: Real<Scalar = f64>>([x, y, z, w]: [R; 4]) -> [R; 4] {
     [nearest(x), nearest(y), nearest(z), nearest(w)]
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn to_array<R: Real>(q: Quaternion<R>) -> [R; 4] {
     [q.v.x, q.v.y, q.v.z, q.w]
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn from_array<R: Real>([x, y, z, w]: [R; 4]) -> Quaternion<R> {
     Quaternion::new(Vector::new(x, y, z), w)
 }

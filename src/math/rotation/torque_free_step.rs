@@ -22,7 +22,7 @@ pub(crate) struct TorqueFreeEnd<R> {
 }
 
 /// The quaternions may have any length but zero. `stored` is relative to the `parent`, if there is one.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn torque_free_step<R: Real<Scalar = f64>>(
     stored: Quaternion<R>,
     momentum: Vector<R>,

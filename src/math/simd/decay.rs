@@ -26,7 +26,7 @@ pub(crate) struct Decay<R> {
 
 impl<R: Real> Decay<R> {
     /// By series, for `rate`·`dt` up to [`GENTLE_LIMIT`].
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn gentle(rate: R, dt: R) -> Self {
         let (z, one) = (rate * dt, dt.constant(1.0));
         let mut series = one;
@@ -45,13 +45,13 @@ impl<R: Real> Decay<R> {
     }
 
     /// The mean of x over the step, under the force at its start.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn mean(self, x: Vector<R>, force: Vector<R>) -> Vector<R> {
         x * self.mean_kept + force * self.late_time
     }
 
     /// x at the end of the step, under a force that goes evenly from `first` to `last`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn end(self, x: Vector<R>, first: Vector<R>, last: Vector<R>) -> Vector<R> {
         let push = first * self.time + (last - first) * self.late_time;
         // Rounding e⁻ᶻ itself would misstate a weak damping, and subtracting would a strong one.

@@ -12,19 +12,19 @@ macro_rules! dispatch {
         if let Some($simd) = level.as_avx512() {
             Simd::vectorize(
                 $simd,
-                #[cfg_attr(optimized, inline(always))]
+                #[cfg_attr(inline_lanes, inline(always))]
                 || $work,
             )
         } else if let Some($simd) = level.as_avx2() {
             Simd::vectorize(
                 $simd,
-                #[cfg_attr(optimized, inline(always))]
+                #[cfg_attr(inline_lanes, inline(always))]
                 || $work,
             )
         } else if let Some($simd) = level.as_sse2() {
             Simd::vectorize(
                 $simd,
-                #[cfg_attr(optimized, inline(always))]
+                #[cfg_attr(inline_lanes, inline(always))]
                 || $work,
             )
         } else {

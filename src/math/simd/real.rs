@@ -47,35 +47,35 @@ pub(crate) trait Real:
     fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
 
     /// A constant that `f32` holds exactly, for code that is generic over the precision too.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn constant(self, value: f32) -> Self {
         self.splat(value.into())
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn recip(self) -> Self {
         self.constant(1.0) / self
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn is_zero(self) -> Self::Mask {
         self.equals(self.constant(0.0))
     }
 
     /// Unlike the hardware's `max`, this treats NaN alike on every instruction set.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn max(self, other: Self) -> Self {
         Self::select(other.less(self), self, other)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn min(self, other: Self) -> Self {
         Self::select(self.less(other), self, other)
     }
 }
 
 impl Mask for bool {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn any(self) -> bool {
         self
     }
@@ -87,31 +87,31 @@ macro_rules! scalar_real {
             type Scalar = $float;
             type Mask = bool;
 
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn splat(self, value: $float) -> Self {
                 value
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn sqrt(self) -> Self {
                 <$float>::sqrt(self)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn abs(self) -> Self {
                 <$float>::abs(self)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn less(self, other: Self) -> bool {
                 self < other
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn at_most(self, other: Self) -> bool {
                 self <= other
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn equals(self, other: Self) -> bool {
                 self == other
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn select(mask: bool, if_true: Self, if_false: Self) -> Self {
                 if mask { if_true } else { if_false }
             }
@@ -122,7 +122,7 @@ macro_rules! scalar_real {
 macro_rules! vector_real {
     ($vector:ident, $mask:ident, $float:ty) => {
         impl<S: Simd> Mask for $mask<S> {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn any(self) -> bool {
                 self.any_true()
             }
@@ -132,31 +132,31 @@ macro_rules! vector_real {
             type Scalar = $float;
             type Mask = $mask<S>;
 
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn splat(self, value: $float) -> Self {
                 <Self as SimdBase<S>>::splat(self.simd, value)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn sqrt(self) -> Self {
                 SimdFloat::sqrt(self)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn abs(self) -> Self {
                 SimdBase::abs(self)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn less(self, other: Self) -> Self::Mask {
                 self.simd_lt(other)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn at_most(self, other: Self) -> Self::Mask {
                 self.simd_le(other)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn equals(self, other: Self) -> Self::Mask {
                 self.simd_eq(other)
             }
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self {
                 mask.select(if_true, if_false)
             }

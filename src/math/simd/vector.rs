@@ -15,17 +15,17 @@ pub(crate) struct Vector<R> {
 }
 
 impl<R: Real> Vector<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(x: R, y: R, z: R) -> Self {
         Self { x, y, z }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn splat(value: R) -> Self {
         Self::new(value, value, value)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn select(mask: R::Mask, if_true: Self, if_false: Self) -> Self {
         Self::new(
             R::select(mask, if_true.x, if_false.x),
@@ -35,22 +35,22 @@ impl<R: Real> Vector<R> {
     }
 
     /// The product of each pair of components.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn mul_elements(self, other: Self) -> Self {
         Self::new(self.x * other.x, self.y * other.y, self.z * other.z)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn element_sum(self) -> R {
         self.x + self.y + self.z
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn dot(self, other: Self) -> R {
         self.mul_elements(other).element_sum()
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn cross(self, other: Self) -> Self {
         Self::new(
             self.y * other.z - self.z * other.y,
@@ -59,18 +59,18 @@ impl<R: Real> Vector<R> {
         )
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn max_element(self) -> R {
         self.x.max(self.y).max(self.z)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn min_element(self) -> R {
         self.x.min(self.y).min(self.z)
     }
 
     /// The sum of the components' magnitudes: NaN if any is, and free of underflow.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn abs_sum(self) -> R {
         self.x.abs() + self.y.abs() + self.z.abs()
     }
@@ -78,7 +78,7 @@ impl<R: Real> Vector<R> {
 
 impl<R: Real> Add for Vector<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn add(self, other: Self) -> Self {
         Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
     }
@@ -86,7 +86,7 @@ impl<R: Real> Add for Vector<R> {
 
 impl<R: Real> Sub for Vector<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn sub(self, other: Self) -> Self {
         Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
     }
@@ -94,7 +94,7 @@ impl<R: Real> Sub for Vector<R> {
 
 impl<R: Real> Mul<R> for Vector<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn mul(self, factor: R) -> Self {
         self.mul_elements(Self::splat(factor))
     }
@@ -102,7 +102,7 @@ impl<R: Real> Mul<R> for Vector<R> {
 
 impl<R: Real> Neg for Vector<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn neg(self) -> Self {
         Self::new(-self.x, -self.y, -self.z)
     }
@@ -116,12 +116,12 @@ pub(crate) struct Quaternion<R> {
 }
 
 impl<R: Real> Quaternion<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(v: Vector<R>, w: R) -> Self {
         Self { v, w }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn select(mask: R::Mask, if_true: Self, if_false: Self) -> Self {
         Self::new(
             Vector::select(mask, if_true.v, if_false.v),
@@ -129,12 +129,12 @@ impl<R: Real> Quaternion<R> {
         )
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn dot(self, other: Self) -> R {
         self.v.dot(other.v) + self.w * other.w
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn equals(self, other: Self) -> R::Mask {
         self.v.x.equals(other.v.x)
             & self.v.y.equals(other.v.y)
@@ -142,29 +142,29 @@ impl<R: Real> Quaternion<R> {
             & self.w.equals(other.w)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn scaled(self, factor: R) -> Self {
         Self::new(self.v * factor, self.w * factor)
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn normalized(self) -> Self {
         self.scaled(self.dot(self).sqrt().recip())
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn conjugate(self) -> Self {
         Self::new(-self.v, self.w)
     }
 
     /// The product (`vector`, 0) · `self`: twice the rate of change under a world spin `vector`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn spun_by(self, vector: Vector<R>) -> Self {
         Self::new(vector * self.w + vector.cross(self.v), -vector.dot(self.v))
     }
 
     /// The rotation matrix. The length must be 1 to about the square root of the precision.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn basis(self) -> Basis<R> {
         let Self { v, w } = self;
         let (one, two) = (w.constant(1.0), w.constant(2.0));
@@ -182,7 +182,7 @@ impl<R: Real> Quaternion<R> {
 
 impl<R: Real> Add for Quaternion<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn add(self, other: Self) -> Self {
         Self::new(self.v + other.v, self.w + other.w)
     }
@@ -191,7 +191,7 @@ impl<R: Real> Add for Quaternion<R> {
 #[expect(clippy::suspicious_arithmetic_impl, reason = "a quaternion product is a sum")]
 impl<R: Real> Mul for Quaternion<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn mul(self, other: Self) -> Self {
         other.scaled(self.w) + other.spun_by(self.v)
     }
@@ -207,19 +207,19 @@ pub(crate) struct Basis<R> {
 
 impl<R: Real> Basis<R> {
     /// M · `local`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn to_world(self, local: Vector<R>) -> Vector<R> {
         self.x * local.x + self.y * local.y + self.z * local.z
     }
 
     /// Mᵀ · `world`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn to_local(self, world: Vector<R>) -> Vector<R> {
         Vector::new(self.x.dot(world), self.y.dot(world), self.z.dot(world))
     }
 
     /// M · diag(`principal`) · Mᵀ, symmetric to the bit.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn tensor(self, principal: Vector<R>) -> Self {
         let row_x = Vector::new(self.x.x, self.y.x, self.z.x);
         let row_y = Vector::new(self.x.y, self.y.y, self.z.y);
@@ -240,7 +240,7 @@ impl<R: Real> Basis<R> {
 
 impl<R: Real> Add for Basis<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn add(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
     }
@@ -249,42 +249,42 @@ impl<R: Real> Add for Basis<R> {
 macro_rules! glam_conversions {
     ($float:ty, $vector:ident, $quat:ident, $matrix:ident) => {
         impl From<Basis<$float>> for $matrix {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(m: Basis<$float>) -> Self {
                 Self::from_cols(m.x.into(), m.y.into(), m.z.into())
             }
         }
 
         impl From<$matrix> for Basis<$float> {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(m: $matrix) -> Self {
                 Self { x: m.x_axis.into(), y: m.y_axis.into(), z: m.z_axis.into() }
             }
         }
 
         impl From<$vector> for Vector<$float> {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(v: $vector) -> Self {
                 Self::new(v.x, v.y, v.z)
             }
         }
 
         impl From<Vector<$float>> for $vector {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(v: Vector<$float>) -> Self {
                 Self::new(v.x, v.y, v.z)
             }
         }
 
         impl From<$quat> for Quaternion<$float> {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(q: $quat) -> Self {
                 Self::new(q.xyz().into(), q.w)
             }
         }
 
         impl From<Quaternion<$float>> for $quat {
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             fn from(q: Quaternion<$float>) -> Self {
                 Self::from_xyzw(q.v.x, q.v.y, q.v.z, q.w)
             }

@@ -89,7 +89,7 @@ impl<S: Simd> Block<'_, S> {
         self.lanes = group_edges(edges.into_iter());
         self.groups.reserve(self.lanes.len());
         self.simd.vectorize(
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             || {
                 for lanes in &self.lanes {
                     let mut indices = lanes.edges;
@@ -109,7 +109,7 @@ impl<S: Simd> Block<'_, S> {
     pub fn sweep(&mut self, sweep: Sweep, velocities: &mut [Motion], displacements: &[Motion]) {
         let (groups, h) = (&mut self.groups, self.substep);
         self.simd.vectorize(
-            #[cfg_attr(optimized, inline(always))]
+            #[cfg_attr(inline_lanes, inline(always))]
             || match sweep {
                 Sweep::WarmStart => {
                     for group in groups {
@@ -146,7 +146,7 @@ impl<S: Simd> Block<'_, S> {
     pub fn store(&mut self, is_pushed: &[AtomicBool]) {
         for (group, lanes) in self.groups.iter().zip(&self.lanes) {
             let outcome = self.simd.vectorize(
-                #[cfg_attr(optimized, inline(always))]
+                #[cfg_attr(inline_lanes, inline(always))]
                 || group.outcome(self.substep.recip()),
             );
             for (lane, &index) in lanes.edges[..lanes.count].iter().enumerate() {

@@ -36,7 +36,7 @@ pub(crate) struct Symmetric<R> {
 }
 
 impl<R: Real> Symmetric<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn times(&self, v: Vector<R>) -> Vector<R> {
         let Vector { x: xy, y: yz, z: zx } = self.off_diagonal;
         self.diagonal.mul_elements(v)
@@ -56,7 +56,7 @@ pub(crate) struct Side<R> {
 
 impl<R: Real> Side<R> {
     /// The change of its velocities that `impulse` at the frame's origin makes.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn response(&self, impulse: Vector<R>, moment: Vector<R>) -> Spatial<R> {
         Spatial {
             linear: impulse.mul_elements(self.inverse_mass),
@@ -80,13 +80,13 @@ pub(crate) struct Point<R> {
 
 impl<R: Real> Point<R> {
     /// What a `pressing` motion does along the normal here.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn part_of(&self, pressing: Vector<R>) -> R {
         pressing.x + pressing.y * self.arms[0] + pressing.z * self.arms[1]
     }
 
     /// The pressing impulse of an `impulse` along the normal here.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn pressing(&self, impulse: R) -> Vector<R> {
         Vector::new(impulse, impulse * self.arms[0], impulse * self.arms[1])
     }
@@ -151,14 +151,14 @@ pub(crate) struct Bounce<R> {
 }
 
 impl<S: Simd> ContactGroup<S> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn gather(&self, rows: &[Motion]) -> [Spatial<f32x8<S>>; 2] {
         let simd = self.friction.simd;
         [Spatial::gather(simd, rows, &self.bodies[0]), Spatial::gather(simd, rows, &self.bodies[1])]
     }
 
     /// That of the second body less that of the first.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn relative_motion(&self, [a, b]: &[Spatial<f32x8<S>>; 2]) -> Parts<f32x8<S>> {
         let at_origin = b.linear - a.linear + b.angular.cross(self.sides[1].lever)
             - a.angular.cross(self.sides[0].lever);
@@ -171,7 +171,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// An impulse and its moment about the frame's origin, along the world's axes.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn to_world(&self, Parts { pressing, sliding }: Parts<f32x8<S>>) -> Spatial<f32x8<S>> {
         Spatial {
             linear: self.frame.to_world(Vector::new(pressing.x, sliding.x, sliding.y)),
@@ -181,7 +181,7 @@ impl<S: Simd> ContactGroup<S> {
 
     /// Gives the second body `impulse` and the first its opposite, each with one of `moments` besides, and stores
     /// their new `velocities` in `rows`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn apply(
         &self,
         [a, b]: [Spatial<f32x8<S>>; 2],
@@ -196,7 +196,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// The pressing impulse of all the points.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn pressing_impulse(&self) -> Vector<f32x8<S>> {
         let mut sum = Vector::splat(self.friction.splat(0.0));
         for point in &self.points[..self.point_count] {
@@ -207,7 +207,7 @@ impl<S: Simd> ContactGroup<S> {
 }
 
 /// One over `response`, or zero if that is no more than `least`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn effective_mass<R: Real>(response: R, least: R) -> R {
     R::select(least.less(response), response.recip(), response.constant(0.0))
 }

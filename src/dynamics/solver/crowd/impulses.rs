@@ -39,18 +39,18 @@ struct PressureSum<R> {
 }
 
 impl<R: Real> PressureSum<R> {
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn new(zero: R) -> Self {
         Self { pressing: Vector::splat(zero), squared_arms: zero }
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn add(&mut self, pressing: Vector<R>, arms: [R; 2]) {
         self.pressing = self.pressing + pressing;
         self.squared_arms = self.squared_arms + pressing.y * arms[0] + pressing.z * arms[1];
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn pressure(&self) -> Pressure<R> {
         let impulse = self.pressing.x;
         let per_impulse = effective_mass(impulse, impulse.constant(NEGLIGIBLE_IMPULSE));
@@ -62,7 +62,7 @@ impl<R: Real> PressureSum<R> {
 
 impl<S: Simd> ContactGroup<S> {
     /// Adds what the impulses that it starts with do to the velocities in `rows`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn warm_start(&self, rows: &mut [Motion]) {
         let pressing = self.pressing_impulse() + self.resistance.impulse;
         let Spatial { linear, angular } =
@@ -72,7 +72,7 @@ impl<S: Simd> ContactGroup<S> {
 
     /// Follows the bodies, which have covered `displacements`. Both levers go on ending at one point, since only
     /// then do the impulses keep angular momentum.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn follow(&mut self, displacements: &[Motion]) {
         let displacements @ [a, b] = self.gather(displacements);
         let (old_offset, moved) = (self.sides[0].lever - self.sides[1].lever, b.linear - a.linear);
@@ -88,7 +88,7 @@ impl<S: Simd> ContactGroup<S> {
 
     /// The biased pass of a substep of 1 / `per_h`. Friction is left as the warm start has it. It would otherwise
     /// work against the speed that the bias gives, and a tall pile would sway.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn push_apart(&mut self, rows: &mut [Motion], per_h: f32) {
         let velocities = self.gather(rows);
         let mut motion = self.relative_motion(&velocities).pressing;
@@ -110,7 +110,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// The relax pass, once the bodies have covered `displacements`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn relax(&mut self, rows: &mut [Motion], displacements: &[Motion], per_h: f32) {
         self.follow(displacements);
         let velocities = self.gather(rows);
@@ -130,7 +130,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// Returns the change of the pressing impulse, which it has added to the `motion`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn solve_points(
         &mut self,
         motion: &mut Vector<f32x8<S>>,
@@ -171,7 +171,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// Returns the change of the pressing impulse.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn solve_rolling(
         &mut self,
         motion: Vector<f32x8<S>>,
@@ -188,7 +188,7 @@ impl<S: Simd> ContactGroup<S> {
     }
 
     /// The sliding impulse in place of `old`: one at the centre of pressure against the `slip` there, and a twist.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn friction_impulse(
         &self,
         old: Vector<f32x8<S>>,
@@ -223,7 +223,7 @@ impl<S: Simd> ContactGroup<S> {
 
     /// Reflects each manifold that has restitution and would hit within a substep of `h`, at the middle of the points
     /// that would. One reflection at a time can add no energy. Returns whether there were any.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn bounce(&mut self, rows: &mut [Motion], h: f32) -> bool {
         let (velocities, zero) = (self.gather(rows), self.friction.splat(0.0));
         let (motion, mut sum) = (self.relative_motion(&velocities), PressureSum::new(zero));
@@ -263,7 +263,7 @@ impl<S: Simd> ContactGroup<S> {
 }
 
 /// The plane vector (`x`, `y`), no longer than `limit`.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn clamp_length<R: Real>([x, y]: [R; 2], limit: R) -> [R; 2] {
     let length = (x * x + y * y).sqrt();
     let scale = R::select(

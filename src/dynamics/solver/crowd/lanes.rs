@@ -61,7 +61,7 @@ pub(crate) struct Spatial<R> {
 
 impl<R: Real> Add for Spatial<R> {
     type Output = Self;
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn add(self, other: Self) -> Self {
         Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
     }
@@ -69,7 +69,7 @@ impl<R: Real> Add for Spatial<R> {
 
 impl<S: Simd> Spatial<f32x8<S>> {
     /// Those of `rows` that have the given `indices`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn gather(simd: S, rows: &[Motion], indices: &[u32; LANES]) -> Self {
         let rows = pick(rows, indices);
         Self {
@@ -79,7 +79,7 @@ impl<S: Simd> Spatial<f32x8<S>> {
     }
 
     /// Lanes share only the row of what does not move, so none undoes another's work.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn scatter(self, rows: &mut [Motion], indices: &[u32; LANES]) {
         let (linear, angular) = (to_rows(self.linear), to_rows(self.angular));
         for lane in 0..LANES {
@@ -88,7 +88,7 @@ impl<S: Simd> Spatial<f32x8<S>> {
     }
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn pick<'a, T>(rows: &'a [T], indices: &[u32; LANES]) -> [&'a T; LANES] {
     let mut picked = [&rows[0]; LANES];
     for lane in 0..LANES {
@@ -98,7 +98,7 @@ pub(crate) fn pick<'a, T>(rows: &'a [T], indices: &[u32; LANES]) -> [&'a T; LANE
 }
 
 /// One `field` of each row, as its x, y and z, and its w.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn transpose<S: Simd, T>(
     simd: S,
     rows: &[T; LANES],
@@ -120,7 +120,7 @@ pub(crate) fn transpose<S: Simd, T>(
 }
 
 /// The vector in each lane, with a `w` of zero.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 pub(crate) fn to_rows<S: Simd>(Vector { x, y, z }: Vector<f32x8<S>>) -> [Vec4; LANES] {
     let ((x_low, x), (y_low, y), (z_low, z)) = (x.split(), y.split(), z.split());
     let zero = f32x4::splat(x.simd, 0.0);
@@ -138,7 +138,7 @@ pub(crate) fn to_rows<S: Simd>(Vector { x, y, z }: Vector<f32x8<S>>) -> [Vec4; L
     ]
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn transpose_four<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
     let ((x, y), (z, w)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));

@@ -86,7 +86,7 @@ impl ManifoldRow {
 
 impl<S: Simd> ContactGroup<S> {
     /// `bodies` has the index in `mobilities` of each side of each of `rows`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(
         simd: S,
         rows: &[&ManifoldRow; LANES],
@@ -152,7 +152,7 @@ impl<S: Simd> ContactGroup<S> {
         group
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn find_responses(&mut self) {
         let (none, Basis { x: n, y: t, z: u }) =
             (Vector::splat(self.friction.splat(0.0)), self.frame);
@@ -176,7 +176,7 @@ impl<S: Simd> ContactGroup<S> {
         self.resistance.rolling_mass = effective_mass(turning.y + turning.z, least);
     }
 
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     fn load_points(&mut self, rows: &[&ManifoldRow; LANES]) {
         let (simd, zero) = (self.friction.simd, self.friction.splat(0.0));
         for (index, point) in self.points[..self.point_count].iter_mut().enumerate() {
@@ -199,7 +199,7 @@ impl<S: Simd> ContactGroup<S> {
 
     /// The outcome of each lane, after substeps of 1 / `per_h`. Each point has its share of the friction, and the
     /// rest of the twist counts as a torque.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn outcome(&self, per_h: f32) -> GroupOutcome {
         let (pressing, sliding) = (self.pressing_impulse(), self.sliding_impulse);
         let per_impulse = effective_mass(pressing.x, pressing.x.splat(f32::MIN_POSITIVE));
@@ -257,7 +257,7 @@ impl GroupOutcome {
 }
 
 /// Returns its usual inverse mass too.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn load_side<S: Simd>(
     simd: S,
     bodies: &[&Mobility; LANES],
@@ -272,7 +272,7 @@ fn load_side<S: Simd>(
 }
 
 /// `normal` and two tangents, right-handed. For a normal in the XY plane, one of them is Z.
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn frame_about<R: Real>(normal: Vector<R>) -> Basis<R> {
     let (Vector { x, y, z }, zero) = (normal, normal.x.constant(0.0));
     let t = Vector::select(
@@ -284,7 +284,7 @@ fn frame_about<R: Real>(normal: Vector<R>) -> Basis<R> {
     Basis { x: normal, y: t, z: normal.cross(t) }
 }
 
-#[cfg_attr(optimized, inline(always))]
+#[cfg_attr(inline_lanes, inline(always))]
 fn symmetric<R: Real>(x: Vector<R>, y: Vector<R>, z: Vector<R>) -> Symmetric<R> {
     Symmetric { diagonal: Vector::new(x.x, y.y, z.z), off_diagonal: Vector::new(x.y, y.z, z.x) }
 }

@@ -24,7 +24,7 @@ impl Term {
     }
 
     /// The speeds of its rows for a unit impulse of each of `other`'s, which is a term of the same `link`.
-    #[cfg_attr(optimized, inline(always))]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn response_to(&self, other: &Self, link: &SolverVelocity) -> DMat3 {
         let angular = self.angular.transpose() * (link.inverse_tensor * other.angular);
         match (self.linear, other.linear) {
