@@ -11,33 +11,42 @@ static CORES: LazyLock<usize> = LazyLock::new(available_parallelism);
 ///
 /// The caller works too, and each thread takes the next job as it comes free. A task for every job would
 /// spend longer waking threads than some jobs take. A single job wakes none.
-pub(crate) fn par_map<T: Send, R: Send + 'static>(
+pub(crate) fn par_map<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
     let jobs = Vec::from_iter(jobs);
-    if jobs.len() <= 1 {
-        return jobs.into_iter().map(work).collect();
+    let mut results = Vec::new();
+    results.resize_with(jobs.len(), || None);
+    let count = jobs.len();
+    let queue = Mutex::new(jobs.into_iter().zip(&mut results));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    on_threads(count, &|| {
+        while let Some((job, result)) = next() {
+            *result = Some(work(job));
+        }
+    });
+    drop(queue);
+    results.into_iter().flatten().collect()
+}
+
+/// Runs `work` on this thread and on the pool's at once, on at most `max_threads` in all. It is not generic, so that the pool's
+/// code is compiled only once.
+fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
+    if max_threads <= 1 {
+        return work();
     }
     let pool = ComputeTaskPool::get_or_init(TaskPool::default);
-    let helpers = pool.thread_num().min(jobs.len().min(*CORES) - 1);
-    let queue = Mutex::new(jobs.into_iter().enumerate());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = || Vec::from_iter(core::iter::from_fn(next).map(|(index, job)| (index, work(job))));
-
-    let mut done = Vec::new();
-    let helped = pool.scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(async { drain() }));
-        done = drain();
+    let helpers = pool.thread_num().min(max_threads.min(*CORES) - 1);
+    pool.scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(async { work() }));
+        work();
     });
-    done.extend(helped.into_iter().flatten());
-    done.sort_unstable_by_key(|&(index, _)| index);
-    done.into_iter().map(|(_, result)| result).collect()
 }
 
 /// As [`par_map`] if `is_shared`, and otherwise all on this thread.
 #[cfg(feature = "contacts")]
-pub(crate) fn par_map_if<T: Send, R: Send + 'static>(
+pub(crate) fn par_map_if<T: Send, R: Send>(
     is_shared: bool,
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
