@@ -51,8 +51,8 @@ impl StageTicks<'_> {
 /// The range of change ticks from the end of a stage until now.
 #[derive(Clone, Copy)]
 pub(crate) struct TickRange {
-    last: Tick,
-    now: Tick,
+    pub last: Tick,
+    pub now: Tick,
 }
 
 impl TickRange {
@@ -68,7 +68,7 @@ impl TickRange {
     }
 
     /// Calls `visit` with the index of each of `ticks` that is in the range.
-    pub fn find(self, ticks: &[Tick], mut visit: impl FnMut(usize)) {
+    pub fn find(self, ticks: &[Tick], visit: &mut dyn FnMut(usize)) {
         const BLOCK: usize = 64;
         for (block, ticks) in
             ticks.chunks(BLOCK).enumerate().filter(|(_, ticks)| self.contains_any(ticks))
@@ -91,7 +91,7 @@ impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
             return self.one_by_one(|value| since.contains(value.last_changed()), visit);
         };
         for (entities, column) in tables {
-            since.find(column.changed_ticks_slice(), |row| visit(entities[row], &column[row]));
+            since.find(column.changed_ticks_slice(), &mut |row| visit(entities[row], &column[row]));
         }
     }
 
@@ -100,7 +100,7 @@ impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
             return self.one_by_one(|value| since.contains(value.added()), visit);
         };
         for (entities, column) in tables {
-            since.find(column.added_ticks_slice(), |row| visit(entities[row], &column[row]));
+            since.find(column.added_ticks_slice(), &mut |row| visit(entities[row], &column[row]));
         }
     }
 

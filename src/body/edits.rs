@@ -7,6 +7,8 @@
 //! An edit only says where to look again. It may have changed no value, as when a game sets the same
 //! force on each frame or restores a snapshot, so looking again must never change a result.
 
+use core::mem::take;
+
 use bevy::{
     ecs::{
         component::ComponentId,
@@ -20,13 +22,14 @@ use bevy::{
 };
 
 use super::{
-    changes::{ChangeScan, StageEnds, StageTicks, TickRange, age_stage_ends},
+    changes::{StageEnds, TickRange, age_stage_ends},
+    column_scan::{ColumnScan, TickKind},
     dormant::{DisabledEntities, FollowDisabling},
     late::LateCommands,
     stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, serial_schedule},
 };
 
-/// What an edit of a component bears on. The systems that scan for each kind are a set.
+/// What an edit of a component bears on. The scan for each kind is in a set of that name.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Edit {
     /// The mass or the collider of the body that the entity belongs to.
@@ -42,6 +45,13 @@ pub(crate) enum Edit {
 }
 
 impl Edit {
+    const ALL: &[Self] = &[
+        Self::Part,
+        Self::Subtree,
+        Self::Motion,
+        #[cfg(feature = "contacts")]
+        Self::Rest,
+    ];
     /// The schedule that acts on it.
     fn schedule(self) -> InternedScheduleLabel {
         match self {
@@ -51,11 +61,13 @@ impl Edit {
     }
 
     /// The writes that this schedule has yet to see.
-    fn unseen(self, stage_ticks: &StageTicks) -> TickRange {
-        match self {
-            Self::Part | Self::Subtree => stage_ticks.since_weighing(),
-            _ => stage_ticks.since_step(),
-        }
+    fn unseen(self, world: &World) -> TickRange {
+        let ends = world.resource::<StageEnds>();
+        let last = match self {
+            Self::Part | Self::Subtree => ends.weighing,
+            _ => ends.step,
+        };
+        TickRange { last, now: world.read_change_tick() }
     }
 }
 
@@ -95,22 +107,16 @@ pub(crate) trait WatchEdits {
 
 impl WatchEdits for App {
     fn watch<T: Component, F: ArchetypeFilter + 'static>(&mut self, edit: Edit) -> &mut Self {
-        let scan = move |scan: ChangeScan<T, F>, ticks: StageTicks, mut edits: ResMut<Edits>| {
-            scan.changed(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
-        };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit))
+        watch_writes(self, edit, ColumnScan::new::<T, F>(TickKind::Changed))
     }
 
     fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
         &mut self,
         edit: Edit,
     ) -> &mut Self {
-        let scan = move |scan: ChangeScan<T, F>, ticks: StageTicks, mut edits: ResMut<Edits>| {
-            scan.added(edit.unseen(&ticks), |entity, _| edits.add(entity, edit));
-        };
         watch_removals::<T>(self, edit, false);
-        self.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit))
+        watch_writes(self, edit, ColumnScan::new::<T, F>(TickKind::Added))
     }
 
     #[cfg(feature = "contacts")]
@@ -118,6 +124,27 @@ impl WatchEdits for App {
         watch_removals::<T>(self, edit, true);
         self
     }
+}
+
+#[derive(Resource, Default)]
+struct WriteWatchers(Vec<(Edit, ColumnScan)>);
+
+fn watch_writes(app: &mut App, edit: Edit, scan: ColumnScan) -> &mut App {
+    app.world_mut().resource_mut::<WriteWatchers>().0.push((edit, scan));
+    app
+}
+
+/// One system runs all the scans for a kind of edit. A system for each would take longer to compile than to run.
+fn notice_writes(world: &mut World, edit: Edit) {
+    let since = edit.unseen(world);
+    let mut watchers = take(&mut world.resource_mut::<WriteWatchers>().0);
+    let mut written = Vec::new();
+    for (_, scan) in watchers.iter_mut().filter(|(watched, _)| *watched == edit) {
+        scan.find(world, since, &mut written);
+    }
+    world.resource_mut::<WriteWatchers>().0 = watchers;
+    let mut edits = world.resource_mut::<Edits>();
+    written.into_iter().for_each(|entity| edits.add(entity, edit));
 }
 
 #[derive(Resource, Default)]
@@ -154,6 +181,7 @@ fn notice_removals(
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Edits>()
+        .init_resource::<WriteWatchers>()
         .init_resource::<RemovalWatchers>()
         .init_resource::<StageEnds>()
         .init_resource::<LateCommands>()
@@ -162,6 +190,10 @@ pub(crate) fn plugin(app: &mut App) {
     for stage in [MassSchedule.intern(), StepSchedule.intern()] {
         app.add_schedule(serial_schedule(stage))
             .configure_sets(stage, (ScanForEdits, FollowDisabling).chain().in_set(NoticeEdits));
+    }
+    for &edit in Edit::ALL {
+        let scan = move |world: &mut World| notice_writes(world, edit);
+        app.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit));
     }
     // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
     for schedule in [MassSchedule.intern(), StepSchedule.intern(), Last.intern()] {

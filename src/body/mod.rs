@@ -5,6 +5,7 @@ pub(crate) mod anchor;
 pub(crate) mod blocker;
 pub(crate) mod changes;
 pub(crate) mod clock;
+mod column_scan;
 pub(crate) mod components;
 pub(crate) mod dormant;
 pub(crate) mod edits;
