@@ -12,6 +12,7 @@ use crate::{
     body::{LinearVelocity, late::LateEntityCommands, waking::NotAsleep},
     collision::{footing::Footing, world::CollisionWorld},
     mass::watch::with_descendants,
+    math::sort::CompactSort,
     query::{scene::QueryScene, sync::BodyPlacer},
 };
 
@@ -34,7 +35,7 @@ pub(super) fn land_characters(
         (character.entity, landing)
     }));
     // The order of the commands becomes that of the rows in a game's queries.
-    landings.sort_unstable_by_key(|&(entity, _)| entity);
+    landings.compact_sort_by_key(|&(entity, _)| entity);
 
     let mut bodies = access.p1();
     for (entity, landing) in landings {

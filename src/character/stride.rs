@@ -22,6 +22,7 @@ use crate::{
         world::CollisionWorld,
     },
     math::geometry::{pose::Pose, tensor::rotation_from_vector},
+    math::sort::CompactSort,
     query::scene::QueryScene,
 };
 
@@ -67,7 +68,7 @@ pub(super) fn plan_strides(
         characters.iter().filter_map(|it| plan(&it, reader.read(it.entity)?, &scene, reader.dt())),
     );
     // The order of the commands becomes that of the rows in a game's queries.
-    plans.sort_unstable_by_key(|plan| plan.entity);
+    plans.compact_sort_by_key(|plan| plan.entity);
 
     world.footings.0.clear();
     let mut bodies = access.p1();

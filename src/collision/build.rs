@@ -34,6 +34,7 @@ use crate::{
         watch::StaleOwners,
     },
     math::geometry::bounds::Bounds,
+    math::sort::CompactSort,
     mounts::Planar,
 };
 
@@ -221,7 +222,7 @@ impl ColliderBuilder<'_, '_> {
                 result.and(self.meshes.add_parts(nodes, &collides, owner.is_dynamic(), &mut parts));
         }
         // An entity may have both a shape and a mesh, and its pieces are numbered together.
-        parts.sort_by_key(|(node, _)| Rank::of_node(node.index));
+        parts.compact_sort_by_key(|(node, _)| Rank::of_node(node.index));
         for (node, geometry) in parts {
             let settings = self.settings.of(node.entity);
             let added = geometry.and_then(|geometry| {
@@ -285,7 +286,7 @@ fn checked_size(part: &PartGeometry) -> Result<f64, Flaw> {
     };
     let whole = part.pieces.iter().map(|it| it.bounds(own_axes)).fold(Bounds::EMPTY, Bounds::union);
     let mut extents = (whole.half_size() * 2.0).to_array();
-    extents.sort_by(f64::total_cmp);
+    extents.compact_sort_by(f64::total_cmp);
     let [least, middle, most] = extents;
     let thickness = if part.is_flat() { middle } else { least };
     let is_half_space = part.pieces.iter().any(Geometry::is_half_space);

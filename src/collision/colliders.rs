@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     body::numbering::Numbered,
+    math::sort::CompactSort,
     math::{fingerprint::fingerprint, geometry::bounds::Bounds},
 };
 
@@ -49,7 +50,7 @@ impl ColliderSet {
         let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
         let least_size = pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min);
         let mut by_entity = SmallVec::from_iter(0..pieces.len() as u32);
-        by_entity.sort_by_key(|&place| pieces[place as usize].entity);
+        by_entity.compact_sort_by_key(|&place| pieces[place as usize].entity);
         Self { pieces, by_entity, holder, fingerprint, least_size }
     }
 

@@ -15,7 +15,7 @@ use super::{
     rank::Rank,
     record::{Key, ManifoldRecord},
 };
-use crate::body::loading::LoadedWhole;
+use crate::{body::loading::LoadedWhole, math::sort::CompactSort};
 
 /// The contacts of the last tick, and the forces that the next one starts from. A snapshot must
 /// include it.
@@ -184,7 +184,7 @@ impl LoadedWhole for Contacts {
 
 fn sorted<'a>(records: impl IntoIterator<Item = &'a ManifoldRecord>) -> Vec<&'a ManifoldRecord> {
     let mut records = Vec::from_iter(records);
-    records.sort_by_key(|record| record.key);
+    records.compact_sort_by_key(|record| record.key);
     records
 }
 

@@ -3,6 +3,7 @@
 use super::{
     convex_pair::points::ContactPoints, shapes::posed::PosedConvex, tolerances::LINEAR_SLOP,
 };
+use crate::math::sort::CompactSort;
 
 /// Links of a ring that are near each other have at least this cosine between their normals with one shape, and
 /// between their quaternions.
@@ -56,13 +57,15 @@ pub(crate) fn without_false_links<'a>(pairs: &[FacetPair<'a>], size: f64) -> Vec
         pairs.iter().partition(|pair| pair.contact.separation() < slop);
     let is_true = |pair: &&&FacetPair| !near.iter().any(|other| pair.is_false_corner(other));
     let mut by_depth = Vec::from_iter(near.iter().filter(is_true));
-    by_depth.sort_by(|one, other| one.contact.separation().total_cmp(&other.contact.separation()));
+    by_depth.compact_sort_by(|one, other| {
+        one.contact.separation().total_cmp(&other.contact.separation())
+    });
     let first_near = kept.len();
     for pair in by_depth {
         if !kept[first_near..].iter().any(|other| pair.is_same_contact(other, size)) {
             kept.push(pair);
         }
     }
-    kept.sort_by_key(|pair| pair.facets);
+    kept.compact_sort_by_key(|pair| pair.facets);
     kept.into_iter().cloned().collect()
 }

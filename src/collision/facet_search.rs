@@ -13,7 +13,7 @@ use super::{
     tolerances::{FAST_MOTION, LINEAR_SLOP},
     volume::Volume,
 };
-use crate::math::geometry::bounds::Bounds;
+use crate::{math::geometry::bounds::Bounds, math::sort::CompactSort};
 
 /// One convex shape of a piece, and its number.
 struct NumberedFacet {
@@ -97,7 +97,7 @@ impl ShapePair<'_> {
                 self.add_stretch(scratch, &stretch, mesh_side, facet, &mut pairs);
             }
         }
-        pairs.sort_by_key(|pair| pair.facets);
+        pairs.compact_sort_by_key(|pair| pair.facets);
         pairs
     }
 

@@ -33,7 +33,7 @@ use super::{
     tolerances::{LINEAR_SLOP, SAME_NORMAL},
     view::WorldView,
 };
-use crate::{body::id::BodyId, math::parallel::par_map};
+use crate::{body::id::BodyId, math::parallel::par_map, math::sort::CompactSort};
 
 /// Contacts whose normals have a larger cosine than this press a body against the same surface.
 const SAME_SURFACE: f64 = 0.9;
@@ -84,7 +84,7 @@ pub(crate) fn correct_internal_edges(
 
     // Between two compounds either side may be the ground, and the first that has a correction wins.
     let mut corrections: Vec<_> = corrections.into_iter().flatten().collect();
-    corrections.sort_by_key(|it| (it.id, it.ground_side));
+    corrections.compact_sort_by_key(|it| (it.id, it.ground_side));
     corrections.dedup_by_key(|it| it.id);
     let mut removed = Vec::new();
     for Correction { id, replacement, .. } in corrections {

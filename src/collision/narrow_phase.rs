@@ -25,7 +25,7 @@ use super::{
     view::WorldView,
     world::CollisionWorld,
 };
-use crate::math::parallel::par_map;
+use crate::{math::parallel::par_map, math::sort::CompactSort};
 
 /// Enough pairs to be worth a thread.
 const PAIRS_PER_JOB: usize = 128;
@@ -262,7 +262,7 @@ fn inherit_records(manifolds: &mut [Manifold], records: &[ManifoldRecord]) {
         manifolds.binary_search_by_key(&old.key, |it| it.record.key).is_err()
     };
     let mut unclaimed: Vec<_> = records.iter().filter(is_unclaimed).collect();
-    unclaimed.sort_by_key(|old| !old.is_pressed());
+    unclaimed.compact_sort_by_key(|old| !old.is_pressed());
     for manifold in manifolds {
         let old = find_record(records, manifold.record.key).or_else(|| {
             let is_alike =

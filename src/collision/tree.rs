@@ -6,7 +6,7 @@ use parry3d::{
 };
 
 use super::{aabb::to_aabb, volume::Volume};
-use crate::math::geometry::bounds::Bounds;
+use crate::{math::geometry::bounds::Bounds, math::sort::CompactSort};
 
 /// A tree this small is as good however it was made.
 const MIN_CHANGES_TO_REBUILD: usize = 16;
@@ -64,7 +64,7 @@ impl VolumeTree {
             old.map(|leaf| (leaf, self.bvh.leaf_node(leaf).map(|node| node.aabb()))).collect();
         leaves.extend(core::mem::take(&mut self.pending));
         // The sort is stable, so the newest entry for a leaf is the last of its run.
-        leaves.sort_by_key(|&(leaf, _)| leaf);
+        leaves.compact_sort_by_key(|&(leaf, _)| leaf);
         let newest = leaves.chunk_by(|one, other| one.0 == other.0).filter_map(<[_]>::last);
         let kept: Vec<_> =
             newest.filter_map(|&(leaf, aabb)| Some((leaf as usize, aabb?))).collect();

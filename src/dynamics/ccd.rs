@@ -22,6 +22,7 @@ use crate::{
         world::CollisionWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    math::sort::CompactSort,
     math::{geometry::bounds::Bounds, parallel::par_map},
 };
 
@@ -81,7 +82,7 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
         let first = links.map_or(Some(id), |links| (!links.is_held).then_some(links.bodies[0]))?;
         Some((first, motions.travel(id) * (1.0 - time), context.world.body(id).number))
     }));
-    excesses.sort_by(|one, other| {
+    excesses.compact_sort_by(|one, other| {
         one.0
             .cmp(&other.0)
             .then(other.1.length_squared().total_cmp(&one.1.length_squared()))

@@ -28,6 +28,7 @@ use crate::{
     },
     forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
     mass::{RigidBody, parts::PackedMass},
+    math::sort::CompactSort,
     math::{geometry::pose::unit, motion::velocity::ParentVelocity},
 };
 
@@ -149,7 +150,7 @@ pub(crate) fn place_flying_bodies(
         found.contained.drain(..).for_each(|(proxy, swept)| context.world.set_swept(proxy, swept));
         others.append(&mut found.others);
     }
-    others.sort_unstable_by_key(|entity| entity.index());
+    others.compact_sort_by_key(|entity| entity.index());
     for entity in others {
         let (Ok(body), Some(id)) = (flying.get(entity), context.bodies.id(entity)) else {
             continue;

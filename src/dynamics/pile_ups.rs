@@ -13,6 +13,7 @@ use super::context::DynamicsContext;
 use crate::{
     body::{id::BodyId, labels::EntityLabels},
     collision::{body_proxy::Activity, world::CollisionWorld},
+    math::sort::CompactSort,
 };
 
 /// More bodies than this in one [`Cell`] are a pile-up. Without overlapping, a cell holds only a few.
@@ -80,7 +81,7 @@ pub(crate) fn split_pile_ups(
 
     let mut groups = Vec::new();
     for mut bodies in cells.into_values().filter(|bodies| bodies.len() > MAX_BODIES_IN_A_CELL) {
-        bodies.sort_unstable_by_key(|&id| context.world.body(id).number);
+        bodies.compact_sort_by_key(|&id| context.world.body(id).number);
         if !core::mem::replace(&mut *has_warned, true) {
             warn!(
                 "Body {} and {} others are in the same place. Until they have pushed each other apart, each collides \

@@ -19,6 +19,7 @@ use crate::{
     collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
+    math::sort::CompactSort,
 };
 
 /// Enough edges to be worth a thread.
@@ -71,7 +72,7 @@ pub(crate) fn solve_islands(
 
 /// Puts `all` in runs that are each worth a thread. The largest come first, so that all end together.
 fn jobs(mut all: Vec<IslandEdges>) -> Vec<Vec<IslandEdges>> {
-    all.sort_by_key(|island| Reverse(island.pairs.len().max(EDGES_PER_JOB)));
+    all.compact_sort_by_key(|island| Reverse(island.pairs.len().max(EDGES_PER_JOB)));
     let (mut jobs, mut edges_in_job) = (Vec::<Vec<_>>::new(), 0);
     for island in all {
         let edges = island.pairs.len();

@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::{group::JointGroup, spec::JointSpec};
-use crate::math::disjoint_sets::DisjointSets;
+use crate::{math::disjoint_sets::DisjointSets, math::sort::CompactSort};
 
 /// What a joint connects.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +54,7 @@ impl JointGraph {
         self.wirings = self.joints.iter().map(|joint| joint.wiring).collect();
         let labels = connect(&self.wirings);
         let mut indices = Vec::from_iter(0..self.wirings.len());
-        indices.sort_by_key(|&joint| labels[joint]);
+        indices.compact_sort_by_key(|&joint| labels[joint]);
         for joints in indices.chunk_by(|&one, &other| labels[one] == labels[other]) {
             let (bodies, anchors) = (self.bodies_of(joints, true), self.bodies_of(joints, false));
             let Some(first) = bodies.first() else { continue };

@@ -8,6 +8,7 @@ use super::graph::JointGraph;
 use crate::{
     body::{edits::Edits, jointed::Jointed},
     math::fingerprint::fingerprint,
+    math::sort::CompactSort,
 };
 
 /// A body whose mark changes counts as edited, so a sleeping one wakes.
@@ -55,7 +56,7 @@ pub(crate) fn mark_jointed_bodies(
     }
     let mut added = Vec::from_iter(wanted);
     // The order of the commands becomes that of the rows in a game's queries.
-    added.sort_unstable_by_key(|&(body, _)| body.index_u32());
+    added.compact_sort_by_key(|&(body, _)| body.index_u32());
     for (body, mark) in added {
         commands.entity(body).try_insert(mark);
         changed.push(body);

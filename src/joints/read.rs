@@ -22,6 +22,7 @@ use crate::{
         report::FaultReporter,
     },
     mass::{PartOf, parts::PartOwner, tree::IsBody},
+    math::sort::CompactSort,
     mounts::{HingeAngle, HingeRate},
 };
 
@@ -184,8 +185,8 @@ pub(crate) fn read_joints(
             None => sort_in(&it, read_joint(&it, &mut finder), &mut joints),
         }
     }
-    joints.sort_by_key(|joint| joint.number);
-    gears.sort_by_key(JointComponentsItem::number);
+    joints.compact_sort_by_key(|joint| joint.number);
+    gears.compact_sort_by_key(JointComponentsItem::number);
     let others = joints.len();
     for it in gears {
         sort_in(&it, read_gear(&it, &joints[..others], &components, &finder.dormancy), &mut joints);

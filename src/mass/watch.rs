@@ -13,14 +13,17 @@ use super::{
     parts::{PartOf, PartOwner},
     tree::PartTree,
 };
-use crate::body::{
-    Fault,
-    ancestor::Ancestor,
-    changes::{ChangeScan, StageTicks},
-    dormant::Dormancy,
-    edits::Edits,
-    inherited::Inherited,
-    late::LateEntityCommands,
+use crate::{
+    body::{
+        Fault,
+        ancestor::Ancestor,
+        changes::{ChangeScan, StageTicks},
+        dormant::Dormancy,
+        edits::Edits,
+        inherited::Inherited,
+        late::LateEntityCommands,
+    },
+    math::sort::CompactSort,
 };
 
 /// The owners of parts that must be measured again this tick, each with its world scale.
@@ -125,7 +128,7 @@ pub(super) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands:
             unlisted.push((entity, parent));
         }
     }
-    unlisted.sort_unstable_by_key(|(entity, _)| entity.index_u32());
+    unlisted.compact_sort_by_key(|(entity, _)| entity.index_u32());
     for (entity, parent) in unlisted {
         commands.entity(entity).try_insert(ChildOf(parent));
     }

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use bevy::math::{BVec3, DMat3, DVec3};
 
 use super::geometry::tensor::outer;
+use crate::math::sort::CompactSort;
 
 /// A row is dropped if elimination leaves less than this share of its diagonal. That is well over what the rounding of
 /// `f32` axes leaves of a repeated row, and well under what a ratio of masses of a billion does.
@@ -61,7 +62,7 @@ impl BlockMatrix {
         }
         let (mut columns, mut rows) = (Vec::with_capacity(count), Vec::new());
         for (block, mut below) in eliminated {
-            below.sort_by_key(|&row| places[row]);
+            below.compact_sort_by_key(|&row| places[row]);
             columns.push(Column { block, entries: rows.len()..rows.len() + below.len() });
             rows.extend(below);
         }

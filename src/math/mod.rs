@@ -13,6 +13,7 @@ pub(crate) mod motion;
 pub(crate) mod parallel;
 pub(crate) mod rotation;
 pub(crate) mod simd;
+pub(crate) mod sort;
 
 pub use mass::properties::MassProperties;
 pub use motion::impact::{Impact, ImpactBody, contact_impulse};

@@ -25,6 +25,7 @@ use crate::{
         },
     },
     math::geometry::bounds::Bounds,
+    math::sort::CompactSort,
 };
 
 /// How often a link of a ring is turned to face its meeting. Each time squares the error.
@@ -120,11 +121,11 @@ impl Search<'_> {
             all.extend(best.found);
             self.max_distance
         });
-        all.sort_by(|one, other| {
+        all.compact_sort_by(|one, other| {
             one.placed.piece.entity.cmp(&other.placed.piece.entity).then(one.order(other))
         });
         all.dedup_by_key(|found| found.placed.piece.entity);
-        all.sort_by(Found::order);
+        all.compact_sort_by(Found::order);
         all
     }
 

@@ -13,9 +13,12 @@ use arrayvec::ArrayVec;
 use bevy::math::{DVec2, DVec3};
 
 use super::points::{ContactPoint, Corners, best, widest_from};
-use crate::collision::{
-    record::ManifoldRecord,
-    tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS, SAME_POINT},
+use crate::{
+    collision::{
+        record::ManifoldRecord,
+        tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS, SAME_POINT},
+    },
+    math::sort::CompactSort,
 };
 
 /// A candidate within this share of the size of an old point is the same corner.
@@ -54,7 +57,7 @@ impl PressedPoints {
                 (pivot + anchor.as_dvec3(), (record.normal * force.dot(record.normal)).as_dvec3())
             }));
         }
-        points.sort_by(|one, other| one.separation.total_cmp(&other.separation));
+        points.compact_sort_by(|one, other| one.separation.total_cmp(&other.separation));
         Self { points, forces, size }
     }
 
@@ -84,7 +87,7 @@ impl PressedPoints {
         } else if is_stale {
             // It takes the place of its nearest neighbour, so that the four still surround the load.
             let distance = |it: &ContactPoint| it.position.distance(deepest.position);
-            kept.sort_by(|one, other| distance(other).total_cmp(&distance(one)));
+            kept.compact_sort_by(|one, other| distance(other).total_cmp(&distance(one)));
             kept.truncate(MAX_POINTS - 1);
             kept.push(deepest);
         }

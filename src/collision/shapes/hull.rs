@@ -7,7 +7,9 @@ use bevy::prelude::*;
 use parry3d::transformation::try_convex_hull;
 
 use super::point_set::PointSet;
-use crate::{collision::tolerances::MAX_POINTS, math::fingerprint::fingerprint};
+use crate::{
+    collision::tolerances::MAX_POINTS, math::fingerprint::fingerprint, math::sort::CompactSort,
+};
 
 /// A few times the rounding of an `f32` of order one.
 const ROUNDING: f32 = 1e-6;
@@ -171,7 +173,7 @@ fn outline(mut points: Vec<Vec3>, normal: Vec3, size: f32) -> Vec<Vec3> {
     // Slanted, so that the sides of a square face do not tie.
     let (u, v) = normal.any_orthonormal_pair();
     let along = 0.8 * u + 0.6 * v;
-    points.sort_by(|one, other| along.dot(*one).total_cmp(&along.dot(*other)));
+    points.compact_sort_by(|one, other| along.dot(*one).total_cmp(&along.dot(*other)));
     let mut corners = Vec::<Vec3>::new();
     for _ in 0..2 {
         let start = corners.len();

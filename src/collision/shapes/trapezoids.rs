@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use crate::math::mass::outline::Edge;
+use crate::{math::mass::outline::Edge, math::sort::CompactSort};
 
 /// A corner that turns inward by less than this sine is only the rounding of a straight side.
 const STRAIGHT: f64 = 1e-5;
@@ -46,9 +46,9 @@ pub(crate) fn convex_cover(edges: &[Edge], has_hole: bool) -> Vec<Vec<Vec2>> {
 fn trapezoids(mut lines: Vec<(DVec2, DVec2)>) -> Vec<Vec<Vec2>> {
     lines.retain(|(a, b)| a.x != b.x);
     lines.iter_mut().filter(|(a, b)| a.x > b.x).for_each(|line| *line = (line.1, line.0));
-    lines.sort_by(|one, other| one.0.x.total_cmp(&other.0.x));
+    lines.compact_sort_by(|one, other| one.0.x.total_cmp(&other.0.x));
     let mut stops: Vec<_> = lines.iter().flat_map(|(a, b)| [a.x, b.x]).collect();
-    stops.sort_by(f64::total_cmp);
+    stops.compact_sort_by(f64::total_cmp);
     stops.dedup();
     let at = |line: usize, x: f64| {
         lines[line]
@@ -65,9 +65,9 @@ fn trapezoids(mut lines: Vec<(DVec2, DVec2)>) -> Vec<Vec<Vec2>> {
             next += 1;
         }
         let middle = x.midpoint(*stops.get(index + 1).unwrap_or(&x));
-        crossed.sort_by(|&one, &other| at(one, middle).y.total_cmp(&at(other, middle).y));
+        crossed.compact_sort_by(|&one, &other| at(one, middle).y.total_cmp(&at(other, middle).y));
         let mut now: Vec<_> = crossed.as_chunks().0.iter().map(|&pair| (pair, x)).collect();
-        now.sort_by_key(|&(pair, _)| pair);
+        now.compact_sort_by_key(|&(pair, _)| pair);
         for (pair @ [floor, ceiling], from) in open {
             if let Ok(same) = now.binary_search_by_key(&pair, |&(pair, _)| pair) {
                 now[same].1 = from;

@@ -7,7 +7,10 @@
 use bevy::{math::DVec3, platform::collections::HashMap};
 
 use super::layout::IslandLayout;
-use crate::collision::record::{ManifoldRecord, records_of_pair};
+use crate::{
+    collision::record::{ManifoldRecord, records_of_pair},
+    math::sort::CompactSort,
+};
 
 /// The share of its size that a body may sink under its load.
 const MAX_SINK: f64 = 0.002;
@@ -63,12 +66,12 @@ fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec
     let down =
         bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
     let mut supports = supports(layout, records, down);
-    supports.sort_by_key(|support| support.upper);
+    supports.compact_sort_by_key(|support| support.upper);
     let depth = |supports: &[Support]| bodies[supports[0].upper as usize].pivot.dot(down);
     let mut by_body = Vec::from_iter(
         supports.chunk_by(|one, other| one.upper == other.upper).map(|it| (depth(it), it)),
     );
-    by_body.sort_by(|one, other| one.0.total_cmp(&other.0));
+    by_body.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
 
     let mut loads =
         Vec::from_iter(bodies.iter().map(|body| body.acceleration.length() * body.mass));

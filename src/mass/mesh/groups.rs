@@ -21,6 +21,7 @@ use crate::{
         shape::Shape,
         tree::PartNode,
     },
+    math::sort::CompactSort,
     math::{
         MassProperties,
         mass::mesh::{fit::Fit, surface::Surface},
@@ -104,7 +105,7 @@ impl MeshTree<'_, '_> {
                 (Err(blocker), _) | (_, Err(blocker)) => result = result.and(Err(blocker)),
             }
         }
-        instances.sort_by_key(|instance| instance.root);
+        instances.compact_sort_by_key(|instance| instance.root);
         (instances, result)
     }
 

@@ -5,7 +5,7 @@ use core::f64::consts::{FRAC_PI_2, TAU};
 use bevy::math::DVec2;
 
 use super::moments::Moments;
-use crate::math::geometry::tensor::outer;
+use crate::{math::geometry::tensor::outer, math::sort::CompactSort};
 
 /// An arc within this many radians of a whole turn is a loop.
 #[cfg(feature = "contacts")]
@@ -153,7 +153,7 @@ pub(crate) fn crosses_itself(edges: &[Edge]) -> bool {
             Edge::Arc { .. } => None,
         })
         .collect();
-    lines.sort_by(|one, other| one.0.x.total_cmp(&other.0.x));
+    lines.compact_sort_by(|one, other| one.0.x.total_cmp(&other.0.x));
     let parts = |(a, b): (DVec2, DVec2), (c, d): (DVec2, DVec2)| {
         (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) < 0.0
     };

@@ -14,6 +14,7 @@ use crate::{
         jacobian::{Jacobian, response_matrix},
         softness::Softness,
     },
+    math::sort::CompactSort,
     math::{
         complementarity::{PUSH_ONLY, solve_complementarity},
         disjoint_sets::DisjointSets,
@@ -47,7 +48,7 @@ pub(crate) fn overloaded_blocks(
         constraints[index].bodies.into_iter().find(is_overloaded).map(|body| labels[body])
     };
     let mut indices = Vec::from_iter((0..constraints.len()).filter(|index| label(index).is_some()));
-    indices.sort_by_key(label);
+    indices.compact_sort_by_key(label);
     let joined = indices.chunk_by(|one, other| label(one) == label(other));
     joined.flat_map(|indices| indices.chunks(MAX_BLOCK)).map(<[_]>::to_vec).collect()
 }

@@ -32,6 +32,7 @@ use crate::{
         layout::{FIXED, IslandPair, SolverInputs},
         step_params::StepParams,
     },
+    math::sort::CompactSort,
 };
 
 /// A drift assumes that each point moves in a straight line. It ends before turning has taken one further from
@@ -108,7 +109,7 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
                 movers.extend((index != FIXED).then_some((moved, mover)));
             }
         }
-        movers.sort_by_key(|(moved, mover)| (moved.id, !mover.can_swing));
+        movers.compact_sort_by_key(|(moved, mover)| (moved.id, !mover.can_swing));
         movers.dedup_by_key(|(moved, _)| moved.id);
         let (moved, movers) = movers.into_iter().unzip();
         Self {

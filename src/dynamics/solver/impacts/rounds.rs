@@ -11,7 +11,10 @@ use super::{
     group::{Row, solve_group},
     point::ImpactPoint,
 };
-use crate::{dynamics::solver::body::SolverBodies, math::disjoint_sets::DisjointSets};
+use crate::{
+    dynamics::solver::body::SolverBodies, math::disjoint_sets::DisjointSets,
+    math::sort::CompactSort,
+};
 
 /// What an impact may spend, as rounds times points, and the most rounds that that can buy. With low restitution
 /// the rounds would never end, so the last has none.
@@ -97,7 +100,7 @@ fn sort_into_groups(rows: &mut [Row], points: &[ImpactPoint], bodies: &SolverBod
     for row in &mut *rows {
         row.group = labels[dynamic_body(&points[row.point], bodies)];
     }
-    rows.sort_by_key(|row| row.group);
+    rows.compact_sort_by_key(|row| row.group);
 }
 
 fn keep_impulse(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {

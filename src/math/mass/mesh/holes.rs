@@ -11,7 +11,10 @@ use super::{
     triangles::Triangles,
     winding::rewound,
 };
-use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, mass::moments::Moments};
+use crate::{
+    math::sort::CompactSort,
+    math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, mass::moments::Moments},
+};
 
 /// What the open pieces of `triangles` enclose together, with a fan over each hole. `None` if they are flat.
 pub(crate) fn filled(triangles: &Triangles) -> Option<Solid> {
@@ -50,7 +53,7 @@ fn caps(triangles: &Triangles, component: &Component) -> Vec<[DVec3; 3]> {
     }
     let labels = sets.labels();
     let hole = |edge: &RimEdge| labels[number(edge.welded[0])];
-    edges.sort_by_key(hole);
+    edges.compact_sort_by_key(hole);
 
     let mut caps = Vec::new();
     for rim in edges.chunk_by(|one, other| hole(one) == hole(other)) {

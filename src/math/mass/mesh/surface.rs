@@ -8,13 +8,16 @@ use super::{
     triangles::{TRIANGLES_PER_JOB, Triangles},
     winding::rewound,
 };
-use crate::math::{
-    geometry::{bounds::Bounds, tensor::second_moments_of},
-    mass::{
-        moments::{Distribution, Moments},
-        properties::MassProperties,
+use crate::{
+    math::sort::CompactSort,
+    math::{
+        geometry::{bounds::Bounds, tensor::second_moments_of},
+        mass::{
+            moments::{Distribution, Moments},
+            properties::MassProperties,
+        },
+        parallel::par_map,
     },
-    parallel::par_map,
 };
 
 /// Triangles may still enclose a solid if the [`signature`]s of their edges add up to less than this, in
@@ -75,7 +78,7 @@ impl Solid {
     pub fn volumes(solids: &[Self]) -> Vec<f64> {
         let mut by_size: Vec<_> = (0..solids.len()).collect();
         let size = |index: usize| solids[index].inside.measure.abs();
-        by_size.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+        by_size.compact_sort_by(|&a, &b| size(b).total_cmp(&size(a)));
         let volume = |solid: &Self| {
             let mut holders = by_size.iter().take(MAX_HOLDERS).map(|&index| &solids[index]);
             let outermost = holders.find(|holder| {
