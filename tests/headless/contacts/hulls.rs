@@ -12,16 +12,21 @@ fn soup(corners: Vec<Vec3>) -> Mesh {
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, corners)
 }
 
+/// For up to ten seconds.
+fn wait_for_sleep(sim: &mut Sim, body: Entity) {
+    for _ in 0..10 {
+        sim.seconds(if is_asleep(sim, body) { 0.0 } else { 1.0 });
+    }
+    assert_eq!(sim.fault(body), None);
+}
+
 /// Drops a body with the hull of `corners`, and returns the y of its lowest corner and whether it sleeps.
 fn drop_hull(corners: &[Vec3], pose: Transform) -> (f32, bool) {
     let mut sim = Sim::with_meshes();
     sim.spawn(slab());
     let mesh = sim.mesh(soup(corners.to_vec()));
     let body = sim.spawn((RigidBody, Collider, ShapeFromMesh, mesh, pose));
-    for _ in 0..10 {
-        sim.seconds(if is_asleep(&sim, body) { 0.0 } else { 1.0 });
-    }
-    assert_eq!(sim.fault(body), None);
+    wait_for_sleep(&mut sim, body);
     let pose = sim.get::<Transform>(body);
     let lowest = corners.iter().map(|&corner| (pose * corner).y).fold(f32::INFINITY, f32::min);
     (lowest, is_asleep(&sim, body))
@@ -106,10 +111,7 @@ fn a_hull_sleeps_on_an_uneven_or_many_sided_base_wherever_its_weight_is() {
         let weight = Shape::from(MassProperties::new(0.1, center, Mat3::IDENTITY * 0.005));
         let parts = children![(ShapeFromMesh, mesh, Mass(0.0)), weight];
         let body = sim.spawn((RigidBody, Collider, parts, pose));
-        for _ in 0..10 {
-            sim.seconds(if is_asleep(&sim, body) { 0.0 } else { 1.0 });
-        }
-        assert_eq!(sim.fault(body), None);
+        wait_for_sleep(&mut sim, body);
         !is_asleep(&sim, body)
     };
     assert_eq!(Vec::from_iter((0..200).filter(stays_awake)), [0; 0]);
