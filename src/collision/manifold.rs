@@ -9,7 +9,7 @@ use super::{
     facet_pair::FacetPair,
     material::Material,
     record::{ManifoldRecord, PairKey},
-    shape_pair::ShapePair,
+    shape_pair::{ShapePair, smaller_side},
     shapes::posed::SurfaceAnchor,
     tolerances::{LINEAR_SLOP, MAX_POINTS},
 };
@@ -181,7 +181,7 @@ impl Manifold {
 
     /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
     pub fn smaller_side(&self) -> usize {
-        usize::from(self.squared_radii[1] < self.squared_radii[0])
+        smaller_side(self.squared_radii)
     }
 
     /// The share of the gap between the two surfaces that the first body's anchor is stretched across.

@@ -7,7 +7,7 @@ use bevy::math::DVec3;
 
 use super::{
     contact_graph::Manifolds,
-    convex_pair::points::{ContactPoint, ContactPoints},
+    convex_pair::{persistent_points::PersistentPoints, points::ContactPoint},
     facet_pair::FacetPair,
     manifold::Manifold,
     shape_pair::ShapePair,
@@ -62,9 +62,10 @@ fn merge(pair: &ShapePair, group: &[Manifold], mesh_side: usize, dt: f64) -> Opt
             candidates.push(ContactPoint { position, separation });
         }
     }
-    pair.pressed_points().choose_among(&mut candidates, normal);
+    let mut persistent = PersistentPoints::default();
+    pair.load_persistent_points(&mut persistent);
     let contact =
-        ContactPoints::reduce(normal, &mut candidates, f64::INFINITY, SAME_POINT * first.size)?;
+        persistent.reduce(normal, &mut candidates, f64::INFINITY, SAME_POINT * first.size)?;
     let facets = first.record.key.facets;
     let convexes = [0, 1].map(|side| pair.colliders[side].piece.geometry.facet(facets[side]));
     let shapes = pair.pose([&convexes[0], &convexes[1]]);

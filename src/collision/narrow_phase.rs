@@ -66,19 +66,12 @@ pub(crate) fn update_manifolds(
                 ShapePair::new(colliders, dt).with_records(records),
                 world.footings.foothold_of(colliders),
             );
-            if let Some(recyclable) = Recyclable::new(&shapes, records) {
+            if let Some(recyclable) = Recyclable::new(&shapes) {
                 if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
                     pair.manifolds.push(manifold);
                 }
             } else if pair.is_sensor || !shapes.is_fast() {
-                find_manifolds(
-                    &shapes,
-                    pair.proxies,
-                    records,
-                    lookahead,
-                    scratch,
-                    &mut pair.manifolds,
-                );
+                find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
             } else {
                 pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
             }
@@ -116,7 +109,7 @@ pub(crate) fn refresh_manifolds(
         let [a, b] = colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
         if a.overlaps(&b) {
             let shapes = ShapePair::new(colliders, lookahead.time).with_records(records);
-            find_manifolds(&shapes, pair.proxies, records, lookahead, scratch, &mut pair.manifolds);
+            find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
         }
     });
 }
@@ -190,12 +183,10 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[Manifold
     }
 }
 
-/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. `records` are
-/// those that the pair had before.
+/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys.
 pub(crate) fn find_manifolds(
     pair: &ShapePair,
     proxies: [ProxyId; 2],
-    records: &[ManifoldRecord],
     Lookahead { time, sweeps }: Lookahead,
     scratch: &mut NarrowPhaseScratch,
     manifolds: &mut Manifolds,
@@ -208,7 +199,7 @@ pub(crate) fn find_manifolds(
         let closing = -pair.travel.dot(facets.contact.normal);
         let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
         let was_pressed =
-            || records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
+            || pair.records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
         let mut sweep_offset = DVec3::ZERO;
         if sweeps && is_closing_fast && !was_pressed() {
             match sweep(

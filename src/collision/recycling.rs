@@ -33,10 +33,10 @@ pub(crate) struct Recyclable<'a> {
 }
 
 impl<'a> Recyclable<'a> {
-    /// `None` unless the two are slow, and `records` has them in a crowd. A round shape must be lying on a face, or it
+    /// `None` unless the two are slow, and their record has them in a crowd. A round shape must be lying on a face, or it
     /// would get a flat spot.
-    pub fn new(pair: &'a ShapePair<'a>, records: &'a [ManifoldRecord]) -> Option<Self> {
-        let [ManifoldRecord { is_in_crowd: true, kept_points, forces, .. }] = records else {
+    pub fn new(pair: &'a ShapePair<'a>) -> Option<Self> {
+        let [ManifoldRecord { is_in_crowd: true, kept_points, forces, .. }] = pair.records else {
             return None;
         };
         let [a, b] = pair.colliders.map(|collider| collider.piece);

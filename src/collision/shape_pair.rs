@@ -4,7 +4,7 @@ use bevy::math::DVec3;
 
 use super::{
     body_proxy::{Activity, ColliderRef},
-    convex_pair::{pressed_points::PressedPoints, scratch::NarrowPhaseScratch},
+    convex_pair::{persistent_points::PersistentPoints, scratch::NarrowPhaseScratch},
     record::ManifoldRecord,
     shapes::{
         convex::{Convex, ConvexCore},
@@ -27,7 +27,7 @@ pub(crate) struct ShapePair<'a> {
     pub size: f64,
     turning_distance: f64,
     /// Those that it had when it was last collided.
-    records: &'a [ManifoldRecord],
+    pub records: &'a [ManifoldRecord],
 }
 
 impl<'a> ShapePair<'a> {
@@ -64,8 +64,8 @@ impl<'a> ShapePair<'a> {
         Self { records, ..self }
     }
 
-    /// Where it was pressed then, if either piece may lie on a face with corners to spare.
-    pub fn pressed_points(&self) -> PressedPoints {
+    /// Fills `points` with where it touched then, if either piece may lie on a face with corners to spare.
+    pub fn load_persistent_points(&self, points: &mut PersistentPoints) {
         let has_spare_corners = self.colliders.iter().any(|it| match &it.piece.geometry {
             Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
                 matches!(convex.core, ConvexCore::Hull(_) | ConvexCore::Frustum { .. })
@@ -73,11 +73,10 @@ impl<'a> ShapePair<'a> {
             Geometry::Triangles(..) => false,
         });
         if !has_spare_corners || self.is_planar() {
-            return PressedPoints::default();
+            return points.clear();
         }
-        let [first, second] = self.squared_radii([false; 2]);
-        let smaller = self.colliders[usize::from(second < first)];
-        PressedPoints::new(self.records, smaller.trajectory.pivot, self.size)
+        let smaller = self.colliders[smaller_side(self.squared_radii([false; 2]))];
+        points.load(self.records, smaller.trajectory.pivot, self.size);
     }
 
     /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
@@ -124,7 +123,7 @@ impl<'a> ShapePair<'a> {
     pub fn configure(&self, scratch: &mut NarrowPhaseScratch) {
         let [a, b] = self.colliders.map(|collider| collider.piece);
         scratch.is_planar = self.is_planar();
-        scratch.pressed_points = self.pressed_points();
+        self.load_persistent_points(&mut scratch.persistent_points);
         // The scale is held down where it would take the other piece, or the way to it, out of range.
         let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
         scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;
@@ -134,4 +133,9 @@ impl<'a> ShapePair<'a> {
     pub fn mesh_side(&self) -> Option<usize> {
         self.colliders.iter().position(|it| matches!(it.piece.geometry, Geometry::Triangles(..)))
     }
+}
+
+/// The side, 0 or 1, with the smaller of two [`ShapePair::squared_radii`].
+pub(crate) fn smaller_side([first, second]: [f64; 2]) -> usize {
+    usize::from(second < first)
 }

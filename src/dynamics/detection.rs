@@ -121,7 +121,6 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
         find_manifolds(
             &shapes,
             proxies,
-            &[],
             Lookahead { time: dt, sweeps: true },
             &mut scratch,
             &mut manifolds,

@@ -34,12 +34,7 @@ impl NarrowPhaseScratch {
 
     /// The best of the candidates.
     pub fn reduce(&mut self, normal: DVec3, margin: f64) -> Option<ContactPoints> {
-        self.pressed_points.choose_among(&mut self.candidates, normal);
-        ContactPoints::reduce(
-            normal,
-            &mut self.candidates,
-            margin,
-            SAME_POINT / f64::from(self.scale),
-        )
+        let min_distance = SAME_POINT / f64::from(self.scale);
+        self.persistent_points.reduce(normal, &mut self.candidates, margin, min_distance)
     }
 }

@@ -12,7 +12,10 @@
 use arrayvec::ArrayVec;
 use bevy::math::{DVec2, DVec3};
 
-use super::points::{ContactPoint, Corners, best, widest_from};
+use super::{
+    face::sides,
+    points::{ContactPoint, ContactPoints, ManifoldPoints, best, widest_from},
+};
 use crate::{
     collision::{
         record::ManifoldRecord,
@@ -25,17 +28,17 @@ use crate::{
 const SAME_CORNER: f64 = 0.05;
 
 /// A corner that is left out may be deeper than the points by this share of the size. Soft contacts tilt a body by less.
-const MAX_UNSEEN_DEPTH: f64 = 0.002;
+const STALE_DEPTH: f64 = 0.002;
 
 /// Corners surround a load if it is further than this share of the size inside each of their sides.
 const INSIDE: f64 = 0.01;
 
 /// A force bears on a manifold if it is within this cosine of its normal.
-const SAME_FACE: f64 = 0.99;
+const BEARS_ON: f64 = 0.99;
 
 /// Where a pair's shapes touched when they were last collided, and how hard.
 #[derive(Default)]
-pub(crate) struct PressedPoints {
+pub(crate) struct PersistentPoints {
     /// The deepest first.
     points: Vec<ContactPoint>,
     /// The place of each force, and its part along the normal.
@@ -44,34 +47,47 @@ pub(crate) struct PressedPoints {
     size: f64,
 }
 
-impl PressedPoints {
-    /// The anchors in `records` are from `pivot`.
-    pub fn new(records: &[ManifoldRecord], pivot: DVec3, size: f64) -> Self {
-        let (mut points, mut forces) = (Vec::new(), Vec::new());
+impl PersistentPoints {
+    pub fn clear(&mut self) {
+        self.points.clear();
+        self.forces.clear();
+    }
+
+    /// Replaces them by those of `records`, whose anchors are from `pivot`.
+    pub fn load(&mut self, records: &[ManifoldRecord], pivot: DVec3, size: f64) {
+        self.clear();
+        self.size = size;
         for record in records.iter().filter(|record| record.is_touching) {
-            points.extend(record.points.iter().flatten().map(|&(position, depth)| ContactPoint {
-                position: position.as_dvec3(),
-                separation: f64::from(-depth),
-            }));
-            forces.extend(record.forces.iter().flatten().map(|&(anchor, force)| {
+            for &(position, depth) in record.points.iter().flatten() {
+                let (position, separation) = (position.as_dvec3(), f64::from(-depth));
+                let place =
+                    self.points.partition_point(|it| it.separation.total_cmp(&separation).is_le());
+                self.points.insert(place, ContactPoint { position, separation });
+            }
+            self.forces.extend(record.forces.iter().flatten().map(|&(anchor, force)| {
                 (pivot + anchor.as_dvec3(), (record.normal * force.dot(record.normal)).as_dvec3())
             }));
         }
-        points.compact_sort_by(|one, other| one.separation.total_cmp(&other.separation));
-        Self { points, forces, size }
     }
 
-    /// If there are too many `candidates` and some were pressed, leaves only the best four.
-    pub fn choose_among(&self, candidates: &mut Vec<ContactPoint>, normal: DVec3) {
+    /// As [`ContactPoints::reduce`], but if there are too many `candidates` and some were pressed, it goes by the module's table.
+    pub fn reduce(
+        &self,
+        normal: DVec3,
+        candidates: &mut Vec<ContactPoint>,
+        margin: f64,
+        min_distance: f64,
+    ) -> Option<ContactPoints> {
         if candidates.len() > MAX_POINTS
             && let Some(chosen) = self.choose(candidates, normal)
         {
             candidates.clear();
             candidates.extend(chosen);
         }
+        ContactPoints::reduce(normal, candidates, margin, min_distance)
     }
 
-    fn choose(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<Corners> {
+    fn choose(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<ManifoldPoints> {
         let deepest = best(candidates, |it| -it.separation)?;
         let pressed = &self.points[..self.points.partition_point(|it| it.separation < 0.0)];
         let mut kept = self.find_again(pressed, candidates, normal, deepest);
@@ -79,7 +95,7 @@ impl PressedPoints {
             return None;
         }
         let is_stale =
-            kept.iter().all(|it| it.separation > deepest.separation + MAX_UNSEEN_DEPTH * self.size);
+            kept.iter().all(|it| it.separation > deepest.separation + STALE_DEPTH * self.size);
         if kept.len() >= 3 && !is_stale {
             kept = self.find_again(&self.points, candidates, normal, deepest);
         } else if let Some(widest) = self.widest_for_load(candidates, normal, kept.len()) {
@@ -108,8 +124,8 @@ impl PressedPoints {
         candidates: &[ContactPoint],
         normal: DVec3,
         deepest: ContactPoint,
-    ) -> Corners {
-        let mut found = Corners::new();
+    ) -> ManifoldPoints {
+        let mut found = ManifoldPoints::new();
         for old in old {
             let offset = |it: &ContactPoint| {
                 (it.position - old.position).reject_from_normalized(normal).length()
@@ -133,7 +149,7 @@ impl PressedPoints {
         candidates: &[ContactPoint],
         normal: DVec3,
         pressed_count: usize,
-    ) -> Option<Corners> {
+    ) -> Option<ManifoldPoints> {
         let load = self.center_of_pressure(normal)?;
         let middle =
             candidates.iter().map(|it| it.position).sum::<DVec3>() / candidates.len() as f64;
@@ -143,7 +159,7 @@ impl PressedPoints {
 
         // A tilt adds a linear function of the place to each separation, and a flat base has nothing else.
         let unevenness = |it: &ContactPoint| {
-            let shares = shares_of_sides([first, opposite, side], it.position, normal);
+            let shares = barycentric([first, opposite, side], it.position, normal);
             let rises = DVec2::new(opposite.separation, side.separation) - first.separation;
             (it.separation - first.separation - shares.dot(rises)).abs()
         };
@@ -152,12 +168,9 @@ impl PressedPoints {
         let mut outline =
             ArrayVec::<_, MAX_POINTS>::from_iter([first, side, opposite].map(|it| it.position));
         outline.extend(widest.get(3).map(|it| it.position));
-        let inside = outline.iter().sum::<DVec3>() / outline.len() as f64;
-        let surrounds_load =
-            outline.iter().zip(outline.iter().cycle().skip(1)).all(|(&from, &to)| {
-                let across = normal.cross(to - from).normalize_or_zero();
-                across.dot(load - from) * across.dot(inside - from).signum() > INSIDE * self.size
-            });
+        let surrounds_load = sides(&outline, normal).all(|(corner, outward)| {
+            outward.normalize_or_zero().dot(corner - load) > INSIDE * self.size
+        });
         (is_flat && (surrounds_load || pressed_count == 1)).then_some(widest)
     }
 
@@ -166,7 +179,7 @@ impl PressedPoints {
         let (mut moment, mut total) = (DVec3::ZERO, 0.0);
         for &(place, force) in &self.forces {
             let push = force.dot(normal).abs();
-            if push > SAME_FACE * force.length() {
+            if push > BEARS_ON * force.length() {
                 (moment, total) = (moment + place * push, total + push);
             }
         }
@@ -174,8 +187,8 @@ impl PressedPoints {
     }
 }
 
-/// The multiples of a triangle's two sides that lead from its first corner to `point`, as seen along `normal`.
-fn shares_of_sides(triangle: [ContactPoint; 3], point: DVec3, normal: DVec3) -> DVec2 {
+/// The weights of a triangle's second and third corners in `point`, as seen along `normal`.
+fn barycentric(triangle: [ContactPoint; 3], point: DVec3, normal: DVec3) -> DVec2 {
     let [origin, second, third] = triangle.map(|it| it.position);
     let area = |one: DVec3, other: DVec3| normal.dot((one - origin).cross(other - origin));
     DVec2::new(area(point, third), area(second, point)) / area(second, third)

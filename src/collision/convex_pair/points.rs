@@ -22,14 +22,14 @@ pub(crate) struct ContactPoint {
 }
 
 /// As many points as a manifold can have.
-pub(crate) type Corners = ArrayVec<ContactPoint, MAX_POINTS>;
+pub(crate) type ManifoldPoints = ArrayVec<ContactPoint, MAX_POINTS>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ContactPoints {
     /// From the first shape toward the second.
     pub normal: DVec3,
     /// At least one.
-    pub points: Corners,
+    pub points: ManifoldPoints,
 }
 
 impl ContactPoints {
@@ -50,7 +50,7 @@ impl ContactPoints {
             candidates.clear();
             candidates.extend(widest);
         }
-        let mut points = Corners::new();
+        let mut points = ManifoldPoints::new();
         for candidate in candidates {
             let is_apart = |kept: &ContactPoint| {
                 kept.position.distance_squared(candidate.position) > min_distance * min_distance
@@ -85,7 +85,7 @@ pub(super) fn widest_from(
     first: ContactPoint,
     candidates: &[ContactPoint],
     normal: DVec3,
-) -> Option<Corners> {
+) -> Option<ManifoldPoints> {
     let furthest = best(candidates, |it| it.position.distance_squared(first.position))?;
     let across = normal.cross(furthest.position - first.position);
     let left = best(candidates, |it| across.dot(it.position - first.position))?;
