@@ -19,7 +19,10 @@ use crate::{
         scalar_step::is_marked_for_scalar_step,
     },
     forces::{Gravity, prepared_bodies::PreparedBodies},
-    math::{parallel::par_map, simd::dispatch::dispatch},
+    math::{
+        parallel::par_map,
+        simd::dispatch::{HAS_VECTORS, dispatch},
+    },
 };
 
 /// Enough bodies to be worth waking a thread for.
@@ -97,16 +100,22 @@ fn step_chunk<S: Simd>(
         } else if is_batch_motionless(&chunk, first, since) {
             continue;
         }
-        let done = if wanted == 0 { 0 } else { step_batch(simd, &mut chunk, first, wanted, dt) };
+        let done = if HAS_VECTORS && wanted != 0 {
+            step_batch(simd, &mut chunk, first, wanted, dt)
+        } else {
+            0
+        };
         for lane in lanes_in(!done) {
-            if wanted >> lane & 1 == 1 && is_torque_free(&chunk, first + lane) {
+            if HAS_VECTORS && wanted >> lane & 1 == 1 && is_torque_free(&chunk, first + lane) {
                 fast_rows.push(first + lane);
             } else {
                 step_row(&mut chunk, first + lane, since, dt, leftovers);
             }
         }
     }
-    step_fast_rows(&mut chunk, &fast_rows, dt, leftovers);
+    if HAS_VECTORS {
+        step_fast_rows(&mut chunk, &fast_rows, dt, leftovers);
+    }
     for row in in_batches..chunk.len() {
         step_row(&mut chunk, row, since, dt, leftovers);
     }
