@@ -196,7 +196,11 @@ impl Lump {
             }
             Self::Planes(ref planes) => {
                 let heights = planes.iter().map(|(normal, level)| normal.dot(point) - level);
-                heights.fold(f64::NEG_INFINITY, f64::max)
+                // A third of a long run is spent here, and `f64::max` is slower for its care of NaN.
+                heights.fold(
+                    f64::NEG_INFINITY,
+                    |most, height| if height > most { height } else { most },
+                )
             }
         }
     }

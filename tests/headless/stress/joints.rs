@@ -1,11 +1,9 @@
 //! The same sequences, among bodies that are joined at random.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;
 
-use super::{actions, checked_tick, narrate, seeds, values::Dice};
+use super::{actions, checked_tick, narrate, play_all, seeds, values::Dice};
 use crate::support::*;
 
 /// Gives `joint` a kind, between two of `cast` or of `joints`.
@@ -126,13 +124,5 @@ fn play(sim: &mut Sim, seed: u64) {
 
 #[test]
 fn no_sequence_of_edits_among_joints_panics_or_sticks() {
-    let mut sim = Sim::with_meshes();
-    let failures = seeds().filter(|&seed| {
-        let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed))).is_err();
-        if failed || seed % 200 == 199 {
-            sim = Sim::with_meshes();
-        }
-        failed
-    });
-    assert_eq!(failures.take(8).collect::<Vec<_>>(), [0; 0], "these seeds failed");
+    play_all(Sim::with_meshes, seeds(), play);
 }

@@ -23,6 +23,9 @@ use crate::support::*;
 /// A rare sequence, in which a collider sweeps through more space than `f32` can hold.
 const ENDLESS_BOUNDS: u64 = 58_967;
 
+/// Each leaves archetypes behind, which slow every query.
+const SEQUENCES_IN_AN_APP: u64 = 25;
+
 /// The seeds to play.
 fn seeds() -> core::ops::Range<u64> {
     let number = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
@@ -148,25 +151,26 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
     let rare = env::var_os("STRESS_SEED").is_none().then_some(ENDLESS_BOUNDS);
-    play_all(Sim::with_meshes, seeds().chain(rare), &[]);
+    play_all(Sim::with_meshes, seeds().chain(rare), |sim, seed| play(sim, seed, &[]));
 }
 
 #[test]
 fn nor_does_one_with_characters_queries_and_surfaces() {
-    play_all(Sim::with_meshes, seeds(), &[GAMEPLAY; 2]);
+    play_all(Sim::with_meshes, seeds(), |sim, seed| play(sim, seed, &[GAMEPLAY; 2]));
 }
 
 #[test]
 fn nor_does_one_that_disables_clones_observes_pauses_and_shifts() {
-    play_all(habits::sim, seeds(), &[GAMEPLAY, habits::act, habits::act]);
+    let more = [GAMEPLAY, habits::act, habits::act];
+    play_all(habits::sim, seeds(), |sim, seed| play(sim, seed, &more));
 }
 
-fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, more: &[Action]) {
+fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, play: impl Fn(&mut Sim, u64)) {
     let mut sim = new_sim();
     let failures = seeds.filter(|&seed| {
         // A new app for each would take most of the time, and one for all would hide which seed failed.
-        let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed, more))).is_err();
-        if failed || seed % 200 == 199 {
+        let failed = catch_unwind(AssertUnwindSafe(|| play(&mut sim, seed))).is_err();
+        if failed || seed % SEQUENCES_IN_AN_APP == SEQUENCES_IN_AN_APP - 1 {
             sim = new_sim();
         }
         failed
