@@ -81,6 +81,8 @@ pub fn stage(
             .build(),
             Transform::from_xyz(1.5, 6.0, 2.5).looking_at(Vec3::ZERO, Vec3::Y),
         ));
+        // WebGL2 allows only one.
+        #[cfg(not(target_arch = "wasm32"))]
         commands.spawn((
             DirectionalLight {
                 illuminance: 1500.0,
