@@ -9,7 +9,10 @@
 use super::{
     body::SolverBodies,
     constraints::Constraints,
-    impacts::{point::ImpactPoint, rounds::resolve_impacts},
+    impacts::{
+        point::ImpactPoint,
+        rounds::{SPARE_ROUNDS, resolve_impacts},
+    },
     step_params::{Impacts, StepParams},
 };
 
@@ -25,6 +28,8 @@ pub(crate) struct Drift<'a> {
     params: &'a StepParams,
     /// What is left of [`SPLIT_BUDGET`].
     budget: usize,
+    /// What is left of [`SPARE_ROUNDS`].
+    spare_rounds: usize,
     points: Vec<ImpactPoint>,
 }
 
@@ -38,6 +43,7 @@ impl<'a> Drift<'a> {
         let mut drift = Self {
             params,
             budget: if params.can_split { SPLIT_BUDGET } else { 0 },
+            spare_rounds: SPARE_ROUNDS,
             points: Vec::new(),
         };
         drift.update(bodies, constraints);
@@ -112,7 +118,7 @@ impl<'a> Drift<'a> {
     ) -> bool {
         let (ends, can_split) = (self.gather(bodies, constraints), self.budget > 0);
         let early_by = if can_split { 0.0 } else { time_left };
-        if !resolve_impacts(bodies, &mut self.points, time_left, early_by) {
+        if !resolve_impacts(bodies, &mut self.points, time_left, early_by, &mut self.spare_rounds) {
             return false;
         }
         let mut start = 0;

@@ -12,14 +12,21 @@ use super::{
     point::ImpactPoint,
 };
 use crate::{
-    dynamics::solver::body::SolverBodies, math::disjoint_sets::DisjointSets,
-    math::sort::CompactSort,
+    dynamics::solver::body::SolverBodies,
+    math::{disjoint_sets::DisjointSets, sort::CompactSort},
 };
 
 /// What an impact may spend, as rounds times points, and the most rounds that that can buy. With low restitution
 /// the rounds would never end, so the last has none.
 const ROUND_BUDGET: usize = 1 << 15;
 const MAX_ROUNDS: usize = 256;
+
+/// Every impact may have a round that bounces and one that does not.
+const MIN_ROUNDS: usize = 2;
+
+/// The rounds past those that all the impacts of an island may have in a tick. A body that is jammed hits again in every round of
+/// every impact.
+pub(crate) const SPARE_ROUNDS: usize = 4 * MAX_ROUNDS;
 
 /// Well over the share by which a solved speed misses its target.
 const ROUNDING: f64 = 1e-6;
@@ -31,8 +38,11 @@ pub(crate) fn resolve_impacts(
     points: &mut [ImpactPoint],
     time_left: f64,
     early_by: f64,
+    spare_rounds: &mut usize,
 ) -> bool {
-    let rounds = (ROUND_BUDGET / points.len().max(1)).clamp(2, MAX_ROUNDS);
+    let rounds = (ROUND_BUDGET / points.len().max(1))
+        .clamp(MIN_ROUNDS, MAX_ROUNDS)
+        .min(MIN_ROUNDS + *spare_rounds);
     for round in 0..rounds {
         let is_hit = |point: &ImpactPoint| {
             let speed = point.approach_speed(bodies, time_left);
@@ -48,6 +58,7 @@ pub(crate) fn resolve_impacts(
         if !points.iter().any(|point| is_hit(point) && (round > 0 || starts_impact(point))) {
             return round > 0;
         }
+        *spare_rounds -= usize::from(round >= MIN_ROUNDS);
         let is_last = round == rounds - 1;
         let row = |(index, point): (usize, &ImpactPoint)| {
             let is_hit = is_hit(point);
@@ -113,5 +124,42 @@ fn keep_impulse(row: &Row, point: &mut ImpactPoint, bodies: &mut SolverBodies) {
         for body in point.bodies {
             bodies.states[body].got_impulse = true;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy::math::DVec3;
+
+    use super::*;
+    use crate::{
+        body::state::BodyType,
+        dynamics::solver::{body::SolverBody, jacobian::Jacobian, layout::FIXED},
+        math::complementarity::PUSH_ONLY,
+    };
+
+    /// A perfectly bouncy unit mass at 1 m/s, between two walls that it touches. Returns the sum of the impulses.
+    fn rattle(spare_rounds: &mut usize) -> f64 {
+        let mut ball = SolverBody::fixed();
+        ball.body_type = BodyType::Dynamic;
+        (ball.rigid.velocity, ball.rigid.inverse_mass) = (DVec3::X, DVec3::ONE);
+        let mut bodies = SolverBodies::new(vec![SolverBody::fixed(), ball]);
+        let mut walls = [DVec3::X, DVec3::NEG_X].map(|linear| {
+            let row = Jacobian { bodies: [FIXED, 1], linear, angular: [DVec3::ZERO; 2] };
+            let wall = ImpactPoint::support(row, PUSH_ONLY);
+            ImpactPoint { restitution: 1.0, hit_speed: 0.01, first_hit_speed: 0.01, ..wall }
+        });
+        assert!(resolve_impacts(&mut bodies, &mut walls, 0.0, 0.0, spare_rounds));
+        assert!(bodies.velocities[1].linear.length() < 1e-9);
+        walls.iter().map(|wall| wall.normal_impulse).sum()
+    }
+
+    #[test]
+    fn the_impacts_of_a_jammed_body_share_one_budget_of_rounds() {
+        let mut spare_rounds = SPARE_ROUNDS;
+        // Each round that bounces takes an impulse of 2, and the last takes 1.
+        let rounds = Vec::from_iter((0..100).map(|_| (rattle(&mut spare_rounds) + 1.0) / 2.0));
+        assert_eq!([rounds[0], rounds[99]], [MAX_ROUNDS as f64, MIN_ROUNDS as f64]);
+        assert_eq!(rounds.iter().sum::<f64>(), (100 * MIN_ROUNDS + SPARE_ROUNDS) as f64);
     }
 }
