@@ -33,7 +33,10 @@ use super::{
     tolerances::{LINEAR_SLOP, SAME_NORMAL},
     view::WorldView,
 };
-use crate::{body::id::BodyId, math::parallel::par_map, math::sort::CompactSort};
+use crate::{
+    body::id::BodyId,
+    math::{parallel::par_map, sort::CompactSort},
+};
 
 /// Contacts whose normals have a larger cosine than this press a body against the same surface.
 const SAME_SURFACE: f64 = 0.9;
@@ -261,10 +264,14 @@ fn correct_group(
             planes.push(plane);
         }
     }
+    let mut configured = None;
     for ghost in ghosts {
         let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt)
             .with_records(records_of_pair(records, ghost.manifold.record.key.pair()));
-        pair.configure(scratch);
+        // A mesh may have hundreds of ghosts in a row, and as many records to read.
+        if configured.replace(ghost.manifold.proxies) != Some(ghost.manifold.proxies) {
+            pair.configure(scratch);
+        }
         let Some(normal) = surface_normal(ghost, shape.posed(), &all, &planes, scratch) else {
             continue;
         };

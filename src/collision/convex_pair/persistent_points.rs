@@ -58,16 +58,14 @@ impl PersistentPoints {
         self.clear();
         self.size = size;
         for record in records.iter().filter(|record| record.is_touching) {
-            for &(position, depth) in record.points.iter().flatten() {
-                let (position, separation) = (position.as_dvec3(), f64::from(-depth));
-                let place =
-                    self.points.partition_point(|it| it.separation.total_cmp(&separation).is_le());
-                self.points.insert(place, ContactPoint { position, separation });
-            }
+            self.points.extend(record.points.iter().flatten().map(|&(position, depth)| {
+                ContactPoint { position: position.as_dvec3(), separation: f64::from(-depth) }
+            }));
             self.forces.extend(record.forces.iter().flatten().map(|&(anchor, force)| {
                 (pivot + anchor.as_dvec3(), (record.normal * force.dot(record.normal)).as_dvec3())
             }));
         }
+        self.points.compact_sort_by(|one, other| one.separation.total_cmp(&other.separation));
     }
 
     /// As [`ContactPoints::reduce`], but if there are too many `candidates` and some were pressed, it goes by the module's table.
