@@ -21,8 +21,10 @@ use crate::{
         tolerances::LINEAR_SLOP,
         world::CollisionWorld,
     },
-    math::geometry::{pose::Pose, tensor::rotation_from_vector},
-    math::sort::CompactSort,
+    math::{
+        geometry::{pose::Pose, tensor::rotation_from_vector},
+        sort::CompactSort,
+    },
     query::scene::QueryScene,
 };
 

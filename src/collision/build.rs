@@ -33,8 +33,7 @@ use crate::{
         tree::{ColliderRoot, PartNode, PartTree, set_part_of},
         watch::StaleOwners,
     },
-    math::geometry::bounds::Bounds,
-    math::sort::CompactSort,
+    math::{geometry::bounds::Bounds, sort::CompactSort},
     mounts::Planar,
 };
 

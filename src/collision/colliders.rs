@@ -17,8 +17,7 @@ use super::{
 };
 use crate::{
     body::numbering::Numbered,
-    math::sort::CompactSort,
-    math::{fingerprint::fingerprint, geometry::bounds::Bounds},
+    math::{fingerprint::fingerprint, geometry::bounds::Bounds, sort::CompactSort},
 };
 
 /// A one-way surface holds only along normals that have this cosine with its direction, or more.

@@ -13,7 +13,7 @@ use super::{
     tolerances::{FAST_MOTION, LINEAR_SLOP},
     volume::Volume,
 };
-use crate::{math::geometry::bounds::Bounds, math::sort::CompactSort};
+use crate::math::{geometry::bounds::Bounds, sort::CompactSort};
 
 /// One convex shape of a piece, and its number.
 struct NumberedFacet {

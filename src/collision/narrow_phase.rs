@@ -25,7 +25,7 @@ use super::{
     view::WorldView,
     world::CollisionWorld,
 };
-use crate::{math::parallel::par_map, math::sort::CompactSort};
+use crate::math::{parallel::par_map, sort::CompactSort};
 
 /// Enough pairs to be worth a thread.
 const PAIRS_PER_JOB: usize = 128;

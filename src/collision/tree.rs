@@ -6,7 +6,7 @@ use parry3d::{
 };
 
 use super::{aabb::to_aabb, volume::Volume};
-use crate::{math::geometry::bounds::Bounds, math::sort::CompactSort};
+use crate::math::{geometry::bounds::Bounds, sort::CompactSort};
 
 /// A tree this small is as good however it was made.
 const MIN_CHANGES_TO_REBUILD: usize = 16;

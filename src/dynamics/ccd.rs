@@ -22,8 +22,7 @@ use crate::{
         world::CollisionWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
-    math::sort::CompactSort,
-    math::{geometry::bounds::Bounds, parallel::par_map},
+    math::{geometry::bounds::Bounds, parallel::par_map, sort::CompactSort},
 };
 
 /// Enough bodies to be worth a thread.

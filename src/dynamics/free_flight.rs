@@ -28,8 +28,7 @@ use crate::{
     },
     forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
     mass::{RigidBody, parts::PackedMass},
-    math::sort::CompactSort,
-    math::{geometry::pose::unit, motion::velocity::ParentVelocity},
+    math::{geometry::pose::unit, motion::velocity::ParentVelocity, sort::CompactSort},
 };
 
 /// The share by which an estimate is widened, for the rounding of the `f32` values that it is made from.

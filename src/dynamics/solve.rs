@@ -18,8 +18,7 @@ use crate::joints::graph::JointGraph;
 use crate::{
     collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
     forces::prepared_bodies::PreparedBodies,
-    math::parallel::par_map,
-    math::sort::CompactSort,
+    math::{parallel::par_map, sort::CompactSort},
 };
 
 /// Enough edges to be worth a thread.

@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::{group::JointGroup, spec::JointSpec};
-use crate::{math::disjoint_sets::DisjointSets, math::sort::CompactSort};
+use crate::math::{disjoint_sets::DisjointSets, sort::CompactSort};
 
 /// What a joint connects.
 #[derive(Clone, Copy, PartialEq)]

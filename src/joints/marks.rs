@@ -7,8 +7,7 @@ use bevy::{ecs::entity::EntityHashMap, platform::hash::FixedHasher, prelude::*};
 use super::graph::JointGraph;
 use crate::{
     body::{edits::Edits, jointed::Jointed},
-    math::fingerprint::fingerprint,
-    math::sort::CompactSort,
+    math::{fingerprint::fingerprint, sort::CompactSort},
 };
 
 /// A body whose mark changes counts as edited, so a sleeping one wakes.

@@ -24,8 +24,7 @@ use crate::{
             triangle_mesh::TriangleMesh,
         },
     },
-    math::geometry::bounds::Bounds,
-    math::sort::CompactSort,
+    math::{geometry::bounds::Bounds, sort::CompactSort},
 };
 
 /// How often a link of a ring is turned to face its meeting. Each time squares the error.

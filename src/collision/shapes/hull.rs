@@ -8,7 +8,8 @@ use parry3d::transformation::try_convex_hull;
 
 use super::point_set::PointSet;
 use crate::{
-    collision::tolerances::MAX_POINTS, math::fingerprint::fingerprint, math::sort::CompactSort,
+    collision::tolerances::MAX_POINTS,
+    math::{fingerprint::fingerprint, sort::CompactSort},
 };
 
 /// A few times the rounding of an `f32` of order one.

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec2, prelude::*};
 
-use crate::{math::mass::outline::Edge, math::sort::CompactSort};
+use crate::math::{mass::outline::Edge, sort::CompactSort};
 
 /// A corner that turns inward by less than this sine is only the rounding of a straight side.
 const STRAIGHT: f64 = 1e-5;

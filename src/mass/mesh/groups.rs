@@ -21,10 +21,10 @@ use crate::{
         shape::Shape,
         tree::PartNode,
     },
-    math::sort::CompactSort,
     math::{
         MassProperties,
         mass::mesh::{fit::Fit, surface::Surface},
+        sort::CompactSort,
     },
 };
 

@@ -5,7 +5,7 @@ use core::f64::consts::{FRAC_PI_2, TAU};
 use bevy::math::DVec2;
 
 use super::moments::Moments;
-use crate::{math::geometry::tensor::outer, math::sort::CompactSort};
+use crate::math::{geometry::tensor::outer, sort::CompactSort};
 
 /// An arc within this many radians of a whole turn is a loop.
 #[cfg(feature = "contacts")]

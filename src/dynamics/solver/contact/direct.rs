@@ -14,10 +14,10 @@ use crate::{
         jacobian::{Jacobian, response_matrix},
         softness::Softness,
     },
-    math::sort::CompactSort,
     math::{
         complementarity::{PUSH_ONLY, solve_complementarity},
         disjoint_sets::DisjointSets,
+        sort::CompactSort,
     },
 };
 

@@ -11,9 +11,9 @@ use super::{
     triangles::Triangles,
     winding::rewound,
 };
-use crate::{
-    math::sort::CompactSort,
-    math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, mass::moments::Moments},
+use crate::math::{
+    disjoint_sets::DisjointSets, geometry::bounds::Bounds, mass::moments::Moments,
+    sort::CompactSort,
 };
 
 /// What the open pieces of `triangles` enclose together, with a fan over each hole. `None` if they are flat.

@@ -8,16 +8,14 @@ use super::{
     triangles::{TRIANGLES_PER_JOB, Triangles},
     winding::rewound,
 };
-use crate::{
-    math::sort::CompactSort,
-    math::{
-        geometry::{bounds::Bounds, tensor::second_moments_of},
-        mass::{
-            moments::{Distribution, Moments},
-            properties::MassProperties,
-        },
-        parallel::par_map,
+use crate::math::{
+    geometry::{bounds::Bounds, tensor::second_moments_of},
+    mass::{
+        moments::{Distribution, Moments},
+        properties::MassProperties,
     },
+    parallel::par_map,
+    sort::CompactSort,
 };
 
 /// Triangles may still enclose a solid if the [`signature`]s of their edges add up to less than this, in
