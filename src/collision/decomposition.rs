@@ -43,8 +43,8 @@ use crate::{
 pub struct ConvexDecomposition {
     /// The number of voxels along the longest side of a mesh, taken as 8 to 256. 64 by default.
     pub resolution: u32,
-    /// A piece is cut again while its hull has more empty space than this share of the whole mesh's, taken as 0.001 to
-    /// 1. 0.01 by default.
+    /// A piece is cut again while its hull has more empty space than this share of the whole mesh's, taken as
+    /// 0.001 to 1. It is 0.01 by default.
     pub concavity: f32,
 }
 
