@@ -113,6 +113,7 @@ impl<const N: usize> History<N> {
             .y_grid_spacer(move |input| {
                 round_marks(input, f64::from(height / 35.0).clamp(2.1, 5.0))
             })
+            .y_axis_formatter(|mark, _| mark_label(mark))
             .grid_spacing(4.0..=60.0)
             .grid_color(Color32::from_gray(70))
             .sense(egui::Sense::hover())
@@ -142,4 +143,27 @@ fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> V
     let first = (low / step_size).ceil();
     let values = (0..6).map(|index| (first + f64::from(index)) * step_size);
     values.filter(|&value| value <= high).map(|value| GridMark { value, step_size }).collect()
+}
+
+/// With as many decimals as its step has. The default would show a step of 0.5 with none.
+fn mark_label(GridMark { value, step_size }: GridMark) -> String {
+    // The factor allows for a power of ten that has been rounded down.
+    let decimals = -libm::log10(1.01 * step_size).floor() as usize;
+    format!("{:.decimals$}", value + 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_is_labelled_with_its_value_at_any_step() {
+        for power in -6..4 {
+            for step_size in [1.0, 2.0, 5.0].map(|digit| digit * 10_f64.powi(power)) {
+                let label = mark_label(GridMark { value: -3.0 * step_size, step_size });
+                assert!((label.parse::<f64>().unwrap() / step_size + 3.0).abs() < 1e-9, "{label}");
+            }
+        }
+        assert_eq!(mark_label(GridMark { value: -0.0, step_size: 0.1 }), "0.0");
+    }
 }
