@@ -9,7 +9,7 @@ use common::{Orbit, Paint};
 
 const G: f32 = 9.81;
 
-/// The seconds after which all start again, before the tippe top has wandered off.
+/// The seconds after which all start again.
 const ROUND: f32 = 20.0;
 
 const TABLE_CENTER: Vec3 = vec3(0.24, 0.01, -0.18);
@@ -144,7 +144,8 @@ fn tippe_top(mut commands: Commands) {
     let rotation = Quat::from_rotation_x(0.04);
     commands.spawn((
         (TippeTop, RigidBody, Shape::from(mass), Visibility::default(), children![ball, heavy_end]),
-        Transform::from_xyz(-0.22, TOP_RADIUS, 0.18).with_rotation(rotation),
+        // Once over, it walks round a circle of 0.1 m, which must miss the disk.
+        Transform::from_xyz(-0.22, TOP_RADIUS, 0.3).with_rotation(rotation),
         AngularVelocity(rotation * Vec3::Y * 120.0),
     ));
 }
@@ -197,7 +198,8 @@ fn measure(
 
     let (pose, spin) = *disk;
     readings.disk_tilt = pose.up().angle_between(Vec3::Y);
-    readings.disk_rate = spin.cross(*pose.up()).length() / ops::sin(readings.disk_tilt);
+    readings.disk_rate =
+        spin.cross(*pose.up()).length() / ops::sin(readings.disk_tilt).max(f32::EPSILON);
 
     let (pose, momentum) = *top;
     readings.top_tilt = pose.up().angle_between(Vec3::Y);
