@@ -149,7 +149,10 @@ impl Block {
             return;
         }
         let driven = drive.map(|drive| {
-            (drive.row_count(), drive.pulls(reading, &self.history, bounds, kick.timing, kick.tick))
+            let response = system.responses(index).max_element();
+            let pulls =
+                drive.pulls(reading, &self.history, bounds, kick.timing, kick.tick, response);
+            (drive.row_count(), pulls)
         });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
             let speeds = bounds.map(|bound| bound[row]);

@@ -49,10 +49,12 @@ impl Timing {
 pub(crate) struct RowHistory {
     /// In the last drift.
     pub travel: DVec3,
-    /// As last solved.
+    /// As last solved, also by an iteration of Newton's method.
     pub speeds: DVec3,
-    pub forces: DVec3,
     pub is_held: BVec3,
+    /// As the last kick left them. Newton's method would not converge on laws that followed its iterations.
+    pub kick_speeds: DVec3,
+    pub forces: DVec3,
 }
 
 impl Drive {
@@ -90,7 +92,8 @@ impl Drive {
         direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
     }
 
-    /// What it does to each row, whose speeds are confined to `bounds`.
+    /// What it does to each row, whose speeds are confined to `bounds`. `response` is the most speed that a unit impulse
+    /// gives any of them.
     ///
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
     pub fn pulls(
@@ -100,6 +103,7 @@ impl Drive {
         bounds: [DVec3; 2],
         timing: Timing,
         tick: f64,
+        response: f64,
     ) -> Pulls {
         let (settings, Timing { duration, stage }) = (&self.settings, timing);
         let stiffness = self.sprung_inertia * settings.frequency * settings.frequency;
@@ -114,13 +118,15 @@ impl Drive {
             Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
         }
         // At a limit, the last force says nothing of the motor or the friction.
-        let is_free = history.speeds.cmpgt(bounds[0]) & history.speeds.cmplt(bounds[1]);
+        let last_speeds = history.kick_speeds;
+        let is_free = last_speeds.cmpgt(bounds[0]) & last_speeds.cmplt(bounds[1]);
         let last_force =
-            DVec3::select(is_free, history.forces - pull + history.speeds * damping, DVec3::ZERO);
+            DVec3::select(is_free, history.forces - pull + last_speeds * damping, DVec3::ZERO);
+        // With a greater one, the shares of the axes would overshoot from kick to kick, and the joint would chatter.
+        let least_inertia = response.recip().min(self.driven_inertia);
         let budgets = |speeds: DVec3, most: f64| match self.goal {
             Some(_) if 0.0 < most && most < f64::INFINITY => {
-                let wanted =
-                    last_force + (speeds - history.speeds) * (self.driven_inertia / duration);
+                let wanted = last_force + (speeds - last_speeds) * (least_inertia / duration);
                 share_among_axes(wanted, most) * duration
             }
             _ => DVec3::splat(most * duration),

@@ -74,6 +74,30 @@ fn the_friction_of_a_ball_joint_is_the_same_in_every_direction() {
     }
 }
 
+/// About its own length it has a six-thousandth of the inertia.
+#[test]
+fn so_is_that_on_a_thin_rod_and_so_is_a_motor() {
+    let mut random = Random::new(4);
+    for case in 0..40 {
+        let (mut sim, along) = (Sim::in_space(), random.direction());
+        let across = random.direction().cross(along).normalize();
+        let (torque, most) = ([1.9, 3.0][case % 2], 2.0);
+        let socket = post(&mut sim, Vec3::ZERO);
+        let arm = sim.spawn((rod(3.0, Vec3::ZERO, along), Torque(across * torque)));
+        let joint = SphericalJoint::new(socket, arm);
+        sim.spawn(if case < 20 {
+            joint.with_friction(most)
+        } else {
+            joint.with_motor(Motor::speed(0.0, most))
+        });
+        sim.seconds(1.0);
+        // Its moment about its end is 1 kg·m².
+        let (spin, expected) = (sim.spin(arm), across * f32::max(torque - most, 0.0));
+        // The worst case is off by 0.022 rad/s.
+        assert!(spin.distance(expected) < 0.025, "case {case}: {spin} for {expected}");
+    }
+}
+
 #[test]
 fn limits_may_span_many_turns() {
     let mut sim = Sim::in_space();

@@ -70,7 +70,6 @@ impl LinearSystem {
     }
 
     /// The speed that a unit impulse gives each row of `block` alone. It is zero for one that cannot give way.
-    #[cfg(feature = "contacts")]
     pub fn responses(&self, block: usize) -> DVec3 {
         DVec3::select(self.can_move[block], self.responses[block].diagonal(), DVec3::ZERO)
     }
