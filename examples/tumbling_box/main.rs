@@ -129,12 +129,14 @@ fn record(
         &AngularVelocity,
         &mut Record,
     )>,
-    controls: Res<Controls>,
+    // The controls reach the box a frame after they are edited, so this asks the box.
+    inputs: Single<(&Torque, &LocalTorque, &AngularDamping, Has<Static>), With<Record>>,
     time: Res<Time>,
 ) {
     let (transform, inertia, momentum, velocity, mut record) = body.into_inner();
     let energy = inertia.kinetic_energy(transform.rotation, momentum.0);
-    if controls.torque != Vec3::ZERO || controls.damping > 0.0 || controls.is_static {
+    let (torque, local_torque, damping, is_static) = *inputs;
+    if torque.0 + local_torque.0 != Vec3::ZERO || damping.0 > 0.0 || is_static {
         record.free_energy = None;
     }
     let free_energy = *record.free_energy.get_or_insert(energy);
