@@ -122,7 +122,11 @@ pub fn panel(
             ui.set_width(width);
             ui.visuals_mut().widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(195);
             ui.spacing_mut().slider_width = width - 160.0;
-            egui::ScrollArea::vertical().max_height(height).show(ui, contents);
+            // Without a least height, it would never grow back after the window had been short.
+            egui::ScrollArea::vertical()
+                .max_height(height)
+                .min_scrolled_height(height)
+                .show(ui, contents);
         },
     );
 }
