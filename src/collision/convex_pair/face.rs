@@ -3,7 +3,7 @@
 use bevy::math::{DQuat, DVec3};
 
 use super::{
-    points::{ContactPoint, ContactPoints},
+    points::{ContactPoint, ContactPoints, sides},
     scratch::NarrowPhaseScratch,
 };
 use crate::collision::{
@@ -77,15 +77,6 @@ pub(super) fn clip_to_outline(polygon: &mut Vec<ContactPoint>, corners: &[DVec3]
     for (corner, outward) in sides(corners, normal) {
         clip(polygon, outward, outward.dot(corner));
     }
-}
-
-/// The first corner of each side of a convex outline, and an outward normal of any length that is square to `normal`.
-pub(super) fn sides(corners: &[DVec3], normal: DVec3) -> impl Iterator<Item = (DVec3, DVec3)> {
-    let middle = corners.iter().sum::<DVec3>() / corners.len() as f64;
-    corners.iter().zip(corners.iter().cycle().skip(1)).map(move |(&from, &to)| {
-        let across = normal.cross(to - from);
-        (from, across * across.dot(from - middle).signum())
-    })
 }
 
 /// Cuts a convex `polygon`, which may be only a segment or a point, to where `outward` · p ≤ `level`.

@@ -11,7 +11,7 @@ use parry3d::{
     shape::{PolygonalFeature, SupportMap},
 };
 
-use super::{points::ContactPoint, scratch::NarrowPhaseScratch, solid::LOWEST_SLACK};
+use super::{points::ContactPoint, scratch::NarrowPhaseScratch};
 use crate::collision::shapes::{
     convex::{Convex, ConvexCore},
     posed::PosedConvex,
@@ -22,6 +22,10 @@ const DOUBTFUL_DEPTH: f32 = 0.01;
 
 /// The most times that curved shapes with such an overlap are moved apart, to find their normal again.
 const MAX_BACK_OFFS: usize = 3;
+
+/// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
+/// if they are all above it by this share of its distance from the centre.
+pub(super) const LOWEST_SLACK: f32 = 1e-3;
 
 /// The rounding of a separation, as a share of the coordinates that it was worked out from.
 const ROUNDING: f32 = 1e-6;

@@ -12,10 +12,7 @@
 use arrayvec::ArrayVec;
 use bevy::math::{DVec2, DVec3};
 
-use super::{
-    face::sides,
-    points::{ContactPoint, ContactPoints, ManifoldPoints, best, widest_from},
-};
+use super::points::{ContactPoint, ContactPoints, ManifoldPoints, best, sides, widest_from};
 use crate::{
     collision::{
         record::ManifoldRecord,

@@ -106,3 +106,12 @@ pub(super) fn best(
         .copied()
         .reduce(|best, point| if score(&point) > score(&best) { point } else { best })
 }
+
+/// The first corner of each side of a convex outline, and an outward normal of any length that is square to `normal`.
+pub(super) fn sides(corners: &[DVec3], normal: DVec3) -> impl Iterator<Item = (DVec3, DVec3)> {
+    let middle = corners.iter().sum::<DVec3>() / corners.len() as f64;
+    corners.iter().zip(corners.iter().cycle().skip(1)).map(move |(&from, &to)| {
+        let across = normal.cross(to - from);
+        (from, across * across.dot(from - middle).signum())
+    })
+}

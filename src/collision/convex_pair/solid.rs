@@ -8,7 +8,7 @@ use parry3d::{
 
 use super::{
     boxes::{OrientedBox, box_points},
-    gjk::relative_pose,
+    gjk::{LOWEST_SLACK, relative_pose},
     points::ContactPoint,
     scratch::NarrowPhaseScratch,
 };
@@ -26,10 +26,6 @@ const FACE_BIAS: f64 = 1e-4;
 
 /// The nearest point of two boxes is looked for if clipping has missed it by this share of the size.
 const MISSED_NEAREST: f64 = 0.05;
-
-/// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
-/// if they are all above it by this share of its distance from the centre.
-pub(super) const LOWEST_SLACK: f32 = 1e-3;
 
 /// A box is cropped to this many of the other shape's radii on each side of it, which keeps the cut faces
 /// well away from the contact.
