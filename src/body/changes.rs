@@ -95,6 +95,7 @@ impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
         }
     }
 
+    #[cfg(any(feature = "contacts", feature = "joints"))]
     pub fn added(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
         let Ok(tables) = self.query.contiguous_iter() else {
             return self.one_by_one(|value| since.contains(value.added()), visit);
