@@ -3,7 +3,6 @@
 use bevy::{
     ecs::{
         change_detection::{CheckChangeTicks, Tick},
-        query::ArchetypeFilter,
         system::{SystemChangeTick, SystemParam},
     },
     prelude::*,
@@ -17,6 +16,16 @@ use bevy::{
 pub(crate) struct StageEnds {
     pub weighing: Tick,
     pub step: Tick,
+}
+
+impl StageEnds {
+    pub fn since_weighing(&self, now: Tick) -> TickRange {
+        TickRange { last: self.weighing, now }
+    }
+
+    pub fn since_step(&self, now: Tick) -> TickRange {
+        TickRange { last: self.step, now }
+    }
 }
 
 /// Keeps [`StageEnds`] from wrapping around during a long pause.
@@ -34,7 +43,7 @@ pub(crate) struct StageTicks<'w> {
 
 impl StageTicks<'_> {
     pub fn since_weighing(&self) -> TickRange {
-        TickRange { last: self.ends.weighing, now: self.system.this_run() }
+        self.ends.since_weighing(self.system.this_run())
     }
 
     /// Since the calling system last ran. Unlike the others, this takes in the step's own writes.
@@ -44,15 +53,15 @@ impl StageTicks<'_> {
     }
 
     pub fn since_step(&self) -> TickRange {
-        TickRange { last: self.ends.step, now: self.system.this_run() }
+        self.ends.since_step(self.system.this_run())
     }
 }
 
 /// The range of change ticks from the end of a stage until now.
 #[derive(Clone, Copy)]
 pub(crate) struct TickRange {
-    pub last: Tick,
-    pub now: Tick,
+    last: Tick,
+    now: Tick,
 }
 
 impl TickRange {
@@ -75,40 +84,6 @@ impl TickRange {
         {
             let found = ticks.iter().enumerate().filter(|&(_, &tick)| self.contains(tick));
             found.for_each(|(row, _)| visit(block * BLOCK + row));
-        }
-    }
-}
-
-/// Finds changes in whole columns at a time, several times faster than a `Changed` filter.
-#[derive(SystemParam)]
-pub(crate) struct ChangeScan<'w, 's, T: Component, F: ArchetypeFilter + 'static = ()> {
-    query: Query<'w, 's, (Entity, Ref<'static, T>), F>,
-}
-
-impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
-    pub fn changed(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
-        let Ok(tables) = self.query.contiguous_iter() else {
-            return self.one_by_one(|value| since.contains(value.last_changed()), visit);
-        };
-        for (entities, column) in tables {
-            since.find(column.changed_ticks_slice(), &mut |row| visit(entities[row], &column[row]));
-        }
-    }
-
-    #[cfg(any(feature = "contacts", feature = "joints"))]
-    pub fn added(&self, since: TickRange, mut visit: impl FnMut(Entity, &T)) {
-        let Ok(tables) = self.query.contiguous_iter() else {
-            return self.one_by_one(|value| since.contains(value.added()), visit);
-        };
-        for (entities, column) in tables {
-            since.find(column.added_ticks_slice(), &mut |row| visit(entities[row], &column[row]));
-        }
-    }
-
-    /// With a disabling component that is stored in a sparse set, Bevy lends no whole columns.
-    fn one_by_one(&self, is_wanted: impl Fn(&Ref<T>) -> bool, mut visit: impl FnMut(Entity, &T)) {
-        for (entity, value) in self.query.iter().filter(|(_, value)| is_wanted(value)) {
-            visit(entity, &value);
         }
     }
 }

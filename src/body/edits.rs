@@ -23,9 +23,9 @@ use bevy::{
 
 use super::{
     changes::{StageEnds, TickRange, age_stage_ends},
-    column_scan::{ColumnScan, TickKind},
     dormant::{DisabledEntities, FollowDisabling},
     late::LateCommands,
+    scan::{ErasedScan, TickKind},
     stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, serial_schedule},
 };
 
@@ -52,6 +52,7 @@ impl Edit {
         #[cfg(feature = "contacts")]
         Self::Rest,
     ];
+
     /// The schedule that acts on it.
     fn schedule(self) -> InternedScheduleLabel {
         match self {
@@ -62,12 +63,11 @@ impl Edit {
 
     /// The writes that this schedule has yet to see.
     fn unseen(self, world: &World) -> TickRange {
-        let ends = world.resource::<StageEnds>();
-        let last = match self {
-            Self::Part | Self::Subtree => ends.weighing,
-            _ => ends.step,
-        };
-        TickRange { last, now: world.read_change_tick() }
+        let (ends, now) = (world.resource::<StageEnds>(), world.read_change_tick());
+        match self {
+            Self::Part | Self::Subtree => ends.since_weighing(now),
+            _ => ends.since_step(now),
+        }
     }
 }
 
@@ -108,7 +108,7 @@ pub(crate) trait WatchEdits {
 impl WatchEdits for App {
     fn watch<T: Component, F: ArchetypeFilter + 'static>(&mut self, edit: Edit) -> &mut Self {
         watch_removals::<T>(self, edit, false);
-        watch_writes(self, edit, ColumnScan::new::<T, F>(TickKind::Changed))
+        watch_writes(self, edit, ErasedScan::new::<T, F>(TickKind::Changed))
     }
 
     fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
@@ -116,7 +116,7 @@ impl WatchEdits for App {
         edit: Edit,
     ) -> &mut Self {
         watch_removals::<T>(self, edit, false);
-        watch_writes(self, edit, ColumnScan::new::<T, F>(TickKind::Added))
+        watch_writes(self, edit, ErasedScan::new::<T, F>(TickKind::Added))
     }
 
     #[cfg(feature = "contacts")]
@@ -127,9 +127,9 @@ impl WatchEdits for App {
 }
 
 #[derive(Resource, Default)]
-struct WriteWatchers(Vec<(Edit, ColumnScan)>);
+struct WriteWatchers(Vec<(Edit, ErasedScan)>);
 
-fn watch_writes(app: &mut App, edit: Edit, scan: ColumnScan) -> &mut App {
+fn watch_writes(app: &mut App, edit: Edit, scan: ErasedScan) -> &mut App {
     app.world_mut().resource_mut::<WriteWatchers>().0.push((edit, scan));
     app
 }
@@ -138,13 +138,12 @@ fn watch_writes(app: &mut App, edit: Edit, scan: ColumnScan) -> &mut App {
 fn notice_writes(world: &mut World, edit: Edit) {
     let since = edit.unseen(world);
     let mut watchers = take(&mut world.resource_mut::<WriteWatchers>().0);
-    let mut written = Vec::new();
+    let mut edits = take(&mut *world.resource_mut::<Edits>());
     for (_, scan) in watchers.iter_mut().filter(|(watched, _)| *watched == edit) {
-        scan.find(world, since, &mut written);
+        scan.find(world, since, &mut |entity| edits.add(entity, edit));
     }
     world.resource_mut::<WriteWatchers>().0 = watchers;
-    let mut edits = world.resource_mut::<Edits>();
-    written.into_iter().for_each(|entity| edits.add(entity, edit));
+    *world.resource_mut::<Edits>() = edits;
 }
 
 #[derive(Resource, Default)]

@@ -8,10 +8,11 @@ use bevy::{
 };
 
 use super::{
-    changes::{ChangeScan, StageTicks},
+    changes::StageTicks,
     dormant::FollowDisabling,
     edits::Edits,
     order::{Arrivals, SpawnOrder},
+    scan::ChangeScan,
     stages::{NoticeEdits, StepSchedule},
 };
 

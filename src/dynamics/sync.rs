@@ -10,13 +10,8 @@ use bevy::{
 use super::{context::DynamicsContext, islands::Groups};
 use crate::{
     body::{
-        InverseInertiaLocal, Sleeping, SpawnOrder, Static,
-        ancestor::Ancestor,
-        changes::{ChangeScan, StageTicks},
-        dormant::Dormant,
-        edits::Edits,
-        id::BodyId,
-        jointed::Jointed,
+        InverseInertiaLocal, Sleeping, SpawnOrder, Static, ancestor::Ancestor, changes::StageTicks,
+        dormant::Dormant, edits::Edits, id::BodyId, jointed::Jointed, scan::ChangeScan,
         state::BodyType,
     },
     collision::{Contacts, SleepingDisabled, colliders::Colliders, rank::Rank},

@@ -15,13 +15,8 @@ use super::{
 };
 use crate::{
     body::{
-        Fault,
-        ancestor::Ancestor,
-        changes::{ChangeScan, StageTicks},
-        dormant::Dormancy,
-        edits::Edits,
-        inherited::Inherited,
-        late::LateEntityCommands,
+        Fault, ancestor::Ancestor, changes::StageTicks, dormant::Dormancy, edits::Edits,
+        inherited::Inherited, late::LateEntityCommands, scan::ChangeScan,
     },
     math::sort::CompactSort,
 };
