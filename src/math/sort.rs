@@ -1,9 +1,12 @@
-//! A stable sort that is compiled only once.
+//! A stable sort that is quick to compile.
 //!
 //! The standard library's is compiled anew for each call, to some forty functions. That adds up to a ninth of an unoptimised
 //! build. So it is kept for long lists on each tick, and this one serves the rest.
 
 use core::cmp::Ordering;
+
+/// Up to this length an insertion sort is the fastest, and it allocates nothing.
+const SHORT: usize = 20;
 
 /// These give the same order as `sort_by` and `sort_by_key`.
 pub(crate) trait CompactSort<T> {
@@ -16,9 +19,22 @@ pub(crate) trait CompactSort<T> {
 
 impl<T> CompactSort<T> for [T] {
     fn compact_sort_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        if self.len() <= SHORT {
+            return insertion_sort(self, compare);
+        }
         let order = sorted_indices(self.len(), &|one, other| compare(&self[one], &self[other]));
         if let Some(order) = order {
             permute(order, &mut |one, other| self.swap(one, other));
+        }
+    }
+}
+
+fn insertion_sort<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
+    for next in 1..items.len() {
+        let mut place = next;
+        while place > 0 && compare(&items[place - 1], &items[place]).is_gt() {
+            items.swap(place - 1, place);
+            place -= 1;
         }
     }
 }
