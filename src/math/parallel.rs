@@ -15,7 +15,10 @@ pub(crate) fn par_map<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
-    let jobs = Vec::from_iter(jobs);
+    let mut jobs = Vec::from_iter(jobs);
+    if jobs.len() == 1 {
+        return vec![work(jobs.remove(0))];
+    }
     let mut results = Vec::new();
     results.resize_with(jobs.len(), || None);
     let count = jobs.len();
