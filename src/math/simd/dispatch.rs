@@ -1,8 +1,7 @@
 //! Choosing an instruction set at run time.
 
 /// Without vectors, lanes are no faster than one body at a time, and their long functions take a gigabyte more to compile.
-pub(crate) const HAS_VECTORS: bool =
-    cfg!(any(not(target_arch = "wasm32"), target_feature = "simd128"));
+pub(crate) const HAS_VECTORS: bool = cfg!(has_vectors);
 
 /// Evaluates `$work` with `$simd` bound to the widest vectors that the processor has.
 ///
