@@ -21,7 +21,7 @@ use crate::collision::shapes::{
 const DOUBTFUL_DEPTH: f32 = 0.01;
 
 /// The most times that curved shapes with such an overlap are moved apart, to find their normal again.
-const MAX_BACK_OFFS: usize = 3;
+const MAX_RETRIES: usize = 3;
 
 /// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
 /// if they are all above it by this share of its distance from the centre.
@@ -45,13 +45,13 @@ impl NarrowPhaseScratch {
         let radii = (a.convex.radius + b.convex.radius) * scale;
         let mut axis = pair.first_axis(margin + radii)?;
         if a.convex.is_oval() || b.convex.is_oval() {
-            axis = pair.backed_off(axis);
+            axis = pair.found_again_apart(axis);
         }
         if let ConvexCore::Triangle(_) = a.convex.core {
             axis = pair.squared_to_edges(axis);
         }
         let rounding = ROUNDING * (axis.nearest.length() + pair.pose.translation.length());
-        let Axis { normal, nearest, separation } = pair.snapped_to_faces(axis, rounding);
+        let SeparatingAxis { normal, nearest, separation } = pair.snapped_to_faces(axis, rounding);
 
         let [first, second] = pair.features(normal);
         let world_normal = (a.rotation * normal.as_dvec3()).normalize_or_zero();
@@ -104,7 +104,7 @@ impl NarrowPhaseScratch {
 
 /// A direction that parts two shapes, in the frame of the first.
 #[derive(Clone, Copy)]
-struct Axis {
+struct SeparatingAxis {
     normal: Vec3,
     /// The point of the first shape that is nearest to the second.
     nearest: Vec3,
@@ -127,20 +127,31 @@ impl<'a> ScaledPair<'a> {
         Self { first, second, pose, inverse: pose.inverse() }
     }
 
-    fn separation_along(&self, normal: Vec3) -> f32 {
+    /// The point of each shape that is furthest toward the other along `normal`, and the separation between the two.
+    fn support_points(&self, normal: Vec3) -> ([Vec3; 2], f32) {
+        let highest = self.first.local_support_point(normal);
         let lowest = self.second.support_point(&self.pose, -normal);
-        normal.dot(lowest - self.first.local_support_point(normal))
+        ([highest, lowest], normal.dot(lowest - highest))
     }
 
-    fn axis(&self, normal: Vec3, nearest: Vec3) -> Axis {
-        Axis { normal, nearest, separation: self.separation_along(normal) }
+    fn separation_along(&self, normal: Vec3) -> f32 {
+        self.support_points(normal).1
+    }
+
+    fn axis(&self, normal: Vec3, nearest: Vec3) -> SeparatingAxis {
+        SeparatingAxis { normal, nearest, separation: self.separation_along(normal) }
     }
 
     /// The axis whose nearest point is straight under the second shape's lowest.
-    fn axis_under_second(&self, normal: Vec3) -> Axis {
-        let separation = self.separation_along(normal);
-        let nearest = self.second.support_point(&self.pose, -normal) - normal * separation;
-        Axis { normal, nearest, separation }
+    fn axis_under_second(&self, normal: Vec3) -> SeparatingAxis {
+        let ([_, lowest], separation) = self.support_points(normal);
+        SeparatingAxis { normal, nearest: lowest - normal * separation, separation }
+    }
+
+    /// The axis whose nearest point is the first shape's highest.
+    fn axis_on_first(&self, normal: Vec3) -> SeparatingAxis {
+        let ([highest, _], separation) = self.support_points(normal);
+        SeparatingAxis { normal, nearest: highest, separation }
     }
 
     /// Each shape's own, in its own frame.
@@ -154,7 +165,7 @@ impl<'a> ScaledPair<'a> {
     }
 
     /// What parry finds, or a better one among the shapes' own axes. `None` if the two are further apart than `reach`.
-    fn first_axis(&self, reach: f32) -> Option<Axis> {
+    fn first_axis(&self, reach: f32) -> Option<SeparatingAxis> {
         let found = match self.closest_points(&self.pose, reach) {
             GJKResult::NoIntersection(n) if self.separation_along(n) > reach => return None,
             GJKResult::ClosestPoints(nearest, _, n) if n.is_normalized() => {
@@ -178,8 +189,8 @@ impl<'a> ScaledPair<'a> {
     }
 
     /// Curved surfaces that just touch may still have a normal that is far off. Apart, they get a better one.
-    fn backed_off(&self, mut axis: Axis) -> Axis {
-        for _ in 0..MAX_BACK_OFFS {
+    fn found_again_apart(&self, mut axis: SeparatingAxis) -> SeparatingAxis {
+        for _ in 0..MAX_RETRIES {
             if axis.separation > -DOUBTFUL_DEPTH {
                 break;
             }
@@ -200,7 +211,7 @@ impl<'a> ScaledPair<'a> {
 
     /// For a first shape that is a triangle. The slightest error of the normal would have the far end of a long edge reach deep
     /// into the other shape.
-    fn squared_to_edges(&self, mut axis: Axis) -> Axis {
+    fn squared_to_edges(&self, mut axis: SeparatingAxis) -> SeparatingAxis {
         let [p, q, r, _] = self.first.feature(axis.normal).vertices;
         for edge in [q - p, r - q, p - r].into_iter().filter_map(Vec3::try_normalize) {
             if edge.dot(axis.normal).abs() < NEARLY_SQUARE {
@@ -216,19 +227,16 @@ impl<'a> ScaledPair<'a> {
 
     /// The search stops at a few parts in a thousand, which would make a wheel wander on a flat floor. A face's own normal is
     /// exact, and is the true one if it parts the two as widely, to within `rounding`.
-    fn snapped_to_faces(&self, mut axis: Axis, rounding: f32) -> Axis {
+    fn snapped_to_faces(&self, mut axis: SeparatingAxis, rounding: f32) -> SeparatingAxis {
         let [first, second] = self.features(axis.normal);
         for (face, is_first) in [
             (face_normal(&second).map(|n| self.pose.rotation * n), false),
             (face_normal(&first), true),
         ] {
             let Some(n) = face.map(|n| n * n.dot(axis.normal).signum()) else { continue };
-            if self.separation_along(n) >= axis.separation - rounding {
-                axis = if is_first {
-                    self.axis_under_second(n)
-                } else {
-                    self.axis(n, self.first.local_support_point(n))
-                };
+            let snapped = if is_first { self.axis_under_second(n) } else { self.axis_on_first(n) };
+            if snapped.separation >= axis.separation - rounding {
+                axis = snapped;
             }
         }
         axis

@@ -30,8 +30,8 @@ const STALE_DEPTH: f64 = 0.002;
 /// Corners surround a load if it is further than this share of the size inside each of their sides.
 const INSIDE: f64 = 0.01;
 
-/// A force bears on a manifold if it is within this cosine of its normal.
-const BEARS_ON: f64 = 0.99;
+/// A force belongs to a manifold if its angle to the normal has a cosine above this.
+const SAME_NORMAL_COSINE: f64 = 0.99;
 
 /// Where a pair's shapes touched when they were last collided, and how hard.
 #[derive(Default)]
@@ -174,7 +174,7 @@ impl PersistentPoints {
         let (mut moment, mut total) = (DVec3::ZERO, 0.0);
         for &(place, force) in &self.forces {
             let push = force.dot(normal).abs();
-            if push > BEARS_ON * force.length() {
+            if push > SAME_NORMAL_COSINE * force.length() {
                 (moment, total) = (moment + place * push, total + push);
             }
         }

@@ -53,7 +53,7 @@ pub(crate) struct RowHistory {
     pub speeds: DVec3,
     pub is_held: BVec3,
     /// As the last kick left them. Newton's method would not converge on laws that followed its iterations.
-    pub kick_speeds: DVec3,
+    pub converged_speeds: DVec3,
     pub forces: DVec3,
 }
 
@@ -118,11 +118,12 @@ impl Drive {
             Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
         }
         // At a limit, the last force says nothing of the motor or the friction.
-        let last_speeds = history.kick_speeds;
+        let last_speeds = history.converged_speeds;
         let is_free = last_speeds.cmpgt(bounds[0]) & last_speeds.cmplt(bounds[1]);
         let last_force =
             DVec3::select(is_free, history.forces - pull + last_speeds * damping, DVec3::ZERO);
-        // With a greater one, the shares of the axes would overshoot from kick to kick, and the joint would chatter.
+        // The force is shared among the axes by their least inertia. By any more, the shares would overshoot from kick to kick,
+        // and the joint would chatter.
         let least_inertia = response.recip().min(self.driven_inertia);
         let budgets = |speeds: DVec3, most: f64| match self.goal {
             Some(_) if 0.0 < most && most < f64::INFINITY => {

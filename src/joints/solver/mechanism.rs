@@ -160,7 +160,9 @@ impl Mechanism {
         for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
             self.blocks[gauge.block].history.speeds += gauge.speeds(&reading.jacobian, &self.links);
         }
-        self.blocks.iter_mut().for_each(|block| block.history.kick_speeds = block.history.speeds);
+        self.blocks
+            .iter_mut()
+            .for_each(|block| block.history.converged_speeds = block.history.speeds);
     }
 
     /// Applies `impulses` along the rows of one gauge, which has the given `jacobian`.
@@ -228,7 +230,7 @@ impl Mechanism {
         self.set_impulses(|this, block| this.system.rows[block].impulses);
         for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
             (block.history.speeds, block.history.is_held) = (rows.speeds, rows.is_held);
-            block.history.kick_speeds = rows.speeds;
+            block.history.converged_speeds = rows.speeds;
             if duration > 0.0 {
                 block.history.forces = rows.impulses / duration;
             }
@@ -310,7 +312,7 @@ impl Mechanism {
                 &mut block.impulse,
                 &mut history.travel,
                 &mut history.speeds,
-                &mut history.kick_speeds,
+                &mut history.converged_speeds,
                 &mut history.forces,
             ] {
                 *value = turn * *value;
