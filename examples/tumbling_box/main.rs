@@ -136,7 +136,8 @@ fn record(
     let (transform, inertia, momentum, velocity, mut record) = body.into_inner();
     let energy = inertia.kinetic_energy(transform.rotation, momentum.0);
     let (torque, local_torque, damping, is_static) = *inputs;
-    if torque.0 + local_torque.0 != Vec3::ZERO || damping.0 > 0.0 || is_static {
+    let has_torque = torque.0 != Vec3::ZERO || local_torque.0 != Vec3::ZERO;
+    if has_torque || damping.0 > 0.0 || is_static {
         record.free_energy = None;
     }
     let free_energy = *record.free_energy.get_or_insert(energy);
