@@ -155,8 +155,11 @@ impl ShapePair<'_> {
             return false;
         };
         let (disc, contact) = (pair.shapes[side], &pair.contact);
+        // A torus is a disc with rounding. A point counts by where it is under that, or a tilt would put the far rim in the hole.
+        let rounding = f64::from(disc.convex.radius);
         let is_near_axis = |point: &ContactPoint| {
-            let on_disc = point.position + contact.normal * point.separation * side as f64;
+            let along_normal = if side == 0 { -rounding } else { point.separation + rounding };
+            let on_disc = point.position + contact.normal * along_normal;
             (on_disc - disc.center).cross(disc.rotation * DVec3::Y).length() < hole_radius
         };
         let is_past_wall = contact.separation() < -0.5 * wall.max(LINEAR_SLOP * self.size);

@@ -219,3 +219,33 @@ fn what_stands_near_the_rim_of_a_round_table_sleeps() {
         assert!(sim.position(body).distance(at) < 0.003, "{} for {at}", sim.position(body));
     }
 }
+
+#[test]
+fn a_torus_that_topples_lies_flat_and_sleeps() {
+    let mut random = Random::new(62);
+    for round in 0..60 {
+        let mut sim = Sim::with_meshes();
+        let sheet = sim.mesh(Plane3d::new(Vec3::Y, Vec2::splat(2.0)).mesh().subdivisions(10));
+        _ = match round % 3 {
+            0 => sim.spawn(ground()),
+            1 => sim.spawn(slab()),
+            _ => sim.spawn((Collider, ShapeFromMesh, sheet)),
+        };
+        let major_radius = random.between(0.05, 0.15);
+        let minor_radius = major_radius * random.between(0.05, 0.5);
+        let at = Vec3::Y * (major_radius + minor_radius + 0.02);
+        let torus = sim.spawn(solid(Torus { major_radius, minor_radius }, at));
+        let [yaw, lean, roll] =
+            [(-3.0, 3.0), (0.1, 1.5), (-3.0, 3.0)].map(|(low, high)| random.between(low, high));
+        sim.edit::<Transform>(torus).rotation =
+            Quat::from_rotation_y(yaw) * Quat::from_rotation_x(lean) * Quat::from_rotation_y(roll);
+        for _ in 0..256 {
+            sim.ticks(1);
+            let height = sim.position(torus).y;
+            // The far side slaps down, and is in the floor for a tick.
+            assert!(height > 0.9 * minor_radius, "in round {round}: {height} for {minor_radius}");
+        }
+        assert!(is_asleep(&sim, torus), "in round {round}");
+        assert_close(sim.position(torus).y, minor_radius, 0.01);
+    }
+}
