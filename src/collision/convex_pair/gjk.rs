@@ -20,7 +20,7 @@ use crate::collision::shapes::{
 /// An overlap that parry finds deeper than this share of the size is checked along the shapes' own axes.
 const DOUBTFUL_DEPTH: f32 = 0.01;
 
-/// The most times that curved shapes with such an overlap are moved apart, to find their normal again.
+/// The most times that shapes with such an overlap are moved apart, to find their normal again.
 const MAX_RETRIES: usize = 3;
 
 /// The four points that stand for a round or a many-sided face may miss its lowest point. That is added
@@ -43,10 +43,7 @@ impl NarrowPhaseScratch {
     pub(super) fn by_gjk(&mut self, a: PosedConvex, b: PosedConvex, margin: f32) -> Option<DVec3> {
         let (pair, scale) = (ScaledPair::new(a, b, self.scale), self.scale);
         let radii = (a.convex.radius + b.convex.radius) * scale;
-        let mut axis = pair.first_axis(margin + radii)?;
-        if a.convex.is_oval() || b.convex.is_oval() {
-            axis = pair.found_again_apart(axis);
-        }
+        let mut axis = pair.found_again_apart(pair.first_axis(margin + radii)?);
         if let ConvexCore::Triangle(_) = a.convex.core {
             axis = pair.squared_to_edges(axis);
         }
@@ -188,7 +185,8 @@ impl<'a> ScaledPair<'a> {
         Some(found.filter(|axis| axis.separation >= widest.separation).unwrap_or(widest))
     }
 
-    /// Curved surfaces that just touch may still have a normal that is far off. Apart, they get a better one.
+    /// Shapes that just touch may still have a normal that is far off, and seem to overlap deeply. Apart, they get a
+    /// better one.
     fn found_again_apart(&self, mut axis: SeparatingAxis) -> SeparatingAxis {
         for _ in 0..MAX_RETRIES {
             if axis.separation > -DOUBTFUL_DEPTH {

@@ -154,3 +154,29 @@ fn observers_on_a_part_and_on_its_body_hear_what_the_messages_say() {
         assert_eq!(Some(heard[0].2), hit.seen_from(entity));
     }
 }
+
+#[test]
+fn cones_that_tumble_over_each_other_report_no_false_depth() {
+    for seed in 0..200 {
+        let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+        sim.spawn(ground());
+        let bodies = [0.25, 0.7].map(|level| {
+            let (radius, height) = (random.between(0.1, 0.2), random.between(0.1, 0.3));
+            let radius_top = radius * if random.bool() { 0.0 } else { random.between(0.2, 0.8) };
+            let shape = match radius_top {
+                0.0 => Shape::from(Cone { radius, height }),
+                _ => ConicalFrustum { radius_top, radius_bottom: radius, height }.into(),
+            };
+            let body = sim.spawn(solid(shape, Vec3::Y * level + random.vector(0.02)));
+            sim.edit::<Transform>(body).rotation = random.rotation();
+            body
+        });
+        for _ in 0..192 {
+            sim.ticks(1);
+            let manifolds = sim.world().resource::<Contacts>().manifolds_of(bodies[1]);
+            let deepest =
+                manifolds.flat_map(|it| it.points()).map(|it| it.depth).fold(0.0, f32::max);
+            assert!(deepest < 0.02, "seed {seed} has a depth of {deepest}");
+        }
+    }
+}
