@@ -8,5 +8,6 @@ pub(crate) mod level_faces;
 pub(crate) mod persistent_points;
 pub(crate) mod planar;
 pub(crate) mod points;
+mod polygons;
 pub(crate) mod scratch;
 pub(crate) mod solid;

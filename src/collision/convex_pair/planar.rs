@@ -1,6 +1,9 @@
-//! The points of contact of two convex shapes as seen along Z, by parry's 2D routines.
+//! The points of contact of two convex shapes as seen along Z, mostly by parry's 2D routines.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::{
+    math::{DVec2, DVec3},
+    prelude::*,
+};
 use parry2d::{
     math::{Pose, Rotation},
     query::{DefaultQueryDispatcher, PersistentQueryDispatcher, contact},
@@ -8,7 +11,7 @@ use parry2d::{
 };
 use parry3d::shape::SupportMap;
 
-use super::{points::ContactPoint, scratch::NarrowPhaseScratch};
+use super::{points::ContactPoint, polygons::polygon_contact, scratch::NarrowPhaseScratch};
 use crate::collision::shapes::{
     convex::ConvexCore,
     posed::{ALIGNED, PosedConvex, UPRIGHT_PLANE},
@@ -30,6 +33,19 @@ impl NarrowPhaseScratch {
     ) -> Option<DVec3> {
         let ((first, turn_a), (second, turn_b)) =
             (silhouette(a, self.scale)?, silhouette(b, self.scale)?);
+        let are_rectangles = first.as_cuboid().and(second.as_cuboid()).is_some();
+        let size = f64::from(self.scale).recip();
+        if !are_rectangles
+            && let Some(first) = corners(&first, turn_a, size, DVec2::ZERO)
+            && let Some(second) = corners(&second, turn_b, size, (b.center - a.center).xy())
+            && let Some(contact) = polygon_contact(&first, &second, size)
+        {
+            self.candidates.extend(contact.points.iter().map(|&(point, separation)| {
+                ContactPoint { position: a.center + point.extend(0.0), separation }
+            }));
+            return Some(contact.normal.extend(0.0));
+        }
+
         let back = vec2(turn_a.x, -turn_a.y);
         let turn = back.rotate(turn_b);
         let pose = Pose::from_parts(
@@ -50,7 +66,6 @@ impl NarrowPhaseScratch {
             .ok()?;
         let out = |local: Vec2| turn_a.rotate(local).as_dvec2().extend(0.0);
         // Rectangles that are nearest corner to corner clip to nothing.
-        let are_rectangles = first.as_cuboid().and(second.as_cuboid()).is_some();
         if are_rectangles && self.manifold_2d.points.is_empty() {
             let nearest =
                 contact(&Pose::IDENTITY, &*first, &pose, &*second, margin as f32 * self.scale)
@@ -67,6 +82,18 @@ impl NarrowPhaseScratch {
         }));
         Some(out(self.manifold_2d.local_n1).normalize_or_zero())
     }
+}
+
+/// Those of a [`silhouette`] that is a polygon, anticlockwise: scaled back by `size`, turned, and moved to `center`.
+fn corners(shape: &SharedShape, turn: Vec2, size: f64, center: DVec2) -> Option<Vec<DVec2>> {
+    let place = |corner: &Vec2| center + turn.as_dvec2().rotate(corner.as_dvec2()) * size;
+    if let Some(rectangle) = shape.as_cuboid() {
+        let Vec2 { x, y } = rectangle.half_extents;
+        return Some(
+            [vec2(x, y), vec2(-x, y), vec2(-x, -y), vec2(x, -y)].iter().map(place).collect(),
+        );
+    }
+    Some(shape.as_convex_polygon()?.points().iter().map(place).collect())
 }
 
 /// The shape that a piece casts on XY about its centre, and the direction of that shape's own X.
