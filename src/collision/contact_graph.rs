@@ -35,6 +35,9 @@ pub(crate) struct ContactPair {
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
     pub has_ground: bool,
+    /// Whether a manifold was dropped as a [ghost](super::internal_edges). A solver that collides the pair again within the tick
+    /// may find the body on that facet by then.
+    pub has_dropped_ghost: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
     pub manifolds: Manifolds,
@@ -54,6 +57,7 @@ impl ContactPair {
             has_belt: false,
             is_sensor: false,
             has_ground: false,
+            has_dropped_ghost: false,
             manifolds: Manifolds::new(),
             tracked_records: None,
         }
@@ -61,7 +65,7 @@ impl ContactPair {
 
     /// Whether either body may push the other in this tick.
     pub fn is_edge(&self) -> bool {
-        self.is_fast || !(self.is_sensor || self.manifolds.is_empty())
+        self.is_fast || self.has_dropped_ghost || !(self.is_sensor || self.manifolds.is_empty())
     }
 
     /// What outlives the tick, in the order of the keys.
@@ -149,10 +153,11 @@ impl ContactGraph {
         (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
     }
 
-    /// Removes manifolds, which must be given in the order of their keys.
-    pub fn remove_manifolds(&mut self, ids: &[ManifoldId]) {
+    /// Removes manifolds that are ghosts. They must be given in the order of their keys.
+    pub fn drop_ghosts(&mut self, ids: &[ManifoldId]) {
         for id in ids.iter().rev() {
             self[id.pair].manifolds.remove(id.index as usize);
+            self[id.pair].has_dropped_ghost = true;
         }
     }
 }

@@ -96,7 +96,7 @@ pub(crate) fn correct_internal_edges(
             None => removed.push(id),
         }
     }
-    graph.remove_manifolds(&removed);
+    graph.drop_ghosts(&removed);
 }
 
 /// Whether `ground` could have an internal edge that would trip `shape`.

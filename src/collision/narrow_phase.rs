@@ -134,6 +134,7 @@ fn collide_all(
             let records =
                 &left[..left.iter().take_while(|record| record.key.pair() == pair.key).count()];
             pair.manifolds.clear();
+            pair.has_dropped_ghost = false;
             collide(pair, records, &mut scratch);
             if pair.has_ground && pair.is_edge() {
                 on_ground.push(id);

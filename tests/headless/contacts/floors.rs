@@ -131,6 +131,39 @@ fn a_smooth_ball_bounces_straight_on_from_any_spot_of_any_floor() {
 }
 
 #[test]
+fn what_rolls_slowly_keeps_its_height_and_its_speed_at_every_seam() {
+    let mut random = Random::new(64);
+    let radius = 0.15;
+    let shapes = [
+        Shape::from(Sphere::new(radius)),
+        Cylinder::new(radius, 0.1).into(),
+        Capsule3d::new(radius, 0.1).into(),
+        Torus { major_radius: radius - 0.04, minor_radius: 0.04 }.into(),
+    ];
+    for floor in PIECED_FLOORS {
+        let mut sim = floor.sim();
+        for shape in shapes.iter().cycle().take(16) {
+            let speed = random.between(0.3, 2.0);
+            let at = vec3(random.between(0.0, 1.0), radius, random.between(0.15, 0.35));
+            let motion =
+                (LinearVelocity(Vec3::X * speed), AngularVelocity(Vec3::NEG_Z * speed / radius));
+            let body = sim.spawn((solid(shape.clone(), at), motion));
+            sim.edit::<Transform>(body).rotate_x(PI / 2.0);
+            for _ in 0..192 {
+                sim.ticks(1);
+                let (height, velocity) = (sim.position(body).y, sim.velocity(body));
+                assert!(
+                    (height / radius - 1.0).abs() < 0.001
+                        && velocity.distance(Vec3::X * speed) < 0.01 * speed,
+                    "{shape:?} on {floor:?} at {speed}: {height} high, at {velocity}"
+                );
+            }
+            sim.world_mut().despawn(body);
+        }
+    }
+}
+
+#[test]
 fn thin_rods_and_hoops_come_to_lie_on_top_of_every_floor() {
     let mut random = Random::new(42);
     for floor in PIECED_FLOORS {
@@ -178,8 +211,11 @@ fn smooth_flat_shapes_keep_their_speed_over_tiles() {
         (Circle::new(12.0).into(), 0.0, 12.0),
         (Capsule2d::new(10.0, 30.0).into(), PI / 2.0, 10.0),
     ];
-    for ((shape, angle, height), speed) in
-        shapes.iter().flat_map(|it| [20.0, 200.0, 900.0].map(|speed| (it, speed)))
+    let mut random = Random::new(63);
+    let mut speeds = vec![20.0, 200.0, 900.0];
+    speeds.extend((0..30).map(|_| random.between(20.0, 900.0)));
+    for ((shape, angle, height), &speed) in
+        shapes.iter().flat_map(|it| speeds.iter().map(move |speed| (it, speed)))
     {
         let mut sim = Sim::new();
         sim.insert_resource(Gravity::planar(Vec2::NEG_Y * 980.0));
