@@ -77,6 +77,7 @@ fn with_any_friction_in_its_joints_it_sinks_into_nothing_and_mostly_sleeps() {
         assert!(deepest < 0.005, "seed {seed} sank by {deepest}");
         !is_asleep(&sim, bodies[0])
     };
-    let awake = Vec::from_iter((0..16).filter(stays_awake));
-    assert!(awake.len() <= 2, "{awake:?}");
+    // Which ones twitch on depends on the last bit, so it takes this many to measure the share.
+    let awake = Vec::from_iter((0..48).filter(stays_awake));
+    assert!(awake.len() <= 48 / 8, "{awake:?}");
 }
