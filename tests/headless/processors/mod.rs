@@ -9,12 +9,19 @@ use bevy::{
 use bevy_tumble::prelude::*;
 use scenes::SCENES;
 
-/// A change of the physics changes the hashes. Store the new ones, and run `.ci/processors`.
+/// Each Bevy has its own version of parry, whose results differ in the last bits.
+const STORED: &str = if cfg!(feature = "bevy_0_20") {
+    include_str!("../../data/hashes_bevy_0_20.txt")
+} else {
+    include_str!("../../data/hashes.txt")
+};
+
+/// A change of the physics changes the hashes. Store the new ones, and run `.ci/long`.
 #[test]
 fn every_scene_has_its_stored_hash() {
     let lines = SCENES.iter().map(|scene| format!("{} {:016x}\n", scene.name, scene.hash()));
     let found = String::from_iter(lines);
-    assert!(found == include_str!("../../data/hashes.txt"), "the hashes are now:\n{found}");
+    assert!(found == STORED, "the hashes are now:\n{found}");
 }
 
 /// The order that Bevy would give them depends on the processor.
