@@ -35,9 +35,9 @@ pub(crate) struct ContactPair {
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
     pub has_ground: bool,
-    /// Whether a manifold was dropped as a [ghost](super::internal_edges). A solver that collides the pair again within the tick
-    /// may find the body on that facet by then.
-    pub has_dropped_ghost: bool,
+    /// Whether a facet of ground is within the margin but has no manifold: it was a [ghost](super::internal_edges), or the sweep just
+    /// missed it. A solver that collides the pair again within the tick may find the body on that facet by then.
+    pub is_grazing: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
     pub manifolds: Manifolds,
@@ -57,7 +57,7 @@ impl ContactPair {
             has_belt: false,
             is_sensor: false,
             has_ground: false,
-            has_dropped_ghost: false,
+            is_grazing: false,
             manifolds: Manifolds::new(),
             tracked_records: None,
         }
@@ -65,7 +65,7 @@ impl ContactPair {
 
     /// Whether either body may push the other in this tick.
     pub fn is_edge(&self) -> bool {
-        self.is_fast || self.has_dropped_ghost || !(self.is_sensor || self.manifolds.is_empty())
+        self.is_fast || self.is_grazing || !(self.is_sensor || self.manifolds.is_empty())
     }
 
     /// What outlives the tick, in the order of the keys.
@@ -107,7 +107,7 @@ pub(crate) struct ManifoldId {
 #[derive(Resource, Default)]
 pub(crate) struct ContactGraph {
     pub pairs: Vec<ContactPair>,
-    /// Those that the narrow phase has given manifolds or found to be fast, in order.
+    /// Those that the narrow phase has given manifolds or found to be edges, in order.
     pub active: Vec<PairId>,
 }
 
@@ -157,7 +157,7 @@ impl ContactGraph {
     pub fn drop_ghosts(&mut self, ids: &[ManifoldId]) {
         for id in ids.iter().rev() {
             self[id.pair].manifolds.remove(id.index as usize);
-            self[id.pair].has_dropped_ghost = true;
+            self[id.pair].is_grazing = true;
         }
     }
 }

@@ -71,7 +71,9 @@ pub(crate) fn update_manifolds(
                     pair.manifolds.push(manifold);
                 }
             } else if pair.is_sensor || !shapes.is_fast() {
-                find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
+                let missed =
+                    find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
+                pair.is_grazing = missed > 0 && !pair.is_sensor;
             } else {
                 pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
             }
@@ -81,6 +83,7 @@ pub(crate) fn update_manifolds(
                         && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
                 };
                 pair.has_ground = could_trip(a, b) || could_trip(b, a);
+                pair.is_grazing &= pair.has_ground;
                 let material = a.piece.material_with(b.piece);
                 (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
                 pair.has_belt = a.belt_velocity() != b.belt_velocity();
@@ -115,7 +118,7 @@ pub(crate) fn refresh_manifolds(
 }
 
 /// Has `collide` find the manifolds of each pair, given its old records. Then it makes one surface of each floor's
-/// pieces, and hands the `records` on. Returns the pairs that have manifolds or are fast.
+/// pieces, and hands the `records` on. Returns the pairs that have manifolds or are edges.
 fn collide_all(
     view: WorldView,
     graph: &mut ContactGraph,
@@ -134,14 +137,14 @@ fn collide_all(
             let records =
                 &left[..left.iter().take_while(|record| record.key.pair() == pair.key).count()];
             pair.manifolds.clear();
-            pair.has_dropped_ghost = false;
+            pair.is_grazing = false;
             collide(pair, records, &mut scratch);
             if pair.has_ground && pair.is_edge() {
                 on_ground.push(id);
             } else {
                 finish_manifolds(view, pair, records, dt);
             }
-            if pair.is_fast || !pair.manifolds.is_empty() {
+            if pair.is_edge() || !pair.manifolds.is_empty() {
                 active.push(id);
             }
         }
@@ -184,18 +187,20 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[Manifold
     }
 }
 
-/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys.
+/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. Returns how many more were
+/// within the margin, but were missed by the sweep.
 pub(crate) fn find_manifolds(
     pair: &ShapePair,
     proxies: [ProxyId; 2],
     Lookahead { time, sweeps }: Lookahead,
     scratch: &mut NarrowPhaseScratch,
     manifolds: &mut Manifolds,
-) {
+) -> usize {
     if let Some(manifold) = inside_mesh_sensor(pair, proxies, time) {
-        return manifolds.push(manifold);
+        manifolds.push(manifold);
+        return 0;
     }
-    let slop = LINEAR_SLOP * pair.size;
+    let (slop, mut missed) = (LINEAR_SLOP * pair.size, 0);
     pair.for_each_facet_pair(scratch, |scratch, mut facets| {
         let closing = -pair.travel.dot(facets.contact.normal);
         let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
@@ -214,11 +219,15 @@ pub(crate) fn find_manifolds(
                 Some(hit) => (facets.contact, sweep_offset) = (hit.contact, pair.travel * hit.time),
                 // The sweep is straight, so it cannot rule out a hit that turning brings about.
                 None if pair.turning_distance() > facets.contact.separation().max(slop) => {}
-                None => return,
+                None => {
+                    missed += 1;
+                    return;
+                }
             }
         }
         manifolds.push(Manifold::new(pair, proxies, facets, sweep_offset, time));
     });
+    missed
 }
 
 /// A manifold at the centre of a shape that is inside a sensor made of a closed mesh, where it may touch no triangle.
