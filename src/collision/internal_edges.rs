@@ -193,19 +193,28 @@ impl Ground<'_> {
             return false;
         }
         let is_covered = |point| is_buried(view, self.manifold, side, point, self.up);
+        let is_lone_point = self.manifold.geometry.points.len() == 1;
         match (&self.facet.convex.core, self.facet.face_normal(self.up)) {
             (ConvexCore::HalfSpace, _) => false,
             // A triangle has no inside for a neighbour to cover, so its own normal is always true.
             (ConvexCore::Triangle(_), Some(face)) if face.dot(self.up) > SAME_NORMAL => false,
-            // GJK may slant the normal at a point that is well within the triangle, and so points into that.
-            (ConvexCore::Triangle(_), Some(face)) if !self.manifold.is_planar => {
-                let step = self.up.reject_from_normalized(face).normalize_or_zero() * self.slop();
-                let is_within =
-                    |point: DVec3| self.facet.distance_to(point + step) < self.slop() / 2.0;
-                self.points().all(is_within) || self.points().any(is_covered)
+            (ConvexCore::Triangle(_), Some(face)) if self.is_slanted_within(face) => true,
+            (ConvexCore::Cuboid(_) | ConvexCore::Hull(_), Some(face))
+                if is_lone_point && self.is_slanted_within(face) =>
+            {
+                true
             }
             _ => self.points().any(is_covered),
         }
+    }
+
+    /// Whether its normal leans away from that of the `face`, though its points are well within that. GJK finds such
+    /// normals for round shapes.
+    fn is_slanted_within(&self, face: DVec3) -> bool {
+        let step = self.up.reject_from_normalized(face).normalize_or_zero() * self.slop();
+        !self.manifold.is_planar
+            && face.dot(self.up) <= SAME_NORMAL
+            && self.points().all(|point| self.facet.distance_to(point + step) < self.slop() / 2.0)
     }
 
     /// The normal of the facet's own face on the side of `shape`, going by the `planes` of the true contacts.
