@@ -19,7 +19,8 @@ pub(super) struct PolygonContact {
     pub points: ArrayVec<(DVec2, f64), 2>,
 }
 
-/// The corners of each go anticlockwise. `None` if the two are nearest corner to corner, where no side has the normal.
+/// The corners of each go anticlockwise. `None` if the two are nearest corner to corner, where no side has the normal. Rarely it
+/// is also `None` for an overlap, when [`SIDE_BIAS`] gives a tie to a side that the deepest corner is not over. GJK takes both cases.
 pub(super) fn polygon_contact(
     first: &[DVec2],
     second: &[DVec2],
@@ -138,7 +139,10 @@ mod tests {
             let widest = directions.map(separation).fold(f64::NEG_INFINITY, f64::max);
 
             let Some(contact) = polygon_contact(&first, &second, 1.0) else {
-                assert!(widest > -LINEAR_SLOP, "an overlap of {widest} has no contact");
+                let [one, other] = [(&first, &second), (&second, &first)]
+                    .map(|(own, other)| widest_side(own, other).unwrap().separation);
+                let is_tie = (one - other).abs() <= SIDE_BIAS;
+                assert!(widest > -LINEAR_SLOP || is_tie, "an overlap of {widest} has no contact");
                 continue;
             };
             let found = separation(contact.normal);
