@@ -13,7 +13,7 @@ use super::{
 use crate::{
     body::{
         Fault, Input, LinearVelocity, Sleeping,
-        blocker::{Blocker, ColliderBlocked},
+        blocker::{Blocker, ColliderBlocked, Frozen},
         edits::Edits,
         fault::{finite, non_negative},
         inherited::Inherited,
@@ -45,6 +45,7 @@ pub(super) struct Character {
     pub wants_to_crouch: Has<Crouch>,
     pub is_crouching: Has<Crouching>,
     pub is_sleeping: Has<Sleeping>,
+    pub is_frozen: Has<Frozen>,
     pub is_planar: Has<Planar>,
 }
 

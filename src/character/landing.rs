@@ -28,7 +28,8 @@ pub(super) fn land_characters(
     let (characters, mut reader) = access.p0();
     reader.clear_caches();
     let mut landings = Vec::from_iter(characters.iter().map(|character| {
-        let moved = reader.read(character.entity).zip(world.footings.0.get(&character.entity));
+        let footing = world.footings.0.get(&character.entity).filter(|_| !character.is_frozen);
+        let moved = reader.read(character.entity).zip(footing);
         let landing = moved.and_then(|(motion, footing)| {
             Some((motion.parent, land(&character, motion, footing, &scene, reader.dt())?))
         });

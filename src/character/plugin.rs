@@ -9,7 +9,7 @@ use super::{
     input::{check_characters, is_characters_fault},
     landing::{land_characters, place_characters},
     stance::{Stances, follow_crouching},
-    stride::{clear_jumps, plan_strides},
+    stride::{Unadjusted, clear_jumps, plan_strides, restore_frozen_characters},
 };
 use crate::{
     body::{
@@ -37,8 +37,9 @@ pub(crate) fn plugin(app: &mut App) {
         plan_strides,
         clear_jumps,
     );
-    let after = (land_characters, place_characters);
+    let after = (restore_frozen_characters, land_characters, place_characters);
     app.register_type::<(CharacterController, WalkVelocity, Jump, Crouch, Crouching, Grounded)>()
+        .init_resource::<Unadjusted>()
         .add_systems(MassSchedule, (add_caches, follow_crouching).chain().after(build_colliders))
         .add_systems(
             StepSchedule,

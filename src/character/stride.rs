@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     body::{
-        LinearVelocity, dormant::Dormant, edits::Edits, late::LateEntityCommands, waking::wake,
+        LinearVelocity, blocker::Frozen, dormant::Dormant, edits::Edits, late::LateEntityCommands,
+        waking::wake,
     },
     collision::{
         colliders::{ColliderSet, Colliders},
@@ -47,6 +48,10 @@ struct Stance {
     crouch: Option<f64>,
 }
 
+/// Each character that was adjusted for this tick, as it was before that.
+#[derive(Resource, Default)]
+pub(super) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity)>);
+
 pub(super) fn plan_strides(
     mut access: ParamSet<(
         (Query<Character, Without<Dormant>>, MotionReader),
@@ -62,6 +67,7 @@ pub(super) fn plan_strides(
     scene: Res<QueryScene>,
     mut world: ResMut<CollisionWorld>,
     mut edits: ResMut<Edits>,
+    mut unadjusted: ResMut<Unadjusted>,
     mut commands: Commands,
 ) {
     let (characters, mut reader) = access.p0();
@@ -73,6 +79,7 @@ pub(super) fn plan_strides(
     plans.compact_sort_by_key(|plan| plan.entity);
 
     world.footings.0.clear();
+    unadjusted.0.clear();
     let mut bodies = access.p1();
     for Plan { entity, parent, adjustment, stance, footing, grounded, wakes } in plans {
         let Ok((transform, velocity, mut colliders, mut stances, old_grounded, is_crouching)) =
@@ -80,6 +87,9 @@ pub(super) fn plan_strides(
         else {
             continue;
         };
+        if adjustment != default() {
+            unadjusted.0.push((entity, *transform, *velocity));
+        }
         adjustment.apply(&parent, transform, velocity);
         world.footings.0.insert(entity, footing);
         if let Some((mut old, new)) = old_grounded.zip(grounded) {
@@ -103,6 +113,18 @@ pub(super) fn plan_strides(
         }
         if wakes {
             wake(&mut commands);
+        }
+    }
+}
+
+/// A body that could not be stepped is left as it was, but an overflow is only found out after its adjustment.
+pub(super) fn restore_frozen_characters(
+    mut unadjusted: ResMut<Unadjusted>,
+    mut frozen: Query<(&mut Transform, &mut LinearVelocity), With<Frozen>>,
+) {
+    for (entity, old_transform, old_velocity) in unadjusted.0.drain(..) {
+        if let Ok((mut transform, mut velocity)) = frozen.get_mut(entity) {
+            (*transform, *velocity) = (old_transform, old_velocity);
         }
     }
 }

@@ -57,6 +57,28 @@ fn bad_input_freezes_it_until_it_is_mended() {
 }
 
 #[test]
+fn one_whose_step_overflows_is_not_stood_up_set_down_or_steered() {
+    let leaning = Transform::from_xyz(0.0, 5.0, 0.0).with_rotation(Quat::from_rotation_x(1.0));
+    let hovering = Transform::from_xyz(0.0, HALF_HEIGHT + 0.01, 0.0);
+    for start in [leaning, hovering] {
+        let mut sim = Sim::new();
+        sim.spawn(floor());
+        let person = spawn_person(&mut sim);
+        sim.insert(person, (start, LinearVelocity::default(), WalkVelocity(Vec3::X)));
+        sim.insert(person, (Mass(1e-3), Force(Vec3::Z * f32::MAX)));
+        sim.ticks(3);
+        assert_eq!(sim.fault(person), Some(Fault::Overflow));
+        assert_eq!(sim.world().get::<Transform>(person), Some(&start));
+        assert_eq!(sim.velocity(person), Vec3::ZERO);
+
+        sim.insert(person, (Mass(MASS), Force::default()));
+        sim.seconds(2.0);
+        assert_near(sim.rotation(person) * Vec3::Y, Vec3::Y, 1e-5);
+        assert_near(sim.velocity(person), Vec3::X, 1e-3);
+    }
+}
+
+#[test]
 fn it_falls_when_its_floor_goes_and_is_a_plain_body_without_its_controller() {
     let mut sim = Sim::new();
     let trapdoor = sim.spawn(floor());

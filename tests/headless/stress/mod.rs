@@ -23,6 +23,9 @@ use crate::support::*;
 /// A rare sequence, in which a collider sweeps through more space than `f32` can hold.
 const ENDLESS_BOUNDS: u64 = 58_967;
 
+/// Another, in which a character is stood upright for a tick that then overflows.
+const FROZEN_CHARACTER: u64 = 19_931;
+
 /// Each leaves archetypes behind, which slow every query.
 const SEQUENCES_IN_AN_APP: u64 = 25;
 
@@ -33,6 +36,11 @@ fn seeds() -> core::ops::Range<u64> {
     first.unwrap_or(0)
         ..first.unwrap_or(0)
             + number("STRESS_SEQUENCES").unwrap_or(if first.is_some() { 1 } else { 1000 })
+}
+
+/// Those, and a `rare` one unless a seed is being replayed.
+fn seeds_and(rare: u64) -> impl Iterator<Item = u64> {
+    seeds().chain(env::var_os("STRESS_SEED").is_none().then_some(rare))
 }
 
 /// Tells the story of a seed that is being replayed.
@@ -150,8 +158,7 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
 
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
-    let rare = env::var_os("STRESS_SEED").is_none().then_some(ENDLESS_BOUNDS);
-    play_all(Sim::with_meshes, seeds().chain(rare), |sim, seed| play(sim, seed, &[]));
+    play_all(Sim::with_meshes, seeds_and(ENDLESS_BOUNDS), |sim, seed| play(sim, seed, &[]));
 }
 
 #[test]
@@ -162,7 +169,7 @@ fn nor_does_one_with_characters_queries_and_surfaces() {
 #[test]
 fn nor_does_one_that_disables_clones_observes_pauses_and_shifts() {
     let more = [GAMEPLAY, habits::act, habits::act];
-    play_all(habits::sim, seeds(), |sim, seed| play(sim, seed, &more));
+    play_all(habits::sim, seeds_and(FROZEN_CHARACTER), |sim, seed| play(sim, seed, &more));
 }
 
 fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, play: impl Fn(&mut Sim, u64)) {
