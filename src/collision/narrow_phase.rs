@@ -71,9 +71,9 @@ pub(crate) fn update_manifolds(
                     pair.manifolds.push(manifold);
                 }
             } else if pair.is_sensor || !shapes.is_fast() {
-                let missed =
+                let has_near_miss =
                     find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
-                pair.is_grazing = missed > 0 && !pair.is_sensor;
+                pair.is_grazing = has_near_miss && !pair.is_sensor;
             } else {
                 pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
             }
@@ -187,7 +187,7 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[Manifold
     }
 }
 
-/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. Returns how many more were
+/// Adds a manifold for each two facets of `pair` that may touch, in the order of their keys. Returns whether any others were
 /// within the margin, but were missed by the sweep.
 pub(crate) fn find_manifolds(
     pair: &ShapePair,
@@ -195,12 +195,12 @@ pub(crate) fn find_manifolds(
     Lookahead { time, sweeps }: Lookahead,
     scratch: &mut NarrowPhaseScratch,
     manifolds: &mut Manifolds,
-) -> usize {
+) -> bool {
     if let Some(manifold) = inside_mesh_sensor(pair, proxies, time) {
         manifolds.push(manifold);
-        return 0;
+        return false;
     }
-    let (slop, mut missed) = (LINEAR_SLOP * pair.size, 0);
+    let (slop, mut has_near_miss) = (LINEAR_SLOP * pair.size, false);
     pair.for_each_facet_pair(scratch, |scratch, mut facets| {
         let closing = -pair.travel.dot(facets.contact.normal);
         let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
@@ -220,14 +220,14 @@ pub(crate) fn find_manifolds(
                 // The sweep is straight, so it cannot rule out a hit that turning brings about.
                 None if pair.turning_distance() > facets.contact.separation().max(slop) => {}
                 None => {
-                    missed += 1;
+                    has_near_miss = true;
                     return;
                 }
             }
         }
         manifolds.push(Manifold::new(pair, proxies, facets, sweep_offset, time));
     });
-    missed
+    has_near_miss
 }
 
 /// A manifold at the centre of a shape that is inside a sensor made of a closed mesh, where it may touch no triangle.
