@@ -38,3 +38,48 @@ impl NarrowPhaseScratch {
         self.persistent_points.reduce(normal, &mut self.candidates, margin, min_distance)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use bevy::math::{DAffine3, DQuat, DVec4};
+
+    use super::*;
+    use crate::collision::shapes::convex::{Convex, ConvexCore};
+
+    /// A box, a cylinder or a capsule, about one unit across.
+    fn random_shape(random: &mut fastrand::Rng) -> Convex {
+        let [x, y, z] = [(); 3].map(|()| 0.2 + 0.6 * random.f32());
+        let core = match random.u8(..4) {
+            0 => ConvexCore::Cuboid([x, y, z].into()),
+            1 => ConvexCore::Frustum { bottom: x, top: x, half: y },
+            _ => ConvexCore::Capsule { radius: x, half: y },
+        };
+        Convex::new(core, &DAffine3::IDENTITY)
+    }
+
+    fn random_rotation(random: &mut fastrand::Rng) -> DQuat {
+        DQuat::from_vec4(DVec4::from([(); 4].map(|()| random.f64() - 0.5))).normalize()
+    }
+
+    #[test]
+    fn the_points_of_two_shapes_include_the_deepest_along_their_normal() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut scratch = NarrowPhaseScratch { scale: 1.0, ..Default::default() };
+        for case in 0..20_000 {
+            let (first, second) = (random_shape(&mut random), random_shape(&mut random));
+            // Two boxes that are apart settle for a point that is nearly the deepest.
+            if !first.is_round() && !second.is_round() {
+                continue;
+            }
+            let a = PosedConvex::new(&first, DVec3::ZERO, random_rotation(&mut random));
+            let mut b = PosedConvex::new(&second, DVec3::ZERO, random_rotation(&mut random));
+            let away = random_rotation(&mut random) * DVec3::Y;
+            b.center = away * (a.support_distance(away) + b.support_distance(-away));
+
+            let contact = scratch.contact_points(a, b, 10.0).unwrap();
+            let gap = -b.support_distance(-contact.normal) - a.support_distance(contact.normal);
+            let found = contact.separation();
+            assert!((found - gap).abs() < 0.002, "case {case} found {found} for {gap}");
+        }
+    }
+}

@@ -51,12 +51,17 @@ impl ContactPoints {
             candidates.extend(widest);
         }
         let mut points = ManifoldPoints::new();
-        for candidate in candidates {
-            let is_apart = |kept: &ContactPoint| {
-                kept.position.distance_squared(candidate.position) > min_distance * min_distance
+        for &mut candidate in candidates {
+            let is_beside = |kept: &&mut ContactPoint| {
+                kept.position.distance_squared(candidate.position) <= min_distance * min_distance
             };
-            if points.iter().all(is_apart) {
-                points.push(*candidate);
+            match points.iter_mut().find(is_beside) {
+                // One place may be paired with two of the other shape, as when two edges are nearest at their ends.
+                Some(kept) if candidate.separation < kept.separation - min_distance => {
+                    *kept = candidate;
+                }
+                Some(_) => {}
+                None => points.push(candidate),
             }
         }
         (normal.is_normalized() && !points.is_empty()).then_some(Self { normal, points })
