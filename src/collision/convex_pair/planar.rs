@@ -23,6 +23,9 @@ const MAX_CORNERS: usize = 256;
 /// The outline of a round piece is followed to this share of its size.
 const FLATNESS: f32 = 5e-4;
 
+/// A capsule's nearest point is added if clipping has missed it by this share of the size.
+const MISSED_NEAREST: f32 = 1e-3;
+
 impl NarrowPhaseScratch {
     /// Fills in the candidates, and returns the normal. Every point has the z of `a`.
     pub(crate) fn planar_points(
@@ -65,23 +68,45 @@ impl NarrowPhaseScratch {
             )
             .ok()?;
         let out = |local: Vec2| turn_a.rotate(local).as_dvec2().extend(0.0);
+        let point = |local: Vec2, distance: f32| ContactPoint {
+            position: a.center + out(local / self.scale),
+            separation: (distance / self.scale).into(),
+        };
+        let nearest = || {
+            contact(&Pose::IDENTITY, &*first, &pose, &*second, margin as f32 * self.scale).ok()?
+        };
+        let (clipped, normal) = (&self.manifold_2d.points, self.manifold_2d.local_n1);
         // Rectangles that are nearest corner to corner clip to nothing.
-        if are_rectangles && self.manifold_2d.points.is_empty() {
-            let nearest =
-                contact(&Pose::IDENTITY, &*first, &pose, &*second, margin as f32 * self.scale)
-                    .ok()??;
-            self.candidates.push(ContactPoint {
-                position: a.center + out(nearest.point1 / self.scale),
-                separation: (nearest.dist / self.scale).into(),
-            });
+        if are_rectangles && clipped.is_empty() {
+            let nearest = nearest()?;
+            self.candidates.push(point(nearest.point1, nearest.dist));
             return Some(out(nearest.normal1).normalize_or_zero());
         }
-        self.candidates.extend(self.manifold_2d.points.iter().map(|point| ContactPoint {
-            position: a.center + out(point.local_p1 / self.scale),
-            separation: (point.dist / self.scale).into(),
-        }));
-        Some(out(self.manifold_2d.local_n1).normalize_or_zero())
+        self.candidates.extend(clipped.iter().map(|it| point(it.local_p1, it.dist)));
+
+        // A capsule that stands on a corner is clipped to a side beside that corner, which may cut off the end that touches.
+        if let Some(least) = clipped.iter().map(|it| it.dist).reduce(f32::min)
+            && first.as_capsule().or(second.as_capsule()).is_some()
+            && let missed = least - MISSED_NEAREST
+            && separation_along(normal, &first, &second, &pose).is_some_and(|it| it < missed)
+            && let Some(nearest) = nearest().filter(|it| it.dist < missed)
+        {
+            self.candidates.push(point(nearest.point1, nearest.dist));
+        }
+        Some(out(normal).normalize_or_zero())
     }
+}
+
+/// How far `second`, at `pose`, lies beyond `first` along `normal`. `None` if either has no end.
+fn separation_along(
+    normal: Vec2,
+    first: &SharedShape,
+    second: &SharedShape,
+    pose: &Pose,
+) -> Option<f32> {
+    let highest = first.as_support_map()?.local_support_point(normal);
+    let lowest = second.as_support_map()?.support_point(pose, -normal);
+    Some(normal.dot(lowest - highest))
 }
 
 /// Those of a [`silhouette`] that is a polygon, anticlockwise: scaled back by `size`, turned, and moved to `center`.
