@@ -19,8 +19,10 @@ use crate::{
         convex_pair::scratch::NarrowPhaseScratch,
         rings::PosedRing,
         shapes::{
+            convex::Convex,
             geometry::Geometry,
             posed::{PosedConvex, UPRIGHT_PLANE},
+            primitives::HOLE_SHARE,
             triangle_mesh::TriangleMesh,
         },
     },
@@ -199,12 +201,16 @@ impl Search<'_> {
         else {
             return;
         };
-        let rim = place.pose(rim);
+        // A contact's allowance at the edge of the hole would be seen here as matter.
+        let (rim, hole_radius) = (place.pose(rim), hole_radius / HOLE_SHARE);
         for probe in self.probe.posed() {
             let Some(on_rim) = self.meet(placed, rim, probe, best.limit) else { continue };
-            if (on_rim.point - rim.center).cross(rim.rotation * DVec3::Y).length() >= *hole_radius {
+            if (on_rim.point - rim.center).cross(rim.rotation * DVec3::Y).length() >= hole_radius {
                 best.offer(self.finish(placed, [rim, probe], on_rim));
                 continue;
+            }
+            if self.direction.is_some() && on_rim.normal.is_none() {
+                best.offer(self.start_in_ring(placed, links, probe));
             }
             for (facet, link) in (1..).zip(links) {
                 let (unturned, ring) = (
@@ -228,6 +234,24 @@ impl Search<'_> {
                 }
             }
         }
+    }
+
+    /// The hit of a cast that starts inside the link that faces it. It may be on its way out, and miss every link that is unturned.
+    fn start_in_ring<'s>(
+        &self,
+        placed: &'s PlacedPiece,
+        links: &[Convex],
+        probe: PosedConvex,
+    ) -> Option<Found<'s>> {
+        let place = &placed.place;
+        let distance = |link: &PosedConvex| link.center.distance_squared(probe.center);
+        let (facet, nearest) = (1..)
+            .zip(links.iter().map(|link| place.pose(link)))
+            .min_by(|(_, one), (_, other)| distance(one).total_cmp(&distance(other)))?;
+        let ring = PosedRing::new(&placed.piece.geometry, facet, place.origin, place.rotation)?;
+        let link = ring.turn_link(nearest, ring.angle_to(nearest, probe.center));
+        let meeting = self.meet(placed, link, probe, 0.0).filter(|it| it.normal.is_none())?;
+        self.finish(placed, [link, probe], meeting)
     }
 
     /// The point of the probe's core that a link should face.

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// A ring's hole is taken as this share of its true radius, so that a point on its very edge counts as solid.
-const HOLE_SHARE: f64 = 0.999;
+pub(crate) const HOLE_SHARE: f64 = 0.999;
 
 /// The convex shapes that stand for the inside of a ring. A tube with a very thin wall needs more.
 const RING_LINKS: u32 = 32;

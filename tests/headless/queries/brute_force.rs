@@ -14,6 +14,9 @@ const TOLERANCE: f64 = 2e-4;
 /// The ends of an arc are straight, and may be this share of its radius off.
 const ARC_TOLERANCE: f64 = 5e-4;
 
+/// Scenes with a ray that leaves a torus, a point just in the hole of an annulus, and a cast that starts in several links of one.
+const RARE_SEEDS: [u64; 3] = [83, 184, 326];
+
 struct Scene {
     sim: Sim,
     random: Random,
@@ -139,7 +142,7 @@ impl Scene {
 
 fn for_each_scene(mut check: impl FnMut(Scene)) {
     let count = std::env::var("QUERY_SCENES").map_or(10, |count| count.parse().unwrap());
-    (0..count).for_each(|seed| {
+    (0..count).chain(RARE_SEEDS).for_each(|seed| {
         [false, true].into_iter().for_each(|is_planar| check(Scene::full(seed, is_planar)))
     });
 }
