@@ -26,6 +26,9 @@ const ENDLESS_BOUNDS: u64 = 58_967;
 /// Another, in which a character is stood upright for a tick that then overflows.
 const FROZEN_CHARACTER: u64 = 19_931;
 
+/// Another, which leaves an interpolated body at rest.
+const EASED_AT_REST: u64 = 35_968;
+
 /// Each leaves archetypes behind, which slow every query.
 const SEQUENCES_IN_AN_APP: u64 = 25;
 
@@ -38,9 +41,10 @@ fn seeds() -> core::ops::Range<u64> {
             + number("STRESS_SEQUENCES").unwrap_or(if first.is_some() { 1 } else { 1000 })
 }
 
-/// Those, and a `rare` one unless a seed is being replayed.
-fn seeds_and(rare: u64) -> impl Iterator<Item = u64> {
-    seeds().chain(env::var_os("STRESS_SEED").is_none().then_some(rare))
+/// Those, and some `rare` ones unless a seed is being replayed.
+fn seeds_and(rare: &[u64]) -> impl Iterator<Item = u64> {
+    let rare = if env::var_os("STRESS_SEED").is_none() { rare } else { &[] };
+    seeds().chain(rare.iter().copied())
 }
 
 /// Tells the story of a seed that is being replayed.
@@ -74,14 +78,15 @@ fn outputs(world: &World, entity: Entity) -> [Vec<f32>; 9] {
     ]
 }
 
+/// Whether the pose of `entity` is interpolated, and so still catching up with its last tick.
+fn is_eased(sim: &Sim, entity: Entity) -> bool {
+    sim.world().get::<bevy_transform_interpolation::RotationEasingState>(entity).is_some()
+}
+
 /// A tick, after which nothing is non-finite that was not so before, and nothing frozen has moved.
 fn checked_tick(sim: &mut Sim, cast: &[Entity]) {
-    // The pose of an interpolated body is still catching up with its last tick.
-    let is_eased = |entity| {
-        sim.world().get::<bevy_transform_interpolation::RotationEasingState>(entity).is_some()
-    };
     let before: Vec<_> =
-        cast.iter().map(|&entity| (outputs(sim.world(), entity), is_eased(entity))).collect();
+        cast.iter().map(|&entity| (outputs(sim.world(), entity), is_eased(sim, entity))).collect();
     sim.ticks(1);
     narrate(format_args!("tick"));
     for (&entity, (before, was_eased)) in cast.iter().zip(before) {
@@ -149,7 +154,7 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
         assert_eq!(sim.fault(entity), None, "a mended body stayed frozen");
         let before = sim.rotation(entity);
         sim.insert(entity, AngularVelocity(Vec3::X));
-        sim.ticks(1);
+        sim.ticks(if is_eased(sim, entity) { 2 } else { 1 });
         assert_ne!(sim.rotation(entity), before, "a mended body did not resume");
         sim.world_mut().despawn(entity);
     }
@@ -158,7 +163,7 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
 
 #[test]
 fn no_sequence_of_edits_panics_spreads_or_sticks() {
-    play_all(Sim::with_meshes, seeds_and(ENDLESS_BOUNDS), |sim, seed| play(sim, seed, &[]));
+    play_all(Sim::with_meshes, seeds_and(&[ENDLESS_BOUNDS]), |sim, seed| play(sim, seed, &[]));
 }
 
 #[test]
@@ -169,7 +174,8 @@ fn nor_does_one_with_characters_queries_and_surfaces() {
 #[test]
 fn nor_does_one_that_disables_clones_observes_pauses_and_shifts() {
     let more = [GAMEPLAY, habits::act, habits::act];
-    play_all(habits::sim, seeds_and(FROZEN_CHARACTER), |sim, seed| play(sim, seed, &more));
+    let seeds = seeds_and(&[FROZEN_CHARACTER, EASED_AT_REST]);
+    play_all(habits::sim, seeds, |sim, seed| play(sim, seed, &more));
 }
 
 fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, play: impl Fn(&mut Sim, u64)) {
