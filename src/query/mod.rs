@@ -12,12 +12,14 @@ pub(crate) mod picking;
 pub(crate) mod probe;
 pub(crate) mod rays;
 pub(crate) mod reach;
+pub(crate) mod rim;
 pub(crate) mod scene;
 pub(crate) mod search;
 pub(crate) mod simplex;
 pub(crate) mod support;
 pub(crate) mod sync;
 pub(crate) mod trace;
+pub(crate) mod way_out;
 
 pub use filter::SpatialFilter;
 pub use hit::Hit;

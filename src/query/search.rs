@@ -11,18 +11,18 @@ use super::{
     probe::Probe,
     rays::{Segment, has_closed_form},
     reach::{Reach, cost_limit, visit_nearest_first},
+    rim::Rim,
     scene::{PlacedPiece, QueryScene},
     support::Support,
+    way_out::WayOut,
 };
 use crate::{
     collision::{
-        convex_pair::scratch::NarrowPhaseScratch,
         rings::PosedRing,
         shapes::{
             convex::Convex,
             geometry::Geometry,
             posed::{PosedConvex, UPRIGHT_PLANE},
-            primitives::HOLE_SHARE,
             triangle_mesh::TriangleMesh,
         },
     },
@@ -196,17 +196,14 @@ impl Search<'_> {
 
     /// The outside of a ring is its rim. Anywhere else it is a link, once that has turned to face the meeting.
     fn test_ring<'s>(&self, placed: &'s PlacedPiece, best: &mut Best<'s>) {
-        let (geometry @ Geometry::Ring { rim, hole_radius, links, .. }, place) =
-            (&placed.piece.geometry, &placed.place)
-        else {
+        let (geometry, place) = (&placed.piece.geometry, &placed.place);
+        let (Geometry::Ring { links, .. }, Some(rim)) = (geometry, Rim::of(placed)) else {
             return;
         };
-        // A contact's allowance at the edge of the hole would be seen here as matter.
-        let (rim, hole_radius) = (place.pose(rim), hole_radius / HOLE_SHARE);
         for probe in self.probe.posed() {
-            let Some(on_rim) = self.meet(placed, rim, probe, best.limit) else { continue };
-            if (on_rim.point - rim.center).cross(rim.rotation * DVec3::Y).length() >= hole_radius {
-                best.offer(self.finish(placed, [rim, probe], on_rim));
+            let Some(on_rim) = self.meet(placed, rim.disc, probe, best.limit) else { continue };
+            if rim.is_solid_at(on_rim.point) {
+                best.offer(self.finish(placed, [rim.disc, probe], on_rim));
                 continue;
             }
             if self.direction.is_some() && on_rim.normal.is_none() {
@@ -380,14 +377,13 @@ impl Search<'_> {
         meeting: Meeting,
     ) -> Option<Found<'s>> {
         let Meeting { distance, point, normal } = meeting;
+        let way_out = || self.way_out(placed, shapes, meeting);
         let (normal, distance) = match (normal, self.direction) {
-            (Some(normal), _) => (normal, distance),
-            (None, Some(_)) if self.ignores_start => return None,
-            (None, Some(direction)) if self.probe.is_point() => (-direction, 0.0),
-            (None, Some(direction)) => {
-                (self.way_out(placed, shapes).map_or(-direction, |(normal, _)| normal), 0.0)
-            }
-            (None, None) => self.way_out(placed, shapes).unwrap_or((DVec3::Y, distance)),
+            (Some(normal), _) if distance >= 0.0 => (normal, distance),
+            (_, None) => way_out().map_or((DVec3::Y, distance), |way| (way.normal, -way.depth)),
+            _ if self.ignores_start => return None,
+            (_, Some(direction)) if self.probe.is_point() => (-direction, 0.0),
+            (_, Some(direction)) => (way_out().map_or(-direction, |way| way.normal), 0.0),
         };
         self.is_stopped_by(placed, point, normal).then_some(Found {
             placed,
@@ -398,27 +394,22 @@ impl Search<'_> {
         })
     }
 
-    /// The normal and the separation of two shapes that overlap, as a contact would have them.
+    /// How a probe leaves a target that it overlaps: as a contact would push it, or into a ring's hole if that is nearer.
     #[cold]
     fn way_out(
         &self,
         placed: &PlacedPiece,
-        [target, probe]: [PosedConvex; 2],
-    ) -> Option<(DVec3, f64)> {
-        let size = [target, probe]
-            .map(|it| it.convex.bounding_radius())
-            .into_iter()
-            .filter(|&it| it > 0.0)
-            .reduce(f64::min);
-        let size = size.unwrap_or(1.0);
-        let mut scratch = NarrowPhaseScratch {
-            is_planar: self.is_planar_with(placed),
-            scale: size.recip() as f32,
-            ..default()
+        shapes @ [_, probe]: [PosedConvex; 2],
+        meeting: Meeting,
+    ) -> Option<WayOut> {
+        let is_planar = self.is_planar_with(placed);
+        let pushed = match meeting.normal {
+            Some(normal) => WayOut { normal, depth: -meeting.distance },
+            None => WayOut::by_contact(shapes, is_planar)?,
         };
-        scratch
-            .contact_points(target, probe, size)
-            .map(|contact| (contact.normal, contact.separation().min(0.0)))
+        let into_hole =
+            Rim::of(placed).and_then(|rim| rim.way_into_hole(Support::new(probe, is_planar)));
+        Some(into_hole.filter(|way| way.depth < pushed.depth).unwrap_or(pushed))
     }
 
     fn is_stopped_by(

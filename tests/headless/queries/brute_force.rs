@@ -237,6 +237,50 @@ fn the_nearest_point_and_the_overlaps_are_those_of_the_fields() {
     assert!(overlaps > 1000, "{overlaps}");
 }
 
+/// The ball fits the hole of any ring, so the field gives the true depth.
+#[test]
+fn a_ball_whose_centre_is_in_a_shape_is_given_the_shortest_way_out() {
+    let (mut count, mut detours) = (0, 0);
+    for seed in 0..360 {
+        let mut scene = Scene::empty(seed, seed % 2 == 1);
+        let kinds = if scene.is_planar { FLATS } else { SOLIDS };
+        let ((shape, field), place) = (scene.shape((seed / 2) as u8 % kinds), scene.place());
+        let (field, tolerance) = (placed(field, place), scene.tolerance());
+        scene.sim.spawn(fixture(shape.clone(), place));
+        scene.sim.ticks(1);
+        for _ in 0..400 {
+            let center = place.translation + scene.point() / 3.0;
+            let radius = scene.random.between(0.01, 0.15) * scene.scale;
+            if field(center.as_dvec3()) >= 0.0 {
+                continue;
+            }
+            let (ball, filter) = (scene.ball(radius), SpatialFilter::default());
+            let hit = scene.sim.space(|space| space.overlaps(&ball, center.into(), &filter))[0];
+            let gap_at = |center: Vec3| field(center.as_dvec3()) - f64::from(radius);
+            let gap_after = gap_at(center - hit.normal * hit.distance);
+            assert!(gap_after.abs() < 10.0 * tolerance, "{hit:?} leaves {gap_after}: {shape:?}");
+            // The search for the depth in a cone or a cylinder may stop at a side that is not the nearest.
+            detours += usize::from(f64::from(hit.distance) < gap_at(center) - tolerance);
+            count += 1;
+        }
+    }
+    println!("{detours} longer ways of {count}");
+    assert!(count > 5000 && detours < count / 1000, "{detours} longer ways of {count}");
+}
+
+#[test]
+fn a_box_in_the_wall_of_a_tube_leaves_by_the_hole_only_if_it_fits() {
+    let mut sim = Sim::new();
+    sim.spawn(fixture(Extrusion::new(Annulus::new(1.0, 5.0), 20.0), default()));
+    sim.ticks(1);
+    // The far corners of the smaller are on the hole's edge at x = 0.8. The larger is wider across its corners than the hole.
+    for (side, normal, depth) in [(1.2, Vec3::NEG_X, 2.6 - 0.8), (1.6, Vec3::X, 5.0 - 1.2)] {
+        let (cube, pose) = (Cuboid::from_length(side).into(), Isometry3d::from_xyz(2.0, 0.0, 0.0));
+        let hit = sim.space(|space| space.overlaps(&cube, pose, &SpatialFilter::default()))[0];
+        assert_near(hit.normal * -hit.distance, normal * depth, 0.01);
+    }
+}
+
 /// To the shape it is the ball that moves, the other way.
 #[test]
 fn any_convex_shape_is_cast_at_balls_as_they_would_be_at_it() {
