@@ -24,7 +24,7 @@ const MAX_CORNERS: usize = 256;
 const FLATNESS: f32 = 5e-4;
 
 /// A capsule's nearest point is added if clipping has missed it by this share of the size.
-const MISSED_NEAREST: f32 = 1e-3;
+const MISSED_CAPSULE_END: f32 = 1e-3;
 
 impl NarrowPhaseScratch {
     /// Fills in the candidates, and returns the normal. Every point has the z of `a`.
@@ -87,9 +87,9 @@ impl NarrowPhaseScratch {
         // A capsule that stands on a corner is clipped to a side beside that corner, which may cut off the end that touches.
         if let Some(least) = clipped.iter().map(|it| it.dist).reduce(f32::min)
             && first.as_capsule().or(second.as_capsule()).is_some()
-            && let missed = least - MISSED_NEAREST
-            && separation_along(normal, &first, &second, &pose).is_some_and(|it| it < missed)
-            && let Some(nearest) = nearest().filter(|it| it.dist < missed)
+            && let much_nearer = least - MISSED_CAPSULE_END
+            && separation_along(normal, &first, &second, &pose).is_some_and(|it| it < much_nearer)
+            && let Some(nearest) = nearest().filter(|it| it.dist < much_nearer)
         {
             self.candidates.push(point(nearest.point1, nearest.dist));
         }
