@@ -119,10 +119,10 @@ pub(super) fn plan_strides(
 
 /// A body that could not be stepped is left as it was, but an overflow is only found out after its adjustment.
 pub(super) fn restore_frozen_characters(
-    mut unadjusted: ResMut<Unadjusted>,
+    unadjusted: Res<Unadjusted>,
     mut frozen: Query<(&mut Transform, &mut LinearVelocity), With<Frozen>>,
 ) {
-    for (entity, old_transform, old_velocity) in unadjusted.0.drain(..) {
+    for &(entity, old_transform, old_velocity) in &unadjusted.0 {
         if let Ok((mut transform, mut velocity)) = frozen.get_mut(entity) {
             (*transform, *velocity) = (old_transform, old_velocity);
         }
