@@ -96,16 +96,13 @@ fn show(
     world: &mut World,
     contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>,
     bodies: &mut QueryState<Entity, IsBody>,
+    mut last_screen: Local<Option<egui::Rect>>,
 ) {
     let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone())
     else {
         return;
     };
-    let screen = context.content_rect();
-    let window = egui::Window::new("Bodies")
-        .pivot(Align2::RIGHT_TOP)
-        .default_pos(screen.right_top() + egui::vec2(-10.0, 10.0));
-    window.default_size([330.0, screen.height() - 70.0]).vscroll(true).show(&context, |ui| {
+    placed_window(&context, &mut last_screen).show(&context, |ui| {
         ui.visuals_mut().widgets.noninteractive.fg_stroke.color = Color32::from_gray(195);
         ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
         stage_times(ui, world);
@@ -128,6 +125,31 @@ fn show(
             .default_open(true)
             .show(ui, |ui| plots(ui, world.resource()));
     });
+}
+
+/// It opens at the top right. While it is in the right half, it keeps its distance from that edge as the screen changes
+/// width, which a scale factor or a window manager may make it do just after the start.
+fn placed_window(
+    context: &egui::Context,
+    last_screen: &mut Option<egui::Rect>,
+) -> egui::Window<'static> {
+    let (id, screen) = (egui::Id::new("bevy_tumble inspector"), context.content_rect());
+    let window = egui::Window::new("Bodies")
+        .id(id)
+        .pivot(Align2::RIGHT_TOP)
+        .default_pos(screen.right_top() + egui::vec2(-10.0, 10.0))
+        .default_size([330.0, screen.height() - 70.0])
+        .vscroll(true);
+    if let Some(old_screen) =
+        last_screen.replace(screen).filter(|old| old.right() != screen.right())
+        && let Some(place) = context.memory(|memory| memory.area_rect(id))
+        && place.center().x > old_screen.center().x
+    {
+        let shift = egui::vec2(screen.right() - old_screen.right(), 0.0);
+        // Egui ignores `current_pos` for a window that is dragged by its title.
+        return window.fixed_pos(place.right_top() + shift);
+    }
+    window
 }
 
 /// The time of a tick, which opens into the time of each stage.
@@ -221,5 +243,18 @@ mod tests {
         };
         assert_eq!(holders_after(None), [false, false]);
         assert_eq!(holders_after(Some(first)), [false, true]);
+    }
+
+    #[test]
+    fn the_window_keeps_to_the_right_edge_as_the_screen_changes_width() {
+        let (context, mut last_screen) = (egui::Context::default(), None);
+        for width in [1280.0, 1280.0, 1700.0, 900.0, 1280.0] {
+            let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width, 720.0));
+            context.begin_pass(egui::RawInput { screen_rect: Some(screen), ..default() });
+            let shown = placed_window(&context, &mut last_screen).show(&context, |_| {});
+            let gap = width - shown.unwrap().response.rect.right();
+            context.end_pass().textures_delta.clear();
+            assert!((gap - 10.0).abs() < 1.0, "{gap} from the edge of a screen of {width}");
+        }
     }
 }
