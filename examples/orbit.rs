@@ -2,7 +2,7 @@
 
 mod common;
 
-use core::f32::consts::TAU;
+use core::f32::consts::{PI, TAU};
 use std::collections::VecDeque;
 
 use bevy::prelude::*;
@@ -19,6 +19,9 @@ const PLANET: PointGravity = PointGravity::at_surface(10.0, 3.0);
 const LOW_ORBIT: f32 = 6.0;
 const MOON_ORBIT: f32 = 8.0;
 
+/// The widest ellipse reaches away from the panel, and fits the window.
+const VIEW: Orbit = Orbit { focus: vec3(-3.0, 0.0, -1.5), distance: 35.0, yaw: PI, pitch: -1.0 };
+
 /// The ticks that the moon's trail lasts for.
 const TRAIL: usize = 6000;
 
@@ -28,16 +31,7 @@ fn main() -> AppExit {
         .insert_resource(Gravity::ZERO)
         .insert_resource(Controls { eccentricity: 0.3, length: 1.0, lean: 0.15 })
         .init_resource::<Record>()
-        .add_systems(
-            Startup,
-            (
-                common::stage(
-                    Orbit { pitch: -1.0, ..Orbit::new(vec3(-6.0, 0.0, 0.0), 32.0) },
-                    None,
-                ),
-                spawn_planet,
-            ),
-        )
+        .add_systems(Startup, (common::stage(VIEW, None), spawn_planet))
         .add_systems(PreUpdate, launch.run_if(resource_changed::<Controls>))
         .add_systems(FixedUpdate, record.after(TumbleSystems))
         .add_systems(Update, draw)
