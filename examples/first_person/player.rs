@@ -25,6 +25,7 @@ fn spawn(mut commands: Commands) {
         CharacterController::default(),
         Shape::from(Capsule3d::new(RADIUS, 2.0 * (HALF_HEIGHT - RADIUS))),
         Mass(80.0),
+        BodyGizmos::default().without_outline(),
         Transform::from_xyz(0.0, HALF_HEIGHT, 6.0),
         Visibility::default(),
         children![(head, Transform::from_xyz(0.0, 0.7, 0.0))],

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 
 use super::{
     gizmo_config::TumbleGizmos,
+    gizmos::BodyGizmos,
     marker_size::marker_size,
     outlines::{outline_convex, outline_geometry},
 };
@@ -26,7 +27,7 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 fn draw_colliders(
-    bodies: Query<(Entity, &Colliders, Has<Sleeping>)>,
+    bodies: Query<(Entity, &Colliders, Option<&BodyGizmos>, Has<Sleeping>)>,
     mut reader: BodyReader,
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {
@@ -35,7 +36,10 @@ fn draw_colliders(
         return;
     }
     reader.clear_pose_cache();
-    for (entity, colliders, is_sleeping) in &bodies {
+    for (entity, colliders, settings, is_sleeping) in &bodies {
+        if settings.is_some_and(|settings| !settings.outline) {
+            continue;
+        }
         let Some(pose) = reader.pose(entity) else { continue };
         for piece in &colliders.0.pieces {
             let color = match (piece.is_sensor, is_sleeping) {

@@ -49,19 +49,32 @@ pub struct BodyGizmos {
     pub radius: f32,
     /// How many seconds of trail the tip of ω leaves. 0 by default.
     pub trail_seconds: f32,
+    /// Whether its colliders are outlined, with the `contacts` feature. True by default.
+    #[reflect(default = "default_outline")]
+    pub outline: bool,
+}
+
+fn default_outline() -> bool {
+    true
 }
 
 impl BodyGizmos {
     /// With the given [`radius`](Self::radius) and no trail.
     #[must_use]
     pub const fn new(radius: f32) -> Self {
-        Self { radius, trail_seconds: 0.0 }
+        Self { radius, trail_seconds: 0.0, outline: true }
     }
 
     /// With a trail of ω that lasts `seconds`. Inserting the component again clears the trail.
     #[must_use]
     pub const fn with_trail(self, seconds: f32) -> Self {
         Self { trail_seconds: seconds, ..self }
+    }
+
+    /// With no [`outline`](Self::outline), as suits a body that the camera is inside.
+    #[must_use]
+    pub const fn without_outline(self) -> Self {
+        Self { outline: false, ..self }
     }
 }
 

@@ -16,6 +16,8 @@ mod docking;
 mod draining;
 mod forces;
 mod format_2;
+#[cfg(feature = "gizmos")]
+mod gizmos;
 mod gltf;
 mod hierarchy;
 mod hinges;
