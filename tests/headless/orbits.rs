@@ -199,3 +199,22 @@ fn a_spring_on_a_corner_keeps_the_energy_of_a_tumbling_body() {
         assert_close(energy(&sim), start, 5e-3);
     }
 }
+
+/// Across the plane of a circular orbit, an offset swings with the orbit's own period (Clohessy and Wiltshire, 1960).
+#[test]
+fn a_slow_approach_across_the_plane_of_a_fast_orbit_keeps_its_speed() {
+    let (planet, radius) = (PointGravity::at_surface(9.81, 6e5), 7e5);
+    let speed = planet.orbital_speed(radius);
+    for axes in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
+        for closing in [0.02, 0.002, 0.5] {
+            let [down, along, across] = axes.map(|axis| Vec3::AXES[axis]);
+            let mut sim = Sim::in_space();
+            sim.spawn((planet, Transform::from_translation(down * radius)));
+            let ship = launch(&mut sim, across * 3.0, along * speed - across * closing);
+            sim.seconds(60.0);
+            let rate = speed / radius;
+            let expected = 3.0 * (rate * 60.0).cos() - closing / rate * (rate * 60.0).sin();
+            assert_close(sim.position(ship).dot(across), expected, 1e-3);
+        }
+    }
+}

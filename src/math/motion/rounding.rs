@@ -6,17 +6,16 @@
 use bevy::math::{DVec3, Vec3};
 
 /// The `f32` velocity next to `exact` whose kinetic energy, for each kilogram, is nearest to that of `exact` plus `gain`.
-/// A component that is zero stays so.
+///
+/// Each component moves by at most its own last bit. A step the size of the largest one's would swamp a slow approach.
 pub(crate) fn velocity_with_gain(exact: DVec3, gain: f64) -> Vec3 {
     let error = |velocity: Vec3| (exact.dot(velocity.as_dvec3() - exact) - gain).abs();
-    let nearest = exact.as_vec3();
-    let largest = nearest.abs().max_element();
-    let step = largest - largest.next_down();
-    let mut best = nearest;
-    for x in [0.0, -step, step] {
-        for y in [0.0, -step, step] {
-            for z in [0.0, -step, step] {
-                let neighbour = nearest + Vec3::new(x, y, z);
+    let mut best = exact.as_vec3();
+    let [xs, ys, zs] = best.to_array().map(|it| [it, it.next_down(), it.next_up()]);
+    for x in xs {
+        for y in ys {
+            for z in zs {
+                let neighbour = Vec3::new(x, y, z);
                 if error(neighbour) < error(best) {
                     best = neighbour;
                 }
