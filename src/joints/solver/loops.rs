@@ -16,8 +16,8 @@ impl Mechanism {
             return;
         }
         let flexibility = self.tick * self.tick / (PHASE_PER_TICK * PHASE_PER_TICK * mass);
-        // All anchors are one, and come after the links.
-        let node = |link: usize| if self.links[link].can_be_pushed() { link } else { self.links.len() } as u32;
+        // All anchors are one, and come after the links. A mounted link hangs from them, so it counts as one too.
+        let node = |link: usize| if self.links[link].mass() > 0.0 { link } else { self.links.len() } as u32;
         let mut sets = DisjointSets::new(self.links.len() + 1);
         for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
             let [a, b] = self.gauges[joint[0].gauge].links.map(node);

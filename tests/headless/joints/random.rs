@@ -85,3 +85,50 @@ fn random_mechanisms_keep_their_momentum_never_gain_and_stay_whole() {
     let failures = Vec::from_iter((0..count).filter_map(play));
     assert!(failures.is_empty(), "{} of {count} failed: {failures:#?}", failures.len());
 }
+
+/// Two hinged bodies whose axes are skew, tied by a slide so that neither can turn, and a heavy pendulum on one. Returns
+/// the most energy that they gained, as a share of what the pendulum has to give.
+fn locked_rig(seed: u64) -> f32 {
+    let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+    let (axis, skew) = (random.direction(), random.magnitude(1e-4, 3.0));
+    let [a, b] = [(); 2].map(|()| {
+        let pose = Transform::from_translation(random.vector(1.0)).with_rotation(random.rotation());
+        let axis = Dir3::new(pose.rotation.inverse() * (axis + random.vector(skew))).unwrap();
+        let mut hinge = Hinge::new(axis).at(random.vector(0.5));
+        hinge.limits = (random.u8(..4) == 0).then_some((-1.0, 1.0));
+        let sides = Vec3::from([(); 3].map(|()| random.magnitude(0.05, 1.0)));
+        let rate = HingeRate(random.between(-5.0, 5.0) * f32::from(random.bool()));
+        sim.spawn((block(random.magnitude(0.01, 10.0), sides), pose, hinge, rate))
+    });
+    let along = match random.bool() {
+        true => sim.rotation(a).inverse() * (sim.position(b) - sim.position(a)),
+        false => random.direction(),
+    };
+    let mut slide = PrismaticJoint::new(a, b, Dir3::new(along).unwrap()).at(random.vector(0.5));
+    slide.limits = random.bool().then_some((-0.3, 0.3));
+    sim.spawn(slide);
+    let (pin, length) = (random.vector(0.5), random.magnitude(0.3, 2.0));
+    let top = point_of(&sim, b, pin).as_vec3();
+    let bob = sim.spawn(ball(100.0, 0.1, top + random.direction() * length));
+    match random.u8(..4) {
+        0 => sim.spawn(SphericalJoint::new(b, bob).at(pin)),
+        1 => sim.spawn(DistanceJoint::new(b, bob).at(pin)),
+        2 => sim.spawn(DistanceJoint::rope(b, bob, length).at(pin)),
+        _ => sim.spawn(RevoluteJoint::new(b, bob, Dir3::X).at(pin)),
+    };
+    sim.ticks(1);
+    let (start, mut most) = (energy(&sim, &[a, b, bob]), 0.0_f32);
+    for _ in 0..128 {
+        sim.ticks(1);
+        most = most.max(energy(&sim, &[a, b, bob]) - start);
+    }
+    most / (100.0 * G * length)
+}
+
+#[test]
+fn a_rig_that_its_joints_lock_never_gains_energy() {
+    let count = std::env::var("MECHANISMS").map_or(150, |count| count.parse().expect("a number"));
+    let gains = (0..count).map(|seed| (seed, locked_rig(seed)));
+    let failures = Vec::from_iter(gains.filter(|(_, gain)| *gain > 0.01 || gain.is_nan()));
+    assert!(failures.is_empty(), "{} of {count} failed: {failures:?}", failures.len());
+}
