@@ -1,6 +1,7 @@
 //! A backend for Bevy's picking.
 
 use bevy::{
+    camera::visibility::RenderLayers,
     picking::{
         PickingSystems,
         backend::{HitData, PointerHits, ray::RayMap},
@@ -8,12 +9,14 @@ use bevy::{
     prelude::*,
 };
 
-use super::{filter::SpatialFilter, param::SpatialQuery};
+use super::{filter::SpatialFilter, hit::Hit, param::SpatialQuery};
+use crate::body::inherited::Inherited;
 
 /// Lets pointers pick colliders, in 3D and 2D, so that they get Bevy's `Pointer` events.
 ///
-/// An event goes to the part, and bubbles up to its body. Sensors are left out. A `Pickable` on the part, or else on its
-/// body, has its usual meaning. Every camera picks, so give `Pickable::IGNORE` to one that only draws an overlay.
+/// An event goes to the part, and bubbles up to its body. Sensors are left out, as is what is hidden or on none of the
+/// camera's `RenderLayers`. Those or a `Pickable` on the part, or else on its
+/// body, have their usual meaning. Every camera picks, so give `Pickable::IGNORE` to one that only draws an overlay.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -31,8 +34,10 @@ impl Plugin for TumblePickingPlugin {
 
 fn pick(
     rays: Res<RayMap>,
-    cameras: Query<(&Camera, Option<&Pickable>)>,
+    cameras: Query<(&Camera, Option<&Pickable>, Option<&RenderLayers>)>,
     pickables: Query<&Pickable>,
+    layers: Query<&RenderLayers>,
+    (visibilities, parents): (Query<&Visibility>, Query<&ChildOf>),
     space: SpatialQuery,
     mut messages: MessageWriter<PointerHits>,
 ) {
@@ -42,12 +47,21 @@ fn pick(
     let filter = SpatialFilter::default()
         .ignoring_start()
         .matching(|body, part| pickable(body, part) != Pickable::IGNORE);
+    // `InheritedVisibility` is a frame old, and a part that is not drawn has none.
+    let mut inherited = Inherited::default();
+    let own_visibility =
+        |entity| visibilities.get(entity).ok().copied().filter(|&it| it != Visibility::Inherited);
     for (id, &ray) in rays.iter() {
-        let Ok((camera, opt_out)) = cameras.get(id.camera) else { continue };
+        let Ok((camera, opt_out, seen_layers)) = cameras.get(id.camera) else { continue };
         if opt_out == Some(&Pickable::IGNORE) {
             continue;
         }
         let mut hits = space.cast_ray_all(ray, f32::INFINITY, &filter);
+        hits.retain(|&Hit { body, part, .. }| {
+            let layers = layers.get(part).or_else(|_| layers.get(body)).ok();
+            layers.unwrap_or_default().intersects(seen_layers.unwrap_or_default())
+                && inherited.nearest(part, &parents, own_visibility) != Some(Visibility::Hidden)
+        });
         if let Some(last) =
             hits.iter().position(|hit| pickable(hit.body, hit.part).should_block_lower)
         {

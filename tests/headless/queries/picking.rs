@@ -1,5 +1,6 @@
 //! The backend for Bevy's picking.
 
+use bevy::camera::visibility::RenderLayers;
 use bevy::picking::{
     backend::{
         PointerHits,
@@ -10,8 +11,8 @@ use bevy::picking::{
 
 use super::*;
 
-#[test]
-fn a_pointer_picks_down_to_the_first_collider_that_blocks_it() {
+/// An app with a camera whose pointer is along X.
+fn pointing() -> (Sim, Entity) {
     let mut sim = Sim::with((TumblePlugin::default(), TumblePickingPlugin, |app: &mut App| {
         app.init_resource::<RayMap>().add_message::<PointerHits>();
     }));
@@ -20,12 +21,35 @@ fn a_pointer_picks_down_to_the_first_collider_that_blocks_it() {
         .resource_mut::<RayMap>()
         .map
         .insert(RayId::new(camera, PointerId::Mouse), ALONG_X);
+    (sim, camera)
+}
+
+fn last_hits(sim: &mut Sim) -> PointerHits {
+    sim.ticks(2);
+    sim.world_mut().resource_mut::<Messages<PointerHits>>().drain().last().unwrap()
+}
+
+#[test]
+fn a_pointer_picks_only_what_its_camera_sees() {
+    let (mut sim, camera) = pointing();
+    sim.spawn((ball_at(2.0), Visibility::Hidden));
+    let hidden = sim.spawn((Transform::IDENTITY, Visibility::Hidden));
+    sim.spawn((ball_at(4.0), ChildOf(hidden)));
+    let overlay = sim.spawn((ball_at(6.0), RenderLayers::layer(1)));
+    let shown = sim.spawn((ball_at(8.0), Visibility::Visible, ChildOf(hidden)));
+    assert_eq!(last_hits(&mut sim).picks[0].0, shown);
+    sim.insert(camera, RenderLayers::from_layers(&[0, 1]));
+    assert_eq!(last_hits(&mut sim).picks[0].0, overlay);
+}
+
+#[test]
+fn a_pointer_picks_down_to_the_first_collider_that_blocks_it() {
+    let (mut sim, camera) = pointing();
     sim.spawn((ball_at(2.0), Pickable::IGNORE));
     let glass =
         sim.spawn((ball_at(4.0), Pickable { should_block_lower: false, is_hoverable: true }));
     let [wall, _behind] = [6.0, 8.0].map(|x| sim.spawn(ball_at(x)));
-    sim.ticks(2);
-    let hits = sim.world_mut().resource_mut::<Messages<PointerHits>>().drain().last().unwrap();
+    let hits = last_hits(&mut sim);
     let picks =
         Vec::from_iter(hits.picks.iter().map(|(entity, hit)| (*entity, hit.depth, hit.normal)));
     assert_eq!(picks, [(glass, 3.5, Some(Vec3::NEG_X)), (wall, 5.5, Some(Vec3::NEG_X))]);
