@@ -109,7 +109,7 @@ fn separation_along(
     Some(normal.dot(lowest - highest))
 }
 
-/// Those of a [`silhouette`] that is a polygon, anticlockwise: scaled back by `size`, turned, and moved to `center`.
+/// Those of a [`silhouette`] that is a polygon or a segment, anticlockwise: scaled back by `size`, turned, and moved to `center`.
 fn corners(shape: &SharedShape, turn: Vec2, size: f64, center: DVec2) -> Option<Vec<DVec2>> {
     let place = |corner: &Vec2| center + turn.as_dvec2().rotate(corner.as_dvec2()) * size;
     if let Some(rectangle) = shape.as_cuboid() {
@@ -117,6 +117,9 @@ fn corners(shape: &SharedShape, turn: Vec2, size: f64, center: DVec2) -> Option<
         return Some(
             [vec2(x, y), vec2(-x, y), vec2(-x, -y), vec2(x, -y)].iter().map(place).collect(),
         );
+    }
+    if let Some(line) = shape.as_capsule().filter(|capsule| capsule.radius == 0.0) {
+        return Some([line.segment.a, line.segment.b].iter().map(place).collect());
     }
     Some(shape.as_convex_polygon()?.points().iter().map(place).collect())
 }
