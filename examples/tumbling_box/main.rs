@@ -20,7 +20,7 @@ fn main() -> AppExit {
             Update,
             (spawn_box.run_if(not(any_with_component::<Record>)), apply_controls).chain(),
         )
-        .add_systems(FixedUpdate, record.after(TumbleSystems))
+        .add_systems(FixedUpdate, (count_time.before(TumbleSystems), record.after(TumbleSystems)))
         .add_systems(EguiPrimaryContextPass, (panel::controls, panel::readouts).chain())
         .run()
 }
@@ -70,9 +70,12 @@ fn spawn_box(
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
     controls.set_changed();
+    let inertia = InverseInertiaLocal::cuboid(controls.mass, controls.size);
     commands.spawn((
         Name::new("box"),
-        InverseInertiaLocal::cuboid(controls.mass, controls.size),
+        inertia,
+        // Either would do, and a tick would work out the other. With both, the first frame is right too.
+        AngularMomentum(inertia.angular_momentum(Quat::IDENTITY, controls.preset.velocity)),
         AngularVelocity(controls.preset.velocity),
         MeshMaterial3d(materials.add(StandardMaterial { perceptual_roughness: 0.45, ..default() })),
         Record::default(),
@@ -121,6 +124,10 @@ fn apply_controls(
     }
 }
 
+fn count_time(mut record: Single<&mut Record>, time: Res<Time>, clock: Res<TumbleClock>) {
+    record.seconds += time.delta_secs_f64() * f64::from(clock.effective_speed());
+}
+
 fn record(
     body: Single<(
         &Transform,
@@ -131,7 +138,6 @@ fn record(
     )>,
     // The controls reach the box a frame after they are edited, so this asks the box.
     inputs: Single<(&Torque, &LocalTorque, &AngularDamping, Has<Static>), With<Record>>,
-    time: Res<Time>,
 ) {
     let (transform, inertia, momentum, velocity, mut record) = body.into_inner();
     let energy = inertia.kinetic_energy(transform.rotation, momentum.0);
@@ -143,7 +149,6 @@ fn record(
     let free_energy = *record.free_energy.get_or_insert(energy);
     let error = if free_energy > 0.0 { (energy - free_energy) / free_energy } else { 0.0 };
 
-    record.seconds += time.delta_secs_f64();
     let seconds = record.seconds;
     record.local_velocity.record(seconds, (transform.rotation.inverse() * velocity.0).to_array());
     record.energy_error.record(seconds, [error * 1e6]);

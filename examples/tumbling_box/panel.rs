@@ -16,8 +16,8 @@ pub fn controls(
     mut contexts: EguiContexts,
     mut controls: ResMut<Controls>,
     body: Single<Entity, With<Record>>,
-    mut clock: ResMut<Time<Virtual>>,
-    mut fixed: ResMut<Time<Fixed>>,
+    // Unlike a pause of Bevy's own time, this one leaves the box following its edits.
+    mut clock: ResMut<TumbleClock>,
     mut commands: Commands,
 ) -> Result {
     let mut edited = controls.clone();
@@ -63,21 +63,12 @@ pub fn controls(
         ui.checkbox(&mut edited.is_static, "Static: hold still, and keep L for later");
 
         heading(ui, "Time");
-        let mut speed = clock.relative_speed();
-        if ui
-            .add(Slider::new(&mut speed, 0.05..=4.0).logarithmic(true).text("time scale"))
-            .changed()
-        {
-            clock.set_relative_speed(speed);
-        }
+        ui.add(Slider::new(&mut clock.speed, 0.05..=4.0).logarithmic(true).text("time scale"));
         ui.horizontal(|ui| {
-            if ui.button(if clock.is_paused() { "Resume" } else { "Pause" }).clicked() {
-                clock.toggle();
-            }
+            clock.is_paused ^=
+                ui.button(if clock.is_paused { "Resume" } else { "Pause" }).clicked();
             if ui.button("Single step").clicked() {
-                clock.pause();
-                let tick = fixed.timestep();
-                fixed.accumulate_overstep(tick);
+                clock.step();
             }
             if ui.button("Reset").clicked() {
                 restart = Some(edited.preset);

@@ -46,10 +46,16 @@ impl TumbleClock {
         self.steps = self.steps.saturating_add(1);
     }
 
+    /// The speed that the next tick will have. It is zero during a pause, unless a step is waiting.
+    #[must_use]
+    pub const fn effective_speed(&self) -> f32 {
+        if !self.is_paused || self.steps > 0 { self.speed } else { 0.0 }
+    }
+
     /// The speed of the next tick, which uses up a step.
     pub(crate) const fn take_speed(&mut self) -> f32 {
-        let runs = !self.is_paused || self.steps > 0;
+        let speed = self.effective_speed();
         self.steps = if self.is_paused { self.steps.saturating_sub(1) } else { 0 };
-        if runs { self.speed } else { 0.0 }
+        speed
     }
 }
