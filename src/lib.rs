@@ -36,18 +36,13 @@ pub mod prelude {
         PrismaticJoint, RevoluteJoint, SphericalJoint,
     };
     #[cfg(feature = "mesh")]
-    pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh};
+    pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh, WaitingForAssets};
     #[cfg(feature = "picking")]
     pub use crate::query::TumblePickingPlugin;
     #[cfg(feature = "egui")]
-    pub use crate::view::inspector::{Inspected, TumbleInspectorPlugin};
-    #[cfg(feature = "interpolation")]
-    pub use crate::view::interpolation::Interpolated;
+    pub use crate::view::inspector::TumbleInspectorPlugin;
     #[cfg(feature = "gizmos")]
-    pub use crate::view::{
-        gizmo_config::TumbleGizmos,
-        gizmos::{BodyGizmos, TumbleGizmosPlugin},
-    };
+    pub use crate::view::{gizmo_config::TumbleGizmos, gizmos::TumbleGizmosPlugin};
     #[cfg(feature = "contacts")]
     pub use crate::{
         body::Sleeping,
@@ -79,6 +74,7 @@ pub mod prelude {
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
         step::{RotationInputs, RotationState, VelocityFromTransform, step_rotation},
+        view::components::{BodyGizmos, Inspected, Interpolated},
     };
 }
 

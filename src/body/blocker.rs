@@ -35,6 +35,12 @@ pub(crate) struct MassBlocked(pub Blocker);
 #[derive(Component)]
 pub(crate) struct ColliderBlocked(pub Blocker);
 
+/// On a dynamic body that is held still until these levels have their colliders.
+#[derive(Component)]
+pub(crate) struct AwaitedLevels(
+    #[cfg_attr(not(all(feature = "contacts", feature = "mesh")), expect(dead_code))] pub Vec<Entity>,
+);
+
 /// On a body that the last tick could not step.
 #[derive(Component, Clone, Copy, PartialEq)]
 pub(crate) struct Frozen {

@@ -99,7 +99,7 @@ pub enum Flaw {
     Endless,
     /// A shape or a mesh with no volume or area is under a collider, and is not a 2D line that may be.
     #[error(
-        "its shape has no volume or area, so it cannot collide; a 2D line can where nothing pushes it, and an arc once anything is Planar"
+        "its shape has no volume or area, so it cannot collide; a 2D line can where nothing pushes it"
     )]
     CannotCollide,
     /// A flat shape is under a collider on a body that can be pushed and is not planar.

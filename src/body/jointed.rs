@@ -8,8 +8,18 @@ use bevy::prelude::*;
 pub(crate) struct Jointed {
     /// A hash of the settings of its joints, so that an edit of one wakes it. It is zero on a body that cannot be pushed.
     pub fingerprint: u64,
-    /// The bodies that it is joined to and does not collide with. Of two such bodies, only a dynamic one lists the other.
-    pub passes_through: Vec<Entity>,
+    /// The ends of those of its joints that turn collisions off. Only a dynamic body lists them.
+    pub passes_through: Vec<JoinedParts>,
+    /// The dynamic bodies that its joints leave no way to move against it.
+    pub welded_to: Vec<Entity>,
+}
+
+/// The entities that a joint names, as one of its bodies sees them. Each stands for all that is below it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct JoinedParts {
+    pub own_part: Entity,
+    pub other_part: Entity,
+    pub other_body: Entity,
 }
 
 /// On a joint, whose `Fault` is for the joints to put on and take off.

@@ -12,6 +12,8 @@ pub(crate) mod fault;
 #[cfg(feature = "contacts")]
 pub(crate) mod id;
 pub(crate) mod inertia;
+#[cfg(feature = "serialize")]
+pub(crate) mod infinite;
 pub(crate) mod inherited;
 pub(crate) mod input;
 pub(crate) mod jointed;

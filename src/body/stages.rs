@@ -21,6 +21,10 @@ pub(crate) struct NoticeEdits;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ScanForEdits;
 
+/// The systems of [`MassSchedule`] that bring `ComputedMass` up to date.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Weigh;
+
 /// The rest of [`StepSchedule`], in order.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum StepSet {

@@ -41,8 +41,8 @@ use crate::{
 #[require(RigidBody, Collider, WalkVelocity, LockedAxes = LockedAxes::ROTATION_LOCKED)]
 #[non_exhaustive]
 pub struct CharacterController {
-    /// In world space. With `None`, the default, it is against gravity. Where there is no gravity it is toward the axis of
-    /// any spinning body underfoot, and otherwise the body's own Y.
+    /// In world space. With `None`, the default, it is against gravity. In a spinning body that is weightless or in free
+    /// fall it is toward the axis, and with no weight at all it is the character's own Y.
     pub up: Option<Dir3>,
     /// The steepest slope that it stands on, in radians. Anything steeper is a wall. 0.8 by default, just over 45°.
     pub max_slope: f32,

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, Input, LinearVelocity, Sleeping,
+        Fault, Input, InverseInertiaLocal, Kinematic, LinearVelocity, Sleeping, Static,
         blocker::{Blocker, ColliderBlocked, Frozen},
         edits::Edits,
         fault::{finite, non_negative},
@@ -21,12 +21,14 @@ use crate::{
         state::BodyType,
     },
     collision::{
+        Contacts,
         colliders::Colliders,
         tolerances::{MAX_DISTANCE, MAX_LENGTH},
     },
-    forces::prepare::BodyPreparer,
+    forces::{point_gravity::Attractors, prepare::BodyPreparer},
+    mass::ComputedMass,
     math::{geometry::pose::Pose, motion::velocity::ParentVelocity},
-    mounts::Planar,
+    mounts::{Hinge, Pivot, Planar},
 };
 
 /// No slope of more radians is ground, since it would rise too far in a stride.
@@ -115,10 +117,16 @@ pub(super) struct Motion {
     pub parent: Pose,
 }
 
+type IsUnmounted = (With<InverseInertiaLocal>, Without<Static>, Without<Hinge>, Without<Pivot>);
+
 #[derive(SystemParam)]
 pub(super) struct MotionReader<'w, 's> {
     preparer: BodyPreparer<'w, 's>,
     parent_velocities: Local<'s, Inherited<ParentVelocity>>,
+    contacts: Res<'w, Contacts>,
+    attractors: Res<'w, Attractors>,
+    free_bodies:
+        Query<'w, 's, (Option<&'static ComputedMass>, Has<Kinematic>, Has<Jointed>), IsUnmounted>,
 }
 
 impl MotionReader<'_, '_> {
@@ -130,6 +138,26 @@ impl MotionReader<'_, '_> {
 
     pub fn dt(&self) -> f64 {
         self.preparer.time.delta_secs().into()
+    }
+
+    /// Whether `body`, or the body that carries it, is in free fall: nothing holds it, and it touches nothing heavier.
+    ///
+    /// What moves a kinematic body, or what joints hang from, cannot be told. Those count as falling only in an orbit.
+    pub fn is_falling(&self, body: Entity) -> bool {
+        let (parents, bodies) = (&self.preparer.reader.parents, &self.preparer.reader.bodies);
+        let topmost =
+            |above: Option<Entity>, entity| Ok(above.or(bodies.contains(entity).then_some(entity)));
+        let Ok(Some(root)) = Inherited::default().resolve(body, parents, None, topmost) else {
+            return false;
+        };
+        let Ok((_, is_kinematic, is_jointed)) = self.free_bodies.get(root) else { return false };
+        let mass_of = |body| match self.free_bodies.get(body) {
+            Ok((Some(mass), false, _)) => mass.mass(),
+            _ => f32::INFINITY,
+        };
+        let is_held_up =
+            self.contacts.of(root).any(|it| !it.is_sensor && mass_of(it.bodies[1]) > mass_of(root));
+        !is_held_up && (!self.attractors.0.is_empty() || !is_kinematic && !is_jointed)
     }
 
     /// `None` unless it is dynamic, unmounted and sound.

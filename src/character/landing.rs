@@ -1,10 +1,10 @@
 //! After a tick: setting each character down on the ground, and saying what that is.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 use super::{
     components::{CharacterController, Grounded},
-    input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
+    input::{Adjustment, Character, CharacterItem, MotionReader},
     upright::Weight,
     walker::Walker,
 };
@@ -31,7 +31,10 @@ pub(super) fn land_characters(
         let footing = world.footings.0.get(&character.entity).filter(|_| !character.is_frozen);
         let moved = reader.read(character.entity).zip(footing);
         let landing = moved.and_then(|(motion, footing)| {
-            Some((motion.parent, land(&character, motion, footing, &scene, reader.dt())?))
+            let weight =
+                Weight { up: footing.up, ..Weight::of(&character, &motion, &scene, &reader) };
+            let walker = Walker::new(&character, &character.colliders.0, motion, weight, &scene)?;
+            Some((motion.parent, land(&character, walker, footing, reader.dt())))
         });
         (character.entity, landing)
     }));
@@ -41,60 +44,48 @@ pub(super) fn land_characters(
     let mut bodies = access.p1();
     for (entity, landing) in landings {
         let Ok((transform, velocity, old)) = bodies.get_mut(entity) else { continue };
-        let Some((parent, (adjustment, grounded))) = landing else {
-            if old.is_some() {
-                commands.entity(entity).remove_late::<Grounded>();
-            }
-            continue;
-        };
-        adjustment.apply(&parent, transform, velocity);
-        match old {
-            Some(mut old) => _ = old.set_if_neq(grounded),
-            None => commands.entity(entity).insert_late(grounded),
+        if let Some((parent, (adjustment, _))) = &landing {
+            adjustment.apply(parent, transform, velocity);
+        }
+        match (old, landing.and_then(|(_, (_, grounded))| grounded)) {
+            (Some(mut old), Some(grounded)) => _ = old.set_if_neq(grounded),
+            (None, Some(grounded)) => commands.entity(entity).insert_late(grounded),
+            (Some(_), None) => commands.entity(entity).remove_late::<Grounded>(),
+            (None, None) => {}
         }
     }
 }
 
-/// `None` if it is in the air.
+/// Sets it down if it is not in the air, and takes it out of whatever it is then in.
 fn land(
     character: &CharacterItem,
-    motion: Motion,
+    walker: Walker,
     footing: &Footing,
-    scene: &QueryScene,
     dt: f64,
-) -> Option<(Adjustment, Grounded)> {
-    let up = footing.up;
-    let walker = Walker::new(
-        character,
-        &character.colliders.0,
-        motion,
-        Weight { up, ..Weight::of(character, &motion, scene) },
-        scene,
-    )?;
+) -> (Adjustment, Option<Grounded>) {
     let depth = match &footing.foothold {
-        Some(foothold) if foothold.jump_speed > 0.0 => return None,
-        Some(_) => {
-            walker.step_height.max(walker.steepest_rise(walker.walk.length() * dt)) + walker.skin()
-        }
-        None => walker.usual_depth(false),
+        Some(foothold) if foothold.jump_speed > 0.0 => None,
+        Some(_) => Some(walker.highest_step(walker.walk.length() * dt) + walker.skin()),
+        None => Some(walker.usual_depth(false)),
     };
-    let ground = walker.support(walker.feel_below(depth)?)?;
-    let adjustment = Adjustment {
-        velocity: walker.hold_on(&ground, character.grounded)?,
-        shift: up * walker.settling(&ground),
-        rotation: None,
-    };
-    let placed = ground.found.placed;
-    let grounded = Grounded {
-        body: placed.body,
-        part: placed.piece.entity,
+    let ground = depth.and_then(|depth| walker.support(depth).ok());
+    let standing =
+        ground.and_then(|ground| Some((ground, walker.hold_on(&ground, character.grounded)?)));
+    let settling =
+        standing.map_or(DVec3::ZERO, |(ground, _)| footing.up * walker.settling(&ground));
+    let walker = walker.moved(settling);
+    let way_out = walker.way_out();
+    let grounded = standing.map(|(ground, _)| Grounded {
+        body: ground.found.placed.body,
+        part: ground.found.placed.piece.entity,
         point: ground.found.point.as_vec3(),
         normal: ground.normal.as_vec3(),
         velocity: walker.velocity_of(&ground).as_vec3(),
-        piece: placed.piece.index,
-        origin: (motion.origin + adjustment.shift).as_vec3(),
-    };
-    Some((adjustment, grounded))
+        piece: ground.found.placed.piece.index,
+        origin: (walker.motion.origin + way_out).as_vec3(),
+    });
+    let velocity = standing.map_or(DVec3::ZERO, |(_, held)| held);
+    (Adjustment { shift: settling + way_out, rotation: None, velocity }, grounded)
 }
 
 /// Has queries see the characters, and what they carry, where they have been set down.

@@ -113,7 +113,8 @@ fn squashed(colliders: &ColliderSet, share: f64) -> ColliderSet {
         }
         _ => piece.clone(),
     };
-    ColliderSet::new(colliders.pieces.iter().map(squash).collect(), colliders.holder)
+    let pieces = colliders.pieces.iter().map(squash).collect();
+    ColliderSet::new(pieces, colliders.nodes.clone(), colliders.holder)
 }
 
 /// `convex` with shares of its `width` and its `height`, about the point at `level` along its body's Y. An upright capsule

@@ -1,8 +1,10 @@
 //! Looking one tick ahead, for the slope or the step that a character has to be lifted onto.
 
+use core::f64::consts::SQRT_2;
+
 use bevy::math::DVec3;
 
-use super::walker::{Ground, Walker};
+use super::walker::{CLEARANCE, Ground, Walker};
 
 /// It looks this many skins past the end of its way, since the character is wider than its probe.
 const SKINS_AHEAD: f64 = 1.5;
@@ -15,9 +17,6 @@ const RAISES: [f64; 3] = [0.25, 0.5, 1.0];
 
 /// The most walls that a way is turned along.
 const MAX_TURNS: usize = 3;
-
-/// The share of the skin by which a probe keeps off what it slides along.
-const CLEARANCE: f64 = 0.2;
 
 /// A body with less than this share of the character's mass is pushed and not climbed, unless it is lower than this share of a step.
 const LIGHT: f64 = 0.25;
@@ -39,6 +38,11 @@ impl<'a> Walker<'a> {
         Some((direction + inward * (1.0 - direction.dot(inward))) * margin)
     }
 
+    /// The longest that a [`look_ahead`](Self::look_ahead) is.
+    pub(super) fn most_look_ahead(&self) -> f64 {
+        SQRT_2 * SKINS_AHEAD * self.skin()
+    }
+
     /// The offset at which the probe is just clear of `support`.
     fn just_above(&self, support: &Ground) -> DVec3 {
         self.weight.up * (CLEARANCE * self.skin() - support.drop)
@@ -50,10 +54,9 @@ impl<'a> Walker<'a> {
         let start = self.just_above(support);
         self.cast(start, direction, distance)?;
 
-        let most = self.step_height.max(self.steepest_rise(distance));
-        let headroom = self
-            .cast(start, up, most)
-            .map_or(most, |ceiling| ceiling.distance - CLEARANCE * self.skin());
+        let most = self.highest_step(distance);
+        let headroom = self.headroom(start, most).min(most + CLEARANCE * self.skin())
+            - CLEARANCE * self.skin();
         let mut best = None::<Arrival>;
         for raise in
             RAISES.map(|share| (share * most).min(headroom)).into_iter().filter(|&it| it > 0.0)
@@ -126,7 +129,7 @@ impl<'a> Walker<'a> {
             return rise <= LIGHT * self.step_height;
         }
         // The point at which a round foot touches jumps up a slope as it reaches it.
-        rise <= self.step_height.max(self.steepest_rise(way.length())) + CLEARANCE * self.skin()
+        rise <= self.highest_step(way.length()) + CLEARANCE * self.skin()
             || self.is_on_face(&to.found)
     }
 }

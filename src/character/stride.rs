@@ -72,9 +72,10 @@ pub(super) fn plan_strides(
 ) {
     let (characters, mut reader) = access.p0();
     reader.clear_caches();
-    let mut plans = Vec::from_iter(
-        characters.iter().filter_map(|it| plan(&it, reader.read(it.entity)?, &scene, reader.dt())),
-    );
+    let mut plans = Vec::from_iter(characters.iter().filter_map(|it| {
+        let motion = reader.read(it.entity)?;
+        plan(&it, motion, Weight::of(&it, &motion, &scene, &reader), &scene, reader.dt())
+    }));
     // The order of the commands becomes that of the rows in a game's queries.
     plans.compact_sort_by_key(|plan| plan.entity);
 
@@ -142,10 +143,10 @@ pub(super) fn clear_jumps(
 fn plan(
     character: &CharacterItem,
     mut motion: Motion,
+    weight: Weight,
     scene: &QueryScene,
     dt: f64,
 ) -> Option<Plan> {
-    let weight = Weight::of(character, &motion, scene);
     let mut adjustment = Adjustment {
         rotation: stood_up(motion.rotation, weight.up, character.is_planar),
         ..default()
@@ -167,16 +168,41 @@ fn plan(
     } else {
         find_foothold(character, &walker, dt, &mut adjustment)
     };
+    let reach = reach(&walker, character, foothold.as_ref(), dt);
     let (grip, min_ground_cosine) = (character.controller.grip.into(), walker.min_ground_cosine);
     Some(Plan {
         entity: character.entity,
         parent: motion.parent,
         adjustment,
-        footing: Footing { up: weight.up, min_ground_cosine, grip, walk: walker.walk, foothold },
+        footing: Footing {
+            up: weight.up,
+            min_ground_cosine,
+            grip,
+            walk: walker.walk,
+            foothold,
+            reach,
+        },
         stance,
         grounded,
         wakes: character.is_sleeping && !is_idle,
     })
+}
+
+/// The most speed that its feet give it in a tick of `dt`. Their grip goes with the push of the ground, which also changes its
+/// upward speed by `lift` in a landing or a jump.
+fn most_gain(character: &CharacterItem, walker: &Walker, lift: f64, dt: f64) -> f64 {
+    f64::from(character.controller.grip) * (walker.weight.acceleration * dt + lift)
+}
+
+/// How far its feet may take it off its course in a tick of `dt`.
+fn reach(walker: &Walker, character: &CharacterItem, foothold: Option<&Foothold>, dt: f64) -> f64 {
+    let (up, velocity) = (walker.weight.up, walker.motion.velocity - walker.weight.frame_velocity);
+    let jump = foothold.map_or(0.0, |foothold| foothold.jump_speed);
+    let most = most_gain(character, walker, jump + (-velocity.dot(up)).max(0.0), dt);
+    let gain = walker.walk.distance(velocity.reject_from_normalized(up)).min(most);
+    let margin =
+        if foothold.is_some_and(|it| it.is_ahead) { walker.most_look_ahead() } else { 0.0 };
+    (gain + jump) * dt + margin
 }
 
 /// It crouches if it wants to, or if it has been and there is no room to stand.
@@ -231,7 +257,8 @@ fn resting_foothold(grounded: Grounded, walker: &Walker, scene: &QueryScene) -> 
         point: place.rotation.conjugate() * (point - place.origin),
         height: walker.weight.up.dot(walker.motion.origin - point),
         is_on_edge: true,
-        reach: 0.0,
+        headroom: f64::INFINITY,
+        is_ahead: false,
         jump_speed: 0.0,
         leaning_velocity: DVec3::ZERO,
     })
@@ -244,13 +271,13 @@ fn find_foothold(
     dt: f64,
     adjustment: &mut Adjustment,
 ) -> Option<Foothold> {
-    let (up, below) =
-        (walker.weight.up, walker.feel_below(walker.usual_depth(character.grounded.is_some())));
-    let support = below.and_then(|below| walker.support(below));
-    let Some((support, held)) =
-        support.and_then(|ground| Some((ground, walker.hold_on(&ground, character.grounded)?)))
+    let (up, support) =
+        (walker.weight.up, walker.support(walker.usual_depth(character.grounded.is_some())));
+    let steep = support.err().flatten();
+    let Some((support, held)) = support
+        .ok()
+        .and_then(|ground| Some((ground, walker.hold_on(&ground, character.grounded)?)))
     else {
-        let steep = below.map(|below| below.normal).filter(|&normal| !walker.is_walkable(normal));
         adjustment.velocity = steer_in_air(
             walker,
             steep,
@@ -267,8 +294,10 @@ fn find_foothold(
     let velocity =
         (walker.motion.velocity - walker.velocity_of(&support) - walker.leaning_velocity(&support))
             .reject_from_normalized(up);
-    let gain = (walker.walk - velocity)
-        .clamp_length_max(f64::from(character.controller.grip) * walker.weight.acceleration * dt);
+    let jump = character.jump.map_or(0.0, |jump| jump.0.into());
+    let landing = (walker.velocity_of(&support) - walker.motion.velocity).dot(up).max(0.0);
+    let gain =
+        (walker.walk - velocity).clamp_length_max(most_gain(character, walker, jump + landing, dt));
     let travel =
         if gain.dot(velocity) < 0.0 { velocity + gain / 2.0 } else { velocity + gain } * dt;
     let is_moving = walker.walk != DVec3::ZERO || travel.length() > LINEAR_SLOP * walker.skin();
@@ -278,17 +307,18 @@ fn find_foothold(
     let ground = higher.unwrap_or(support);
     adjustment.shift = up * walker.settling(&ground);
     let (placed, point) = (ground.found.placed, ground.found.point);
-    let has_headroom = || walker.cast(adjustment.shift, up, 2.0 * walker.skin()).is_none();
+    let headroom = walker.headroom(adjustment.shift, walker.highest_step(travel.length()));
     Some(Foothold {
         foot: walker.foot,
         ground: (placed.piece.entity, placed.piece.index),
         point: placed.place.rotation.conjugate() * (point - placed.place.origin),
         height: up.dot(walker.motion.origin + adjustment.shift - point)
-            - (ground.drop + up.dot(adjustment.shift)).min(0.0),
+            - (ground.drop + up.dot(adjustment.shift)).clamp(-LINEAR_SLOP * walker.size, 0.0),
         is_on_edge: ground.is_on_edge || support.is_on_edge,
-        reach: higher.and(ahead).map_or(0.0, |ahead| gain.length() * dt + ahead.length()),
+        headroom: if ground.is_wedged { 0.0 } else { headroom.max(0.0) },
+        is_ahead: higher.is_some(),
         leaning_velocity: walker.leaning_velocity(&support),
-        jump_speed: character.jump.filter(|_| has_headroom()).map_or(0.0, |jump| jump.0.into()),
+        jump_speed: if headroom > 2.0 * walker.skin() { jump } else { 0.0 },
     })
 }
 
@@ -297,7 +327,8 @@ fn find_foothold(
 fn steer_in_air(walker: &Walker, steep: Option<DVec3>, most: f64) -> DVec3 {
     let up = walker.weight.up;
     let Some(direction) = walker.walk.try_normalize() else { return DVec3::ZERO };
-    let velocity = walker.motion.velocity.reject_from_normalized(up);
+    let velocity =
+        (walker.motion.velocity - walker.weight.frame_velocity).reject_from_normalized(up);
     let mut change = direction * (walker.walk.length() - velocity.dot(direction)).clamp(0.0, most);
     if let Some(downhill) =
         steep.and_then(|normal| normal.reject_from_normalized(up).try_normalize())

@@ -2,8 +2,12 @@
 
 use bevy::math::{DQuat, DVec3};
 
-use super::input::{CharacterItem, Motion};
-use crate::query::{probe::Probe, scene::QueryScene, search::Search};
+use super::input::{CharacterItem, Motion, MotionReader};
+use crate::query::{
+    probe::Probe,
+    scene::{BodyPlace, PlacedPiece, QueryScene},
+    search::Search,
+};
 
 /// A body that leans by fewer radians than this is upright, to the rounding of its `Transform`.
 const UPRIGHT: f64 = 1e-6;
@@ -18,31 +22,47 @@ pub(super) struct Weight {
     pub acceleration: f64,
     /// The angular velocity of `up`, where spin gives the weight.
     pub turning: DVec3,
+    /// That of the spinning body where the character is, or else zero.
+    pub frame_velocity: DVec3,
 }
 
 impl Weight {
-    pub fn of(character: &CharacterItem, motion: &Motion, scene: &QueryScene) -> Self {
+    pub fn of(
+        character: &CharacterItem,
+        motion: &Motion,
+        scene: &QueryScene,
+        reader: &MotionReader,
+    ) -> Self {
         let own_up = motion.rotation * DVec3::Y;
-        let (lift, turning) = if motion.gravity == DVec3::ZERO {
-            spin_lift(character, motion, own_up, scene)
-        } else {
-            (-motion.gravity, DVec3::ZERO)
-        };
+        // Gravity is not felt in what falls with the character.
+        let habitat = spinning_floor(character, motion, own_up, scene)
+            .filter(|floor| motion.gravity == DVec3::ZERO || reader.is_falling(floor.body));
+        let place = habitat.map(|floor| &floor.place);
+        let lift = place.map_or(-motion.gravity, |place| centripetal(place, motion.origin));
         let wanted =
             character.controller.up.map(|up| up.as_dvec3()).into_iter().chain([lift, own_up]);
         let mut usable = wanted
             .filter_map(|up| if character.is_planar { up.with_z(0.0) } else { up }.try_normalize());
-        Self { up: usable.next().unwrap_or(DVec3::Y), acceleration: lift.length(), turning }
+        Self {
+            up: usable.next().unwrap_or(DVec3::Y),
+            acceleration: lift.length(),
+            turning: place.map_or(DVec3::ZERO, |place| place.angular_velocity),
+            frame_velocity: place.map_or(DVec3::ZERO, |place| place.velocity_at(motion.origin)),
+        }
     }
 }
 
-/// The acceleration toward its axis that the body under a character has, at the character's place, and that body's spin.
-fn spin_lift(
+fn centripetal(place: &BodyPlace, point: DVec3) -> DVec3 {
+    place.angular_velocity.cross(place.angular_velocity.cross(point - place.center))
+}
+
+/// The spinning body under a character, if its axis is overhead.
+fn spinning_floor<'a>(
     character: &CharacterItem,
     motion: &Motion,
     up: DVec3,
-    scene: &QueryScene,
-) -> (DVec3, DVec3) {
+    scene: &'a QueryScene,
+) -> Option<&'a PlacedPiece> {
     let search = Search {
         probe: &Probe::point(motion.origin, character.is_planar),
         direction: Some(-up),
@@ -55,11 +75,9 @@ fn spin_lift(
             is_spinning && !placed.piece.is_sensor && placed.holder != Some(character.entity)
         },
     };
-    let spinning = search.first(scene).map(|found| {
-        let (spin, center) = (found.placed.place.angular_velocity, found.placed.place.center);
-        (spin.cross(spin.cross(motion.origin - center)), spin)
-    });
-    spinning.filter(|(lift, _)| lift.dot(up) > OVERHEAD * lift.length()).unwrap_or_default()
+    let floor = search.first(scene)?.placed;
+    let lift = centripetal(&floor.place, motion.origin);
+    (lift.dot(up) > OVERHEAD * lift.length()).then_some(floor)
 }
 
 /// `rotation` with its Y along `up`, by the shortest way. `None` if it is so already.

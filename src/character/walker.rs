@@ -15,6 +15,7 @@ use crate::{
         footing::PieceName,
         tolerances::{ARRIVED, LINEAR_SLOP},
     },
+    math::geometry::bounds::Bounds,
     query::{
         probe::Probe,
         scene::{PlacedPiece, QueryScene},
@@ -26,6 +27,9 @@ use crate::{
 /// character is pressed against.
 const SKIN: f64 = 0.01;
 
+/// The share of the skin by which a probe keeps off what it slides along.
+pub(super) const CLEARANCE: f64 = 0.2;
+
 /// The share of its size by which a character is taken out of the ground, or kept on ground that has been moved.
 const FOLLOWING: f64 = 0.1;
 
@@ -35,15 +39,27 @@ const STEP_SHARE: f64 = 0.18;
 /// A character has left the ground once it rises from it by this many sizes a second.
 const LEAVING_SPEED: f64 = 0.5;
 
+/// One that rises or falls by fewer sizes a second than this is held up by something.
+const STILL: f64 = 1e-3;
+
 /// Two normals with a larger cosine are those of one face.
 const SAME_FACE: f64 = 0.999;
+
+/// The most surfaces that a slide is followed along. Three hold any body, but a curved one is met again and again.
+const MAX_WEDGE_SIDES: usize = 6;
+
+/// A slide that goes into a surface by less than this share of the pull goes along it.
+const SLIDE_ROUNDING: f64 = 1e-9;
 
 pub(super) struct Walker<'a> {
     scene: &'a QueryScene,
     entity: Entity,
-    passes_through: &'a [Entity],
+    /// The parts that its joints turn off collisions with.
+    passes_through: Vec<Entity>,
     layers: CollisionLayers,
     probe: Probe,
+    /// In its own frame.
+    bounds: Bounds,
     /// Its lowest piece.
     pub foot: PieceName,
     pub motion: Motion,
@@ -64,6 +80,8 @@ pub(super) struct Ground<'a> {
     pub normal: DVec3,
     /// Whether the contact is too steep to stand on, were it a slope.
     pub is_on_edge: bool,
+    /// Whether it is only a crack between steep slopes.
+    pub is_wedged: bool,
 }
 
 impl<'a> Walker<'a> {
@@ -86,7 +104,10 @@ impl<'a> Walker<'a> {
         Some(Self {
             scene,
             entity: character.entity,
-            passes_through: character.joints.map_or(&[], |joints| &joints.passes_through),
+            passes_through: (character.joints.iter().flat_map(|joints| &joints.passes_through))
+                .filter(|joined| colliders.is_under(foot, joined.own_part))
+                .map(|joined| joined.other_part)
+                .collect(),
             layers: foot.layers,
             probe: Probe {
                 convexes,
@@ -94,6 +115,7 @@ impl<'a> Walker<'a> {
                 rotation: motion.rotation,
                 is_planar: foot.is_planar,
             },
+            bounds: solid_bounds(colliders),
             foot: (foot.entity, foot.index),
             motion,
             weight,
@@ -114,37 +136,49 @@ impl<'a> Walker<'a> {
             / self.min_ground_cosine
     }
 
-    /// The first thing that stops the character on its way from `offset` along the unit `direction`.
+    /// How far it may rise over `distance`, by a step or a slope.
+    pub fn highest_step(&self, distance: f64) -> f64 {
+        self.step_height.max(self.steepest_rise(distance))
+    }
+
+    /// The first thing that stops the character on its way from `offset` along the unit `direction`. It leaves out what it
+    /// starts in.
     pub fn cast(&self, offset: DVec3, direction: DVec3, distance: f64) -> Option<Found<'a>> {
-        self.search(
-            &Probe { origin: self.probe.origin + offset, ..self.probe.clone() },
-            direction,
-            distance,
-        )
+        search(&self.probe_at(offset), direction, distance, &|it| self.sees(it)).first(self.scene)
+    }
+
+    fn cast_ray(&self, from: DVec3, direction: DVec3, distance: f64) -> Option<Found<'a>> {
+        let probe = Probe::point(from, self.probe.is_planar);
+        search(&probe, direction, distance, &|it| self.sees(it)).first(self.scene)
     }
 
     fn cast_ray_down(&self, from: DVec3, distance: f64) -> Option<Found<'a>> {
-        self.search(&Probe::point(from, self.probe.is_planar), -self.weight.up, distance)
+        self.cast_ray(from, -self.weight.up, distance)
     }
 
-    fn search(&self, probe: &Probe, direction: DVec3, max_distance: f64) -> Option<Found<'a>> {
-        let sees = |PlacedPiece { body, holder, piece, .. }: &PlacedPiece| {
-            !(piece.is_sensor
-                || *body == self.entity
-                || *holder == Some(self.entity)
-                || self.passes_through.contains(body))
-                && piece.layers.meets(self.layers)
-        };
-        let direction = Some(direction);
-        Search {
-            probe,
-            direction,
-            max_distance,
-            ignores_start: true,
-            passes_one_way: true,
-            sees: &sees,
-        }
-        .first(self.scene)
+    fn probe_at(&self, offset: DVec3) -> Probe {
+        Probe { origin: self.probe.origin + offset, ..self.probe.clone() }
+    }
+
+    fn sees(&self, placed @ PlacedPiece { body, holder, piece, .. }: &PlacedPiece) -> bool {
+        !(piece.is_sensor
+            || *body == self.entity
+            || *holder == Some(self.entity)
+            || self.passes_through.iter().any(|&part| self.scene.is_under(placed, part)))
+            && piece.layers.meets(self.layers)
+    }
+
+    /// Whether `placed` is solid from every side, and too heavy to be pushed out of the way.
+    fn is_firm(&self, placed: &PlacedPiece) -> bool {
+        placed.place.mass > self.motion.mass && !placed.piece.is_one_way() && self.sees(placed)
+    }
+
+    /// How far it can rise from `offset`. It is infinite if that is more than `limit`, and negative if its head is in something.
+    pub fn headroom(&self, offset: DVec3, limit: f64) -> f64 {
+        let (up, lowered) = (self.weight.up, FOLLOWING * self.size);
+        let probe = self.probe_at(offset - up * lowered);
+        let ceiling = search(&probe, up, lowered + limit, &|it| self.is_firm(it)).first(self.scene);
+        ceiling.map_or(f64::INFINITY, |it| it.distance - lowered)
     }
 
     pub fn is_walkable(&self, normal: DVec3) -> bool {
@@ -157,17 +191,57 @@ impl<'a> Walker<'a> {
     }
 
     /// The first thing under it, by up to `depth`. Its distance is from where the character is.
-    pub fn feel_below(&self, depth: f64) -> Option<Found<'a>> {
-        let (up, rise) = (self.weight.up, FOLLOWING * self.size);
+    fn feel_below(&self, depth: f64) -> Option<Found<'a>> {
+        let (up, rise) = (self.weight.up, FOLLOWING * self.size + self.sunk_depth());
         self.cast(up * rise, -up, rise + depth)
             .map(|found| Found { distance: found.distance - rise, ..found })
     }
 
-    /// What it stands on, given what is `below` it.
-    pub fn support(&self, below: Found<'a>) -> Option<Ground<'a>> {
-        let Some(mut ground) = self.as_ground(below, below.distance) else {
-            return self.wedge(below);
-        };
+    /// How far the ground is above its feet, as when it has been spawned there. It has to reach no higher than its middle.
+    fn sunk_depth(&self) -> f64 {
+        let (up, is_firm) = (self.weight.up, |placed: &PlacedPiece| self.is_firm(placed));
+        let middle = self.motion.origin + self.motion.rotation * self.bounds.center();
+        let (point, reach) =
+            (Probe::point(middle, self.probe.is_planar), self.bounds.half_size().y);
+        let ground = search(&point, -up, reach - self.skin(), &is_firm).first(self.scene);
+        ground.map_or(0.0, |it| reach - it.distance + self.steepest_rise(self.size / 2.0))
+    }
+
+    /// What it stands on, if that is within `depth`. Otherwise, the normal of any steep slope that it is against.
+    pub fn support(&self, depth: f64) -> Result<Ground<'a>, Option<DVec3>> {
+        let rises = self.motion.velocity.dot(self.weight.up);
+        let is_borne = rises.abs() < STILL * self.size;
+        self.support_of_probe(depth).or_else(|steep| {
+            // A ledge that is narrower than the skin holds the character up, though its probe goes past.
+            let full = is_borne.then(|| self.at_full_width().support_of_probe(depth).ok());
+            full.flatten().ok_or(steep)
+        })
+    }
+
+    fn at_full_width(&self) -> Self {
+        let convexes =
+            self.probe.convexes.iter().map(|it| rescaled(it, (1.0 - 2.0 * SKIN).recip(), 1.0, 0.0));
+        let probe = Probe { convexes: convexes.collect(), ..self.probe.clone() };
+        Self { probe, passes_through: self.passes_through.clone(), ..*self }
+    }
+
+    fn support_of_probe(&self, depth: f64) -> Result<Ground<'a>, Option<DVec3>> {
+        // The probe is thinner than the character, so it meets a steep slope further down.
+        let below = self.feel_below(depth.max(self.size / 2.0)).ok_or(None)?;
+        let (ground, up) = (self.as_ground(below, below.distance), self.weight.up);
+        let is_touching = below.distance * below.normal.dot(up) <= 2.0 * self.skin();
+        match ground {
+            Some(ground) if below.distance <= depth => self.foothold_on(ground).ok_or(None),
+            _ if is_touching || below.distance <= depth => {
+                self.wedge(below).ok_or(Some(below.normal))
+            }
+            _ => Err(None),
+        }
+    }
+
+    /// `ground` with the point that it stands at. `None` if it is walking off it.
+    fn foothold_on(&self, mut ground: Ground<'a>) -> Option<Ground<'a>> {
+        let below = ground.found;
         let (up, lean) = (self.weight.up, below.normal.reject_from_normalized(self.weight.up));
         let under_middle =
             below.point + (self.motion.origin - below.point).reject_from_normalized(up);
@@ -194,10 +268,16 @@ impl<'a> Walker<'a> {
     /// `found` as ground, if it is gentle enough, or is the edge of something that is.
     pub fn as_ground(&self, found: Found<'a>, drop: f64) -> Option<Ground<'a>> {
         if self.is_walkable(found.normal) {
-            return Some(Ground { found, drop, normal: found.normal, is_on_edge: false });
+            return Some(Ground {
+                found,
+                drop,
+                normal: found.normal,
+                is_on_edge: false,
+                is_wedged: false,
+            });
         }
         let normal = self.surface_beyond(&found).filter(|&normal| self.is_walkable(normal))?;
-        Some(Ground { found, drop, normal, is_on_edge: true })
+        Some(Ground { found, drop, normal, is_on_edge: true, is_wedged: false })
     }
 
     /// Whether `found` is on a face, and not on an edge.
@@ -212,23 +292,46 @@ impl<'a> Walker<'a> {
             -found.normal.reject_from_normalized(up).normalize_or_zero(),
             skin + self.steepest_rise(skin),
         );
-        self.cast_ray_down(found.point + inward * skin + up * leeway, 2.0 * leeway)
-            .map(|it| it.normal)
-    }
-
-    /// Ground where it is caught between a `steep` slope and something else, and could otherwise never jump out.
-    fn wedge(&self, steep: Found<'a>) -> Option<Ground<'a>> {
-        let up = self.weight.up;
-        let downhill = (-up).reject_from_normalized(steep.normal).try_normalize()?;
-        let other =
-            self.cast(up * (self.skin() - steep.distance), downhill, FOLLOWING * self.size)?;
-        if self.is_walkable(other.normal) && other.distance > 2.0 * self.skin() {
+        let above = found.point + up * leeway;
+        // A ray that started behind a steep face of a mesh would find the inside of that.
+        if inward != DVec3::ZERO
+            && self.cast_ray(above - inward * skin, inward, 2.0 * skin).is_some()
+        {
             return None;
         }
-        let crease = steep.normal.cross(other.normal).try_normalize()?;
-        let normal =
-            up.reject_from_normalized(crease).try_normalize().filter(|&it| self.is_walkable(it))?;
-        Some(Ground { found: steep, drop: steep.distance, normal, is_on_edge: true })
+        self.cast_ray_down(above + inward * skin, 2.0 * leeway).map(|it| it.normal)
+    }
+
+    /// Ground where it is caught between a `steep` slope and other things, and could otherwise never jump out.
+    ///
+    /// It follows the way that it would slide: down the slope, and then along the crease of two.
+    fn wedge(&self, steep: Found<'a>) -> Option<Ground<'a>> {
+        let (up, skin) = (self.weight.up, self.skin());
+        let mut offset = up * (CLEARANCE * skin - steep.distance);
+        let (mut normals, mut slide) =
+            (vec![steep.normal], (-up).reject_from_normalized(steep.normal));
+        while normals.len() <= MAX_WEDGE_SIDES {
+            let direction = slide.try_normalize()?;
+            let next = self.cast(offset, direction, self.size / 2.0)?;
+            offset += direction * (next.distance - CLEARANCE * skin).max(0.0);
+            // The character itself is as near as that, but for the skin.
+            if -offset.dot(next.normal) > 2.0 * skin {
+                return None;
+            }
+            normals.push(next.normal);
+            slide = slide_among(-up, &normals);
+            let normal = (up + slide).normalize_or_zero();
+            if self.is_walkable(normal) {
+                return Some(Ground {
+                    found: steep,
+                    drop: 0.0,
+                    normal,
+                    is_on_edge: false,
+                    is_wedged: true,
+                });
+            }
+        }
+        None
     }
 
     /// The change of velocity with which it stays on `ground`. `None` if it is rising away.
@@ -250,12 +353,38 @@ impl<'a> Walker<'a> {
         (parting - held <= leaving).then_some(-up * held)
     }
 
-    /// How far to move it up to set it on `ground`. The little that it has sunk in is left, since the solver wants that.
+    /// The move that takes it out of all that is firm, if a tick has left it in anything by more than its skin.
+    ///
+    /// Contacts keep it out, but one may be missed where its feet turn it sharply or where pieces of a level cross. If there
+    /// is no way out, as under a press, it stays.
+    pub fn way_out(&self) -> DVec3 {
+        let (mut offset, is_firm) = (DVec3::ZERO, |placed: &PlacedPiece| self.is_firm(placed));
+        for _ in 0..MAX_WEDGE_SIDES {
+            let probe = self.probe_at(offset);
+            let overlap = Search { direction: None, ..search(&probe, DVec3::ZERO, 0.0, &is_firm) };
+            match overlap.first(self.scene).filter(|it| it.distance < -self.skin() / 2.0) {
+                Some(deepest) => offset -= deepest.normal * deepest.distance,
+                None if offset.length() < self.size / 2.0 => return offset,
+                None => break,
+            }
+        }
+        DVec3::ZERO
+    }
+
+    /// The same walker, moved by `offset`.
+    pub fn moved(mut self, offset: DVec3) -> Self {
+        self.probe.origin += offset;
+        self.motion.origin += offset;
+        self
+    }
+
+    /// How far to move it up to set it on `ground`, as far as there is room. The little that it has sunk in is left, since the
+    /// solver wants that.
     pub fn settling(&self, ground: &Ground) -> f64 {
-        if (-LINEAR_SLOP..ARRIVED).contains(&(ground.drop / self.size)) {
-            0.0
-        } else {
-            -ground.drop
+        match ground.drop / self.size {
+            ARRIVED.. => -ground.drop,
+            share if share >= -LINEAR_SLOP => 0.0,
+            _ => self.headroom(DVec3::ZERO, -ground.drop).clamp(0.0, -ground.drop),
         }
     }
 
@@ -275,4 +404,28 @@ impl<'a> Walker<'a> {
                 .belt_velocity(placed.place.rotation)
                 .reject_from_normalized(self.weight.up)
     }
+}
+
+/// A cast that leaves out what it starts in.
+fn search<'a>(
+    probe: &'a Probe,
+    direction: DVec3,
+    max_distance: f64,
+    sees: &'a dyn Fn(&PlacedPiece) -> bool,
+) -> Search<'a> {
+    let direction = Some(direction);
+    Search { probe, direction, max_distance, ignores_start: true, passes_one_way: true, sees }
+}
+
+/// The part of `pull` that is left once surfaces with these `normals` have pushed back.
+fn slide_among(pull: DVec3, normals: &[DVec3]) -> DVec3 {
+    let along_faces = normals.iter().map(|&normal| pull.reject_from_normalized(normal));
+    let creases = normals.iter().enumerate().flat_map(|(index, one)| {
+        normals[..index].iter().filter_map(|&other| one.cross(other).try_normalize())
+    });
+    along_faces
+        .chain(creases.map(|crease| pull.project_onto_normalized(crease)))
+        .filter(|slide| normals.iter().all(|normal| slide.dot(*normal) > -SLIDE_ROUNDING))
+        .max_by(|one, other| one.length_squared().total_cmp(&other.length_squared()))
+        .unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use super::{
     shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
-use crate::body::jointed::Jointed;
+use crate::body::jointed::{JoinedParts, Jointed};
 
 /// What a body is doing in this tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,10 @@ pub(crate) enum Activity {
 impl Activity {
     pub fn is_moving(self) -> bool {
         matches!(self, Self::Kinematic | Self::Dynamic)
+    }
+
+    pub fn is_kinematic(self) -> bool {
+        matches!(self, Self::Kinematic | Self::Stopped)
     }
 
     pub fn can_be_pushed(self) -> bool {
@@ -85,12 +89,6 @@ impl BodyProxy {
     pub fn rank_of(&self, part: Entity) -> Option<Rank> {
         Some(self.colliders.pieces[self.colliders.find(part, 0)?].rank.in_body(self.number))
     }
-
-    /// Whether it is mounted on `other`, or has a joint with it that does not collide.
-    fn passes_through(&self, other: &Self) -> bool {
-        self.is_mounted && self.colliders.holder == Some(other.entity)
-            || self.joints.passes_through.contains(&other.entity)
-    }
 }
 
 /// One piece of one body.
@@ -141,8 +139,19 @@ impl ColliderRef<'_> {
         let (a, b) = (self.body, other.body);
         let has_sensor = self.piece.is_sensor || other.piece.is_sensor;
         (has_sensor || a.activity.can_be_pushed() || b.activity.can_be_pushed())
-            && !(a.passes_through(b) || b.passes_through(a))
+            && !(self.passes_through(other) || other.passes_through(self))
             && self.can_pair_with(other)
+    }
+
+    /// Whether its body is mounted on that of `other`, or a joint that names the two turns their collisions off.
+    fn passes_through(self, other: Self) -> bool {
+        let is_between = |joined: &JoinedParts| {
+            joined.other_body == other.body.entity
+                && self.body.colliders.is_under(self.piece, joined.own_part)
+                && other.body.colliders.is_under(other.piece, joined.other_part)
+        };
+        self.body.is_mounted && self.body.colliders.holder == Some(other.body.entity)
+            || self.body.joints.passes_through.iter().any(is_between)
     }
 
     /// The size that the pair's tolerances follow: the thinner of those that can be pushed, or else of both.

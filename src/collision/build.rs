@@ -28,7 +28,7 @@ use crate::{
         labels::EntityLabels,
     },
     mass::{
-        PartOf, Profile, RigidBody, Shape,
+        PartOf, RigidBody, Shape,
         parts::PartOwner,
         tree::{ColliderRoot, PartNode, PartTree, set_part_of},
         watch::StaleOwners,
@@ -74,18 +74,6 @@ pub(crate) fn clear_former_owners(
     }
 }
 
-/// An arc is a fault until anything is planar, so the first such entity has the faulty colliders built again.
-pub(crate) fn retry_arcs(
-    planar: Query<(), With<Planar>>,
-    blocked: Query<Entity, With<ColliderBlocked>>,
-    mut had_planar: Local<bool>,
-    mut edits: ResMut<Edits>,
-) {
-    if !core::mem::replace(&mut *had_planar, !planar.is_empty()) && *had_planar {
-        edits.parts.extend(&blocked);
-    }
-}
-
 /// Each piece holds the values that its material is listed with.
 pub(crate) fn notice_material_pairs(
     pairs: Res<MaterialPairs>,
@@ -118,7 +106,6 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     tree: PartTree<'w, 's>,
     owners: Query<'w, 's, Owner>,
     shapes: Query<'w, 's, &'static Shape>,
-    planar: Query<'w, 's, (), With<Planar>>,
     part_marks: Query<'w, 's, &'static mut PartOf>,
     settings: InheritedSettings<'w, 's>,
     #[cfg(feature = "mesh")]
@@ -177,7 +164,8 @@ impl ColliderBuilder<'_, '_> {
         }
         let parent = self.tree.parents.get(entity).ok().map(ChildOf::parent);
         let holder = parent.and_then(|parent| self.settings.of(parent).body);
-        let set = ColliderSet::new(pieces, holder);
+        let nodes = nodes.iter().map(|node| (node.entity, node.parent)).collect();
+        let set = ColliderSet::new(pieces, nodes, holder);
         self.commands.entity(entity).try_insert(Colliders(Arc::new(set)));
     }
 
@@ -201,18 +189,16 @@ impl ColliderBuilder<'_, '_> {
         pieces: &mut Vec<Piece>,
     ) -> Result<(), Blocker> {
         let collides = Vec::from_iter(
-            nodes.iter().zip(collides).map(|(node, &it)| it && node.affine.is_finite()),
+            nodes
+                .iter()
+                .zip(collides)
+                .map(|(node, &it)| it && !node.is_absent && node.affine.is_finite()),
         );
         let mut parts = Vec::new();
         for (&node, _) in nodes.iter().zip(&collides).filter(|&(_, &collides)| collides) {
-            let geometry = match self.shapes.get(node.entity) {
-                Ok(Shape::Flat { profile: Profile::Arc(_), .. }) if self.planar.is_empty() => {
-                    Err(Flaw::CannotCollide)
-                }
-                Ok(shape) => pieces_of(shape, &node.affine),
-                Err(_) => continue,
-            };
-            parts.push((node, geometry));
+            if let Ok(shape) = self.shapes.get(node.entity) {
+                parts.push((node, pieces_of(shape, &node.affine)));
+            }
         }
         let mut result = Ok(());
         #[cfg(feature = "mesh")]
@@ -255,6 +241,10 @@ fn add_pieces(
         _ => {}
     }
     let (entity, size, is_flat) = (node.entity, checked_size(&part)?, part.is_flat());
+    if size < MAX_LENGTH.recip() {
+        // An animation that hides a part shrinks it through every size.
+        return if node.parent.is_some() { Ok(()) } else { Err(Flaw::OutOfRange) };
+    }
     for geometry in part.pieces {
         let previous = list.last().filter(|last| last.entity == entity);
         list.push(Piece {
@@ -275,7 +265,7 @@ fn add_pieces(
     Ok(())
 }
 
-/// The thickness of a part along its own axes, if all of it is in the range that collision can work in.
+/// The thickness of a part along its own axes, unless it is too large for collision to work with.
 fn checked_size(part: &PartGeometry) -> Result<f64, Flaw> {
     let own_axes = match part.pieces.first() {
         Some(Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. }) => {
@@ -297,6 +287,5 @@ fn checked_size(part: &PartGeometry) -> Result<f64, Flaw> {
         piece.is_stretched_within(MAX_SCALE)
             && (min.abs().cmple(limit) & max.abs().cmple(limit)).all()
     };
-    let fits = size >= MAX_LENGTH.recip() && part.pieces.iter().all(is_in_range);
-    if fits { Ok(size) } else { Err(Flaw::OutOfRange) }
+    if part.pieces.iter().all(is_in_range) { Ok(size) } else { Err(Flaw::OutOfRange) }
 }

@@ -1,5 +1,6 @@
 //! The colliders of one body, as they are built from its parts.
 
+use core::iter::successors;
 use std::sync::Arc;
 
 use bevy::{
@@ -28,7 +29,6 @@ const ONE_WAY_COSINE: f64 = 0.25;
 #[require(Numbered)]
 pub(crate) struct Colliders(pub Arc<ColliderSet>);
 
-#[derive(Default)]
 pub(crate) struct ColliderSet {
     /// In the frame of `ComputedMass`: the body's axes and origin, with its world scale applied. They are
     /// in the order of their ranks.
@@ -40,17 +40,33 @@ pub(crate) struct ColliderSet {
     /// The same for the same shapes and materials. It leaves out the entities and their order, which
     /// loading a scene changes.
     pub fingerprint: u64,
-    /// The size of the thinnest piece.
+    /// The size of the thinnest piece. It is infinite if there is none.
     pub least_size: f64,
+    /// The body's nodes, each with the index of its parent.
+    pub nodes: Nodes,
+}
+
+pub(crate) type Nodes = SmallVec<[(Entity, Option<usize>); 1]>;
+
+impl Default for ColliderSet {
+    fn default() -> Self {
+        Self::new(Vec::new(), Nodes::new(), None)
+    }
 }
 
 impl ColliderSet {
-    pub fn new(pieces: Vec<Piece>, holder: Option<Entity>) -> Self {
+    pub fn new(pieces: Vec<Piece>, nodes: Nodes, holder: Option<Entity>) -> Self {
         let fingerprint = pieces.iter().map(Piece::fingerprint).fold(0, u64::wrapping_add);
         let least_size = pieces.iter().map(|piece| piece.size).fold(f64::INFINITY, f64::min);
         let mut by_entity = SmallVec::from_iter(0..pieces.len() as u32);
         by_entity.compact_sort_by_key(|&place| pieces[place as usize].entity);
-        Self { pieces, by_entity, holder, fingerprint, least_size }
+        Self { pieces, by_entity, holder, fingerprint, least_size, nodes }
+    }
+
+    /// Whether `piece`, which is one of these, is at or below `part`.
+    pub fn is_under(&self, piece: &Piece, part: Entity) -> bool {
+        successors(Some(piece.rank.node()), |&node| self.nodes[node].1)
+            .any(|node| self.nodes[node].0 == part)
     }
 
     /// The place of the piece of `part` that has this `index`. Every part has a first.

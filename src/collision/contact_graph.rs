@@ -31,6 +31,8 @@ pub(crate) struct ContactPair {
     pub kick: f64,
     /// Whether a belt makes one surface run over the other.
     pub has_belt: bool,
+    /// Whether one is kinematic and gives way, since the other cannot move.
+    pub is_pinched: bool,
     /// Whether either is a sensor.
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
@@ -55,6 +57,7 @@ impl ContactPair {
             is_bouncy: false,
             kick: 0.0,
             has_belt: false,
+            is_pinched: false,
             is_sensor: false,
             has_ground: false,
             is_grazing: false,

@@ -2,12 +2,13 @@
 //!
 //! While it stands, all of the ground is one *foothold*: a single contact with a level plane, which the ground carries. Its
 //! feet are a belt, so friction there walks it, and the ground gets the opposite of every impulse. Whatever else would
-//! hold it up is left out if it is no higher than that, and is otherwise an upright wall. Walls have no friction.
+//! hold it up is left out if it is no higher than that and there is room to be lifted out of it, and is otherwise an upright
+//! wall. So is what slopes down to its head, which would wedge it into the ground. Walls have no friction.
 
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body_proxy::{Activity, BodyProxy, ColliderRef},
     broad_phase::ProxyId,
     colliders::Piece,
     contact_graph::Manifolds,
@@ -20,6 +21,9 @@ use super::{
 
 /// A contact whose normal has less than this cosine with the character's up does not hold it up.
 const MIN_LIFT: f64 = 1e-3;
+
+/// A surface that slopes by fewer radians than this is flat.
+const MIN_SLOPE: f64 = 0.01;
 
 /// A point within this share of the size of the foothold's height is level with it.
 const SAME_HEIGHT: f64 = 0.02;
@@ -36,6 +40,8 @@ pub(crate) struct Footing {
     pub grip: f64,
     pub walk: DVec3,
     pub foothold: Option<Foothold>,
+    /// How far its feet may take it off its course in this tick, as it lands, jumps or steps up.
+    pub reach: f64,
 }
 
 /// A piece, by its part and its index among that part's.
@@ -50,8 +56,10 @@ pub(crate) struct Foothold {
     pub height: f64,
     /// Whether the point is on an edge, which the foot touches at a steep angle.
     pub is_on_edge: bool,
-    /// How much further than its velocity says the character has to get to touch it.
-    pub reach: f64,
+    /// How far the character could be lifted out of a slope. It is infinite where there is plenty of room.
+    pub headroom: f64,
+    /// Whether the character has been lifted onto it, ahead of getting there.
+    pub is_ahead: bool,
     /// Zero unless it jumps.
     pub jump_speed: f64,
     /// What the character has over the ground just by standing, where its up goes round.
@@ -82,10 +90,7 @@ impl Footings {
     }
 
     pub fn reach_of(&self, body: Entity) -> f64 {
-        self.0
-            .get(&body)
-            .and_then(|footing| footing.foothold.as_ref())
-            .map_or(0.0, |foothold| foothold.reach)
+        self.0.get(&body).map_or(0.0, |footing| footing.reach)
     }
 
     /// Makes the `manifolds` of two solid `colliders` those of a character, if either is one.
@@ -99,9 +104,8 @@ impl Footings {
         for (side, collider) in colliders.into_iter().enumerate() {
             if let Some(footing) = self.0.get(&collider.body.entity) {
                 let other = colliders[1 - side].body;
-                let gives_way = other.activity.can_be_pushed() && other.joints != default();
                 let origin = collider.trajectory.origin;
-                manifolds.retain(|manifold| footing.adapt(manifold, side, origin, gives_way));
+                manifolds.retain(|manifold| footing.adapt(manifold, side, origin, other));
             }
         }
         if let Some((side, footing, foothold)) = self.foothold_of(colliders) {
@@ -122,12 +126,18 @@ fn sign_of(side: usize) -> f64 {
 }
 
 impl Footing {
-    /// Returns whether to keep `manifold`. The character is on `side`, with its `origin`. The other body
-    /// `gives_way` if it hangs from joints.
-    fn adapt(&self, manifold: &mut Manifold, side: usize, origin: DVec3, gives_way: bool) -> bool {
+    /// Returns whether to keep `manifold`, which has the character on `side` with its `origin`, and the body `other`.
+    fn adapt(
+        &self,
+        manifold: &mut Manifold,
+        side: usize,
+        origin: DVec3,
+        other: &BodyProxy,
+    ) -> bool {
         let lift = self.up.dot(manifold.geometry.normal) * sign_of(side);
         let is_walkable = lift >= self.min_ground_cosine;
         manifold.material.friction = 0.0;
+        manifold.stop_rocking(side);
         let Some(foothold) = &self.foothold else {
             if is_walkable {
                 self.tread(manifold, side);
@@ -138,19 +148,32 @@ impl Footing {
             self.up.dot(manifold.on_each_shape(point)[1 - side] - origin) + foothold.height
         };
         let tolerance = SAME_HEIGHT * manifold.size;
+        let is_firm = !other.activity.can_be_pushed();
+        if lift < -MIN_LIFT && is_firm && foothold.jump_speed == 0.0 {
+            make_upright(manifold, self.up, 0.0);
+            return true;
+        }
         if lift < MIN_LIFT {
             // A flat foot that has just been lifted onto a step would catch on the top of its riser.
-            let is_lifted = foothold.reach > 0.0;
-            return !(is_lifted
+            return !(foothold.is_ahead
                 && manifold.geometry.points.iter().all(|it| height_of(it) <= tolerance));
         }
         let above_foothold = height_of(&manifold.geometry.deepest());
         // A box meets a steep slope at the very height of its foothold.
         let is_cleared = above_foothold
             <= if is_walkable || foothold.is_on_edge { tolerance } else { -tolerance };
+        if is_cleared {
+            // One that jumps is not set down after the tick, so it would stay in the slope.
+            return foothold.jump_speed > 0.0
+                || foothold.headroom.is_finite()
+                    && make_upright(manifold, self.up, foothold.headroom * lift);
+        }
         // The planks of a bridge tilt and rise within the tick, which stepping up cannot foresee. So they stay
         // slopes, and the foot presses them down.
-        !is_cleared && (is_walkable && gives_way || make_upright(manifold, self.up))
+        if !is_walkable || is_firm || other.joints == default() {
+            make_upright(manifold, self.up, 0.0);
+        }
+        true
     }
 
     fn tread(&self, manifold: &mut Manifold, side: usize) {
@@ -188,15 +211,19 @@ impl Footing {
     }
 }
 
-/// Turns the normal of `manifold` level, so that a slope is a wall. Returns false if it is too near to `up` for that.
-fn make_upright(manifold: &mut Manifold, up: DVec3) -> bool {
+/// Turns the normal of `manifold` level, so that a slope is a wall, which it may go into by `leeway` along the old normal.
+/// Returns false, and leaves it as it is, if it is too flat for that.
+fn make_upright(manifold: &mut Manifold, up: DVec3, leeway: f64) -> bool {
     let old = manifold.geometry.normal;
     let (normal, cosine) = old.reject_from_normalized(up).normalize_and_length();
+    if cosine < MIN_SLOPE {
+        return false;
+    }
     let swept = core::mem::take(&mut manifold.sweep_offset).dot(old);
     for point in &mut manifold.geometry.points {
-        point.separation = (point.separation - swept) / cosine;
+        point.separation = (point.separation - swept + leeway) / cosine;
     }
     (manifold.geometry.normal, manifold.record.normal, manifold.is_ball) =
         (normal, normal.as_vec3(), [false; 2]);
-    cosine > MIN_LIFT
+    true
 }

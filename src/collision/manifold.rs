@@ -179,6 +179,13 @@ impl Manifold {
         self.is_oval != [false; 2] || anchors.any(|anchor| anchor.wheel_radius > 0.0)
     }
 
+    /// Takes the shape on `side` to keep its tilt, so that its points stay where they are on it.
+    pub fn stop_rocking(&mut self, side: usize) {
+        self.is_oval[side] = false;
+        let anchors = self.curvature.iter_mut().flat_map(|it| &mut it.anchors);
+        anchors.for_each(|anchors| anchors[side].wheel_radius = 0.0);
+    }
+
     /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
     pub fn smaller_side(&self) -> usize {
         smaller_side(self.squared_radii)

@@ -18,7 +18,10 @@ use super::{
 use crate::{
     body::{Fault, Flaw, blocker::Blocker},
     mass::{
-        mesh::groups::{MeshInstance, MeshTree},
+        mesh::{
+            groups::{MeshInstance, MeshTree},
+            morphs::MeshKey,
+        },
         tree::PartNode,
     },
     math::mass::mesh::{surface::Surface, triangles::Triangles},
@@ -35,19 +38,19 @@ struct CachedColliders {
 }
 
 #[derive(Default)]
-pub(crate) struct ColliderCache(HashMap<AssetId<Mesh>, CachedColliders>);
+pub(crate) struct ColliderCache(HashMap<MeshKey, CachedColliders>);
 
 impl ColliderCache {
     fn of(&mut self, instance: &MeshInstance) -> &mut CachedColliders {
         let surface = Arc::downgrade(&instance.surface);
-        if !self.0.get(&instance.id).is_some_and(|cached| cached.surface.ptr_eq(&surface)) {
+        if !self.0.get(&instance.key).is_some_and(|cached| cached.surface.ptr_eq(&surface)) {
             // Dead entries are cleared out only when the map would otherwise grow.
             if self.0.len() == self.0.capacity() {
                 self.0.retain(|_, cached| cached.surface.strong_count() > 0);
             }
-            self.0.insert(instance.id, CachedColliders { surface, ..default() });
+            self.0.insert(instance.key, CachedColliders { surface, ..default() });
         }
-        self.0.entry(instance.id).or_default()
+        self.0.entry(instance.key).or_default()
     }
 }
 
@@ -116,7 +119,7 @@ impl MeshColliders<'_, '_> {
         is_dynamic: bool,
     ) -> Result<Result<Geometry, Flaw>, Blocker> {
         let cached = self.cache.of(instance);
-        let triangles = || self.tree.library.triangles(entity, instance.id);
+        let triangles = || self.tree.library.triangles(entity, instance.key);
         if is_dynamic {
             let hull = match &cached.hull {
                 Some(hull) => hull,
@@ -148,7 +151,7 @@ impl MeshColliders<'_, '_> {
             let index =
                 jobs.iter().position(|job| job.has_settings(settings)).unwrap_or(jobs.len());
             if index == jobs.len() {
-                let triangles = self.tree.library.triangles(node.entity, instance.id)?;
+                let triangles = self.tree.library.triangles(node.entity, instance.key)?;
                 check_range(&triangles).map_err(|flaw| Fault::Part(node.entity, flaw))?;
                 jobs.push(DecompositionJob::start(settings, &triangles, saved));
             }

@@ -23,6 +23,8 @@ pub(crate) mod facet_pair;
 pub(crate) mod facet_search;
 pub(crate) mod footing;
 pub(crate) mod internal_edges;
+#[cfg(feature = "mesh")]
+pub(crate) mod level_loading;
 pub(crate) mod manifold;
 pub(crate) mod manifold_reduction;
 pub(crate) mod material;

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::Activity,
+    body_proxy::{Activity, ColliderRef},
     broad_phase::ProxyId,
     contact_graph::{ContactGraph, ContactPair, Manifolds, PairId},
     convex_pair::{
@@ -53,7 +53,7 @@ pub(crate) fn update_manifolds(
     let lookahead = Lookahead { time: dt, sweeps: true };
     graph.active =
         collide_all(WorldView::at_start(world), graph, records, dt, &|pair, records, scratch| {
-            (pair.is_fast, pair.tracked_records) = (false, None);
+            (pair.is_fast, pair.is_pinched, pair.tracked_records) = (false, false, None);
 
             let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
             pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
@@ -83,7 +83,9 @@ pub(crate) fn update_manifolds(
                         && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
                 };
                 pair.has_ground = could_trip(a, b) || could_trip(b, a);
-                pair.is_grazing &= pair.has_ground;
+                // A character's feet may turn it toward what it was going to miss.
+                let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
+                pair.is_grazing &= pair.has_ground || may_swerve(a) || may_swerve(b);
                 let material = a.piece.material_with(b.piece);
                 (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
                 pair.has_belt = a.belt_velocity() != b.belt_velocity();

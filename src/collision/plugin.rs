@@ -3,7 +3,7 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    build::{build_colliders, clear_former_owners, notice_material_pairs, retry_arcs},
+    build::{build_colliders, clear_former_owners, notice_material_pairs},
     colliders::Colliders,
     components::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
@@ -24,10 +24,9 @@ use crate::{
         InverseInertiaLocal, Kinematic, Static,
         edits::{Edit, WatchEdits},
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits, ScanForEdits},
+        stages::{MassSchedule, NoticeEdits, ScanForEdits, Weigh},
     },
     forces::docking::{InheritedComponents, copy_inherited},
-    mass::schedule::Weigh,
     mounts::Planar,
 };
 
@@ -46,7 +45,7 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
         .add_systems(MassSchedule, clear_former_owners.before(NoticeEdits))
-        .add_systems(MassSchedule, (notice_material_pairs, retry_arcs).in_set(ScanForEdits))
+        .add_systems(MassSchedule, notice_material_pairs.in_set(ScanForEdits))
         .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,
@@ -65,10 +64,17 @@ pub(crate) fn plugin(app: &mut App) {
         ));
     #[cfg(feature = "mesh")]
     {
-        use super::decomposition::{ConvexDecomposition, ConvexHulls};
+        use super::{
+            decomposition::{ConvexDecomposition, ConvexHulls},
+            level_loading::{hold_new_bodies, release_bodies},
+        };
+        use crate::{body::blocker::AwaitedLevels, mass::mesh::waiting::mark_waiting};
+        let hold = (hold_new_bodies, release_bodies).chain();
         app.register_type::<ConvexDecomposition>()
             .add_plugins(load_whole::<ConvexHulls>)
-            .watch::<ConvexDecomposition, ()>(Edit::Part);
+            .watch::<ConvexDecomposition, ()>(Edit::Part)
+            .watch_presence::<AwaitedLevels, ()>(Edit::Motion)
+            .add_systems(MassSchedule, hold.after(build_colliders).before(mark_waiting));
     }
 }
 

@@ -15,6 +15,11 @@ impl Rank {
         Self(u64::from(!(index as u32)))
     }
 
+    /// The index of its node.
+    pub fn node(self) -> usize {
+        !(self.0 as u32) as usize
+    }
+
     /// The same part's, among those of all bodies, given the `number` of its own.
     pub fn in_body(self, number: u32) -> Self {
         Self(u64::from(!number) << 32 | u64::from(self.0 as u32))

@@ -135,6 +135,10 @@ pub(crate) struct ManifoldRecord {
     #[reflect(default)]
     #[cfg_attr(feature = "serialize", serde(default))]
     pub approach_speed: f32,
+    /// Whether one side is kinematic and was giving way, since the other could not move.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub is_pinched: bool,
 }
 
 require_fields!(ManifoldRecord);
@@ -182,6 +186,7 @@ impl ManifoldRecord {
             kept_points: None,
             points: [None; _],
             approach_speed: 0.0,
+            is_pinched: false,
         }
     }
 

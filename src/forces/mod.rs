@@ -12,6 +12,7 @@ pub(crate) mod prepare;
 pub(crate) mod prepared_bodies;
 pub(crate) mod queue;
 pub(crate) mod steering;
+pub(crate) mod welds;
 
 pub use body_forces::BodyForces;
 pub use docking::{Docking, DockingError, attach, detach};

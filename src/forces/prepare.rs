@@ -14,13 +14,15 @@ use super::{
     part_forces::{PartForceSum, PartForces},
     point_gravity::Attractors,
     queue::{Push, QueuedPushes},
-    steering::{Steering, SteeringMemory},
+    steering::{Steering, SteeringContext, SteeringMemory},
+    welds::welded_freedom,
 };
 use crate::{
     body::{
         Fault, Input,
-        blocker::{Blocker, ColliderBlocked},
+        blocker::{AwaitedLevels, Blocker, ColliderBlocked},
         fault::{finite, non_negative},
+        jointed::Jointed,
         state::{BodyState, BodyType},
     },
     mass::{
@@ -65,6 +67,7 @@ pub(crate) struct HeldForces {
     mass: Option<&'static ComputedMass>,
     steering: Option<(&'static Steering, &'static SteeringMemory)>,
     collider_blocked: Option<&'static ColliderBlocked>,
+    awaits_levels: Has<AwaitedLevels>,
 }
 
 #[derive(SystemParam)]
@@ -72,6 +75,7 @@ pub(crate) struct BodyPreparer<'w, 's> {
     pub reader: BodyReader<'w, 's>,
     held: Query<'w, 's, HeldForces>,
     steered: Query<'w, 's, &'static Steering>,
+    joint_marks: Query<'w, 's, &'static Jointed>,
     gravity: Option<Res<'w, Gravity>>,
     attractors: Res<'w, Attractors>,
     queue: Res<'w, QueuedPushes>,
@@ -90,23 +94,26 @@ impl BodyPreparer<'_, '_> {
 
     /// As [`prepare`](Self::prepare), under a parent with the given world pose.
     pub fn prepare_under(&mut self, entity: Entity, parent: Pose) -> Result<PreparedBody, Blocker> {
-        let target = self.steering_target(entity);
-        self.prepare_toward(entity, parent, target)
+        let steering = self.steering_context(entity);
+        self.prepare_toward(entity, parent, steering.as_deref())
     }
 
-    /// The world position of what the body steers toward, if that is an entity.
-    pub fn steering_target(&mut self, entity: Entity) -> Option<DVec3> {
-        let target = self.steered.get(entity).ok()?.target()?;
-        Some(self.reader.pose(target)?.affine.translation)
+    /// `None` unless the body steers. It is boxed, since few do.
+    pub fn steering_context(&mut self, entity: Entity) -> Option<Box<SteeringContext>> {
+        let target = self.steered.get(entity).ok()?.target();
+        Some(Box::new(SteeringContext {
+            target: target.and_then(|target| Some(self.reader.pose(target)?.affine.translation)),
+            welded: welded_freedom(entity, &self.joint_marks, &mut self.reader),
+        }))
     }
 
-    /// As [`prepare_under`](Self::prepare_under), given its [`steering_target`](Self::steering_target) too. It needs no cache,
-    /// so threads can share it.
+    /// As [`prepare_under`](Self::prepare_under), given its [`steering_context`](Self::steering_context) too. It needs no
+    /// cache, so threads can share it.
     pub fn prepare_toward(
         &self,
         entity: Entity,
         parent: Pose,
-        target: Option<DVec3>,
+        context: Option<&SteeringContext>,
     ) -> Result<PreparedBody, Blocker> {
         let state = self.reader.read_under(entity, parent)?;
         let held = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
@@ -123,6 +130,9 @@ impl BodyPreparer<'_, '_> {
         };
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);
+        }
+        if held.awaits_levels {
+            return Err(Blocker::Waiting);
         }
 
         if let Some(drains) = self.drains.0.get(&entity) {
@@ -171,8 +181,10 @@ impl BodyPreparer<'_, '_> {
                 prepared.forces.force += pushes.force.offset / dt;
             }
         }
-        if let Some((&steering, &memory)) = held.steering.filter(|_| dt > 0.0) {
-            let memory = steering.steer(memory, &prepared.state, &prepared.forces, target, dt)?;
+        if let Some(((steering, &memory), context)) =
+            held.steering.zip(context).filter(|_| dt > 0.0)
+        {
+            let memory = steering.steer(memory, &prepared.state, &prepared.forces, context, dt)?;
             prepared.forces.torque += memory.torque;
             prepared.steering = Some(memory);
         }

@@ -49,7 +49,7 @@ impl PreparedBodies {
                     .parents
                     .contains(entity)
                     .then(|| Box::new(preparer.reader.parent_pose(entity)));
-                surroundings.push((parent, preparer.steering_target(entity)));
+                surroundings.push((parent, preparer.steering_context(entity)));
                 self.list.push(PreparedEntry { entity, prepared: Err(Blocker::Waiting) });
                 self.list.len() - 1
             });
@@ -58,9 +58,11 @@ impl PreparedBodies {
         let jobs =
             self.list[first..].chunks_mut(BODIES_PER_JOB).zip(surroundings.chunks(BODIES_PER_JOB));
         par_map(jobs, |(entries, surroundings)| {
-            for (entry, (parent, target)) in entries.iter_mut().zip(surroundings) {
+            for (entry, (parent, steering)) in entries.iter_mut().zip(surroundings) {
                 entry.prepared = match parent.as_deref().unwrap_or(&Ok(Pose::IDENTITY)) {
-                    Ok(parent) => preparer.prepare_toward(entry.entity, *parent, *target),
+                    Ok(parent) => {
+                        preparer.prepare_toward(entry.entity, *parent, steering.as_deref())
+                    }
                     Err(fault) => Err(fault.clone().into()),
                 };
             }

@@ -20,12 +20,13 @@ use crate::{
             rigid::ExternalForces,
             steering::{AttitudeController, AttitudeError},
         },
+        rotation::freedom::RotationFreedom,
     },
 };
 
 /// Turns a body to a goal with torque alone, the short way and in close to the least time.
 ///
-/// It uses the body's real inertia, so there are no gains to tune. It follows a goal that moves, and
+/// It uses the real inertia of the body and of all that is welded to it, so there are no gains to tune. It follows a goal that moves, and
 /// it leans against gravity and held torques. On a [`Hinge`](crate::Hinge) or a
 /// [`Planar`](crate::Planar) body it gets as close as the one axis and its limits allow.
 ///
@@ -48,8 +49,10 @@ pub struct Steering {
     #[entities]
     pub goal: SteeringGoal,
     /// The most torque to use, in N·m. No limit by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub max_torque: f32,
     /// The fastest to turn, in rad/s. No limit by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub max_speed: f32,
 }
 
@@ -130,12 +133,16 @@ impl Steering {
         old: SteeringMemory,
         body: &BodyState,
         forces: &ExternalForces,
-        target: Option<DVec3>,
+        &SteeringContext { target, welded }: &SteeringContext,
         dt: f64,
     ) -> Result<SteeringMemory, Fault> {
         non_negative_or_infinite(self.max_torque, Input::Steering)?;
         non_negative_or_infinite(self.max_speed, Input::Steering)?;
-        let (rigid, parent) = (&body.rigid, body.parent.rotation);
+        let (mut rigid, parent) = (body.rigid, body.parent.rotation);
+        if let Some(freedom) = welded {
+            rigid.spin.momentum = freedom.momentum(rigid.spin.rotation, rigid.angular_velocity());
+            rigid.freedom = freedom;
+        }
         let mut memory = SteeringMemory::default();
         let mut point = |local_axis: Dir3, to: Option<DVec3>| {
             let from = rigid.spin.rotation * normalized(local_axis)?;
@@ -183,9 +190,17 @@ impl Steering {
             max_speed: self.max_speed.into(),
             limits: body.drive.map_or([f64::NEG_INFINITY, f64::INFINITY], |drive| drive.limits),
         };
-        memory.torque = controller.torque(rigid, forces, dt);
+        memory.torque = controller.torque(&rigid, forces, dt);
         if memory.torque().is_finite() { Ok(memory) } else { Err(Fault::Overflow) }
     }
+}
+
+/// What a body's [`Steering`] needs to know of other entities.
+pub(crate) struct SteeringContext {
+    /// The world position of its goal, if that is an entity.
+    pub target: Option<DVec3>,
+    /// How it turns together with what is welded to it.
+    pub welded: Option<RotationFreedom>,
 }
 
 impl Default for Steering {

@@ -4,9 +4,15 @@ use core::hash::BuildHasher;
 
 use bevy::{ecs::entity::EntityHashMap, platform::hash::FixedHasher, prelude::*};
 
-use super::graph::JointGraph;
+use super::{
+    graph::{JointGraph, Wiring},
+    spec::Attachment,
+};
 use crate::{
-    body::{edits::Edits, jointed::Jointed},
+    body::{
+        edits::Edits,
+        jointed::{JoinedParts, Jointed},
+    },
     math::{fingerprint::fingerprint, sort::CompactSort},
 };
 
@@ -25,7 +31,10 @@ pub(crate) fn mark_jointed_bodies(
             .fingerprint()
             .wrapping_add(fingerprint(written.chain(joint.needs_zero.then_some(0.0))))
     }));
-    let wirings = graph.joints.iter().map(|joint| (joint.wiring.bodies, joint.wiring.is_dynamic));
+    let wirings = graph
+        .joints
+        .iter()
+        .map(|joint| (joint.wiring.bodies, joint.wiring.is_dynamic, joint.spec.attachment.ends));
     // A body that is enabled again may bring back an old mark.
     let hash = FixedHasher.hash_one((&fingerprints, Vec::from_iter(wirings), marked.iter().len()));
     if last_hash.replace(hash) == Some(hash) {
@@ -33,13 +42,25 @@ pub(crate) fn mark_jointed_bodies(
     }
     let mut wanted = EntityHashMap::<Jointed>::new();
     for (joint, fingerprint) in graph.joints.iter().zip(fingerprints) {
-        for side in 0..2 {
-            let (bodies, mark) =
-                (joint.wiring.bodies, wanted.entry(joint.wiring.bodies[side]).or_default());
-            if joint.wiring.is_dynamic[side] {
-                mark.fingerprint = mark.fingerprint.wrapping_add(fingerprint);
-                mark.passes_through
-                    .extend((!joint.spec.attachment.collides).then_some(bodies[1 - side]));
+        let Wiring { bodies, is_dynamic, .. } = joint.wiring;
+        let Attachment { ends, collides, .. } = joint.spec.attachment;
+        for [own, other] in [[0, 1], [1, 0]] {
+            let mark = wanted.entry(bodies[own]).or_default();
+            if !is_dynamic[own] {
+                continue;
+            }
+            mark.fingerprint = mark.fingerprint.wrapping_add(fingerprint);
+            if !collides {
+                // A gear names joints, and stands for the whole bodies that they move.
+                let parts = if joint.wiring.geared.is_some() { bodies } else { ends };
+                mark.passes_through.push(JoinedParts {
+                    own_part: parts[own],
+                    other_part: parts[other],
+                    other_body: bodies[other],
+                });
+            }
+            if is_dynamic[other] && joint.spec.is_weld() {
+                mark.welded_to.push(bodies[other]);
             }
         }
     }

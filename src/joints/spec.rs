@@ -80,6 +80,17 @@ impl JointSpec {
             && !self.drive.is_powered()
     }
 
+    /// Whether it leaves its ends no way to move.
+    pub fn is_weld(&self) -> bool {
+        let is_locked = self.drive.limits[0] == self.drive.limits[1];
+        match self.kind {
+            JointKind::Fixed => true,
+            JointKind::Revolute | JointKind::Prismatic => is_locked,
+            JointKind::Spherical { max_swing, .. } => is_locked && max_swing == 0.0,
+            JointKind::Distance { .. } | JointKind::Gear { .. } => false,
+        }
+    }
+
     /// A hash of all but its entities, which loading a scene changes.
     pub fn fingerprint(&self) -> u64 {
         const NONE: f32 = f32::MAX;

@@ -42,6 +42,7 @@ pub struct JointState {
     pub(crate) force: Vec3,
     pub(crate) torque: Vec3,
     /// The mass or the moment that it moves, and the mass that all of its mechanism had when that was worked out.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub(crate) inertia: Option<(f32, f32)>,
 }
 

@@ -25,17 +25,13 @@ use crate::{
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule},
+        stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, Weigh},
     },
     diagnostics::{StageTimer, TimedStage},
 };
 
 /// An observer of `PartOf` may edit a part, or add more. What is left after so many passes waits for the next tick.
 const MAX_PASSES: usize = 4;
-
-/// The systems that bring `ComputedMass` up to date.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Weigh;
 
 /// An entity whose becoming a body may take parts from another.
 type InHierarchy = Or<(With<ChildOf>, With<Children>)>;

@@ -19,6 +19,10 @@ use crate::{
 #[derive(Component, Clone, Copy, Default)]
 pub(crate) struct ColliderRoot;
 
+/// On a node of a scene that Bevy has spawned again, beside the copy that was saved with its body.
+#[derive(Component)]
+pub(crate) struct Respawned;
+
 /// An entity that starts a body of its own.
 pub(crate) type IsBody = Or<(With<InverseInertiaLocal>, With<Static>)>;
 
@@ -33,6 +37,8 @@ pub(crate) struct PartNode {
     pub parent: Option<usize>,
     /// From this entity to the body's axes and origin, the body's world scale included.
     pub affine: DAffine3,
+    /// Whether it neither weighs nor collides: it is at or below a part that is scaled to nothing, or is [`Respawned`].
+    pub is_absent: bool,
 }
 
 #[derive(SystemParam)]
@@ -42,6 +48,7 @@ pub(crate) struct PartTree<'w, 's> {
     pub transforms: Query<'w, 's, &'static Transform>,
     pub bodies: Query<'w, 's, (), IsBody>,
     pub collider_roots: Query<'w, 's, (), With<ColliderRoot>>,
+    respawned: Query<'w, 's, (), With<Respawned>>,
 }
 
 impl PartTree<'_, '_> {
@@ -69,9 +76,10 @@ impl PartTree<'_, '_> {
             index: 0,
             parent: None,
             affine: DAffine3::from_scale(scale),
+            is_absent: false,
         });
         let mut index = 0;
-        while let Some(&PartNode { entity, affine: above, .. }) = nodes.get(index) {
+        while let Some(&PartNode { entity, affine: above, is_absent, .. }) = nodes.get(index) {
             for &child in self.children.get(entity).into_iter().flatten() {
                 let nested =
                     self.bodies.contains(child) || !is_body && self.collider_roots.contains(child);
@@ -86,6 +94,9 @@ impl PartTree<'_, '_> {
                         index: nodes.len(),
                         parent: Some(index),
                         affine: above * local,
+                        is_absent: is_absent
+                            || transform.scale == Vec3::ZERO
+                            || self.respawned.contains(child),
                     });
                 }
             }

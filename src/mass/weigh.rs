@@ -93,6 +93,7 @@ impl PartWeigher<'_, '_> {
         {
             let Ok((shape, mass, hollow)) = self.parts.get(node.entity) else { continue };
             let own = match (shape, mass, &part) {
+                _ if node.is_absent => continue,
                 (Some(shape), ..) => {
                     shape.weigh(hollow, &node.affine, mass.map(|mass| mass.0), density)
                 }
@@ -106,7 +107,13 @@ impl PartWeigher<'_, '_> {
             let own = own.map_err(|flaw| Fault::Part(node.entity, flaw))?;
             *part = Some(part.map_or(own, |meshes| meshes + own));
         }
-        let total = |node: usize| self.totals.get(nodes[node].entity).ok().map(|total| total.0);
+        let total = |node: usize| {
+            self.totals
+                .get(nodes[node].entity)
+                .ok()
+                .filter(|_| !nodes[node].is_absent)
+                .map(|it| it.0)
+        };
         if (0..nodes.len()).any(|node| total(node).is_some()) {
             rescale(nodes, total, parts)?;
         }

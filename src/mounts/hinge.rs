@@ -47,6 +47,7 @@ pub struct Hinge {
     pub point: Vec3,
     /// The least and the greatest angle, in radians, of any span. An angle outside them is moved to the
     /// nearer. None by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub limits: Option<(f32, f32)>,
     /// The share of its speed that the body keeps when it hits a limit, from 0 (the default) to 1.
     pub bounce: f32,
@@ -205,8 +206,10 @@ pub struct Motor {
     /// The angle to go to and hold, in radians, if any. It brakes in time, and does not overshoot.
     pub target_angle: Option<f32>,
     /// In rad/s: the speed to keep, or with a target angle, the most to use.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub speed: f32,
     /// The most torque to use, in N·m. It may be infinite.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub max_torque: f32,
 }
 

@@ -176,6 +176,11 @@ impl QueryScene {
         self.trees.iter_mut().for_each(VolumeTree::commit);
     }
 
+    /// Whether `placed` is at or below `part`.
+    pub fn is_under(&self, placed: &PlacedPiece, part: Entity) -> bool {
+        self.bodies.get(&placed.body).is_some_and(|it| it.colliders.is_under(&placed.piece, part))
+    }
+
     /// The piece of `body` with this part and index.
     pub fn find(&self, body: Entity, part: Entity, index: u32) -> Option<&PlacedPiece> {
         let body = self.bodies.get(&body)?;

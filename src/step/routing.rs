@@ -6,7 +6,7 @@ use crate::{
     body::{
         Fault, InverseInertiaLocal, Kinematic, MountAnchor, PendingAngularVelocity, Static,
         ancestor::Ancestor,
-        blocker::{ColliderBlocked, Frozen, MassBlocked},
+        blocker::{AwaitedLevels, ColliderBlocked, Frozen, MassBlocked},
         jointed::Jointed,
         waking::NotAsleep,
     },
@@ -33,7 +33,8 @@ special_components!(
     Frozen,
     PendingAngularVelocity,
     MassBlocked,
-    ColliderBlocked
+    ColliderBlocked,
+    AwaitedLevels
 );
 
 /// The bodies that need the general step. Among them is any that has bodies below it as well as a

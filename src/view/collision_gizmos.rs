@@ -5,8 +5,8 @@ use std::sync::PoisonError;
 use bevy::prelude::*;
 
 use super::{
+    components::BodyGizmos,
     gizmo_config::TumbleGizmos,
-    gizmos::BodyGizmos,
     marker_size::marker_size,
     outlines::{outline_convex, outline_geometry},
 };

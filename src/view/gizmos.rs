@@ -6,7 +6,9 @@ use std::collections::VecDeque;
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::gizmo_config::TumbleGizmos;
-use crate::{math::geometry::pose::Pose, mounts::read::BodyReader, prelude::*};
+use crate::{
+    math::geometry::pose::Pose, mounts::read::BodyReader, prelude::*, step::clock::LastTick,
+};
 
 /// Draws each body's angular momentum, angular velocity, torque, principal axes, centre of mass,
 /// inertia box and mount, and every collider, contact, query and joint.
@@ -22,7 +24,7 @@ pub struct TumbleGizmosPlugin;
 impl Plugin for TumbleGizmosPlugin {
     fn build(&self, app: &mut App) {
         let line = GizmoLineConfig { width: 3.0, ..default() };
-        app.register_type::<(BodyGizmos, TumbleGizmos)>()
+        app.register_type::<TumbleGizmos>()
             .insert_gizmo_config(TumbleGizmos::default(), GizmoConfig { line, ..default() })
             .add_systems(FixedLast, extend_trails)
             .add_systems(PostUpdate, draw_bodies.after(TransformSystems::Propagate));
@@ -33,54 +35,6 @@ impl Plugin for TumbleGizmosPlugin {
             PostUpdate,
             super::joint_gizmos::draw_joints.after(TransformSystems::Propagate),
         );
-    }
-}
-
-/// How one body is drawn. Without it, a [`RigidBody`] is drawn to suit its size.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
-#[require(Trail)]
-#[non_exhaustive]
-pub struct BodyGizmos {
-    /// How far the axes reach from the centre, in world units. The arrows grow with the spin toward
-    /// about one and a half times this. 1 by default.
-    pub radius: f32,
-    /// How many seconds of trail the tip of ω leaves. 0 by default.
-    pub trail_seconds: f32,
-    /// Whether its colliders are outlined, with the `contacts` feature. True by default.
-    #[reflect(default = "default_outline")]
-    pub outline: bool,
-}
-
-fn default_outline() -> bool {
-    true
-}
-
-impl BodyGizmos {
-    /// With the given [`radius`](Self::radius) and no trail.
-    #[must_use]
-    pub const fn new(radius: f32) -> Self {
-        Self { radius, trail_seconds: 0.0, outline: true }
-    }
-
-    /// With a trail of ω that lasts `seconds`. Inserting the component again clears the trail.
-    #[must_use]
-    pub const fn with_trail(self, seconds: f32) -> Self {
-        Self { trail_seconds: seconds, ..self }
-    }
-
-    /// With no [`outline`](Self::outline), as suits a body that the camera is inside.
-    #[must_use]
-    pub const fn without_outline(self) -> Self {
-        Self { outline: false, ..self }
-    }
-}
-
-impl Default for BodyGizmos {
-    fn default() -> Self {
-        Self::new(1.0)
     }
 }
 
@@ -106,7 +60,8 @@ struct Drawn {
     pivot: Option<&'static Pivot>,
     hinge: Option<(&'static Hinge, &'static HingeAngle)>,
     steering: Option<&'static SteeringMemory>,
-    style: Option<(&'static BodyGizmos, &'static Trail)>,
+    style: Option<&'static BodyGizmos>,
+    trail: Option<&'static Trail>,
 }
 
 fn draw_bodies(
@@ -128,7 +83,7 @@ fn draw_bodies(
                 .map(f32::sqrt)
         });
         let radius = match &body.style {
-            Some((style, _)) => style.radius,
+            Some(style) => style.radius,
             None if colors.all_bodies => {
                 sides.map(|sides| 0.7 * sides.max_element()).filter(|&it| it > 0.0).unwrap_or(1.0)
             }
@@ -175,7 +130,7 @@ fn draw_bodies(
             }
         }
 
-        if let (Some((style, trail)), Some(color)) = (body.style, colors.velocity) {
+        if let (Some((style, trail)), Some(color)) = (body.style.zip(body.trail), colors.velocity) {
             let faded = |age: f32| color.with_alpha(1.0 - age / style.trail_seconds);
             gizmos.linestrip_gradient(
                 trail.0.iter().map(|&(age, tip)| (center + tip * radius, faded(age))),
@@ -227,13 +182,20 @@ fn draw_mount(
 /// Runs once a tick, so that a trail is as smooth at a low frame rate as at a high one.
 fn extend_trails(
     mut bodies: Query<(Ref<BodyGizmos>, &AngularVelocity, &mut Trail)>,
-    time: Res<Time>,
+    new: Query<Entity, (With<BodyGizmos>, Without<Trail>)>,
+    (time, tick): (Res<Time>, Res<LastTick>),
+    mut commands: Commands,
 ) {
+    new.iter().for_each(|body| _ = commands.entity(body).try_insert(Trail::default()));
+    let dt = time.delta_secs() * tick.speed as f32;
     for (style, velocity, mut trail) in &mut bodies {
         trail.0.retain_mut(|(age, _)| {
-            *age += time.delta_secs();
+            *age += dt;
             *age < style.trail_seconds && !style.is_changed()
         });
+        if dt == 0.0 {
+            continue;
+        }
         if trail.0.len() == MAX_TRAIL_POINTS {
             trail.0.pop_front();
         }

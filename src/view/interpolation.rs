@@ -16,6 +16,7 @@ use bevy_transform_interpolation::{
     reset_easing_states_on_transform_change,
 };
 
+use super::components::Interpolated;
 use crate::{
     body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static, blocker::Frozen},
     mass::{ComputedMass, parts::PartOwner},
@@ -34,27 +35,6 @@ use crate::{
 
 /// Below this many radians a tick, an even turn between the two poses is as good as the true one.
 const SMALL_TURN: f32 = 0.25;
-
-/// Shows this body between its last two ticks, so that it moves smoothly at any frame rate.
-///
-/// [`TumblePlugin::with_interpolation`](crate::TumblePlugin::with_interpolation) does so for every body.
-/// The poses turn about the centre of mass or the mount, and the right way at any speed. They lag by
-/// up to a tick, and the simulation has the same bits with them as without.
-///
-/// Outside the fixed schedules `Transform` then holds the shown pose, and writing its translation or
-/// rotation there is still a teleport, along the axes written. Save scenes and take snapshots inside them.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_tumble::prelude::*;
-/// # let mut world = World::new();
-/// world.spawn((RigidBody, Shape::from(Sphere::new(0.5)), Interpolated));
-/// ```
-#[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
-#[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
-pub struct Interpolated;
 
 /// Whether every body is interpolated.
 #[derive(Resource)]
@@ -90,7 +70,7 @@ pub(crate) fn build(app: &mut App, all: bool) {
         add_missing_plugins(app);
     }
     // A saved scene holds the easing components too.
-    app.register_type::<(Interpolated, TranslationEasing, RotationEasing)>()
+    app.register_type::<(TranslationEasing, RotationEasing)>()
         .insert_resource(InterpolateAll(all))
         .configure_sets(FixedFirst, NoticeFrameWrites.after(TransformEasingSystems::Reset))
         .add_systems(

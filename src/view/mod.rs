@@ -1,7 +1,8 @@
-//! Seeing bodies. Each part is behind a feature.
+//! Seeing bodies. All that draws or blends is behind a feature.
 
 #[cfg(all(feature = "gizmos", feature = "contacts"))]
 pub(crate) mod collision_gizmos;
+pub(crate) mod components;
 #[cfg(feature = "gizmos")]
 pub(crate) mod gizmo_config;
 #[cfg(feature = "gizmos")]
@@ -16,5 +17,7 @@ pub(crate) mod joint_gizmos;
 pub(crate) mod marker_size;
 #[cfg(all(feature = "gizmos", feature = "contacts"))]
 pub(crate) mod outlines;
+#[cfg(not(feature = "interpolation"))]
+pub(crate) mod saved_easing;
 #[cfg(feature = "egui")]
 pub mod widgets;

@@ -67,10 +67,10 @@ pub struct History<const N: usize> {
 impl<const N: usize> History<N> {
     const SECONDS: f64 = 10.0;
 
-    /// Adds `values` at `time`, in seconds. An earlier time than the last starts afresh.
+    /// Adds `values` at `time`, in seconds. The same time as the last replaces those, and an earlier one starts afresh.
     pub fn record(&mut self, time: f64, values: [f32; N]) {
         match self.samples.back() {
-            Some(&(last, _)) if time == last => return,
+            Some(&(last, _)) if time == last => _ = self.samples.pop_back(),
             Some(&(last, _)) if time < last => self.samples.clear(),
             _ => {}
         }

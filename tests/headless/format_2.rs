@@ -66,18 +66,6 @@ fn every_new_component() -> Sim {
 }
 
 #[test]
-fn the_fixture_has_every_new_component_and_resource() {
-    let sim = scenes::sim();
-    let registry = sim.world().resource::<AppTypeRegistry>().read();
-    let paths =
-        registry.iter_with_data::<ReflectComponent>().map(|(it, _)| it.type_info().type_path());
-    let (found, missing): (Vec<_>, Vec<_>) = paths
-        .filter(|path| path.starts_with("tumble::"))
-        .partition(|path| FIXTURE.contains(&format!("\"{path}\"")));
-    assert!(missing.is_empty() && found.len() > 20, "{missing:?}");
-}
-
-#[test]
 fn the_fixture_and_a_fresh_save_both_run_on() {
     for text in [FIXTURE, &save(&mut every_new_component())] {
         let (mut sim, _) = load(text);

@@ -11,6 +11,7 @@ use bevy::{
 };
 use bevy_tumble::prelude::*;
 
+use crate::scenes::{load_into, named, save};
 use crate::support::{integrals::*, logs::warnings_about, *};
 
 pub fn sim() -> Sim {
@@ -74,4 +75,40 @@ fn a_scene_or_a_mesh_that_fails_to_load_is_a_fault() {
         await_loading(&mut sim, body);
         assert_eq!(sim.fault(body), Some(Fault::Part(body, Flaw::FailedToLoad)));
     }
+}
+
+#[test]
+fn a_body_that_is_saved_with_its_scene_keeps_its_mass_and_its_spin() {
+    let mut sim = sim();
+    let scene = WorldAssetRoot(sim.world().resource::<AssetServer>().load("sword.gltf#Scene0"));
+    let (name, spin) = (Name::new("sword body"), AngularVelocity(vec3(1.0, 2.0, 0.5)));
+    let mut body = sim.spawn((RigidBody, ShapeFromMesh, Collider, scene, name, spin));
+    sim.spawn((Shape::from(Sphere::new(0.05)), Transform::IDENTITY, ChildOf(body)));
+    await_loading(&mut sim, body);
+    // Each save has one more copy.
+    for _ in 0..3 {
+        let (text, mut loaded) = (save(&mut sim), self::sim());
+        load_into(&mut loaded, &text);
+        let copy = named(&mut loaded, "sword body");
+        loaded.ticks(1);
+        tick_until(&mut loaded, |sim| !sim.has::<WaitingForAssets>(copy));
+        loaded.ticks(20);
+        sim.ticks(21);
+        assert_same_mass(loaded.mass(copy), sim.mass(body), 1e-6);
+        assert_near(loaded.spin(copy), sim.spin(body), 1e-5);
+        (sim, body) = (loaded, copy);
+    }
+}
+
+#[test]
+fn the_spawned_scene_counts_if_the_saved_one_has_no_meshes() {
+    let mut sim = sim();
+    let scene = WorldAssetRoot(sim.world().resource::<AssetServer>().load("sword.gltf#Scene0"));
+    let whole = sim.spawn((RigidBody, ShapeFromMesh, scene.clone()));
+    await_loading(&mut sim, whole);
+    let bare =
+        (sim.get::<Name>(sim.world().get::<Children>(whole).unwrap()[0]), Transform::IDENTITY);
+    let body = sim.spawn((RigidBody, ShapeFromMesh, scene, children![bare]));
+    await_loading(&mut sim, body);
+    assert_eq!(sim.mass(body), sim.mass(whole));
 }

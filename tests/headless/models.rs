@@ -1,19 +1,16 @@
 //! Meshes as modellers and scanners make them: concave, skinned, wound any way, or with holes.
 
-use std::time::{Duration, Instant};
-
-use bevy::{camera::visibility::DynamicSkinnedMeshBounds, mesh::skinning::SkinnedMesh, prelude::*};
+use bevy::{
+    camera::visibility::DynamicSkinnedMeshBounds,
+    mesh::{
+        morph::{MeshMorphWeights, MorphAttributes, MorphWeights},
+        skinning::SkinnedMesh,
+    },
+    prelude::*,
+};
 use bevy_tumble::prelude::*;
 
-use crate::support::{integrals::*, random::Random, scenery::*, *};
-
-fn tick_until(sim: &mut Sim, is_done: impl Fn(&Sim) -> bool) {
-    let give_up = Instant::now() + Duration::from_secs(300);
-    while !is_done(sim) {
-        assert!(Instant::now() < give_up, "it never arrived");
-        sim.ticks(1);
-    }
-}
+use crate::support::{integrals::*, logs::warnings_about, random::Random, scenery::*, *};
 
 /// 8 cm wide and 10 cm tall, with its wall and its base 8 mm thick.
 fn mug() -> Mesh {
@@ -130,4 +127,107 @@ fn a_scan_with_holes_is_a_solid_once_they_are_filled() {
     let open = whole.iter().filter(|face| face.iter().any(|corner| corner.y > 2.1));
     let mesh = sim.mesh(mesh_of(&Vec::from_iter(open.copied())));
     assert_same_mass(sim.weigh((FillHoles, mesh)), volume(&whole), 1e-4);
+}
+
+/// A closed box whose top is cut in two, so that its edges do not pair up.
+fn box_with_t_junctions(from: Vec3, to: Vec3) -> Vec<Face> {
+    let mut faces = box_faces(from, to);
+    let [a, b, c] = faces.swap_remove(0);
+    faces.extend([[a, a.midpoint(b), c], [a.midpoint(b), b, c]]);
+    faces
+}
+
+#[test]
+fn closed_pieces_are_solids_though_a_decal_is_beside_them() {
+    for seed in 0..24 {
+        let (mut sim, mut random) = (Sim::with_meshes(), Random::new(seed));
+        let seat = box_with_t_junctions(vec3(-0.25, 0.4, -0.25), vec3(0.25, 0.45, 0.25));
+        let back = box_faces(vec3(-0.25, 0.46, 0.2), vec3(0.25, 0.9, 0.25));
+        let decal = faces(Rectangle::from_length(random.between(0.05, 0.25)));
+        let decal = moved(&decal, Transform::from_xyz(0.0, 0.7, 0.199));
+        let primitives = match seed % 3 {
+            0 => vec![[&seat[..], &back, &decal].concat()],
+            1 => vec![seat.clone(), back.clone(), decal],
+            _ => vec![[&seat[..5], &back].concat(), [&seat[5..], &decal].concat()],
+        };
+        let meshes = Vec::from_iter(primitives.iter().map(|it| sim.mesh(mesh_of(it))));
+        let scale = Transform::from_scale(Vec3::splat(random.magnitude(0.01, 100.0)));
+        let name = Name::new("chair with a decal");
+        let chair = sim.weigh((ShapeFromMesh, scale, name, Children::spawn(meshes)));
+        assert_same_mass(chair, volume(&moved(&[seat, back].concat(), scale)), 5e-3);
+    }
+    assert!(warnings_about("chair with a decal").is_empty());
+}
+
+#[test]
+fn a_large_open_piece_beside_a_small_solid_is_a_sheet_and_warns() {
+    let mut sim = Sim::with_meshes();
+    let (sail, bolt) = (faces(Rectangle::new(4.0, 4.0)), box_faces(Vec3::Z, Vec3::Z + 0.1));
+    let mesh = sim.mesh(mesh_of(&[&sail[..], &bolt].concat()));
+    let boat = sim.weigh((ShapeFromMesh, mesh, Name::new("sail with a bolt")));
+    // It is a thousandth of 4 m thick.
+    assert_same_mass(boat, area(&sail).with_mass(16.0 * 0.004) + volume(&bolt), 1e-4);
+    assert_eq!(warnings_about("sail with a bolt").len(), 1);
+}
+
+#[test]
+fn a_part_that_is_scaled_to_nothing_is_absent_until_it_grows_again() {
+    for is_mesh in [false, true] {
+        let mut sim = Sim::with_meshes();
+        sim.spawn(fixture(InfinitePlane3d::default(), default()));
+        let (cube, place) = (sim.mesh(Cuboid::default()), Transform::from_xyz(0.0, 1.5, 0.0));
+        let body = sim.spawn((RigidBody, Collider, ShapeFromMesh, cube.clone(), place));
+        let leg = sim.spawn((Mass(3.0), Transform::from_xyz(0.0, -1.0, 0.0), ChildOf(body)));
+        if is_mesh {
+            sim.insert(leg, cube)
+        } else {
+            sim.insert(leg, Shape::default())
+        }
+        sim.ticks(5);
+        for scale in (0..40).map(|step| 0.3_f32.powi(step)).chain([0.0]) {
+            sim.edit::<Transform>(leg).scale = Vec3::splat(scale);
+            sim.ticks(1);
+            assert_eq!(sim.fault(body), None, "at a scale of {scale}");
+        }
+        sim.seconds(1.0);
+        assert_same_mass(sim.mass(body), solid_box(1.0, Vec3::ONE), 1e-6);
+        assert_close(sim.position(body).y, 0.5, 0.01);
+        // An animation may flatten it too.
+        for scale in [vec3(1.0, 0.0, 1.0), Vec3::Y, Vec3::ONE] {
+            sim.insert(leg, Transform::from_xyz(0.0, 1.0, 0.0).with_scale(scale));
+            sim.ticks(1);
+            assert_eq!(sim.fault(body), None, "at a scale of {scale}");
+        }
+        assert_close(sim.mass(body).mass(), 4.0, 1e-6);
+    }
+}
+
+#[test]
+fn a_morphed_mesh_weighs_and_collides_as_it_is_drawn() {
+    let mut sim = Sim::with_meshes();
+    sim.spawn(fixture(InfinitePlane3d::default(), default()));
+    let cube = faces(Cuboid::default());
+    let stretch = |axis: Vec3| {
+        let shifts = cube.iter().flatten().map(move |corner| corner.as_vec3() * axis);
+        shifts.map(|shift| MorphAttributes::new(shift, Vec3::ZERO, Vec3::ZERO))
+    };
+    let mesh =
+        mesh_of(&cube).with_morph_targets(stretch(Vec3::X).chain(stretch(Vec3::Y)).collect());
+    let mesh = sim.mesh(mesh);
+    let [plain, own, shared] = [0.0, 5.0, 10.0]
+        .map(|x| sim.spawn((RigidBody, Collider, ShapeFromMesh, Transform::from_xyz(x, 1.0, 0.0))));
+    sim.insert(plain, mesh.clone());
+    sim.insert(own, (mesh.clone(), MeshMorphWeights::Value { weights: vec![1.0, -0.5] }));
+    sim.insert(shared, MorphWeights::new(vec![0.0, 0.5], None).unwrap());
+    sim.spawn((mesh, MeshMorphWeights::Reference(shared), ChildOf(shared)));
+    sim.seconds(1.0);
+    for (body, size) in
+        [(plain, Vec3::ONE), (own, vec3(2.0, 0.5, 1.0)), (shared, vec3(1.0, 1.5, 1.0))]
+    {
+        assert_same_mass(sim.mass(body), solid_box(size.element_product(), size), 1e-6);
+        assert_close(sim.position(body).y, size.y / 2.0, 0.01);
+    }
+    sim.edit::<MorphWeights>(shared).weights_mut()[0] = 1.0;
+    sim.ticks(1);
+    assert_close(sim.mass(shared).mass(), 3.0, 1e-6);
 }

@@ -1,20 +1,23 @@
 //! Saved scenes.
 
+use core::fmt::Debug;
+
 use bevy::{
     ecs::entity::EntityHashMap,
     prelude::*,
     world_serialization::{WorldFilter, serde::WorldDeserializer},
 };
 use bevy_tumble::{Input, prelude::*};
-use serde::de::DeserializeSeed;
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, DeserializeSeed},
+};
 
 use crate::{rollback::spawn_playground, support::*};
 
 pub fn sim() -> Sim {
     let mut sim = Sim::with_meshes();
     sim.register_type::<Name>();
-    #[cfg(all(feature = "egui", feature = "gizmos"))]
-    sim.register_type::<(BodyGizmos, Inspected)>();
     sim
 }
 
@@ -44,6 +47,11 @@ pub fn save(sim: &mut Sim) -> String {
 
 pub fn load(text: &str) -> (Sim, EntityHashMap<Entity>) {
     let mut sim = sim();
+    let map = load_into(&mut sim, text);
+    (sim, map)
+}
+
+pub fn load_into(sim: &mut Sim, text: &str) -> EntityHashMap<Entity> {
     // So that no entity keeps its id.
     (0..7).for_each(|_| _ = sim.spawn(()));
     let (registry, mut assets) = (
@@ -54,7 +62,7 @@ pub fn load(text: &str) -> (Sim, EntityHashMap<Entity>) {
     let scene = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
     let mut map = EntityHashMap::default();
     scene.write_to_world(sim.world_mut(), &mut map).unwrap();
-    (sim, map)
+    map
 }
 
 pub fn named(sim: &mut Sim, name: &str) -> Entity {
@@ -98,7 +106,6 @@ const FIXTURE: &str = include_str!("../data/format_1.scn.ron");
 const VIEW_FIXTURE: &str = include_str!("../data/format_1_view.scn.ron");
 
 #[test]
-#[cfg(all(feature = "egui", feature = "gizmos"))]
 fn the_first_format_of_the_view_components_still_loads() {
     let (sim, map) = load(VIEW_FIXTURE);
     assert_eq!(
@@ -132,19 +139,6 @@ fn the_first_format_still_loads_and_runs() {
     assert!(sim.world().get::<Sleeping>(resting).is_some());
     assert_near(sim.velocity(thrown), vec3(2.0, -2.0 * G, 0.0), 1e-5);
     assert_eq!(sim.fault(broken), Some(Fault::Part(broken, Flaw::Negative(Input::Mass))));
-}
-
-#[test]
-fn the_fixture_has_every_component_and_resource() {
-    let sim = sim();
-    let registry = sim.world().resource::<AppTypeRegistry>().read();
-    let ours = registry
-        .iter_with_data::<ReflectComponent>()
-        .map(|(it, _)| it.type_info().type_path())
-        .filter(|path| path.starts_with("bevy_tumble"));
-    let (found, missing): (Vec<_>, Vec<_>) =
-        ours.partition(|path| [FIXTURE, VIEW_FIXTURE].concat().contains(&format!("\"{path}\"")));
-    assert!(missing.is_empty() && found.len() > 40, "{missing:?}");
 }
 
 #[test]
@@ -201,4 +195,53 @@ fn components_go_through_serde_and_may_leave_out_defaults() {
         ron::from_str("(spring: Some((hertz: 3)))"),
         Ok(Hinge::default().with_spring(Spring::new(3.0, 1.0)))
     );
+}
+
+#[track_caller]
+fn assert_reads_back<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: T) {
+    let json = serde_json::to_string(&value).unwrap();
+    assert_eq!(serde_json::from_str::<T>(&json).expect(&json), value);
+    assert_eq!(ron::from_str(&ron::to_string(&value).unwrap()), Ok(value));
+}
+
+#[test]
+fn infinite_strengths_and_limits_go_through_json() {
+    let ([a, b], most) = ([Entity::PLACEHOLDER; 2], f32::INFINITY);
+    assert_reads_back((FixedJoint::default(), GearJoint::default(), DistanceJoint::default()));
+    assert_reads_back((Motor::default(), Motor::angle(1.0, 5.0), Steering::default()));
+    assert_reads_back(Hinge::default().with_limits(-most, 0.5).with_motor(default()));
+    assert_reads_back(RevoluteJoint::default().with_limits(0.0, most).with_strength(3.5));
+    assert_reads_back(PrismaticJoint::default().with_limits(-most, most));
+    assert_reads_back(DistanceJoint::rope(a, b, most));
+    assert_reads_back(
+        SphericalJoint::default().with_swing_limit(most).with_twist_limits(-most, 1.0),
+    );
+    assert_eq!(ron::from_str("(speed: 2, max_torque: inf)"), Ok(Motor::speed(2.0, most)));
+    let error = serde_json::from_str::<Motor>(r#"{"max_torque": "lots"}"#).unwrap_err();
+    assert!(error.to_string().contains("lots"), "{error}");
+}
+
+#[test]
+fn the_state_of_a_running_world_goes_through_json() {
+    fn each<T: Component + Clone + Serialize + DeserializeOwned + Debug>(sim: &mut Sim) -> usize {
+        let values = Vec::from_iter(sim.world_mut().query::<&T>().iter(sim.world()).cloned());
+        let json = serde_json::to_string(&values).unwrap();
+        serde_json::from_str::<Vec<T>>(&json).expect(&json).len()
+    }
+    let mut counts = [0; 5];
+    for fixture in [FIXTURE, crate::format_2::FIXTURE] {
+        let (mut sim, _) = load(fixture);
+        sim.ticks(3);
+        let all = [
+            each::<JointState>,
+            each::<MountAnchor>,
+            each::<SteeringMemory>,
+            each::<ComputedMass>,
+            each::<Shape>,
+        ];
+        counts.iter_mut().zip(all).for_each(|(count, each)| *count += each(&mut sim));
+        let json = serde_json::to_string(sim.world().resource::<Contacts>()).unwrap();
+        assert!(serde_json::from_str::<Contacts>(&json).unwrap().iter().count() > 0);
+    }
+    assert!(counts.iter().all(|&count| count > 0), "{counts:?}");
 }

@@ -127,3 +127,44 @@ fn a_sprite_turns_the_short_way() {
     assert_close(time, (2.0 * (2.0 * PI - 4.0)).sqrt(), 0.04);
     assert!(overshoot < 0.1_f32.to_radians());
 }
+
+/// The seconds that a ship of seeded parts takes to arrive, and how far it overshoots. Its parts are `welded` bodies, or else one.
+fn steer_ship(seed: u64, welded: bool) -> (f32, f32) {
+    let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+    let (mount, part_count) = (seed % 4, random.usize(1..6));
+    let goal = match mount {
+        0 | 1 => random.rotation(),
+        _ => Quat::from_rotation_z(random.between(0.5, 3.0)),
+    };
+    let helm = sim.spawn((block(500.0, Vec3::splat(2.0)), Steering::turn_to(goal, 2e4)));
+    match mount {
+        0 => {}
+        1 => sim.insert(helm, Pivot(Vec3::X)),
+        2 => sim.insert(helm, Hinge::new(Dir3::Z)),
+        _ => sim.insert(helm, Planar),
+    }
+    let mut bodies = vec![helm];
+    for _ in 0..part_count {
+        let pose = Transform::from_translation(random.vector(4.0)).with_rotation(random.rotation());
+        let (_, shape, mass) = block(random.magnitude(50.0, 1000.0), vec3(1.0, 2.0, 1.5));
+        let (part, other) = (sim.spawn((shape, mass, pose)), bodies[random.usize(..bodies.len())]);
+        if welded {
+            sim.insert(part, RigidBody);
+            sim.spawn(FixedJoint::new(other, part));
+            bodies.push(part);
+        } else {
+            sim.insert(part, ChildOf(helm));
+            bodies.push(helm);
+        }
+    }
+    arrive(&mut sim, helm, |sim| error(sim, helm, goal))
+}
+
+#[test]
+fn a_ship_of_welded_bodies_turns_as_one_body_does() {
+    for seed in 0..16 {
+        let [(as_one, _), (time, overshoot)] = [false, true].map(|welded| steer_ship(seed, welded));
+        assert!((time - as_one).abs() < 0.03 * as_one, "seed {seed}: {time} s for {as_one}");
+        assert!(overshoot < 0.1_f32.to_radians(), "seed {seed}: {overshoot}");
+    }
+}

@@ -19,6 +19,7 @@ use super::{
     loads::Loads,
     outcome::PushedBody,
     pair_motion::PairMotion,
+    pinching::mark_pinches,
     precision::choose_step_params,
     rolling::{roll, rolling_params},
     scratch::ScratchPool,
@@ -33,6 +34,7 @@ pub(crate) fn solve_island(
     inputs: &SolverInputs,
     pool: &ScratchPool,
 ) -> Vec<PushedBody> {
+    mark_pinches(&mut layout, inputs);
     let (motion, loads) = (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.records));
     let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
     if let Some(params) = rolling_params(&layout, &params, inputs) {
@@ -140,6 +142,7 @@ fn solve_one_by_one(
             manifold,
             colliders,
             bodies: *bodies,
+            is_pinched: pair.is_pinched,
         })
     }));
     solve_beside(&mut contacts, &mut bodies, tracked, joints, params, inputs);

@@ -4,12 +4,18 @@
 //! load is found by handing each body's weight down to those that it rests on. The last tick's impulses would give
 //! it too, but every impact would then slow a whole pile.
 
-use bevy::{math::DVec3, platform::collections::HashMap};
+use bevy::{
+    math::{DQuat, DVec3},
+    platform::collections::HashMap,
+};
 
-use super::layout::IslandLayout;
+use super::layout::{IslandBody, IslandLayout};
 use crate::{
-    collision::record::{ManifoldRecord, records_of_pair},
-    math::sort::CompactSort,
+    collision::{
+        colliders::Piece,
+        record::{ManifoldRecord, records_of_pair},
+    },
+    math::{geometry::tensor::trace, rotation::freedom::RotationFreedom, sort::CompactSort},
 };
 
 /// The share of its size that a body may sink under its load.
@@ -27,6 +33,10 @@ const OVERLOAD: f64 = 3.0;
 
 /// An overloaded body costs about as much as more substeps would for so many pairs.
 const PAIRS_PER_OVERLOADED_BODY: usize = 512;
+
+/// A body is overloaded too if a push moves a point of it this many times faster by turning it than by moving it. For a solid
+/// cube that is 3.
+const MAX_TURNING_RESPONSE: f64 = 16.0;
 
 pub(crate) struct Loads {
     /// The angular frequency at which no body sinks too far, but for the overloaded ones.
@@ -53,11 +63,43 @@ impl Loads {
             });
         let (overloaded, others): (Vec<_>, Vec<_>) =
             highest.iter().copied().partition(|&(need, _)| need > OVERLOAD * OVERLOAD * bulk);
+        let concentrated =
+            (0..layout.bodies.len()).filter(|&it| has_concentrated_mass(&layout.bodies[it]));
         Self {
             frequency: others.iter().map(|&(need, _)| need).fold(bulk, f64::max).sqrt(),
-            overloaded: overloaded.into_iter().map(|(_, body)| body).collect(),
+            overloaded: overloaded.into_iter().map(|(_, body)| body).chain(concentrated).collect(),
         }
     }
+}
+
+/// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
+/// the stiffness that its weight needs.
+fn has_concentrated_mass(body: &IslandBody) -> bool {
+    let Some(source) = body.source.filter(|it| !it.proxy.is_mounted) else { return false };
+    let (state, colliders) = (&source.prepared.state, &source.proxy.colliders);
+    let exceeds = |squared_lever: f64, inverse_moment: f64| {
+        body.mass * squared_lever * inverse_moment > MAX_TURNING_RESPONSE
+    };
+    let radius = colliders.bounding_radius(state.local_pivot);
+    let inertia = match state.rigid.freedom {
+        RotationFreedom::ThreeAxes(inertia) => inertia,
+        freedom => {
+            let inverse_tensor = freedom.inverse_tensor(state.rigid.spin.rotation);
+            return exceeds(radius * radius, trace(inverse_tensor));
+        }
+    };
+    let inverse_moments = DVec3::from(inertia.inverse_moments);
+    // A thin rod turns easily about its length, but has no lever there.
+    let to_principal = DQuat::from(inertia.frame).conjugate();
+    let has_long_lever = |piece: &Piece| {
+        let bounds = piece.geometry.bounds(to_principal);
+        let reach = (bounds.center() - to_principal * state.local_pivot).abs() + bounds.half_size();
+        (0..3).any(|axis| {
+            exceeds(reach.length_squared() - reach[axis] * reach[axis], inverse_moments[axis])
+        })
+    };
+    exceeds(radius * radius, inverse_moments.max_element())
+        && colliders.pieces.iter().any(has_long_lever)
 }
 
 /// The ω² that each body needs, with its index.

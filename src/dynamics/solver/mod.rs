@@ -21,6 +21,7 @@ pub(crate) mod layout;
 pub(crate) mod loads;
 pub(crate) mod outcome;
 pub(crate) mod pair_motion;
+pub(crate) mod pinching;
 pub(crate) mod precision;
 pub(crate) mod rolling;
 pub(crate) mod scratch;

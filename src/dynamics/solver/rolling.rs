@@ -58,7 +58,9 @@ pub(crate) fn rolling_params(
     let states = || layout.bodies.iter().filter_map(|body| Some(&body.source?.prepared.state));
     let colliders = |it: &IslandPair| it.pair.proxies.map(|id| inputs.world.collider(id));
     let is_powered = |it: &IslandPair| {
-        it.pair.kick > 0.0 || inputs.world.footings.foothold_of(colliders(it)).is_some()
+        it.pair.kick > 0.0
+            || it.pair.is_pinched
+            || inputs.world.footings.foothold_of(colliders(it)).is_some()
     };
     let is_stirring = |it: &IslandPair| {
         it.pair.bodies.iter().any(|&id| {

@@ -17,10 +17,9 @@ pub(crate) fn take_tracked<'a>(
     is_crowd: bool,
     inputs: &SolverInputs,
 ) -> Vec<IslandPair<'a>> {
-    // A crowd's lanes know nothing of belts.
-    let is_belt_in_crowd = |it: &IslandPair| is_crowd && it.pair.has_belt;
-    if !motion.needs_tracking && loads.overloaded.is_empty() && !pairs.iter().any(is_belt_in_crowd)
-    {
+    // A crowd's lanes know nothing of belts, and never give way.
+    let is_beyond_lanes = |it: &IslandPair| is_crowd && (it.pair.has_belt || it.pair.is_pinched);
+    if !motion.needs_tracking && loads.overloaded.is_empty() && !pairs.iter().any(is_beyond_lanes) {
         return Vec::new();
     }
     if motion.size <= IslandSize::Small && motion.may_hit {
@@ -29,7 +28,7 @@ pub(crate) fn take_tracked<'a>(
     let needs_tracking = |it: &IslandPair| {
         it.pair.is_fast
             || it.pair.kick > 0.0
-            || is_belt_in_crowd(it)
+            || is_beyond_lanes(it)
             || it.bodies.iter().any(|body| loads.overloaded.contains(body))
     };
     // Internal edges are corrected among all the pairs of two surfaces, so those stay together.

@@ -52,6 +52,7 @@ pub struct DistanceJoint {
     /// The least and the greatest distance, in metres. If the least is zero, it is a rope. None by default.
     ///
     /// A body that an edit leaves past a limit is teleported back, so hoist with a [`motor`](Self::motor).
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub limits: Option<(f32, f32)>,
     /// The force of dry friction, in N. It also holds the joint still against that much. 0 by default.
     pub friction: f32,
@@ -64,8 +65,9 @@ pub struct DistanceJoint {
     /// positive one pays out as the load pulls, at up to that speed. None by default.
     pub motor: Option<Motor>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub strength: f32,
-    /// Whether the two bodies collide with each other. False by default.
+    /// Whether `first` and `second` collide with each other. True by default.
     pub collides: bool,
 }
 
@@ -85,7 +87,7 @@ impl DistanceJoint {
             spring: None,
             motor: None,
             strength: f32::INFINITY,
-            collides: false,
+            collides: true,
         }
     }
 

@@ -41,10 +41,12 @@ pub struct FixedJoint {
     /// A local point of `second`. By default it is where the first anchor is when the joint is first stepped.
     pub second_anchor: Option<Vec3>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub strength: f32,
     /// The same for the torque, in N·m.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub torque_strength: f32,
-    /// Whether the two bodies collide with each other. False by default.
+    /// Whether `first` and `second`, and the parts below them, collide with each other. False by default.
     pub collides: bool,
 }
 

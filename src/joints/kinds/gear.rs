@@ -40,6 +40,7 @@ pub struct GearJoint {
     /// In radians or metres of the second for each of the first. It may be changed as they run. 1 by default.
     pub ratio: f32,
     /// The torque or the force on the second joint past which it is [`Broken`](crate::Broken). Infinite by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub strength: f32,
     /// Whether the second bodies of the two joints collide with each other. False by default.
     pub collides: bool,

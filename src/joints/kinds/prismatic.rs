@@ -47,6 +47,7 @@ pub struct PrismaticJoint {
     /// A local direction of `first`. Y by default.
     pub axis: Dir3,
     /// The least and the greatest position, in metres. None by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub limits: Option<(f32, f32)>,
     /// The force of dry friction, in N. It also holds the joint still against that much. 0 by default.
     pub friction: f32,
@@ -58,10 +59,12 @@ pub struct PrismaticJoint {
     /// None by default.
     pub motor: Option<Motor>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub strength: f32,
     /// The same for the torque, in N·m.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub torque_strength: f32,
-    /// Whether the two bodies collide with each other. False by default.
+    /// Whether `first` and `second`, and the parts below them, collide with each other. False by default.
     pub collides: bool,
 }
 

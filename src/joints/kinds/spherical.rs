@@ -54,9 +54,11 @@ pub struct SphericalJoint {
     /// A local direction of `first`: the middle of the swing, and the axis of the twist. Y by default.
     pub axis: Dir3,
     /// The greatest swing, in radians. None by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub swing_limit: Option<f32>,
     /// The least and the greatest twist, in radians between −π and π. Half a turn of swing leaves no twist to tell, so give
     /// it a swing limit too. None by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub twist_limits: Option<(f32, f32)>,
     /// The pose that the spring and the motor aim for, as a turn about the local axes of `first`. Their own angles are a twist
     /// on top of it. The identity by default.
@@ -68,10 +70,12 @@ pub struct SphericalJoint {
     /// With a target angle it goes to the pose. With none it keeps its speed of twist, and resists swinging. None by default.
     pub motor: Option<Motor>,
     /// The force past which it is [`Broken`](crate::Broken), in N. Infinite by default.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub strength: f32,
     /// The same for the torque, in N·m.
+    #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub torque_strength: f32,
-    /// Whether the two bodies collide with each other. False by default.
+    /// Whether `first` and `second`, and the parts below them, collide with each other. False by default.
     pub collides: bool,
 }
 

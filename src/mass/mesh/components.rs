@@ -6,13 +6,15 @@ use bevy::prelude::*;
 /// any nested body. A [`Shape`](crate::Shape) on an entity below it replaces that entity's own mesh.
 ///
 /// A closed mesh is weighed exactly, however it is indexed, wound or split among primitives. Lines
-/// and points are skipped, and a skinned mesh counts as it is drawn in its bind pose.
+/// and points are skipped, a skinned mesh counts as it is drawn in its bind pose, and a morphed
+/// one as it is drawn with its present weights.
 ///
-/// A mesh that encloses nothing is weighed as if it were [`Hollow`](crate::Hollow), so its
-/// [`Density`](crate::Density) is per area, and one warning names it. Add `Hollow` if that is what
+/// An open piece beside closed ones, such as a decal, is a thin sheet. Meshes that enclose nothing
+/// at all are weighed as if they were [`Hollow`](crate::Hollow), so their
+/// [`Density`](crate::Density) is per area, and one warning names each. Add `Hollow` if that is what
 /// you meant, or else [`FillHoles`] or a [`MeshFit`].
 ///
-/// The body waits while its meshes load, and follows their changes. A mesh that fails to load, or
+/// The body is [`WaitingForAssets`] while its meshes load, and follows their changes. A mesh that fails to load, or
 /// that lacks `RenderAssetUsages::MAIN_WORLD`, is a [`Fault`](crate::Fault).
 ///
 /// ```
@@ -57,6 +59,23 @@ pub enum MeshFit {
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 #[require(ShapeFromMesh)]
 pub struct FillHoles;
+
+/// Output: on a body or a level that is held still until meshes have loaded, or have been decomposed.
+///
+/// A dynamic body with a collider also waits for the levels that were spawned with it, so that it does not fall through them.
+/// Until the first level is there, so does one that is spawned later. A level that streams in holds nothing else up.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # fn show_loading_screen() {}
+/// App::new().add_systems(Update, show_loading_screen.run_if(any_with_component::<WaitingForAssets>));
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct WaitingForAssets;
 
 /// On an entity whose mesh is a part, or has been.
 #[derive(Component)]

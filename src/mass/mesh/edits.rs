@@ -5,10 +5,13 @@
 
 use bevy::{
     ecs::{change_detection::Tick, system::SystemParam},
+    platform::collections::HashSet,
     prelude::*,
 };
 
-use super::{components::MeshPart, library::MeshCache, triangles::hash_of_contents};
+use super::{
+    components::MeshPart, library::MeshCache, morphs::Morphs, triangles::hash_of_contents,
+};
 use crate::body::edits::Edits;
 
 /// The last change of `Assets<Mesh>` that has been accounted for.
@@ -24,21 +27,15 @@ pub(super) struct MeshEdits<'w, 's> {
 }
 
 impl MeshEdits<'_, '_> {
-    /// Forgets each of `suspects` that is not as it was, and has its bodies built again.
-    fn check(&mut self, mut suspects: Vec<AssetId<Mesh>>) {
-        suspects.sort_unstable();
-        suspects.dedup();
-        suspects.retain(|id| {
-            let Some(known) = self.cache.0.get(id) else { return false };
-            let is_same = self
-                .meshes
-                .get(*id)
-                .is_some_and(|mesh| known.contents == Some(hash_of_contents(mesh)));
-            !is_same && self.cache.0.remove(id).is_some()
+    /// Forgets each mesh that `is_suspect` and is not as it was, and has its bodies built again.
+    fn check(&mut self, is_suspect: impl Fn(AssetId<Mesh>) -> bool) {
+        let edited = self.cache.0.extract_if(|key, known| {
+            let is_same = |mesh| known.contents == Some(hash_of_contents(mesh));
+            is_suspect(key.asset) && !self.meshes.get(key.asset).is_some_and(is_same)
         });
-        if !suspects.is_empty() {
-            let users =
-                self.parts.iter().filter(|(_, mesh)| suspects.binary_search(&mesh.id()).is_ok());
+        let edited = HashSet::<_>::from_iter(edited.map(|(key, _)| key.asset));
+        if !edited.is_empty() {
+            let users = self.parts.iter().filter(|(_, mesh)| edited.contains(&mesh.id()));
             self.edits.subtrees.extend(users.map(|(entity, _)| entity));
         }
     }
@@ -55,7 +52,16 @@ pub(super) fn follow_mesh_messages(
         }
         _ => None,
     });
-    edits.check(ids.collect());
+    let ids = HashSet::<_>::from_iter(ids);
+    if !ids.is_empty() {
+        edits.check(|id| ids.contains(&id));
+    }
+}
+
+/// An animation leaves a morph of its mesh behind on each tick.
+pub(super) fn forget_unused_morphs(morphs: Morphs, mut cache: ResMut<MeshCache>) {
+    let used = HashSet::<_>::from_iter(morphs.keys());
+    cache.0.retain(|key, _| key.morph.is_none() || used.contains(key));
 }
 
 /// What has changed before a frame's ticks is left to the messages.
@@ -66,6 +72,6 @@ pub(super) fn start_frame(meshes: Res<Assets<Mesh>>, mut seen: ResMut<SeenMeshes
 pub(super) fn notice_mesh_edits(mut seen: ResMut<SeenMeshes>, mut edits: MeshEdits) {
     let last_change = edits.meshes.last_changed();
     if core::mem::replace(&mut seen.0, last_change) != last_change {
-        edits.check(edits.cache.0.keys().copied().collect());
+        edits.check(|_| true);
     }
 }

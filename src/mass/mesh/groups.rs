@@ -13,6 +13,7 @@ use bevy::{
 use super::{
     components::{MeshFit, MeshPart, ShapeFromMesh},
     library::MeshLibrary,
+    morphs::MeshKey,
 };
 use crate::{
     body::{blocker::Blocker, inherited::Inherited},
@@ -52,7 +53,7 @@ pub(crate) struct MeshInstance {
     /// The index of its node, and of the node with the [`ShapeFromMesh`].
     pub node: usize,
     pub root: usize,
-    pub id: AssetId<Mesh>,
+    pub key: MeshKey,
     pub surface: Arc<Surface>,
     /// From the mesh to the body's axes and origin.
     pub affine: DAffine3,
@@ -60,7 +61,7 @@ pub(crate) struct MeshInstance {
 
 #[derive(SystemParam)]
 pub(crate) struct MeshTree<'w, 's> {
-    pub library: MeshLibrary<'w>,
+    pub library: MeshLibrary<'w, 's>,
     roots: Query<'w, 's, Option<&'static MeshFit>, With<ShapeFromMesh>>,
     meshes: Query<'w, 's, (&'static Mesh3d, Has<Shape>, Has<MeshPart>)>,
     scenes: Query<
@@ -85,9 +86,11 @@ impl MeshTree<'_, '_> {
             return (instances, result);
         }
         let mut roots = Inherited::default();
-        for (node, &PartNode { entity, .. }) in nodes.iter().enumerate() {
+        for (node, &PartNode { entity, is_absent, .. }) in nodes.iter().enumerate() {
             let own = |index: usize| self.roots.contains(nodes[index].entity).then_some(index);
-            let Some(root) = roots.nearest(node, nodes, own) else { continue };
+            let Some(root) = roots.nearest(node, nodes, own).filter(|_| !is_absent) else {
+                continue;
+            };
             result = result.and(self.spawned(entity));
             let Ok((mesh, has_shape, marked)) = self.meshes.get(entity) else { continue };
             if has_shape && root != node {
@@ -96,10 +99,10 @@ impl MeshTree<'_, '_> {
             if !marked {
                 self.commands.entity(entity).try_insert(MeshPart);
             }
-            let id = mesh.id();
-            match (self.library.surface(entity, id), self.drawn_affine(nodes, node)) {
+            let key = self.library.morphs.key(entity, mesh);
+            match (self.library.surface(entity, key), self.drawn_affine(nodes, node)) {
                 (Ok(Some(surface)), Ok(affine)) => {
-                    instances.push(MeshInstance { node, root, id, surface, affine })
+                    instances.push(MeshInstance { node, root, key, surface, affine })
                 }
                 (Ok(None), _) => {}
                 (Err(blocker), _) | (_, Err(blocker)) => result = result.and(Err(blocker)),
@@ -135,11 +138,11 @@ impl MeshTree<'_, '_> {
         let root = &nodes[group[0].root];
         let Ok(Some(&kind)) = self.roots.get(root.entity) else { return Ok(None) };
         let (fit, frame) = if let [only] = group {
-            let fit = match self.library.known(only.id).fits.get(&kind) {
+            let fit = match self.library.known(only.key).fits.get(&kind) {
                 Some(&fit) => fit,
                 None => self.fit(kind, nodes, group, |_| DAffine3::IDENTITY)?,
             };
-            self.library.known(only.id).fits.insert(kind, fit);
+            self.library.known(only.key).fits.insert(kind, fit);
             (fit, only.affine)
         } else {
             // An entity that is scaled flat has no frame of its own to fit in.
@@ -166,7 +169,7 @@ impl MeshTree<'_, '_> {
         for instance in group {
             let (node, area) = (&nodes[instance.node], instance.surface.shell);
             let (affine, triangles) =
-                (place(instance), self.library.triangles(node.entity, instance.id)?);
+                (place(instance), self.library.triangles(node.entity, instance.key)?);
             points.extend(triangles.points().map(|point| affine.transform_point3(point)));
             shell += area.with_mass(area.measure).mapped(&affine);
         }

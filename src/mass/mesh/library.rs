@@ -11,6 +11,7 @@ use bevy::{
 
 use super::{
     components::MeshFit,
+    morphs::{MeshKey, Morphs},
     triangles::{hash_of_contents, triangles},
 };
 use crate::{
@@ -23,7 +24,7 @@ use crate::{
 };
 
 #[derive(Resource, Default)]
-pub(crate) struct MeshCache(pub(super) HashMap<AssetId<Mesh>, CachedMesh>);
+pub(crate) struct MeshCache(pub(super) HashMap<MeshKey, CachedMesh>);
 
 #[derive(Default)]
 pub(crate) struct CachedMesh {
@@ -34,22 +35,26 @@ pub(crate) struct CachedMesh {
     pub(super) fits: HashMap<MeshFit, Fit>,
     /// What its open pieces enclose once their holes are capped, if that has been asked for.
     pub(super) filled: Option<Option<Solid>>,
+    /// A hash of the meshes that it was last the first of, and the surface that they make if they close across each other.
+    pub(super) joined: Option<(u64, Option<Arc<Surface>>)>,
     pub(super) warned: bool,
 }
 
 #[derive(SystemParam)]
-pub(crate) struct MeshLibrary<'w> {
+pub(crate) struct MeshLibrary<'w, 's> {
+    pub morphs: Morphs<'w, 's>,
     surfaces: ResMut<'w, MeshCache>,
     meshes: Option<Res<'w, Assets<Mesh>>>,
     server: Option<Res<'w, AssetServer>>,
 }
 
-impl MeshLibrary<'_> {
-    /// The triangles of the mesh `id`, which is on `part`.
-    pub fn triangles(&self, part: Entity, id: AssetId<Mesh>) -> Result<Triangles<'_>, Blocker> {
-        match self.meshes.as_ref().and_then(|meshes| meshes.get(id)) {
-            Some(mesh) => Ok(triangles(mesh).map_err(|flaw| Fault::Part(part, flaw))?),
-            None => Err(self.missing(part, id.untyped())),
+impl MeshLibrary<'_, '_> {
+    /// The triangles of the mesh with this `key`, which is on `part`.
+    pub fn triangles(&self, part: Entity, key: MeshKey) -> Result<Triangles<'_>, Blocker> {
+        match self.meshes.as_ref().and_then(|meshes| meshes.get(key.asset)) {
+            Some(mesh) => Ok(triangles(mesh, self.morphs.weights(part))
+                .map_err(|flaw| Fault::Part(part, flaw))?),
+            None => Err(self.missing(part, key.asset.untyped())),
         }
     }
 
@@ -64,23 +69,23 @@ impl MeshLibrary<'_> {
     pub(super) fn surface(
         &mut self,
         part: Entity,
-        id: AssetId<Mesh>,
+        key: MeshKey,
     ) -> Result<Option<Arc<Surface>>, Blocker> {
-        let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(id)) else {
+        let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(key.asset)) else {
             // The entry is what makes its arrival count as a change.
-            self.known(id);
-            return Err(self.missing(part, id.untyped()));
+            self.known(key);
+            return Err(self.missing(part, key.asset.untyped()));
         };
-        let known = self.surfaces.0.entry(id).or_default();
+        let known = self.surfaces.0.entry(key).or_default();
         known.contents.get_or_insert_with(|| hash_of_contents(mesh));
         let surface = known.surface.get_or_insert_with(|| {
-            let triangles = triangles(mesh)?;
+            let triangles = triangles(mesh, self.morphs.weights(part))?;
             Ok((!triangles.indices.is_empty()).then(|| Arc::new(Surface::new(&triangles))))
         });
         Ok(surface.clone().map_err(|flaw| Fault::Part(part, flaw))?)
     }
 
-    pub(super) fn known(&mut self, id: AssetId<Mesh>) -> &mut CachedMesh {
-        self.surfaces.0.entry(id).or_default()
+    pub(super) fn known(&mut self, key: MeshKey) -> &mut CachedMesh {
+        self.surfaces.0.entry(key).or_default()
     }
 }

@@ -4,8 +4,11 @@ pub(crate) mod components;
 mod edits;
 pub(crate) mod groups;
 pub(crate) mod library;
+pub(crate) mod morphs;
+pub(crate) mod respawned;
 pub(crate) mod schedule;
 pub(crate) mod triangles;
+pub(crate) mod waiting;
 pub(crate) mod weigh;
 
-pub use components::{FillHoles, MeshFit, ShapeFromMesh};
+pub use components::{FillHoles, MeshFit, ShapeFromMesh, WaitingForAssets};

@@ -1,18 +1,33 @@
 //! The components that the mass of meshes depends on.
 
-use bevy::{asset::AssetTrackingSystems, mesh::skinning::SkinnedMesh, prelude::*};
+use bevy::{
+    asset::AssetTrackingSystems,
+    mesh::{
+        morph::{MeshMorphWeights, MorphWeights},
+        skinning::SkinnedMesh,
+    },
+    prelude::*,
+    world_serialization::WorldInstanceSpawner,
+};
 
 use super::{
     components::{FillHoles, MeshFit, ShapeFromMesh},
-    edits::{SeenMeshes, follow_mesh_messages, notice_mesh_edits, start_frame},
+    edits::{
+        SeenMeshes, follow_mesh_messages, forget_unused_morphs, notice_mesh_edits, start_frame,
+    },
     library::MeshCache,
+    respawned::mark_respawned_nodes,
+    waiting::mark_waiting,
 };
 use crate::{
     body::{
         edits::{Edit, WatchEdits},
-        stages::{MassSchedule, ScanForEdits},
+        stages::{MassSchedule, NoticeEdits, ScanForEdits, Weigh},
     },
-    mass::parts::{PartOf, PartOwner},
+    mass::{
+        parts::{PartOf, PartOwner},
+        tree::Respawned,
+    },
 };
 
 type InBody = Or<(With<PartOf>, With<PartOwner>)>;
@@ -20,6 +35,7 @@ type InBody = Or<(With<PartOf>, With<PartOwner>)>;
 pub(crate) fn plugin(app: &mut App) {
     let has_meshes = resource_exists::<Assets<Mesh>>;
     let has_messages = resource_exists::<Messages<AssetEvent<Mesh>>>;
+    let has_scenes = resource_exists::<WorldInstanceSpawner>;
     app.init_resource::<MeshCache>()
         .init_resource::<SeenMeshes>()
         .watch::<ShapeFromMesh, ()>(Edit::Subtree)
@@ -28,10 +44,18 @@ pub(crate) fn plugin(app: &mut App) {
         .watch::<SkinnedMesh, InBody>(Edit::Part)
         .watch::<Mesh3d, InBody>(Edit::Part)
         .watch::<WorldAssetRoot, InBody>(Edit::Part)
+        .watch::<MorphWeights, InBody>(Edit::Part)
+        .watch::<MeshMorphWeights, InBody>(Edit::Part)
+        .watch_presence::<Respawned, ()>(Edit::Part)
+        .add_systems(MassSchedule, mark_respawned_nodes.before(NoticeEdits).run_if(has_scenes))
+        .add_systems(MassSchedule, mark_waiting.after(Weigh))
         .add_systems(PreUpdate, start_frame.after(AssetTrackingSystems).run_if(has_meshes))
         .add_systems(MassSchedule, notice_mesh_edits.in_set(ScanForEdits).run_if(has_meshes))
         .add_systems(
             Last,
-            follow_mesh_messages.in_set(ScanForEdits).run_if(has_meshes).run_if(has_messages),
+            (follow_mesh_messages, forget_unused_morphs)
+                .in_set(ScanForEdits)
+                .run_if(has_meshes)
+                .run_if(has_messages),
         );
 }

@@ -1,19 +1,23 @@
 //! The triangles of a Bevy mesh.
 
 use core::hash::BuildHasher;
+use std::borrow::Cow;
 
 use bevy::{
     asset::RenderAssetUsages,
-    mesh::{Indices, PrimitiveTopology},
+    mesh::{Indices, PrimitiveTopology, morph::MorphAttributes},
     platform::hash::FixedHasher,
     prelude::*,
 };
 
-use crate::{body::Flaw, math::mass::mesh::triangles::Triangles};
+use crate::{
+    body::Flaw,
+    math::{fingerprint::fingerprint, mass::mesh::triangles::Triangles},
+};
 
-/// Lines and points give no triangles.
-pub(super) fn triangles(mesh: &Mesh) -> Result<Triangles<'_>, Flaw> {
-    let none = Triangles { positions: &[], indices: Vec::new() };
+/// They are as drawn with these `morph_weights`. Lines and points give no triangles.
+pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Triangles<'a>, Flaw> {
+    let none = Triangles { positions: default(), indices: Vec::new() };
     let is_strip = match mesh.primitive_topology() {
         PrimitiveTopology::TriangleList => false,
         PrimitiveTopology::TriangleStrip => true,
@@ -29,7 +33,13 @@ pub(super) fn triangles(mesh: &Mesh) -> Result<Triangles<'_>, Flaw> {
         return Err(Flaw::MeshNotInMainWorld);
     };
     let Some(positions) = positions else { return Ok(none) };
-    let positions = positions.as_float3().ok_or(Flaw::BadVertex)?;
+    let mut positions = Cow::from(positions.as_float3().ok_or(Flaw::BadVertex)?);
+    let targets = morph_targets(mesh).chunks(positions.len().max(1));
+    for (target, &weight) in targets.zip(morph_weights).filter(|&(_, &weight)| weight != 0.0) {
+        for (position, shift) in positions.to_mut().iter_mut().zip(target) {
+            *position = (Vec3::from(*position) + shift.position * weight).into();
+        }
+    }
     if !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
         return Err(Flaw::BadVertex);
     }
@@ -61,6 +71,11 @@ pub(super) fn triangles(mesh: &Mesh) -> Result<Triangles<'_>, Flaw> {
     Ok(Triangles { positions, indices })
 }
 
+/// The shift of every vertex, for one target after another.
+fn morph_targets(mesh: &Mesh) -> &[MorphAttributes] {
+    mesh.try_morph_targets().map_or(&[], Vec::as_slice)
+}
+
 /// It changes whenever the [`triangles`] may have.
 pub(super) fn hash_of_contents(mesh: &Mesh) -> u64 {
     let positions = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).ok().flatten();
@@ -70,5 +85,7 @@ pub(super) fn hash_of_contents(mesh: &Mesh) -> u64 {
         _ => (&[], &[]),
     };
     let settings = (mesh.primitive_topology(), mesh.asset_usage);
-    FixedHasher.hash_one((settings, positions.map(|values| values.get_bytes()), short, long))
+    let shifts = morph_targets(mesh).iter().flat_map(|it| it.position.as_dvec3().to_array());
+    let positions = positions.map(|values| values.get_bytes());
+    FixedHasher.hash_one((settings, positions, short, long, fingerprint(shifts)))
 }

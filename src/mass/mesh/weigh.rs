@@ -1,10 +1,14 @@
 //! The mass of the meshes in one body.
 
-use bevy::{ecs::system::SystemParam, prelude::*};
+use core::hash::BuildHasher;
+use std::sync::Arc;
+
+use bevy::{ecs::system::SystemParam, math::DAffine3, platform::hash::FixedHasher, prelude::*};
 
 use super::{
     components::FillHoles,
     groups::{MeshInstance, MeshTree},
+    morphs::MeshKey,
 };
 use crate::{
     body::{Fault, Flaw, Input, blocker::Blocker, inherited::Inherited, labels::EntityLabels},
@@ -20,7 +24,7 @@ use crate::{
             figure::triangles,
             mesh::{
                 holes::filled,
-                surface::{Patch, Solid},
+                surface::{Patch, Solid, Surface},
                 triangles::Triangles,
             },
             moments::Distribution,
@@ -30,6 +34,12 @@ use crate::{
 
 /// Scales within this share of each other differ only by the rounding of `f32`.
 const EVEN_SCALE: f64 = 1e-6;
+
+/// Two volumes within this share of each other are of the same solids.
+const SAME_VOLUME: f64 = 1e-4;
+
+/// Open pieces that weigh less than this share of the solids beside them are decals and the like, and need no warning.
+const NEGLIGIBLE_SHEETS: f64 = 0.1;
 
 #[derive(SystemParam)]
 pub(crate) struct MeshWeigher<'w, 's> {
@@ -73,25 +83,52 @@ impl MeshWeigher<'_, '_> {
                 parts[root] = Some(part.map_err(|flaw| Fault::Part(nodes[root].entity, flaw))?);
                 continue;
             }
-            let (mut regions, mut open) =
-                if hollow { (Vec::new(), group.iter().collect()) } else { solids(nodes, group) };
-            if !hollow
-                && self.filled.contains(nodes[root].entity)
-                && let Some(solids) = self.fill_holes(nodes, &open)?
-            {
-                regions.extend(regions_of(solids));
-                open.clear();
-            }
-            for instance in open {
-                if !hollow {
-                    self.warn_open(nodes[instance.node].entity, instance.id);
-                }
-                let matter = self.shell(&nodes[instance.node], instance)?;
-                regions.push(Region { node: instance.node, matter });
-            }
+            let regions = match hollow {
+                true => self.shells(nodes, group)?,
+                false => self.solids_or_shells(nodes, group)?,
+            };
             self.distribute_mass(nodes, root, &regions, densities, parts)?;
         }
         Ok(())
+    }
+
+    /// What `group` encloses, with its open pieces as thin sheets. If it encloses nothing, it is all a shell.
+    fn solids_or_shells(
+        &mut self,
+        nodes: &[PartNode],
+        group: &[MeshInstance],
+    ) -> Result<Vec<Region>, Blocker> {
+        let (mut regions, open) = solids(nodes, group);
+        let Some(first) = open.first() else { return Ok(regions) };
+        if self.filled.contains(nodes[first.root].entity)
+            && let Some(filled) = self.fill_holes(nodes, &open)?
+        {
+            let closed = open.iter().copied().filter_map(closed_solid);
+            regions.extend(regions_of(closed.chain([(first.node, filled)]).collect()));
+            return Ok(regions);
+        }
+        let (mut solids, mut sheets) = (Vec::new(), Vec::new());
+        for primitives in open.chunk_by(|one, other| one.affine == other.affine) {
+            let joined = self.joined(nodes, primitives)?;
+            for instance in if joined.is_some() { &primitives[..1] } else { primitives } {
+                let MeshInstance { node, affine, .. } = **instance;
+                let surface = joined.as_ref().unwrap_or(&instance.surface);
+                solids.extend(surface.solid.map(|solid| (node, solid.mapped(&affine))));
+                sheets.extend(
+                    surface.patch.iter().map(|it| Region { node, matter: it.sheet(&affine) }),
+                );
+            }
+        }
+        let measure = |regions: &[Region]| regions.iter().map(|it| it.matter.measure).sum::<f64>();
+        regions.extend(regions_of(solids));
+        if measure(&sheets) >= NEGLIGIBLE_SHEETS * measure(&regions) {
+            open.iter().for_each(|it| self.warn_open(nodes[it.node].entity, it.key));
+        }
+        if regions.is_empty() {
+            return self.shells(nodes, group);
+        }
+        regions.extend(sheets);
+        Ok(regions)
     }
 
     /// Each region takes its density, and then those below a `Mass` are rescaled to add up to it.
@@ -138,53 +175,92 @@ impl MeshWeigher<'_, '_> {
         Ok(())
     }
 
-    /// The solids of the `open` meshes, once their holes are capped. `None` if that encloses nothing.
+    /// What the open pieces of the `open` meshes enclose, once their holes are capped.
     fn fill_holes(
         &mut self,
         nodes: &[PartNode],
         open: &[&MeshInstance],
-    ) -> Result<Option<Vec<(usize, Solid)>>, Blocker> {
-        let library = &mut self.tree.library;
-        let solid = match *open {
-            [] => None,
-            [only] => {
-                let solid = match library.known(only.id).filled {
-                    Some(solid) => solid,
-                    None => filled(&library.triangles(nodes[only.node].entity, only.id)?),
-                };
-                library.known(only.id).filled = Some(solid);
-                solid.map(|solid| solid.mapped(&only.affine))
-            }
+    ) -> Result<Option<Solid>, Blocker> {
+        let [only] = open else {
             // One hole may run across several meshes.
-            _ => {
-                let (mut positions, mut indices) = (Vec::new(), Vec::new());
-                for instance in open {
-                    let triangles = library.triangles(nodes[instance.node].entity, instance.id)?;
-                    triangles.append_mapped(&instance.affine, &mut positions, &mut indices);
-                }
-                let is_finite = positions.as_flattened().iter().all(|it| it.is_finite());
-                is_finite.then(|| filled(&Triangles { positions: &positions, indices })).flatten()
-            }
+            return Ok(self.merged(nodes, open, |it| it.affine)?.as_ref().and_then(filled));
         };
-        let closed = open.iter().filter_map(|instance| closed_solid(instance));
-        Ok(solid.map(|solid| closed.chain([(open[0].node, solid)]).collect()))
+        let library = &mut self.tree.library;
+        let solid = match library.known(only.key).filled {
+            Some(solid) => solid,
+            None => filled(&library.triangles(nodes[only.node].entity, only.key)?),
+        };
+        library.known(only.key).filled = Some(solid);
+        Ok(solid.map(|solid| solid.mapped(&only.affine)))
+    }
+
+    /// The surface of `primitives`, which share a frame, if some of their open pieces close across them. Those of two
+    /// materials do, while a decal stays open.
+    fn joined(
+        &mut self,
+        nodes: &[PartNode],
+        primitives: &[&MeshInstance],
+    ) -> Result<Option<Arc<Surface>>, Blocker> {
+        let [first, _, ..] = primitives else { return Ok(None) };
+        let library = &mut self.tree.library;
+        let contents =
+            Vec::from_iter(primitives.iter().map(|it| (it.key, library.known(it.key).contents)));
+        let contents = FixedHasher.hash_one(contents);
+        if let Some((_, surface)) =
+            library.known(first.key).joined.as_ref().filter(|it| it.0 == contents)
+        {
+            return Ok(surface.clone());
+        }
+        let volume = |surface: &Surface| surface.solid.map_or(0.0, |it| it.inside.measure.abs());
+        let apart: f64 = primitives.iter().map(|it| volume(&it.surface)).sum();
+        let surface = self
+            .merged(nodes, primitives, |_| DAffine3::IDENTITY)?
+            .map(|triangles| Arc::new(Surface::new(&triangles)))
+            .filter(|surface| volume(surface) > (1.0 + SAME_VOLUME) * apart);
+        self.tree.library.known(first.key).joined = Some((contents, surface.clone()));
+        Ok(surface)
+    }
+
+    /// All of `instances` as one mesh, each in its `place`. `None` if that overflows.
+    fn merged(
+        &self,
+        nodes: &[PartNode],
+        instances: &[&MeshInstance],
+        place: fn(&MeshInstance) -> DAffine3,
+    ) -> Result<Option<Triangles<'static>>, Blocker> {
+        let (mut positions, mut indices) = (Vec::new(), Vec::new());
+        for instance in instances {
+            let triangles =
+                self.tree.library.triangles(nodes[instance.node].entity, instance.key)?;
+            triangles.append_mapped(&place(instance), &mut positions, &mut indices);
+        }
+        let is_finite = positions.as_flattened().iter().all(|it| it.is_finite());
+        Ok(is_finite.then(|| Triangles { positions: positions.into(), indices }))
     }
 
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.
-    fn shell(&self, node: &PartNode, instance: &MeshInstance) -> Result<Distribution, Blocker> {
-        let (affine, linear) = (&instance.affine, instance.affine.matrix3);
-        if distortion(linear) < 1.0 + EVEN_SCALE {
-            return Ok(instance.surface.shell.mapped(affine, linear.x_axis.length_squared()));
-        }
-        Ok(triangles(self.tree.library.triangles(node.entity, instance.id)?.iter(), affine))
+    fn shells(&self, nodes: &[PartNode], group: &[MeshInstance]) -> Result<Vec<Region>, Blocker> {
+        let shell = |&MeshInstance { node, key, ref surface, ref affine, .. }| {
+            let matter = match distortion(affine.matrix3) < 1.0 + EVEN_SCALE {
+                true => surface.shell.mapped(affine, affine.matrix3.x_axis.length_squared()),
+                false => {
+                    triangles(self.tree.library.triangles(nodes[node].entity, key)?.iter(), affine)
+                }
+            };
+            Ok(Region { node, matter })
+        };
+        group.iter().map(shell).collect()
     }
 
-    fn warn_open(&mut self, entity: Entity, id: AssetId<Mesh>) {
-        if !core::mem::replace(&mut self.tree.library.known(id).warned, true) {
+    fn warn_open(&mut self, entity: Entity, key: MeshKey) {
+        if !core::mem::replace(
+            &mut self.tree.library.known(MeshKey { morph: None, ..key }).warned,
+            true,
+        ) {
             let path = self.handles.get(entity).ok().and_then(|mesh| mesh.0.path());
             warn!(
-                "The mesh {}on {} is open or flat, so it is weighed as a thin shell, with Density per \
-                 area. Add Hollow to accept that, FillHoles to weigh it as a solid, or MeshFit for a stand-in.",
+                "The mesh {}on {} is open or flat, so it is weighed as a thin shell. Add FillHoles to weigh it \
+                 as a solid, Hollow to weigh all as a shell with Density per area, or MeshFit for a stand-in.",
                 path.map(|path| format!("{path} ")).unwrap_or_default(),
                 self.labels.of(entity),
             );

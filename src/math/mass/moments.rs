@@ -81,6 +81,13 @@ impl Distribution {
         Self { measure: 0.0, center, spread: DMat3::ZERO }
     }
 
+    /// The matter of `properties`, whose mass is its measure.
+    #[cfg(feature = "mesh")]
+    pub fn of(MassProperties { mass, center, tensor }: MassProperties) -> Self {
+        let second_moments = crate::math::geometry::tensor::second_moments_of(tensor);
+        Self { measure: mass, center, spread: second_moments * mass.max(f64::MIN_POSITIVE).recip() }
+    }
+
     /// The image under a map that multiplies every piece of the measure by `growth`.
     pub fn mapped(self, affine: &DAffine3, growth: f64) -> Self {
         Self {

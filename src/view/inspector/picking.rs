@@ -3,7 +3,7 @@
 use bevy::{camera::primitives::Aabb, prelude::*};
 use bevy_egui::{EguiContext, PrimaryEguiContext};
 
-use super::inspected::Inspected;
+use crate::view::components::Inspected;
 use crate::{body::inherited::Inherited, mass::tree::IsBody};
 
 /// A body with nothing drawn is picked within this many logical pixels of its origin.

@@ -11,8 +11,9 @@ use super::{editor::edit_inputs, picking::pick_by_click};
 use crate::{
     body::labels::EntityLabel,
     diagnostics::STAGE_PATHS,
-    mass::tree::IsBody,
+    mass::{schedule::update_masses, tree::IsBody},
     prelude::*,
+    step::clock::LastTick,
     view::widgets::{AXIS_COLORS, History, readouts},
 };
 
@@ -33,6 +34,8 @@ pub struct TumbleInspectorPlugin;
 #[derive(Resource, Default)]
 struct Plots {
     body: Option<Entity>,
+    /// The time that has passed for the bodies.
+    seconds: f64,
     momentum: History<3>,
     velocity: History<3>,
     energy: History<1>,
@@ -43,11 +46,11 @@ impl Plugin for TumbleInspectorPlugin {
         if !app.is_plugin_added::<EguiPlugin>() {
             app.add_plugins(EguiPlugin::default());
         }
-        app.register_type::<Inspected>()
-            .init_resource::<Inspected>()
+        app.init_resource::<Inspected>()
             .init_resource::<Plots>()
             .add_systems(PreUpdate, replace_lost_context.before(EguiPreUpdateSet::InitContexts))
-            .add_systems(FixedLast, record)
+            .add_systems(FixedLast, (count_time, record).chain())
+            .add_systems(PostUpdate, (update_masses, record).chain().run_if(has_no_ticks))
             .add_systems(EguiPrimaryContextPass, (show, pick_by_click).chain());
     }
 }
@@ -72,22 +75,30 @@ fn replace_lost_context(
     }
 }
 
+/// While Bevy's own time is paused, no tick brings the readouts up to date with an edit.
+fn has_no_ticks(time: Option<Res<Time<Virtual>>>) -> bool {
+    time.is_some_and(|time| time.effective_speed() == 0.0)
+}
+
+fn count_time(mut plots: ResMut<Plots>, time: Res<Time>, tick: Res<LastTick>) {
+    plots.seconds += time.delta_secs_f64() * tick.speed;
+}
+
 fn record(
     inspected: Res<Inspected>,
-    bodies: Query<(&AngularMomentum, &AngularVelocity)>,
+    momenta: Query<&AngularMomentum>,
     mut forces: Forces,
     mut plots: ResMut<Plots>,
-    time: Res<Time>,
 ) {
     if plots.body != inspected.0 {
         *plots = Plots { body: inspected.0, ..default() };
     }
-    if let Some((body, (momentum, velocity))) =
-        inspected.0.and_then(|body| forces.get_mut(body).ok().zip(bodies.get(body).ok()))
+    if let Some((body, momentum)) =
+        inspected.0.and_then(|body| forces.get_mut(body).ok().zip(momenta.get(body).ok()))
     {
-        let now = time.elapsed_secs_f64();
+        let now = plots.seconds;
         plots.momentum.record(now, momentum.to_array());
-        plots.velocity.record(now, velocity.to_array());
+        plots.velocity.record(now, body.angular_velocity().to_array());
         plots.energy.record(now, [body.kinetic_energy()]);
     }
 }
@@ -200,7 +211,7 @@ fn state(ui: &mut Ui, world: &World, body: Entity) {
     if let Some(fault) = world.get::<Fault>(body) {
         ui.colored_label(ui.visuals().error_fg_color, format!("Frozen: {fault}"));
     }
-    let mass = world.get::<ComputedMass>(body);
+    let (mass, plots) = (world.get::<ComputedMass>(body), world.resource::<Plots>());
     let scalar = |value: Option<f32>| value.map(|value| vec![value]);
     let vector = |value: Option<Vec3>| value.map(|value| value.to_array().to_vec());
     let rows = [
@@ -208,8 +219,8 @@ fn state(ui: &mut Ui, world: &World, body: Entity) {
         ("Centre, m", vector(mass.map(|it| it.center()))),
         ("Moments, kg·m²", vector(world.get(body).map(InverseInertiaLocal::moments))),
         ("L, kg·m²/s", vector(world.get::<AngularMomentum>(body).map(|it| it.0))),
-        ("ω, rad/s", vector(world.get::<AngularVelocity>(body).map(|it| it.0))),
-        ("Energy, J", scalar(world.resource::<Plots>().energy.latest().map(|[energy]| energy))),
+        ("ω, rad/s", vector(plots.velocity.latest().map(Vec3::from))),
+        ("Energy, J", scalar(plots.energy.latest().map(|[energy]| energy))),
     ];
     let rows: Vec<_> =
         rows.iter().filter_map(|(label, values)| Some((*label, values.as_deref()?))).collect();

@@ -1,10 +1,13 @@
 //! A body that walks.
 
+mod blocks;
 mod bodies;
+mod judge;
 mod jumps;
 mod riding;
 mod state;
 mod terrain;
+mod tight_spots;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

@@ -102,3 +102,54 @@ fn it_crosses_a_hanging_bridge_at_its_pace() {
         assert_close(sim.position(person).x + 1.0, distance_walked(speed, seconds), 0.03);
     }
 }
+
+#[test]
+fn in_a_habitat_that_is_in_orbit_it_stands_by_the_weight_that_it_feels() {
+    const FLOOR: f32 = 20.0;
+    let (planet, rate) = (PointGravity::at_surface(G, 800.0), (G / FLOOR).sqrt());
+    for down in [Vec3::X, Vec3::Y, Vec3::Z] {
+        let mut sim = Sim::in_space();
+        sim.spawn((planet, Transform::from_translation(down * 1000.0)));
+        let orbit = down.yzx() * planet.orbital_speed(1000.0);
+        let hull = (
+            RigidBody,
+            Collider,
+            Shape::from(Extrusion::new(Annulus::new(FLOOR, FLOOR + 1.0), 8.0)),
+            Mass(1e7),
+        );
+        let habitat = sim.spawn((hull, AngularVelocity(Vec3::Z * rate), LinearVelocity(orbit)));
+        let velocity = LinearVelocity(orbit + Vec3::X * rate * (FLOOR - HALF_HEIGHT));
+        let person = sim.spawn((person(Vec3::NEG_Y * FLOOR), velocity));
+        sim.ticks(8);
+        for _ in 0..5 {
+            walk(&mut sim, person, Vec3::ZERO, 1.0);
+            let to_axis = (sim.position(habitat) - sim.position(person)).with_z(0.0);
+            assert_near(sim.rotation(person) * Vec3::Y, to_axis.normalize(), 0.02);
+        }
+        let on_floor =
+            sim.rotation(habitat).inverse() * (feet(&sim, person) - sim.position(habitat));
+        assert_near(on_floor, Vec3::NEG_Y * FLOOR, 0.02);
+    }
+}
+
+#[test]
+fn in_a_wheel_that_is_held_up_it_stands_by_gravity() {
+    for holder in 0..3 {
+        let mut sim = Sim::new();
+        let shape = Shape::from(Extrusion::new(Annulus::new(3.0, 3.2), 2.0));
+        let spin = (AngularVelocity(Vec3::Z * 0.1), Transform::from_xyz(0.0, 3.2, 0.0));
+        let wheel = sim.spawn((RigidBody, Collider, shape, Mass(1e5), spin));
+        match holder {
+            0 => sim.insert(wheel, Hinge::new(Dir3::Z)),
+            1 => _ = sim.spawn((floor(), Friction(0.0))),
+            _ => {
+                let post = sim.spawn((Static, spin.1));
+                sim.spawn(RevoluteJoint::new(post, wheel, Dir3::Z));
+            }
+        }
+        let person = sim.spawn(person(Vec3::Y * 0.2));
+        sim.seconds(3.0);
+        assert!(sim.position(person).x > 0.5);
+        assert_near(sim.rotation(person) * Vec3::Y, Vec3::Y, 1e-5);
+    }
+}

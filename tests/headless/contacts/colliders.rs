@@ -227,7 +227,7 @@ fn a_shape_that_cannot_collide_is_a_fault_until_it_is_mended() {
         sim.ticks(1);
         assert_eq!(sim.fault(body), None);
     }
-    let wire = Shape::from(Arc2d::default());
+    let wire = Shape::from(Segment3d::default());
     for scenery in [sim.spawn((Collider, wire.clone())), sim.spawn((Static, Collider, wire))] {
         sim.ticks(1);
         assert_eq!(sim.fault(scenery), Some(Fault::Part(scenery, Flaw::CannotCollide)));

@@ -137,3 +137,14 @@ fn a_bad_part_is_named_and_the_rest_of_its_level_still_collides() {
         assert_close(sim.position(body).y, 0.5, 5e-3);
     }
 }
+
+#[test]
+fn an_arc_is_a_collider_before_anything_is_planar() {
+    let mut sim = Sim::new();
+    let arc = sim.spawn(fixture(Arc2d::new(2.0, FRAC_PI_2), default()));
+    sim.ticks(2);
+    let ray = Ray2d::new(Vec2::ZERO, Dir2::Y);
+    let hit = sim.space(|space| space.cast_ray_2d(ray, 10.0, &default())).unwrap();
+    assert_eq!((sim.fault(arc), hit.part), (None, arc));
+    assert_close(hit.distance, 2.0, 1e-4);
+}

@@ -145,3 +145,36 @@ fn barrels_sleep(shape: Shape, upright: Quat) {
     sim.seconds(8.0);
     assert_eq!(barrels.iter().filter(|&&barrel| !is_asleep(&sim, barrel)).count(), 0);
 }
+
+#[test]
+fn a_point_mass_rests_on_a_light_collider() {
+    let shapes: [(Shape, f32); 5] = [
+        (Cuboid::from_length(0.3).into(), 0.15),
+        (Cuboid::new(1.0, 0.04, 0.7).into(), 0.02),
+        (Cylinder::new(0.3, 0.3).into(), 0.15),
+        (Sphere::new(0.15).into(), 0.15),
+        (Rectangle::new(0.5, 0.3).into(), 0.15),
+    ];
+    let mut random = Random::new(29);
+    for (shape, height) in shapes {
+        for mass in [0.3, 3.0, 100.0, 1e4] {
+            let mut sim = Sim::new();
+            sim.spawn(slab());
+            let drop = [0.0, 0.05, 1.0][random.usize(..3)];
+            let place = Transform::from_xyz(0.0, height + drop, 0.0);
+            let slide = LinearVelocity(Vec3::X * random.between(0.0, 0.5));
+            let body = sim.spawn((RigidBody, Collider, Mass(mass), place, slide));
+            sim.spawn((shape.clone(), Transform::IDENTITY, ChildOf(body)));
+            if matches!(shape, Shape::Flat { .. }) {
+                sim.insert(body, Planar);
+            }
+            for tick in 0..192 {
+                sim.ticks(1);
+                let y = sim.position(body).y;
+                assert!(y > 0.95 * height, "{mass} kg in {shape:?}, tick {tick}: {y}");
+            }
+            let y = sim.position(body).y;
+            assert!((y - height).abs() < 0.01 * height, "{mass} kg in {shape:?}: {y}");
+        }
+    }
+}

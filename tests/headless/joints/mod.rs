@@ -5,6 +5,7 @@ mod drives;
 mod edits;
 mod gears;
 mod momentum;
+mod parts;
 mod ragdolls;
 mod random;
 pub mod saving;

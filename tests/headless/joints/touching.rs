@@ -121,14 +121,15 @@ fn a_car_drives_at_sixty_metres_a_second_with_true_axles() {
 }
 
 #[test]
-fn joined_bodies_collide_only_if_asked_to() {
+fn roped_bodies_collide_unless_asked_not_to() {
     for collides in [false, true] {
         let mut sim = Sim::in_space();
         let [a, b] = [-1.0, 1.0].map(|x| {
             sim.spawn((ball(1.0, 0.3, Vec3::X * x), Collider, LinearVelocity(Vec3::X * -x)))
         });
-        let rope = DistanceJoint::rope(a, b, 3.0);
-        sim.spawn(if collides { rope.with_collisions() } else { rope });
+        let mut rope = DistanceJoint::rope(a, b, 3.0);
+        rope.collides &= collides;
+        sim.spawn(rope);
         sim.seconds(1.5);
         assert_close(sim.position(b).x, if collides { 0.3 } else { -0.5 }, 0.01);
     }
@@ -331,4 +332,24 @@ fn a_heap_of_limbs_never_gains_energy() {
         least = least.min(energy(&sim, &links));
         assert!(energy(&sim, &links) < least + 2e-3 * start);
     }
+}
+
+/// A soft contact sinks by the square of its substep, so the same depth shows that the two cost the same.
+#[test]
+fn a_link_with_no_collider_asks_for_no_more_substeps_than_one_that_has_one() {
+    let [bare, solid] = [false, true].map(|has_collider| {
+        let mut sim = Sim::new();
+        sim.spawn(ground());
+        let wheel = sim.spawn((ball(20.0, 0.4, Vec3::Y * 0.4), Collider, SleepingDisabled));
+        let hub = sim.spawn(ball(20.0, 0.35, Vec3::Y * 1.2));
+        if has_collider {
+            sim.insert(hub, Collider);
+        }
+        let post = post(&mut sim, Vec3::Y * 3.0);
+        sim.spawn(PrismaticJoint::new(post, hub, Dir3::Y));
+        sim.spawn(FixedJoint::new(hub, wheel));
+        sim.seconds(1.0);
+        0.4 - sim.position(wheel).y
+    });
+    assert_close(bare, solid, 0.01);
 }

@@ -8,7 +8,7 @@ pub mod random;
 pub mod rolling;
 pub mod scenery;
 
-use core::time::Duration;
+use std::time::{Duration, Instant};
 
 use bevy::{
     ecs::{component::Mutable, schedule::SingleThreadedExecutor, system::SystemState},
@@ -253,4 +253,13 @@ pub fn lopsided() -> (RigidBody, Shape) {
     let mass =
         solid_box(2.0, vec3(1.0, 2.0, 3.0)).rotated(tilted()).translated(vec3(0.4, -0.7, 0.2));
     (RigidBody, Shape::from(mass))
+}
+
+/// Waits for what happens on another thread.
+pub fn tick_until(sim: &mut Sim, is_done: impl Fn(&Sim) -> bool) {
+    let give_up = Instant::now() + Duration::from_secs(300);
+    while !is_done(sim) {
+        assert!(Instant::now() < give_up, "it never arrived");
+        sim.ticks(1);
+    }
 }

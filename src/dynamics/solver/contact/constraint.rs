@@ -18,6 +18,7 @@ use crate::{
         hit_speed::hit_speed,
         impacts::point::ImpactPoint,
         layout::FIXED,
+        pinching::pinched_speed,
         step_params::{Impacts, StepParams},
         warm_start::{OldForces, finite_or_zero},
     },
@@ -35,6 +36,7 @@ pub(crate) struct IslandContact<'a> {
     pub colliders: [ColliderRef<'a>; 2],
     /// Indices among the solver's bodies.
     pub bodies: [usize; 2],
+    pub is_pinched: bool,
 }
 
 /// Each pair of values is for the first body and the second.
@@ -71,6 +73,9 @@ pub(crate) struct ContactConstraint {
     pub surface_velocity: DVec3,
     /// A point that closes faster than this is an impact. It is infinite where there are none.
     pub hit_speed: f64,
+    /// Whether it is [pinched](crate::dynamics::solver::pinching), and the most speed that it then gives in a substep.
+    pub is_pinched: bool,
+    pinched_speed: f64,
     /// Whether it has impacts, and [rocks](Manifold::is_rocking).
     is_rocking: bool,
     /// As the manifold's.
@@ -94,7 +99,7 @@ pub(crate) struct ContactConstraint {
 impl ContactConstraint {
     /// It is warm started from the manifold's record.
     pub fn new(contact: IslandContact, params: &StepParams) -> Self {
-        let IslandContact { manifold, colliders, bodies } = contact;
+        let IslandContact { manifold, colliders, bodies, is_pinched } = contact;
         let (material, torque) =
             (manifold.material, finite_or_zero(manifold.record.torque).as_dvec3());
         let has_impacts = params.impacts == Impacts::All
@@ -110,6 +115,8 @@ impl ContactConstraint {
                 true => hit_speed(manifold, colliders.map(|it| it.trajectory.acceleration), params),
                 false => f64::INFINITY,
             },
+            is_pinched,
+            pinched_speed: pinched_speed(manifold, colliders, params),
             is_rocking: params.impacts != Impacts::Off && manifold.is_rocking(),
             first_share: manifold.first_share(),
             smaller_side: manifold.smaller_side(),
@@ -129,10 +136,21 @@ impl ContactConstraint {
         }
     }
 
-    /// The points that can give way, for impacts within substeps of `h`.
+    /// The most that `point` may push with in a substep.
+    #[inline]
+    pub fn max_impulse(&self, point: &ConstraintPoint) -> f64 {
+        if self.is_pinched { self.pinched_speed * point.normal_mass } else { f64::INFINITY }
+    }
+
+    /// Those that can give way, and that have a part in impacts.
+    fn hittable_points(&self) -> impl Iterator<Item = &ConstraintPoint> {
+        self.points.iter().filter(|point| point.normal_mass > 0.0 && !self.is_pinched)
+    }
+
+    /// Its points, for impacts within substeps of `h`.
     pub fn impact_points(&self, h: f64) -> impl Iterator<Item = ImpactPoint> {
         let &Self { bodies, normal, size, hit_speed, material, surface_velocity, .. } = self;
-        self.points.iter().filter(|point| point.normal_mass > 0.0).map(move |point| {
+        self.hittable_points().map(move |point| {
             // A pressed point always closes a little, as on a curve. That is no hit unless it would sink in.
             let sunk = if self.is_rocking {
                 (-point.separation - LINEAR_SLOP * size).max(0.0)
@@ -155,6 +173,7 @@ impl ContactConstraint {
                 hit_speed,
                 first_hit_speed: hit_speed.max(sinking),
                 recovery_speed: RECOVERIES_PER_SUBSTEP * sunk / h,
+                yield_speed: 0.0,
                 limits: PUSH_ONLY,
                 impulse: DVec3::ZERO,
                 normal_impulse: 0.0,
@@ -164,8 +183,11 @@ impl ContactConstraint {
 
     /// Adds what its [`impact_points`](Self::impact_points) took, which are the next of `points`.
     pub fn add_impacts(&mut self, points: &mut Iter<ImpactPoint>) {
-        let count = self.points.iter().filter(|point| point.normal_mass > 0.0).count();
-        let impulse: DVec3 = points.take(count).map(|point| point.impulse).sum();
+        let mut impulse = DVec3::ZERO;
+        for point in points.take(self.hittable_points().count()) {
+            impulse += point.impulse;
+            self.is_pinched |= point.yield_speed > 0.0;
+        }
         self.total_impulse += impulse;
         self.was_pressed |= impulse != DVec3::ZERO;
     }
@@ -175,6 +197,7 @@ impl ContactConstraint {
         let (rounded, per_h) = (|vector: DVec3| finite_or_zero(vector.as_vec3()), h.recip());
         record.impulse = if self.was_pressed { rounded(self.total_impulse) } else { Vec3::ZERO };
         record.is_touching |= self.was_pressed;
+        record.is_pinched = self.is_pinched;
         record.torque = rounded(self.resistance_impulse * per_h);
         record.forces = [None; _];
         for (slot, point) in record.forces.iter_mut().zip(&self.points) {

@@ -15,9 +15,7 @@ use crate::{
         softness::Softness,
     },
     math::{
-        complementarity::{PUSH_ONLY, solve_complementarity},
-        disjoint_sets::DisjointSets,
-        sort::CompactSort,
+        complementarity::solve_complementarity, disjoint_sets::DisjointSets, sort::CompactSort,
     },
 };
 
@@ -99,7 +97,7 @@ pub(crate) fn solve_block(
                 normal,
                 true,
                 point.normal_impulse,
-                PUSH_ONLY,
+                [0.0, constraint.max_impulse(point)],
                 point.target_speed(constraint.size, pass, per_h),
             );
             let limit = constraint.material.friction * point.normal_impulse;

@@ -56,6 +56,7 @@ impl ContactConstraint {
     /// idle point that is closing fast is left to hit during the drift, and one that is apart until the next substep.
     pub fn is_waiting(&self, point: &ConstraintPoint, speed: f64, pass: Pass) -> bool {
         point.normal_impulse == 0.0
+            && !self.is_pinched
             && match pass {
                 Pass::Biased => {
                     speed < -self.hit_speed && -point.separation < self.size * LINEAR_SLOP
@@ -87,7 +88,11 @@ impl ContactConstraint {
                 continue;
             }
             let mass_scale = if point.is_soft(pass) { Softness::CONTACT.mass_scale } else { 1.0 };
-            let normal_impulse = if rigid_impulse > 0.0 { rigid_impulse * mass_scale } else { 0.0 };
+            let normal_impulse = if rigid_impulse > 0.0 {
+                (rigid_impulse * mass_scale).min(self.max_impulse(point))
+            } else {
+                0.0
+            };
             let normal_change = normal_impulse - point.normal_impulse;
 
             let slip = (velocity + self.surface_velocity + point.normal_response * normal_change)

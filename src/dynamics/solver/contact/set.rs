@@ -44,6 +44,11 @@ impl<'a> ContactConstraints<'a> {
         self.constraints[index].store(record, self.params.substep);
     }
 
+    /// Whether the contact with this `index` is pinched.
+    pub fn is_pinched(&self, index: usize) -> bool {
+        self.constraints[index].is_pinched
+    }
+
     /// Has each constraint [close its gaps](ContactConstraint::close_gaps).
     pub fn close_gaps(&mut self, bodies: &SolverBodies, time: f64) -> Standing {
         let standings =

@@ -5,6 +5,8 @@
 //! over the forces of the last. It is a kind of its own, beside the other contacts, so one
 //! fast body does not make a whole heap dear.
 
+use core::iter::repeat_n;
+
 use bevy::{
     math::{DAffine3, DMat3, DVec3},
     prelude::*,
@@ -81,6 +83,7 @@ impl Total {
             (total.point, total.points, total.normal) = (later.point, later.points, later.normal);
         }
         total.impulse += later.impulse;
+        total.is_pinched |= later.is_pinched;
         total.approach_speed = total.approach_speed.max(later.approach_speed);
     }
 }
@@ -212,7 +215,13 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
         refresh_manifolds(view, &mut self.graph, &self.latest, lookahead);
         let contacts = self.graph.pairs.iter().zip(&self.pairs).flat_map(|(copy, pair)| {
             let (colliders, bodies) = (view.colliders(copy.proxies), pair.bodies);
-            copy.manifolds.iter().map(move |manifold| IslandContact { manifold, colliders, bodies })
+            let is_pinched = pair.pair.is_pinched;
+            copy.manifolds.iter().map(move |manifold| IslandContact {
+                manifold,
+                colliders,
+                bodies,
+                is_pinched,
+            })
         });
         for contact in contacts.clone().take_while(|_| can_split) {
             for side in 0..2 {
@@ -272,6 +281,15 @@ impl Constraints for TrackedContacts<'_, '_> {
     /// The manifolds were found for the old velocities.
     fn after_impacts(&mut self, bodies: &SolverBodies, points: &[ImpactPoint], can_split: bool) {
         self.constraints.after_impacts(bodies, points, can_split);
+        let owners = self
+            .graph
+            .pairs
+            .iter()
+            .enumerate()
+            .flat_map(|(pair, copy)| repeat_n(pair, copy.manifolds.len()));
+        for (index, pair) in owners.enumerate() {
+            self.pairs[pair].pair.is_pinched |= self.constraints.is_pinched(index);
+        }
         self.refresh(bodies, self.params.substep, can_split);
     }
 }

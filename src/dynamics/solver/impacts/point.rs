@@ -36,6 +36,8 @@ pub(crate) struct ImpactPoint {
     pub first_hit_speed: f64,
     /// The speed at which it should leave for its depth alone. It never gets more than it came with.
     pub recovery_speed: f64,
+    /// The speed at which it may go on closing, where a kinematic body [gives way](crate::dynamics::solver::pinching).
+    pub yield_speed: f64,
     /// The least and the greatest impulse along the normal. Only a joint can pull.
     pub limits: [f64; 2],
     /// On the second body, from all the impacts so far.
@@ -69,6 +71,7 @@ impl ImpactPoint {
             hit_speed: f64::INFINITY,
             first_hit_speed: f64::INFINITY,
             recovery_speed: 0.0,
+            yield_speed: 0.0,
             limits,
             impulse: DVec3::ZERO,
             normal_impulse: 0.0,
@@ -100,7 +103,19 @@ impl ImpactPoint {
     pub fn approach_speed(&self, bodies: &SolverBodies, time_left: f64) -> f64 {
         let [a, b] = self.bodies.map(|body| &bodies.velocities[body]);
         let linear = b.linear - a.linear - self.acceleration(bodies) * time_left;
-        a.angular.dot(self.moments[0]) - b.angular.dot(self.moments[1]) - linear.dot(self.normal)
+        a.angular.dot(self.moments[0])
+            - b.angular.dot(self.moments[1])
+            - linear.dot(self.normal)
+            - self.yield_speed
+    }
+
+    /// The part of that which comes of a side that cannot be pushed.
+    pub fn driving_speed(&self, bodies: &SolverBodies) -> f64 {
+        let [a, b] = [0, 1].map(|side| match &bodies.velocities[self.bodies[side]] {
+            body if body.can_be_pushed => 0.0,
+            body => body.linear.dot(self.normal) + body.angular.dot(self.moments[side]),
+        });
+        a - b
     }
 
     /// The velocity of the second body's surface over the first's, at the same moment.

@@ -12,7 +12,7 @@ use super::{
     point::ImpactPoint,
 };
 use crate::{
-    dynamics::solver::body::SolverBodies,
+    dynamics::solver::{body::SolverBodies, pinching::DrivenImpact},
     math::{disjoint_sets::DisjointSets, sort::CompactSort},
 };
 
@@ -43,7 +43,8 @@ pub(crate) fn resolve_impacts(
     let rounds = (ROUND_BUDGET / points.len().max(1))
         .clamp(MIN_ROUNDS, MAX_ROUNDS)
         .min(MIN_ROUNDS + *spare_rounds);
-    for round in 0..rounds {
+    let (mut driven, mut round) = (DrivenImpact::new(bodies, points, time_left), 0);
+    while round < rounds {
         let is_hit = |point: &ImpactPoint| {
             let speed = point.approach_speed(bodies, time_left);
             // One that has been slowed to arrive just in time is no longer a hit.
@@ -56,9 +57,9 @@ pub(crate) fn resolve_impacts(
                 && point.hits_at(point.approach_speed(bodies, time_left), point.first_hit_speed)
         };
         if !points.iter().any(|point| is_hit(point) && (round > 0 || starts_impact(point))) {
-            return round > 0;
+            return round > 0 || points.iter().any(|point| point.yield_speed > 0.0);
         }
-        *spare_rounds -= usize::from(round >= MIN_ROUNDS);
+        *spare_rounds = spare_rounds.saturating_sub(usize::from(round >= MIN_ROUNDS));
         let is_last = round == rounds - 1;
         let row = |(index, point): (usize, &ImpactPoint)| {
             let is_hit = is_hit(point);
@@ -76,6 +77,10 @@ pub(crate) fn resolve_impacts(
                 solve_group(group, points, bodies, time_left);
                 group.iter().for_each(|row| keep_impulse(row, &mut points[row.point], bodies));
             }
+        }
+        round += 1;
+        if driven.as_mut().is_some_and(|impact| impact.give_way_if_pinched(bodies, points)) {
+            round = 0;
         }
     }
     true

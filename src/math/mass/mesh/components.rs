@@ -66,7 +66,7 @@ pub(super) fn connected_components(
     bounds: Bounds,
     mut visit: impl FnMut(Component),
 ) {
-    let (welded, count) = weld(triangles.positions, bounds);
+    let (welded, count) = weld(&triangles.positions, bounds);
     let weld = |triangle: &[u32; 3]| triangle.map(|index| welded[index as usize]);
     let mut sets = DisjointSets::new(count);
     for [a, b, c] in triangles.indices.iter().map(weld) {

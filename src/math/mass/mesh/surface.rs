@@ -1,6 +1,8 @@
 //! The matter that a set of triangles encloses, however they were exported.
 
-use bevy::math::{DAffine3, DVec3};
+use core::ops::AddAssign;
+
+use bevy::math::{DAffine3, DMat3, DVec3};
 
 use super::{
     components::{Component, connected_components},
@@ -9,7 +11,7 @@ use super::{
     winding::rewound,
 };
 use crate::math::{
-    geometry::{bounds::Bounds, tensor::second_moments_of},
+    geometry::bounds::Bounds,
     mass::{
         moments::{Distribution, Moments},
         properties::MassProperties,
@@ -22,6 +24,13 @@ use crate::math::{
 /// the frame in which their bounds are one unit from the origin.
 const MAX_OPEN_BOUNDARY: f64 = 0.01;
 
+/// An open piece beside closed ones is a sheet whose thickness is this share of the root of its area. So a decal weighs next to
+/// nothing, and the open body of a car is a few millimetres thick.
+const SHEET_THICKNESS: f64 = 1e-3;
+
+/// A tetrahedron has the fewest.
+const MIN_SOLID_TRIANGLES: usize = 4;
+
 /// How many of the largest solids are tried as the holder of a cavity.
 const MAX_HOLDERS: usize = 64;
 
@@ -32,30 +41,52 @@ struct Integrals {
 }
 
 impl Triangles<'_> {
-    /// The area of `some`, about `origin`, and if they are `closed`, their cones' volume and their bounds.
+    /// The area of `some`, about `origin`, their bounds, and if they are `closed`, their cones' volume.
     fn integrate(&self, some: &[[u32; 3]], origin: DVec3, closed: bool) -> Integrals {
         let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
         for &triangle in some {
             let [a, b, c] = self.corners(triangle);
             let corners = [a - origin, b - origin, c - origin];
             area.add_triangle(corners);
+            extent = extent.with(a).with(b).with(c);
             if closed {
                 volume.add_cone(corners);
-                extent = extent.with(a).with(b).with(c);
             }
         }
         Integrals { area, volume, bounds: extent }
     }
 
-    /// The flux of `some`, moved from `center` and scaled, and the sum of their edges' signatures.
-    fn flux(&self, some: &[[u32; 3]], center: DVec3, scale: f64) -> (Flux, DVec3) {
-        let (mut flux, mut boundary) = (Flux::default(), DVec3::ZERO);
-        for &triangle in some {
-            let [a, b, c] = self.corners(triangle).map(|corner| (corner - center) * scale);
-            flux.add_triangle([a, b, c]);
-            boundary += signature(a, b) + signature(b, c) + signature(c, a);
+    /// What `add` makes of `some`, in the frame in which `bounds` reach one unit from the origin.
+    fn sum_in_unit_frame<T: Default + AddAssign + Send + 'static>(
+        &self,
+        some: &[[u32; 3]],
+        bounds: Bounds,
+        add: impl Fn(&mut T, [DVec3; 3]) + Sync,
+    ) -> T {
+        let (center, scale) = (bounds.center(), unit_frame(bounds).matrix3.x_axis.x.recip());
+        let jobs = par_map(some.chunks(TRIANGLES_PER_JOB), |job| {
+            let mut sum = T::default();
+            for &triangle in job {
+                add(&mut sum, self.corners(triangle).map(|corner| (corner - center) * scale));
+            }
+            sum
+        });
+        let mut total = T::default();
+        jobs.into_iter().for_each(|sum| total += sum);
+        total
+    }
+
+    /// What `some`, which lie within `bounds`, enclose though their edges do not pair up.
+    fn enclosed(&self, some: &[[u32; 3]], bounds: Bounds) -> Option<Solid> {
+        let add_edges = |sum: &mut DVec3, [a, b, c]: [DVec3; 3]| {
+            *sum += signature(a, b) + signature(b, c) + signature(c, a);
+        };
+        if some.len() < MIN_SOLID_TRIANGLES
+            || self.sum_in_unit_frame(some, bounds, add_edges).length() >= MAX_OPEN_BOUNDARY
+        {
+            return None;
         }
-        (flux, boundary)
+        Solid::inside(&self.sum_in_unit_frame(some, bounds, Flux::add_triangle), bounds)
     }
 }
 
@@ -67,6 +98,12 @@ pub(crate) struct Solid {
 }
 
 impl Solid {
+    /// `flux` is in the frame in which `bounds` reach one unit from the origin. `None` if it is not that of a closed surface.
+    fn inside(flux: &Flux, bounds: Bounds) -> Option<Self> {
+        let inside = flux.volume()?.about(DVec3::ZERO).mapped_solid(&unit_frame(bounds));
+        Some(Self { inside, bounds })
+    }
+
     pub fn mapped(self, affine: &DAffine3) -> Self {
         Self { inside: self.inside.mapped_solid(affine), bounds: self.bounds.mapped(affine) }
     }
@@ -92,11 +129,10 @@ impl Solid {
         let volumes = Self::volumes(solids);
         let parts =
             solids.iter().zip(&volumes).map(|(solid, &volume)| solid.inside.with_mass(volume));
-        let MassProperties { mass, center, tensor } = parts.sum();
+        let whole = Distribution::of(parts.sum());
         let winding = solids.iter().map(|solid| solid.inside.measure).sum::<f64>().signum();
-        let spread = second_moments_of(tensor) * mass.recip();
-        (mass > 0.0).then(|| Self {
-            inside: Distribution { measure: mass * winding, center, spread },
+        (whole.measure > 0.0).then(|| Self {
+            inside: Distribution { measure: whole.measure * winding, ..whole },
             bounds: solids.iter().map(|solid| solid.bounds).fold(Bounds::EMPTY, Bounds::union),
         })
     }
@@ -108,22 +144,29 @@ pub(crate) struct Patch {
     /// In the frame in which `bounds` reach one unit from the origin.
     flux: Flux,
     bounds: Bounds,
+    area: Distribution,
 }
 
 impl Patch {
+    /// Its matter under `affine`, as a thin sheet beside solids. The measure is a volume.
+    pub fn sheet(&self, affine: &DAffine3) -> Distribution {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = affine.matrix3;
+        let growth = (x.cross(y).length() + y.cross(z).length() + z.cross(x).length()) / 3.0;
+        let area = self.area.mapped(affine, growth);
+        Distribution { measure: area.measure * area.measure.sqrt() * SHEET_THICKNESS, ..area }
+    }
+
     /// The solid that the patches enclose together, each under its map.
     pub fn close<'a>(
         patches: impl Iterator<Item = (&'a Self, &'a DAffine3)> + Clone,
     ) -> Option<Solid> {
         let each = patches.clone().map(|(patch, affine)| patch.bounds.mapped(affine));
         let bounds = each.fold(Bounds::EMPTY, Bounds::union);
-        let (from_unit, mut flux) = (unit_frame(bounds), Flux::default());
-        let to_unit = from_unit.inverse();
+        let (to_unit, mut flux) = (unit_frame(bounds).inverse(), Flux::default());
         for (patch, affine) in patches {
             flux += patch.flux.mapped(&(to_unit * *affine * unit_frame(patch.bounds)));
         }
-        let inside = flux.volume()?.about(DVec3::ZERO).mapped_solid(&from_unit);
-        Some(Solid { inside, bounds })
+        Solid::inside(&flux, bounds)
     }
 }
 
@@ -149,10 +192,9 @@ pub(crate) struct Surface {
 impl Surface {
     pub fn new(triangles: &Triangles) -> Self {
         let bounds = Bounds::of(triangles.points());
-        let (center, scale) = (bounds.center(), unit_frame(bounds).matrix3.x_axis.x.recip());
         let (mut solids, mut shell) = (Vec::new(), MassProperties::ZERO);
-        let (mut patch, mut boundary) = (None::<Box<Patch>>, DVec3::ZERO);
-        let mut has_mixed_winding = false;
+        let (mut open, mut has_mixed_winding) = (Vec::new(), false);
+        let mut open_area = MassProperties::ZERO;
         connected_components(triangles, bounds, |as_given| {
             let is_closed = as_given.is_closed();
             let turned = (!is_closed && as_given.has_mixed_winding()).then(|| rewound(&as_given));
@@ -162,39 +204,38 @@ impl Surface {
             has_mixed_winding |= turned.is_some();
             let origin = triangles.corners(component[0])[0];
             let (mut area, mut volume, mut extent) = (Moments::ZERO, Moments::ZERO, Bounds::EMPTY);
-            let jobs = || component.chunks(TRIANGLES_PER_JOB);
-            for part in par_map(jobs(), |job| triangles.integrate(job, origin, edges_pair_up)) {
+            let jobs = component.chunks(TRIANGLES_PER_JOB);
+            for part in par_map(jobs, |job| triangles.integrate(job, origin, edges_pair_up)) {
                 area += part.area;
                 volume += part.volume;
                 extent = extent.union(part.bounds);
             }
-            shell += area.about(origin).with_mass(area.measure);
+            let own_shell = area.about(origin).with_mass(area.measure);
+            shell += own_shell;
 
             let noise = ROUNDING * area.measure * extent.half_size().max_element();
             if edges_pair_up && volume.measure.abs() > noise {
                 solids.push(Solid { inside: volume.about(origin), bounds: extent });
+            } else if let Some(solid) = triangles.enclosed(component, extent) {
+                // It has T-junctions.
+                solids.push(solid);
             } else if area.measure > 0.0 {
-                let patch =
-                    patch.get_or_insert_with(|| Box::new(Patch { flux: Flux::default(), bounds }));
-                for (flux, edges) in par_map(jobs(), |job| triangles.flux(job, center, scale)) {
-                    patch.flux += flux;
-                    boundary += edges;
-                }
+                open.extend_from_slice(component);
+                open_area += own_shell;
             }
         });
 
-        // A T-junction, or a seam whose two sides differ by rounding, still closes.
-        let alone = patch
-            .as_deref()
-            .filter(|_| boundary.length() < MAX_OPEN_BOUNDARY)
-            .map(|patch| (patch, &DAffine3::IDENTITY));
-        if let Some(solid) = alone.and_then(|alone| Patch::close([alone].into_iter())) {
+        // A seam whose two sides differ by rounding parts a solid into pieces, which still close together.
+        if let Some(solid) = triangles.enclosed(&open, bounds) {
             solids.push(solid);
-            patch = None;
+            open.clear();
         }
-        let spread = second_moments_of(shell.tensor) * shell.mass.max(f64::MIN_POSITIVE).recip();
-        let shell = Distribution { measure: shell.mass, center: shell.center, spread };
-        Self { solid: Solid::merge(&solids), patch, shell, has_mixed_winding }
+        let patch = (!open.is_empty()).then(|| {
+            let flux = triangles.sum_in_unit_frame(&open, bounds, Flux::add_triangle);
+            Box::new(Patch { flux, bounds, area: Distribution::of(open_area) })
+        });
+        let (solid, shell) = (Solid::merge(&solids), Distribution::of(shell));
+        Self { solid, patch, shell, has_mixed_winding }
     }
 }
 

@@ -1,5 +1,7 @@
 //! An indexed list of triangles.
 
+use std::borrow::Cow;
+
 use bevy::math::{DAffine3, DVec3, Vec3};
 
 /// Enough to be worth a thread. It is fixed, so that the sums do not depend on how many there are.
@@ -7,7 +9,7 @@ pub(super) const TRIANGLES_PER_JOB: usize = 1 << 14;
 
 /// Finite positions, and triangles whose indices are all in range.
 pub(crate) struct Triangles<'a> {
-    pub positions: &'a [[f32; 3]],
+    pub positions: Cow<'a, [[f32; 3]]>,
     pub indices: Vec<[u32; 3]>,
 }
 

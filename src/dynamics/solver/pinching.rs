@@ -1,0 +1,186 @@
+//! Giving way where a kinematic body presses something against what cannot move either.
+//!
+//! Those constraints cannot all be met. Solved rigidly, they squeeze the body out at the speed of the press over the angle of
+//! the wedge, which has no bound. So it is the kinematic body's contacts that give way:
+//!
+//! - An impact that takes more than any plain hit could is solved again, as if the kinematic body stood still.
+//! - A pair that has had such an impact, or that squeezed its island on the last tick, is *pinched* until it has come apart.
+//!   It pushes only as hard as it would take to move its own body.
+
+use bevy::math::DVec3;
+
+use super::{
+    body::SolverBodies,
+    impacts::point::ImpactPoint,
+    layout::{IslandLayout, IslandPair, SolverInputs},
+    step_params::StepParams,
+};
+use crate::{
+    collision::{
+        body_proxy::ColliderRef,
+        manifold::Manifold,
+        record::{ManifoldRecord, records_of_pair},
+        tolerances::{ARRIVED, LINEAR_SLOP},
+    },
+    math::motion::velocity::SolverVelocity,
+};
+
+/// A hit changes a speed by at most this many times the speed of closing: twice for a perfect bounce, and √2 times that with
+/// a friction of one.
+const MAX_SPEED_GAIN: f64 = 3.0;
+
+/// Lifting a body, or sliding it on rough ground, takes no more than this many times its weight.
+const MAX_WEIGHTS: f64 = 2.0;
+
+/// Bodies that lie in a groove are squeezed too, but by no more than this many times what it takes to lift them.
+const MAX_SQUEEZE: f64 = 4.0;
+
+/// A kinematic body that has sunk in by this share of the size is not moving what it pushes, as at the limit of a joint.
+const JAMMED_DEPTH: f64 = 0.05;
+
+/// The pairs that squeeze an island are those with at least this share of the greatest impulse.
+const SQUEEZING_SHARE: f64 = 0.25;
+
+/// The most speed that it takes in a tick of `dt` to move a body, under an `acceleration` and at a `closing` speed.
+fn max_velocity_change(acceleration: f64, closing: f64, dt: f64) -> f64 {
+    MAX_WEIGHTS * acceleration * dt + MAX_SPEED_GAIN * closing
+}
+
+/// That of gravity and forces on a dynamic body, and the centripetal one of a kinematic body's surface.
+fn acceleration(collider: ColliderRef) -> f64 {
+    match collider.body.activity.is_kinematic() {
+        true => {
+            let radius = collider.body.colliders.bounding_radius(collider.trajectory.local_pivot);
+            collider.trajectory.angular_velocity.length_squared() * radius
+        }
+        false => collider.trajectory.acceleration.length(),
+    }
+}
+
+/// The most speed that a pinched `manifold` gives its body in a substep. It also works an overlap off.
+pub(crate) fn pinched_speed(
+    manifold: &Manifold,
+    [a, b]: [ColliderRef; 2],
+    params: &StepParams,
+) -> f64 {
+    if !(a.body.activity.is_kinematic() || b.body.activity.is_kinematic()) {
+        return f64::INFINITY;
+    }
+    let dt = params.tick();
+    let (point, approach) =
+        (manifold.geometry.deepest().position, f64::from(manifold.record.approach_speed));
+    let speed = a.trajectory.velocity_at(point).distance(b.trajectory.velocity_at(point));
+    // What is sliding out of the wedge faster than a hit would send it is driven no further.
+    let is_escaping = speed > MAX_SPEED_GAIN * approach;
+    let closing = ARRIVED * manifold.size / dt + if is_escaping { 0.0 } else { approach };
+    max_velocity_change(acceleration(a).max(acceleration(b)), closing, dt)
+        / f64::from(params.substeps)
+}
+
+/// Marks the pairs of `layout` that are pinched, going by the last tick.
+pub(crate) fn mark_pinches(layout: &mut IslandLayout, inputs: &SolverInputs) {
+    let is_kinematic = |it: &IslandPair| {
+        it.pair.bodies.iter().any(|&id| inputs.world.body(id).activity.is_kinematic())
+    };
+    if !layout.pairs.iter().any(is_kinematic) {
+        return;
+    }
+    let records = |it: &IslandPair| records_of_pair(inputs.records, it.pair.key);
+    let push = |record: &ManifoldRecord| f64::from(record.impulse.dot(record.normal).abs());
+    // What cannot be pushed gives the island a `net` impulse. The rest of the `total` only squeezes it.
+    let (mut total, mut net, mut hardest) = (0.0, DVec3::ZERO, 0.0_f64);
+    let (mut closing, mut pull) = (0.0_f64, 0.0_f64);
+    for it in &layout.pairs {
+        let [a, b] = it.bodies.map(|body| f64::from(layout.bodies[body].is_dynamic));
+        for record in records(it) {
+            closing = closing.max(record.approach_speed.into());
+            total += push(record) * (b - a).abs();
+            net += record.normal.as_dvec3() * (push(record) * (b - a));
+        }
+        if is_kinematic(it) {
+            hardest = records(it).iter().map(push).fold(hardest, f64::max);
+            pull = it
+                .pair
+                .proxies
+                .map(|id| acceleration(inputs.world.collider(id)))
+                .into_iter()
+                .fold(pull, f64::max);
+        }
+    }
+    let mass: f64 = layout.bodies.iter().map(|body| body.mass).sum();
+    let most = mass * max_velocity_change(pull, closing, inputs.dt);
+    let is_squeezed =
+        total - net.length() > mass * max_velocity_change(MAX_SQUEEZE * pull, closing, inputs.dt);
+    for it in layout.pairs.iter_mut().filter(|it| is_kinematic(it)) {
+        let [a, b] = it.pair.proxies.map(|id| inputs.world.collider(id));
+        let is_pinched = |record: &ManifoldRecord| {
+            let depth = record.points.iter().flatten().fold(0.0, |most, it| it.1.max(most));
+            let [depth, travel] = [depth.into(), f64::from(record.approach_speed) * inputs.dt]
+                .map(|length: f64| length / a.size_with(b));
+            record.is_pinched && (depth > LINEAR_SLOP || travel > ARRIVED)
+                || is_squeezed && push(record) > SQUEEZING_SHARE * hardest
+                || depth > JAMMED_DEPTH && push(record) > most
+        };
+        it.pair.is_pinched = records(it).iter().any(is_pinched);
+    }
+}
+
+/// How an impact began, in which a kinematic body is closing on another.
+pub(crate) struct DrivenImpact {
+    velocities: Vec<SolverVelocity>,
+    points: Vec<ImpactPoint>,
+    max_speed_change: f64,
+    mass: f64,
+}
+
+impl DrivenImpact {
+    /// `None` if no kinematic body drives any of `points`.
+    pub fn new(bodies: &SolverBodies, points: &[ImpactPoint], time_left: f64) -> Option<Self> {
+        points.iter().find(|point| point.driving_speed(bodies) > 0.0)?;
+        let speeds = points
+            .iter()
+            .map(|point| point.approach_speed(bodies, time_left).max(0.0) + point.kick);
+        Some(Self {
+            velocities: bodies.velocities.clone(),
+            points: points.to_vec(),
+            max_speed_change: MAX_SPEED_GAIN * speeds.fold(0.0, f64::max),
+            mass: bodies.states.iter().map(|body| body.mass).sum(),
+        })
+    }
+
+    /// Whether it has so far taken more speed or more impulse than a hit could.
+    fn is_pinch(&self, bodies: &SolverBodies, points: &[ImpactPoint]) -> bool {
+        let is_launched = |(now, before): (&SolverVelocity, &SolverVelocity)| {
+            now.linear.distance(before.linear) > self.max_speed_change
+        };
+        let is_jammed = |point: &ImpactPoint| {
+            let row = point.along_normal();
+            let mass = self.mass.max(row.response_to(&row, bodies).recip());
+            point.normal_impulse > mass * self.max_speed_change
+        };
+        bodies.velocities.iter().zip(&self.velocities).any(is_launched)
+            || points.iter().filter(|point| point.driving_speed(bodies) > 0.0).any(is_jammed)
+    }
+
+    /// If it is a pinch, goes back to the start, with the driven points that it pressed giving way. Returns whether there were any.
+    pub fn give_way_if_pinched(
+        &mut self,
+        bodies: &mut SolverBodies,
+        points: &mut [ImpactPoint],
+    ) -> bool {
+        if !self.is_pinch(bodies, points) {
+            return false;
+        }
+        let mut gives_way = false;
+        for (start, point) in self.points.iter_mut().zip(&*points) {
+            if point.normal_impulse > 0.0 && point.driving_speed(bodies) > start.yield_speed {
+                (start.yield_speed, gives_way) = (point.driving_speed(bodies), true);
+            }
+        }
+        if gives_way {
+            bodies.velocities.clone_from(&self.velocities);
+            points.copy_from_slice(&self.points);
+        }
+        gives_way
+    }
+}
