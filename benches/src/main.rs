@@ -1,16 +1,20 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `crowds`, `stalls`, `meshes`, `rays`, `accuracy`, `joints` and `judge`.
+//! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints` and `judge`.
 
 mod accuracy;
-mod crowds;
+mod edits;
 mod engines;
 mod joints;
 mod judge;
+mod overlap;
+mod players;
 mod plot;
+mod race;
 mod rays;
 mod scaling;
+mod scenes;
 mod speed;
 mod stalls;
 mod timing;
@@ -30,11 +34,13 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 12] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
-        ("crowds", crowds::run),
+        ("edits", edits::run),
+        ("crowds", race::crowds),
+        ("games", race::games),
         ("stalls", stalls::run),
         ("meshes", scaling::run_meshes),
         ("rays", rays::run),

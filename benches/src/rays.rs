@@ -9,8 +9,9 @@ use bevy_rapier3d::prelude as rapier;
 use bevy_tumble as tumble;
 
 use crate::{
-    crowds::{players::rapier_collider, scenes::Form},
     engines::{ENGINES, Engine, Sim, random_vector},
+    players::rapier_collider,
+    scenes::Form,
     timing::race,
 };
 
@@ -84,7 +85,7 @@ fn spawn(engine: Engine, world: &mut World, moves: bool, random: &mut fastrand::
     let (radius, thin) = (size / 2.0, size / 4.0);
     let (form, shape, collider): (Form, tumble::Shape, _) = match random.u8(..4) {
         0 => (
-            Form::Cube(size),
+            Form::cube(size),
             Cuboid::from_length(size).into(),
             avian::Collider::cuboid(size, size, size),
         ),

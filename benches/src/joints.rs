@@ -1,35 +1,21 @@
 //! How well joints hold in each engine, and what they cost. `SCENES=chains,net` plays only those.
 
-mod player;
-mod scenes;
-
 use core::f32::consts::FRAC_PI_2;
 
 use bevy::math::DVec3;
-use player::Player;
-use scenes::Scene;
 
 use crate::{
-    crowds::{LOADING_FRAMES, is_chosen},
     engines::{ENGINES, Engine, G},
-    timing::seconds,
+    players::{AppPlayer, Player},
+    race::{self, is_chosen, widest_gap},
+    scenes::{Scene, joints as scenes},
 };
 
 pub fn run() {
     if is_chosen("accuracy") {
         accuracy();
     }
-    println!(
-        "\nEach cell is the mean frame in ms / the worst frame in ms / the widest gap in mm.\n"
-    );
-    println!(
-        "| Scene | bevy_tumble | Avian | Rapier | Against Avian | Against Rapier |\n|---|---|---|---|---|---|"
-    );
-    let all: [(&str, fn() -> Scene); 3] =
-        [("chains", scenes::chains), ("ragdolls", scenes::ragdolls), ("net", scenes::net)];
-    for (name, scene) in all.into_iter().filter(|(name, _)| is_chosen(name)) {
-        race(name, &scene());
-    }
+    race::mechanisms();
 }
 
 fn accuracy() {
@@ -54,7 +40,7 @@ fn accuracy() {
     );
     for speed in [100.0, 600.0, 1000.0] {
         let scene = scenes::satellite(speed);
-        let (energy, momentum) = Player::new(Engine::Tumble, &scene).totals();
+        let (energy, momentum) = totals(&AppPlayer::new(Engine::Tumble, &scene), &scene);
         let cells = ENGINES.map(|engine| {
             let Errors { energy: [least, most], momentum: error, .. } = errors(engine, &scene);
             format!("{:.0e} / {:.0e}", error / momentum.length(), most.max(-least) / energy)
@@ -72,13 +58,13 @@ struct Errors {
 }
 
 fn errors(engine: Engine, scene: &Scene) -> Errors {
-    let (mut player, mut errors) = (Player::new(engine, scene), Errors::default());
-    let start: (f64, DVec3) = player.totals();
-    for _ in 0..64 * scene.seconds {
-        player.sim.update();
-        let (energy, momentum) = player.totals();
+    let (mut player, mut errors) = (AppPlayer::new(engine, scene), Errors::default());
+    let start: (f64, DVec3) = totals(&player, scene);
+    for _ in 0..scene.frames {
+        player.frame();
+        let (energy, momentum) = totals(&player, scene);
         let change = if energy.is_nan() { f64::INFINITY } else { energy - start.0 };
-        errors.gap = errors.gap.max(player.widest_gap());
+        errors.gap = errors.gap.max(widest_gap(&player, scene));
         errors.energy = [errors.energy[0].min(change), errors.energy[1].max(change)];
         errors.momentum = errors.momentum.max(momentum.distance(start.1));
         if change.is_infinite() {
@@ -88,24 +74,18 @@ fn errors(engine: Engine, scene: &Scene) -> Errors {
     errors
 }
 
-/// The engines take one whole frame each in turn.
-fn race(name: &str, scene: &Scene) {
-    let mut runs = ENGINES.map(|engine| (Player::new(engine, scene), Vec::new(), 0.0_f64));
-    for frame in 0..64 * scene.seconds {
-        for (player, milliseconds, gap) in &mut runs {
-            let time = seconds(|| player.sim.update());
-            milliseconds.extend((frame >= LOADING_FRAMES).then_some(time * 1e3));
-            *gap = gap.max(player.widest_gap());
-        }
+/// The energy, and the angular momentum about the origin.
+fn totals(player: &AppPlayer, scene: &Scene) -> (f64, DVec3) {
+    let (mut energy, mut momentum) = (0.0, DVec3::ZERO);
+    for (index, body) in scene.bodies.iter().enumerate() {
+        let (pose, mass) = (player.pose(index), f64::from(body.mass()));
+        let (position, rotation) =
+            (pose.translation.as_dvec3(), pose.rotation.as_dquat().normalize());
+        let [velocity, spin] = player.velocities(index).map(|it| it.as_dvec3());
+        let own = rotation * (body.moments().as_dvec3() * (rotation.inverse() * spin));
+        energy += (own.dot(spin) + mass * velocity.length_squared()) / 2.0
+            + mass * f64::from(scene.gravity) * position.y;
+        momentum += own + position.cross(velocity * mass);
     }
-    let means = runs.each_ref().map(|(_, times, _)| times.iter().sum::<f64>() / times.len() as f64);
-    let cells = runs.iter().zip(means).map(|((_, times, gap), mean)| {
-        format!("{mean:.2} / {:.1} / {:.2}", times.iter().copied().fold(0.0, f64::max), gap * 1e3)
-    });
-    println!(
-        "| `{name}` | {} | {:.2} | {:.2} |",
-        Vec::from_iter(cells).join(" | "),
-        means[0] / means[1],
-        means[0] / means[2]
-    );
+    (energy, momentum)
 }

@@ -1,55 +1,15 @@
-//! Bodies and the joints between them, in no engine's terms.
+//! Mechanisms.
+
+use core::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
 
-use crate::engines::{Body, Form, G, box_moments, random_vector};
-
-#[derive(Default)]
-pub struct Scene {
-    pub bodies: Vec<Body>,
-    pub joints: Vec<Joint>,
-    pub gravity: f32,
-    pub has_floor: bool,
-    pub seconds: usize,
-}
-
-#[derive(Clone, Copy)]
-pub struct Joint {
-    pub kind: Kind,
-    /// With no first body it hangs from the world.
-    pub first: Option<usize>,
-    pub second: usize,
-    /// Local points.
-    pub anchors: [Vec3; 2],
-}
-
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Ball,
-    /// It swings by 1 rad from Y, and twists by 0.5 either way.
-    Limb,
-    /// About Y.
-    Axle,
-    Rope(f32),
-}
+use super::{Body, Form, Joint, Kind, Role, Scene, ground::Floor};
+use crate::engines::random_vector;
 
 impl Scene {
-    fn new(seconds: usize) -> Self {
-        Self { gravity: G, seconds, ..default() }
-    }
-
-    /// Joins the last body to `first`, at a `point` in the world.
-    fn join_last(&mut self, kind: Kind, first: Option<usize>, point: Vec3) {
-        let second = self.bodies.len() - 1;
-        let local = |body: usize| {
-            self.bodies[body].transform.compute_affine().inverse().transform_point3(point)
-        };
-        self.joints.push(Joint {
-            kind,
-            first,
-            second,
-            anchors: [first.map_or(point, local), local(second)],
-        });
+    fn in_the_air(seconds: usize) -> Self {
+        Self { floor: Floor::None, ..Self::new(seconds, []) }
     }
 
     /// Rods on ball joints from `top`, each `length` long and a 25th as thick, at `angle` from straight down. Returns the end.
@@ -70,18 +30,22 @@ impl Scene {
     }
 }
 
-fn solid_box(mass: f32, size: Vec3, transform: Transform) -> Body {
-    Body { mass: Some(mass), moments: box_moments(size) * mass, transform, ..default() }
+fn intangible(mass: f32, form: Form, pose: Transform) -> Body {
+    Body { role: Role::Intangible, ..Body::new(form, pose).with_mass(mass) }
+}
+
+fn solid_box(mass: f32, size: Vec3, pose: Transform) -> Body {
+    intangible(mass, Form::Cuboid(size), pose)
 }
 
 pub fn double_pendulum() -> Scene {
-    let mut scene = Scene::new(60);
-    scene.add_chain(Vec3::ZERO, 2, 1.0, 1.0, core::f32::consts::FRAC_PI_2);
+    let mut scene = Scene::in_the_air(60);
+    scene.add_chain(Vec3::ZERO, 2, 1.0, 1.0, FRAC_PI_2);
     scene
 }
 
 pub fn loaded_chain(load: f32, angle: f32) -> Scene {
-    let mut scene = Scene::new(20);
+    let mut scene = Scene::in_the_air(20);
     let end = scene.add_chain(Vec3::ZERO, 20, 0.1, 0.25, angle);
     scene.bodies.push(solid_box(load, Vec3::splat(0.4), Transform::from_translation(end)));
     scene.join_last(Kind::Ball, Some(19), end);
@@ -89,16 +53,17 @@ pub fn loaded_chain(load: f32, angle: f32) -> Scene {
 }
 
 pub fn satellite(speed: f32) -> Scene {
-    let (mut scene, spin, at) =
-        (Scene { gravity: 0.0, ..Scene::new(10) }, vec3(0.4, 0.1, -0.3), vec3(0.2, 0.3, 0.0));
+    let (mut scene, spin, at) = (
+        Scene { gravity: 0.0, ..Scene::in_the_air(10) },
+        vec3(0.4, 0.1, -0.3),
+        vec3(0.2, 0.3, 0.0),
+    );
     scene.bodies.push(Body { spin, ..solid_box(100.0, vec3(1.0, 1.4, 0.8), default()) });
+    let disk = Form::Cylinder { radius: 0.2, height: 0.049 };
     scene.bodies.push(Body {
-        mass: Some(5.0),
-        moments: vec3(0.051, 0.1, 0.051),
-        transform: Transform::from_translation(at),
         velocity: spin.cross(at),
         spin: spin + Vec3::Y * speed,
-        ..default()
+        ..intangible(5.0, disk, Transform::from_translation(at))
     });
     scene.join_last(Kind::Axle, Some(0), at);
     scene
@@ -106,9 +71,9 @@ pub fn satellite(speed: f32) -> Scene {
 
 /// Each is let go from its own angle, from a little off straight down to level.
 pub fn chains() -> Scene {
-    let mut scene = Scene::new(10);
+    let mut scene = Scene::in_the_air(10);
     for index in 0..200 {
-        let angle = (index + 1) as f32 / 200.0 * core::f32::consts::FRAC_PI_2;
+        let angle = (index + 1) as f32 / 200.0 * FRAC_PI_2;
         scene.add_chain(
             vec3((index % 10) as f32 * 6.0, 0.0, (index / 10) as f32),
             10,
@@ -120,10 +85,13 @@ pub fn chains() -> Scene {
     scene
 }
 
-/// Each is 11 boxes. They lie in four layers of 25, and fall on each other.
 pub fn ragdolls() -> Scene {
-    let (mut scene, mut random) =
-        (Scene { has_floor: true, ..Scene::new(6) }, fastrand::Rng::with_seed(1));
+    ragdoll_heap(uvec2(5, 5), 100, Form::Cuboid)
+}
+
+/// Figures of 11 parts, each of which is the `form` that fills a box. They lie in layers of `layer`, and fall on each other.
+pub fn ragdoll_heap(layer: UVec2, count: u32, form: fn(Vec3) -> Form) -> Scene {
+    let (mut scene, mut random) = (Scene::new(6, []), fastrand::Rng::with_seed(1));
     // Each has its parent, its centre, its size, and the height of its joint.
     let mut parts = vec![
         (None, vec2(0.0, 1.0), vec3(0.3, 0.2, 0.2), 0.0),
@@ -139,24 +107,18 @@ pub fn ragdolls() -> Scene {
             (Some(first + 2), vec2(0.09 * side, 0.24), vec3(0.11, 0.44, 0.11), 0.47),
         ]);
     }
-    for doll in 0..100 {
-        let place = vec3(
-            (doll % 5) as f32 * 0.8,
-            0.4 + (doll / 25) as f32 * 0.6,
-            (doll / 5 % 5) as f32 * 1.9,
-        ) + random_vector(&mut random, -0.08, 0.08);
-        let turn = Quat::from_rotation_y((doll / 25) as f32 * 0.4)
-            * Quat::from_rotation_x(core::f32::consts::FRAC_PI_2);
-        let frame =
-            Transform::from_translation(Quat::from_rotation_y((doll / 25) as f32 * 0.4) * place)
-                .with_rotation(turn);
+    for doll in 0..count {
+        let level = (doll / layer.element_product()) as f32;
+        let (column, row) = ((doll % layer.x) as f32, (doll / layer.x % layer.y) as f32);
+        let place = vec3(column * 0.8, 0.4 + level * 0.6, row * 1.9)
+            + random_vector(&mut random, -0.08, 0.08);
+        let yaw = Quat::from_rotation_y(level * 0.4);
+        let frame = Transform::from_translation(yaw * place)
+            .with_rotation(yaw * Quat::from_rotation_x(FRAC_PI_2));
         let first = scene.bodies.len();
         for &(parent, center, size, joint_height) in &parts {
             let pose = frame * Transform::from_translation(center.extend(0.0));
-            scene.bodies.push(Body {
-                collider: Some(Form::Cuboid(size)),
-                ..solid_box(1000.0 * size.element_product(), size, pose)
-            });
+            scene.bodies.push(Body { density: 1000.0, ..Body::new(form(size), pose) });
             if let Some(parent) = parent {
                 scene.join_last(
                     Kind::Limb,
@@ -172,7 +134,7 @@ pub fn ragdolls() -> Scene {
 /// Knots 10 cm apart, on ropes since Rapier has no rod. It hangs by its top edge, and is let go from half a radian.
 pub fn net() -> Scene {
     const SIDE: usize = 50;
-    let (mut scene, down) = (Scene::new(5), Quat::from_rotation_x(0.5) * Vec3::NEG_Y * 0.1);
+    let (mut scene, down) = (Scene::in_the_air(5), Quat::from_rotation_x(0.5) * Vec3::NEG_Y * 0.1);
     for index in 0..SIDE * SIDE {
         let at = Vec3::X * 0.1 * (index % SIDE) as f32 + down * (index / SIDE + 1) as f32;
         scene.bodies.push(solid_box(0.05, Vec3::splat(0.03), Transform::from_translation(at)));

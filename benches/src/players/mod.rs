@@ -1,0 +1,129 @@
+//! A scene in each engine.
+
+mod avian;
+mod box3d;
+mod ours;
+mod rapier;
+
+use bevy::{diagnostic::DiagnosticsStore, prelude::*};
+pub use box3d::Box3d;
+pub use ours::add_mesh;
+pub use rapier::{collider as rapier_collider, floor as rapier_floor, ring as rapier_ring};
+
+use crate::{
+    engines::{self, Engine, Sim},
+    scenes::{Body, Joint, Role, Scene},
+};
+
+/// An engine that is playing a scene. Its bodies and joints are numbered as the scene's are.
+pub trait Player {
+    fn respawn(&mut self, index: usize, body: Body);
+    fn set_velocity(&mut self, index: usize, velocity: Vec3);
+    /// Steers a character for the next frame.
+    fn walk(&mut self, index: usize, velocity: Vec3);
+    fn frame(&mut self);
+    fn pose(&self, index: usize) -> Transform;
+    fn is_broken(&self, joint: usize) -> bool;
+
+    /// The milliseconds of each stage of the last tick, where the engine tells them.
+    fn stages(&self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+}
+
+/// How a scene is put to one of the engines that run in a Bevy app.
+trait Dialect {
+    /// Returns the static body that stands for the world.
+    fn spawn_floor(&mut self, app: &mut App, scene: &Scene) -> Entity;
+    fn spawn(&self, world: &mut World, body: Body, restitution: f32) -> Entity;
+    /// Returns the entity that has the joint.
+    fn join(&self, world: &mut World, joint: &Joint, ends: [Entity; 2]) -> Entity;
+    fn set_velocity(&self, body: EntityWorldMut, velocity: Vec3);
+    fn walk(&self, character: EntityWorldMut, velocity: Vec3);
+    fn is_broken(&self, joint: EntityRef) -> bool;
+}
+
+pub struct AppPlayer {
+    sim: Sim,
+    dialect: Box<dyn Dialect>,
+    bodies: Vec<Entity>,
+    joints: Vec<Entity>,
+    restitution: f32,
+}
+
+impl AppPlayer {
+    pub fn new(engine: Engine, scene: &Scene) -> Self {
+        let mut sim = Sim::new(engine, scene.gravity);
+        let mut dialect: Box<dyn Dialect> = match engine {
+            Engine::Tumble => Box::new(ours::Tumble::default()),
+            Engine::Avian => Box::new(avian::Avian),
+            Engine::Rapier => Box::new(rapier::Rapier),
+        };
+        let fixed = dialect.spawn_floor(&mut sim.app, scene);
+        let (bodies, joints, restitution) = (Vec::new(), Vec::new(), scene.restitution);
+        let mut player = Self { sim, dialect, bodies, joints, restitution };
+        player.bodies = scene.bodies.iter().map(|&body| player.spawn(body)).collect();
+        for joint in &scene.joints {
+            let first = joint.first.map_or(fixed, |body| player.bodies[body]);
+            let ends = [first, player.bodies[joint.second]];
+            player.joints.push(player.dialect.join(player.sim.app.world_mut(), joint, ends));
+        }
+        player
+    }
+
+    fn spawn(&mut self, body: Body) -> Entity {
+        let entity = if body.role == Role::Intangible {
+            let Body { pose: transform, velocity, spin, .. } = body;
+            let (mass, moments) = (Some(body.mass()), body.moments());
+            self.sim.spawn(engines::Body { mass, moments, transform, velocity, spin, ..default() })
+        } else {
+            self.dialect.spawn(self.sim.app.world_mut(), body, self.restitution)
+        };
+        // Rapier reads a new body's pose from this.
+        if self.sim.engine == Engine::Rapier {
+            self.sim.app.world_mut().entity_mut(entity).insert(GlobalTransform::from(body.pose));
+        }
+        entity
+    }
+
+    /// The linear and the angular one.
+    pub fn velocities(&self, index: usize) -> [Vec3; 2] {
+        [self.sim.velocity(self.bodies[index]), self.sim.spin(self.bodies[index])]
+    }
+}
+
+impl Player for AppPlayer {
+    fn respawn(&mut self, index: usize, body: Body) {
+        self.sim.app.world_mut().despawn(self.bodies[index]);
+        self.bodies[index] = self.spawn(body);
+    }
+
+    fn set_velocity(&mut self, index: usize, velocity: Vec3) {
+        let body = self.sim.app.world_mut().entity_mut(self.bodies[index]);
+        self.dialect.set_velocity(body, velocity);
+    }
+
+    fn walk(&mut self, index: usize, velocity: Vec3) {
+        self.dialect.walk(self.sim.app.world_mut().entity_mut(self.bodies[index]), velocity);
+    }
+
+    fn frame(&mut self) {
+        self.sim.update();
+    }
+
+    fn pose(&self, index: usize) -> Transform {
+        self.sim.pose(self.bodies[index])
+    }
+
+    fn is_broken(&self, joint: usize) -> bool {
+        self.dialect.is_broken(self.sim.app.world().entity(self.joints[joint]))
+    }
+
+    fn stages(&self) -> Vec<(String, f64)> {
+        let store = self.sim.app.world().get_resource::<DiagnosticsStore>();
+        let diagnostics = store.into_iter().flat_map(DiagnosticsStore::iter);
+        let stages = diagnostics
+            .filter_map(|it| Some((it.path().as_str().strip_prefix("bevy_tumble/")?, it.value()?)));
+        stages.map(|(name, time)| (name.to_owned(), time)).collect()
+    }
+}
