@@ -36,7 +36,10 @@ pub fn run() {
     let with_joints = run::judge_all(SEEDS, generator::generate_with_joints, |scene| {
         Some(judge(scene, Tumble::new))
     });
-    println!("{}", run::table(&[("bevy_tumble, with joints", &with_joints)]));
+    let [ledges, pinches] = [generator::generate_ledge, generator::generate_pinch]
+        .map(|generate| run::judge_all(SEEDS, generate, |scene| Some(judge(scene, Tumble::new))));
+    let ours = [("With joints", &with_joints[..]), ("Ledges", &ledges), ("Pinches", &pinches)];
+    println!("{}", run::table(&ours));
 }
 
 fn results<E: Engine>(start: fn(&Scene) -> E) -> Vec<(u64, Findings)> {

@@ -38,6 +38,10 @@ const MAX_FLOOR_DIFFERENCE: f64 = 0.03;
 /// The most that a joint may be off by, in radians and in body lengths.
 const MAX_JOINT_ERROR: f64 = 1e-3;
 
+/// A pinched body may be this many times as fast as hits by the press and a fall could make it. A wedge squeezes a
+/// body out faster than it closes.
+const MAX_SQUEEZE: f64 = 3.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
     NothingPassesThrough,
@@ -48,10 +52,11 @@ pub enum Rule {
     WhatRestsSleeps,
     FloorsAreAlike,
     JointsHold,
+    NothingIsLaunched,
 }
 
 impl Rule {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::NothingPassesThrough,
         Self::NothingStaysInside,
         Self::NothingActsAtADistance,
@@ -60,6 +65,7 @@ impl Rule {
         Self::WhatRestsSleeps,
         Self::FloorsAreAlike,
         Self::JointsHold,
+        Self::NothingIsLaunched,
     ];
 }
 
@@ -77,13 +83,19 @@ pub fn judge<E: Engine>(scene: &Scene, start: impl Fn(&Scene) -> E) -> Findings 
             trial.report(Rule::EnergyNeverRises, "a body is not finite".into());
             return trial.findings;
         }
+        if scene.kind == Kind::Pinch {
+            trial.check_pinch();
+            continue;
+        }
         trial.check_overlaps();
         trial.check_touches(&engine.announced());
         trial.check_energy();
         trial.check_momentum();
         trial.check_joints();
     }
-    trial.check_sleep();
+    if scene.kind != Kind::Pinch {
+        trial.check_sleep();
+    }
     if scene.bodies.len() == 1 && scene.joints.is_empty() && scene.floor != Some(Floor::HalfSpace) {
         trial.check_floor(start(&Scene { floor: Some(Floor::HalfSpace), ..scene.clone() }));
     }
@@ -163,7 +175,7 @@ impl<'a> Trial<'a> {
                 .inflate((-margin / length) as f32)
                 .contains((state.position.xz() / length).as_vec2())
         };
-        self.dynamic().all(|body| self.now()[body].is_asleep)
+        self.scene.kind != Kind::Pinch && self.dynamic().all(|body| self.now()[body].is_asleep)
             || self.scene.floor.is_some()
                 && self.history.len() > 1
                 && self.dynamic().any(is_near_edge)
@@ -179,7 +191,9 @@ impl<'a> Trial<'a> {
         let floor = self.scene.floor.map(|_| None);
         let of_body =
             |body: usize| (0..body).map(Some).chain(floor).map(move |other| Pair { body, other });
-        (0..self.solids.len()).flat_map(of_body).collect()
+        let is_dynamic = |body: usize| !self.scene.bodies[body].is_static;
+        let can_move = |pair: &Pair| is_dynamic(pair.body) || pair.other.is_some_and(is_dynamic);
+        (0..self.solids.len()).flat_map(of_body).filter(can_move).collect()
     }
 
     fn size(&self, pair: Pair) -> f64 {
@@ -332,6 +346,20 @@ impl<'a> Trial<'a> {
         let errors = [0, 1].map(|kind| change[kind].length() / scale[kind]);
         if errors.iter().any(|&error| error > MAX_MOMENTUM_ERROR) {
             self.report(Rule::MomentumHolds, format!("linear and angular are off by {errors:?}"));
+        }
+    }
+
+    /// The press does work and must overlap the body, so it is only asked to give way.
+    fn check_pinch(&mut self) {
+        let (state, press) = (self.now()[0], &self.scene.bodies[1]);
+        let hits = press.velocity.length() / (1.0 - self.scene.restitution);
+        let fall = (2.0 * self.scene.gravity * self.scene.length).sqrt();
+        let ratio = state.velocity.length() / f64::from(hits + fall);
+        if ratio > MAX_SQUEEZE {
+            self.report(Rule::NothingIsLaunched, format!("it is {ratio:.1} times too fast"));
+        }
+        if self.inertias[0].world_center(&state).y < 0.0 && self.is_over_floor(&state, 0) {
+            self.report(Rule::NothingPassesThrough, "its centre is under the floor".into());
         }
     }
 

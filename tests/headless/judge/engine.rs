@@ -41,12 +41,16 @@ pub fn app_for<M>(scene: &Scene, plugins: impl bevy::app::Plugins<M>) -> App {
 }
 
 pub struct Tumble {
-    app: App,
-    bodies: Vec<Entity>,
+    pub app: App,
+    pub bodies: Vec<Entity>,
 }
 
 impl Tumble {
     pub fn new(scene: &Scene) -> Self {
+        Self::with_floor(scene, spawn_floor)
+    }
+
+    pub fn with_floor(scene: &Scene, spawn_floor: impl FnOnce(&mut World, &Scene)) -> Self {
         let mut app = app_for(scene, TumblePlugin::default());
         let world = app.world_mut();
         world.insert_resource(Gravity(Vec3::NEG_Y * scene.gravity));
@@ -80,7 +84,7 @@ impl Engine for Tumble {
     }
 }
 
-fn surface(scene: &Scene) -> impl Bundle {
+pub fn surface(scene: &Scene) -> impl Bundle {
     (Collider, Friction(scene.friction), Restitution(scene.restitution))
 }
 
@@ -113,7 +117,9 @@ fn spawn_floor(world: &mut World, scene: &Scene) {
 fn spawn_body(world: &mut World, scene: &Scene, body: &Body) -> Entity {
     let pose = Transform::from_translation(body.position).with_rotation(body.rotation);
     let mut entity = world.spawn((pose, surface(scene), Density(body.density)));
-    if body.is_static {
+    if body.is_static && body.velocity != Vec3::ZERO {
+        entity.insert((Kinematic, LinearVelocity(body.velocity)));
+    } else if body.is_static {
         entity.insert(Static);
     } else {
         entity.insert((RigidBody, LinearVelocity(body.velocity), AngularVelocity(body.spin)));
@@ -197,7 +203,7 @@ fn placed_shape(part: &Part, is_planar: bool) -> (Shape, Transform) {
 }
 
 /// A hull, which is spawned as a mesh, gives only its mass at a density of one.
-fn shape_of(form: &Form, is_planar: bool) -> (Shape, Transform) {
+pub fn shape_of(form: &Form, is_planar: bool) -> (Shape, Transform) {
     let shape: Shape = match (form, is_planar) {
         (&Form::Ball { radius }, false) => Sphere::new(radius).into(),
         (&Form::Ball { radius }, true) => Circle::new(radius).into(),

@@ -23,6 +23,18 @@ pub fn generate(seed: u64) -> Scene {
         15..18 => Kind::Slide,
         _ => Kind::Settle,
     };
+    draw(kind, random)
+}
+
+pub fn generate_ledge(seed: u64) -> Scene {
+    draw(Kind::Ledge, fastrand::Rng::with_seed(seed))
+}
+
+pub fn generate_pinch(seed: u64) -> Scene {
+    draw(Kind::Pinch, fastrand::Rng::with_seed(seed))
+}
+
+fn draw(kind: Kind, mut random: fastrand::Rng) -> Scene {
     let is_planar = random.u8(..4) == 0;
     let mut dice = Dice { random, is_planar, length: 1.0, hertz: 64.0 };
     let is_in_pixels = is_planar && dice.random.bool();
@@ -41,6 +53,11 @@ pub fn generate(seed: u64) -> Scene {
         Kind::Throw => (dice.throw(), (6.0 * fall_ticks).clamp(24.0, 72.0)),
         Kind::Slide => (dice.slide(gravity), 32.0),
         Kind::Settle => (dice.pile(), (3.0 * dice.hertz + 8.0 * fall_ticks).min(1200.0)),
+        Kind::Ledge => (dice.ledge(gravity), (6.0 * fall_ticks).clamp(32.0, 128.0)),
+        Kind::Pinch => {
+            let ticks = dice.magnitude(16.0, 128.0);
+            (dice.pinch(ticks), ticks)
+        }
     };
     Scene {
         kind,
@@ -53,7 +70,7 @@ pub fn generate(seed: u64) -> Scene {
         friction: if dice.random.u8(..5) == 0 { 0.0 } else { dice.between(0.1, 1.2) },
         restitution: match dice.random.u8(..4) {
             0 | 1 => 0.0,
-            2 if kind != Kind::Settle => 1.0,
+            2 if !matches!(kind, Kind::Settle | Kind::Pinch) => 1.0,
             _ => dice.between(0.0, 0.9),
         },
         bodies,
@@ -274,6 +291,53 @@ impl Dice {
         };
         self.place_over_floor(&mut body, 0.0);
         vec![body]
+    }
+
+    /// One that nothing can push. Half of those in 3D are meshes.
+    fn block(&mut self, half_size: Vec3, position: Vec3) -> Body {
+        let form = if self.is_planar || self.random.bool() {
+            Form::Cuboid { half_size }
+        } else {
+            let mesh = Mesh::from(Cuboid { half_size });
+            let triangles = mesh.triangles().expect("a list of triangles");
+            Form::Hull { triangles: triangles.map(|it| it.vertices).collect() }
+        };
+        Body {
+            parts: vec![Part { form, offset: Vec3::ZERO, rotation: Quat::IDENTITY }],
+            is_static: true,
+            position,
+            rotation: Quat::IDENTITY,
+            ..self.body()
+        }
+    }
+
+    /// The block's edge is along Z, at x = 0. A slide starts just short of it.
+    fn ledge(&mut self, gravity: f32) -> Vec<Body> {
+        let height = self.length * self.magnitude(0.1, 3.0);
+        let half_size = vec3(2.0 * self.length, height / 2.0, 3.0 * self.length);
+        let block = self.block(half_size, half_size * vec3(-1.0, 1.0, 0.0));
+        let (mut bodies, x) = match self.random.u8(..3) {
+            0 => (self.slide(gravity), -1.5 * self.length),
+            1 => (self.throw(), -0.5 * self.length),
+            _ => (self.pile(), 0.0),
+        };
+        bodies.iter_mut().for_each(|body| body.position += vec3(x, height, 0.0));
+        bodies.push(block);
+        bodies
+    }
+
+    /// The press takes so many `ticks` to come to the floor.
+    fn pinch(&mut self, ticks: f32) -> Vec<Body> {
+        let mut body = self.body();
+        self.place_over_floor(&mut body, 0.0);
+        let half_size = vec3(self.magnitude(0.1, 2.0), 1.0, 2.0) * self.length;
+        let drop = body.position.y + self.solid(&body).radius as f32 + 0.2 * half_size.x;
+        let press = Body {
+            rotation: Quat::from_rotation_z(self.between(-0.1, 0.1)),
+            velocity: Vec3::NEG_Y * drop * self.hertz / ticks,
+            ..self.block(half_size, Vec3::Y * (drop + half_size.y))
+        };
+        vec![body, press]
     }
 
     fn joint(&mut self, first: Option<usize>, second: usize, near: Vec3) -> Joint {

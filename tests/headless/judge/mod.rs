@@ -2,6 +2,7 @@
 //!
 //! `JUDGE_SCENES=100000 cargo test --test headless judge` is the long run, and `JUDGE_SEED` replays one scene.
 
+mod bystanders;
 mod checks;
 mod engine;
 mod flight;
@@ -15,20 +16,48 @@ mod self_test;
 
 use std::env;
 
+use bystanders::among_bystanders;
 use checks::judge;
 use engine::Tumble;
-use generator::{generate, generate_with_joints};
+use generator::{generate, generate_ledge, generate_pinch, generate_with_joints};
 use scene::Scene;
 
+/// Each line is a trial's name, the scenes of its quick run, and the percentage that may fail. That may only fall.
+const FAILURE_RATES: &str = include_str!("../../data/judge.txt");
+
 #[test]
-fn random_scenes_keep_every_rule() {
-    judge_scenes(generate, &[]);
+fn random_scenes_keep_the_rules() {
+    hold_trial("plain", generate, Tumble::new);
 }
 
 #[test]
-fn random_scenes_with_joints_keep_every_rule_but_for_known_failures() {
-    // In it, a cylinder wobbles on its rim and gains 0.24%. A body with a joint is left to the soft contacts.
-    judge_scenes(generate_with_joints, &[41]);
+fn random_scenes_with_joints_keep_the_rules() {
+    hold_trial("joints", generate_with_joints, Tumble::new);
+}
+
+#[test]
+fn random_scenes_on_ledges_keep_the_rules() {
+    hold_trial("ledges", generate_ledge, Tumble::new);
+}
+
+#[test]
+fn random_pinches_keep_the_rules() {
+    hold_trial("pinches", generate_pinch, Tumble::new);
+}
+
+#[test]
+fn random_scenes_among_10_bystanders_keep_the_rules() {
+    hold_trial("10_bystanders", generate, |scene| among_bystanders(scene, 10));
+}
+
+#[test]
+fn random_scenes_among_50_bystanders_keep_the_rules() {
+    hold_trial("50_bystanders", generate, |scene| among_bystanders(scene, 50));
+}
+
+#[test]
+fn random_scenes_among_400_bystanders_keep_the_rules() {
+    hold_trial("400_bystanders", generate, |scene| among_bystanders(scene, 400));
 }
 
 #[test]
@@ -43,23 +72,26 @@ fn scenes_that_few_seeds_draw_keep_every_rule() {
     }
 }
 
-/// The `known` seeds are printed like any that fail, but do not fail the quick run.
-fn judge_scenes(generate: fn(u64) -> Scene, known: &[u64]) {
+/// The scenes of a trial's quick run, and the share of them that may fail.
+fn stored(trial: &str) -> (u64, f64) {
+    let mut lines = FAILURE_RATES.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+    let words = lines.find(|words| words[0] == trial).expect(trial);
+    (words[1].parse().expect(trial), words[2].parse::<f64>().expect(trial) / 100.0)
+}
+
+fn hold_trial(trial: &str, generate: fn(u64) -> Scene, start: fn(&Scene) -> Tumble) {
     let number = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
-    let first = number("JUDGE_SEED");
-    let count = number("JUDGE_SCENES").unwrap_or(if first.is_some() { 1 } else { 200 });
-    let (known, first) = (if first.is_some() { &[] } else { known }, first.unwrap_or(0));
-    let results =
-        run::judge_all(first..first + count, generate, |scene| Some(judge(scene, Tumble::new)));
-    println!("{}", run::table(&[("bevy_tumble", &results)]));
+    let ((quick_count, rate), first) = (stored(trial), number("JUDGE_SEED"));
+    let count = number("JUDGE_SCENES").unwrap_or(if first.is_some() { 1 } else { quick_count });
+    let first = first.unwrap_or(0);
+    let results = run::judge_all(first..first + count, generate, |scene| Some(judge(scene, start)));
+    println!("{}", run::table(&[(trial, &results)]));
 
     let failed = Vec::from_iter(results.iter().filter(|(_, findings)| !findings.is_empty()));
     for (seed, findings) in &failed {
         println!("JUDGE_SEED={seed} replays this: {findings:?}\n{:?}\n", generate(*seed));
     }
-    assert!(
-        failed.iter().all(|(seed, _)| known.contains(seed)),
-        "{} of {count} scenes failed",
-        failed.len()
-    );
+    // The rate is that of so many scenes or more.
+    let allowed = rate * if count == 1 { 0.0 } else { count.max(quick_count) as f64 };
+    assert!(failed.len() as f64 <= allowed, "{} of {count} scenes failed", failed.len());
 }

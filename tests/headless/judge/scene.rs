@@ -37,6 +37,10 @@ pub enum Kind {
     Slide,
     /// Bodies are let down in a pile, and left to come to rest.
     Settle,
+    /// Bodies are slid off the edge of a static block, or dropped on it.
+    Ledge,
+    /// A kinematic block comes down on a body, and goes on to the floor.
+    Pinch,
 }
 
 /// Cells are in body lengths.
@@ -53,6 +57,7 @@ pub enum Floor {
 pub struct Body {
     pub parts: Vec<Part>,
     pub density: f32,
+    /// If it has a velocity, it is kinematic.
     pub is_static: bool,
     pub position: Vec3,
     pub rotation: Quat,

@@ -108,7 +108,12 @@ fn it_finds_a_breach_of_each_rule_and_none_in_the_truth() {
         limit: None,
     };
     let hung = Scene { joints: vec![rod], ticks: 32, floor: None, ..slide.clone() };
-    let lies: [(_, _, fn(usize, usize, &mut State)); 8] = [
+    let press = Body { is_static: true, ..body(CUBE, Vec3::Y * 1.6, Vec3::NEG_Y) };
+    let bodies = vec![body(CUBE, Vec3::Y * 0.5, Vec3::ZERO), press];
+    let pinch = Scene { kind: Kind::Pinch, ticks: 32, bodies, ..slide.clone() };
+    let lies: [(_, _, fn(usize, usize, &mut State)); 10] = [
+        (Rule::NothingIsLaunched, &pinch, |_, _, state| state.velocity.x += 17.0),
+        (Rule::NothingPassesThrough, &pinch, |_, _, state| state.position.y -= 0.6),
         (Rule::JointsHold, &hung, |_, _, state| state.position.y -= 0.002),
         (Rule::NothingPassesThrough, &hit, |ticks, body, state| {
             state.velocity = DVec3::X * 320.0 * body as f64;
