@@ -40,7 +40,9 @@ fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
         return work();
     }
     let pool = ComputeTaskPool::get_or_init(TaskPool::default);
-    let helpers = pool.thread_num().min(max_threads.min(*CORES) - 1);
+    // A game that has made its pool larger than the cores gets all of it.
+    let threads = (pool.thread_num() + 1).min(CORES.max(pool.thread_num()));
+    let helpers = threads.min(max_threads) - 1;
     pool.scope(|scope| {
         (0..helpers).for_each(|_| scope.spawn(async { work() }));
         work();

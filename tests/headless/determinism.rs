@@ -52,9 +52,9 @@ fn medley(sim: &mut Sim, count: usize) -> Vec<Case> {
     (0..count).map(spawn).collect()
 }
 
-fn digest(sim: &Sim, cases: &[Case]) -> u64 {
+fn digest(sim: &Sim, bodies: impl IntoIterator<Item = Entity>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    cases.iter().for_each(|case| sim.bits(case.0).hash(&mut hasher));
+    bodies.into_iter().for_each(|body| sim.bits(body).hash(&mut hasher));
     hasher.finish()
 }
 
@@ -84,7 +84,7 @@ fn the_frame_rate_changes_no_bit() {
         sim.set_frame_rate(128.0);
         sim.update();
         assert_eq!(sim.world().resource::<Time<Fixed>>().elapsed_secs(), 2.0);
-        digest(&sim, &cases)
+        digest(&sim, cases.iter().map(|case| case.0))
     });
     assert_eq!(slow, fast);
 }
@@ -97,27 +97,54 @@ fn a_snapshot_replays_to_the_bit() {
     let snapshot: Vec<(Transform, AngularMomentum, AngularVelocity)> =
         cases.iter().map(|&(body, ..)| (sim.get(body), sim.get(body), sim.get(body))).collect();
     sim.ticks(20);
-    let first = digest(&sim, &cases);
+    let first = digest(&sim, cases.iter().map(|case| case.0));
     cases.iter().zip(snapshot).for_each(|(case, saved)| sim.insert(case.0, saved));
     sim.ticks(20);
-    assert_eq!(digest(&sim, &cases), first);
+    assert_eq!(digest(&sim, cases.iter().map(|case| case.0)), first);
 }
 
-/// A process has one compute pool, so this test runs itself again for each size.
+/// Boxes that fall in one heap and on their own, and chains that swing. There are enough of each to share among threads.
+fn spawn_crowds(sim: &mut Sim) -> Vec<Entity> {
+    let mut random = Random::new(8);
+    sim.spawn((Static, Collider, Shape::from(InfinitePlane3d::default())));
+    let mut bodies = Vec::new();
+    for (count, spacing, corner) in [(1500, 1.01, Vec3::ZERO), (300, 3.0, Vec3::X * 50.0)] {
+        for index in 0..count {
+            let cell = uvec3(index % 15, index / 225, index / 15 % 15).as_vec3();
+            let place = corner + cell * spacing + Vec3::Y * 0.51 + random.vector(0.004);
+            let motion = (Transform::from_translation(place), LinearVelocity(random.vector(0.3)));
+            bodies.push(sim.spawn((block(1.0, Vec3::ONE), Collider, motion)));
+        }
+    }
+    for chain in 0..100 {
+        let at = |link: u8| Transform::from_xyz(link.into(), 20.0, chain as f32);
+        let mut above = sim.spawn((Static, at(0)));
+        for link in 1..4 {
+            let body = sim.spawn((block(1.0, Vec3::splat(0.3)), at(link)));
+            sim.spawn(SphericalJoint::new(core::mem::replace(&mut above, body), body));
+            bodies.push(body);
+        }
+    }
+    bodies
+}
+
+/// A process has one compute pool, so this test runs itself again for each size. With a pool of none, the caller works alone.
 #[test]
 fn the_thread_count_changes_no_bit() {
     const VARIABLE: &str = "TUMBLE_TEST_THREADS";
     if let Ok(threads) = env::var(VARIABLE) {
         let threads = threads.parse().unwrap();
         ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
-        let mut sim = Sim::new();
-        let cases = medley(&mut sim, 20_000);
-        sim.ticks(10);
+        // Bevy's propagation needs a thread in the pool.
+        let mut sim = Sim::with_only(TumblePlugin::default());
+        let free = medley(&mut sim, 20_000).into_iter().map(|case| case.0);
+        let bodies = Vec::from_iter(free.chain(spawn_crowds(&mut sim)));
+        sim.ticks(16);
         assert_eq!(ComputeTaskPool::get().thread_num(), threads);
-        println!("\ndigest {}", digest(&sim, &cases));
+        println!("\ndigest {}", digest(&sim, bodies));
         return;
     }
-    let [one, two, five] = ["1", "2", "5"].map(|threads| {
+    let [one, two, five] = ["0", "2", "5"].map(|threads| {
         let output = Command::new(env::current_exe().unwrap())
             .args(["--exact", "determinism::the_thread_count_changes_no_bit", "--nocapture"])
             .env(VARIABLE, threads)

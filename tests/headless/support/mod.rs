@@ -31,9 +31,14 @@ impl Sim {
     }
 
     pub fn with<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
+        Self::with_only((TransformPlugin, plugins))
+    }
+
+    /// It does not propagate transforms.
+    pub fn with_only<M>(plugins: impl bevy::app::Plugins<M>) -> Self {
         logs::capture();
         let mut app = App::new();
-        app.add_plugins((MinimalPlugins, TransformPlugin)).add_plugins(plugins);
+        app.add_plugins(MinimalPlugins).add_plugins(plugins);
         app.finish();
         app.cleanup();
         // Hundreds of these run side by side, and waking the pool is most of a small tick.
