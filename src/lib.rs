@@ -18,6 +18,7 @@ mod plugin;
 #[cfg(feature = "contacts")]
 mod query;
 mod step;
+mod sync;
 mod view;
 
 pub use body::Input;
@@ -74,6 +75,7 @@ pub mod prelude {
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},
         plugin::{TumblePlugin, TumbleStage, TumbleSystems},
         step::{RotationInputs, RotationState, VelocityFromTransform, step_rotation},
+        sync::{Snapshot, WorldPosition},
         view::components::{BodyGizmos, Inspected, Interpolated},
     };
 }

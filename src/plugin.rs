@@ -87,6 +87,15 @@ impl Plugin for TumblePlugin {
                 self.schedule,
                 step::clock::notice_skipped_tick.after(TumbleSystems).ambiguous_with_all(),
             );
+        app.add_systems(
+            body::stages::StepSchedule,
+            (
+                crate::sync::world_position::apply_world_positions
+                    .before(crate::step::animated::head_for_targets),
+                crate::sync::world_position::publish_world_positions
+                    .after(body::stages::StepSet::Finish),
+            ),
+        );
         #[cfg(any(feature = "contacts", feature = "joints"))]
         app.add_plugins(body::numbering::plugin);
         #[cfg(feature = "joints")]
@@ -124,7 +133,7 @@ fn register_types(app: &mut App) {
         .register_type::<(Torque, LocalTorque, Force, LocalForce, AngularDamping, LinearDamping)>()
         .register_type::<(Pivot, Hinge, HingeAngle, HingeRate, MountAnchor, LockedAxes, Planar)>()
         .register_type::<(Steering, SteeringMemory, SpawnOrder, PointGravity, Draining)>()
-        .register_type::<(Interpolated, BodyGizmos, Inspected)>();
+        .register_type::<(WorldPosition, Interpolated, BodyGizmos, Inspected)>();
     #[cfg(not(feature = "interpolation"))]
     crate::view::saved_easing::register_stand_ins(
         &mut app.world().resource::<AppTypeRegistry>().write(),

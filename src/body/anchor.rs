@@ -37,11 +37,13 @@ pub struct MountAnchor {
 }
 
 impl MountAnchor {
-    /// The anchor for a mount on a body at `transform`, which is `old` unless something has moved it.
+    /// The anchor for a mount on a body at `transform`, which is `old` unless something has moved it. `translation` is
+    /// that of `transform`, in `f64`.
     pub(crate) fn renew(
         old: Option<&Self>,
         parent: Option<Entity>,
         transform: &Transform,
+        translation: DVec3,
         point: Vec3,
         axis: Vec3,
     ) -> Self {
@@ -49,7 +51,7 @@ impl MountAnchor {
         let mut anchor = Self { parent, point, axis, transform: *transform, ..old };
         if anchor != old {
             let rotation = unit(transform.rotation.as_dquat());
-            anchor.position = transform.translation.as_dvec3() + rotation * anchor.arm();
+            anchor.position = translation + rotation * anchor.arm();
             anchor.angle = if axis == Vec3::ZERO { 0.0 } else { old.angle };
             anchor.rest = rotation * rotation_from_vector(anchor.scaled_axis() * -anchor.angle);
         }

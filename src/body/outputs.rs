@@ -1,13 +1,13 @@
 //! What a tick writes to a body's components.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 use super::fault::Fault;
 
 /// Every value is finite. `None` leaves its component alone.
 #[derive(Clone, Copy)]
 pub(crate) struct BodyOutputs {
-    pub translation: Option<Vec3>,
+    pub translation: Option<DVec3>,
     pub rotation: Quat,
     pub linear_velocity: Option<Vec3>,
     pub momentum: Vec3,
@@ -17,7 +17,7 @@ pub(crate) struct BodyOutputs {
 
 impl BodyOutputs {
     pub fn checked(self) -> Result<Self, Fault> {
-        let finite = self.translation.is_none_or(Vec3::is_finite)
+        let finite = self.translation.is_none_or(|it| it.as_vec3().is_finite())
             && self.linear_velocity.is_none_or(Vec3::is_finite)
             && self.rotation.is_finite()
             && self.momentum.is_finite()

@@ -1,9 +1,18 @@
 //! World poses from `Transform`s, since `GlobalTransform` is stale in a fixed tick.
 
-use bevy::prelude::*;
+use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{fault::Fault, inherited::Inherited};
+use super::{fault::Fault, inherited::Inherited, spin_stamp::SpinStamp};
 use crate::math::geometry::pose::Pose;
+
+/// An entity's pose under its parent, with all that is kept of its translation.
+pub(crate) fn local_pose(transform: &Transform, stamp: Option<&SpinStamp>) -> Pose {
+    let mut pose = Pose::new(transform);
+    if let Some(stamp) = stamp {
+        pose.affine.translation = stamp.precise(transform.translation);
+    }
+    pose
+}
 
 impl Inherited<Pose> {
     /// The world pose that the children of `entity` start from. If it has no `Transform`, that is its parent's.
@@ -11,10 +20,10 @@ impl Inherited<Pose> {
         &mut self,
         entity: Entity,
         parents: &Query<&ChildOf>,
-        transform_of: impl Fn(Entity) -> Option<Transform>,
+        local_pose_of: impl Fn(Entity) -> Option<Pose>,
     ) -> Result<Pose, Fault> {
         self.resolve(entity, parents, Pose::IDENTITY, |above, ancestor| {
-            let pose = transform_of(ancestor).map_or(above, |local| above.then(&Pose::new(&local)));
+            let pose = local_pose_of(ancestor).map_or(above, |local| above.then(&local));
             let usable = pose.rotation.is_finite() && pose.affine.is_finite();
             if usable { Ok(pose) } else { Err(Fault::Ancestor(ancestor)) }
         })
@@ -25,11 +34,25 @@ impl Inherited<Pose> {
         &mut self,
         entity: Entity,
         parents: &Query<&ChildOf>,
-        transform_of: impl Fn(Entity) -> Option<Transform>,
+        local_pose_of: impl Fn(Entity) -> Option<Pose>,
     ) -> Result<Pose, Fault> {
         match parents.get(entity) {
-            Ok(child_of) => self.pose_for_children(child_of.parent(), parents, transform_of),
+            Ok(child_of) => self.pose_for_children(child_of.parent(), parents, local_pose_of),
             Err(_) => Ok(Pose::IDENTITY),
         }
+    }
+}
+
+/// The poses of entities under their parents.
+#[derive(SystemParam)]
+pub(crate) struct LocalPoses<'w, 's>(
+    Query<'w, 's, (&'static Transform, Option<&'static SpinStamp>)>,
+);
+
+impl LocalPoses<'_, '_> {
+    /// `None` if it has no `Transform`.
+    #[inline]
+    pub fn of(&self, entity: Entity) -> Option<Pose> {
+        self.0.get(entity).ok().map(|(transform, stamp)| local_pose(transform, stamp))
     }
 }

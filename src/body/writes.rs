@@ -16,7 +16,7 @@ pub(crate) struct AngularComponents {
     pub momentum: Mut<'static, AngularMomentum>,
     pub velocity: Mut<'static, AngularVelocity>,
     pub inverse_tensor: Mut<'static, InverseInertiaWorld>,
-    stamp: Mut<'static, SpinStamp>,
+    pub stamp: Mut<'static, SpinStamp>,
     pending: Option<Ref<'static, PendingAngularVelocity>>,
 }
 
@@ -37,7 +37,7 @@ impl AngularComponentsReadOnlyItem<'_, '_> {
     fn written(&self, since: TickRange) -> (bool, bool) {
         let is_restored = since.contains(self.stamp.last_changed());
         // After a snapshot or a scene, change ticks say nothing of what came before it.
-        if is_restored && *self.stamp != default() {
+        if is_restored && !self.stamp.is_blank() {
             return self.stamp.differences(self.momentum.0, self.velocity.0);
         }
         // Only a snapshot writes a pending value, and then it was newer than the rest.
@@ -55,7 +55,9 @@ impl AngularComponentsReadOnlyItem<'_, '_> {
 impl AngularComponentsItem<'_, '_> {
     /// Call it once the tick has written all that it will.
     pub fn renew_stamp(&mut self) {
-        self.stamp.set_if_neq(SpinStamp::new(self.momentum.0, self.velocity.0));
+        let mut stamp = *self.stamp;
+        stamp.set_spin(self.momentum.0, self.velocity.0);
+        self.stamp.set_if_neq(stamp);
     }
 
     /// Carries `unapplied` over to the next tick.

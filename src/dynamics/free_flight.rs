@@ -16,7 +16,7 @@ use super::context::DynamicsContext;
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
-        Sleeping, Static, scalar_step::is_marked_for_scalar_step,
+        Sleeping, SpinStamp, Static, scalar_step::is_marked_for_scalar_step,
     },
     collision::{
         SleepingDisabled,
@@ -41,6 +41,7 @@ const WORTH_THREADS: usize = 2048;
 pub(crate) struct FlyingBody {
     entity: Entity,
     transform: &'static Transform,
+    stamp: &'static SpinStamp,
     momentum: &'static AngularMomentum,
     angular_velocity: &'static AngularVelocity,
     inertia: &'static InverseInertiaLocal,
@@ -64,7 +65,7 @@ impl FlyingBodyItem<'_, '_> {
     }
 
     fn local_pose(&self) -> (DVec3, DQuat) {
-        (self.transform.translation.as_dvec3(), unit(self.transform.rotation.as_dquat()))
+        (self.stamp.precise(self.transform.translation), unit(self.transform.rotation.as_dquat()))
     }
 
     /// `origin` and `rotation` are its world pose.

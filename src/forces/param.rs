@@ -78,7 +78,9 @@ impl Forces<'_, '_> {
         let transform = self.reader.transforms.get(entity).copied().unwrap_or_default();
         Ok(BodyForces {
             entity,
-            pose: parent.unwrap_or(Pose::IDENTITY).then(&Pose::new(&transform)),
+            pose: parent
+                .unwrap_or(Pose::IDENTITY)
+                .then(&self.reader.local_poses.of(entity).unwrap_or(Pose::IDENTITY)),
             parent,
             transform,
             body: self.reader.bodies.get(entity).ok(),

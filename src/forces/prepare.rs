@@ -49,8 +49,6 @@ pub(crate) struct PreparedBody {
     pub steering: Option<SteeringMemory>,
     /// Whether the `f32` step of a free body has all that it needs to know.
     pub is_free: bool,
-    /// Whether a point gravity pulls it, and it has no mount or lock.
-    pub is_in_orbit: bool,
     /// Whether the solver has pushed it, and so has already taken `state` to the end of the tick.
     pub got_impulse: bool,
 }
@@ -125,7 +123,6 @@ impl BodyPreparer<'_, '_> {
             forces: ExternalForces::NONE,
             steering: None,
             is_free: state.is_free,
-            is_in_orbit: false,
             got_impulse: false,
         };
         if state.body_type != BodyType::Dynamic {
@@ -152,7 +149,6 @@ impl BodyPreparer<'_, '_> {
             .filter(|_| state.mass > 0.0 && !self.attractors.0.is_empty())
             .map(|mass| self.attractors.pull(entity, &prepared.state, mass, dt));
         prepared.is_free &= pull.is_none();
-        prepared.is_in_orbit = state.is_free && pull.is_some();
         prepared.forces = held.forces(
             &state,
             self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0),

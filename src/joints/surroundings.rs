@@ -53,7 +53,7 @@ impl Surroundings<'_> {
     /// `None` if it has no usable one. With no `Transform` it is its parent's.
     #[inline]
     pub fn pose(&self, entity: Entity) -> Option<Pose> {
-        let local = self.reader.transforms.get(entity).map_or(Pose::IDENTITY, Pose::new);
+        let local = self.reader.local_poses.of(entity).unwrap_or(Pose::IDENTITY);
         let pose = match self.ancestries.known.get(&entity) {
             Some((parent, _)) => parent.as_ref()?.then(&local),
             None => local,

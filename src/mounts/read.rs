@@ -19,6 +19,7 @@ use crate::{
         fault::{finite, usable_rotation},
         inherited::Inherited,
         jointed::Jointed,
+        poses::LocalPoses,
         state::{BodyState, BodyType},
         writes::AngularComponents,
     },
@@ -84,6 +85,11 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         is_mounted || !self.is_jointed || self.body_type() != BodyType::Dynamic
     }
 
+    /// That of its `transform`, in `f64`.
+    pub fn translation(&self, transform: &Transform) -> DVec3 {
+        self.angular.stamp.precise(transform.translation)
+    }
+
     fn is_free(&self) -> bool {
         let held =
             self.hinge.is_some() || self.pivot.is_some() || self.locks.is_some() || self.planar;
@@ -117,7 +123,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         finite(velocity, Input::LinearVelocity)?;
 
         let rotation = parent.child_rotation(unit(transform.rotation.as_dquat()));
-        let origin = parent.affine.transform_point3(transform.translation.as_dvec3());
+        let origin = parent.affine.transform_point3(self.translation(transform));
         let locks = self.locks.copied().unwrap_or_default();
         let locks = if self.planar { locks.with_planar() } else { locks };
         let free_axes =
@@ -209,7 +215,8 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
         finite(point, Input::Pivot)?;
         finite(transform.scale, Input::Scale)?;
 
-        let anchor = MountAnchor::renew(old, parent, transform, point, axis);
+        let anchor =
+            MountAnchor::renew(old, parent, transform, self.translation(transform), point, axis);
         state.local_pivot = anchor.arm() * state.parent.scale;
         if !is_same_mount {
             let arm = rigid.spin.rotation * (state.center - state.local_pivot);
@@ -304,6 +311,7 @@ pub(super) fn hinge_axis(anchor: &MountAnchor, parent: &Pose) -> DVec3 {
 pub(crate) struct BodyReader<'w, 's> {
     pub bodies: Query<'w, 's, BodyComponentsReadOnly>,
     pub transforms: Query<'w, 's, &'static Transform>,
+    pub local_poses: LocalPoses<'w, 's>,
     pub parents: Query<'w, 's, &'static ChildOf>,
     pub stage_ticks: StageTicks<'w>,
     poses: Local<'s, Inherited<Pose>>,
@@ -316,15 +324,12 @@ impl BodyReader<'_, '_> {
     }
 
     pub fn parent_pose(&mut self, entity: Entity) -> Result<Pose, Fault> {
-        self.poses.parent_pose(entity, &self.parents, |ancestor| {
-            self.transforms.get(ancestor).ok().copied()
-        })
+        self.poses.parent_pose(entity, &self.parents, |ancestor| self.local_poses.of(ancestor))
     }
 
     pub fn pose_for_children(&mut self, entity: Entity) -> Result<Pose, Fault> {
-        self.poses.pose_for_children(entity, &self.parents, |ancestor| {
-            self.transforms.get(ancestor).ok().copied()
-        })
+        self.poses
+            .pose_for_children(entity, &self.parents, |ancestor| self.local_poses.of(ancestor))
     }
 
     /// The body as its components stand.
@@ -344,8 +349,7 @@ impl BodyReader<'_, '_> {
 
     /// `None` if the entity is gone or has no usable pose.
     pub fn pose(&mut self, entity: Entity) -> Option<Pose> {
-        let pose =
-            self.parent_pose(entity).ok()?.then(&Pose::new(self.transforms.get(entity).ok()?));
+        let pose = self.parent_pose(entity).ok()?.then(&self.local_poses.of(entity)?);
         pose.affine.is_finite().then_some(pose)
     }
 }

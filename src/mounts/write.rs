@@ -14,7 +14,6 @@ use crate::{
     },
     math::{
         geometry::pose::{Pose, unit},
-        motion::rounding::velocity_with_gain,
         rotation::{freedom::RotationFreedom, precise_step::SpinState, rounding::stored_rotation},
     },
 };
@@ -22,17 +21,26 @@ use crate::{
 /// The share by which projecting a momentum onto a hinge's axis and back may change it.
 const AXIAL_ROUNDING: f64 = 1e-14;
 
-/// What [`BodyState::outputs`] needs of a body's components, besides its `Transform`.
+/// What [`BodyState::outputs`] needs of a body's components.
 #[derive(Clone, Copy)]
 pub(crate) struct StoredBody<'a> {
+    pub transform: &'a Transform,
+    /// That of `transform`, in `f64`.
+    pub translation: DVec3,
     pub momentum: Vec3,
     pub inertia: &'a InverseInertiaLocal,
     pub is_planar: bool,
 }
 
-impl<'a> From<&'a BodyComponentsReadOnlyItem<'_, '_>> for StoredBody<'a> {
-    fn from(body: &'a BodyComponentsReadOnlyItem) -> Self {
-        Self { momentum: body.angular.momentum.0, inertia: body.inertia, is_planar: body.planar }
+impl<'a> StoredBody<'a> {
+    pub fn new(body: &'a BodyComponentsReadOnlyItem, transform: &'a Transform) -> Self {
+        Self {
+            transform,
+            translation: body.translation(transform),
+            momentum: body.angular.momentum.0,
+            inertia: body.inertia,
+            is_planar: body.planar,
+        }
     }
 }
 
@@ -44,14 +52,14 @@ impl BodyState {
     pub fn outputs(
         &self,
         body: StoredBody,
-        transform: &Transform,
         parent: &Pose,
     ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
+        let transform = body.transform;
         let rotation = self.local_rotation(transform);
         let local = unit(rotation.as_dquat());
-        let mut translation = self.local_translation(transform, rotation, local);
+        let mut translation = self.local_translation(body, rotation, local);
         if let (Some(translation), true) = (&mut translation, body.is_planar) {
-            translation.z = transform.translation.z;
+            translation.z = body.translation.z;
         }
 
         let mut freedom = self.rigid.freedom;
@@ -92,7 +100,7 @@ impl BodyState {
                 axial: if self.drive.is_some() { self.axial_momentum(&anchor) } else { 0.0 },
                 orbital: arm.cross(linear * self.mass),
                 transform: Transform {
-                    translation: translation.unwrap_or(transform.translation),
+                    translation: translation.map_or(transform.translation, |it| it.as_vec3()),
                     rotation,
                     ..*transform
                 },
@@ -118,24 +126,10 @@ impl BodyState {
         Ok((outputs.checked()?, anchor))
     }
 
-    /// The velocity to store for a free body under `gravity`, which makes up for the energy that rounding its place in
-    /// `outputs` has given or taken.
-    pub fn orbital_velocity(
-        &self,
-        outputs: &BodyOutputs,
-        transform: &Transform,
-        gravity: DVec3,
-    ) -> Vec3 {
-        let origin = outputs.translation.unwrap_or(transform.translation).as_dvec3();
-        let rotation = self.parent.child_rotation(unit(outputs.rotation.as_dquat()));
-        let stored = self.parent.affine.transform_point3(origin) + rotation * self.center;
-        velocity_with_gain(self.rigid.velocity, gravity.dot(stored - self.rigid.position))
-    }
-
     /// The same state in the world, for a body that is not carried, once its `parent` has moved on without it.
-    pub fn under(&self, parent: &Pose, transform: &Transform) -> Self {
-        let rotation = parent.child_rotation(unit(transform.rotation.as_dquat()));
-        let origin = parent.affine.transform_point3(transform.translation.as_dvec3());
+    pub fn under(&self, parent: &Pose, body: StoredBody) -> Self {
+        let rotation = parent.child_rotation(unit(body.transform.rotation.as_dquat()));
+        let origin = parent.affine.transform_point3(body.translation);
         Self {
             parent: *parent,
             start_position: origin + rotation * self.local_pivot,
@@ -168,15 +162,10 @@ impl BodyState {
     }
 
     /// It follows from the rounded rotation, so that the rounding does not move the pivot.
-    fn local_translation(
-        &self,
-        transform: &Transform,
-        rotation: Quat,
-        unit: DQuat,
-    ) -> Option<Vec3> {
-        let turned = rotation != transform.rotation;
+    fn local_translation(&self, body: StoredBody, rotation: Quat, unit: DQuat) -> Option<DVec3> {
+        let turned = rotation != body.transform.rotation;
         if let Some(anchor) = self.anchor {
-            return turned.then(|| (anchor.position - unit * anchor.arm()).as_vec3());
+            return turned.then(|| anchor.position - unit * anchor.arm());
         }
         if self.mass == 0.0 && self.body_type == BodyType::Dynamic {
             return None;
@@ -186,7 +175,6 @@ impl BodyState {
             shift +=
                 self.start_rotation * self.center - self.parent.child_rotation(unit) * self.center;
         }
-        (shift != DVec3::ZERO)
-            .then(|| (transform.translation.as_dvec3() + self.parent.local_vector(shift)).as_vec3())
+        (shift != DVec3::ZERO).then(|| body.translation + self.parent.local_vector(shift))
     }
 }

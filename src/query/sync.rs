@@ -24,7 +24,7 @@ use crate::{
     },
     collision::{colliders::Colliders, trajectory::Trajectory},
     mass::{RigidBody, parts::PackedMass, schedule::update_masses, watch::with_descendants},
-    math::{geometry::pose::unit, motion::velocity::ParentVelocity},
+    math::motion::velocity::ParentVelocity,
     mounts::read::BodyReader,
 };
 
@@ -94,7 +94,6 @@ pub(crate) fn sync_scene(
 struct Placed {
     colliders: &'static Colliders,
     order: Option<&'static SpawnOrder>,
-    transform: &'static Transform,
     linear: Option<&'static LinearVelocity>,
     angular: Option<&'static AngularVelocity>,
     mass: Option<(&'static PackedMass, &'static RigidBody)>,
@@ -139,14 +138,8 @@ impl BodyPlacer<'_, '_> {
     }
 
     fn place_of(&mut self, entity: Entity, body: &PlacedItem) -> Option<BodyPlace> {
-        let (origin, rotation) = match body.has_parent {
-            true => {
-                self.reader.pose(entity).map(|pose| (pose.affine.translation, pose.rotation))?
-            }
-            false => {
-                (body.transform.translation.as_dvec3(), unit(body.transform.rotation.as_dquat()))
-            }
-        };
+        let pose = self.reader.pose(entity)?;
+        let (origin, rotation) = (pose.affine.translation, pose.rotation);
         if !(Trajectory::at_rest(origin, rotation).is_in_range(0.0) && rotation.is_finite()) {
             return None;
         }

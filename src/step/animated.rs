@@ -123,7 +123,7 @@ fn notice_tick_writes(
     }
 }
 
-fn head_for_targets(
+pub(crate) fn head_for_targets(
     mut bodies: Query<
         (
             Entity,
@@ -150,8 +150,8 @@ fn head_for_targets(
     poses.clear();
     let until_frame = fixed_time.map_or(0.0, |time| time.overstep().as_secs_f64()) * tick.speed;
     for (entity, body, mut linear, mut angular, mass) in &mut bodies {
-        let parent =
-            poses.parent_pose(entity, &parents, |ancestor| transforms.get(ancestor).ok().copied());
+        let parent = poses
+            .parent_pose(entity, &parents, |ancestor| transforms.get(ancestor).ok().map(Pose::new));
         let (Ok(parent), Ok(&transform), Some(target)) =
             (parent, transforms.get(entity), body.target)
         else {

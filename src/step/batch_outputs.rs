@@ -12,7 +12,7 @@ use super::{
     transpose::{LANES, LaneRows, LaneSet, lanes_in},
 };
 use crate::{
-    body::{SpinStamp, outputs::BodyOutputs},
+    body::outputs::BodyOutputs,
     math::{rotation::quick_step::Rotated, simd::vector::Vector},
 };
 
@@ -25,7 +25,7 @@ pub(super) struct BatchOutputs {
     last_tensor_entries: [f32; LANES],
     /// `None` where there is no torque or damping to change them.
     pub momenta: Option<LaneRows>,
-    /// The translations and the linear velocities.
+    /// The displacements and the linear velocities.
     pub translated: Option<[LaneRows; 2]>,
 }
 
@@ -57,11 +57,14 @@ impl BatchOutputs {
             velocities[lane].0 = self.velocities.vector(lane);
             tensors[lane].0 = self.inverse_tensor(lane);
         }
-        if let (Some([translations, velocities]), Some(linear)) =
+        let stamps = chunk.stamps.batch_mut(first);
+        if let (Some([displacements, velocities]), Some(linear)) =
             (&self.translated, &mut chunk.linear)
         {
-            for (lane, transform) in transforms.iter_mut().enumerate() {
-                transform.translation = translations.vector(lane);
+            for (lane, (transform, stamp)) in transforms.iter_mut().zip(&mut *stamps).enumerate() {
+                stamp.translation =
+                    stamp.precise(transform.translation) + displacements.vector(lane).as_dvec3();
+                transform.translation = stamp.translation.as_vec3();
             }
             linear.write_batch(first, |v| &mut v.0, velocities);
         }
@@ -69,8 +72,8 @@ impl BatchOutputs {
             chunk.momenta.write_batch(first, |l| &mut l.0, momenta);
         }
         let momenta = batch(chunk.momenta.values, first);
-        for (lane, stamp) in chunk.stamps.batch_mut(first).iter_mut().enumerate() {
-            *stamp = SpinStamp::new(momenta[lane].0, self.velocities.vector(lane));
+        for (lane, stamp) in stamps.iter_mut().enumerate() {
+            stamp.set_spin(momenta[lane].0, self.velocities.vector(lane));
         }
     }
 
@@ -80,7 +83,9 @@ impl BatchOutputs {
             let (translated, unchanged) =
                 (self.translated.as_ref(), chunk.momenta.values[first + lane].0);
             let outputs = BodyOutputs {
-                translation: translated.map(|[translations, _]| translations.vector(lane)),
+                translation: translated.map(|[displacements, _]| {
+                    chunk.translation(first + lane) + displacements.vector(lane).as_dvec3()
+                }),
                 rotation: self.rotation(lane),
                 linear_velocity: translated.map(|[_, velocities]| velocities.vector(lane)),
                 momentum: self.momenta.as_ref().map_or(unchanged, |momenta| momenta.vector(lane)),

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use crate::body::SpinStamp;
 
 /// Equality that tells 0 from −0, so that what is stored never depends on what was there before.
-pub(super) trait SameBits {
+pub(crate) trait SameBits {
     fn same_bits(&self, other: &Self) -> bool;
 }
 

@@ -54,7 +54,7 @@ pub(super) fn step_batch<S: Simd>(
         let lanes = quick_translation(linear, start, turned.rotation, parent.as_ref(), dt);
         done &= lanes.valid.to_bitmask() as LaneSet;
         outputs.translated =
-            Some([LaneRows::new(lanes.translation, dt), LaneRows::new(lanes.velocity, dt)]);
+            Some([LaneRows::new(lanes.displacement, dt), LaneRows::new(lanes.velocity, dt)]);
     }
     if angular.is_some() {
         outputs.momenta = Some(LaneRows::new(turned.momentum, dt));

@@ -1,5 +1,7 @@
 //! One free body, exactly as a lane would step it.
 
+use bevy::math::{DVec3, Vec3};
+
 use super::rotation::{
     RotationInputs, RotationState, check_inputs, rotate_in_f32, rotate_in_f64, rotate_torque_free,
 };
@@ -15,15 +17,15 @@ pub(super) struct FreeBodyInputs<'a> {
     pub state: RotationState,
     pub inertia: &'a InverseInertiaLocal,
     pub angular: RotationInputs,
-    /// `None` for a body that only turns.
-    pub linear: Option<LinearInputs<f32>>,
+    /// With the translation in `f64`. `None` for a body that only turns.
+    pub linear: Option<(LinearInputs<f32>, DVec3)>,
     pub parent: Option<ParentFrame<f32>>,
 }
 
 impl FreeBodyInputs<'_> {
     /// Whether it has a force that turns with it, which a fast turn would need substeps for.
     fn has_local_force(&self) -> bool {
-        self.linear.is_some_and(|linear| linear.local_force.abs_sum() != 0.0)
+        self.linear.is_some_and(|(linear, _)| linear.local_force.abs_sum() != 0.0)
     }
 
     /// Whether its inputs are sound, and one exact free turn is all of its rotation.
@@ -51,11 +53,11 @@ impl FreeBodyInputs<'_> {
 
     /// Adds the translation to the outputs of the rotation.
     pub fn translate(&self, rotated: BodyOutputs, dt: f32) -> Option<BodyOutputs> {
-        let Some(linear) = self.linear else { return Some(rotated) };
+        let Some((linear, translation)) = self.linear else { return Some(rotated) };
         let (start, end) = (self.state.rotation.into(), rotated.rotation.into());
         let translated = quick_translation(linear, start, end, self.parent.as_ref(), dt);
         translated.valid.then(|| BodyOutputs {
-            translation: Some(translated.translation.into()),
+            translation: Some(translation + Vec3::from(translated.displacement).as_dvec3()),
             linear_velocity: Some(translated.velocity.into()),
             ..rotated
         })

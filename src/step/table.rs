@@ -5,6 +5,7 @@ use bevy::{
         change_detection::{ContiguousMut, Tick},
         query::QueryData,
     },
+    math::DVec3,
     prelude::*,
 };
 
@@ -201,19 +202,32 @@ impl TableChunk<'_> {
                 local_torque: inputs.local_torques.map_or(Vec3::ZERO, |column| column[row].0),
                 damping: inputs.dampings.map_or(0.0, |column| column[row].0),
             },
-            linear: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| LinearInputs {
-                translation: transform.translation.into(),
-                velocity: linear.values[row].0.into(),
-                center: masses[row].center.into(),
-                mass: masses[row].mass,
-                gravity: (inputs.gravity
-                    * inputs.gravity_scales.map_or(1.0, |column| column[row].0))
-                .into(),
-                force: inputs.forces.map_or(Vec3::ZERO, |column| column[row].0).into(),
-                local_force: inputs.local_forces.map_or(Vec3::ZERO, |column| column[row].0).into(),
-                damping: inputs.linear_dampings.map_or(0.0, |column| column[row].0),
+            linear: self.linear.as_ref().zip(inputs.masses).map(|(linear, masses)| {
+                (
+                    LinearInputs {
+                        translation: transform.translation.into(),
+                        velocity: linear.values[row].0.into(),
+                        center: masses[row].center.into(),
+                        mass: masses[row].mass,
+                        gravity: (inputs.gravity
+                            * inputs.gravity_scales.map_or(1.0, |column| column[row].0))
+                        .into(),
+                        force: inputs.forces.map_or(Vec3::ZERO, |column| column[row].0).into(),
+                        local_force: inputs
+                            .local_forces
+                            .map_or(Vec3::ZERO, |column| column[row].0)
+                            .into(),
+                        damping: inputs.linear_dampings.map_or(0.0, |column| column[row].0),
+                    },
+                    self.translation(row),
+                )
             }),
         }
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn translation(&self, row: usize) -> DVec3 {
+        self.stamps.values[row].precise(self.transforms.values[row].translation)
     }
 
     /// What to store for a body that the solver has taken to the end of the tick. `None` if it has not, if the body's
@@ -225,11 +239,13 @@ impl TableChunk<'_> {
             inputs.parents.is_none_or(|parents| inputs.frames.has_kept_rotation(&parents[row]));
         let state = (prepared.got_impulse && has_still_parent).then_some(&prepared.state)?;
         let stored = StoredBody {
+            transform: &self.transforms.values[row],
+            translation: self.translation(row),
             momentum: self.momenta.values[row].0,
             inertia: &inputs.inertias[row],
             is_planar: false,
         };
-        Some(state.outputs(stored, &self.transforms.values[row], &state.parent).ok()?.0)
+        Some(state.outputs(stored, &state.parent).ok()?.0)
     }
 
     #[inline]
@@ -238,10 +254,13 @@ impl TableChunk<'_> {
         self.momenta.write(row, |l| &mut l.0, outputs.momentum);
         self.velocities.write(row, |w| &mut w.0, outputs.velocity);
         self.inverse_tensors.write(row, |i| &mut i.0, outputs.inverse_tensor);
-        self.stamps.write(row, |stamp| stamp, SpinStamp::new(outputs.momentum, outputs.velocity));
+        let mut stamp = self.stamps.values[row];
+        stamp.set_spin(outputs.momentum, outputs.velocity);
         if let Some(translation) = outputs.translation {
-            self.transforms.write(row, |t| &mut t.translation, translation);
+            stamp.translation = translation;
+            self.transforms.write(row, |t| &mut t.translation, translation.as_vec3());
         }
+        self.stamps.write(row, |stamp| stamp, stamp);
         if let Some((linear, velocity)) = self.linear.as_mut().zip(outputs.linear_velocity) {
             linear.write(row, |v| &mut v.0, velocity);
         }

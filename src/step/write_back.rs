@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, MountAnchor,
+        Fault, InverseInertiaLocal, MountAnchor, SpinStamp,
         blocker::{Blocker, Frozen},
         changes::StageTicks,
         inherited::Inherited,
         outputs::BodyOutputs,
+        poses::local_pose,
         report::FaultReporter,
     },
     forces::{SteeringMemory, prepare::PreparedBody},
@@ -24,6 +25,7 @@ use crate::{
     mounts::{
         HingeAngle, HingeRate,
         read::{BodyComponents, BodyComponentsReadOnlyItem},
+        write::StoredBody,
     },
 };
 
@@ -35,6 +37,8 @@ pub(super) struct BodyWriter<'w, 's> {
         (BodyComponents, Option<&'static mut SteeringMemory>, Option<&'static Frozen>),
     >,
     transforms: Query<'w, 's, &'static mut Transform>,
+    /// Those that `bodies` does not have.
+    stamps: Query<'w, 's, &'static SpinStamp, Without<InverseInertiaLocal>>,
     parents: Query<'w, 's, &'static ChildOf>,
     poses: Local<'s, Inherited<Pose>>,
     reporter: FaultReporter<'w, 's>,
@@ -59,8 +63,12 @@ impl BodyWriter<'_, '_> {
             return;
         };
         let result = prepared.as_ref().map_err(Clone::clone).and_then(|prepared| {
-            let transform_of = |ancestor| self.transforms.get(ancestor).ok().copied();
-            let parent = self.poses.parent_pose(entity, &self.parents, transform_of)?;
+            let parent = self.poses.parent_pose(entity, &self.parents, |ancestor| {
+                let of_body =
+                    self.bodies.get(ancestor).map(|(it, ..)| it.angular.stamp.into_inner());
+                let stamp = of_body.or_else(|_| self.stamps.get(ancestor)).ok();
+                Some(local_pose(self.transforms.get(ancestor).ok()?, stamp))
+            })?;
             Ok(end_of_tick_outputs(prepared, &body, transform, &parent, self.time.delta_secs())?)
         });
         let was_frozen = was_frozen.copied();
@@ -97,7 +105,8 @@ impl BodyWriter<'_, '_> {
         write(&mut body.angular.inverse_tensor, |i| &mut i.0, outputs.inverse_tensor);
         body.angular.renew_stamp();
         if let Some(translation) = outputs.translation {
-            write(&mut transform, |t| &mut t.translation, translation);
+            body.angular.stamp.translation = translation;
+            write(&mut transform, |t| &mut t.translation, translation.as_vec3());
         }
         if let Some((linear, velocity)) = body.linear.as_mut().zip(outputs.linear_velocity) {
             write(linear, |v| &mut v.0, velocity);
@@ -132,11 +141,12 @@ fn end_of_tick_outputs(
     dt: f32,
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
     let (state, forces) = (&prepared.state, &prepared.forces);
+    let stored = StoredBody::new(body, transform);
     if prepared.got_impulse && !state.is_carried && body.parent.is_some() {
-        return state.under(parent, transform).outputs(body.into(), transform, parent);
+        return state.under(parent, stored).outputs(stored, parent);
     }
     if prepared.got_impulse {
-        return state.outputs(body.into(), transform, parent);
+        return state.outputs(stored, parent);
     }
     // A body gets the same bits here as the lanes would have given it.
     if prepared.is_free {
@@ -152,25 +162,25 @@ fn end_of_tick_outputs(
                 local_torque: forces.local_torque.as_vec3(),
                 damping: forces.angular_damping as f32,
             },
-            linear: (state.mass > 0.0).then(|| LinearInputs {
-                translation: transform.translation.into(),
-                velocity: state.rigid.velocity.as_vec3().into(),
-                center: state.center.as_vec3().into(),
-                mass: state.mass as f32,
-                gravity: forces.gravity.as_vec3().into(),
-                force: forces.force.as_vec3().into(),
-                local_force: forces.local_force.as_vec3().into(),
-                damping: forces.linear_damping as f32,
+            linear: (state.mass > 0.0).then(|| {
+                (
+                    LinearInputs {
+                        translation: transform.translation.into(),
+                        velocity: state.rigid.velocity.as_vec3().into(),
+                        center: state.center.as_vec3().into(),
+                        mass: state.mass as f32,
+                        gravity: forces.gravity.as_vec3().into(),
+                        force: forces.force.as_vec3().into(),
+                        local_force: forces.local_force.as_vec3().into(),
+                        damping: forces.linear_damping as f32,
+                    },
+                    stored.translation,
+                )
             }),
         };
         if let Some(outputs) = body_inputs.step(dt) {
             return Ok((outputs, None));
         }
     }
-    let end = prepared.advanced(dt.into());
-    let (mut outputs, anchor) = end.outputs(body.into(), transform, parent)?;
-    if prepared.is_in_orbit {
-        outputs.linear_velocity = Some(end.orbital_velocity(&outputs, transform, forces.gravity));
-    }
-    Ok((outputs, anchor))
+    prepared.advanced(dt.into()).outputs(stored, parent)
 }

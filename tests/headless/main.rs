@@ -14,6 +14,7 @@ mod diagnostics;
 mod disabling;
 mod docking;
 mod draining;
+mod far_out;
 mod forces;
 mod format_2;
 #[cfg(feature = "gizmos")]

@@ -4,12 +4,12 @@ use bevy::{ecs::component::Mutable, prelude::*};
 use bevy_tumble::prelude::*;
 
 use crate::{
-    rollback::{Snapshot, restore, snapshot, spawn_playground},
+    rollback::{ListedState, restore, snapshot, spawn_playground},
     support::{random::Random, *},
 };
 
 /// As `set_if_neq` on each component.
-fn restore_differences(world: &mut World, saved: Snapshot) {
+fn restore_differences(world: &mut World, saved: ListedState) {
     let differences = saved.into_iter().filter(|(entity, component, value)| {
         match (component.reflect(world.entity(*entity)), value) {
             (Some(now), Some(then)) => {

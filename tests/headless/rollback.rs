@@ -2,7 +2,13 @@
 
 use core::{any::TypeId, time::Duration};
 
-use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
+use bevy::{
+    ecs::{
+        entity::{EntityHashMap, MapEntities},
+        schedule::ScheduleLabel,
+    },
+    prelude::*,
+};
 use bevy_tumble::prelude::*;
 
 use crate::support::*;
@@ -54,10 +60,10 @@ fn listed(world: &World) -> Vec<TypeId> {
     names.map(|name| registry.get_with_short_type_path(name).expect(name).type_id()).collect()
 }
 
-pub type Snapshot = Vec<(Entity, ReflectComponent, Option<Box<dyn Reflect>>)>;
+pub type ListedState = Vec<(Entity, ReflectComponent, Option<Box<dyn Reflect>>)>;
 
 /// Resources are components too.
-pub fn snapshot(world: &mut World) -> Snapshot {
+pub fn snapshot(world: &mut World) -> ListedState {
     let (types, registry) = (listed(world), world.resource::<AppTypeRegistry>().clone());
     let mut saved = Vec::new();
     for entity in world.iter_entities() {
@@ -70,7 +76,7 @@ pub fn snapshot(world: &mut World) -> Snapshot {
     saved
 }
 
-pub fn restore(world: &mut World, saved: &Snapshot) {
+pub fn restore(world: &mut World, saved: &ListedState) {
     let registry = world.resource::<AppTypeRegistry>().clone();
     for (entity, component, value) in saved {
         let mut entity = world.entity_mut(*entity);
@@ -121,6 +127,77 @@ fn a_restored_snapshot_replays_to_the_same_bits() {
         for (tick, expected) in (at..).zip(first) {
             assert_eq!(play(&mut sim, &bodies, tick), expected, "tick {tick} from {at}");
         }
+    }
+}
+
+/// The playground, a machine and a character, with controls that the game changes after `take`.
+fn assert_replays(take: impl Fn(&mut Sim) -> Snapshot) {
+    for at in [1, 60, 100, 175] {
+        let mut sim = Sim::new();
+        let mut bodies = spawn_playground(&mut sim);
+        let capsule = Shape::from(Capsule3d::new(0.3, 1.2));
+        let start = (Transform::from_xyz(2e4, 0.9, 9.0), WorldPosition::default());
+        let walker = sim.spawn((CharacterController::default(), capsule, start));
+        let wheel = sim.spawn((block(1.0, Vec3::ONE), Transform::from_xyz(0.0, 9.0, 9.0)));
+        let post = sim.spawn((Static, Transform::from_xyz(0.3, 9.0, 9.0)));
+        let axle = sim.spawn(RevoluteJoint::new(post, wheel, Dir3::Z));
+        bodies.extend([walker, wheel]);
+        (0..at).for_each(|tick| _ = play(&mut sim, &bodies, tick));
+
+        let snapshot = take(&mut sim);
+        let run = |sim: &mut Sim| {
+            Vec::from_iter((at..at + 120).map(|tick| {
+                if tick == at + 30 {
+                    sim.insert(walker, (WalkVelocity(Vec3::X), Crouch));
+                    sim.insert(bodies[2], (Torque(Vec3::Y), Mass(2.0)));
+                    sim.edit::<RevoluteJoint>(axle).motor = Some(Motor::speed(1.0, 9.0));
+                    sim.insert_resource(Gravity(Vec3::NEG_Y * 5.0));
+                }
+                (play(sim, &bodies, tick), sim.get::<WorldPosition>(walker))
+            }))
+        };
+        let first = run(&mut sim);
+        snapshot.restore(sim.world_mut());
+        assert!(run(&mut sim) == first, "from {at}");
+    }
+}
+
+#[test]
+fn one_call_restores_the_state_and_the_controls() {
+    assert_replays(|sim| Snapshot::take(sim.world()));
+}
+
+#[test]
+fn a_snapshot_goes_through_serde() {
+    assert_replays(|sim| {
+        let snapshot = Snapshot::take(sim.world());
+        // `serde_json` may read the last bit of an `f64` wrongly, unless it has its `float_roundtrip` feature.
+        serde_json::from_str::<Snapshot>(&serde_json::to_string(&snapshot).unwrap()).unwrap();
+        ron::from_str(&ron::to_string(&snapshot).unwrap()).unwrap()
+    });
+}
+
+#[test]
+fn a_mapped_snapshot_runs_on_in_another_app_with_other_ids() {
+    let (mut original, mut other) = (Sim::new(), Sim::new());
+    let shift = 7;
+    (0..shift).for_each(|_| _ = other.spawn(()));
+    let (bodies, twins) = (spawn_playground(&mut original), spawn_playground(&mut other));
+    (0..100).for_each(|tick| _ = play(&mut original, &bodies, tick));
+    play(&mut other, &twins, 0);
+
+    let [from, to] = [&mut original, &mut other].map(|sim| {
+        let mut placed = sim.world_mut().query_filtered::<Entity, With<Transform>>();
+        let mut entities = Vec::from_iter(placed.iter(sim.world()));
+        entities.sort_by_key(|entity| entity.index_u32());
+        entities
+    });
+    assert_ne!(from, to);
+    let mut snapshot = Snapshot::take(original.world());
+    snapshot.map_entities(&mut EntityHashMap::from_iter(from.into_iter().zip(to)));
+    snapshot.restore(other.world_mut());
+    for tick in 100..250 {
+        assert_eq!(play(&mut other, &twins, tick), play(&mut original, &bodies, tick), "{tick}");
     }
 }
 

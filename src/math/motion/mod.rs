@@ -3,7 +3,6 @@
 pub(crate) mod hinge_drive;
 pub(crate) mod impact;
 pub(crate) mod rigid;
-pub(crate) mod rounding;
 pub(crate) mod steering;
 pub(crate) mod translation;
 #[cfg(any(feature = "contacts", feature = "joints"))]

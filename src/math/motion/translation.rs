@@ -13,6 +13,7 @@ use crate::math::{
 /// A free body's translation, and all that bears on it.
 #[derive(Clone, Copy)]
 pub(crate) struct LinearInputs<R> {
+    /// It is only checked, since the displacement is added to it in `f64`.
     pub translation: Vector<R>,
     pub velocity: Vector<R>,
     /// The centre of mass, in the body's axes.
@@ -26,7 +27,7 @@ pub(crate) struct LinearInputs<R> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Translated<R: Real> {
-    pub translation: Vector<R>,
+    pub displacement: Vector<R>,
     pub velocity: Vector<R>,
     /// Whether the rest may be used.
     pub valid: R::Mask,
@@ -78,7 +79,7 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
         & zero.less(inputs.mass)
         & zero.at_most(damping)
         & (damping * dt).at_most(dt.splat(GENTLE_LIMIT));
-    Translated { translation, velocity, valid }
+    Translated { displacement, velocity, valid }
 }
 
 /// It divides, and does not multiply by 1/m, so that a force of m·g cancels gravity to the bit.

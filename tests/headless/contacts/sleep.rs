@@ -275,9 +275,6 @@ fn a_disabled_sleeper_or_wall_is_in_the_way_of_nothing_until_it_is_enabled() {
     }
 }
 
-/// The state that a snapshot holds, for bodies with no parts or mounts.
-type Saved = (Transform, AngularMomentum, AngularVelocity, LinearVelocity, InverseInertiaWorld);
-
 /// One random edit, which depends on nothing but `tick` and `seed`.
 fn meddle(sim: &mut Sim, statics: &[Entity], bodies: &[Entity], seed: u64, tick: usize) {
     let mut random = Random::new(seed * 1000 + tick as u64);
@@ -328,24 +325,10 @@ fn a_rollback_at_any_tick_replays_the_same_sleep_messages_and_bits() {
         play(&mut sim, 0);
         let mut sleeps = 0;
         for start in (1..400).step_by(23) {
-            let state = |it| (sim.get(it), sim.get(it), sim.get(it), sim.get(it), sim.get(it));
-            let saved: Vec<(Saved, bool)> =
-                bodies.iter().map(|&it| (state(it), is_asleep(&sim, it))).collect();
-            let scenery = statics.map(|it| sim.get::<Transform>(it));
-            let contacts = sim.world().resource::<Contacts>().clone();
+            let snapshot = Snapshot::take(sim.world());
+            sleeps += bodies.iter().filter(|&&body| is_asleep(&sim, body)).count();
             let first: Vec<_> = (start..start + 23).map(|tick| play(&mut sim, tick)).collect();
-
-            for (&body, &(state, was_asleep)) in bodies.iter().zip(&saved) {
-                sim.insert(body, state);
-                if was_asleep {
-                    sim.insert(body, Sleeping)
-                } else {
-                    sim.remove::<Sleeping>(body)
-                }
-                sleeps += usize::from(was_asleep);
-            }
-            statics.iter().zip(scenery).for_each(|(&it, transform)| sim.insert(it, transform));
-            sim.insert_resource(contacts);
+            snapshot.restore(sim.world_mut());
             for (tick, expected) in (start..).zip(first) {
                 assert!(
                     play(&mut sim, tick) == expected,
