@@ -103,10 +103,19 @@ impl Plugin for TumblePlugin {
         #[cfg(feature = "contacts")]
         app.add_plugins((
             crate::collision::plugin::plugin,
+            crate::sync::migration::plugin,
             crate::dynamics::plugin::plugin,
             crate::query::sync::plugin,
             crate::character::plugin::plugin,
         ))
+        .add_systems(
+            body::stages::StepSchedule,
+            crate::sync::migration::find_supports
+                .run_if(|it: Res<crate::dynamics::sync::ContactsReplaced>| it.0)
+                .after(body::stages::NoticeEdits)
+                .before(body::stages::StepSet::Prepare)
+                .ambiguous_with_all(),
+        )
         .add_systems(
             self.schedule,
             crate::collision::events::tell_observers

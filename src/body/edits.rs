@@ -34,7 +34,9 @@ use super::{
 pub(crate) enum Edit {
     /// The mass or the collider of the body that the entity belongs to.
     Part,
-    /// Those of the entity and of everything below it.
+    /// Only the mass of the entity's own part.
+    Weight,
+    /// The mass and the colliders of the entity and of everything below it.
     Subtree,
     /// Where the entity is, how it moves, or what acts on it.
     Motion,
@@ -47,6 +49,7 @@ pub(crate) enum Edit {
 impl Edit {
     const ALL: &[Self] = &[
         Self::Part,
+        Self::Weight,
         Self::Subtree,
         Self::Motion,
         #[cfg(feature = "contacts")]
@@ -56,7 +59,7 @@ impl Edit {
     /// The schedule that acts on it.
     fn schedule(self) -> InternedScheduleLabel {
         match self {
-            Self::Part | Self::Subtree => MassSchedule.intern(),
+            Self::Part | Self::Weight | Self::Subtree => MassSchedule.intern(),
             _ => StepSchedule.intern(),
         }
     }
@@ -65,7 +68,7 @@ impl Edit {
     fn unseen(self, world: &World) -> TickRange {
         let (ends, now) = (world.resource::<StageEnds>(), world.read_change_tick());
         match self {
-            Self::Part | Self::Subtree => ends.since_weighing(now),
+            Self::Part | Self::Weight | Self::Subtree => ends.since_weighing(now),
             _ => ends.since_step(now),
         }
     }
@@ -75,7 +78,10 @@ impl Edit {
 #[derive(Resource, Default)]
 pub(crate) struct Edits {
     pub parts: Vec<Entity>,
+    pub weights: Vec<Entity>,
     pub subtrees: EntityHashSet,
+    /// Each part that may have left its body, with that body.
+    pub departures: Vec<(Entity, Entity)>,
     pub motion: EntityHashSet,
 }
 
@@ -83,6 +89,7 @@ impl Edits {
     fn add(&mut self, entity: Entity, edit: Edit) {
         match edit {
             Edit::Part => self.parts.push(entity),
+            Edit::Weight => self.weights.push(entity),
             Edit::Subtree => _ = self.subtrees.insert(entity),
             _ => _ = self.motion.insert(entity),
         }

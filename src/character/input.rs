@@ -41,7 +41,7 @@ pub(super) struct Character {
     pub walk: Option<&'static WalkVelocity>,
     pub jump: Option<&'static Jump>,
     pub grounded: Option<&'static Grounded>,
-    pub colliders: &'static Colliders,
+    _colliders: &'static Colliders,
     pub stances: &'static Stances,
     pub joints: Option<&'static Jointed>,
     pub wants_to_crouch: Has<Crouch>,

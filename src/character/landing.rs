@@ -13,7 +13,7 @@ use crate::{
     collision::{footing::Footing, world::CollisionWorld},
     mass::watch::with_descendants,
     math::sort::CompactSort,
-    query::{scene::QueryScene, sync::BodyPlacer},
+    query::sync::BodyPlacer,
 };
 
 pub(super) fn land_characters(
@@ -21,19 +21,19 @@ pub(super) fn land_characters(
         (Query<Character, NotAsleep>, MotionReader),
         Query<(&mut Transform, &mut LinearVelocity, Option<&mut Grounded>)>,
     )>,
-    scene: Res<QueryScene>,
-    world: Res<CollisionWorld>,
+    scene: Res<CollisionWorld>,
     mut commands: Commands,
 ) {
     let (characters, mut reader) = access.p0();
     reader.clear_caches();
     let mut landings = Vec::from_iter(characters.iter().map(|character| {
-        let footing = world.footings.0.get(&character.entity).filter(|_| !character.is_frozen);
+        let footing = scene.footings.0.get(&character.entity).filter(|_| !character.is_frozen);
         let moved = reader.read(character.entity).zip(footing);
         let landing = moved.and_then(|(motion, footing)| {
             let weight =
                 Weight { up: footing.up, ..Weight::of(&character, &motion, &scene, &reader) };
-            let walker = Walker::new(&character, &character.colliders.0, motion, weight, &scene)?;
+            let walker =
+                Walker::new(&character, character.stances.current(), motion, weight, &scene)?;
             Some((motion.parent, land(&character, walker, footing, reader.dt())))
         });
         (character.entity, landing)

@@ -1,7 +1,5 @@
 //! What characters add to the app.
 
-use std::sync::Arc;
-
 use bevy::prelude::*;
 
 use super::{
@@ -19,18 +17,16 @@ use crate::{
         stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
         waking::wake,
     },
-    collision::{build::build_colliders, colliders::Colliders, world::CollisionWorld},
-    query::{
-        scene::QueryScene,
-        sync::{SyncQueries, sync_scene},
-    },
+    collision::{build::build_colliders, world::CollisionWorld},
+    query::sync::{QueryUpkeep, SyncQueries, sync_scene},
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    let want_scene = |mut scene: ResMut<QueryScene>| scene.is_wanted = true;
+    let want_scene = |mut upkeep: ResMut<QueryUpkeep>| upkeep.is_wanted = true;
     let before = (
         add_caches,
         clear_caches,
+        follow_crouching,
         check_characters,
         want_scene,
         sync_scene,
@@ -72,16 +68,16 @@ fn add_caches(
 /// Makes each former character a plain body again.
 fn clear_caches(
     mut former: Query<
-        (Entity, &Stances, Option<&mut Colliders>, Option<&ColliderBlocked>),
+        (Entity, &mut Stances, Option<&ColliderBlocked>),
         Without<CharacterController>,
     >,
+    mut world: ResMut<CollisionWorld>,
     mut edits: ResMut<Edits>,
     mut commands: Commands,
 ) {
-    for (entity, stances, colliders, blocked) in &mut former {
-        if let Some(mut colliders) = colliders {
-            colliders.0 = Arc::clone(stances.standing(&colliders.0));
-        }
+    for (entity, mut stances, blocked) in &mut former {
+        let standing = stances.stance(None);
+        stances.take(standing, entity, &mut world);
         if blocked.is_some_and(is_characters_fault) {
             commands.entity(entity).try_remove::<ColliderBlocked>();
         }

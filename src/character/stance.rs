@@ -11,49 +11,71 @@ use super::components::{CharacterController, Crouching};
 use crate::{
     body::edits::Edits,
     collision::{
-        colliders::{ColliderSet, Colliders, Piece},
+        colliders::{Colliders, Piece},
         shapes::{
             convex::{Convex, ConvexCore},
             geometry::Geometry,
             posed::ALIGNED,
         },
+        world::CollisionWorld,
     },
-    math::geometry::bounds::Bounds,
+    math::{geometry::bounds::Bounds, sort::CompactSort},
 };
 
-/// A cache. While a character crouches, its `Colliders` are a squashed copy of those that were built.
+/// A cache of a character's pieces, in the order of their ranks. While it crouches, its body has a squashed copy.
 #[derive(Component, Default)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct Stances(Option<Crouched>);
+pub(crate) struct Stances {
+    /// The revision of its body that they are from.
+    revision: u32,
+    pub standing: Arc<[Piece]>,
+    /// The latest that have been made, with their share of its height.
+    squashed: Option<(f64, Arc<[Piece]>)>,
+    is_crouched: bool,
+}
 
-struct Crouched {
-    standing: Arc<ColliderSet>,
-    squashed: Arc<ColliderSet>,
-    share: f64,
+/// A character's pieces, and the share of its height that they have if it crouches.
+pub(super) struct Stance {
+    pub pieces: Arc<[Piece]>,
+    pub crouch: Option<f64>,
 }
 
 impl Stances {
-    /// The colliders as they were built, given the body's `current` ones.
-    pub fn standing<'a>(&'a self, current: &'a Arc<ColliderSet>) -> &'a Arc<ColliderSet> {
-        self.0
-            .as_ref()
-            .filter(|it| Arc::ptr_eq(&it.squashed, current))
-            .map_or(current, |it| &it.standing)
+    /// Those that its body has.
+    pub fn current(&self) -> &Arc<[Piece]> {
+        self.squashed.as_ref().filter(|_| self.is_crouched).map_or(&self.standing, |it| &it.1)
     }
 
-    /// The same with a `share` of their height. They are made anew unless they have been remembered.
-    pub fn crouched(&self, current: &Arc<ColliderSet>, share: f64) -> Arc<ColliderSet> {
-        let standing = self.standing(current);
-        match &self.0 {
-            Some(it) if it.share == share && Arc::ptr_eq(&it.standing, standing) => {
-                it.squashed.clone()
+    pub(super) fn stance(&self, crouch: Option<f64>) -> Stance {
+        let pieces = match (crouch, &self.squashed) {
+            (None, _) => self.standing.clone(),
+            (Some(share), Some((known, pieces))) if share == *known => pieces.clone(),
+            (Some(share), _) => squashed(&self.standing, share),
+        };
+        Stance { pieces, crouch }
+    }
+
+    /// Gives the body of `entity` that `stance`. Returns whether it had another.
+    pub(super) fn take(
+        &mut self,
+        stance: Stance,
+        entity: Entity,
+        world: &mut CollisionWorld,
+    ) -> bool {
+        let is_new = !Arc::ptr_eq(self.current(), &stance.pieces);
+        let Some(id) = world.id(entity).filter(|_| is_new) else { return false };
+        // If it has been built again since, it is standing already.
+        if world.body(id).revision == self.revision {
+            for pieces in stance.pieces.chunk_by(|one, other| one.entity == other.entity) {
+                let parent =
+                    world.body(id).parts.get(&pieces[0].entity).and_then(|part| part.parent);
+                world.set_part(id, pieces[0].entity, parent, pieces);
             }
-            _ => Arc::new(squashed(standing, share)),
+            world.body_mut(id).is_reshaped = stance.crouch.is_some();
         }
-    }
-
-    pub fn remember(&mut self, current: &Arc<ColliderSet>, squashed: Arc<ColliderSet>, share: f64) {
-        self.0 = Some(Crouched { standing: self.standing(current).clone(), squashed, share });
+        self.is_crouched = stance.crouch.is_some();
+        self.squashed = stance.crouch.map(|share| (share, stance.pieces)).or(self.squashed.take());
+        true
     }
 }
 
@@ -65,56 +87,52 @@ pub(super) fn crouched_share(controller: &CharacterController) -> f64 {
 
 /// Gives each character the colliders that go with its `Crouching`, which a snapshot may have brought or taken away.
 pub(super) fn follow_crouching(
-    mut characters: Query<(
-        Entity,
-        &CharacterController,
-        &mut Colliders,
-        &mut Stances,
-        Has<Crouching>,
-    )>,
+    mut characters: Query<
+        (Entity, &CharacterController, &mut Stances, Has<Crouching>),
+        With<Colliders>,
+    >,
+    mut world: ResMut<CollisionWorld>,
     mut edits: ResMut<Edits>,
 ) {
-    for (entity, controller, mut colliders, mut stances, is_crouching) in &mut characters {
-        let standing = stances.standing(&colliders.0).clone();
-        let is_standing = Arc::ptr_eq(&standing, &colliders.0);
-        if is_crouching && is_standing {
-            let share = crouched_share(controller);
-            colliders.0 = stances.crouched(&standing, share);
-            stances.remember(&standing, colliders.0.clone(), share);
-            edits.motion.insert(entity);
-        } else if !is_crouching && !is_standing {
-            colliders.0 = standing;
+    for (entity, controller, mut stances, is_crouching) in &mut characters {
+        let Some(body) = world.body_of(entity) else { continue };
+        if body.revision != stances.revision {
+            let mut pieces = Vec::from_iter(world.pieces_of(body).cloned());
+            pieces.compact_sort_by_key(|piece| (piece.rank, piece.entity, piece.index));
+            *stances = Stances { revision: body.revision, standing: pieces.into(), ..default() };
+        }
+        if is_crouching != stances.is_crouched {
+            let stance = stances.stance(is_crouching.then(|| crouched_share(controller)));
+            stances.take(stance, entity, &mut world);
             edits.motion.insert(entity);
         }
     }
 }
 
 /// The pieces that make a character's size and feel for the ground, each with its shape.
-pub(super) fn solid_pieces(
-    colliders: &ColliderSet,
-) -> impl Iterator<Item = (&Piece, &Convex)> + Clone {
-    colliders.pieces.iter().filter_map(|piece| match &piece.geometry {
+pub(super) fn solid_pieces(colliders: &[Piece]) -> impl Iterator<Item = (&Piece, &Convex)> + Clone {
+    colliders.iter().filter_map(|piece| match &piece.geometry {
         Geometry::Convex(convex) if !piece.is_sensor => Some((piece, convex)),
         _ => None,
     })
 }
 
-pub(super) fn solid_bounds(colliders: &ColliderSet) -> Bounds {
+pub(super) fn solid_bounds(colliders: &[Piece]) -> Bounds {
     solid_pieces(colliders).map(|(piece, _)| piece.bounds).fold(Bounds::EMPTY, Bounds::union)
 }
 
 /// `colliders` with a `share` of their height, and their feet where they were.
-fn squashed(colliders: &ColliderSet, share: f64) -> ColliderSet {
+fn squashed(colliders: &[Piece], share: f64) -> Arc<[Piece]> {
     let feet = solid_bounds(colliders).min.y;
     let squash = |piece: &Piece| match &piece.geometry {
         Geometry::Convex(convex) if !piece.is_sensor => {
             let geometry = Geometry::Convex(rescaled(convex, 1.0, share, feet));
             Piece { bounds: geometry.bounds(DQuat::IDENTITY), geometry, ..piece.clone() }
+                .fingerprinted()
         }
         _ => piece.clone(),
     };
-    let pieces = colliders.pieces.iter().map(squash).collect();
-    ColliderSet::new(pieces, colliders.nodes.clone(), colliders.holder)
+    colliders.iter().map(squash).collect()
 }
 
 /// `convex` with shares of its `width` and its `height`, about the point at `level` along its body's Y. An upright capsule

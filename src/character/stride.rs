@@ -1,13 +1,11 @@
 //! Before a tick: standing each character up, crouching it, and finding its footing.
 
-use std::sync::Arc;
-
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
     components::{CharacterController, Crouching, Grounded, Jump},
     input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
-    stance::{Stances, crouched_share, solid_bounds},
+    stance::{Stance, Stances, crouched_share, solid_bounds},
     upright::{Weight, stood_up},
     walker::Walker,
 };
@@ -17,7 +15,6 @@ use crate::{
         waking::wake,
     },
     collision::{
-        colliders::{ColliderSet, Colliders},
         footing::{Foothold, Footing},
         tolerances::LINEAR_SLOP,
         world::CollisionWorld,
@@ -26,7 +23,6 @@ use crate::{
         geometry::{pose::Pose, tensor::rotation_from_vector},
         sort::CompactSort,
     },
-    query::scene::QueryScene,
 };
 
 /// What one character is to do in this tick.
@@ -42,12 +38,6 @@ struct Plan {
     wakes: bool,
 }
 
-struct Stance {
-    colliders: Arc<ColliderSet>,
-    /// The share of its height that it has, if it crouches.
-    crouch: Option<f64>,
-}
-
 /// Each character that was adjusted for this tick, as it was before that.
 #[derive(Resource, Default)]
 pub(super) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity)>);
@@ -58,13 +48,11 @@ pub(super) fn plan_strides(
         Query<(
             &mut Transform,
             &mut LinearVelocity,
-            &mut Colliders,
             &mut Stances,
             Option<&mut Grounded>,
             Has<Crouching>,
         )>,
     )>,
-    scene: Res<QueryScene>,
     mut world: ResMut<CollisionWorld>,
     mut edits: ResMut<Edits>,
     mut unadjusted: ResMut<Unadjusted>,
@@ -74,7 +62,7 @@ pub(super) fn plan_strides(
     reader.clear_caches();
     let mut plans = Vec::from_iter(characters.iter().filter_map(|it| {
         let motion = reader.read(it.entity)?;
-        plan(&it, motion, Weight::of(&it, &motion, &scene, &reader), &scene, reader.dt())
+        plan(&it, motion, Weight::of(&it, &motion, &world, &reader), &world, reader.dt())
     }));
     // The order of the commands becomes that of the rows in a game's queries.
     plans.compact_sort_by_key(|plan| plan.entity);
@@ -83,7 +71,7 @@ pub(super) fn plan_strides(
     unadjusted.0.clear();
     let mut bodies = access.p1();
     for Plan { entity, parent, adjustment, stance, footing, grounded, wakes } in plans {
-        let Ok((transform, velocity, mut colliders, mut stances, old_grounded, is_crouching)) =
+        let Ok((transform, velocity, mut stances, old_grounded, is_crouching)) =
             bodies.get_mut(entity)
         else {
             continue;
@@ -96,18 +84,12 @@ pub(super) fn plan_strides(
         if let Some((mut old, new)) = old_grounded.zip(grounded) {
             old.set_if_neq(new);
         }
-        let changes_stance = !Arc::ptr_eq(&colliders.0, &stance.colliders);
-        if changes_stance {
-            if let Some(share) = stance.crouch {
-                stances.remember(&colliders.0, stance.colliders.clone(), share);
-            }
-            colliders.0 = stance.colliders;
-        }
-        if changes_stance || wakes {
+        let crouches = stance.crouch.is_some();
+        if stances.take(stance, entity, &mut world) || wakes {
             edits.motion.insert(entity);
         }
         let mut commands = commands.entity(entity);
-        match (stance.crouch.is_some(), is_crouching) {
+        match (crouches, is_crouching) {
             (true, false) => commands.insert_late(Crouching),
             (false, true) => commands.remove_late::<Crouching>(),
             _ => {}
@@ -144,7 +126,7 @@ fn plan(
     character: &CharacterItem,
     mut motion: Motion,
     weight: Weight,
-    scene: &QueryScene,
+    scene: &CollisionWorld,
     dt: f64,
 ) -> Option<Plan> {
     let mut adjustment = Adjustment {
@@ -153,7 +135,7 @@ fn plan(
     };
     motion.rotation = adjustment.rotation.unwrap_or(motion.rotation);
     let stance = choose_stance(character, motion, weight, scene);
-    let walker = Walker::new(character, &stance.colliders, motion, weight, scene)?;
+    let walker = Walker::new(character, &stance.pieces, motion, weight, scene)?;
 
     let grounded = character
         .grounded
@@ -210,25 +192,25 @@ fn choose_stance(
     character: &CharacterItem,
     motion: Motion,
     weight: Weight,
-    scene: &QueryScene,
+    scene: &CollisionWorld,
 ) -> Stance {
-    let (current, share) = (&character.colliders.0, crouched_share(character.controller));
-    let standing = character.stances.standing(current).clone();
+    let standing = character.stances.stance(None);
     if character.wants_to_crouch || character.is_crouching {
-        let crouched = character.stances.crouched(current, share);
+        let crouched = character.stances.stance(Some(crouched_share(character.controller)));
         let is_under_something = || {
-            let growth = solid_bounds(&standing).max.y - solid_bounds(&crouched).max.y;
-            let walker = Walker::new(character, &crouched, motion, weight, scene);
+            let growth =
+                solid_bounds(&standing.pieces).max.y - solid_bounds(&crouched.pieces).max.y;
+            let walker = Walker::new(character, &crouched.pieces, motion, weight, scene);
             // From a little lower, in case its head is pressed against the ceiling.
             walker.is_some_and(|it| {
                 it.cast(weight.up * -it.skin(), weight.up, growth + it.skin() / 2.0).is_some()
             })
         };
         if character.wants_to_crouch || is_under_something() {
-            return Stance { colliders: crouched, crouch: Some(share) };
+            return crouched;
         }
     }
-    Stance { colliders: standing, crouch: None }
+    standing
 }
 
 /// Whether a sleeper's `grounded` is wrong, as when it has been given its controller or a gentler slope while asleep.
@@ -246,9 +228,13 @@ fn is_outdated(
 }
 
 /// Where a sleeper last stood, for the tick in which something wakes it.
-fn resting_foothold(grounded: Grounded, walker: &Walker, scene: &QueryScene) -> Option<Foothold> {
+fn resting_foothold(
+    grounded: Grounded,
+    walker: &Walker,
+    scene: &CollisionWorld,
+) -> Option<Foothold> {
     let (place, point) = (
-        scene.find(grounded.body, grounded.part, grounded.piece)?.place,
+        scene.placed_piece(scene.find(grounded.body, grounded.part, grounded.piece)?).place,
         grounded.point.as_dvec3(),
     );
     Some(Foothold {

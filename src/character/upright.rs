@@ -1,13 +1,12 @@
 //! Which way is up for a character, and turning it to stand so.
 
+use crate::collision::body_proxy::BodyPlace;
+use crate::collision::body_proxy::PlacedPiece;
+use crate::collision::world::CollisionWorld;
 use bevy::math::{DQuat, DVec3};
 
 use super::input::{CharacterItem, Motion, MotionReader};
-use crate::query::{
-    probe::Probe,
-    scene::{BodyPlace, PlacedPiece, QueryScene},
-    search::Search,
-};
+use crate::query::{probe::Probe, search::Search};
 
 /// A body that leans by fewer radians than this is upright, to the rounding of its `Transform`.
 const UPRIGHT: f64 = 1e-6;
@@ -30,7 +29,7 @@ impl Weight {
     pub fn of(
         character: &CharacterItem,
         motion: &Motion,
-        scene: &QueryScene,
+        scene: &CollisionWorld,
         reader: &MotionReader,
     ) -> Self {
         let own_up = motion.rotation * DVec3::Y;
@@ -61,7 +60,7 @@ fn spinning_floor<'a>(
     character: &CharacterItem,
     motion: &Motion,
     up: DVec3,
-    scene: &'a QueryScene,
+    scene: &'a CollisionWorld,
 ) -> Option<&'a PlacedPiece> {
     let search = Search {
         probe: &Probe::point(motion.origin, character.is_planar),

@@ -1,5 +1,7 @@
 //! Feeling for the ground with a character's own shape.
 
+use crate::collision::body_proxy::PlacedPiece;
+use crate::collision::world::CollisionWorld;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
@@ -11,14 +13,13 @@ use super::{
 use crate::{
     collision::{
         CollisionLayers,
-        colliders::ColliderSet,
+        colliders::Piece,
         footing::PieceName,
         tolerances::{ARRIVED, LINEAR_SLOP},
     },
     math::geometry::bounds::Bounds,
     query::{
         probe::Probe,
-        scene::{PlacedPiece, QueryScene},
         search::{Found, Search},
     },
 };
@@ -52,7 +53,7 @@ const MAX_WEDGE_SIDES: usize = 6;
 const SLIDE_ROUNDING: f64 = 1e-9;
 
 pub(super) struct Walker<'a> {
-    scene: &'a QueryScene,
+    scene: &'a CollisionWorld,
     entity: Entity,
     /// The parts that its joints turn off collisions with.
     passes_through: Vec<Entity>,
@@ -88,10 +89,10 @@ impl<'a> Walker<'a> {
     /// `None` if `colliders` have nothing solid.
     pub fn new(
         character: &'a CharacterItem,
-        colliders: &ColliderSet,
+        colliders: &[Piece],
         motion: Motion,
         weight: Weight,
-        scene: &'a QueryScene,
+        scene: &'a CollisionWorld,
     ) -> Option<Self> {
         let pieces = solid_pieces(colliders);
         let (foot, _) = pieces
@@ -99,13 +100,12 @@ impl<'a> Walker<'a> {
             .min_by(|one, other| one.0.bounds.min.y.total_cmp(&other.0.bounds.min.y))?;
         let convexes =
             pieces.map(|(_, convex)| rescaled(convex, 1.0 - 2.0 * SKIN, 1.0, 0.0)).collect();
-        let height =
-            2.0 * solid_bounds(character.stances.standing(&character.colliders.0)).half_size().y;
+        let height = 2.0 * solid_bounds(&character.stances.standing).half_size().y;
         Some(Self {
             scene,
             entity: character.entity,
             passes_through: (character.joints.iter().flat_map(|joints| &joints.passes_through))
-                .filter(|joined| colliders.is_under(foot, joined.own_part))
+                .filter(|joined| scene.is_under(character.entity, foot, joined.own_part))
                 .map(|joined| joined.other_part)
                 .collect(),
             layers: foot.layers,
@@ -160,11 +160,11 @@ impl<'a> Walker<'a> {
         Probe { origin: self.probe.origin + offset, ..self.probe.clone() }
     }
 
-    fn sees(&self, placed @ PlacedPiece { body, holder, piece, .. }: &PlacedPiece) -> bool {
+    fn sees(&self, PlacedPiece { body, holder, piece, .. }: &PlacedPiece) -> bool {
         !(piece.is_sensor
             || *body == self.entity
             || *holder == Some(self.entity)
-            || self.passes_through.iter().any(|&part| self.scene.is_under(placed, part)))
+            || self.passes_through.iter().any(|&part| self.scene.is_under(*body, piece, part)))
             && piece.layers.meets(self.layers)
     }
 

@@ -1,7 +1,10 @@
 //! Bounds as parry's trees hold them.
 
 use bevy::math::DVec3;
-use parry3d::bounding_volume::Aabb;
+use parry3d::{
+    bounding_volume::Aabb,
+    partitioning::{Bvh, BvhBuildStrategy},
+};
 
 use super::tolerances::MAX_DISTANCE;
 use crate::math::geometry::bounds::Bounds;
@@ -18,4 +21,15 @@ pub(crate) fn to_aabb(bounds: Bounds) -> Aabb {
         cut(bounds.min - PADDING).map(f32::next_down),
         cut(bounds.max + PADDING).map(f32::next_up),
     )
+}
+
+/// A tree of `leaves`, each with its number. Parry's other builder takes quadratic time on a long strip.
+pub(crate) fn tree_of(leaves: Vec<(usize, Aabb)>) -> Bvh {
+    // Given only one or two leaves, the builder takes them to be numbered from zero.
+    if leaves.len() > 2 {
+        return Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+    }
+    let mut tree = Bvh::new();
+    leaves.into_iter().for_each(|(leaf, aabb)| tree.insert(aabb, leaf as u32));
+    tree
 }

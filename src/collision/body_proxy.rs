@@ -1,18 +1,29 @@
-//! A body as collision sees it.
+//! One row of the table of bodies, and one of its pieces as collision sees it.
 
+use core::iter::successors;
 use std::sync::Arc;
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::{
+    ecs::entity::EntityHashMap,
+    math::{DAffine3, DQuat, DVec3},
+    prelude::*,
+};
 use smallvec::SmallVec;
 
 use super::{
     broad_phase::{Proxy, ProxyId},
-    colliders::{ColliderSet, Piece},
-    rank::Rank,
+    colliders::Piece,
+    rest::Rest,
     shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
-use crate::body::jointed::{JoinedParts, Jointed};
+use crate::{
+    body::{
+        id::BodyId,
+        jointed::{JoinedParts, Jointed},
+    },
+    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+};
 
 /// What a body is doing in this tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,60 +52,161 @@ impl Activity {
     }
 }
 
-pub(crate) struct BodyProxy {
+/// A body that can act on others or fall asleep: one with colliders, a mount or a joint.
+pub(crate) struct Body {
     pub entity: Entity,
-    /// That of its `SpawnOrder`.
+    /// The number of its `SpawnOrder`.
     pub number: u32,
-    pub colliders: Arc<ColliderSet>,
-    /// Those of its colliders, which are slower to reach.
-    pub least_size: f64,
-    pub fingerprint: u64,
-    /// One for each piece.
-    pub proxies: SmallVec<[ProxyId; 1]>,
     pub activity: Activity,
     pub is_mounted: bool,
-    /// What its joints make of it. It is the default if it has none.
-    pub joints: Jointed,
-    /// In a pile-up, the group of bodies that it collides with.
-    pub pile_group: Option<u32>,
+    /// Its index in `PreparedBodies`, once it has been prepared in this tick.
+    pub prepared_index: Option<usize>,
     /// It is out of date for a body in free flight, until something comes near.
     pub trajectory: Trajectory,
+    /// Whether it rests, and its proxies are where `trajectory` has them.
+    pub is_placed_at_rest: bool,
+    /// The pose and the values that sleepers depend on. `None` while it is awake and dynamic.
+    pub rest: Option<Rest>,
+    /// One for each piece, in no order.
+    pub proxies: SmallVec<[ProxyId; 1]>,
+    pub extent: Extent,
+    /// In a pile-up, the group of bodies that it collides with.
+    pub pile_group: Option<u32>,
+    /// In this tick, its mechanism, if it has one.
+    pub mechanism: Option<Arc<Links>>,
+    /// What its joints make of it. It is the default if it has none.
+    pub joints: Jointed,
+    /// The body above this one, which it does not collide with while it is mounted.
+    pub holder: Option<Entity>,
+    /// Its own entity and each one below it.
+    pub parts: EntityHashMap<Part>,
+    /// Whether a character has put other pieces in place of those that were built.
+    pub is_reshaped: bool,
+    /// It changes each time that its pieces are built.
+    pub revision: u32,
+    /// Where queries see it.
+    pub shown: Option<BodyPlace>,
 }
 
-impl Default for BodyProxy {
-    fn default() -> Self {
+pub(crate) struct Part {
+    /// `None` for the body's own entity.
+    pub parent: Option<Entity>,
+    /// In the order of its pieces.
+    pub proxies: SmallVec<[ProxyId; 1]>,
+}
+
+/// What a body's pieces come to together. It is not kept up for a static body, which may have very many.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    /// The local point that `radius` is about. `None` once a piece has changed.
+    pub about: Option<DVec3>,
+    /// No point of any piece is further than this from the body's pivot.
+    pub radius: f64,
+    /// The thickness of the whole, and of the thinnest piece. They are infinite if there is none.
+    pub size: f64,
+    pub least_size: f64,
+    /// The sum of the pieces' fingerprints.
+    pub fingerprint: u64,
+    /// The solid piece that comes first by rank.
+    pub first_solid: Option<ProxyId>,
+}
+
+impl Extent {
+    pub const NONE: Self = Self {
+        about: None,
+        radius: 0.0,
+        size: f64::INFINITY,
+        least_size: f64::INFINITY,
+        fingerprint: 0,
+        first_solid: None,
+    };
+}
+
+/// The dynamic bodies of a mechanism.
+pub(crate) struct Links {
+    pub bodies: Vec<BodyId>,
+    /// Whether anything holds it in place.
+    pub is_held: bool,
+}
+
+impl Body {
+    pub fn new(entity: Entity) -> Self {
         Self {
-            entity: Entity::PLACEHOLDER,
+            entity,
             number: 0,
-            colliders: default(),
-            least_size: f64::INFINITY,
-            fingerprint: 0,
-            proxies: default(),
             activity: Activity::Static,
             is_mounted: false,
-            joints: default(),
-            pile_group: None,
+            prepared_index: None,
             trajectory: default(),
+            is_placed_at_rest: false,
+            rest: None,
+            proxies: default(),
+            extent: Extent::NONE,
+            pile_group: None,
+            mechanism: None,
+            joints: default(),
+            holder: None,
+            parts: default(),
+            is_reshaped: false,
+            revision: 0,
+            shown: None,
         }
+    }
+
+    /// `None` unless it has been prepared in this tick, and is not blocked.
+    pub fn prepared<'a>(&self, all: &'a PreparedBodies) -> Option<&'a PreparedBody> {
+        all.list[self.prepared_index?].prepared.as_ref().ok()
+    }
+
+    /// Whether `piece`, which is one of its own, is at or below `part`.
+    pub fn is_under(&self, piece: &Piece, part: Entity) -> bool {
+        successors(Some(piece.entity), |node| self.parts.get(node)?.parent).any(|node| node == part)
     }
 }
 
-impl BodyProxy {
-    /// The rank of each part that collides, once for each of its pieces.
-    pub fn ranks(&self) -> impl Iterator<Item = (Entity, Rank)> {
-        self.colliders.pieces.iter().map(|piece| (piece.entity, piece.rank.in_body(self.number)))
+/// Where a body is between ticks, and how it moves, in the world.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct BodyPlace {
+    pub origin: DVec3,
+    pub rotation: DQuat,
+    /// Its centre of mass, and the velocity of that.
+    pub center: DVec3,
+    pub velocity: DVec3,
+    pub angular_velocity: DVec3,
+    /// It is infinite if the body cannot be pushed.
+    pub mass: f64,
+}
+
+impl BodyPlace {
+    pub fn at_rest(origin: DVec3, rotation: DQuat) -> Self {
+        Self { origin, rotation, center: origin, mass: f64::INFINITY, ..default() }
     }
 
-    /// `None` unless `part` is one of its own, and collides.
-    pub fn rank_of(&self, part: Entity) -> Option<Rank> {
-        Some(self.colliders.pieces[self.colliders.find(part, 0)?].rank.in_body(self.number))
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity + self.angular_velocity.cross(point - self.center)
     }
+
+    pub fn body_to_world(&self) -> DAffine3 {
+        DAffine3::from_rotation_translation(self.rotation, self.origin)
+    }
+
+    pub fn pose<'a>(&self, convex: &'a Convex) -> PosedConvex<'a> {
+        PosedConvex::new(convex, self.origin, self.rotation)
+    }
+}
+
+/// A piece, with what a query needs of its body beside it.
+pub(crate) struct PlacedPiece {
+    pub piece: Piece,
+    pub body: Entity,
+    pub holder: Option<Entity>,
+    pub place: BodyPlace,
 }
 
 /// One piece of one body.
 #[derive(Clone, Copy)]
 pub(crate) struct ColliderRef<'a> {
-    pub body: &'a BodyProxy,
+    pub body: &'a Body,
     pub piece: &'a Piece,
     pub proxy: &'a Proxy,
     /// Its body's, from the moment at which it is seen.
@@ -147,10 +259,10 @@ impl ColliderRef<'_> {
     fn passes_through(self, other: Self) -> bool {
         let is_between = |joined: &JoinedParts| {
             joined.other_body == other.body.entity
-                && self.body.colliders.is_under(self.piece, joined.own_part)
-                && other.body.colliders.is_under(other.piece, joined.other_part)
+                && self.body.is_under(self.piece, joined.own_part)
+                && other.body.is_under(other.piece, joined.other_part)
         };
-        self.body.is_mounted && self.body.colliders.holder == Some(other.body.entity)
+        self.body.is_mounted && self.body.holder == Some(other.body.entity)
             || self.body.joints.passes_through.iter().any(is_between)
     }
 

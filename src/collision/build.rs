@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use bevy::{
-    ecs::{query::QueryData, system::SystemParam},
+    ecs::{entity::EntityHashSet, query::QueryData, system::SystemParam},
     math::{DQuat, DVec3},
     prelude::*,
 };
 
+#[cfg(feature = "mesh")]
+use super::mesh_colliders::{MeshColliders, MeshRequest};
 use super::{
-    colliders::{ColliderSet, Colliders, Piece},
+    colliders::{Colliders, Piece},
     components::Collider,
     rank::Rank,
     settings::{ColliderSettings, InheritedSettings},
@@ -19,19 +21,21 @@ use super::{
     },
     surfaces::{MaterialPairs, SurfaceMaterial},
     tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
+    world::CollisionWorld,
 };
 use crate::{
     body::{
         Fault, Flaw, InverseInertiaLocal, Kinematic, Static,
         blocker::{Blocker, ColliderBlocked},
         edits::Edits,
+        id::BodyId,
         labels::EntityLabels,
     },
     mass::{
         PartOf, RigidBody, Shape,
         parts::PartOwner,
         tree::{ColliderRoot, PartNode, PartTree, set_part_of},
-        watch::StaleOwners,
+        watch::{Stale, StaleOwners},
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
     mounts::Planar,
@@ -47,7 +51,7 @@ pub(crate) struct Owner {
     is_kinematic: Has<Kinematic>,
     is_planar: Has<Planar>,
     is_rigid: Has<RigidBody>,
-    has_colliders: Has<Colliders>,
+    colliders: Option<&'static Colliders>,
     is_blocked: Has<ColliderBlocked>,
 }
 
@@ -95,9 +99,12 @@ pub(crate) fn build_colliders(
         return;
     }
     builder.settings.clear();
-    for (&entity, scale) in &stale.0 {
-        let walked = builder.tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), &mut nodes);
-        builder.rebuild(&nodes, scale.clone().ok(), scale.clone().and(walked));
+    for (&entity, stale) in stale.0.iter().filter(|(_, stale)| !stale.has_same_shapes()) {
+        if builder.rebuild_edited(entity, stale, &mut nodes).is_none() {
+            let scale = &stale.scale;
+            let walked = builder.tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), &mut nodes);
+            builder.rebuild(&nodes, scale.clone().ok(), scale.clone().and(walked));
+        }
     }
 }
 
@@ -109,7 +116,8 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     part_marks: Query<'w, 's, &'static mut PartOf>,
     settings: InheritedSettings<'w, 's>,
     #[cfg(feature = "mesh")]
-    meshes: super::mesh_colliders::MeshColliders<'w, 's>,
+    meshes: MeshColliders<'w, 's>,
+    world: ResMut<'w, CollisionWorld>,
     material_pairs: Res<'w, MaterialPairs>,
     edits: ResMut<'w, Edits>,
     labels: EntityLabels<'w, 's>,
@@ -117,29 +125,101 @@ pub(crate) struct ColliderBuilder<'w, 's> {
 }
 
 impl ColliderBuilder<'_, '_> {
+    /// Replaces the pieces of the edited parts of a sound owner, and leaves the others. `None` if that will not do.
+    fn rebuild_edited(
+        &mut self,
+        entity: Entity,
+        stale: &Stale,
+        nodes: &mut Vec<PartNode>,
+    ) -> Option<()> {
+        let (owner, id) = (self.owners.get_inner(entity).ok()?, self.world.id(entity)?);
+        let is_whole = stale.is_whole || owner.is_blocked || self.world.body(id).is_reshaped;
+        owner.colliders.filter(|colliders| colliders.has_independent_parts && !is_whole)?;
+        self.tree.walk_to(entity, stale.scale.clone().ok()?, &stale.edited, nodes).ok()?;
+        self.are_independent(nodes).then_some(())?;
+
+        let edited = EntityHashSet::from_iter(stale.edited.iter().copied());
+        let is_edited = |node: &&PartNode| edited.contains(&node.entity);
+        let collides = |node| is_edited(&node) && self.settings.of(node.entity).collides;
+        let (collides, mut pieces) = (Vec::from_iter(nodes.iter().map(collides)), Vec::new());
+        self.add_parts(nodes, &collides, &owner, &mut pieces).ok()?;
+
+        self.adopt(entity, owner.is_rigid, nodes.iter().filter(is_edited));
+        for &part in stale.departed.iter().filter(|&part| !edited.contains(part) && *part != entity)
+        {
+            self.world.remove_part(id, part);
+        }
+        self.store(id, nodes, &pieces, |node| is_edited(&node));
+        (!self.world.body(id).proxies.is_empty()).then_some(())
+    }
+
+    fn are_independent(&self, #[allow(unused)] nodes: &[PartNode]) -> bool {
+        #[cfg(feature = "mesh")]
+        if nodes.iter().any(|node| self.meshes.spans_other_parts(node.entity)) {
+            return false;
+        }
+        true
+    }
+
+    /// Makes `parts` those of `owner`. One may have been an owner itself until now.
+    fn adopt<'a>(
+        &mut self,
+        owner: Entity,
+        is_rigid: bool,
+        parts: impl Iterator<Item = &'a PartNode>,
+    ) {
+        for node in parts {
+            self.clear(node.entity);
+            // Weighing has marked the parts of a `RigidBody` already.
+            if !is_rigid {
+                let mark = PartOf { body: owner, center: None, mass: 0.0 };
+                set_part_of(&mut self.part_marks, &mut self.commands, node.entity, mark);
+            }
+        }
+    }
+
+    fn clear(&mut self, entity: Entity) {
+        if self.owners.get(entity).is_ok_and(|it| it.colliders.is_some()) {
+            self.commands.entity(entity).try_remove::<Built>();
+        }
+    }
+
+    /// Gives each of the `nodes` that `is_built` its `pieces`, which are in the order of the nodes.
+    fn store(
+        &mut self,
+        id: BodyId,
+        nodes: &[PartNode],
+        mut pieces: &[Piece],
+        is_built: impl Fn(&PartNode) -> bool,
+    ) {
+        let parent = self.tree.parents.get(nodes[0].entity).ok().map(ChildOf::parent);
+        self.world.start_revision(id, parent.and_then(|parent| self.settings.of(parent).body));
+        for node in nodes.iter().filter(|node| is_built(node)) {
+            let own;
+            (own, pieces) =
+                pieces.split_at(pieces.iter().take_while(|it| it.entity == node.entity).count());
+            self.world.set_part(
+                id,
+                node.entity,
+                node.parent.map(|parent| nodes[parent].entity),
+                own,
+            );
+        }
+    }
+
     /// Replaces the colliders of the owner of `nodes`, which has the world `scale`. `walked` says whether
     /// all of their transforms are sound.
     fn rebuild(&mut self, nodes: &[PartNode], scale: Option<DVec3>, walked: Result<(), Fault>) {
-        let (entity, parts) = (nodes[0].entity, &nodes[1..]);
+        let entity = nodes[0].entity;
         let Ok(owner) = self.owners.get_inner(entity) else { return };
         let collides: Vec<_> =
             nodes.iter().map(|node| self.settings.of(node.entity).collides).collect();
-        // A part may have been an owner until now.
-        for node in if collides.contains(&true) { parts } else { nodes } {
-            if self.owners.get(node.entity).is_ok_and(|it| it.has_colliders) {
-                self.commands.entity(node.entity).try_remove::<Built>();
-            }
-        }
         if !collides.contains(&true) {
-            return;
+            return nodes.iter().for_each(|node| self.clear(node.entity));
         }
-        // Weighing has marked the parts of a `RigidBody` already.
+        self.adopt(entity, owner.is_rigid, nodes[1..].iter());
         if !owner.is_rigid {
             self.commands.entity(entity).try_insert(self.tree.measured(entity, scale));
-            for node in parts {
-                let mark = PartOf { body: entity, center: None, mass: 0.0 };
-                set_part_of(&mut self.part_marks, &mut self.commands, node.entity, mark);
-            }
         }
 
         let mut pieces = Vec::new();
@@ -150,7 +230,9 @@ impl ColliderBuilder<'_, '_> {
             pieces.clear();
         }
         match &result {
-            Ok(()) if pieces.is_empty() && !owner.has_colliders => self.warn_if_shapeless(nodes),
+            Ok(()) if pieces.is_empty() && owner.colliders.is_none() => {
+                self.warn_if_shapeless(nodes)
+            }
             Ok(()) if owner.is_blocked => {
                 _ = self.commands.entity(entity).try_remove::<ColliderBlocked>()
             }
@@ -162,11 +244,28 @@ impl ColliderBuilder<'_, '_> {
                 self.commands.entity(entity).try_insert(ColliderBlocked(blocker.clone()));
             }
         }
-        let parent = self.tree.parents.get(entity).ok().map(ChildOf::parent);
-        let holder = parent.and_then(|parent| self.settings.of(parent).body);
-        let nodes = nodes.iter().map(|node| (node.entity, node.parent)).collect();
-        let set = ColliderSet::new(pieces, nodes, holder);
-        self.commands.entity(entity).try_insert(Colliders(Arc::new(set)));
+        let id = self.world.add_body(entity);
+        self.store(id, nodes, &pieces, |_| true);
+        if self.world.body(id).parts.len() > nodes.len() {
+            let listed = EntityHashSet::from_iter(nodes.iter().map(|node| node.entity));
+            self.world.retain_parts(id, |part| listed.contains(&part));
+        }
+        let has_independent_parts = self.are_independent(nodes);
+        self.commands.entity(entity).try_insert(Colliders { has_independent_parts });
+    }
+
+    /// The geometry of a heightfield that differs little from the one that its `node` has in `body`.
+    fn edited_heightfield(
+        &mut self,
+        body: Entity,
+        node: &PartNode,
+        shape: &Shape,
+    ) -> Option<Result<PartGeometry, Flaw>> {
+        let Shape::Heightfield(field) = shape else { return None };
+        let mut mesh = self.world.take_mesh(body, node.entity)?;
+        Arc::make_mut(&mut mesh)
+            .follow_heights(field)
+            .then(|| Geometry::triangles(mesh, node.affine).map(|it| PartGeometry::solid(vec![it])))
     }
 
     /// A body that only inherits a `Collider` need have no shape.
@@ -196,24 +295,38 @@ impl ColliderBuilder<'_, '_> {
         );
         let mut parts = Vec::new();
         for (&node, _) in nodes.iter().zip(&collides).filter(|&(_, &collides)| collides) {
-            if let Ok(shape) = self.shapes.get(node.entity) {
-                parts.push((node, pieces_of(shape, &node.affine)));
+            if let Ok(shape) = self.shapes.get_inner(node.entity) {
+                let edited = self.edited_heightfield(nodes[0].entity, &node, shape);
+                parts.push((node, edited.unwrap_or_else(|| pieces_of(shape, &node.affine))));
             }
         }
         let mut result = Ok(());
         #[cfg(feature = "mesh")]
         {
-            result =
-                result.and(self.meshes.add_parts(nodes, &collides, owner.is_dynamic(), &mut parts));
+            let has_inside = |node: &PartNode| self.settings.of(node.entity).needs_inside();
+            let has_inside = Vec::from_iter(nodes.iter().map(has_inside));
+            let is_dynamic = owner.is_dynamic();
+            let request =
+                MeshRequest { nodes, collides: &collides, has_inside: &has_inside, is_dynamic };
+            result = result.and(self.meshes.add_parts(request, &mut self.world, &mut parts));
         }
         // An entity may have both a shape and a mesh, and its pieces are numbered together.
-        parts.compact_sort_by_key(|(node, _)| Rank::of_node(node.index));
+        parts.compact_sort_by_key(|(node, _)| node.index);
         for (node, geometry) in parts {
             let settings = self.settings.of(node.entity);
             let added = geometry.and_then(|geometry| {
                 add_pieces(&node, geometry, &settings, &self.material_pairs, owner, pieces)
             });
             result = result.and(added.map_err(|flaw| Fault::Part(node.entity, flaw).into()));
+        }
+        for siblings in pieces.chunk_by_mut(|one, other| one.entity == other.entity) {
+            let fingerprint = siblings.iter().map(|it| it.fingerprint).fold(0, u64::wrapping_add);
+            let is_root = siblings[0].entity == nodes[0].entity;
+            let (rank, count) =
+                (if is_root { Rank::ROOT } else { Rank::of_part(fingerprint) }, siblings.len());
+            siblings
+                .iter_mut()
+                .for_each(|piece| (piece.rank, piece.has_siblings) = (rank, count > 1));
         }
         result
     }
@@ -247,10 +360,12 @@ fn add_pieces(
     }
     for geometry in part.pieces {
         let previous = list.last().filter(|last| last.entity == entity);
-        list.push(Piece {
+        let piece = Piece {
             entity,
             index: previous.map_or(0, |previous| previous.index + 1),
-            rank: Rank::of_node(node.index),
+            has_siblings: false,
+            rank: Rank::ROOT,
+            fingerprint: 0,
             bounds: geometry.bounds(DQuat::IDENTITY),
             geometry,
             size,
@@ -260,7 +375,8 @@ fn add_pieces(
             rules: rules.clone(),
             layers: settings.layers,
             is_sensor: settings.is_sensor,
-        });
+        };
+        list.push(piece.fingerprinted());
     }
     Ok(())
 }

@@ -1,20 +1,20 @@
-//! The pairs of pieces that are near each other in this tick, with their manifolds.
+//! The contacts: one for each two pieces that are near, changed in place from tick to tick.
 
 use core::ops::{Index, IndexMut};
 
-use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use super::{
     broad_phase::ProxyId,
     manifold::Manifold,
-    pair_list::ProxyPair,
     record::{ManifoldRecord, PairKey},
 };
 use crate::body::id::BodyId;
 
 /// Most pairs have one, which is kept in place so that a pass over the pairs reads memory in order.
 pub(crate) type Manifolds = SmallVec<[Manifold; 1]>;
+
+pub(crate) type Records = SmallVec<[ManifoldRecord; 1]>;
 
 /// Two pieces that may touch in this tick.
 pub(crate) struct ContactPair {
@@ -33,6 +33,8 @@ pub(crate) struct ContactPair {
     pub has_belt: bool,
     /// Whether one is kinematic and gives way, since the other cannot move.
     pub is_pinched: bool,
+    /// Whether either part has other pieces, which may take a contact over.
+    pub has_siblings: bool,
     /// Whether either is a sensor.
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
@@ -43,8 +45,11 @@ pub(crate) struct ContactPair {
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
     /// ring, that is near enough.
     pub manifolds: Manifolds,
-    /// If the solver has tracked the pair through this tick, the records of all the manifolds that it had.
+    /// Records that stand in for those of `manifolds`: of all that the pair had while the solver tracked it through this tick, or
+    /// that it has taken over from a sleeping island or a snapshot.
     pub tracked_records: Option<Box<[ManifoldRecord]>>,
+    /// The records that it had when it was last collided, in the order of their keys.
+    pub previous: Records,
 }
 
 impl ContactPair {
@@ -58,11 +63,13 @@ impl ContactPair {
             kick: 0.0,
             has_belt: false,
             is_pinched: false,
+            has_siblings: false,
             is_sensor: false,
             has_ground: false,
             is_grazing: false,
             manifolds: Manifolds::new(),
             tracked_records: None,
+            previous: Records::new(),
         }
     }
 
@@ -80,24 +87,29 @@ impl ContactPair {
             .chain(untracked.iter().map(|manifold| &manifold.record))
     }
 
-    /// The same.
-    pub fn records_mut(&mut self) -> impl Iterator<Item = &mut ManifoldRecord> {
-        let untracked =
-            if self.tracked_records.is_some() { &mut [] } else { &mut self.manifolds[..] };
-        let tracked = self.tracked_records.iter_mut().flatten();
-        tracked.chain(untracked.iter_mut().map(|manifold| &mut manifold.record))
+    /// Takes its records away, and leaves it with no manifolds.
+    pub fn take_records(&mut self) -> Records {
+        let records = self.records().copied().collect();
+        self.manifolds.clear();
+        self.tracked_records = None;
+        records
+    }
+
+    /// Makes its records the `previous` ones, to be collided afresh.
+    #[inline]
+    pub fn retire_records(&mut self) {
+        self.previous.clear();
+        match self.tracked_records.take() {
+            Some(records) => self.previous.extend_from_slice(&records),
+            None => self.manifolds.iter().for_each(|it| self.previous.push(it.record)),
+        }
+        self.manifolds.clear();
     }
 }
 
-/// Where a pair is in the graph. It holds for one tick.
+/// Where a pair is in the graph. It holds for as long as the pair is near, but depends on history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PairId(u32);
-
-impl PairId {
-    pub fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-}
 
 /// Where a manifold is in the graph. It holds for one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,49 +118,78 @@ pub(crate) struct ManifoldId {
     index: u32,
 }
 
-/// The pairs that are near in this tick, in the order of their keys.
-#[derive(Resource, Default)]
+/// The pairs that are near.
+#[derive(Default)]
 pub(crate) struct ContactGraph {
-    pub pairs: Vec<ContactPair>,
-    /// Those that the narrow phase has given manifolds or found to be edges, in order.
-    pub active: Vec<PairId>,
+    /// One that has been removed has no records, and is used again.
+    pairs: Vec<ContactPair>,
+    free: Vec<PairId>,
+    /// All that have not been removed, in the order of their keys.
+    pub near: Vec<PairId>,
+    /// Those in which either body may push the other in this tick, each with its bodies, in the same order.
+    pub edges: Vec<(PairId, [BodyId; 2])>,
 }
 
 impl ContactGraph {
     /// A graph of its own for some `pairs`, in order. They have no manifolds yet.
     pub fn of_copies<'a>(pairs: impl Iterator<Item = &'a ContactPair>) -> Self {
-        let copy = |&ContactPair { key, proxies, bodies, has_ground, .. }| ContactPair {
-            has_ground,
-            ..ContactPair::new(key, proxies, bodies)
+        let copy = |pair: &ContactPair| ContactPair {
+            has_ground: pair.has_ground,
+            previous: pair.previous.clone(),
+            ..ContactPair::new(pair.key, pair.proxies, pair.bodies)
         };
-        Self { pairs: pairs.map(copy).collect(), ..default() }
+        let pairs = Vec::from_iter(pairs.map(copy));
+        Self { near: (0..pairs.len() as u32).map(PairId).collect(), pairs, ..Self::default() }
     }
 
-    /// The pairs with the given `ids`, which must be in order.
+    /// In no order, unless none has been removed.
+    pub fn pairs(&self) -> &[ContactPair] {
+        &self.pairs
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut ContactPair> {
+        self.pairs.iter_mut()
+    }
+
+    /// A pair with no records, which the narrow phase has yet to see.
+    pub fn add(&mut self, key: PairKey, proxies: [ProxyId; 2], bodies: [BodyId; 2]) -> PairId {
+        let Some(id) = self.free.pop() else {
+            self.pairs.push(ContactPair::new(key, proxies, bodies));
+            return PairId(self.pairs.len() as u32 - 1);
+        };
+        (self[id].key, self[id].proxies, self[id].bodies) = (key, proxies, bodies);
+        id
+    }
+
+    /// Returns its records.
+    pub fn remove(&mut self, id: PairId) -> Records {
+        let records = self[id].take_records();
+        self.free.push(id);
+        if self.free.len() == self.pairs.len() {
+            // A heap that has fallen asleep should not leave its memory behind.
+            (self.pairs, self.free) = (Vec::new(), Vec::new());
+        }
+        records
+    }
+
+    /// The pairs with the given `ids`, each of which must come only once.
     pub fn pairs_mut(
         &mut self,
         ids: impl Iterator<Item = PairId>,
     ) -> impl Iterator<Item = &mut ContactPair> {
-        let (mut pairs, mut next) = (self.pairs.iter_mut(), 0);
-        ids.filter_map(move |PairId(index)| {
-            pairs.nth((index - core::mem::replace(&mut next, index + 1)) as usize)
-        })
+        let mut pairs = Vec::from_iter(self.pairs.iter_mut().map(Some));
+        ids.filter_map(move |PairId(index)| pairs[index as usize].take())
     }
-    /// Replaces the pairs by those of `list` that are near. The narrow phase has yet to see them.
-    pub fn take_near(&mut self, list: &[ProxyPair]) {
-        let mut count = 0;
-        for &ProxyPair { key, proxies, bodies, .. } in list.iter().filter(|pair| pair.is_near) {
-            match self.pairs.get_mut(count) {
-                Some(pair) => (pair.key, pair.proxies, pair.bodies) = (key, proxies, bodies),
-                None => self.pairs.push(ContactPair::new(key, proxies, bodies)),
-            }
-            count += 1;
-        }
-        self.pairs.truncate(count);
+
+    /// Every pair that is near, in the order of the keys.
+    pub fn near_mut(&mut self) -> Vec<(PairId, &mut ContactPair)> {
+        let near = self.near.clone();
+        near.iter().copied().zip(self.pairs_mut(near.iter().copied())).collect()
     }
 
     pub fn find(&self, key: PairKey) -> Option<&ContactPair> {
-        self.pairs.binary_search_by_key(&key, |pair| pair.key).ok().map(|index| &self.pairs[index])
+        let place = self.near.binary_search_by_key(&key, |&id| self[id].key).ok()?;
+        Some(&self[self.near[place]])
     }
 
     /// In the order of their keys.
@@ -156,7 +197,7 @@ impl ContactGraph {
         (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
     }
 
-    /// Removes manifolds that are ghosts. They must be given in the order of their keys.
+    /// Removes manifolds that are ghosts. Those of one pair must be given in order.
     pub fn drop_ghosts(&mut self, ids: &[ManifoldId]) {
         for id in ids.iter().rev() {
             self[id.pair].manifolds.remove(id.index as usize);

@@ -1,23 +1,32 @@
-//! The contacts that outlive a tick.
+//! All that the contact solver and sleep keep from tick to tick, and what a game reads of it.
 
-use core::iter;
+use core::{fmt, mem::take};
+use std::sync::OnceLock;
 
 use bevy::{
-    ecs::entity::{EntityMapper, MapEntities},
-    platform::collections::HashSet,
+    ecs::entity::{EntityHashMap, EntityHashSet, EntityMapper, MapEntities},
+    platform::collections::HashMap,
     prelude::*,
+    reflect::{
+        TypeRegistry,
+        serde::{ReflectSerializeWithRegistry, SerializeWithRegistry, TypedReflectSerializer},
+    },
 };
+use smallvec::SmallVec;
 
 use super::{
     contact::{Contact, ContactManifold},
-    contact_index::{AwakeIndex, SleepingIndex},
+    contact_graph::{ContactGraph, PairId},
     faces::{by_parts, faces, manifold_of},
-    rank::Rank,
-    record::{Key, ManifoldRecord},
+    pair_list::PairList,
+    record::{ManifoldRecord, PairName},
+    rest::SleepTimer,
+    saved_contacts::SavedContacts,
+    sleeping_islands::SleepingIslands,
 };
 use crate::{body::loading::LoadedWhole, math::sort::CompactSort};
 
-/// The contacts of the last tick, and the forces that the next one starts from. A snapshot must
+/// The contacts of the last tick, with the forces that the next one starts from and the sleep of every body. A snapshot must
 /// include it.
 ///
 /// ```
@@ -27,33 +36,32 @@ use crate::{body::loading::LoadedWhole, math::sort::CompactSort};
 ///     contacts.of(body).any(|contact| !contact.is_sensor && contact.normal.y > 0.7)
 /// }
 /// ```
-#[derive(Resource, Clone, Debug, Default, Reflect)]
-#[reflect(Resource, Clone, Debug, Default, PartialEq)]
+#[derive(Resource, Default, Reflect)]
+#[reflect(opaque, Resource, Clone, Debug, Default, PartialEq, SerializeWithRegistry)]
 #[type_path = "bevy_tumble"]
-#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[cfg_attr(
+    feature = "serialize",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(from = "SavedContacts", into = "SavedContacts")
+)]
 #[component(map_entities)]
 pub struct Contacts {
-    /// The records that the next tick makes again, in the order of their keys.
-    awake: Vec<ManifoldRecord>,
-    /// Those between bodies that rest. They are in no order, so that waking one body does not move the
-    /// records of all the others.
-    pub(super) asleep: Vec<ManifoldRecord>,
-    #[reflect(ignore)]
-    #[cfg_attr(feature = "serialize", serde(skip))]
-    awake_index: AwakeIndex,
-    #[reflect(ignore)]
-    #[cfg_attr(feature = "serialize", serde(skip))]
-    pub(super) sleeping_index: SleepingIndex,
+    pub(crate) graph: ContactGraph,
+    /// Records that are in no pair: from a snapshot, from an island that has woken, or of a piece that has been replaced.
+    /// The next pair of the same two pieces takes them over.
+    pub(crate) loose: Vec<ManifoldRecord>,
+    pub(crate) asleep: SleepingIslands,
+    pub(crate) timers: EntityHashMap<SleepTimer>,
+    /// The pairs in which each body or part touches. It is made when a game first asks in a tick.
+    pairs_by_entity: OnceLock<EntityHashMap<SmallVec<[PairId; 6]>>>,
 }
 
 impl Contacts {
     /// Every contact, those of sleeping bodies too.
     pub fn iter(&self) -> impl Iterator<Item = Contact> {
-        let asleep = || Vec::from_iter(contacts_among(&sorted(&self.asleep)));
-        by_parts(&self.awake)
-            .flat_map(faces)
-            .map(|face| face.contact)
-            .chain(iter::once_with(asleep).flatten())
+        let asleep = self.asleep.iter().flat_map(|(_, island)| &island.manifolds);
+        let touching = self.awake().chain(asleep).filter(|record| record.is_touching);
+        Vec::from_iter(contacts_among(&sorted(touching))).into_iter()
     }
 
     /// The contacts of a body or a part, each with that first.
@@ -101,84 +109,148 @@ impl Contacts {
 
     /// Those that touch, in the order of their keys.
     fn records_of(&self, entity: Entity) -> Vec<&ManifoldRecord> {
-        // Reflection can replace the records and leave an index as it was, so no place is trusted.
-        let awake =
-            self.awake_index.places(&self.awake, entity).filter_map(|place| self.awake.get(place));
-        let asleep = self.sleeping_index.places(entity).filter_map(|place| self.asleep.get(place));
-        let wanted = |record: &&ManifoldRecord| record.is_touching && record.names(entity);
-        if self.are_sleepers_indexed() {
-            sorted(awake.chain(asleep).filter(wanted))
-        } else {
-            sorted(self.awake.iter().chain(&self.asleep).filter(wanted))
+        let pairs = self.pairs_by_entity.get_or_init(|| {
+            let mut index = EntityHashMap::<SmallVec<_>>::new();
+            for &id in &self.graph.near {
+                let touching = self.graph[id].records().find(|record| record.is_touching);
+                for entity in touching.into_iter().flat_map(ManifoldRecord::entities) {
+                    index.entry(entity).or_default().push(id);
+                }
+            }
+            index
+        });
+        let paired =
+            pairs.get(&entity).into_iter().flatten().flat_map(|&id| self.graph[id].records());
+        let loose = self.loose.iter().filter(|record| record.entities().any(|it| it == entity));
+        sorted(
+            paired.chain(loose).chain(self.asleep.records_of(entity)).filter(|it| it.is_touching),
+        )
+    }
+
+    fn awake(&self) -> impl Iterator<Item = &ManifoldRecord> {
+        self.graph.near.iter().flat_map(|&id| self.graph[id].records()).chain(&self.loose)
+    }
+
+    /// Makes every record of the graph loose, since `list` and the graph no longer go together.
+    pub(crate) fn unlink(&mut self, list: &mut PairList) {
+        self.loose = self.awake().copied().collect();
+        (self.graph, self.pairs_by_entity) = default();
+        list.dropped_contacts.clear();
+        list.pairs.iter_mut().for_each(|pair| pair.contact = None);
+    }
+
+    /// Gives each pair of `list` that is near a contact, with any loose records of its pieces, and takes those of the others.
+    /// What is then loose has ended.
+    pub(crate) fn link(&mut self, list: &mut PairList) {
+        self.pairs_by_entity = default();
+        for id in list.dropped_contacts.drain(..) {
+            self.loose.extend(self.graph.remove(id));
+        }
+        let mut unclaimed = HashMap::<PairName, Vec<ManifoldRecord>>::new();
+        for record in take(&mut self.loose) {
+            unclaimed.entry(record.key.pair().name()).or_default().push(record);
+        }
+        self.graph.near.clear();
+        for pair in &mut list.pairs {
+            if !pair.is_near {
+                if let Some(id) = pair.contact.take() {
+                    self.loose.extend(self.graph.remove(id));
+                }
+                continue;
+            }
+            let add = || self.graph.add(pair.key, pair.proxies, pair.bodies);
+            let id = *pair.contact.get_or_insert_with(add);
+            self.graph.near.push(id);
+            if !unclaimed.is_empty()
+                && let Some(mut records) = unclaimed.remove(&pair.key.name())
+            {
+                records.iter_mut().for_each(|record| *record = record.ranked_as(pair.key));
+                records.compact_sort_by_key(|record| record.key);
+                self.graph[id].tracked_records = Some(records.into());
+            }
+        }
+        self.loose.extend(unclaimed.into_values().flatten());
+    }
+
+    fn saved(&self) -> SavedContacts {
+        SavedContacts {
+            manifolds: self.awake().copied().collect(),
+            islands: self.asleep.iter().map(|(_, island)| island.clone()).collect(),
+            timers: self.timers.iter().map(|(&body, &timer)| (body, timer)).collect(),
         }
     }
+}
 
-    /// It is false from when a game loads or restores the records until the next tick.
-    pub(crate) fn are_sleepers_indexed(&self) -> bool {
-        self.sleeping_index.count == self.asleep.len()
+impl From<SavedContacts> for Contacts {
+    fn from(SavedContacts { manifolds, islands, timers }: SavedContacts) -> Self {
+        let (asleep, timers) = (islands.into_iter().collect(), timers.into_iter().collect());
+        Self { loose: manifolds, asleep, timers, ..default() }
     }
+}
 
-    /// Gives each side of each record the rank that `rank_of` finds for its body and its part, if that finds any.
-    pub(crate) fn set_ranks(&mut self, rank_of: impl Fn(Entity, Entity) -> Option<Rank>) {
-        let mut has_changed = false;
-        for record in
-            self.awake.iter_mut().chain(&mut self.asleep).filter(|it| !it.is_only_for_sleep())
-        {
-            let Key { ranks: old, parts, .. } = record.key;
-            record.key.ranks =
-                [0, 1].map(|side| rank_of(record.bodies[side], parts[side]).unwrap_or(old[side]));
-            has_changed |= record.key.ranks != old;
-            record.put_sides_in_order();
-        }
-        if has_changed {
-            self.index_sleepers();
-            self.awake_mut().sort_by_key(|record| record.key);
-        }
+impl From<Contacts> for SavedContacts {
+    fn from(contacts: Contacts) -> Self {
+        contacts.saved().sorted()
     }
+}
 
-    pub(crate) fn awake(&self) -> &[ManifoldRecord] {
-        &self.awake
+/// A copy has only the records, which are a third of the size.
+impl Clone for Contacts {
+    fn clone(&self) -> Self {
+        self.saved().into()
     }
+}
 
-    pub(crate) fn awake_mut(&mut self) -> &mut Vec<ManifoldRecord> {
-        self.awake_index = default();
-        &mut self.awake
-    }
-
-    pub(crate) fn asleep(&self) -> &[ManifoldRecord] {
-        &self.asleep
+impl fmt::Debug for Contacts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Contacts").field(&self.saved().sorted()).finish()
     }
 }
 
 impl PartialEq for Contacts {
     fn eq(&self, other: &Self) -> bool {
-        self.awake == other.awake && sorted(&self.asleep) == sorted(&other.asleep)
+        self.saved().sorted() == other.saved().sorted()
+    }
+}
+
+impl SerializeWithRegistry for Contacts {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+        registry: &TypeRegistry,
+    ) -> Result<S::Ok, S::Error> {
+        let saved = self.saved().sorted();
+        serde::Serialize::serialize(&TypedReflectSerializer::new(&saved, registry), serializer)
     }
 }
 
 impl MapEntities for Contacts {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        for record in self.awake.iter_mut().chain(&mut self.asleep) {
-            record.map_entities(mapper);
-        }
-        self.awake_mut().sort_by_key(|record| record.key);
-        self.sleeping_index = default();
+        let mut saved = self.saved();
+        saved.map_entities(mapper);
+        *self = saved.into();
     }
 }
 
-/// The bodies that were in the world before keep their contacts.
+/// The bodies that were in the world before keep their contacts, unless the scene has them too.
 impl LoadedWhole for Contacts {
     fn load(&mut self, loaded: Self) {
-        // The ranks in a scene may not be those that its parts have here.
-        let name = |record: &ManifoldRecord| Key { ranks: default(), ..record.key }.ordered();
-        let keys = HashSet::<_>::from_iter(loaded.awake.iter().chain(&loaded.asleep).map(name));
-        let lists = [(&mut self.awake, loaded.awake), (&mut self.asleep, loaded.asleep)];
-        for (records, more) in lists {
-            records.retain(|record| !keys.contains(&name(record)));
-            records.extend(more);
-        }
-        self.awake_mut().sort_by_key(|record| record.key);
-        self.sleeping_index = default();
+        let (mut all, loaded) = (self.saved(), loaded.saved());
+        let asleep = loaded.islands.iter().flat_map(|island| &island.manifolds);
+        let records = loaded.manifolds.iter().chain(asleep).flat_map(|record| record.bodies);
+        let sleepers = loaded.islands.iter().flat_map(|island| &island.sleepers).map(|it| it.0);
+        let bodies = EntityHashSet::from_iter(records.chain(sleepers));
+        let is_loaded =
+            |record: &ManifoldRecord| record.bodies.iter().all(|it| bodies.contains(it));
+        all.manifolds.retain(|record| !is_loaded(record));
+        all.islands.retain(|island| match island.is_sensor_overlap() {
+            true => !island.manifolds.iter().any(is_loaded),
+            false => !island.sleepers.iter().any(|(body, _)| bodies.contains(body)),
+        });
+        all.manifolds.extend(loaded.manifolds);
+        all.islands.extend(loaded.islands);
+        all.timers.extend(loaded.timers);
+        *self = all.into();
     }
 }
 

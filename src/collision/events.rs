@@ -4,9 +4,11 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 
 use super::{
     contact::Contact,
-    faces::{Face, by_parts, faces},
-    record::ManifoldRecord,
+    contact_graph::ContactPair,
+    faces::{Face, faces},
+    record::{ManifoldRecord, PairKey},
 };
+use crate::math::sort::CompactSort;
 
 /// A contact goes on from one of the last tick whose normal had this cosine with its own, or more.
 const SAME_CONTACT: f32 = 0.75;
@@ -78,12 +80,7 @@ pub(crate) struct ContactChanges {
 
 impl ContactChanges {
     /// Adds those between the `old` and the `new` records of two parts.
-    fn add(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
-        if let ([old], [new]) = (old, new)
-            && (old.key, old.is_touching) == (new.key, new.is_touching)
-        {
-            return;
-        }
+    fn add(&mut self, old: &[ManifoldRecord], new: &[&ManifoldRecord]) {
         let mut before = faces(old);
         for now in faces(new) {
             let likeness = |then: &Face| match then.key == now.key || now.contact.is_sensor {
@@ -108,21 +105,67 @@ pub(crate) struct ContactEvents<'w> {
     changes: ResMut<'w, ContactChanges>,
 }
 
-impl ContactEvents<'_> {
-    /// Sends a message for each contact that has begun or ended. Both lists are in the order of their keys.
-    pub fn send_changes(&mut self, old: &[ManifoldRecord], new: &[ManifoldRecord]) {
-        let (mut before, mut changes) = (by_parts(old).peekable(), ContactChanges::default());
-        for now in by_parts(new) {
-            let parts = now[0].key.of_parts();
-            while let Some(gone) = before.next_if(|then| then[0].key.of_parts() < parts) {
-                changes.add(gone, &[]);
-            }
-            changes.add(
-                before.next_if(|then| then[0].key.of_parts() == parts).unwrap_or_default(),
-                now,
-            );
+/// Whether a contact of `pair` may have begun or ended in this tick.
+pub(crate) fn may_have_changed(pair: &ContactPair) -> bool {
+    let state = |record: &ManifoldRecord| record.is_touching.then_some(record.key.facets);
+    let (mut before, mut now) =
+        (pair.previous.iter().filter_map(state), pair.records().filter_map(state));
+    match (before.next(), now.next()) {
+        (None, None) => false,
+        (old, new) => old != new || pair.has_siblings || before.chain(now).next().is_some(),
+    }
+}
+
+/// The records of two parts that may have begun or ceased to touch.
+enum Evidence<'a> {
+    Pair(&'a ContactPair),
+    Ended(&'a ManifoldRecord),
+}
+
+impl Evidence<'_> {
+    fn key(&self) -> PairKey {
+        match self {
+            Self::Pair(pair) => pair.key,
+            Self::Ended(record) => record.key.pair(),
         }
-        before.for_each(|gone| changes.add(gone, &[]));
+    }
+
+    fn parts(&self) -> [Entity; 2] {
+        self.key().name().map(|(part, _)| part)
+    }
+}
+
+impl ContactEvents<'_> {
+    /// Sends a message for each contact that has begun or ended, given the `pairs` that [may have changed](may_have_changed)
+    /// and the records of those that are no longer near.
+    pub fn send_changes<'a>(
+        &mut self,
+        pairs: impl Iterator<Item = &'a ContactPair>,
+        ended: &'a [ManifoldRecord],
+    ) {
+        let ended = ended.iter().filter(|record| record.is_touching).map(Evidence::Ended);
+        let mut all = Vec::from_iter(pairs.map(Evidence::Pair).chain(ended));
+        all.sort_by_cached_key(Evidence::parts);
+        // The messages go by rank. A pair is first in its group, since an ended record may have an old one.
+        let mut groups = Vec::from_iter(all.chunk_by(|one, other| one.parts() == other.parts()));
+        groups.sort_by_cached_key(|group| group[0].key());
+
+        let (mut changes, mut old, mut new) = (ContactChanges::default(), Vec::new(), Vec::new());
+        for group in groups {
+            old.clear();
+            new.clear();
+            for evidence in group {
+                match evidence {
+                    Evidence::Pair(pair) => {
+                        old.extend_from_slice(&pair.previous);
+                        new.extend(pair.records());
+                    }
+                    Evidence::Ended(record) => old.push(record.ranked_as(group[0].key())),
+                }
+            }
+            old.compact_sort_by_key(|record| record.key);
+            changes.add(&old, &new);
+        }
         self.started.write_batch(changes.started.iter().copied().map(ContactStarted));
         self.ended.write_batch(changes.ended.iter().copied().map(ContactEnded));
         *self.changes = changes;

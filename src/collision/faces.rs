@@ -75,7 +75,7 @@ pub(super) fn manifold_of(record: &ManifoldRecord) -> ContactManifold {
         is_sensor: record.is_sensor,
         approach_speed: record.approach_speed,
     };
-    // A record from an early scene has only its middle.
+    // What has gone through a sensor has only the place at which it went in.
     let mut points = record.points;
     points[0].get_or_insert((record.point, 0.0));
     ContactManifold { contact, points }

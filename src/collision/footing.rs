@@ -8,7 +8,7 @@
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::{Activity, BodyProxy, ColliderRef},
+    body_proxy::{Activity, Body, ColliderRef},
     broad_phase::ProxyId,
     colliders::Piece,
     contact_graph::Manifolds,
@@ -127,13 +127,7 @@ fn sign_of(side: usize) -> f64 {
 
 impl Footing {
     /// Returns whether to keep `manifold`, which has the character on `side` with its `origin`, and the body `other`.
-    fn adapt(
-        &self,
-        manifold: &mut Manifold,
-        side: usize,
-        origin: DVec3,
-        other: &BodyProxy,
-    ) -> bool {
+    fn adapt(&self, manifold: &mut Manifold, side: usize, origin: DVec3, other: &Body) -> bool {
         let lift = self.up.dot(manifold.geometry.normal) * sign_of(side);
         let is_walkable = lift >= self.min_ground_cosine;
         manifold.material.friction = 0.0;

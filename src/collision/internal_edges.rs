@@ -22,7 +22,6 @@ use super::{
     facet_pair::FacetPair,
     manifold::Manifold,
     neighbours::{MIN_PROTRUSION, is_buried, surface_of},
-    record::{ManifoldRecord, records_of_pair},
     rings::PosedRing,
     shape_pair::ShapePair,
     shapes::{
@@ -64,23 +63,22 @@ struct Correction {
     replacement: Option<Manifold>,
 }
 
-/// Replaces or removes every ghost contact of `pairs`, which are all those that have ground. `records` are the last tick's.
+/// Replaces or removes every ghost contact of `pairs`, which are all those that have ground. They must be in the order of their keys.
 pub(crate) fn correct_internal_edges(
     view: WorldView,
     graph: &mut ContactGraph,
     pairs: &[PairId],
-    records: &[ManifoldRecord],
     dt: f64,
 ) {
     let mut contacts = ground_contacts(view, graph, pairs);
-    contacts.sort_unstable_by_key(|it| (it.shape, it.surface, it.id));
+    contacts.sort_by_key(|it| (it.shape, it.surface));
     let groups =
         contacts.chunk_by(|one, other| (one.shape, one.surface) == (other.shape, other.surface));
     let groups: Vec<_> = groups.collect();
     let corrections = par_map(groups.chunks(SHAPES_PER_JOB), |groups| {
         let (mut scratch, mut corrections) = (NarrowPhaseScratch::default(), Vec::new());
         for group in groups {
-            correct_group(view, graph, group, records, dt, &mut scratch, &mut corrections);
+            correct_group(view, graph, group, dt, &mut scratch, &mut corrections);
         }
         corrections
     });
@@ -242,7 +240,6 @@ fn correct_group(
     view: WorldView,
     graph: &ContactGraph,
     group: &[GroundContact],
-    records: &[ManifoldRecord],
     dt: f64,
     scratch: &mut NarrowPhaseScratch,
     corrections: &mut Vec<Correction>,
@@ -276,7 +273,7 @@ fn correct_group(
     let mut configured = None;
     for ghost in ghosts {
         let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt)
-            .with_records(records_of_pair(records, ghost.manifold.record.key.pair()));
+            .with_records(&graph[ghost.contact.id.pair].previous);
         // A mesh may have hundreds of ghosts in a row, and as many records to read.
         if configured.replace(ghost.manifold.proxies) != Some(ghost.manifold.proxies) {
             pair.configure(scratch);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::colliders::Colliders;
+use super::{colliders::Colliders, world::CollisionWorld};
 use crate::{
     body::{
         InverseInertiaLocal, Kinematic, Static,
@@ -17,7 +17,8 @@ type CanFall = (With<RigidBody>, Without<Static>, Without<Kinematic>);
 /// Has each new body wait for the levels that are loading and are as new, or for all that are loading if there is no other.
 pub(super) fn hold_new_bodies(
     blocked: Query<(Entity, &ColliderBlocked, Ref<Colliders>), IsLevel>,
-    ready: Query<&Colliders, (IsLevel, Without<ColliderBlocked>)>,
+    ready: Query<Entity, (With<Colliders>, IsLevel, Without<ColliderBlocked>)>,
+    world: Res<CollisionWorld>,
     new_bodies: Query<Entity, (Added<Colliders>, CanFall)>,
     mut commands: Commands,
 ) {
@@ -25,7 +26,12 @@ pub(super) fn hold_new_bodies(
     if loading.is_empty() {
         return;
     }
-    if ready.iter().flat_map(|colliders| &colliders.0.pieces).any(|piece| !piece.is_sensor) {
+    if ready
+        .iter()
+        .filter_map(|level| world.body_of(level))
+        .flat_map(|level| world.pieces_of(level))
+        .any(|piece| !piece.is_sensor)
+    {
         loading.retain(|(.., colliders)| colliders.is_added());
     }
     for body in new_bodies.iter().take_while(|_| !loading.is_empty()) {

@@ -127,11 +127,11 @@ impl Manifold {
         squared_speeds.fold(0.0, f64::max).sqrt()
     }
 
-    /// Gives `record` the points that touch, once the two bodies have made these `moves`. Each goes along with the smaller
+    /// Gives its record the points that touch, once the two bodies have made these `moves`. Each goes along with the smaller
     /// shape, over the surface of the larger.
-    pub fn place_points(&self, record: &mut ManifoldRecord, moves: [&DAffine3; 2]) {
+    pub fn place_points(&mut self, moves: [&DAffine3; 2]) {
         // What has gone through a sensor keeps the place at which it went in.
-        if record.is_sensor && self.sweep_offset != DVec3::ZERO {
+        if self.record.is_sensor && self.sweep_offset != DVec3::ZERO {
             return;
         }
         let (normal, mut moved) =
@@ -158,8 +158,8 @@ impl Manifold {
         let middle = (moved.iter().map(|point| point.position).sum::<DVec3>() / moved.len() as f64)
             .as_vec3();
         if middle.is_finite() {
-            record.point = middle;
-            record.points = core::array::from_fn(|index| {
+            self.record.point = middle;
+            self.record.points = core::array::from_fn(|index| {
                 moved.get(index).map(|it| (it.position.as_vec3(), -it.separation as f32))
             });
         }

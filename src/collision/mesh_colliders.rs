@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, Weak};
 
-use bevy::{ecs::system::SystemParam, platform::collections::HashMap, prelude::*};
+use bevy::{
+    ecs::system::SystemParam, mesh::skinning::SkinnedMesh, platform::collections::HashMap,
+    prelude::*,
+};
 
 use super::{
     decomposition::{ConvexDecomposition, ConvexHulls, DecompositionJob},
@@ -14,12 +17,15 @@ use super::{
         triangle_mesh::{Inside, TriangleMesh},
     },
     tolerances::MAX_LENGTH,
+    world::CollisionWorld,
 };
 use crate::{
     body::{Fault, Flaw, blocker::Blocker},
     mass::{
         mesh::{
-            groups::{MeshInstance, MeshTree},
+            MeshFit,
+            groups::{self, MeshTree},
+            library::{MeshLibrary, MeshVersion},
             morphs::MeshKey,
         },
         tree::PartNode,
@@ -27,11 +33,14 @@ use crate::{
     math::mass::mesh::{surface::Surface, triangles::Triangles},
 };
 
-/// What has been made of one mesh. It is current for as long as the surface that it was made beside lives,
-/// since an edit of the mesh drops that.
+type MeshInstance = groups::MeshInstance<Arc<MeshVersion>>;
+
+/// What has been made of one version of a mesh.
 #[derive(Default)]
 struct CachedColliders {
-    surface: Weak<Surface>,
+    version: Weak<MeshVersion>,
+    /// The triangles of the version before, which an edit of a few vertices can start from.
+    earlier: Option<Arc<TriangleMesh>>,
     hull: Option<Result<Arc<Hull>, Flaw>>,
     triangles: Option<Result<Arc<TriangleMesh>, Flaw>>,
     decompositions: Vec<DecompositionJob>,
@@ -42,13 +51,14 @@ pub(crate) struct ColliderCache(HashMap<MeshKey, CachedColliders>);
 
 impl ColliderCache {
     fn of(&mut self, instance: &MeshInstance) -> &mut CachedColliders {
-        let surface = Arc::downgrade(&instance.surface);
-        if !self.0.get(&instance.key).is_some_and(|cached| cached.surface.ptr_eq(&surface)) {
+        let version = Arc::downgrade(&instance.surface);
+        if !self.0.get(&instance.key).is_some_and(|cached| cached.version.ptr_eq(&version)) {
+            let earlier = self.0.remove(&instance.key).and_then(|cached| cached.triangles?.ok());
             // Dead entries are cleared out only when the map would otherwise grow.
             if self.0.len() == self.0.capacity() {
-                self.0.retain(|_, cached| cached.surface.strong_count() > 0);
+                self.0.retain(|_, cached| cached.version.strong_count() > 0);
             }
-            self.0.insert(instance.key, CachedColliders { surface, ..default() });
+            self.0.insert(instance.key, CachedColliders { version, earlier, ..default() });
         }
         self.0.entry(instance.key).or_default()
     }
@@ -59,25 +69,40 @@ pub(crate) struct MeshColliders<'w, 's> {
     tree: MeshTree<'w, 's>,
     cache: Local<'s, ColliderCache>,
     decomposed: Query<'w, 's, (&'static ConvexDecomposition, Option<&'static ConvexHulls>)>,
+    spanning: Query<'w, 's, (), Or<(With<MeshFit>, With<ConvexDecomposition>, With<SkinnedMesh>)>>,
     commands: Commands<'w, 's>,
 }
 
 /// The parts that have been found so far.
 type Parts = Vec<(PartNode, Result<PartGeometry, Flaw>)>;
 
+/// The nodes of a body, and what is wanted of each.
+#[derive(Clone, Copy)]
+pub(crate) struct MeshRequest<'a> {
+    pub nodes: &'a [PartNode],
+    pub collides: &'a [bool],
+    /// Whether a closed mesh has to tell what is inside it.
+    pub has_inside: &'a [bool],
+    pub is_dynamic: bool,
+}
+
 impl MeshColliders<'_, '_> {
-    /// Adds a part for each mesh among the `nodes` for which `collides` is true. Returns why any is missing.
+    /// Whether the pieces of `part` depend on other parts, or theirs on it.
+    pub fn spans_other_parts(&self, part: Entity) -> bool {
+        self.spanning.contains(part)
+    }
+
+    /// Adds a part for each mesh that collides. Returns why any is missing.
     pub fn add_parts(
         &mut self,
-        nodes: &[PartNode],
-        collides: &[bool],
-        is_dynamic: bool,
+        request: MeshRequest,
+        world: &mut CollisionWorld,
         parts: &mut Parts,
     ) -> Result<(), Blocker> {
-        let (mut instances, mut result) = self.tree.instances(nodes);
+        let (mut instances, mut result) = self.tree.instances(request.nodes, MeshLibrary::version);
         instances.retain(|instance| instance.affine.is_finite());
         for group in instances.chunk_by(|one, other| one.root == other.root) {
-            result = result.and(self.add_group(nodes, group, collides, is_dynamic, parts));
+            result = result.and(self.add_group(request, group, world, parts));
         }
         result
     }
@@ -85,10 +110,9 @@ impl MeshColliders<'_, '_> {
     /// The same for the meshes of one `ShapeFromMesh`.
     fn add_group(
         &mut self,
-        nodes: &[PartNode],
+        MeshRequest { nodes, collides, has_inside, is_dynamic }: MeshRequest,
         group: &[MeshInstance],
-        collides: &[bool],
-        is_dynamic: bool,
+        world: &mut CollisionWorld,
         parts: &mut Parts,
     ) -> Result<(), Blocker> {
         let root = group[0].root;
@@ -102,7 +126,16 @@ impl MeshColliders<'_, '_> {
             return self.add_decomposed(nodes, root, &colliding, parts);
         }
         for instance in colliding {
-            let geometry = self.geometry(nodes[instance.node].entity, instance, is_dynamic)?;
+            let entity = nodes[instance.node].entity;
+            let geometry = if is_dynamic {
+                self.hull(entity, instance)?
+            } else {
+                // With no other owner, the earlier triangles need not be copied.
+                if self.cache.of(instance).earlier.is_some() {
+                    world.take_mesh(nodes[0].entity, entity);
+                }
+                self.triangles(entity, instance, has_inside[instance.node])?
+            };
             parts.push((
                 nodes[instance.node],
                 geometry.map(|geometry| PartGeometry::solid(vec![geometry])),
@@ -111,26 +144,40 @@ impl MeshColliders<'_, '_> {
         Ok(())
     }
 
-    /// The convex hull of a mesh that can be pushed, or else its triangles.
-    fn geometry(
+    fn hull(
         &mut self,
         entity: Entity,
         instance: &MeshInstance,
-        is_dynamic: bool,
     ) -> Result<Result<Geometry, Flaw>, Blocker> {
         let cached = self.cache.of(instance);
-        let triangles = || self.tree.library.triangles(entity, instance.key);
-        if is_dynamic {
-            let hull = match &cached.hull {
-                Some(hull) => hull,
-                None => cached.hull.insert(make_hull(&triangles()?)),
-            };
-            return Ok(hull.clone().map(|it| Geometry::Convex(Convex::hull(it, &instance.affine))));
-        }
+        let hull = match &cached.hull {
+            Some(hull) => hull,
+            None => {
+                cached.hull.insert(make_hull(&self.tree.library.triangles(entity, instance.key)?))
+            }
+        };
+        Ok(hull.clone().map(|it| Geometry::Convex(Convex::hull(it, &instance.affine))))
+    }
+
+    fn triangles(
+        &mut self,
+        entity: Entity,
+        instance: &MeshInstance,
+        has_inside: bool,
+    ) -> Result<Result<Geometry, Flaw>, Blocker> {
+        let (cached, library) = (self.cache.of(instance), &mut self.tree.library);
         let mesh = match &cached.triangles {
             Some(mesh) => mesh,
-            None => cached.triangles.insert(make_triangle_mesh(&triangles()?, &instance.surface)),
+            None => {
+                let triangles = library.triangles(entity, instance.key)?;
+                cached.triangles.insert(make_triangle_mesh(triangles, cached.earlier.take()))
+            }
         };
+        if let (Ok(mesh), true) = (mesh, has_inside)
+            && let Some(surface) = library.surface(entity, instance.key)?
+        {
+            mesh.inside.get_or_init(|| inside_of(&surface));
+        }
         Ok(mesh.clone().and_then(|mesh| Geometry::triangles(mesh, instance.affine)))
     }
 
@@ -166,7 +213,7 @@ impl MeshColliders<'_, '_> {
                 .map(|hull| Geometry::Convex(Convex::hull(hull.clone(), &instance.affine)));
             let pieces = match Vec::from_iter(hulls) {
                 pieces if pieces.is_empty() => {
-                    self.geometry(node.entity, instance, true)?.map(|whole| vec![whole])
+                    self.hull(node.entity, instance)?.map(|whole| vec![whole])
                 }
                 pieces => Ok(pieces),
             };
@@ -180,7 +227,14 @@ impl MeshColliders<'_, '_> {
 }
 
 fn check_range(triangles: &Triangles) -> Result<(), Flaw> {
-    let is_in_range = triangles.points().all(|point| point.abs().max_element() <= MAX_LENGTH);
+    // Looking at every position is quicker than finding which are used.
+    let is_any_far = triangles
+        .positions
+        .as_flattened()
+        .iter()
+        .fold(false, |any, it| any | (it.abs() > MAX_LENGTH as f32));
+    let is_in_range =
+        !is_any_far || triangles.points().all(|point| point.abs().max_element() <= MAX_LENGTH);
     if is_in_range { Ok(()) } else { Err(Flaw::OutOfRange) }
 }
 
@@ -190,12 +244,23 @@ fn make_hull(triangles: &Triangles) -> Result<Arc<Hull>, Flaw> {
     Hull::around(&points).map(Arc::new).ok_or(Flaw::CannotCollide)
 }
 
-fn make_triangle_mesh(triangles: &Triangles, surface: &Surface) -> Result<Arc<TriangleMesh>, Flaw> {
-    check_range(triangles)?;
-    let inside = match surface.solid.is_some() && surface.patch.is_none() {
+fn make_triangle_mesh(
+    triangles: Triangles,
+    earlier: Option<Arc<TriangleMesh>>,
+) -> Result<Arc<TriangleMesh>, Flaw> {
+    check_range(&triangles)?;
+    if let Some(mut mesh) = earlier
+        && Arc::make_mut(&mut mesh).follow_vertices(&triangles)
+    {
+        return Ok(mesh);
+    }
+    TriangleMesh::new(triangles).map(Arc::new).ok_or(Flaw::CannotCollide)
+}
+
+fn inside_of(surface: &Surface) -> Inside {
+    match surface.solid.is_some() && surface.patch.is_none() {
         true if surface.has_mixed_winding => Inside::Parity,
         true => Inside::Winding,
         false => Inside::Nothing,
-    };
-    TriangleMesh::new(triangles.iter(), inside).map(Arc::new).ok_or(Flaw::CannotCollide)
+    }
 }

@@ -5,7 +5,7 @@ use bevy::math::DVec3;
 use super::{
     body_proxy::{Activity, ColliderRef},
     broad_phase::ProxyId,
-    contact_graph::{ContactGraph, ContactPair, Manifolds, PairId},
+    contact_graph::{ContactGraph, ContactPair, Manifolds},
     convex_pair::{
         points::{ContactPoint, ContactPoints},
         scratch::NarrowPhaseScratch,
@@ -16,7 +16,7 @@ use super::{
     manifold_reduction::merge_coplanar,
     neighbours::is_lone_ground,
     one_way,
-    record::{ManifoldRecord, find_record, records_of_pair},
+    record::{ManifoldRecord, find_record},
     recycling::Recyclable,
     shape_pair::ShapePair,
     shapes::geometry::Geometry,
@@ -43,128 +43,116 @@ pub(crate) struct Lookahead {
     pub sweeps: bool,
 }
 
-/// Replaces the manifolds of every pair, warm started from the `records` of the last tick. A fast pair gets none.
-pub(crate) fn update_manifolds(
-    world: &CollisionWorld,
-    graph: &mut ContactGraph,
-    records: &[ManifoldRecord],
-    dt: f64,
-) {
+/// Replaces the manifolds of every pair, warm started from those of the last tick. A fast pair gets none.
+pub(crate) fn update_manifolds(world: &CollisionWorld, graph: &mut ContactGraph, dt: f64) {
     let lookahead = Lookahead { time: dt, sweeps: true };
-    graph.active =
-        collide_all(WorldView::at_start(world), graph, records, dt, &|pair, records, scratch| {
-            (pair.is_fast, pair.is_pinched, pair.tracked_records) = (false, false, None);
+    collide_all(WorldView::at_start(world), graph, dt, &|pair, scratch| {
+        pair.retire_records();
+        (pair.is_fast, pair.is_pinched) = (false, false);
 
-            let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
-            pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
-            // A sleeper that anything had come near would have been woken by now.
-            if !pair.is_sensor && colliders.iter().any(|it| it.body.activity == Activity::Sleeping)
-            {
-                return;
+        let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
+        pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
+        pair.has_siblings = a.piece.has_siblings || b.piece.has_siblings;
+        // A sleeper that anything had come near would have been woken by now.
+        if !pair.is_sensor && colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
+            return;
+        }
+        let (shapes, foothold) = (
+            ShapePair::new(colliders, dt).with_records(&pair.previous),
+            world.footings.foothold_of(colliders),
+        );
+        if let Some(recyclable) = Recyclable::new(&shapes) {
+            if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
+                pair.manifolds.push(manifold);
             }
-            let (shapes, foothold) = (
-                ShapePair::new(colliders, dt).with_records(records),
-                world.footings.foothold_of(colliders),
-            );
-            if let Some(recyclable) = Recyclable::new(&shapes) {
-                if let Some(manifold) = recyclable.manifold(pair.proxies, dt, scratch) {
-                    pair.manifolds.push(manifold);
-                }
-            } else if pair.is_sensor || !shapes.is_fast() {
-                let has_near_miss =
-                    find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
-                pair.is_grazing = has_near_miss && !pair.is_sensor;
-            } else {
-                pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
+        } else if pair.is_sensor || !shapes.is_fast() {
+            let has_near_miss =
+                find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
+            pair.is_grazing = has_near_miss && !pair.is_sensor;
+        } else {
+            pair.is_fast = foothold.is_some() || shapes.may_meet(scratch);
+        }
+        if pair.is_edge() || foothold.is_some() {
+            let could_trip = |ground, shape| {
+                is_ground_for(ground, shape)
+                    && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
+            };
+            pair.has_ground = could_trip(a, b) || could_trip(b, a);
+            // A character's feet may turn it toward what it was going to miss.
+            let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
+            pair.is_grazing &= pair.has_ground || may_swerve(a) || may_swerve(b);
+            let material = a.piece.material_with(b.piece);
+            (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
+            pair.has_belt = a.belt_velocity() != b.belt_velocity();
+            if let Some((_, footing, foothold)) = foothold {
+                pair.kick = pair.kick.max(foothold.jump_speed);
+                pair.is_bouncy |= foothold.jump_speed > 0.0;
+                pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
             }
-            if pair.is_edge() || foothold.is_some() {
-                let could_trip = |ground, shape| {
-                    is_ground_for(ground, shape)
-                        && !is_lone_ground(world, ground, shape, 2.0 * shapes.margin)
-                };
-                pair.has_ground = could_trip(a, b) || could_trip(b, a);
-                // A character's feet may turn it toward what it was going to miss.
-                let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
-                pair.is_grazing &= pair.has_ground || may_swerve(a) || may_swerve(b);
-                let material = a.piece.material_with(b.piece);
-                (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
-                pair.has_belt = a.belt_velocity() != b.belt_velocity();
-                if let Some((_, footing, foothold)) = foothold {
-                    pair.kick = pair.kick.max(foothold.jump_speed);
-                    pair.is_bouncy |= foothold.jump_speed > 0.0;
-                    pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
-                }
-            }
-        });
+        }
+    });
 }
 
-/// Replaces the manifolds of the solid pairs of `graph` within a tick, warm started from `records`.
-pub(crate) fn refresh_manifolds(
-    view: WorldView,
-    graph: &mut ContactGraph,
-    records: &[ManifoldRecord],
-    lookahead: Lookahead,
-) {
-    collide_all(view, graph, records, lookahead.time, &|pair, records, scratch| {
+/// Replaces the manifolds of the solid pairs of `graph` within a tick, warm started from their previous records.
+pub(crate) fn refresh_manifolds(view: WorldView, graph: &mut ContactGraph, lookahead: Lookahead) {
+    collide_all(view, graph, lookahead.time, &|pair, scratch| {
+        pair.manifolds.clear();
         let colliders = view.colliders(pair.proxies);
         // Absurd masses or forces can fling a body out of range within a tick.
         if !colliders.iter().all(|it| it.trajectory.is_in_range(lookahead.time)) {
             return;
         }
-        let [a, b] = colliders.map(|it| it.proxy.shape.swept_volume(it.trajectory, lookahead.time));
-        if a.overlaps(&b) {
-            let shapes = ShapePair::new(colliders, lookahead.time).with_records(records);
+        let [a, b] = colliders.map(|it| it.proxy.shape.sweep(it.trajectory, lookahead.time));
+        if a.volume().overlaps(&b.volume()) {
+            let shapes = ShapePair::new(colliders, lookahead.time).with_records(&pair.previous);
             find_manifolds(&shapes, pair.proxies, lookahead, scratch, &mut pair.manifolds);
         }
     });
 }
 
-/// Has `collide` find the manifolds of each pair, given its old records. Then it makes one surface of each floor's
-/// pieces, and hands the `records` on. Returns the pairs that have manifolds or are edges.
+/// Has `collide` find the manifolds of each pair. Then it makes one surface of each floor's pieces, hands the previous
+/// records on, and lists the graph's edges.
 fn collide_all(
     view: WorldView,
     graph: &mut ContactGraph,
-    records: &[ManifoldRecord],
     dt: f64,
-    collide: &(dyn Fn(&mut ContactPair, &[ManifoldRecord], &mut NarrowPhaseScratch) + Sync),
-) -> Vec<PairId> {
-    let jobs = par_map(graph.pairs.chunks_mut(PAIRS_PER_JOB).enumerate(), |(job, pairs)| {
-        let (mut scratch, mut active, mut on_ground) =
+    collide: &(dyn Fn(&mut ContactPair, &mut NarrowPhaseScratch) + Sync),
+) {
+    let jobs = par_map(graph.near_mut().chunks_mut(PAIRS_PER_JOB), |pairs| {
+        let (mut scratch, mut edges, mut on_ground) =
             (NarrowPhaseScratch::default(), Vec::new(), Vec::new());
-        // Both lists are in order, so each pair's records are at the front of those that are left.
-        let mut left =
-            &records[records.partition_point(|record| record.key.pair() < pairs[0].key)..];
-        for (id, pair) in (job * PAIRS_PER_JOB..).map(PairId::new).zip(pairs) {
-            left = &left[left.iter().take_while(|record| record.key.pair() < pair.key).count()..];
-            let records =
-                &left[..left.iter().take_while(|record| record.key.pair() == pair.key).count()];
-            pair.manifolds.clear();
+        for (id, pair) in pairs {
             pair.is_grazing = false;
-            collide(pair, records, &mut scratch);
+            collide(pair, &mut scratch);
             if pair.has_ground && pair.is_edge() {
-                on_ground.push(id);
+                on_ground.push(*id);
             } else {
-                finish_manifolds(view, pair, records, dt);
+                finish_manifolds(view, pair, dt);
             }
-            if pair.is_edge() || !pair.manifolds.is_empty() {
-                active.push(id);
-            }
+            edges.extend(pair.is_edge().then_some((*id, pair.bodies)));
         }
-        (active, on_ground)
+        (edges, on_ground)
     });
+    graph.edges.clear();
+    graph.edges.extend(jobs.iter().flat_map(|(edges, _)| edges));
 
-    let on_ground = Vec::from_iter(jobs.iter().flat_map(|(_, on_ground)| on_ground).copied());
-    correct_internal_edges(view, graph, &on_ground, records, dt);
+    let on_ground = Vec::from_iter(jobs.into_iter().flat_map(|(_, on_ground)| on_ground));
+    if on_ground.is_empty() {
+        return;
+    }
+    correct_internal_edges(view, graph, &on_ground, dt);
     let mut on_ground = Vec::from_iter(graph.pairs_mut(on_ground.into_iter()));
-    par_map(on_ground.chunks_mut(PAIRS_PER_JOB), |pairs| {
-        pairs
-            .iter_mut()
-            .for_each(|pair| finish_manifolds(view, pair, records_of_pair(records, pair.key), dt));
+    let are_edges = par_map(on_ground.chunks_mut(PAIRS_PER_JOB), |pairs| {
+        pairs.iter_mut().for_each(|pair| finish_manifolds(view, pair, dt));
+        pairs.iter().all(|pair| pair.is_edge())
     });
-    jobs.into_iter().flat_map(|(active, _)| active).collect()
+    if are_edges.contains(&false) {
+        graph.edges = graph.edges.iter().copied().filter(|&(id, _)| graph[id].is_edge()).collect();
+    }
 }
 
-fn finish_manifolds(view: WorldView, pair: &mut ContactPair, records: &[ManifoldRecord], dt: f64) {
+fn finish_manifolds(view: WorldView, pair: &mut ContactPair, dt: f64) {
+    let records = &pair.previous[..];
     if pair.manifolds.len() > 1 && !pair.is_sensor {
         let shapes = ShapePair::new(view.colliders(pair.proxies), dt).with_records(records);
         merge_coplanar(&shapes, &mut pair.manifolds, dt);

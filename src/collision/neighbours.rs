@@ -82,8 +82,8 @@ pub(crate) fn is_buried(
         };
     };
     match surface_of(own) {
-        None => view.world.query_resting(&Volume::Box(around), visit),
-        Some(_) => view.world.query(&Volume::Box(around), visit),
+        None => view.world.broad_phase.query_resting(&Volume::Box(around), visit),
+        Some(_) => view.world.broad_phase.query(&Volume::Box(around), visit),
     }
     is_buried
 }
@@ -96,12 +96,12 @@ pub(crate) fn is_lone_ground(
     distance: f64,
 ) -> bool {
     let (Geometry::Convex(_), None, Volume::Box(swept)) =
-        (&ground.piece.geometry, surface_of(ground), shape.proxy.swept)
+        (&ground.piece.geometry, surface_of(ground), shape.proxy.sweep.volume())
     else {
         return false;
     };
     let (around, mut count) = (Bounds { min: swept.min - distance, max: swept.max + distance }, 0);
-    world.query_resting(&Volume::Box(around), |id| {
+    world.broad_phase.query_resting(&Volume::Box(around), |id| {
         count += usize::from(surface_of(world.collider(id)).is_none())
     });
     count <= 1

@@ -9,10 +9,10 @@ use super::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
         SpinningResistance,
     },
-    contact_graph::ContactGraph,
     contacts::Contacts,
     events::{ContactChanges, ContactEnded, ContactStarted},
     pair_list::PairList,
+    saved_contacts::SavedContacts,
     surfaces::{
         Bumper, Conveyor, FrictionCombine, MaterialPairs, OneWay, RestitutionCombine,
         SurfaceMaterial,
@@ -32,12 +32,12 @@ use crate::{
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_plugins((load_whole::<Contacts>, load_whole::<MaterialPairs>))
+        .register_type::<SavedContacts>()
         .init_resource::<MaterialPairs>()
         .init_resource::<Contacts>()
         .init_resource::<ContactChanges>()
         .init_resource::<CollisionWorld>()
         .init_resource::<PairList>()
-        .init_resource::<ContactGraph>()
         .add_message::<ContactStarted>()
         .add_message::<ContactEnded>()
         .watch_presence::<InverseInertiaLocal, With<Colliders>>(Edit::Part)

@@ -2,7 +2,9 @@
 
 use bevy::prelude::*;
 
-/// The [`SpawnOrder`](crate::SpawnOrder) of a part's body, and then the part's place in that. The latest comes first.
+/// The [`SpawnOrder`](crate::SpawnOrder) of a part's body, latest first, and then a hash of the part's shape and place.
+///
+/// A place in the hierarchy would change for all of a level's tiles when one is removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[reflect(Default)]
 #[type_path = "tumble"]
@@ -10,14 +12,12 @@ use bevy::prelude::*;
 pub(crate) struct Rank(u64);
 
 impl Rank {
-    /// That of the node with this `index`, among those of one body.
-    pub fn of_node(index: usize) -> Self {
-        Self(u64::from(!(index as u32)))
-    }
+    /// The rank of the part that is its body's own entity. It stays the same when the shape changes.
+    pub const ROOT: Self = Self(u32::MAX as u64);
 
-    /// The index of its node.
-    pub fn node(self) -> usize {
-        !(self.0 as u32) as usize
+    /// The rank of any other part, from the `fingerprint` of its pieces.
+    pub fn of_part(fingerprint: u64) -> Self {
+        Self(fingerprint >> 33)
     }
 
     /// The same part's, among those of all bodies, given the `number` of its own.

@@ -3,9 +3,7 @@
 //! The names of these types and of their fields are part of the scene format.
 
 use bevy::{
-    ecs::entity::EntityMapper,
-    math::{DAffine3, DVec3},
-    prelude::*,
+    ecs::entity::EntityMapper, math::DAffine3, prelude::*,
     reflect::serde::ReflectDeserializeWithRegistry,
 };
 
@@ -19,6 +17,9 @@ pub(crate) struct PairKey {
     pub parts: [Entity; 2],
     pub pieces: [u32; 2],
 }
+
+/// The part and the index of two pieces, with the lesser entity first.
+pub(crate) type PairName = [(Entity, u32); 2];
 
 impl PairKey {
     pub fn new(first: &Piece, second: &Piece) -> Self {
@@ -34,6 +35,12 @@ impl PairKey {
         (self.ranks[0], self.parts[0]) <= (self.ranks[1], self.parts[1])
     }
 
+    /// What names the two pieces whatever their ranks.
+    pub fn name(self) -> PairName {
+        let [a, b] = [0, 1].map(|side| (self.parts[side], self.pieces[side]));
+        [a.min(b), a.max(b)]
+    }
+
     pub fn with_facets(self, facets: [u32; 2]) -> Key {
         Key { ranks: self.ranks, parts: self.parts, pieces: self.pieces, facets }
     }
@@ -46,8 +53,6 @@ impl PairKey {
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Key {
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub ranks: [Rank; 2],
     pub parts: [Entity; 2],
     pub pieces: [u32; 2],
@@ -57,23 +62,18 @@ pub(crate) struct Key {
 require_fields!(Key);
 
 impl Key {
-    /// What names its two parts, in the order of the keys.
-    pub fn of_parts(&self) -> ([Rank; 2], [Entity; 2]) {
-        (self.ranks, self.parts)
-    }
-
     pub fn pair(self) -> PairKey {
         PairKey { ranks: self.ranks, parts: self.parts, pieces: self.pieces }
     }
 
     /// With the lower rank first.
     pub fn ordered(self) -> Self {
+        if self.pair().is_ordered() { self } else { self.flipped() }
+    }
+
+    fn flipped(self) -> Self {
         let Self { ranks: [r, s], parts: [a, b], pieces: [i, j], facets: [k, l] } = self;
-        if self.pair().is_ordered() {
-            self
-        } else {
-            Self { ranks: [s, r], parts: [b, a], pieces: [j, i], facets: [l, k] }
-        }
+        Self { ranks: [s, r], parts: [b, a], pieces: [j, i], facets: [l, k] }
     }
 }
 
@@ -82,10 +82,6 @@ impl Key {
 pub(crate) type AnchorAndForce = (Vec3, Vec3);
 
 /// The record of two convex shapes that touch, or that may within a tick.
-///
-/// The records also save the sleep of islands. A body that is still, with nothing near it, has no
-/// manifold to save that in, so it gets a record with itself on both sides, which never touches. Bodies that joints connect
-/// get such records too, with a joint for both parts.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(DeserializeWithRegistry)]
 #[type_path = "bevy_tumble"]
@@ -109,35 +105,15 @@ pub(crate) struct ManifoldRecord {
     pub forces: [Option<AnchorAndForce>; MAX_POINTS],
     /// For warm starting: the torque of rolling and spinning resistance on the second body.
     pub torque: Vec3,
-    /// How long every body of its island has been still.
-    pub still_seconds: f32,
-    /// While it is asleep: one body of its island. It is in the scene format, but loading regroups the islands.
-    pub island: Option<Entity>,
-    /// While it is asleep: the sum of the fingerprints that its two bodies had when they fell asleep.
-    pub signature: Option<u64>,
-    /// While it is asleep: where those two were.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
-    pub origins: [DVec3; 2],
     /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](super::recycling) it.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub is_in_crowd: bool,
     /// Those that it was recycled from, if it was.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub kept_points: Option<KeptPoints>,
     /// Those that touch, each with its depth. Like `point`, which is their middle, they are as of the end of the tick.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub points: [Option<(Vec3, f32)>; MAX_POINTS],
     /// How fast the two were closing when they met.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub approach_speed: f32,
     /// Whether one side is kinematic and was giving way, since the other could not move.
-    #[reflect(default)]
-    #[cfg_attr(feature = "serialize", serde(default))]
     pub is_pinched: bool,
 }
 
@@ -178,33 +154,12 @@ impl ManifoldRecord {
             impulse: Vec3::ZERO,
             forces: [None; _],
             torque: Vec3::ZERO,
-            still_seconds: 0.0,
-            island: None,
-            signature: None,
-            origins: [DVec3::ZERO; 2],
             is_in_crowd: false,
             kept_points: None,
             points: [None; _],
             approach_speed: 0.0,
             is_pinched: false,
         }
-    }
-
-    /// The record of a body with nothing near it.
-    pub fn of_lone_body(body: Entity) -> Self {
-        Self::new(
-            Key { ranks: default(), parts: [body; 2], pieces: [0; 2], facets: [0; 2] },
-            [body; 2],
-        )
-    }
-
-    /// The record of two `bodies` of one mechanism, which its first `joint` and a `number` name.
-    #[cfg(feature = "joints")]
-    pub fn of_mechanism(joint: Entity, number: u32, bodies: [Entity; 2]) -> Self {
-        Self::new(
-            Key { ranks: default(), parts: [joint; 2], pieces: [number; 2], facets: [0; 2] },
-            bodies,
-        )
     }
 
     /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
@@ -227,9 +182,12 @@ impl ManifoldRecord {
         }
     }
 
-    /// Whether `entity` is one of its parts or bodies.
-    pub fn names(&self, entity: Entity) -> bool {
-        self.key.parts.contains(&entity) || self.bodies.contains(&entity)
+    /// Its bodies and its parts, each once.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> + use<> {
+        let all = [self.bodies[0], self.bodies[1], self.key.parts[0], self.key.parts[1]];
+        (0..4)
+            .filter(move |&index| !all[..index].contains(&all[index]))
+            .map(move |index| all[index])
     }
 
     /// Whether it ended its tick pressed together.
@@ -237,24 +195,17 @@ impl ManifoldRecord {
         self.forces.iter().flatten().any(|&(_, force)| force != Vec3::ZERO)
     }
 
-    /// Whether it is of a lone body or of joints, and not of two shapes.
-    pub fn is_only_for_sleep(&self) -> bool {
-        self.key.parts[0] == self.key.parts[1]
-    }
-
     pub fn map_entities(&mut self, mapper: &mut impl EntityMapper) {
-        for entity in self.key.parts.iter_mut().chain(&mut self.bodies).chain(&mut self.island) {
+        for entity in self.key.parts.iter_mut().chain(&mut self.bodies) {
             *entity = mapper.get_mapped(*entity);
         }
-        self.put_sides_in_order();
     }
 
-    /// New ranks may have put the two sides in the other order, as may new ids where a scene has no ranks.
-    pub fn put_sides_in_order(&mut self) {
-        if !self.key.pair().is_ordered() {
-            self.key = self.key.ordered();
+    /// The same record under a `key` for the same two parts, whose ranks may differ and may put them in the other order.
+    pub fn ranked_as(mut self, key: PairKey) -> Self {
+        if self.key.parts != key.parts {
+            self.key = self.key.flipped();
             self.bodies.reverse();
-            self.origins.reverse();
             // Of two shapes of one size, the first counts as the larger.
             self.kept_points = None;
             let forces = self.forces.iter_mut().flatten().map(|(_, force)| force);
@@ -262,6 +213,8 @@ impl ManifoldRecord {
                 *vector = -*vector;
             }
         }
+        self.key.ranks = key.ranks;
+        self
     }
 }
 

@@ -87,10 +87,8 @@ impl<'a> Recyclable<'a> {
     }
 
     fn fingerprint(&self) -> u64 {
-        self.pair.colliders[0]
-            .body
-            .fingerprint
-            .wrapping_add(self.pair.colliders[1].body.fingerprint)
+        let [a, b] = self.pair.colliders.map(|collider| collider.piece.fingerprint);
+        a.wrapping_add(b)
     }
 
     fn can_use(&self, old: &KeptPoints) -> bool {

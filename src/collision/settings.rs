@@ -45,6 +45,12 @@ pub(crate) struct ColliderSettings {
 }
 
 impl ColliderSettings {
+    /// Whether a mesh with these has to tell its inside from its outside.
+    #[cfg(feature = "mesh")]
+    pub fn needs_inside(&self) -> bool {
+        self.is_sensor || self.one_way.is_some()
+    }
+
     pub fn material(&self) -> Result<Material, Flaw> {
         Ok(Material {
             friction: Flaw::check(self.friction.0, Input::Friction)?,

@@ -88,6 +88,10 @@ impl Trajectory {
         DAffine3::from_rotation_translation(back, back * -self.origin)
     }
 
+    pub fn has_pose_of(&self, other: &Self) -> bool {
+        (self.origin, self.rotation) == (other.origin, other.rotation)
+    }
+
     /// Whether a parent is moving it.
     pub fn is_carried(&self) -> bool {
         self.parent_velocity != ParentVelocity::default()

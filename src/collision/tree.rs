@@ -1,11 +1,11 @@
 //! A bounding volume hierarchy of proxies that is kept from tick to tick.
 
-use parry3d::{
-    bounding_volume::Aabb,
-    partitioning::{Bvh, BvhBuildStrategy},
-};
+use parry3d::{bounding_volume::Aabb, partitioning::Bvh};
 
-use super::{aabb::to_aabb, volume::Volume};
+use super::{
+    aabb::{to_aabb, tree_of},
+    volume::Volume,
+};
 use crate::math::{geometry::bounds::Bounds, sort::CompactSort};
 
 /// A tree this small is as good however it was made.
@@ -45,6 +45,9 @@ impl VolumeTree {
     /// tree is built afresh once it has had as many changes as it has leaves, which costs each change a
     /// constant share.
     pub fn commit(&mut self) {
+        if self.pending.is_empty() {
+            return;
+        }
         self.changes_since_build += self.pending.len();
         let leaf_count = self.bvh.leaf_count() as usize;
         if self.changes_since_build > leaf_count.max(MIN_CHANGES_TO_REBUILD) {
@@ -68,16 +71,13 @@ impl VolumeTree {
         let newest = leaves.chunk_by(|one, other| one.0 == other.0).filter_map(<[_]>::last);
         let kept: Vec<_> =
             newest.filter_map(|&(leaf, aabb)| Some((leaf as usize, aabb?))).collect();
-        // Given only one or two leaves, parry's builder takes them to be numbered from zero.
-        if kept.len() > 2 {
-            self.bvh = Bvh::from_iter(BvhBuildStrategy::Binned, kept);
-        } else {
-            self.bvh = Bvh::new();
-            for (leaf, aabb) in kept {
-                self.bvh.insert(aabb, leaf as u32);
-            }
-        }
+        self.bvh = tree_of(kept);
         self.changes_since_build = 0;
+    }
+
+    /// The leaves that are boxes.
+    pub fn leaves(&self) -> impl Iterator<Item = u32> {
+        self.bvh.leaves(|_| true)
     }
 
     /// Visits each leaf that overlaps `volume`, and perhaps some that miss it by a rounding.

@@ -51,6 +51,53 @@ impl Volume {
             _ => self == inner,
         }
     }
+
+    /// All that it covers as it makes any part of a `travel`.
+    #[inline]
+    pub fn swept(self, travel: DVec3) -> Self {
+        match self {
+            Self::Box(Bounds { min, max }) => Self::Box(Bounds {
+                min: min + travel.min(DVec3::ZERO),
+                max: max + travel.max(DVec3::ZERO),
+            }),
+            Self::HalfSpace { normal, offset } => {
+                Self::HalfSpace { normal, offset: offset + normal.dot(travel).max(0.0) }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn moved(self, by: DVec3) -> Self {
+        match self {
+            Self::Box(Bounds { min, max }) => Self::Box(Bounds { min: min + by, max: max + by }),
+            Self::HalfSpace { normal, offset } => {
+                Self::HalfSpace { normal, offset: offset + normal.dot(by) }
+            }
+        }
+    }
+}
+
+/// Where a piece may be during a tick: in a volume that moves steadily by `travel`.
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep {
+    pub start: Volume,
+    pub travel: DVec3,
+}
+
+impl Sweep {
+    pub const NOWHERE: Self = Self { start: Volume::Box(Bounds::EMPTY), travel: DVec3::ZERO };
+
+    /// All the space that it covers.
+    #[inline]
+    pub fn volume(&self) -> Volume {
+        self.start.swept(self.travel)
+    }
+
+    /// Whether the two may meet. A speed that they share brings them no nearer.
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        self.start.overlaps(&other.start.swept(other.travel - self.travel))
+    }
 }
 
 /// All that the broad phase needs of a piece, in its body's frame.
@@ -107,44 +154,40 @@ impl BoundingShape {
 
     /// The space that it takes up at the start of the tick.
     pub fn volume(&self, body: &Trajectory) -> Volume {
-        self.grown(body, 0.0, 0.0, [DVec3::ZERO; 2])
+        self.grown(body, 0.0, 0.0)
     }
 
-    /// All the space that it may be in during the tick, with its margin.
+    /// Where it may be during the tick, with its margin.
     #[inline]
-    pub fn swept_volume(&self, body: &Trajectory, dt: f64) -> Volume {
+    pub fn sweep(&self, body: &Trajectory, dt: f64) -> Sweep {
         let orbit = self.center.distance(body.local_pivot) * body.turn;
-        let moves = [body.velocity * dt, body.acceleration * (dt * dt)];
-        self.grown(body, body.turn, orbit + self.margin + body.uncertainty, moves)
+        let start = self.grown(body, body.turn, orbit + self.margin + body.uncertainty);
+        Sweep { start: start.swept(body.acceleration * (dt * dt)), travel: body.velocity * dt }
     }
 
-    /// A measure of how much larger than the piece its fat volume has to be, for its body's speed and spin.
+    /// A measure of how much larger than the piece its fat volume has to be, for its `travel` in a tick and its body's spin.
     #[inline]
-    pub fn room(&self, body: &Trajectory, dt: f64) -> f64 {
+    pub fn room(&self, body: &Trajectory, travel: DVec3) -> f64 {
         let tumbling = (body.turn * TUMBLING_TURN.recip()).min(1.0);
-        body.velocity.abs().max_element() * dt + FAT_MARGIN * self.radius * (0.1 + tumbling)
+        travel.abs().max_element() + FAT_MARGIN * self.radius * (0.1 + tumbling)
     }
 
-    /// More than [`swept_volume`](Self::swept_volume), so that it should still hold so many `ticks` from now.
+    /// More than the start of its [`sweep`](Self::sweep), so that it should hold the piece as it turns for so many `ticks`.
     pub fn fat_volume(&self, body: &Trajectory, dt: f64, ticks: f64) -> Volume {
         if matches!(self.kind, BoundingKind::HalfSpace { .. }) {
-            return self.swept_volume(body, dt);
+            return self.sweep(body, dt).start;
         }
         let turn = if body.turn > TUMBLING_TURN { MAX_TURN } else { body.turn };
         let orbit = self.center.distance(body.local_pivot) * (body.turn * ticks).min(MAX_TURN);
         let spare = orbit + self.margin + body.uncertainty + FAT_MARGIN * self.radius;
-        let moves = [body.velocity * (dt * ticks), body.acceleration * (dt * dt)];
-        self.grown(body, turn, spare, moves)
+        self.grown(body, turn, spare).swept(body.acceleration * (dt * dt))
     }
 
-    /// The space that it covers as it turns about its own centre by `turn` radians and makes any part of
-    /// each of `moves`, with `spare` on every side.
+    /// The space that it covers as it turns about its own centre by `turn` radians, with `spare` on every side.
     #[inline]
-    fn grown(&self, body: &Trajectory, turn: f64, spare: f64, moves: [DVec3; 2]) -> Volume {
+    fn grown(&self, body: &Trajectory, turn: f64, spare: f64) -> Volume {
         let axes = rotation_matrix(body.rotation);
         let center = body.origin + axes * self.center;
-        let back = moves[0].min(DVec3::ZERO) + moves[1].min(DVec3::ZERO);
-        let ahead = moves[0].max(DVec3::ZERO) + moves[1].max(DVec3::ZERO);
         let half_size = match self.kind {
             BoundingKind::Ball => DVec3::splat(self.radius),
             BoundingKind::Box { half_size } => {
@@ -152,17 +195,13 @@ impl BoundingShape {
             }
             BoundingKind::HalfSpace { normal } => {
                 let normal = axes * normal;
-                let advance = normal.dot(moves[0]).max(0.0) + normal.dot(moves[1]).max(0.0);
                 // An endless plane that turns at all sweeps through everything, far enough out.
-                let offset =
-                    if turn > 0.0 { f64::INFINITY } else { normal.dot(center) + advance + spare };
+                let offset = if turn > 0.0 { f64::INFINITY } else { normal.dot(center) + spare };
                 return Volume::HalfSpace { normal, offset };
             }
         };
-        let mut bounds = Bounds {
-            min: center - half_size + back - spare,
-            max: center + half_size + ahead + spare,
-        };
+        let mut bounds =
+            Bounds { min: center - half_size - spare, max: center + half_size + spare };
         if self.is_planar {
             (bounds.min.z, bounds.max.z) = (-MAX_LENGTH, MAX_LENGTH);
         }

@@ -1,175 +1,309 @@
-//! The collision world: every body's proxies, the trees that hold them, and the pairs among them.
+//! The world that persists from tick to tick: one table of bodies, their pieces, and the trees that hold those.
 
 use std::sync::Arc;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
+use slab::Slab;
+use smallvec::SmallVec;
 
 use super::{
-    body_proxy::{Activity, BodyProxy, ColliderRef},
-    broad_phase::{BroadPhase, Proxy, ProxyId},
-    colliders::{ColliderSet, Piece},
+    body_proxy::{Activity, Body, BodyPlace, ColliderRef, Extent, Part, PlacedPiece},
+    broad_phase::{BroadPhase, ProxyId},
+    colliders::Piece,
     footing::Footings,
     oriented_bounds::OrientedBounds,
-    pair_list::{PairList, ProxyPair},
-    record::PairKey,
-    shapes::{convex::Convex, geometry::Geometry},
+    shapes::{convex::Convex, geometry::Geometry, triangle_mesh::TriangleMesh},
+    tolerances::MIN_THICKNESS,
     trajectory::Trajectory,
-    volume::{BoundingShape, Volume},
+    volume::BoundingShape,
 };
-use crate::{
-    body::{id::BodyId, jointed::Jointed},
-    math::parallel::par_map,
-};
+use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 
 /// How many ticks a fat volume is made to last. In a crowd a long one makes more pairs than it saves searches.
 const TICKS_AHEAD_IN_A_CROWD: f64 = 4.0;
 const TICKS_AHEAD_IN_FLIGHT: f64 = 8.0;
 
-/// Enough moved proxies to be worth a thread.
-const PROXIES_PER_JOB: usize = 64;
-
-/// It persists, but it is only a cache: built again from the components, it gives the same bits.
+/// Built again from the components, it gives the same bits, so no snapshot holds it.
 #[derive(Resource, Default)]
 pub(crate) struct CollisionWorld {
-    /// By [`BodyId`].
-    bodies: Vec<BodyProxy>,
-    broad_phase: BroadPhase,
-    /// By [`ProxyId`]. The pieces are copies, so that the narrow phase finds them side by side.
-    pieces: Vec<Piece>,
-    /// Like a trajectory, they are out of date for a body in free flight.
-    oriented_bounds: Vec<Option<OrientedBounds>>,
+    bodies: Slab<Body>,
+    ids: EntityHashMap<BodyId>,
+    pub broad_phase: BroadPhase,
+    /// By [`ProxyId`].
+    pieces: Vec<PlacedPiece>,
+    /// Where each piece is in its body's `proxies`.
+    slots: Vec<u32>,
+    /// The bodies that have been prepared in this tick.
+    pub prepared: Vec<BodyId>,
     /// The bodies that have been placed or widened since this was last taken.
     pub placed: Vec<BodyId>,
+    /// The parts whose pieces have changed since this was last taken.
+    pub changed_parts: Vec<Entity>,
     /// The groups of every pile-up in this tick. No tree finds their pairs.
-    pile_groups: Vec<Vec<BodyId>>,
+    pub pile_groups: Vec<Vec<BodyId>>,
     pub footings: Footings,
+    /// The latest of any body.
+    revision: u32,
 }
 
 impl CollisionWorld {
-    pub fn body(&self, id: BodyId) -> &BodyProxy {
+    pub fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
+    #[inline]
+    pub fn id(&self, entity: Entity) -> Option<BodyId> {
+        self.ids.get(&entity).copied()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = BodyId> {
+        self.bodies.iter().map(|(index, _)| BodyId::new(index))
+    }
+
+    pub fn contains(&self, id: BodyId) -> bool {
+        self.bodies.contains(id.index())
+    }
+
+    #[inline]
+    pub fn body(&self, id: BodyId) -> &Body {
         &self.bodies[id.index()]
     }
 
     #[inline]
+    pub fn body_mut(&mut self, id: BodyId) -> &mut Body {
+        &mut self.bodies[id.index()]
+    }
+
+    pub fn body_of(&self, entity: Entity) -> Option<&Body> {
+        self.id(entity).map(|id| self.body(id))
+    }
+
+    #[inline]
+    pub fn placed_piece(&self, id: ProxyId) -> &PlacedPiece {
+        &self.pieces[id.index()]
+    }
+
+    #[inline]
     pub fn collider(&self, id: ProxyId) -> ColliderRef<'_> {
-        let proxy = &self.broad_phase[id];
+        let (proxy, piece) = (&self.broad_phase[id], &self.pieces[id.index()].piece);
         let body = self.body(proxy.body);
-        ColliderRef { body, piece: &self.pieces[id.index()], proxy, trajectory: &body.trajectory }
+        ColliderRef { body, piece, proxy, trajectory: &body.trajectory }
     }
 
-    pub fn proxy(&self, id: ProxyId) -> &Proxy {
-        &self.broad_phase[id]
+    /// The pieces of a body, in no order.
+    pub fn pieces_of<'a>(&'a self, body: &'a Body) -> impl Iterator<Item = &'a Piece> + Clone {
+        body.proxies.iter().map(|id| &self.pieces[id.index()].piece)
     }
 
-    /// Whether two `proxies`, each of which rests or has been prepared, are sure to stay apart in this tick.
-    pub fn stay_clear(&self, [a, b]: [ProxyId; 2]) -> bool {
-        let bounds =
-            self.oriented_bounds[a.index()].as_ref().zip(self.oriented_bounds[b.index()].as_ref());
-        bounds.is_some_and(|(a, b)| a.stays_clear_of(b))
+    /// Whether `piece`, which is one of those of `body`, is at or below `part`.
+    pub fn is_under(&self, body: Entity, piece: &Piece, part: Entity) -> bool {
+        self.body_of(body).is_some_and(|body| body.is_under(piece, part))
     }
 
-    /// The colliders of two `proxies`, if they may touch in this tick.
-    pub fn near_colliders(&self, [a, b]: [ProxyId; 2]) -> Option<[ColliderRef<'_>; 2]> {
-        if !self.broad_phase[a].swept.overlaps(&self.broad_phase[b].swept) {
-            return None;
-        }
-        let (a, b) = (self.collider(a), self.collider(b));
-        a.interacts_with(b).then_some([a, b])
+    /// The piece of `body` with this part and index.
+    pub fn find(&self, body: Entity, part: Entity, index: u32) -> Option<ProxyId> {
+        self.body_of(body)?.parts.get(&part)?.proxies.get(index as usize).copied()
     }
 
-    /// Adds a body, or replaces its colliders. It is near nothing until it is placed.
-    pub fn set_body(
-        &mut self,
-        id: BodyId,
-        entity: Entity,
-        number: u32,
-        colliders: Arc<ColliderSet>,
-    ) {
-        if self.bodies.len() <= id.index() {
-            self.bodies.resize_with(id.index() + 1, default);
-        }
-        self.remove_body(id);
-        let proxies = colliders
-            .pieces
-            .iter()
-            .map(|piece| self.add_proxy(id, piece.in_body(number)))
-            .collect();
-        let (least_size, fingerprint) = (colliders.least_size, colliders.fingerprint);
-        self.bodies[id.index()] =
-            BodyProxy { entity, number, colliders, least_size, fingerprint, proxies, ..default() };
-    }
-
-    pub fn set_joints(&mut self, id: BodyId, joints: Jointed) {
-        self.bodies[id.index()].joints = joints;
-    }
-
-    fn add_proxy(&mut self, body: BodyId, piece: Piece) -> ProxyId {
-        let id = self.broad_phase.add(body, BoundingShape::new(&piece));
-        match self.pieces.get_mut(id.index()) {
-            Some(old) => *old = piece,
-            None => self.pieces.push(piece),
-        }
-        self.oriented_bounds.resize(self.pieces.len(), None);
-        id
+    /// The id of the body of `entity`, which is added if it is not here. It is near nothing until it is placed.
+    pub fn add_body(&mut self, entity: Entity) -> BodyId {
+        let bodies = &mut self.bodies;
+        *self.ids.entry(entity).or_insert_with(|| BodyId::new(bodies.insert(Body::new(entity))))
     }
 
     pub fn remove_body(&mut self, id: BodyId) {
-        for proxy in core::mem::take(&mut self.bodies[id.index()]).proxies {
-            self.broad_phase.remove(proxy);
-            // That lets go of its mesh.
-            self.pieces[proxy.index()].geometry = Geometry::Convex(Convex::POINT);
+        self.retain_parts(id, |_| false);
+        let body = self.bodies.remove(id.index());
+        self.ids.remove(&body.entity);
+    }
+
+    /// Records that a body's pieces are being built, under `holder`.
+    pub fn start_revision(&mut self, id: BodyId, holder: Option<Entity>) {
+        self.revision = self.revision.wrapping_add(1);
+        let body = &mut self.bodies[id.index()];
+        (body.revision, body.is_reshaped) = (self.revision, false);
+        if core::mem::replace(&mut body.holder, holder) != holder {
+            body.proxies.iter().for_each(|id| self.pieces[id.index()].holder = holder);
         }
     }
 
-    /// Places a body for this tick, or if it does not move, until it is next placed. With no trajectory it
-    /// collides with nothing.
-    pub fn place(
+    /// Gives a body the `number` of its `SpawnOrder`. Its pairs are ordered by that, so they are found again.
+    pub fn set_number(&mut self, id: BodyId, number: u32) {
+        let body = &mut self.bodies[id.index()];
+        if core::mem::replace(&mut body.number, number) == number {
+            return;
+        }
+        (body.is_placed_at_rest, body.shown) = (false, None);
+        for &proxy in &body.proxies {
+            let piece = &mut self.pieces[proxy.index()].piece;
+            piece.rank = piece.rank.in_body(number);
+            self.broad_phase.unplace(proxy);
+        }
+    }
+
+    /// Gives a body a `part` under `parent`, with these `pieces`. If it has the same already, they keep their contacts.
+    pub fn set_part(&mut self, id: BodyId, part: Entity, parent: Option<Entity>, pieces: &[Piece]) {
+        let old = self.bodies[id.index()].parts.get_mut(&part);
+        let is_same = |(proxy, new): (&ProxyId, &Piece)| {
+            let old = &self.pieces[proxy.index()].piece;
+            (old.fingerprint, old.size) == (new.fingerprint, new.size)
+                && old.geometry.is_same_kind(&new.geometry)
+        };
+        if let Some(old) = old
+            && old.proxies.len() == pieces.len()
+            && old.proxies.iter().zip(pieces).all(is_same)
+        {
+            old.parent = parent;
+            return;
+        }
+        self.remove_part(id, part);
+        let proxies = SmallVec::from_iter(pieces.iter().map(|piece| self.add_piece(id, piece)));
+        self.changed_parts.extend((!pieces.is_empty()).then_some(part));
+        self.bodies[id.index()].parts.insert(part, Part { parent, proxies });
+    }
+
+    /// A new piece of a body that rests is placed at once, so that the others need not be.
+    fn add_piece(&mut self, id: BodyId, piece: &Piece) -> ProxyId {
+        let body = &mut self.bodies[id.index()];
+        let proxy = self.broad_phase.add(id, BoundingShape::new(piece));
+        let placed = PlacedPiece {
+            piece: Piece { rank: piece.rank.in_body(body.number), ..piece.clone() },
+            body: body.entity,
+            holder: body.holder,
+            place: body.shown.unwrap_or_default(),
+        };
+        match self.pieces.get_mut(proxy.index()) {
+            Some(old) => *old = placed,
+            None => self.pieces.push(placed),
+        }
+        self.slots.resize(self.pieces.len(), 0);
+        self.slots[proxy.index()] = body.proxies.len() as u32;
+        body.proxies.push(proxy);
+        body.extent.about = None;
+        if body.is_placed_at_rest {
+            let bounds =
+                OrientedBounds::new(piece, &self.broad_phase[proxy].shape, &body.trajectory, 0.0);
+            self.broad_phase.place_resting(proxy, &body.trajectory, bounds);
+        } else if let Some(place) = body.shown {
+            self.broad_phase.show(proxy, &Trajectory::at_rest(place.origin, place.rotation), true);
+        }
+        proxy
+    }
+
+    pub fn remove_part(&mut self, id: BodyId, part: Entity) {
+        let body = &mut self.bodies[id.index()];
+        let Some(Part { proxies, .. }) = body.parts.remove(&part) else { return };
+        self.changed_parts.extend((!proxies.is_empty()).then_some(part));
+        for proxy in proxies {
+            let slot = self.slots[proxy.index()];
+            body.proxies.swap_remove(slot as usize);
+            if let Some(moved) = body.proxies.get(slot as usize) {
+                self.slots[moved.index()] = slot;
+            }
+            body.extent.about = None;
+            self.broad_phase.remove(proxy);
+            // That lets go of its mesh.
+            self.pieces[proxy.index()].piece.geometry = Geometry::Convex(Convex::POINT);
+        }
+    }
+
+    /// Removes a `part` of `body` that is a mesh, and hands that over so that it can be edited in place.
+    pub fn take_mesh(&mut self, body: Entity, part: Entity) -> Option<Arc<TriangleMesh>> {
+        let piece = &self.placed_piece(self.find(body, part, 0)?).piece;
+        let Geometry::Triangles(mesh, _) = piece.geometry.clone() else { return None };
+        self.remove_part(self.id(body)?, part);
+        Some(mesh)
+    }
+
+    pub fn retain_parts(&mut self, id: BodyId, is_wanted: impl Fn(Entity) -> bool) {
+        let unwanted = self.body(id).parts.keys().copied().filter(|&part| !is_wanted(part));
+        Vec::from_iter(unwanted).into_iter().for_each(|part| self.remove_part(id, part));
+    }
+
+    /// Brings a body's [`Extent`] up to date, for turning about the local `pivot`.
+    #[inline]
+    pub fn measure(&mut self, id: BodyId, pivot: DVec3) {
+        if self.body(id).extent.about != Some(pivot) {
+            self.body_mut(id).extent = self.extent_of(self.body(id), pivot);
+        }
+    }
+
+    fn extent_of(&self, body: &Body, pivot: DVec3) -> Extent {
+        let (mut extent, mut whole) =
+            (Extent { about: Some(pivot), ..Extent::NONE }, Bounds::EMPTY);
+        let (mut is_flat, mut first_order) = (true, None);
+        for (&proxy, piece) in body.proxies.iter().zip(self.pieces_of(body)) {
+            let furthest = (piece.bounds.center() - pivot).abs() + piece.bounds.half_size();
+            extent.radius = extent.radius.max(furthest.length_squared());
+            extent.least_size = extent.least_size.min(piece.size);
+            extent.fingerprint = extent.fingerprint.wrapping_add(piece.fingerprint);
+            if !piece.is_sensor {
+                (whole, is_flat) = (whole.union(piece.bounds), is_flat && piece.is_planar);
+                if first_order.is_none_or(|first| (piece.rank, piece.index) < first) {
+                    (first_order, extent.first_solid) =
+                        (Some((piece.rank, piece.index)), Some(proxy));
+                }
+            }
+        }
+        let sides = whole.half_size() * 2.0;
+        let thickness = if is_flat { sides.xy().min_element() } else { sides.min_element() };
+        extent.size = match body.proxies.len() > 1 && extent.first_solid.is_some() {
+            true => thickness.max(MIN_THICKNESS * sides.max_element()),
+            false => extent.least_size,
+        };
+        Extent { radius: extent.radius.sqrt(), ..extent }
+    }
+
+    /// Places a body that does not move, until it is next placed. With no trajectory it collides with nothing.
+    pub fn place_resting(&mut self, id: BodyId, activity: Activity, at: Option<Trajectory>) {
+        if let (Some(at), false) = (at, activity == Activity::Static) {
+            self.measure(id, at.local_pivot);
+        }
+        let body = &mut self.bodies[id.index()];
+        (body.activity, body.pile_group) = (activity, None);
+        (body.trajectory, body.is_placed_at_rest) = (at.unwrap_or_default(), at.is_some());
+        for &proxy in &body.proxies {
+            let Some(at) = &at else {
+                body.shown = None;
+                self.broad_phase.unplace(proxy);
+                continue;
+            };
+            let (piece, shape) =
+                (&self.pieces[proxy.index()].piece, &self.broad_phase[proxy].shape);
+            self.broad_phase.place_resting(proxy, at, OrientedBounds::new(piece, shape, at, 0.0));
+        }
+        self.placed.push(id);
+    }
+
+    /// Places a body that moves, for this tick.
+    pub fn place_moving(
         &mut self,
         id: BodyId,
         activity: Activity,
-        is_mounted: bool,
-        trajectory: Option<Trajectory>,
+        trajectory: Trajectory,
         dt: f64,
     ) {
+        self.measure(id, trajectory.local_pivot);
         let body = &mut self.bodies[id.index()];
-        (body.activity, body.is_mounted) = (activity, is_mounted);
-        body.trajectory = trajectory.unwrap_or_default();
+        (body.activity, body.trajectory, body.is_placed_at_rest) = (activity, trajectory, false);
         body.pile_group = body.pile_group.filter(|_| activity == Activity::Dynamic);
-        if trajectory.is_some() && activity.is_moving() {
-            body.trajectory.uncertainty += self.footings.reach_of(body.entity);
-            return self.place_moving(id, dt);
-        }
-        for &proxy in &body.proxies {
-            match &trajectory {
-                Some(it) => self.broad_phase.place_resting(proxy, it),
-                None => self.broad_phase.unplace(proxy),
-            }
-        }
-        self.finish_placing(id, 0.0);
+        body.trajectory.uncertainty += self.footings.reach_of(body.entity);
+        self.sweep(id, dt);
     }
 
-    fn place_moving(&mut self, id: BodyId, dt: f64) {
-        let body = &self.bodies[id.index()];
-        for &proxy in &body.proxies {
-            match body.pile_group {
-                Some(_) => self.broad_phase.place_hidden(proxy, &body.trajectory, dt),
-                None => self.broad_phase.place_moving(
-                    proxy,
-                    &body.trajectory,
-                    dt,
-                    TICKS_AHEAD_IN_A_CROWD,
-                ),
+    fn sweep(&mut self, id: BodyId, dt: f64) {
+        let Body { proxies, trajectory, pile_group, .. } = &self.bodies[id.index()];
+        for &proxy in proxies {
+            let (piece, shape) =
+                (&self.pieces[proxy.index()].piece, &self.broad_phase[proxy].shape);
+            let bounds = OrientedBounds::new(piece, shape, trajectory, dt);
+            match pile_group {
+                Some(_) => self.broad_phase.place_piled(proxy, trajectory, dt),
+                None => {
+                    self.broad_phase.place_moving(proxy, trajectory, dt, TICKS_AHEAD_IN_A_CROWD)
+                }
             }
-        }
-        self.finish_placing(id, dt);
-    }
-
-    fn finish_placing(&mut self, id: BodyId, dt: f64) {
-        let body = &self.bodies[id.index()];
-        for &proxy in &body.proxies {
-            let (piece, shape) = (&self.pieces[proxy.index()], &self.broad_phase[proxy].shape);
-            self.oriented_bounds[proxy.index()] =
-                OrientedBounds::new(piece, shape, &body.trajectory, dt);
+            self.broad_phase.set_oriented_bounds(proxy, bounds);
         }
         self.placed.push(id);
     }
@@ -180,8 +314,10 @@ impl CollisionWorld {
             .zip(&groups)
             .flat_map(|(group, bodies)| bodies.iter().map(move |&id| (id, Some(group))));
         for (id, group) in freed.iter().map(|&id| (id, None)).chain(grouped) {
-            if core::mem::replace(&mut self.bodies[id.index()].pile_group, group) != group {
-                self.place_moving(id, dt);
+            if let Some(body) = self.bodies.get_mut(id.index())
+                && core::mem::replace(&mut body.pile_group, group) != group
+            {
+                self.sweep(id, dt);
             }
         }
         self.pile_groups = groups;
@@ -189,9 +325,9 @@ impl CollisionWorld {
 
     /// Widens the volumes of a prepared body, which a hit may send up to `uncertainty` off its course.
     pub fn widen(&mut self, id: BodyId, uncertainty: f64, dt: f64) {
-        let body = &mut self.bodies[id.index()];
-        body.trajectory.uncertainty = body.trajectory.uncertainty.max(uncertainty);
-        self.place_moving(id, dt);
+        let trajectory = &mut self.body_mut(id).trajectory;
+        trajectory.uncertainty = trajectory.uncertainty.max(uncertainty);
+        self.sweep(id, dt);
     }
 
     /// Moves the proxies of a body that is already [`Activity::Dynamic`], by an estimate that covers its
@@ -203,92 +339,20 @@ impl CollisionWorld {
         }
     }
 
-    /// Adds the swept volume that `estimate` gives each proxy of a body to `found`, for as long as their fat volumes
-    /// still serve. Returns whether all did.
-    #[inline]
-    pub fn sweep_within_fat(
-        &self,
-        id: BodyId,
-        estimate: &Trajectory,
-        dt: f64,
-        found: &mut Vec<(ProxyId, Volume)>,
-    ) -> bool {
-        self.body(id).proxies.iter().all(|&id| {
-            let proxy = &self.broad_phase[id];
-            let swept = proxy.shape.swept_volume(estimate, dt);
-            let serves = proxy.fat_serves(&swept, estimate, dt);
-            if serves {
-                found.push((id, swept));
-            }
-            serves
-        })
-    }
-
-    /// `swept` must be from [`sweep_within_fat`](Self::sweep_within_fat).
-    #[inline]
-    pub fn set_swept(&mut self, id: ProxyId, swept: Volume) {
-        self.broad_phase.set_swept(id, swept);
-    }
-
-    /// Drops the pairs of the proxies that have been removed, and adds those of the ones that have moved.
-    pub fn update_pairs(&mut self, pairs: &mut PairList) {
-        if !self.broad_phase.has_changes() {
+    /// Has queries see a body at `place`, or with none, not at all. One that `can_move` starts in the tree of those that do.
+    pub fn show(&mut self, id: BodyId, place: Option<BodyPlace>, can_move: bool) {
+        let body = &mut self.bodies[id.index()];
+        if core::mem::replace(&mut body.shown, place) == place && place.is_some() {
             return;
         }
-        if self.broad_phase.has_removals() {
-            pairs.retain(|pair| pair.proxies.iter().all(|&id| self.broad_phase[id].is_placed()));
-        }
-        let moved = self.broad_phase.commit();
-        let found = par_map(moved.chunks(PROXIES_PER_JOB), |moved| {
-            let mut found = Vec::new();
-            for &id in moved {
-                self.broad_phase.query(&self.broad_phase[id].fat, |other| {
-                    if !pairs.contains([id, other]) {
-                        found.extend(self.ordered_pair(id, other));
-                    }
-                });
-            }
-            found
-        });
-        found.into_iter().flatten().for_each(|pair| pairs.add(pair));
-        for group in &self.pile_groups {
-            let proxies =
-                Vec::from_iter(group.iter().flat_map(|&id| self.body(id).proxies.iter().copied()));
-            for (index, &one) in proxies.iter().enumerate() {
-                let near = proxies[..index]
-                    .iter()
-                    .filter(|&&it| self.proxy(it).fat.overlaps(&self.proxy(one).fat));
-                near.filter_map(|&other| self.ordered_pair(one, other))
-                    .for_each(|pair| pairs.add(pair));
+        let pose = place.map(|place| Trajectory::at_rest(place.origin, place.rotation));
+        body.is_placed_at_rest &= pose.is_some_and(|pose| pose.has_pose_of(&body.trajectory));
+        for &proxy in &body.proxies {
+            self.pieces[proxy.index()].place = place.unwrap_or_default();
+            match &pose {
+                Some(pose) => self.broad_phase.show(proxy, pose, can_move),
+                None => self.broad_phase.unplace(proxy),
             }
         }
-    }
-
-    fn ordered_pair(&self, one: ProxyId, other: ProxyId) -> Option<ProxyPair> {
-        let is_ordered =
-            PairKey::new(&self.pieces[one.index()], &self.pieces[other.index()]).is_ordered();
-        let proxies = if is_ordered { [one, other] } else { [other, one] };
-        let [a, b] = proxies.map(|id| self.collider(id));
-        a.can_pair_with(b).then(|| ProxyPair {
-            key: PairKey::new(a.piece, b.piece),
-            proxies,
-            bodies: [a.proxy.body, b.proxy.body],
-            is_near: false,
-            has_parted: false,
-        })
-    }
-
-    pub fn has_moving_side(&self, proxies: [ProxyId; 2]) -> bool {
-        !proxies.iter().all(|&id| self.broad_phase[id].is_resting())
-    }
-
-    /// Visits each collider whose fat volume overlaps `volume`, as of the last update of the pairs.
-    pub fn query(&self, volume: &Volume, visit: impl FnMut(ProxyId)) {
-        self.broad_phase.query(volume, visit);
-    }
-
-    /// The same, among those that rest.
-    pub fn query_resting(&self, volume: &Volume, visit: impl FnMut(ProxyId)) {
-        self.broad_phase.query_resting(volume, visit);
     }
 }

@@ -5,7 +5,7 @@
 
 use bevy::platform::collections::HashMap;
 
-use super::{bodies::Bodies, context::DynamicsContext};
+use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -65,7 +65,7 @@ impl Anticipation {
             });
         }
         for ColliderRef { body, proxy, .. } in colliders {
-            if body.activity == Activity::Dynamic && shapes.size < body.least_size {
+            if body.activity == Activity::Dynamic && shapes.size < body.extent.least_size {
                 self.add_size(proxy.body, shapes.size);
             }
         }
@@ -84,7 +84,7 @@ impl Anticipation {
     /// near it. Returns whether any grew.
     pub fn widen_volumes(&mut self, context: &mut DynamicsContext) -> bool {
         let (world, dt) = (&*context.world, context.dt());
-        let masses = Masses { bodies: &context.bodies, prepared_bodies: &context.prepared_bodies };
+        let masses = &*context.prepared_bodies;
         let widenings = par_map(self.pairs.chunks(PAIRS_PER_JOB), |pairs| {
             let mut scratch = NarrowPhaseScratch::default();
             let widenings = pairs
@@ -96,11 +96,10 @@ impl Anticipation {
         for &(body, distance) in widenings.iter().flatten() {
             context.world.widen(body, distance, dt);
             // Its joints pass the hit on.
-            for &link in context.bodies[body].mechanism.iter().flat_map(|links| &links.bodies) {
+            let links = context.world.body(body).mechanism.clone();
+            for &link in links.iter().flat_map(|links| &links.bodies) {
                 let proxy = context.world.body(link);
-                let distance = distance.min(
-                    MAX_WIDENING * proxy.colliders.bounding_radius(proxy.trajectory.local_pivot),
-                );
+                let distance = distance.min(MAX_WIDENING * proxy.extent.radius);
                 if distance > MIN_GROWTH * proxy.trajectory.uncertainty {
                     context.world.widen(link, distance, dt);
                 }
@@ -114,19 +113,19 @@ impl Anticipation {
         &self,
         pair: &MovingPair,
         world: &CollisionWorld,
-        masses: Masses,
+        masses: &PreparedBodies,
         dt: f64,
         scratch: &mut NarrowPhaseScratch,
     ) -> Option<[Option<(BodyId, f64)>; 2]> {
         let worth = pair.bodies.map(|id| {
             let body = world.body(id);
-            let size = self.least_sizes.get(&id).copied().unwrap_or(body.least_size);
+            let size = self.least_sizes.get(&id).copied().unwrap_or(body.extent.least_size);
             (MIN_DEFLECTION * size).max(MIN_GROWTH * body.trajectory.uncertainty)
         });
         if pair.max_deflection <= worth[0].min(worth[1]) {
             return None;
         }
-        let shapes = ShapePair::new(world.near_colliders(pair.proxies)?, dt);
+        let shapes = ShapePair::new(pair.proxies.map(|id| world.collider(id)), dt);
         let grown = [0, 1].map(|side| {
             let distance = deflection(
                 &shapes,
@@ -141,22 +140,10 @@ impl Anticipation {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Masses<'a> {
-    bodies: &'a Bodies,
-    prepared_bodies: &'a PreparedBodies,
-}
-
-impl Masses<'_> {
-    fn is_held(self, collider: ColliderRef) -> bool {
-        collider.body.is_mounted || self.bodies[collider.proxy.body].mechanism.is_some()
-    }
-
-    /// `None` if it cannot be pushed.
-    fn of(self, collider: ColliderRef) -> Option<f64> {
-        let prepared = self.bodies[collider.proxy.body].prepared(self.prepared_bodies)?;
-        (collider.body.activity == Activity::Dynamic).then_some(prepared.state.mass)
-    }
+/// `None` if it cannot be pushed.
+fn mass_of(collider: ColliderRef, all: &PreparedBodies) -> Option<f64> {
+    let prepared = collider.body.prepared(all)?;
+    (collider.body.activity == Activity::Dynamic).then_some(prepared.state.mass)
 }
 
 /// How far a hit by `other` may send `own` off its course within the tick. `None` if it cannot be pushed.
@@ -164,17 +151,17 @@ fn deflection(
     shapes: &ShapePair,
     own: ColliderRef,
     other: ColliderRef,
-    masses: Masses,
+    masses: &PreparedBodies,
     dt: f64,
 ) -> Option<f64> {
-    let own_mass = masses.of(own)?;
+    let own_mass = mass_of(own, masses)?;
+    let is_held = |it: ColliderRef| it.body.is_mounted || it.body.mechanism.is_some();
     // A mount or a joint may take up the whole hit, whatever the mass.
-    let other_mass = masses.of(other).filter(|_| !masses.is_held(other) && !masses.is_held(own));
+    let other_mass = mass_of(other, masses).filter(|_| !is_held(other) && !is_held(own));
     let (material, mass_share) =
         (own.piece.material_with(other.piece), other_mass.map_or(1.0, |it| it / (own_mass + it)));
     let share = (1.0 + material.restitution) * mass_share;
     let direct = share * shapes.own_motion() + mass_share * material.kick * dt;
     let passed_on = share.min(1.0) * other.trajectory.uncertainty;
-    let radius = own.body.colliders.bounding_radius(own.trajectory.local_pivot);
-    Some(direct.max(passed_on).min(MAX_WIDENING * radius))
+    Some(direct.max(passed_on).min(MAX_WIDENING * own.body.extent.radius))
 }

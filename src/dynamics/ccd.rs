@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::{bodies::Bodies, context::DynamicsContext};
+use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -37,33 +37,33 @@ struct Stray {
 
 /// Holds each body that went far off its course at the first thing in its way. It keeps its velocity,
 /// so the next tick makes the hit.
-pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContext) {
+pub(crate) fn clamp_motion(mut context: DynamicsContext) {
     context.clear_caches();
     let mut clamps: Vec<(BodyId, f64)> = Vec::new();
     let mut scratch = NarrowPhaseScratch::default();
     let motions = Motions::new(&context);
-    let strays = par_map(context.bodies.prepared.chunks(BODIES_PER_JOB), |bodies| {
+    let strays = par_map(context.world.prepared.chunks(BODIES_PER_JOB), |bodies| {
         find_strays(motions, bodies)
     });
     for stray in strays.into_iter().flatten() {
         let mut obstacles = Vec::new();
-        context.world.query(&stray.path, |obstacle| obstacles.push(obstacle));
+        context.world.broad_phase.query(&stray.path, |obstacle| obstacles.push(obstacle));
         let mut time = 1.0_f64;
         for obstacle in obstacles {
             let ColliderRef { body, proxy, .. } = context.world.collider(obstacle);
             // Holding a mechanism back would not keep its own links apart.
-            let [own, other] = [context.world.proxy(stray.proxy).body, proxy.body]
-                .map(|id| context.bodies[id].mechanism.as_ref());
+            let [own, other] = [context.world.broad_phase[stray.proxy].body, proxy.body]
+                .map(|id| context.world.body(id).mechanism.as_ref());
             if own.zip(other).is_some_and(|(own, other)| Arc::ptr_eq(own, other)) {
                 continue;
             }
             if body.activity.is_moving() {
                 context.prepare_for_contacts(proxy.body);
             }
-            if context.world.collider(obstacle).proxy.swept.overlaps(&stray.path) {
+            if context.world.collider(obstacle).proxy.sweep.volume().overlaps(&stray.path) {
                 time = time.min(time_of_hit(
                     Motions::new(&context),
-                    &graph,
+                    &context.contacts.graph,
                     [obstacle, stray.proxy],
                     &mut scratch,
                 ));
@@ -77,7 +77,7 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     // Each body stops at the earliest hit of any of its pieces. A mechanism is moved as a whole, or else not at all.
     let motions = Motions::new(&context);
     let mut excesses = Vec::from_iter(clamps.into_iter().filter_map(|(id, time)| {
-        let links = context.bodies[id].mechanism.as_ref();
+        let links = context.world.body(id).mechanism.as_ref();
         let first = links.map_or(Some(id), |links| (!links.is_held).then_some(links.bodies[0]))?;
         Some((first, motions.travel(id) * (1.0 - time), context.world.body(id).number))
     }));
@@ -89,9 +89,9 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
     });
     excesses.dedup_by_key(|&mut (body, ..)| body);
     for (first, excess, _) in excesses {
-        let links = context.bodies[first].mechanism.clone();
+        let links = context.world.body(first).mechanism.clone();
         for &id in links.as_ref().map_or(&[first][..], |links| &links.bodies) {
-            if let Some(index) = context.bodies[id].prepared_index
+            if let Some(index) = context.world.body(id).prepared_index
                 && let Ok(prepared) = &mut context.prepared_bodies.list[index].prepared
             {
                 prepared.state.rigid.position -= excess;
@@ -103,7 +103,6 @@ pub(crate) fn clamp_motion(graph: Res<ContactGraph>, mut context: DynamicsContex
 /// Where the bodies were heading, and where the solver has taken them.
 #[derive(Clone, Copy)]
 struct Motions<'a> {
-    bodies: &'a Bodies,
     world: &'a CollisionWorld,
     prepared_bodies: &'a PreparedBodies,
     dt: f64,
@@ -111,16 +110,11 @@ struct Motions<'a> {
 
 impl<'a> Motions<'a> {
     fn new(context: &'a DynamicsContext) -> Self {
-        Self {
-            bodies: &context.bodies,
-            world: &context.world,
-            prepared_bodies: &context.prepared_bodies,
-            dt: context.dt(),
-        }
+        Self { world: &context.world, prepared_bodies: &context.prepared_bodies, dt: context.dt() }
     }
 
     fn solved(self, id: BodyId) -> Option<&'a PreparedBody> {
-        self.bodies[id].prepared(self.prepared_bodies).filter(|prepared| prepared.got_impulse)
+        self.world.body(id).prepared(self.prepared_bodies).filter(|prepared| prepared.got_impulse)
     }
 
     /// How far a body moves through the world in this tick.
@@ -140,7 +134,7 @@ fn find_strays(motions: Motions, bodies: &[BodyId]) -> Vec<Stray> {
     for &id in bodies.iter().filter(|&&id| motions.solved(id).is_some()) {
         let (body, travel) = (motions.world.body(id), motions.travel(id));
         let deflection = body.trajectory.deflection(travel, dt);
-        if deflection <= (FAST_MOTION * body.least_size).max(body.trajectory.uncertainty) {
+        if deflection <= (FAST_MOTION * body.extent.least_size).max(body.trajectory.uncertainty) {
             continue;
         }
         for &proxy in body.proxies.iter().filter(|_| travel.length() < MAX_LENGTH) {

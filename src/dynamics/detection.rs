@@ -4,14 +4,17 @@ use core::mem::take;
 
 use bevy::prelude::*;
 
-use super::{anticipation::MAX_HITS_IN_A_ROW, context::DynamicsContext, near_pairs::NearPairs};
+use super::{
+    anticipation::MAX_HITS_IN_A_ROW, context::DynamicsContext, islands::Islands,
+    near_pairs::NearPairs,
+};
 use crate::{
     body::id::BodyId,
     collision::{
         Contacts,
         body_proxy::Activity,
         broad_phase::ProxyId,
-        contact_graph::{ContactGraph, Manifolds},
+        contact_graph::Manifolds,
         convex_pair::scratch::NarrowPhaseScratch,
         manifold::Manifold,
         narrow_phase::{Lookahead, find_manifolds, update_manifolds},
@@ -31,20 +34,20 @@ const PAIRS_PER_JOB: usize = 1024;
 pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
     context.clear_caches();
     let ids = Vec::from_iter(
-        context.prepared_bodies.list.iter().filter_map(|it| context.bodies.id(it.entity)),
+        context.prepared_bodies.list.iter().filter_map(|it| context.world.id(it.entity)),
     );
     context.prepare_all_for_contacts(&ids);
     context.wake_disturbed();
 }
 
 /// Prepares the bodies that had an edge on the last tick. Most still do, and estimating those would be wasted.
-pub(crate) fn prepare_touching(mut context: DynamicsContext) {
+pub(crate) fn prepare_touching(islands: Res<Islands>, mut context: DynamicsContext) {
     context.clear_caches();
-    let islands = context.islands.awake.iter().filter(|island| !island.edges.is_empty());
+    let islands = islands.awake.iter().filter(|island| !island.edges.is_empty());
     let mut bodies = Vec::from_iter(islands.flat_map(|island| island.bodies.iter().copied()));
     bodies.retain(|&id| {
-        context.bodies.contains(id)
-            && context.bodies[id].prepared_index.is_none()
+        context.world.contains(id)
+            && context.world.body(id).prepared_index.is_none()
             && context.world.body(id).activity == Activity::Dynamic
     });
     context.prepare_all_for_contacts(&bodies);
@@ -58,15 +61,15 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
     let (mut near, mut hits_in_a_row) = (NearPairs::default(), 0);
     for round in 0.. {
         context.wake_disturbed();
-        context.world.update_pairs(&mut list);
+        list.update(&mut context.world);
         let placed = BodySet::new(&take(&mut context.world.placed));
-        let (world, bodies, dt) = (&*context.world, &*context.bodies, context.dt());
+        let (world, dt) = (&*context.world, context.dt());
         let jobs = par_map(list.pairs.chunks_mut(PAIRS_PER_JOB), |pairs| {
             let mut near = NearPairs::default();
             let changed = pairs
                 .iter_mut()
                 .filter(|pair| round == 0 || pair.bodies.iter().any(|&id| placed.contains(id)));
-            changed.for_each(|pair| near.add(pair, world, bodies, dt));
+            changed.for_each(|pair| near.add(pair, world, dt));
             near
         });
         jobs.into_iter().for_each(|job| near.append(job));
@@ -86,11 +89,11 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
         hits_in_a_row += 1;
     }
     list.has_resting_pairs = near.has_resting;
-    if near.has_parted || list.has_added() {
-        list.put_in_order();
+    list.put_in_order();
+    if near.has_parted {
+        list.retain(|pair| !pair.has_parted);
     }
-    // The records of all that has woken are at the end.
-    context.contacts.awake_mut().sort_by_key(|record| record.key);
+    context.contacts.link(&mut list);
 }
 
 struct BodySet(Vec<bool>);
@@ -111,8 +114,12 @@ impl BodySet {
 fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<BodyId> {
     let (world, dt) = (&*context.world, context.dt());
     let (mut scratch, mut manifolds) = (NarrowPhaseScratch::default(), Manifolds::new());
+    let is_on_record = |sleeper: Entity, manifold: &Manifold| {
+        let mut records = context.contacts.asleep.records_of(sleeper);
+        records.any(|record| record.key.pair().name() == manifold.record.key.pair().name())
+    };
     let is_touched = |&&proxies: &&[ProxyId; 2]| {
-        let Some(colliders) = world.near_colliders(proxies) else { return false };
+        let colliders = proxies.map(|id| world.collider(id));
         let shapes = ShapePair::new(colliders, dt);
         if shapes.is_fast() {
             return shapes.may_meet(&mut scratch);
@@ -125,25 +132,23 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
             &mut scratch,
             &mut manifolds,
         );
+        let sleepers = colliders.iter().filter(|it| it.body.activity == Activity::Sleeping);
         // What was already beside a body when it fell asleep is on record.
         let is_new_overlap = |manifold: &Manifold| {
             manifold.separation() < -LINEAR_SLOP * manifold.size
-                && !context.contacts.has_sleeping_pair(&manifold.record)
+                && !sleepers.clone().any(|it| is_on_record(it.body.entity, manifold))
         };
-        let is_moving = world.has_moving_side(proxies);
+        let is_moving = colliders.iter().any(|it| !it.proxy.is_resting());
         manifolds.iter().any(|manifold| is_moving || is_new_overlap(manifold))
     };
-    pairs.iter().filter(is_touched).flatten().map(|&id| world.proxy(id).body).collect()
+    pairs.iter().filter(is_touched).flatten().map(|&id| world.broad_phase[id].body).collect()
 }
 
 /// Finds the manifolds of every pair.
 pub(crate) fn run_narrow_phase(
     world: Res<CollisionWorld>,
-    list: Res<PairList>,
-    mut graph: ResMut<ContactGraph>,
-    contacts: Res<Contacts>,
+    mut contacts: ResMut<Contacts>,
     time: Res<Time>,
 ) {
-    graph.take_near(&list.pairs);
-    update_manifolds(&world, &mut graph, contacts.awake(), time.delta_secs().into());
+    update_manifolds(&world, &mut contacts.graph, time.delta_secs().into());
 }

@@ -20,11 +20,11 @@ use crate::{
     },
     collision::{
         SleepingDisabled,
-        body_proxy::{Activity, BodyProxy},
+        body_proxy::{Activity, Body},
         broad_phase::ProxyId,
         colliders::Colliders,
         trajectory::{MAX_TURN, Trajectory},
-        volume::Volume,
+        volume::Sweep,
     },
     forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
     mass::{RigidBody, parts::PackedMass},
@@ -98,15 +98,15 @@ impl FlyingBodyItem<'_, '_> {
 /// What one thread has found of the bodies in free flight.
 #[derive(Default)]
 pub(crate) struct Flights {
-    /// The new swept volumes of the proxies that are still within their fat ones.
-    contained: Vec<(ProxyId, Volume)>,
+    /// The new sweeps of the proxies that are still within their fat ones.
+    contained: Vec<(ProxyId, Sweep)>,
     /// The bodies that need more than that.
     others: Vec<Entity>,
 }
 
 /// Places every awake body that has not been prepared, and prepares those that no estimate will do for.
 ///
-/// Most only need a new swept volume, and that is worked out over the compute pool.
+/// Most only need a new sweep, and that is worked out over the compute pool.
 pub(crate) fn place_flying_bodies(
     flying: Query<FlyingBody, (With<Colliders>, Without<Static>, Without<Sleeping>)>,
     gravity: Option<Res<Gravity>>,
@@ -116,7 +116,7 @@ pub(crate) fn place_flying_bodies(
     context.clear_caches();
     let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), context.dt());
     let since_step = context.preparer.reader.stage_ticks.since_step();
-    let estimate = |body: &FlyingBodyItem, proxy: &BodyProxy, pose: Option<(DVec3, DQuat)>| {
+    let estimate = |body: &FlyingBodyItem, proxy: &Body, pose: Option<(DVec3, DQuat)>| {
         // A marked body has been edited or pushed in ways that its components may not show.
         let is_marked = is_marked_for_scalar_step(body.inverse_tensor.last_changed(), since_step);
         pose.filter(|_| proxy.activity == Activity::Dynamic && !is_marked && !body.may_be_still())
@@ -124,15 +124,22 @@ pub(crate) fn place_flying_bodies(
             .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite())
     };
 
-    let (bodies, world) = (&*context.bodies, &*context.world);
+    let world = &*context.world;
     let classify = |found: &mut Flights, body: FlyingBodyItem| {
-        let Some(id) = bodies.id(body.entity).filter(|&id| bodies[id].prepared_index.is_none())
+        let Some(id) = world.id(body.entity).filter(|&id| world.body(id).prepared_index.is_none())
         else {
             return;
         };
         let estimate =
             estimate(&body, world.body(id), (!body.has_parent).then(|| body.local_pose()));
-        if !estimate.is_some_and(|it| world.sweep_within_fat(id, &it, dt, &mut found.contained)) {
+        let mut sweep_within_fat = |proxy: ProxyId, estimate: &Trajectory| {
+            let sweep = world.broad_phase[proxy].shape.sweep(estimate, dt);
+            let serves = world.broad_phase.fat_serves(proxy, &sweep, estimate);
+            found.contained.extend(serves.then_some((proxy, sweep)));
+            serves
+        };
+        let proxies = &world.body(id).proxies;
+        if !estimate.is_some_and(|it| proxies.iter().all(|&proxy| sweep_within_fat(proxy, &it))) {
             found.others.push(body.entity);
         }
     };
@@ -147,12 +154,15 @@ pub(crate) fn place_flying_bodies(
 
     let mut others = Vec::new();
     for found in flights.iter_mut() {
-        found.contained.drain(..).for_each(|(proxy, swept)| context.world.set_swept(proxy, swept));
+        found
+            .contained
+            .drain(..)
+            .for_each(|(proxy, sweep)| context.world.broad_phase.set_sweep(proxy, sweep));
         others.append(&mut found.others);
     }
     others.compact_sort_by_key(|entity| entity.index());
     for entity in others {
-        let (Ok(body), Some(id)) = (flying.get(entity), context.bodies.id(entity)) else {
+        let (Ok(body), Some(id)) = (flying.get(entity), context.world.id(entity)) else {
             continue;
         };
         let pose = world_pose(&body, &mut context);

@@ -5,14 +5,13 @@
 //! that no snapshot holds.
 
 use bevy::prelude::*;
-use slab::Slab;
 
-use super::bodies::Bodies;
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
 use crate::{
     body::id::BodyId,
     collision::{
+        Contacts,
         body_proxy::Activity,
         contact_graph::{ContactGraph, ContactPair, PairId},
         world::CollisionWorld,
@@ -57,7 +56,7 @@ pub(crate) struct Island {
 #[cfg(feature = "joints")]
 impl Island {
     /// The indices of its groups of joints, each with its edges.
-    pub fn joint_groups(&self) -> impl Iterator<Item = (usize, &[Edge])> {
+    pub fn joint_groups(&self) -> impl Iterator<Item = (usize, &[Edge])> + Clone {
         let edges = &self.edges[self.edges.partition_point(|edge| edge.pair().is_some())..];
         edges.chunk_by(|one, other| one.kind == other.kind).filter_map(|edges| {
             match edges[0].kind {
@@ -76,8 +75,6 @@ pub(crate) struct Islands {
     edges: Vec<Edge>,
     /// The index in `awake` of the island of each of those edges.
     edge_islands: Vec<Option<usize>>,
-    /// The bodies of each sleeping island. Nothing looks at one until it is disturbed.
-    pub sleeping: Slab<Vec<BodyId>>,
 }
 
 impl Islands {
@@ -115,7 +112,7 @@ impl Islands {
 }
 
 /// The connected groups among some bodies.
-pub(crate) struct Groups<'a> {
+struct Groups<'a> {
     members: &'a [BodyId],
     places: Places<'a>,
     /// The group of each member, numbered from zero.
@@ -191,30 +188,27 @@ impl<'a> Groups<'a> {
 
 /// Groups the awake dynamic bodies by the edges between them. A sensor makes no edge.
 pub(crate) fn update_islands(
-    bodies: Res<Bodies>,
     world: Res<CollisionWorld>,
-    graph: Res<ContactGraph>,
+    contacts: Res<Contacts>,
     #[cfg(feature = "joints")] joints: Res<JointGraph>,
     mut islands: ResMut<Islands>,
 ) {
-    let mut members = bodies.prepared.clone();
+    let mut members = world.prepared.clone();
     members.retain(|&id| world.body(id).activity == Activity::Dynamic);
     members.sort_unstable();
-    let contacts =
-        graph.active.iter().map(|&id| (id, &graph[id])).filter(|(_, pair)| pair.is_edge());
-    let edges =
-        contacts.map(|(id, pair)| Edge { bodies: pair.bodies, kind: EdgeKind::Contact(id) });
+    let edges = contacts.graph.edges.iter();
+    let edges = edges.map(|&(id, bodies)| Edge { bodies, kind: EdgeKind::Contact(id) });
     #[cfg(feature = "joints")]
-    let edges = edges.chain(joint_edges(&joints, &bodies, &world));
+    let edges = edges.chain(joint_edges(&joints, &world));
     islands.update(members, edges.collect());
 }
 
 /// Those of each group that is awake.
 #[cfg(feature = "joints")]
-fn joint_edges(joints: &JointGraph, bodies: &Bodies, world: &CollisionWorld) -> Vec<Edge> {
+fn joint_edges(joints: &JointGraph, world: &CollisionWorld) -> Vec<Edge> {
     let mut edges = Vec::new();
     for (index, group) in joints.groups.iter().enumerate().filter(|(_, group)| group.is_loaded) {
-        let ids = group.bodies.iter().chain(&group.anchors).filter_map(|&body| bodies.id(body));
+        let ids = group.bodies.iter().chain(&group.anchors).filter_map(|&body| world.id(body));
         // The first may be frozen by bad input.
         let Some(hub) = ids.clone().find(|&id| world.body(id).activity == Activity::Dynamic) else {
             continue;

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::bodies::{Bodies, Links};
 use crate::{
     collision::{
-        body_proxy::Activity,
+        body_proxy::{Activity, Links},
         trajectory::{MAX_TURN, Trajectory},
         world::CollisionWorld,
     },
@@ -15,8 +14,8 @@ use crate::{
     joints::{graph::JointGraph, solver::mechanism::Mechanism},
 };
 
-/// A mechanism that nothing presses on counts as moving this many times as fast as it does, since it may be drifting.
-const UNPRESSED: f64 = 1e3;
+/// A mechanism that nothing presses on is drifting if a link moves by more than this share of its size a second.
+const MAX_DRIFT: f64 = 5e-6;
 
 /// A motor is running while it keeps this share of its speed.
 const RUNNING: f64 = 0.01;
@@ -24,14 +23,13 @@ const RUNNING: f64 = 0.01;
 /// Places each link as its joints have set it at the start of the tick, with room for wherever they take it.
 pub(crate) fn place_links(
     joints: Res<JointGraph>,
-    bodies: Res<Bodies>,
     mut world: ResMut<CollisionWorld>,
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
         let dt = group.mechanism.tick;
         for (link, &entity) in group.bodies.iter().enumerate() {
-            let (Some(id), Some(index)) = (bodies.id(entity), group.prepared_indices[link]) else {
+            let (Some(id), Some(index)) = (world.id(entity), group.prepared_indices[link]) else {
                 continue;
             };
             let (proxy, Ok(prepared)) = (world.body(id), &mut prepared_bodies.list[index].prepared)
@@ -49,40 +47,35 @@ pub(crate) fn place_links(
             trajectory.turn =
                 trajectory.turn.max((end.velocity.angular.length() * dt).min(MAX_TURN));
             if trajectory.is_in_range(dt) {
-                let is_mounted = proxy.is_mounted;
-                world.place(id, Activity::Dynamic, is_mounted, Some(trajectory), dt);
+                world.place_moving(id, Activity::Dynamic, trajectory, dt);
             }
         }
     }
 }
 
 /// Tells each link of the others in its mechanism, if any of them has a collider.
-pub(crate) fn list_links(
-    joints: Res<JointGraph>,
-    world: Res<CollisionWorld>,
-    mut bodies: ResMut<Bodies>,
-) {
+pub(crate) fn list_links(joints: Res<JointGraph>, mut world: ResMut<CollisionWorld>) {
     for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
         let ids = Vec::from_iter(
             group
                 .bodies
                 .iter()
-                .filter_map(|&body| bodies.id(body))
+                .filter_map(|&body| world.id(body))
                 .filter(|&id| world.body(id).activity == Activity::Dynamic),
         );
-        if ids.iter().all(|&id| bodies[id].mechanism.is_some()) {
+        if ids.iter().all(|&id| world.body(id).mechanism.is_some()) {
             continue;
         }
         let is_held = ids.len() < group.bodies.len()
             || !group.anchors.is_empty()
             || ids.iter().any(|&id| world.body(id).is_mounted);
         let links = Arc::new(Links { bodies: ids, is_held });
-        links.bodies.iter().for_each(|&id| bodies[id].mechanism = Some(links.clone()));
+        links.bodies.iter().for_each(|&id| world.body_mut(id).mechanism = Some(links.clone()));
     }
 }
 
-/// How fast `mechanism` is moving, for sleep, in its sizes a second. One with a running motor never sleeps, however slow.
-pub(crate) fn pace_of(mechanism: &Mechanism, has_contacts: bool) -> f64 {
+/// Whether `mechanism` is to stay awake however little it moves: it has a running motor, or it drifts.
+pub(crate) fn is_under_way(mechanism: &Mechanism, has_contacts: bool) -> bool {
     let is_running = mechanism.blocks.iter().any(|block| {
         block.drive.filter(|drive| drive.settings.motor_torque > 0.0).is_some_and(|drive| {
             let aim = drive.motor_speeds(&mechanism.readings[block.gauge], mechanism.tick).length();
@@ -91,7 +84,7 @@ pub(crate) fn pace_of(mechanism: &Mechanism, has_contacts: bool) -> f64 {
         })
     });
     if is_running {
-        return f64::INFINITY;
+        return true;
     }
     let links = mechanism.links.iter().filter(|link| link.can_be_pushed());
     let is_pressed = has_contacts
@@ -101,5 +94,5 @@ pub(crate) fn pace_of(mechanism: &Mechanism, has_contacts: bool) -> f64 {
     let paces = links.map(|link| {
         link.velocity.linear.length() / mechanism.size + link.velocity.angular.length()
     });
-    paces.fold(0.0, f64::max) * if is_pressed { 1.0 } else { UNPRESSED }
+    !is_pressed && paces.fold(0.0, f64::max) >= MAX_DRIFT
 }

@@ -3,7 +3,6 @@
 //! [`plugin`] lists the systems of a tick, in order.
 
 pub(crate) mod anticipation;
-pub(crate) mod bodies;
 pub(crate) mod ccd;
 pub(crate) mod constraint_graph;
 pub(crate) mod context;
@@ -17,6 +16,7 @@ pub(crate) mod origin_shift;
 mod pile_ups;
 pub(crate) mod plugin;
 pub(crate) mod recording;
+pub(crate) mod signatures;
 pub(crate) mod sleeping;
 pub(crate) mod solve;
 pub(crate) mod solver;

@@ -1,6 +1,6 @@
 //! Telling which pairs are near, and what has to be done before their manifolds can be found.
 
-use super::{anticipation::Anticipation, bodies::Bodies};
+use super::anticipation::Anticipation;
 use crate::{
     body::id::BodyId,
     collision::{
@@ -24,18 +24,26 @@ pub(crate) struct NearPairs {
 
 impl NearPairs {
     /// Marks whether `pair` is near, or has parted.
-    pub fn add(&mut self, pair: &mut ProxyPair, world: &CollisionWorld, bodies: &Bodies, dt: f64) {
-        let proxies @ [a, b] = pair.proxies.map(|id| world.proxy(id));
-        let is_flying =
-            proxies.map(|proxy| !proxy.is_resting() && bodies[proxy.body].prepared_index.is_none());
-        let may_touch = a.swept.overlaps(&b.swept)
-            && (is_flying != [false; 2] || !world.stay_clear(pair.proxies));
-        let colliders = may_touch.then(|| world.near_colliders(pair.proxies)).flatten();
-        pair.is_near = colliders.is_some();
-        pair.has_parted = !(a.is_placed() && b.is_placed() && a.fat.overlaps(&b.fat));
-        self.has_parted |= pair.has_parted;
+    pub fn add(&mut self, pair: &mut ProxyPair, world: &CollisionWorld, dt: f64) {
+        let proxies @ [a, b] = pair.proxies.map(|id| &world.broad_phase[id]);
         self.has_resting |= a.is_resting() && b.is_resting();
-        let Some(colliders) = colliders else { return };
+        pair.is_near = false;
+        if !a.sweep.meets(&b.sweep) {
+            pair.has_parted = !world.broad_phase.are_neighbours(a, b);
+            self.has_parted |= pair.has_parted;
+            return;
+        }
+        pair.has_parted = false;
+        let is_flying = proxies
+            .map(|proxy| !proxy.is_resting() && world.body(proxy.body).prepared_index.is_none());
+        if is_flying == [false; 2] && a.stays_clear_of(b) {
+            return;
+        }
+        let colliders = pair.proxies.map(|id| world.collider(id));
+        pair.is_near = colliders[0].interacts_with(colliders[1]);
+        if !pair.is_near {
+            return;
+        }
         self.unprepared
             .extend((0..2).filter(|&side| is_flying[side]).map(|side| pair.bodies[side]));
         if is_flying != [false; 2] || colliders.iter().any(|it| it.piece.is_sensor) {

@@ -1,27 +1,33 @@
 //! Keeping bodies asleep when a game moves the whole world, to bring the origin near the player.
 
-use bevy::math::{DAffine3, DVec3};
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
 
-use super::bodies::Bodies;
-use crate::collision::{Contacts, record::ManifoldRecord};
+use crate::collision::{sleeping_islands::SleepingIslands, world::CollisionWorld};
 
 /// Moving two `Transform`s alike may part them by this share of their distance from the origin.
 const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 
-/// If all that sleeps, and all that it rests on, has been moved by one offset, this moves the sleeping records too.
-pub(super) fn follow_origin_shift(contacts: &mut Contacts, bodies: &Bodies) {
-    if !is_origin_shift(contacts, bodies) {
-        return;
-    }
-    for record in contacts.solid_asleep_mut() {
-        if let Some((_, origins)) = bodies.signature(record.bodies) {
-            record.move_points(&DAffine3::from_translation(origins[0] - record.origins[0]));
-            record.origins = origins;
+/// If all that sleeps, and all that it rests on, has been moved by one offset, this moves the sleeping islands too.
+pub(super) fn follow_origin_shift(asleep: &mut SleepingIslands, world: &CollisionWorld) {
+    let Some(offset) = common_offset(asleep, world) else { return };
+    for island in asleep.values_mut().filter(|island| !island.is_sensor_overlap()) {
+        for (body, rest) in island.sleepers.iter_mut().chain(&mut island.supports) {
+            rest.pose.origin = origin_of(*body, world).unwrap_or(rest.pose.origin);
         }
+        let shift = DAffine3::from_translation(offset);
+        island.manifolds.iter_mut().for_each(|record| record.move_points(&shift));
     }
 }
 
-/// Where one side of a record fell asleep, and where it is.
+/// `None` unless the body rests.
+fn origin_of(body: Entity, world: &CollisionWorld) -> Option<DVec3> {
+    Some(world.body_of(body)?.rest?.pose.origin)
+}
+
+/// Where a body was when an island fell asleep, and where it is.
 #[derive(Clone, Copy)]
 struct Move {
     from: DVec3,
@@ -29,11 +35,6 @@ struct Move {
 }
 
 impl Move {
-    fn of_sides(record: &ManifoldRecord, bodies: &Bodies) -> Option<[Self; 2]> {
-        let (_, origins) = bodies.signature(record.bodies)?;
-        Some([0, 1].map(|side| Self { from: record.origins[side], to: origins[side] }))
-    }
-
     fn is_like(self, other: Self) -> bool {
         let furthest = [self.from, self.to, other.from, other.to].map(DVec3::abs);
         let furthest = furthest.into_iter().fold(DVec3::ZERO, DVec3::max).max_element();
@@ -42,13 +43,14 @@ impl Move {
     }
 }
 
-/// On nearly every tick, the first record shows that it is not.
-fn is_origin_shift(contacts: &Contacts, bodies: &Bodies) -> bool {
-    let records = || contacts.asleep().iter().filter(|record| !record.is_sensor);
-    let mut moves = records().filter_map(|record| Move::of_sides(record, bodies)).flatten();
-    let Some(first) = moves.next() else { return false };
+/// On nearly every tick, the first body shows that there is none.
+fn common_offset(asleep: &SleepingIslands, world: &CollisionWorld) -> Option<DVec3> {
+    let mut moves =
+        asleep.iter().flat_map(|(_, island)| island.bodies()).filter_map(|(body, rest)| {
+            Some(Move { from: rest.pose.origin, to: origin_of(*body, world)? })
+        });
     // With one body alone, it is a teleport.
-    let is_lone_body =
-        || records().count() == 1 && records().all(|it| it.bodies[0] == it.bodies[1]);
-    moves.all(|other| other.is_like(first)) && !is_lone_body()
+    let (first, second) = (moves.next()?, moves.next()?);
+    let is_shift = [first, second].into_iter().chain(moves).all(|other| other.is_like(first));
+    is_shift.then(|| first.to - first.from)
 }

@@ -37,18 +37,16 @@ impl Cell {
     /// The one that holds the middle of a dynamic body's first solid piece.
     fn of(id: BodyId, world: &CollisionWorld) -> Option<Self> {
         let body = world.body(id);
-        let piece = body
-            .proxies
-            .iter()
-            .map(|&id| world.collider(id).piece)
-            .find(|piece| !piece.is_sensor)?;
+        let piece = world
+            .collider(body.extent.first_solid.filter(|_| body.activity == Activity::Dynamic)?)
+            .piece;
         let extents = 2.0 * piece.bounds.half_size();
         let least =
             if piece.is_planar { piece.size } else { extents.min_element().min(piece.size) };
         let exponent = libm::ilogb(least.max(MIN_THICKNESS * extents.max_element()));
         let center = body.trajectory.origin + body.trajectory.rotation * piece.bounds.center();
         let center = center * DVec3::new(1.0, 1.0, f64::from(!piece.is_planar));
-        (body.activity == Activity::Dynamic && piece.layers.meets(piece.layers)).then(|| Self {
+        piece.layers.meets(piece.layers).then(|| Self {
             exponent,
             // Games put things at round numbers, which are kept off the walls.
             place: (center / libm::scalbn(1.0, exponent) + 0.4).map(libm::floor).as_i64vec3(),
@@ -70,10 +68,10 @@ pub(crate) fn split_pile_ups(
     // Which bodies have been prepared so far depends on history, so all are.
     context.clear_caches();
     let dynamic =
-        context.bodies.ids().filter(|&id| context.world.body(id).activity == Activity::Dynamic);
+        context.world.ids().filter(|&id| context.world.body(id).activity == Activity::Dynamic);
     context.prepare_all_for_contacts(&Vec::from_iter(dynamic));
     let mut cells = HashMap::<Cell, Vec<BodyId>>::new();
-    for &id in &context.bodies.prepared {
+    for &id in &context.world.prepared {
         if let Some(cell) = Cell::of(id, &context.world) {
             cells.entry(cell).or_default().push(id);
         }
@@ -86,7 +84,7 @@ pub(crate) fn split_pile_ups(
             warn!(
                 "Body {} and {} others are in the same place. Until they have pushed each other apart, each collides \
                  with only a few of the rest. Spawn them apart, or on `CollisionLayers` that do not meet.",
-                labels.of(context.bodies[bodies[0]].entity),
+                labels.of(context.world.body(bodies[0]).entity),
                 bodies.len() - 1,
             );
         }
@@ -98,7 +96,7 @@ pub(crate) fn split_pile_ups(
 
 /// Whether the bodies that have been prepared come anywhere near making a pile-up.
 fn has_dense_cell(context: &DynamicsContext) -> bool {
-    let (prepared, limit) = (&context.bodies.prepared, MAX_BODIES_IN_A_CELL / 2);
+    let (prepared, limit) = (&context.world.prepared, MAX_BODIES_IN_A_CELL / 2);
     prepared.len() > limit && {
         let mut counts = HashMap::<Cell, usize>::with_capacity(prepared.len());
         prepared.iter().filter_map(|&id| Cell::of(id, &context.world)).any(|cell| {

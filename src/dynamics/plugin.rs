@@ -3,7 +3,6 @@
 use bevy::prelude::*;
 
 use super::{
-    bodies::Bodies,
     ccd::clamp_motion,
     context::Disturbances,
     detection::{find_pairs, prepare_and_wake, prepare_touching, run_narrow_phase},
@@ -11,9 +10,7 @@ use super::{
     islands::{Islands, update_islands},
     pile_ups::split_pile_ups,
     recording::record_contacts,
-    sleeping::{
-        FallingAsleep, clear_prepared, put_to_sleep, resume_sleep_timers, update_sleep_timers,
-    },
+    sleeping::{FallingAsleep, clear_prepared, put_to_sleep, update_sleep_timers},
     solve::solve_islands,
     sync::{
         ContactsReplaced, NotStepped, apply_edits, notice_moved_ancestors, notice_pushed_sleepers,
@@ -28,7 +25,7 @@ use crate::{
         jointed::Jointed,
         stages::{ScanForEdits, StepSchedule, StepSet},
     },
-    collision::{SleepingDisabled, colliders::Colliders},
+    collision::{SleepingDisabled, colliders::Colliders, world::CollisionWorld},
     diagnostics::{TimedStage, lap},
     forces::{
         AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Steering,
@@ -51,13 +48,7 @@ use {
 struct WakeDisturbed;
 
 pub(crate) fn plugin(app: &mut App) {
-    let wake = (
-        notice_pushed_sleepers,
-        apply_edits,
-        resume_sleep_timers,
-        prepare_and_wake,
-        lap(TimedStage::Prepare),
-    );
+    let wake = (notice_pushed_sleepers, apply_edits, prepare_and_wake, lap(TimedStage::Prepare));
     let pair = (
         prepare_touching,
         place_flying_bodies,
@@ -97,7 +88,6 @@ pub(crate) fn plugin(app: &mut App) {
     let settle = (put_to_sleep, clear_prepared, lap(TimedStage::SleepAndEvents));
 
     app.register_type::<(Sleeping, SleepingDisabled)>()
-        .init_resource::<Bodies>()
         .init_resource::<Islands>()
         .init_resource::<Disturbances>()
         .init_resource::<FallingAsleep>()
@@ -114,7 +104,7 @@ pub(crate) fn plugin(app: &mut App) {
 /// A game with no colliders, mounts or joints pays for none of this.
 fn has_work(
     time: Res<Time>,
-    bodies: Res<Bodies>,
+    bodies: Res<CollisionWorld>,
     edits: Res<Edits>,
     replaced: Res<ContactsReplaced>,
 ) -> bool {
@@ -125,7 +115,7 @@ fn has_work(
 /// changes a mass or a collider is noticed before the step, and arrives here as an edit too.
 fn watch_edits(app: &mut App) {
     use Edit::{Motion, Rest};
-    app.configure_sets(StepSchedule, Rest.run_if(|bodies: Res<Bodies>| !bodies.is_empty()))
+    app.configure_sets(StepSchedule, Rest.run_if(|bodies: Res<CollisionWorld>| !bodies.is_empty()))
         .watch_despawns::<Colliders>(Motion)
         .watch_despawns::<Hinge>(Motion)
         .watch_despawns::<Pivot>(Motion)

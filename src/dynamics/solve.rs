@@ -5,7 +5,6 @@ use core::cmp::Reverse;
 use bevy::prelude::*;
 
 use super::{
-    bodies::Bodies,
     islands::Islands,
     solver::{
         island::solve_island,
@@ -16,7 +15,7 @@ use super::{
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
 use crate::{
-    collision::{Contacts, contact_graph::ContactGraph, world::CollisionWorld},
+    collision::{Contacts, world::CollisionWorld},
     forces::prepared_bodies::PreparedBodies,
     math::{parallel::par_map, sort::CompactSort},
 };
@@ -28,24 +27,17 @@ const EDGES_PER_JOB: usize = 24;
 /// left to be advanced as if it had no collider.
 pub(crate) fn solve_islands(
     islands: Res<Islands>,
-    bodies: Res<Bodies>,
     world: Res<CollisionWorld>,
-    mut graph: ResMut<ContactGraph>,
     #[cfg(feature = "joints")] mut joints: ResMut<JointGraph>,
     mut prepared_bodies: ResMut<PreparedBodies>,
-    contacts: Res<Contacts>,
+    contacts: ResMut<Contacts>,
     time: Res<Time>,
     pool: Local<ScratchPool>,
 ) {
     let dt = time.delta_secs().into();
-    let inputs = SolverInputs {
-        bodies: &bodies,
-        world: &world,
-        prepared_bodies: &prepared_bodies,
-        records: contacts.awake(),
-        dt,
-    };
-    let edges = islands.share_out(&mut graph).into_iter().zip(&islands.awake);
+    let Contacts { graph, timers, .. } = contacts.into_inner();
+    let inputs = SolverInputs { world: &world, prepared_bodies: &prepared_bodies, timers, dt };
+    let edges = islands.share_out(graph).into_iter().zip(&islands.awake);
     #[cfg(feature = "joints")]
     let mut groups = Vec::from_iter(joints.groups.iter_mut().map(Some));
     let edges = edges.filter(|(pairs, _)| !pairs.is_empty()).map(|(pairs, island)| IslandEdges {

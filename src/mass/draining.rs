@@ -53,9 +53,6 @@ pub(super) fn drain(
     nodes: &[PartNode],
     parts: &[Option<MassProperties>],
 ) -> Option<Loss> {
-    if !nodes.iter().any(|node| tanks.contains(node.entity)) {
-        return None;
-    }
     // Parents come before their children.
     let mut tank_of: Vec<Option<usize>> = Vec::new();
     let mut contents = vec![MassProperties::ZERO; nodes.len()];

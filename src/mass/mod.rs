@@ -11,6 +11,7 @@ pub(crate) mod profile;
 pub(crate) mod schedule;
 pub(crate) mod shape;
 pub(crate) mod sizes;
+mod tally;
 pub(crate) mod tree;
 pub(crate) mod watch;
 pub(crate) mod weigh;

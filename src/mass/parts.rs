@@ -213,6 +213,6 @@ impl PartOf {
 fn mark_owner_edited(mut world: DeferredWorld, context: HookContext) {
     let owner = world.get::<PartOf>(context.entity).map(PartOf::body);
     if let Some(mut edits) = world.get_resource_mut::<Edits>() {
-        edits.parts.extend(owner);
+        edits.departures.extend(owner.map(|owner| (context.entity, owner)));
     }
 }

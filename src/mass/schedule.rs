@@ -52,7 +52,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<DisabledRows>()
         .watch::<RigidBody, ()>(Edit::Part)
         .watch::<Shape, ()>(Edit::Part)
-        .watch::<Mass, ()>(Edit::Part)
+        .watch::<Mass, ()>(Edit::Weight)
         .watch::<Hollow, ()>(Edit::Part)
         .watch::<Draining, ()>(Edit::Part)
         .watch::<TotalMass, ()>(Edit::Part)

@@ -30,8 +30,7 @@ pub(crate) type IsBody = Or<(With<InverseInertiaLocal>, With<Static>)>;
 #[derive(Clone, Copy)]
 pub(crate) struct PartNode {
     pub entity: Entity,
-    /// Its place in the list of the nodes, which follows from the hierarchy alone.
-    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    /// Its place in the list of the nodes.
     pub index: usize,
     /// The index of its parent, which comes before it. The body is first, and has none.
     pub parent: Option<usize>,
@@ -67,43 +66,77 @@ impl PartTree<'_, '_> {
         scale: DVec3,
         nodes: &mut Vec<PartNode>,
     ) -> Result<(), Fault> {
-        let mut result =
-            if scale.is_finite() { Ok(()) } else { Err(Fault::NotFinite(Input::Scale)) };
-        let is_body = self.bodies.contains(owner);
-        nodes.clear();
-        nodes.push(PartNode {
-            entity: owner,
-            index: 0,
-            parent: None,
-            affine: DAffine3::from_scale(scale),
-            is_absent: false,
-        });
+        let (mut result, is_body) = (start(owner, scale, nodes), self.bodies.contains(owner));
         let mut index = 0;
-        while let Some(&PartNode { entity, affine: above, is_absent, .. }) = nodes.get(index) {
+        while let Some(&PartNode { entity, .. }) = nodes.get(index) {
             for &child in self.children.get(entity).into_iter().flatten() {
-                let nested =
-                    self.bodies.contains(child) || !is_body && self.collider_roots.contains(child);
-                if let (Ok(transform), false) = (self.transforms.get(child), nested) {
-                    let local = Pose::new(transform).affine;
-                    if !local.is_finite() {
-                        result =
-                            result.and(Err(Fault::Part(child, Flaw::NotFinite(Input::Transform))));
-                    }
-                    nodes.push(PartNode {
-                        entity: child,
-                        index: nodes.len(),
-                        parent: Some(index),
-                        affine: above * local,
-                        is_absent: is_absent
-                            || transform.scale == Vec3::ZERO
-                            || self.respawned.contains(child),
-                    });
+                if !(self.bodies.contains(child) || !is_body && self.collider_roots.contains(child))
+                {
+                    result = result.and(self.add_child(child, index, nodes));
                 }
             }
             index += 1;
         }
         result
     }
+
+    /// As [`walk`](Self::walk), but it lists only the `parts` of `owner` that are given, and those on the way to them.
+    #[cfg(feature = "contacts")]
+    pub fn walk_to(
+        &self,
+        owner: Entity,
+        scale: DVec3,
+        parts: &[Entity],
+        nodes: &mut Vec<PartNode>,
+    ) -> Result<(), Fault> {
+        let (mut result, mut path) = (start(owner, scale, nodes), Vec::new());
+        let mut indices = bevy::ecs::entity::EntityHashMap::from_iter([(owner, 0)]);
+        for &part in parts {
+            let mut ancestors = [part].into_iter().chain(self.parents.iter_ancestors(part));
+            let known = ancestors.find_map(|entity| {
+                let index = indices.get(&entity).copied();
+                path.extend(index.is_none().then_some(entity));
+                index
+            });
+            let mut parent = known.ok_or(Fault::HierarchyCycle)?;
+            while let Some(child) = path.pop() {
+                result = result.and(self.add_child(child, parent, nodes));
+                parent = nodes.len() - 1;
+                indices.insert(child, parent);
+            }
+        }
+        result
+    }
+
+    /// Adds `child` below the node with the index `parent`, if it has a `Transform`.
+    fn add_child(
+        &self,
+        child: Entity,
+        parent: usize,
+        nodes: &mut Vec<PartNode>,
+    ) -> Result<(), Fault> {
+        let Ok(transform) = self.transforms.get(child) else { return Ok(()) };
+        let (above, local) = (nodes[parent], Pose::new(transform).affine);
+        nodes.push(PartNode {
+            entity: child,
+            index: nodes.len(),
+            parent: Some(parent),
+            affine: above.affine * local,
+            is_absent: above.is_absent
+                || transform.scale == Vec3::ZERO
+                || self.respawned.contains(child),
+        });
+        let flaw = Flaw::NotFinite(Input::Transform);
+        if local.is_finite() { Ok(()) } else { Err(Fault::Part(child, flaw)) }
+    }
+}
+
+/// Makes `owner` the only one of `nodes`.
+fn start(owner: Entity, scale: DVec3, nodes: &mut Vec<PartNode>) -> Result<(), Fault> {
+    let affine = DAffine3::from_scale(scale);
+    nodes.clear();
+    nodes.push(PartNode { entity: owner, index: 0, parent: None, affine, is_absent: false });
+    if scale.is_finite() { Ok(()) } else { Err(Fault::NotFinite(Input::Scale)) }
 }
 
 /// Nodes are named by their indices in the list that [`PartTree::walk`] makes.

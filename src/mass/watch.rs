@@ -21,20 +21,42 @@ use crate::{
     math::sort::CompactSort,
 };
 
-/// The owners of parts that must be measured again this tick, each with its world scale.
-#[derive(Resource, Default)]
-pub(crate) struct StaleOwners(pub EntityIndexMap<Result<DVec3, Fault>>);
+/// An entity is looked for among its siblings one by one until so many have been.
+const MAX_SIBLING_SEARCHES: usize = 16;
 
-/// A part that moves changes its owner.
+/// The owners of parts that must be measured again this tick.
+#[derive(Resource, Default)]
+pub(crate) struct StaleOwners(pub EntityIndexMap<Stale>);
+
+/// What has to be done again for one owner.
+pub(crate) struct Stale {
+    /// In the world.
+    pub scale: Result<DVec3, Fault>,
+    /// Whether the owner itself has been edited, which may bear on every part.
+    pub is_whole: bool,
+    /// The parts that have been edited or added, and those that may have left.
+    pub edited: Vec<Entity>,
+    pub departed: Vec<Entity>,
+    /// The parts of which only the `Mass` has been edited.
+    pub reweighed: Vec<Entity>,
+}
+
+impl Stale {
+    pub fn has_same_shapes(&self) -> bool {
+        !self.is_whole && self.edited.is_empty() && self.departed.is_empty()
+    }
+}
+
+/// A part that moves takes all that is below it along.
 pub(super) fn notice_moved_parts(
     transforms: ChangeScan<Transform, With<PartOf>>,
-    parts: Query<&PartOf>,
+    children: Query<&Children>,
     stage_ticks: StageTicks,
     mut edits: ResMut<Edits>,
 ) {
-    transforms.changed(stage_ticks.since_weighing(), |part, _| {
-        edits.parts.extend(parts.get(part).map(PartOf::body));
-    });
+    let mut moved = Vec::new();
+    transforms.changed(stage_ticks.since_weighing(), |part, _| moved.push(part));
+    edits.parts.extend(with_descendants(moved, &children));
 }
 
 /// Of an owner's `Transform`, or an ancestor's, only the scale bears on mass and colliders.
@@ -117,9 +139,16 @@ pub(super) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands:
     let mut unlisted = Vec::new();
     for &entity in &edits.subtrees {
         let Ok(parent) = owners.tree.parents.get(entity).map(ChildOf::parent) else { continue };
-        let children = owners.tree.children.get(parent).into_iter().flatten();
-        let siblings = listed.entry(parent).or_insert_with(|| children.copied().collect());
-        if !siblings.contains(&entity) && owners.owner_of(parent).is_some() {
+        let children = owners.tree.children.get(parent).map_or(&[][..], |children| children);
+        let is_listed = if edits.subtrees.len() <= MAX_SIBLING_SEARCHES {
+            children.iter().rev().any(|&child| child == entity)
+        } else {
+            listed
+                .entry(parent)
+                .or_insert_with(|| children.iter().copied().collect())
+                .contains(&entity)
+        };
+        if !is_listed && owners.owner_of(parent).is_some() {
             unlisted.push((entity, parent));
         }
     }
@@ -143,8 +172,13 @@ pub(super) fn find_stale_owners(
 
     owners.inherited.clear();
     stale.0.clear();
-    while let Some(entity) = edits.parts.pop() {
-        if stale.0.contains_key(&entity) {
+    let mut departures = core::mem::take(&mut edits.departures);
+    let (mut visited, mut edited) = (EntityHashSet::default(), core::mem::take(&mut edits.parts));
+    edited.extend(departures.iter().map(|&(part, _)| part));
+    let weights = edits.weights.drain(..).map(|entity| (entity, true));
+    for (entity, is_only_weight) in edited.into_iter().map(|entity| (entity, false)).chain(weights)
+    {
+        if !visited.insert(entity) {
             continue;
         }
         let owner = owners.owner_of(entity);
@@ -154,14 +188,33 @@ pub(super) fn find_stale_owners(
                 || !owners.tree.parents.contains(entity))
         {
             commands.entity(entity).remove_late::<PartOf>();
-            if !parts.contains(part.body) {
-                edits.parts.push(part.body);
-            }
+            departures.push((entity, part.body));
         }
-        if let Some(owner) = owner {
-            stale.0.insert(owner, owners.ownership(owner).map(|ownership| ownership.scale));
-            edits.motion.insert(owner);
+        let Some(owner) = owner else { continue };
+        let stale = stale.of(owner, &mut owners);
+        match (is_only_weight, entity == owner) {
+            (true, _) => stale.reweighed.push(entity),
+            (false, true) => stale.is_whole = true,
+            (false, false) => stale.edited.push(entity),
         }
+    }
+    for (part, former) in departures {
+        if let Some(owner) = owners.owner_of(former) {
+            stale.of(owner, &mut owners).departed.push(part);
+        }
+    }
+    edits.motion.extend(stale.0.keys());
+}
+
+impl StaleOwners {
+    fn of(&mut self, owner: Entity, owners: &mut Owners) -> &mut Stale {
+        self.0.entry(owner).or_insert_with(|| Stale {
+            scale: owners.ownership(owner).map(|ownership| ownership.scale),
+            is_whole: false,
+            edited: Vec::new(),
+            departed: Vec::new(),
+            reweighed: Vec::new(),
+        })
     }
 }
 

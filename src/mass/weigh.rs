@@ -15,8 +15,9 @@ use super::{
         RigidBody, TotalMass,
     },
     shape::Shape,
+    tally::Tally,
     tree::{PartNode, PartTree, set_part_of},
-    watch::StaleOwners,
+    watch::{Stale, StaleOwners},
 };
 use crate::{
     body::{
@@ -52,6 +53,7 @@ pub(super) struct MassOutputs {
     inflation: Option<&'static InertiaScale>,
     blocker: Option<&'static MassBlocked>,
     from_parts: Has<InertiaFromParts>,
+    tally: Option<&'static mut Tally>,
 }
 
 /// On a body whose [`InverseInertiaLocal`] is an output.
@@ -118,6 +120,32 @@ impl PartWeigher<'_, '_> {
             rescale(nodes, total, parts)?;
         }
         Ok(shaped || parts[1..].iter().any(Option::is_some))
+    }
+
+    /// Whether the part of each of `nodes` follows from its own entity alone.
+    fn are_independent(&self, nodes: &[PartNode]) -> bool {
+        #[cfg(feature = "mesh")]
+        if nodes.iter().any(|node| self.meshes.has_mesh(node.entity)) {
+            return false;
+        }
+        !nodes.iter().any(|node| self.totals.contains(node.entity))
+    }
+
+    /// Brings `tally` up to date, if only the masses of some of its parts have changed. Returns their indices.
+    fn reweigh(&self, stale: &Stale, tally: &mut Tally) -> Option<Vec<usize>> {
+        let reweigh = |&entity: &Entity| {
+            let index = tally.index_of(entity)?;
+            let (node, (shape, mass, hollow)) = (tally.nodes[index], self.parts.get(entity).ok()?);
+            let mass = mass.filter(|_| tally.parts[index].is_some())?.0;
+            let part = match shape {
+                // Its `Mass` stands in place of any density.
+                Some(shape) => shape.weigh(hollow, &node.affine, Some(mass), 1.0),
+                None => point(mass, &node.affine),
+            };
+            tally.set(index, part.ok()?);
+            Some(index)
+        };
+        stale.has_same_shapes().then(|| stale.reweighed.iter().map(reweigh).collect())?
     }
 }
 
@@ -187,27 +215,42 @@ pub(super) fn weigh_bodies(
     mut part_marks: Query<&mut PartOf>,
     (mut tanks, mut drains): (Query<&mut Draining>, ResMut<Drains>),
     (tree, mut weigher): (PartTree, PartWeigher),
-    (mut nodes, mut parts): (Local<Vec<PartNode>>, Local<Vec<Option<MassProperties>>>),
+    mut scratch: Local<Tally>,
     mut commands: Commands,
 ) {
     weigher.inherited_densities.clear();
-    for (&entity, scale) in &stale.0 {
+    for (&entity, stale @ Stale { scale, .. }) in &stale.0 {
         let Ok(mut body) = bodies.get_mut(entity) else { continue };
-        let walked = tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), &mut nodes);
-        parts.clear();
-        parts.resize(nodes.len(), None);
-        let result = (|| {
-            walked?;
-            let shaped = weigher.weigh(&nodes, &mut parts)?;
-            let sum: MassProperties = parts.iter().flatten().copied().sum();
-            body.store(sum, shaped, &mut commands.entity(entity))
-                .map(|()| sum.mass)
-                .map_err(Blocker::from)
-        })();
+        let mut kept = body.tally.take().filter(|_| body.blocker.is_none());
+        let reweighed = kept.as_mut().and_then(|tally| weigher.reweigh(stale, tally));
+        let (tally, shaped) = match (&mut kept, &reweighed) {
+            (Some(tally), Some(_)) => (&mut **tally, Ok(body.from_parts)),
+            _ => {
+                let Tally { nodes, parts, .. } = &mut *scratch;
+                let walked = tree.walk(entity, scale.clone().unwrap_or(DVec3::ONE), nodes);
+                parts.clear();
+                parts.resize(nodes.len(), None);
+                let shaped =
+                    walked.map_err(Blocker::from).and_then(|()| weigher.weigh(nodes, parts));
+                scratch.add_up(|part| tanks.contains(part));
+                if scratch.is_large() && weigher.are_independent(&scratch.nodes) {
+                    commands.entity(entity).try_insert(scratch.indexed());
+                } else if scratch.is_large() || kept.is_some() || body.blocker.is_some() {
+                    commands.entity(entity).try_remove::<Tally>();
+                }
+                (&mut *scratch, shaped)
+            }
+        };
+        let (sum, Tally { nodes, parts, has_tanks, .. }) = (tally.sum(), &*tally);
+        let result = shaped.and_then(|shaped| {
+            body.store(sum, shaped, &mut commands.entity(entity))?;
+            Ok(sum.mass)
+        });
 
         let rescaled = body.part_owner.scale.is_some_and(|old| Ok(old) != *scale);
         *body.part_owner = tree.measured(entity, scale.clone().ok());
-        let loss = result.as_ref().ok().and_then(|_| drain(&mut tanks, &nodes, &parts));
+        let loss =
+            (result.is_ok() && *has_tanks).then(|| drain(&mut tanks, nodes, parts)).flatten();
         if let Some(loss) = loss.as_ref().filter(|_| !rescaled) {
             let (mut before, after) = (loss.before, body.computed.0);
             if body.inflate(&mut before.tensor).is_ok() {
@@ -217,8 +260,10 @@ pub(super) fn weigh_bodies(
             }
         }
         let mut moved = DVec3::ZERO;
-        for (index, (node, part)) in nodes.iter().zip(parts.iter()).enumerate().skip(1) {
-            let part = part.filter(|_| result.is_ok());
+        let changed =
+            reweighed.filter(|_| result.is_ok()).unwrap_or_else(|| (0..nodes.len()).collect());
+        for index in changed.into_iter().filter(|&index| index > 0) {
+            let (node, part) = (nodes[index], parts[index].filter(|_| result.is_ok()));
             let mark = PartOf {
                 body: entity,
                 center: part.map(|part| part.center),
@@ -311,6 +356,6 @@ pub(super) fn forget_former_bodies(
     for entity in &former {
         commands
             .entity(entity)
-            .try_remove::<(ComputedMass, PackedMass, MassBlocked, InertiaFromParts)>();
+            .try_remove::<(ComputedMass, PackedMass, MassBlocked, InertiaFromParts, Tally)>();
     }
 }

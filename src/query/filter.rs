@@ -1,11 +1,10 @@
 //! Which colliders a query sees.
 
+use crate::collision::body_proxy::PlacedPiece;
 use core::fmt;
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
-
-use super::scene::PlacedPiece;
 
 /// Chooses the colliders that a [`SpatialQuery`](crate::SpatialQuery) sees. By default that is all but the sensors.
 ///

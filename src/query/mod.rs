@@ -13,7 +13,6 @@ pub(crate) mod probe;
 pub(crate) mod rays;
 pub(crate) mod reach;
 pub(crate) mod rim;
-pub(crate) mod scene;
 pub(crate) mod search;
 pub(crate) mod simplex;
 pub(crate) mod support;

@@ -1,15 +1,15 @@
 //! The system parameter through which a game asks what is where.
 
+use crate::collision::world::CollisionWorld;
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
 use super::{
     filter::{AnyFilter, SpatialFilter},
     hit::Hit,
     probe::{BadQuery, Probe},
-    scene::QueryScene,
     search::{Found, Search},
-    sync::fill_scene,
-    trace::Trace,
+    sync::{QueryUpkeep, fill_scene},
+    trace::{Trace, Traces},
 };
 use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
 
@@ -49,7 +49,8 @@ use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
 #[derive(SystemParam)]
 pub struct SpatialQuery<'w, 's> {
     _subscription: Local<'s, Subscription>,
-    scene: Res<'w, QueryScene>,
+    scene: Res<'w, CollisionWorld>,
+    traces: Res<'w, Traces>,
 }
 
 /// Making one starts the upkeep of the scene, so a game that never asks does not pay for it.
@@ -57,7 +58,7 @@ struct Subscription;
 
 impl FromWorld for Subscription {
     fn from_world(world: &mut World) -> Self {
-        if !world.get_resource::<QueryScene>().is_some_and(|scene| scene.is_wanted) {
+        if !world.get_resource::<QueryUpkeep>().is_some_and(|upkeep| upkeep.is_wanted) {
             fill_scene(world);
         }
         Self
@@ -194,7 +195,7 @@ impl SpatialQuery<'_, '_> {
     fn first(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Option<Hit> {
         let request = request.inspect_err(warn_of).ok()?;
         let hit = request.search(filter, |search| search.first(&self.scene).map(Found::hit));
-        self.scene.traces.add(|| request.trace(hit.map(|hit| hit.distance), Vec::from_iter(hit)));
+        self.traces.add(|| request.trace(hit.map(|hit| hit.distance), Vec::from_iter(hit)));
         hit
     }
 
@@ -203,7 +204,7 @@ impl SpatialQuery<'_, '_> {
         let hits = Vec::from_iter(
             request.search(filter, |search| search.all(&self.scene)).into_iter().map(Found::hit),
         );
-        self.scene.traces.add(|| request.trace(None, hits.clone()));
+        self.traces.add(|| request.trace(None, hits.clone()));
         hits
     }
 }

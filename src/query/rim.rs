@@ -1,8 +1,9 @@
 //! A torus, a tube or an arc as a query first sees it: a solid disc, and the hole in that.
 
+use crate::collision::body_proxy::PlacedPiece;
 use bevy::math::DVec3;
 
-use super::{scene::PlacedPiece, support::Support, way_out::WayOut};
+use super::{support::Support, way_out::WayOut};
 use crate::collision::shapes::{
     geometry::Geometry,
     posed::{ALIGNED, PosedConvex},

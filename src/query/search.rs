@@ -1,5 +1,7 @@
 //! One query, taken from the trees down to single convex shapes.
 
+use crate::collision::body_proxy::PlacedPiece;
+use crate::collision::world::CollisionWorld;
 use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
@@ -12,12 +14,12 @@ use super::{
     rays::{Segment, has_closed_form},
     reach::{Reach, cost_limit, visit_nearest_first},
     rim::Rim,
-    scene::{PlacedPiece, QueryScene},
     support::Support,
     way_out::WayOut,
 };
 use crate::{
     collision::{
+        broad_phase::{Frame, ProxyId},
         rings::PosedRing,
         shapes::{
             convex::Convex,
@@ -104,7 +106,7 @@ impl<'a> Best<'a> {
 }
 
 impl Search<'_> {
-    pub fn first<'s>(&self, scene: &'s QueryScene) -> Option<Found<'s>> {
+    pub fn first<'s>(&self, scene: &'s CollisionWorld) -> Option<Found<'s>> {
         let mut best = Best { found: None, limit: self.max_distance };
         self.visit_pieces(scene, |placed| {
             self.test_piece(placed, &mut best);
@@ -114,7 +116,7 @@ impl Search<'_> {
     }
 
     /// The nearest of each part, in order.
-    pub fn all<'s>(&self, scene: &'s QueryScene) -> Vec<Found<'s>> {
+    pub fn all<'s>(&self, scene: &'s CollisionWorld) -> Vec<Found<'s>> {
         let mut all = Vec::new();
         self.visit_pieces(scene, |placed| {
             let mut best = Best { found: None, limit: self.max_distance };
@@ -134,14 +136,15 @@ impl Search<'_> {
     #[inline]
     fn visit_pieces<'s>(
         &self,
-        scene: &'s QueryScene,
+        scene: &'s CollisionWorld,
         mut visit: impl FnMut(&'s PlacedPiece) -> f64,
     ) {
-        let (reach, mut limit) =
-            (Reach::new(self.probe.bounds(), self.direction, 0.0), self.max_distance);
-        for tree in &scene.trees {
+        let (Bounds { min, max }, mut limit) = (self.probe.bounds(), self.max_distance);
+        for Frame { tree, origin, .. } in scene.broad_phase.frames() {
+            let reach =
+                Reach::new(Bounds { min: min - origin, max: max - origin }, self.direction, 0.0);
             let mut visit_leaf = |leaf: u32, limit: &mut f64| {
-                let placed = &scene.pieces[leaf as usize];
+                let placed = scene.placed_piece(ProxyId::new(leaf));
                 if (self.sees)(placed) {
                     *limit = visit(placed);
                 }
@@ -303,7 +306,7 @@ impl Search<'_> {
             let is_in_reach =
                 |bounds: Bounds| cost(bounds.min.as_vec3a(), bounds.max.as_vec3a()) < limit;
             mesh.for_each_in_leaf(leaf, is_in_reach, |index| {
-                let triangle = Some(mesh.source_index(index));
+                let triangle = Some(index);
                 let Some(direction) = ray_direction else {
                     return self.test_convex(
                         placed,

@@ -1,5 +1,7 @@
-//! Keeping the scene of the queries true to the bodies.
+//! Showing queries each body where the tick has left it.
 
+use crate::collision::body_proxy::BodyPlace;
+use crate::collision::world::CollisionWorld;
 use bevy::{
     ecs::{
         query::QueryData,
@@ -9,10 +11,10 @@ use bevy::{
     prelude::*,
 };
 
-use super::scene::{BodyPlace, QueryScene};
+use super::trace::Traces;
 use crate::{
     body::{
-        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, SpawnOrder, Static,
+        AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, Static,
         ancestor::Ancestor,
         blocker::Frozen,
         dormant::Dormant,
@@ -32,12 +34,20 @@ use crate::{
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SyncQueries;
 
+/// No body is shown until something is going to ask, and then all have to be, once.
+#[derive(Resource, Default)]
+pub(crate) struct QueryUpkeep {
+    pub is_wanted: bool,
+    is_filled: bool,
+}
+
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<QueryScene>()
+    app.init_resource::<QueryUpkeep>()
+        .init_resource::<Traces>()
         .configure_sets(StepSchedule, SyncQueries.after(StepSet::Advance).before(StepSet::Settle))
         .add_systems(
             StepSchedule,
-            sync_scene.run_if(|scene: Res<QueryScene>| scene.is_wanted).in_set(SyncQueries),
+            sync_scene.run_if(|upkeep: Res<QueryUpkeep>| upkeep.is_wanted).in_set(SyncQueries),
         );
 }
 
@@ -64,7 +74,9 @@ pub fn refresh_spatial_query(world: &mut World) {
 
 /// Places every collider that has been built, and has the scene kept up from now on.
 pub(super) fn fill_scene(world: &mut World) {
-    world.get_resource_or_init::<QueryScene>().is_wanted = true;
+    world.get_resource_or_init::<QueryUpkeep>().is_wanted = true;
+    world.init_resource::<CollisionWorld>();
+    world.init_resource::<Traces>();
     // It fails only if the plugin has yet to be added, and then there are no colliders.
     if let Ok(mut placer) = SystemState::<BodyPlacer>::new(world).get_mut(world) {
         placer.place_all();
@@ -79,7 +91,7 @@ pub(crate) fn sync_scene(
     edits: Res<Edits>,
     mut placer: BodyPlacer,
 ) {
-    if !placer.scene.is_filled {
+    if !placer.upkeep.is_filled {
         return placer.place_all();
     }
     let mut moved = Vec::new();
@@ -92,8 +104,6 @@ pub(crate) fn sync_scene(
 
 #[derive(QueryData)]
 struct Placed {
-    colliders: &'static Colliders,
-    order: Option<&'static SpawnOrder>,
     linear: Option<&'static LinearVelocity>,
     angular: Option<&'static AngularVelocity>,
     mass: Option<(&'static PackedMass, &'static RigidBody)>,
@@ -106,35 +116,30 @@ struct Placed {
 
 #[derive(SystemParam)]
 pub(crate) struct BodyPlacer<'w, 's> {
-    scene: ResMut<'w, QueryScene>,
-    bodies: Query<'w, 's, Placed, Without<Dormant>>,
-    all: Query<'w, 's, Entity, With<Colliders>>,
+    scene: ResMut<'w, CollisionWorld>,
+    upkeep: ResMut<'w, QueryUpkeep>,
+    bodies: Query<'w, 's, Placed, (With<Colliders>, Without<Dormant>)>,
     reader: BodyReader<'w, 's>,
     parent_velocities: Local<'s, Inherited<ParentVelocity>>,
 }
 
 impl BodyPlacer<'_, '_> {
     fn place_all(&mut self) {
-        let gone = self.scene.bodies().filter(|&entity| !self.all.contains(entity));
-        self.place(Vec::from_iter(gone.chain(&self.all)));
-        self.scene.is_filled = true;
+        self.place(Vec::from_iter(self.scene.ids().map(|id| self.scene.body(id).entity)));
+        self.upkeep.is_filled = true;
     }
 
-    /// Brings `entities` up to date, and removes those that have no collider or no usable pose.
+    /// Brings `entities` up to date, and hides those that have no collider or no usable pose.
     pub fn place(&mut self, entities: impl IntoIterator<Item = Entity>) {
         self.reader.clear_pose_cache();
         self.parent_velocities.clear();
         for entity in entities {
+            let Some(id) = self.scene.id(entity) else { continue };
             let body = self.bodies.get_inner(entity).ok();
-            match body.and_then(|body| Some((self.place_of(entity, &body)?, body))) {
-                Some((place, body)) => {
-                    let number = body.order.map_or(0, |order| order.number);
-                    self.scene.set(entity, number, &body.colliders.0, place);
-                }
-                None => self.scene.remove(entity),
-            }
+            let place = body.as_ref().and_then(|body| self.place_of(entity, body));
+            self.scene.show(id, place, body.is_some_and(|it| it.has_inertia && !it.is_static));
         }
-        self.scene.commit();
+        self.scene.broad_phase.update_trees();
     }
 
     fn place_of(&mut self, entity: Entity, body: &PlacedItem) -> Option<BodyPlace> {

@@ -18,7 +18,7 @@ pub(crate) struct Trace {
 }
 
 /// `None` while nothing draws them.
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub(crate) struct Traces(pub Option<Mutex<Vec<Trace>>>);
 
 impl Traces {

@@ -1,5 +1,6 @@
 //! Lines for colliders, contacts and queries.
 
+use crate::collision::world::CollisionWorld;
 use std::sync::PoisonError;
 
 use bevy::prelude::*;
@@ -15,7 +16,7 @@ use crate::{
     collision::{Contacts, colliders::Colliders},
     mass::ComputedMass,
     mounts::read::BodyReader,
-    query::{scene::QueryScene, trace::Trace},
+    query::trace::{Trace, Traces},
 };
 
 pub(super) fn plugin(app: &mut App) {
@@ -27,7 +28,8 @@ pub(super) fn plugin(app: &mut App) {
 }
 
 fn draw_colliders(
-    bodies: Query<(Entity, &Colliders, Option<&BodyGizmos>, Has<Sleeping>)>,
+    bodies: Query<(Entity, Option<&BodyGizmos>, Has<Sleeping>), With<Colliders>>,
+    world: Res<CollisionWorld>,
     mut reader: BodyReader,
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {
@@ -36,12 +38,12 @@ fn draw_colliders(
         return;
     }
     reader.clear_pose_cache();
-    for (entity, colliders, settings, is_sleeping) in &bodies {
+    for (entity, settings, is_sleeping) in &bodies {
         if settings.is_some_and(|settings| !settings.outline) {
             continue;
         }
-        let Some(pose) = reader.pose(entity) else { continue };
-        for piece in &colliders.0.pieces {
+        let Some((pose, body)) = reader.pose(entity).zip(world.body_of(entity)) else { continue };
+        for piece in world.pieces_of(body) {
             let color = match (piece.is_sensor, is_sleeping) {
                 (true, _) => colors.sensor,
                 (_, true) => colors.sleeping,
@@ -75,22 +77,21 @@ fn draw_contacts(
 
 /// Each is shown for the length of a tick, so that those of `FixedUpdate` do not flicker.
 fn draw_queries(
-    mut scene: ResMut<QueryScene>,
+    mut traces: ResMut<Traces>,
     (time, tick): (Res<Time>, Res<Time<Fixed>>),
     masses: Query<&ComputedMass>,
     mut shown: Local<Vec<(f32, Trace)>>,
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {
     let Some(color) = gizmos.config_ext.query.filter(|_| gizmos.config.enabled) else {
-        scene.traces.0 = None;
+        traces.0 = None;
         return shown.clear();
     };
     shown.retain_mut(|(age, _)| {
         *age += time.delta_secs();
         *age < tick.timestep().as_secs_f32() && !time.delta().is_zero()
     });
-    let traces =
-        scene.traces.0.get_or_insert_default().get_mut().unwrap_or_else(PoisonError::into_inner);
+    let traces = traces.0.get_or_insert_default().get_mut().unwrap_or_else(PoisonError::into_inner);
     shown.extend(traces.drain(..).map(|trace| (0.0, trace)));
     for (_, Trace { probe, travel, hits }) in &*shown {
         let origin = probe.origin.as_vec3();

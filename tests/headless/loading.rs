@@ -7,7 +7,7 @@ use bevy_tumble::prelude::*;
 use serde::de::DeserializeSeed;
 
 use crate::{
-    format_2,
+    formats,
     scenes::{self, load, named, save},
     support::{scenery::*, *},
 };
@@ -70,7 +70,7 @@ fn our_fields<'a>(lines: &[&'a str]) -> Vec<Field<'a>> {
 #[test]
 fn a_field_that_is_left_out_changes_nothing_else_or_is_named_in_an_error() {
     let (reader, mut tried, mut errors) = (scenes::sim(), BTreeSet::new(), 0);
-    for text in [include_str!("../data/format_1.scn.ron"), format_2::FIXTURE, &variants()] {
+    for text in [include_str!("../data/format_1.scn.ron"), formats::FORMAT_2, &variants()] {
         let whole = print(&reader, &parse(&reader, text).unwrap());
         let lines = Vec::from_iter(whole.split_inclusive('\n'));
         for Field { path, lines: cut } in our_fields(&lines) {

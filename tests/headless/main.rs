@@ -16,7 +16,7 @@ mod docking;
 mod draining;
 mod far_out;
 mod forces;
-mod format_2;
+mod formats;
 #[cfg(feature = "gizmos")]
 mod gizmos;
 mod gltf;

@@ -130,7 +130,12 @@ fn the_first_format_still_loads_and_runs() {
         words
     };
     let kept = words(&resaved);
-    assert!(words(FIXTURE).iter().all(|word| kept.contains(word)));
+    // The records of `Contacts` are migrated, and its fields with them.
+    let (resources, entities) = FIXTURE.split_once("entities:").unwrap();
+    assert!(
+        resources.contains("bevy_tumble::Contacts") && resaved.contains("bevy_tumble::Contacts")
+    );
+    assert!(words(entities).iter().all(|word| kept.contains(word)));
 
     let [door, resting, thrown, broken] =
         ["door", "resting", "thrown", "broken"].map(|name| named(&mut sim, name));
@@ -229,7 +234,7 @@ fn the_state_of_a_running_world_goes_through_json() {
         serde_json::from_str::<Vec<T>>(&json).expect(&json).len()
     }
     let mut counts = [0; 5];
-    for fixture in [FIXTURE, crate::format_2::FIXTURE] {
+    for fixture in [FIXTURE, crate::formats::FORMAT_2] {
         let (mut sim, _) = load(fixture);
         sim.ticks(3);
         let all = [

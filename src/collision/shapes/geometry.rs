@@ -1,6 +1,6 @@
 //! The kinds of piece that collide.
 
-use core::f64::consts::TAU;
+use core::{f64::consts::TAU, mem::discriminant};
 use std::{borrow::Cow, sync::Arc};
 
 use bevy::{
@@ -83,10 +83,8 @@ impl Geometry {
     pub fn detail_fingerprint(&self) -> u64 {
         match self {
             Self::Convex(Convex { core: ConvexCore::Hull(hull), .. }) => hull.fingerprint,
-            // Its bounds say nothing of which way it faces. Level ground has zero, as in saved scenes.
-            Self::Convex(Convex { core: ConvexCore::HalfSpace, rotation, .. })
-                if *rotation != DQuat::IDENTITY =>
-            {
+            // Its bounds say nothing of which way it faces.
+            Self::Convex(Convex { core: ConvexCore::HalfSpace, rotation, .. }) => {
                 fingerprint(rotation.to_array())
             }
             Self::Convex(_) => 0,
@@ -95,6 +93,19 @@ impl Geometry {
             }
             Self::Ring { hole_radius, .. } => fingerprint([*hole_radius]),
             Self::Triangles(mesh, affine) => mesh.fingerprint ^ fingerprint(affine.to_cols_array()),
+        }
+    }
+
+    /// Whether it is what `other` is, given that the two have one fingerprint. A box and a prism may have the same bounds.
+    pub fn is_same_kind(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Convex(one), Self::Convex(other)) => {
+                discriminant(&one.core) == discriminant(&other.core)
+                    && (one.rotation, one.stretch, one.radius)
+                        == (other.rotation, other.stretch, other.radius)
+            }
+            (Self::Triangles(one, _), Self::Triangles(other, _)) => Arc::ptr_eq(one, other),
+            _ => false,
         }
     }
 

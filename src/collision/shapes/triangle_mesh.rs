@@ -1,11 +1,20 @@
 //! The triangles of a mesh or a heightfield that nothing can push.
 
+#![cfg_attr(
+    not(feature = "mesh"),
+    expect(irrefutable_let_patterns, reason = "there are only grids")
+)]
+
+use std::sync::OnceLock;
+
 use bevy::math::{DAffine3, DQuat, DVec3, UVec2, uvec2};
-use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
+use parry3d::partitioning::{Bvh, BvhNode};
 
 use super::convex::{Convex, ConvexCore};
+#[cfg(feature = "mesh")]
+use crate::math::mass::mesh::triangles::Triangles;
 use crate::{
-    collision::aabb::to_aabb,
+    collision::aabb::{to_aabb, tree_of},
     mass::Heightfield,
     math::{fingerprint::fingerprint, geometry::bounds::Bounds},
 };
@@ -16,24 +25,61 @@ const RAY: DVec3 = DVec3::new(0.5377, 0.8622, 0.3188);
 /// A leaf of a heightfield's tree is a tile of this many cells each way.
 const TILE: u32 = 4;
 
+/// An edit of more than one leaf in so many builds the tree afresh.
+const LEAVES_PER_EDIT: usize = 8;
+
+/// Two arrays are compared so many items at a time, which the compiler makes vector instructions of.
+const COMPARED_AT_ONCE: usize = 256;
+
 /// In the mesh's own space, and shared by all its instances.
+#[derive(Clone)]
 pub(crate) struct TriangleMesh {
     source: Source,
     pub tree: Bvh,
-    inside: Inside,
+    /// Finding it takes long, so it is set only for a sensor or a one-way surface.
+    pub inside: OnceLock<Inside>,
     pub bounds: Bounds,
+    /// The sum of a hash of each leaf.
     pub fingerprint: u64,
 }
 
+#[derive(Clone)]
 enum Source {
-    /// Each is a leaf of the tree.
-    #[cfg_attr(not(feature = "mesh"), expect(dead_code, reason = "only a mesh has a list"))]
-    List {
-        triangles: Vec<[DVec3; 3]>,
-        /// For each that was left out, how many had been kept before it.
-        gaps: Vec<u32>,
-    },
+    /// Each that has an area is a leaf of the tree.
+    #[cfg(feature = "mesh")]
+    List(Triangles<'static>),
     Grid(Heightfield),
+}
+
+impl Source {
+    fn leaf_count(&self) -> u32 {
+        match self {
+            #[cfg(feature = "mesh")]
+            Self::List(list) => list.indices.len() as u32,
+            Self::Grid(field) => tile_counts(field).element_product(),
+        }
+    }
+
+    /// Its bounds and its hash. `None` if it is a triangle with no area.
+    fn leaf(&self, leaf: u32) -> Option<(Bounds, u64)> {
+        fn of(points: impl Iterator<Item = DVec3> + Clone) -> (Bounds, u64) {
+            (Bounds::of(points.clone()), fingerprint(points.flat_map(|point| point.to_array())))
+        }
+        match self {
+            #[cfg(feature = "mesh")]
+            Self::List(list) => {
+                let corners @ [a, b, c] = list.corners(list.indices[leaf as usize]);
+                ((b - a).cross(c - a) != DVec3::ZERO).then(|| of(corners.into_iter()))
+            }
+            Self::Grid(field) => {
+                let [first, end] = tile_cells(field, leaf);
+                let row = |row: u32| row * field.columns + first.x..=row * field.columns + end.x;
+                Some(of((first.y..=end.y)
+                    .flat_map(row)
+                    .map(|index| field.vertex(index).as_dvec3())))
+            }
+        }
+    }
 }
 
 /// What tells that a point is inside a mesh.
@@ -49,59 +95,122 @@ pub(crate) enum Inside {
 }
 
 impl TriangleMesh {
-    /// It leaves out the triangles that have no area. `None` if none is left.
+    /// `None` if no triangle has an area.
     #[cfg(feature = "mesh")]
-    pub fn new(all: impl Iterator<Item = [DVec3; 3]>, inside: Inside) -> Option<Self> {
-        let (mut triangles, mut gaps) = (Vec::new(), Vec::new());
-        for corners @ [a, b, c] in all {
-            if (b - a).cross(c - a) == DVec3::ZERO {
-                gaps.push(triangles.len() as u32);
-            } else {
-                triangles.push(corners);
-            }
-        }
-        (!triangles.is_empty()).then(|| Self {
-            tree: tree_of(triangles.iter().map(|&corners| Bounds::of(corners))),
-            bounds: Bounds::of(triangles.as_flattened().iter().copied()),
-            fingerprint: fingerprint(triangles.as_flattened().iter().flat_map(DVec3::to_array)),
-            source: Source::List { triangles, gaps },
-            inside,
-        })
+    pub fn new(Triangles { positions, indices }: Triangles) -> Option<Self> {
+        let list = Triangles { positions: positions.into_owned().into(), indices };
+        Some(Self::of(Source::List(list))).filter(|mesh| !mesh.tree.is_empty())
     }
 
     /// `field` must have passed its check.
     pub fn from_heightfield(field: Heightfield) -> Self {
-        let bounds_of = |leaf: u32| {
-            let [first, end] = tile_cells(&field, leaf);
-            let points = (first.y..=end.y)
-                .flat_map(|row| row * field.columns + first.x..=row * field.columns + end.x);
-            Bounds::of(points.map(|index| field.vertex(index).as_dvec3()))
-        };
-        let tiles = Vec::from_iter((0..tile_counts(&field).element_product()).map(bounds_of));
-        let heights = field.heights.iter().map(|&height| f64::from(height));
-        Self {
-            tree: tree_of(tiles.iter().copied()),
-            bounds: tiles.into_iter().fold(Bounds::EMPTY, Bounds::union),
-            fingerprint: fingerprint(heights.chain([field.columns.into()])),
-            source: Source::Grid(field),
-            inside: Inside::Nothing,
+        Self::of(Source::Grid(field))
+    }
+
+    fn of(source: Source) -> Self {
+        let (mut bounds, mut fingerprint) = (Bounds::EMPTY, 0_u64);
+        let leaves = (0..source.leaf_count()).filter_map(|leaf| {
+            let (own, hash) = source.leaf(leaf)?;
+            (bounds, fingerprint) = (bounds.union(own), fingerprint.wrapping_add(hash));
+            Some((leaf as usize, to_aabb(own)))
+        });
+        let tree = tree_of(leaves.collect());
+        Self { source, tree, inside: OnceLock::new(), bounds, fingerprint }
+    }
+
+    /// Makes it `new` in place, if that is the same grid with a few other heights, all finite. Returns whether it did.
+    pub fn follow_heights(&mut self, new: &Heightfield) -> bool {
+        let Source::Grid(old) = &self.source else { return false };
+        if (old.size, old.columns, old.heights.len()) != (new.size, new.columns, new.heights.len())
+        {
+            return false;
         }
+        let changed = differences(&old.heights, &new.heights);
+        let (cells, row_length) = (old.cells(), tile_counts(old).x);
+        let tiles_at = |&index: &usize| {
+            let point = uvec2(index as u32 % new.columns, index as u32 / new.columns);
+            let [low, high] =
+                [point.saturating_sub(UVec2::ONE), point.min(cells - 1)].map(|cell| cell / TILE);
+            [low.y, high.y]
+                .into_iter()
+                .flat_map(move |y| [low.x, high.x].map(|x| y * row_length + x))
+        };
+        changed.iter().all(|&index| new.heights[index].is_finite())
+            && self.edit(changed.iter().flat_map(tiles_at).collect(), |source| {
+                let Source::Grid(field) = source else { return };
+                changed.iter().for_each(|&index| field.heights[index] = new.heights[index]);
+            })
+    }
+
+    /// Makes it `new` in place, if that has the same indices and a few other positions. Returns whether it did.
+    #[cfg(feature = "mesh")]
+    pub fn follow_vertices(&mut self, new: &Triangles) -> bool {
+        let Source::List(old) = &self.source else { return false };
+        if old.positions.len() != new.positions.len() || old.indices != new.indices {
+            return false;
+        }
+        let changed = differences(old.positions.as_flattened(), new.positions.as_flattened());
+        let mut has_moved = vec![false; new.positions.len()];
+        changed.iter().for_each(|coordinate| has_moved[coordinate / 3] = true);
+        let moves = |corners: &[u32; 3]| corners.iter().any(|&it| has_moved[it as usize]);
+        let leaves = (0..).zip(&new.indices).filter(|(_, corners)| moves(corners)).map(|it| it.0);
+        self.edit(leaves.collect(), |source| {
+            let Source::List(list) = source else { return };
+            let positions = list.positions.to_mut();
+            changed.iter().for_each(|it| positions[it / 3] = new.positions[it / 3]);
+        }) && !self.tree.is_empty()
+    }
+
+    /// Makes a `change` that bears only on these `leaves`, unless they are too many. Returns whether it did.
+    fn edit(&mut self, mut leaves: Vec<u32>, change: impl FnOnce(&mut Source)) -> bool {
+        leaves.sort_unstable();
+        leaves.dedup();
+        if leaves.len() * LEAVES_PER_EDIT > self.source.leaf_count() as usize {
+            return false;
+        }
+        let mut vacated = Bounds::EMPTY;
+        for (bounds, hash) in leaves.iter().filter_map(|&leaf| self.source.leaf(leaf)) {
+            (vacated, self.fingerprint) =
+                (vacated.union(bounds), self.fingerprint.wrapping_sub(hash));
+        }
+        change(&mut self.source);
+        self.inside = OnceLock::new();
+        for leaf in leaves {
+            let Some((bounds, hash)) = self.source.leaf(leaf) else {
+                self.tree.remove(leaf);
+                continue;
+            };
+            (self.bounds, self.fingerprint) =
+                (self.bounds.union(bounds), self.fingerprint.wrapping_add(hash));
+            self.tree.insert(to_aabb(bounds), leaf);
+        }
+        self.shrink_bounds(vacated);
+        true
+    }
+
+    /// Makes its bounds tight again, now that it may have left those that are `vacated`. They must not depend on history.
+    fn shrink_bounds(&mut self, vacated: Bounds) {
+        let (old, mut found) = (self.bounds, Bounds::EMPTY);
+        let is_in_doubt = [vacated.min.cmpeq(old.min), vacated.max.cmpeq(old.max)];
+        for (bounds, _) in (0..self.source.leaf_count()).filter_map(|leaf| self.source.leaf(leaf)) {
+            found = found.union(bounds);
+            if !(is_in_doubt[0] & found.min.cmpne(old.min)
+                | is_in_doubt[1] & found.max.cmpne(old.max))
+            .any()
+            {
+                return;
+            }
+        }
+        self.bounds = found;
     }
 
     pub fn corners(&self, index: u32) -> [DVec3; 3] {
         match &self.source {
-            Source::List { triangles, .. } => triangles[index as usize],
+            #[cfg(feature = "mesh")]
+            Source::List(list) => list.corners(list.indices[index as usize]),
             Source::Grid(field) => {
                 field.triangle(index).map(|corner| field.vertex(corner).as_dvec3())
             }
-        }
-    }
-
-    /// The number that a triangle has in the game's own mesh.
-    pub fn source_index(&self, index: u32) -> u32 {
-        match &self.source {
-            Source::List { gaps, .. } => index + gaps.partition_point(|&kept| kept <= index) as u32,
-            Source::Grid(_) => index,
         }
     }
 
@@ -142,10 +251,10 @@ impl TriangleMesh {
             i32::from(sides == [is_from_behind; 3]) * if is_from_behind { 1 } else { -1 }
         };
         let exits = || self.tree.leaves(crosses_node).map(crossing).sum::<i32>();
-        match self.inside {
-            Inside::Nothing => false,
-            Inside::Winding => exits() != 0,
-            Inside::Parity => exits() % 2 != 0,
+        match self.inside.get() {
+            None | Some(Inside::Nothing) => false,
+            Some(Inside::Winding) => exits() != 0,
+            Some(Inside::Parity) => exits() % 2 != 0,
         }
     }
 
@@ -158,9 +267,16 @@ impl TriangleMesh {
     }
 }
 
-/// Parry's other builder takes quadratic time on a long strip.
-fn tree_of(leaves: impl Iterator<Item = Bounds>) -> Bvh {
-    Bvh::from_iter(BvhBuildStrategy::Binned, leaves.map(to_aabb).enumerate())
+/// The indices at which two arrays of one length differ.
+fn differences(old: &[f32], new: &[f32]) -> Vec<usize> {
+    let blocks = old.chunks(COMPARED_AT_ONCE).zip(new.chunks(COMPARED_AT_ONCE)).enumerate();
+    let differs =
+        |old: &[f32], new: &[f32]| old.iter().zip(new).fold(false, |any, (a, b)| any | (a != b));
+    let indices =
+        blocks.filter(|(_, (old, new))| differs(old, new)).flat_map(|(block, (old, _))| {
+            block * COMPARED_AT_ONCE..block * COMPARED_AT_ONCE + old.len()
+        });
+    indices.filter(|&index| old[index] != new[index]).collect()
 }
 
 fn tile_counts(field: &Heightfield) -> UVec2 {

@@ -183,7 +183,7 @@ impl SolverBody {
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,
             is_overloaded,
-            bounding_radius: proxy.colliders.bounding_radius(state.local_pivot),
+            bounding_radius: proxy.extent.radius,
             acceleration: proxy.trajectory.acceleration,
             start_rotation: state.rigid.spin.rotation,
             ..Self::fixed()

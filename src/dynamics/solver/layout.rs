@@ -1,19 +1,18 @@
 //! One island's bodies and pairs, numbered for the solver.
 
-use bevy::{math::DVec3, platform::collections::HashMap};
+use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap};
 
 #[cfg(feature = "joints")]
 use crate::joints::group::JointGroup;
 use crate::{
     body::id::BodyId,
     collision::{
-        body_proxy::{Activity, BodyProxy},
+        body_proxy::{Activity, Body},
         contact_graph::ContactPair,
         manifold::Manifold,
-        record::ManifoldRecord,
+        rest::SleepTimer,
         world::CollisionWorld,
     },
-    dynamics::bodies::Bodies,
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
 };
 
@@ -22,12 +21,17 @@ pub(crate) const FIXED: usize = 0;
 
 /// What every island is solved from.
 pub(crate) struct SolverInputs<'a> {
-    pub bodies: &'a Bodies,
     pub world: &'a CollisionWorld,
     pub prepared_bodies: &'a PreparedBodies,
-    /// Those of the last tick.
-    pub records: &'a [ManifoldRecord],
+    pub timers: &'a EntityHashMap<SleepTimer>,
     pub dt: f64,
+}
+
+impl SolverInputs<'_> {
+    /// Whether a body is well on its way to sleep.
+    pub fn is_settled(&self, id: BodyId) -> bool {
+        self.timers.get(&self.world.body(id).entity).is_some_and(|timer| timer.is_settled)
+    }
 }
 
 /// A body as the tick begins. What is read of every body in choosing a method is copied here, side by side.
@@ -48,7 +52,7 @@ pub(crate) struct BodySource<'a> {
     /// In `PreparedBodies`.
     pub index: usize,
     pub prepared: &'a PreparedBody,
-    pub proxy: &'a BodyProxy,
+    pub proxy: &'a Body,
 }
 
 impl<'a> IslandBody<'a> {
@@ -64,13 +68,12 @@ impl<'a> IslandBody<'a> {
     /// `None` if it has not been prepared, which every body that moves and has an edge has.
     fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
         let proxy = inputs.world.body(id);
-        let body = &inputs.bodies[id];
-        let (index, prepared) = body.prepared_index.zip(body.prepared(inputs.prepared_bodies))?;
+        let (index, prepared) = proxy.prepared_index.zip(proxy.prepared(inputs.prepared_bodies))?;
         Some(Self {
             source: Some(BodySource { index, prepared, proxy }),
             is_dynamic: proxy.activity == Activity::Dynamic,
             mass: prepared.state.mass,
-            size: proxy.least_size,
+            size: proxy.extent.least_size,
             pivot: proxy.trajectory.pivot,
             acceleration: proxy.trajectory.acceleration,
         })
@@ -130,7 +133,7 @@ impl<'a> IslandLayout<'a> {
         #[cfg(feature = "joints")]
         let mechanisms = Vec::from_iter(edges.groups.iter().map(|group| {
             let id_of =
-                |index: Option<usize>| inputs.bodies.id(inputs.prepared_bodies.list[index?].entity);
+                |index: Option<usize>| inputs.world.id(inputs.prepared_bodies.list[index?].entity);
             group
                 .prepared_indices
                 .iter()

@@ -11,10 +11,7 @@ use bevy::{
 
 use super::layout::{IslandBody, IslandLayout};
 use crate::{
-    collision::{
-        colliders::Piece,
-        record::{ManifoldRecord, records_of_pair},
-    },
+    collision::{colliders::Piece, world::CollisionWorld},
     math::{geometry::tensor::trace, rotation::freedom::RotationFreedom, sort::CompactSort},
 };
 
@@ -53,9 +50,8 @@ struct Support {
 }
 
 impl Loads {
-    /// `records` are those of the last tick.
-    pub fn new(layout: &IslandLayout, records: &[ManifoldRecord]) -> Self {
-        let mut needs = squared_frequencies(layout, records);
+    pub fn new(layout: &IslandLayout, world: &CollisionWorld) -> Self {
+        let mut needs = squared_frequencies(layout);
         let affordable = (layout.pairs.len() / PAIRS_PER_OVERLOADED_BODY).min(needs.len() - 1);
         let (highest, &mut (bulk, _), _) = needs
             .select_nth_unstable_by(affordable, |one, other| {
@@ -64,7 +60,7 @@ impl Loads {
         let (overloaded, others): (Vec<_>, Vec<_>) =
             highest.iter().copied().partition(|&(need, _)| need > OVERLOAD * OVERLOAD * bulk);
         let concentrated =
-            (0..layout.bodies.len()).filter(|&it| has_concentrated_mass(&layout.bodies[it]));
+            (0..layout.bodies.len()).filter(|&it| has_concentrated_mass(&layout.bodies[it], world));
         Self {
             frequency: others.iter().map(|&(need, _)| need).fold(bulk, f64::max).sqrt(),
             overloaded: overloaded.into_iter().map(|(_, body)| body).chain(concentrated).collect(),
@@ -74,13 +70,12 @@ impl Loads {
 
 /// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
 /// the stiffness that its weight needs.
-fn has_concentrated_mass(body: &IslandBody) -> bool {
+fn has_concentrated_mass(body: &IslandBody, world: &CollisionWorld) -> bool {
     let Some(source) = body.source.filter(|it| !it.proxy.is_mounted) else { return false };
-    let (state, colliders) = (&source.prepared.state, &source.proxy.colliders);
+    let (state, radius) = (&source.prepared.state, source.proxy.extent.radius);
     let exceeds = |squared_lever: f64, inverse_moment: f64| {
         body.mass * squared_lever * inverse_moment > MAX_TURNING_RESPONSE
     };
-    let radius = colliders.bounding_radius(state.local_pivot);
     let inertia = match state.rigid.freedom {
         RotationFreedom::ThreeAxes(inertia) => inertia,
         freedom => {
@@ -99,15 +94,15 @@ fn has_concentrated_mass(body: &IslandBody) -> bool {
         })
     };
     exceeds(radius * radius, inverse_moments.max_element())
-        && colliders.pieces.iter().any(has_long_lever)
+        && world.pieces_of(source.proxy).any(has_long_lever)
 }
 
 /// The ω² that each body needs, with its index.
-fn squared_frequencies(layout: &IslandLayout, records: &[ManifoldRecord]) -> Vec<(f64, usize)> {
+fn squared_frequencies(layout: &IslandLayout) -> Vec<(f64, usize)> {
     let bodies = &layout.bodies;
     let down =
         bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
-    let mut supports = supports(layout, records, down);
+    let mut supports = supports(layout, down);
     supports.compact_sort_by_key(|support| support.upper);
     let depth = |supports: &[Support]| bodies[supports[0].upper as usize].pivot.dot(down);
     let mut by_body = Vec::from_iter(
@@ -192,7 +187,7 @@ impl Footings {
     }
 }
 
-fn supports(layout: &IslandLayout, records: &[ManifoldRecord], down: DVec3) -> Vec<Support> {
+fn supports(layout: &IslandLayout, down: DVec3) -> Vec<Support> {
     let mut supports = Vec::with_capacity(layout.pairs.len());
     let mut add = |normal: DVec3, [a, b]: [usize; 2]| {
         let cosine = normal.dot(down);
@@ -208,9 +203,7 @@ fn supports(layout: &IslandLayout, records: &[ManifoldRecord], down: DVec3) -> V
         .iter()
         .filter(|it| it.pair.is_fast && layout.pairs.len() >= PAIRS_PER_OVERLOADED_BODY)
     {
-        records_of_pair(records, it.pair.key)
-            .iter()
-            .for_each(|record| add(record.normal.as_dvec3(), it.bodies));
+        it.pair.previous.iter().for_each(|record| add(record.normal.as_dvec3(), it.bodies));
     }
     supports
 }

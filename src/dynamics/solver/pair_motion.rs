@@ -7,11 +7,7 @@ use super::{
     layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
 };
 use crate::collision::{
-    manifold::Manifold,
-    record::{ManifoldRecord, records_of_pair},
-    shape_pair::ShapePair,
-    shapes::geometry::Geometry,
-    tolerances::LINEAR_SLOP,
+    manifold::Manifold, shape_pair::ShapePair, shapes::geometry::Geometry, tolerances::LINEAR_SLOP,
 };
 
 /// In an island that is not tiny, a hit is left to the soft contacts unless it moves by this many sizes in a tick.
@@ -101,8 +97,7 @@ impl PairMotion {
                 && !manifold.record.is_pressed();
         }
         if is_small && motion.needs_tracking {
-            let pressures =
-                layout.pairs.iter().map(|pair| pressure(pair, inputs.records, &layout.bodies));
+            let pressures = layout.pairs.iter().map(|pair| pressure(pair, &layout.bodies));
             motion.pressure = pressures.fold(0.0, f64::max);
         }
 
@@ -133,7 +128,7 @@ impl PairMotion {
         let is_on_curve = motion > LINEAR_SLOP * shapes.size && (has_link(0) || has_link(1));
         self.has_hard_hit |= is_on_curve;
         // A small body that is off balance topples within a tick, however slowly it starts.
-        let unsettled = pair.bodies.iter().filter(|&&id| inputs.bodies[id].still_seconds == 0.0);
+        let unsettled = pair.bodies.iter().filter(|&&id| !inputs.is_settled(id));
         let falls = unsettled.map(|&id| {
             inputs.world.body(id).trajectory.acceleration.length() * inputs.dt * inputs.dt / 2.0
         });
@@ -156,9 +151,8 @@ fn is_lopsided(layout: &IslandLayout) -> bool {
     })
 }
 
-fn pressure(pair: &IslandPair, records: &[ManifoldRecord], bodies: &[IslandBody]) -> f64 {
-    let forces =
-        records_of_pair(records, pair.pair.key).iter().flat_map(|record| record.forces).flatten();
+fn pressure(pair: &IslandPair, bodies: &[IslandBody]) -> f64 {
+    let forces = pair.pair.previous.iter().flat_map(|record| record.forces).flatten();
     let force = f64::from(forces.map(|(_, force)| force).sum::<Vec3>().length());
     let dynamic = pair
         .bodies

@@ -19,7 +19,7 @@ use crate::{
     collision::{
         body_proxy::ColliderRef,
         manifold::Manifold,
-        record::{ManifoldRecord, records_of_pair},
+        record::ManifoldRecord,
         tolerances::{ARRIVED, LINEAR_SLOP},
     },
     math::motion::velocity::SolverVelocity,
@@ -50,7 +50,7 @@ fn max_velocity_change(acceleration: f64, closing: f64, dt: f64) -> f64 {
 fn acceleration(collider: ColliderRef) -> f64 {
     match collider.body.activity.is_kinematic() {
         true => {
-            let radius = collider.body.colliders.bounding_radius(collider.trajectory.local_pivot);
+            let radius = collider.body.extent.radius;
             collider.trajectory.angular_velocity.length_squared() * radius
         }
         false => collider.trajectory.acceleration.length(),
@@ -85,20 +85,19 @@ pub(crate) fn mark_pinches(layout: &mut IslandLayout, inputs: &SolverInputs) {
     if !layout.pairs.iter().any(is_kinematic) {
         return;
     }
-    let records = |it: &IslandPair| records_of_pair(inputs.records, it.pair.key);
     let push = |record: &ManifoldRecord| f64::from(record.impulse.dot(record.normal).abs());
     // What cannot be pushed gives the island a `net` impulse. The rest of the `total` only squeezes it.
     let (mut total, mut net, mut hardest) = (0.0, DVec3::ZERO, 0.0_f64);
     let (mut closing, mut pull) = (0.0_f64, 0.0_f64);
     for it in &layout.pairs {
         let [a, b] = it.bodies.map(|body| f64::from(layout.bodies[body].is_dynamic));
-        for record in records(it) {
+        for record in &it.pair.previous {
             closing = closing.max(record.approach_speed.into());
             total += push(record) * (b - a).abs();
             net += record.normal.as_dvec3() * (push(record) * (b - a));
         }
         if is_kinematic(it) {
-            hardest = records(it).iter().map(push).fold(hardest, f64::max);
+            hardest = it.pair.previous.iter().map(push).fold(hardest, f64::max);
             pull = it
                 .pair
                 .proxies
@@ -121,7 +120,7 @@ pub(crate) fn mark_pinches(layout: &mut IslandLayout, inputs: &SolverInputs) {
                 || is_squeezed && push(record) > SQUEEZING_SHARE * hardest
                 || depth > JAMMED_DEPTH && push(record) > most
         };
-        it.pair.is_pinched = records(it).iter().any(is_pinched);
+        it.pair.is_pinched = it.pair.previous.iter().any(is_pinched);
     }
 }
 

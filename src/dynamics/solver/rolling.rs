@@ -64,8 +64,7 @@ pub(crate) fn rolling_params(
     };
     let is_stirring = |it: &IslandPair| {
         it.pair.bodies.iter().any(|&id| {
-            inputs.world.body(id).activity == Activity::Dynamic
-                && inputs.bodies[id].still_seconds == 0.0
+            inputs.world.body(id).activity == Activity::Dynamic && !inputs.is_settled(id)
         })
     };
     if states().any(|state| state.drive.is_some())

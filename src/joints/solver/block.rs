@@ -149,7 +149,7 @@ impl Block {
             return;
         }
         let driven = drive.map(|drive| {
-            let response = system.responses(index).max_element();
+            let response = system.responses(index).element_sum();
             let pulls =
                 drive.pulls(reading, &self.history, bounds, kick.timing, kick.tick, response);
             (drive.row_count(), pulls)

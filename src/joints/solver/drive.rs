@@ -92,8 +92,8 @@ impl Drive {
         direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
     }
 
-    /// What it does to each row, whose speeds are confined to `bounds`. `response` is the most speed that a unit impulse
-    /// gives any of them.
+    /// What it does to each row, whose speeds are confined to `bounds`. `response` is at least the most speed that a unit
+    /// impulse gives in any direction, which need not be along a row.
     ///
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
     pub fn pulls(

@@ -49,12 +49,13 @@ pub(crate) fn copy_inherited_mesh_shape(world: &mut World, part: Entity) {
 }
 
 /// One mesh with triangles in it.
-pub(crate) struct MeshInstance {
+pub(crate) struct MeshInstance<S = Arc<Surface>> {
     /// The index of its node, and of the node with the [`ShapeFromMesh`].
     pub node: usize,
     pub root: usize,
     pub key: MeshKey,
-    pub surface: Arc<Surface>,
+    /// What the library knows of the mesh.
+    pub surface: S,
     /// From the mesh to the body's axes and origin.
     pub affine: DAffine3,
 }
@@ -78,9 +79,18 @@ pub(crate) struct MeshTree<'w, 's> {
     commands: Commands<'w, 's>,
 }
 
-impl MeshTree<'_, '_> {
+impl<'w, 's> MeshTree<'w, 's> {
+    /// Whether `entity` has a [`ShapeFromMesh`].
+    pub fn is_root(&self, entity: Entity) -> bool {
+        self.roots.contains(entity)
+    }
+
     /// The meshes among `nodes`, grouped by the [`ShapeFromMesh`] that they are under, and why any other is missing.
-    pub fn instances(&mut self, nodes: &[PartNode]) -> (Vec<MeshInstance>, Result<(), Blocker>) {
+    pub fn instances<S>(
+        &mut self,
+        nodes: &[PartNode],
+        look_up: fn(&mut MeshLibrary<'w, 's>, Entity, MeshKey) -> Result<Option<S>, Blocker>,
+    ) -> (Vec<MeshInstance<S>>, Result<(), Blocker>) {
         let (mut instances, mut result) = (Vec::new(), Ok(()));
         if self.roots.is_empty() {
             return (instances, result);
@@ -100,7 +110,7 @@ impl MeshTree<'_, '_> {
                 self.commands.entity(entity).try_insert(MeshPart);
             }
             let key = self.library.morphs.key(entity, mesh);
-            match (self.library.surface(entity, key), self.drawn_affine(nodes, node)) {
+            match (look_up(&mut self.library, entity, key), self.drawn_affine(nodes, node)) {
                 (Ok(Some(surface)), Ok(affine)) => {
                     instances.push(MeshInstance { node, root, key, surface, affine })
                 }
@@ -130,10 +140,10 @@ impl MeshTree<'_, '_> {
     }
 
     /// The stand-in for `group`, which shares a [`ShapeFromMesh`], and its map to the body, if it asks for one.
-    pub fn fitted(
+    pub fn fitted<S>(
         &mut self,
         nodes: &[PartNode],
-        group: &[MeshInstance],
+        group: &[MeshInstance<S>],
     ) -> Result<Option<(Shape, DAffine3)>, Blocker> {
         let root = &nodes[group[0].root];
         let Ok(Some(&kind)) = self.roots.get(root.entity) else { return Ok(None) };
@@ -158,16 +168,18 @@ impl MeshTree<'_, '_> {
         Ok(Some((shape, frame * DAffine3::from_rotation_translation(fit.rotation, fit.center))))
     }
 
-    fn fit(
-        &self,
+    fn fit<S>(
+        &mut self,
         kind: MeshFit,
         nodes: &[PartNode],
-        group: &[MeshInstance],
-        place: impl Fn(&MeshInstance) -> DAffine3,
+        group: &[MeshInstance<S>],
+        place: impl Fn(&MeshInstance<S>) -> DAffine3,
     ) -> Result<Fit, Blocker> {
         let (mut points, mut shell) = (Vec::<DVec3>::new(), MassProperties::ZERO);
         for instance in group {
-            let (node, area) = (&nodes[instance.node], instance.surface.shell);
+            let node = &nodes[instance.node];
+            let Some(surface) = self.library.surface(node.entity, instance.key)? else { continue };
+            let area = surface.shell;
             let (affine, triangles) =
                 (place(instance), self.library.triangles(node.entity, instance.key)?);
             points.extend(triangles.points().map(|point| affine.transform_point3(point)));

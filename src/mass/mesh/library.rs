@@ -26,8 +26,15 @@ use crate::{
 #[derive(Resource, Default)]
 pub(crate) struct MeshCache(pub(super) HashMap<MeshKey, CachedMesh>);
 
+/// It lives until its mesh is edited.
+#[cfg(feature = "contacts")]
+pub(crate) struct MeshVersion;
+
 #[derive(Default)]
 pub(crate) struct CachedMesh {
+    /// `None` if the mesh has no triangles.
+    #[cfg(feature = "contacts")]
+    version: Option<Result<Option<Arc<MeshVersion>>, Flaw>>,
     /// `None` if the mesh has no triangles.
     surface: Option<Result<Option<Arc<Surface>>, Flaw>>,
     /// A hash of the data that the surface was made from.
@@ -66,11 +73,28 @@ impl MeshLibrary<'_, '_> {
         }
     }
 
-    pub(super) fn surface(
+    /// `None` if the mesh has no triangles.
+    pub fn surface(&mut self, part: Entity, key: MeshKey) -> Result<Option<Arc<Surface>>, Blocker> {
+        self.made_once(part, key, |known| &mut known.surface, Surface::new)
+    }
+
+    /// As [`surface`](Self::surface), for a caller that only needs to know when the mesh changes.
+    #[cfg(feature = "contacts")]
+    pub fn version(
         &mut self,
         part: Entity,
         key: MeshKey,
-    ) -> Result<Option<Arc<Surface>>, Blocker> {
+    ) -> Result<Option<Arc<MeshVersion>>, Blocker> {
+        self.made_once(part, key, |known| &mut known.version, |_| MeshVersion)
+    }
+
+    fn made_once<T>(
+        &mut self,
+        part: Entity,
+        key: MeshKey,
+        slot: fn(&mut CachedMesh) -> &mut Option<Result<Option<Arc<T>>, Flaw>>,
+        make: fn(&Triangles) -> T,
+    ) -> Result<Option<Arc<T>>, Blocker> {
         let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(key.asset)) else {
             // The entry is what makes its arrival count as a change.
             self.known(key);
@@ -78,11 +102,11 @@ impl MeshLibrary<'_, '_> {
         };
         let known = self.surfaces.0.entry(key).or_default();
         known.contents.get_or_insert_with(|| hash_of_contents(mesh));
-        let surface = known.surface.get_or_insert_with(|| {
+        let made = slot(known).get_or_insert_with(|| {
             let triangles = triangles(mesh, self.morphs.weights(part))?;
-            Ok((!triangles.indices.is_empty()).then(|| Arc::new(Surface::new(&triangles))))
+            Ok((!triangles.indices.is_empty()).then(|| Arc::new(make(&triangles))))
         });
-        Ok(surface.clone().map_err(|flaw| Fault::Part(part, flaw))?)
+        Ok(made.clone().map_err(|flaw| Fault::Part(part, flaw))?)
     }
 
     pub(super) fn known(&mut self, key: MeshKey) -> &mut CachedMesh {

@@ -40,7 +40,8 @@ pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Tri
             *position = (Vec3::from(*position) + shift.position * weight).into();
         }
     }
-    if !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
+    if positions.as_flattened().iter().fold(false, |any, coordinate| any | !coordinate.is_finite())
+    {
         return Err(Flaw::BadVertex);
     }
 
@@ -65,7 +66,13 @@ pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Tri
     } else {
         order.as_chunks().0.to_vec()
     };
-    if indices.as_flattened().iter().any(|&index| index as usize >= positions.len()) {
+    if indices
+        .as_flattened()
+        .iter()
+        .copied()
+        .max()
+        .is_some_and(|index| index as usize >= positions.len())
+    {
         return Err(Flaw::BadIndex);
     }
     Ok(Triangles { positions, indices })

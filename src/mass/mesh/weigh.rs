@@ -8,6 +8,7 @@ use bevy::{ecs::system::SystemParam, math::DAffine3, platform::hash::FixedHasher
 use super::{
     components::FillHoles,
     groups::{MeshInstance, MeshTree},
+    library::MeshLibrary,
     morphs::MeshKey,
 };
 use crate::{
@@ -65,6 +66,10 @@ struct SharedMass {
 }
 
 impl MeshWeigher<'_, '_> {
+    pub fn has_mesh(&self, entity: Entity) -> bool {
+        self.tree.is_root(entity)
+    }
+
     /// Gives a part to each node that has a mesh, and an empty one to each that shares out a `Mass`.
     pub fn weigh(
         &mut self,
@@ -72,7 +77,7 @@ impl MeshWeigher<'_, '_> {
         densities: &[f32],
         parts: &mut [Option<MassProperties>],
     ) -> Result<(), Blocker> {
-        let (instances, found_all) = self.tree.instances(nodes);
+        let (instances, found_all) = self.tree.instances(nodes, MeshLibrary::surface);
         found_all?;
         for group in instances.chunk_by(|one, other| one.root == other.root) {
             let root = group[0].root;
@@ -240,7 +245,7 @@ impl MeshWeigher<'_, '_> {
 
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.
     fn shells(&self, nodes: &[PartNode], group: &[MeshInstance]) -> Result<Vec<Region>, Blocker> {
-        let shell = |&MeshInstance { node, key, ref surface, ref affine, .. }| {
+        let shell = |&MeshInstance { node, key, ref surface, ref affine, .. }: &MeshInstance| {
             let matter = match distortion(affine.matrix3) < 1.0 + EVEN_SCALE {
                 true => surface.shell.mapped(affine, affine.matrix3.x_axis.length_squared()),
                 false => {

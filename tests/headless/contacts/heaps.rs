@@ -250,7 +250,7 @@ fn a_heap_that_is_copied_into_a_new_app_runs_on_to_the_same_bits() {
         let spin = (
             first.get::<AngularMomentum>(body),
             first.get::<AngularVelocity>(body),
-            first.get::<InverseInertiaWorld>(body),
+            first.get::<SpinStamp>(body),
         );
         second
             .insert(body, (first.get::<Transform>(body), first.get::<LinearVelocity>(body), spin));

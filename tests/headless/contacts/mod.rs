@@ -5,6 +5,8 @@ mod bounces;
 mod colliders;
 mod crowds;
 mod data;
+mod debris;
+mod edits;
 mod fast;
 mod floors;
 mod heaps;
@@ -21,6 +23,7 @@ mod sensors;
 mod sleep;
 mod surfaces;
 mod toys;
+mod trembling;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

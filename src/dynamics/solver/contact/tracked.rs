@@ -60,8 +60,6 @@ pub(crate) struct TrackedContacts<'a, 'b> {
     constraints: ContactConstraints<'a>,
     /// The poses that the constraints start from, for each body of the island.
     poses: Vec<SubstepPose>,
-    /// The records of the last manifolds, which warm start the next.
-    latest: Vec<ManifoldRecord>,
     /// One for every manifold so far that has touched, in the order of their keys.
     totals: Vec<Total>,
     /// How long the manifolds hold for, in seconds. It is infinite before there are any.
@@ -102,9 +100,8 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
         bodies: &SolverBodies,
         params: &'a StepParams,
     ) -> Self {
-        let (world, mut latest, mut movers) = (inputs.world, Vec::new(), Vec::new());
+        let (world, mut movers) = (inputs.world, Vec::new());
         for pair in &pairs {
-            latest.extend(records_of_pair(inputs.records, pair.pair.key));
             let colliders = pair.pair.proxies.map(|proxy| world.collider(proxy));
             for (collider, index) in colliders.into_iter().zip(pair.bodies) {
                 let mover = Mover { index, can_swing: collider.turning_radius() > 0.0 };
@@ -124,7 +121,6 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
             movers,
             constraints: ContactConstraints::new(params),
             poses: bodies.poses.clone(),
-            latest,
             totals: Vec::new(),
             max_drift: f64::INFINITY,
         }
@@ -141,7 +137,7 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
                 record
             }));
         for (last, manifold) in
-            self.latest.iter().zip(self.graph.pairs.iter().flat_map(|pair| &pair.manifolds))
+            self.graph.pairs().iter().flat_map(|pair| pair.previous.iter().zip(&pair.manifolds))
         {
             match records.binary_search_by_key(&last.key, |record| record.key) {
                 Ok(index) => {
@@ -161,26 +157,26 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
     /// Takes the outcome of the present manifolds. An overlap with no impulse is a touch only if it `has_lasted`: one
     /// that begins as the tick ends is announced on the next, with its impulse.
     fn retire(&mut self, has_lasted: bool) {
-        self.latest.clear();
-        let view = WorldView { world: self.world, moved: &self.moved };
-        for (index, manifold) in
-            self.graph.pairs.iter().flat_map(|pair| &pair.manifolds).enumerate()
-        {
-            let mut record = manifold.record;
-            record.is_touching &= has_lasted;
-            self.constraints.store(index, &mut record);
-            if record.is_touching || !has_lasted {
-                manifold.place_points(&mut record, [&DAffine3::IDENTITY; 2]);
-            }
-            self.latest.push(record);
-            if !record.is_touching {
-                continue;
-            }
-            let larger = manifold.proxies[1 - manifold.smaller_side()];
-            record.move_points(&view.collider(larger).trajectory.world_to_body());
-            match self.totals.binary_search_by_key(&record.key, |total| total.record.key) {
-                Ok(index) => self.totals[index].add(record),
-                Err(index) => self.totals.insert(index, Total { record, larger }),
+        let (view, mut indices) = (WorldView { world: self.world, moved: &self.moved }, 0..);
+        for pair in self.graph.iter_mut() {
+            pair.previous.clear();
+            for (manifold, index) in pair.manifolds.iter_mut().zip(&mut indices) {
+                manifold.record.is_touching &= has_lasted;
+                self.constraints.store(index, &mut manifold.record);
+                if manifold.record.is_touching || !has_lasted {
+                    manifold.place_points([&DAffine3::IDENTITY; 2]);
+                }
+                let mut record = manifold.record;
+                pair.previous.push(record);
+                if !record.is_touching {
+                    continue;
+                }
+                let larger = manifold.proxies[1 - manifold.smaller_side()];
+                record.move_points(&view.collider(larger).trajectory.world_to_body());
+                match self.totals.binary_search_by_key(&record.key, |total| total.record.key) {
+                    Ok(index) => self.totals[index].add(record),
+                    Err(index) => self.totals.insert(index, Total { record, larger }),
+                }
             }
         }
     }
@@ -212,8 +208,8 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
 
         let view = WorldView { world: self.world, moved: &self.moved };
         let lookahead = Lookahead { time: self.max_drift, sweeps: !can_split };
-        refresh_manifolds(view, &mut self.graph, &self.latest, lookahead);
-        let contacts = self.graph.pairs.iter().zip(&self.pairs).flat_map(|(copy, pair)| {
+        refresh_manifolds(view, &mut self.graph, lookahead);
+        let contacts = self.graph.pairs().iter().zip(&self.pairs).flat_map(|(copy, pair)| {
             let (colliders, bodies) = (view.colliders(copy.proxies), pair.bodies);
             let is_pinched = pair.pair.is_pinched;
             copy.manifolds.iter().map(move |manifold| IslandContact {
@@ -283,7 +279,7 @@ impl Constraints for TrackedContacts<'_, '_> {
         self.constraints.after_impacts(bodies, points, can_split);
         let owners = self
             .graph
-            .pairs
+            .pairs()
             .iter()
             .enumerate()
             .flat_map(|(pair, copy)| repeat_n(pair, copy.manifolds.len()));

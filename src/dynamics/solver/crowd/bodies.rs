@@ -79,8 +79,7 @@ impl BodyStart {
             proxy.trajectory.parent_velocity,
         );
         let tensor = velocity.inverse_tensor.as_mat3();
-        let usual =
-            velocity.usual_inverse_mass(|| proxy.colliders.bounding_radius(state.local_pivot));
+        let usual = velocity.usual_inverse_mass(|| proxy.extent.radius);
         let (acceleration, torque) = state.rigid.acceleration_and_torque(forces);
         let decay = |damping: f64, rate: DVec3| match damping {
             0.0 => (1.0, rate * h),

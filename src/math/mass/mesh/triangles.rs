@@ -8,6 +8,7 @@ use bevy::math::{DAffine3, DVec3, Vec3};
 pub(super) const TRIANGLES_PER_JOB: usize = 1 << 14;
 
 /// Finite positions, and triangles whose indices are all in range.
+#[derive(Clone)]
 pub(crate) struct Triangles<'a> {
     pub positions: Cow<'a, [[f32; 3]]>,
     pub indices: Vec<[u32; 3]>,
