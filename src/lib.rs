@@ -19,6 +19,7 @@ mod plugin;
 mod query;
 mod step;
 mod sync;
+mod tick;
 mod view;
 
 pub use body::Input;

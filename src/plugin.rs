@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{body, diagnostics::StageTimer, forces, mass, prelude::*, step};
+use crate::{body, diagnostics::StageTimer, forces, mass, prelude::*, step, tick};
 
 /// Steps every body once each time its schedule runs, by that schedule's `Time::delta`.
 ///
@@ -74,7 +74,8 @@ impl Plugin for TumblePlugin {
                 body::edits::plugin,
                 mass::schedule::plugin,
                 forces::plugin::plugin,
-                step::schedule::plugin,
+                step::plugin::plugin,
+                tick::plugin,
                 step::animated::plugin,
             ))
             .configure_sets(
@@ -82,20 +83,11 @@ impl Plugin for TumblePlugin {
                 (TumbleStage::Mass, TumbleStage::Step).chain().in_set(TumbleSystems),
             )
             .add_systems(self.schedule, mass::schedule::update_masses.in_set(TumbleStage::Mass))
-            .add_systems(self.schedule, step::schedule::step_bodies.in_set(TumbleStage::Step))
+            .add_systems(self.schedule, tick::step_bodies.in_set(TumbleStage::Step))
             .add_systems(
                 self.schedule,
                 step::clock::notice_skipped_tick.after(TumbleSystems).ambiguous_with_all(),
             );
-        app.add_systems(
-            body::stages::StepSchedule,
-            (
-                crate::sync::world_position::apply_world_positions
-                    .before(crate::step::animated::head_for_targets),
-                crate::sync::world_position::publish_world_positions
-                    .after(body::stages::StepSet::Finish),
-            ),
-        );
         #[cfg(any(feature = "contacts", feature = "joints"))]
         app.add_plugins(body::numbering::plugin);
         #[cfg(feature = "joints")]
@@ -103,25 +95,10 @@ impl Plugin for TumblePlugin {
         #[cfg(feature = "contacts")]
         app.add_plugins((
             crate::collision::plugin::plugin,
-            crate::sync::migration::plugin,
-            crate::dynamics::plugin::plugin,
+            crate::sync::plugin::plugin,
             crate::query::sync::plugin,
             crate::character::plugin::plugin,
-        ))
-        .add_systems(
-            body::stages::StepSchedule,
-            crate::sync::migration::find_supports
-                .run_if(|it: Res<crate::dynamics::sync::ContactsReplaced>| it.0)
-                .after(body::stages::NoticeEdits)
-                .before(body::stages::StepSet::Prepare)
-                .ambiguous_with_all(),
-        )
-        .add_systems(
-            self.schedule,
-            crate::collision::events::tell_observers
-                .after(step::schedule::step_bodies)
-                .in_set(TumbleStage::Step),
-        );
+        ));
         #[cfg(feature = "interpolation")]
         crate::view::interpolation::build(app, self.interpolate_all);
     }

@@ -16,10 +16,6 @@ pub(crate) struct Dormant;
 #[derive(Resource, Default)]
 pub(crate) struct DisabledEntities(pub EntityHashSet);
 
-/// The system that brings those two up to date, at the start of each stage.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct FollowDisabling;
-
 #[derive(SystemParam)]
 pub(crate) struct Dormancy<'w, 's> {
     disabled: Res<'w, DisabledEntities>,

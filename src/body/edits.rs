@@ -11,26 +11,21 @@ use core::mem::take;
 
 use bevy::{
     ecs::{
-        component::ComponentId,
-        entity::{Entities, EntityHashSet},
-        lifecycle::{RemovedComponentEntity, RemovedComponentMessages},
-        message::MessageCursor,
-        query::ArchetypeFilter,
-        schedule::{InternedScheduleLabel, ScheduleLabel},
+        archetype::ArchetypeGeneration, component::ComponentId, entity::EntityHashSet,
+        lifecycle::RemovedComponentEntity, message::MessageCursor, query::ArchetypeFilter,
     },
     prelude::*,
 };
 
 use super::{
     changes::{StageEnds, TickRange, age_stage_ends},
-    dormant::{DisabledEntities, FollowDisabling},
+    dormant::DisabledEntities,
     late::LateCommands,
-    scan::{ErasedScan, TickKind},
-    stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, serial_schedule},
+    scan::{ErasedScan, TickKind, erased_scan},
 };
 
-/// What an edit of a component bears on. The scan for each kind is in a set of that name.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What an edit of a component bears on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Edit {
     /// The mass or the collider of the body that the entity belongs to.
     Part,
@@ -40,38 +35,6 @@ pub(crate) enum Edit {
     Subtree,
     /// Where the entity is, how it moves, or what acts on it.
     Motion,
-    /// The same, where it matters only to a body that rests. In a game with no colliders and no mounts,
-    /// nothing is scanned for it.
-    #[cfg(feature = "contacts")]
-    Rest,
-}
-
-impl Edit {
-    const ALL: &[Self] = &[
-        Self::Part,
-        Self::Weight,
-        Self::Subtree,
-        Self::Motion,
-        #[cfg(feature = "contacts")]
-        Self::Rest,
-    ];
-
-    /// The schedule that acts on it.
-    fn schedule(self) -> InternedScheduleLabel {
-        match self {
-            Self::Part | Self::Weight | Self::Subtree => MassSchedule.intern(),
-            _ => StepSchedule.intern(),
-        }
-    }
-
-    /// The writes that this schedule has yet to see.
-    fn unseen(self, world: &World) -> TickRange {
-        let (ends, now) = (world.resource::<StageEnds>(), world.read_change_tick());
-        match self {
-            Self::Part | Self::Weight | Self::Subtree => ends.since_weighing(now),
-            _ => ends.since_step(now),
-        }
-    }
 }
 
 /// The entities with each kind of [`Edit`] that has yet to be acted on.
@@ -91,7 +54,7 @@ impl Edits {
             Edit::Part => self.parts.push(entity),
             Edit::Weight => self.weights.push(entity),
             Edit::Subtree => _ = self.subtrees.insert(entity),
-            _ => _ = self.motion.insert(entity),
+            Edit::Motion => _ = self.motion.insert(entity),
         }
     }
 }
@@ -115,7 +78,7 @@ pub(crate) trait WatchEdits {
 impl WatchEdits for App {
     fn watch<T: Component, F: ArchetypeFilter + 'static>(&mut self, edit: Edit) -> &mut Self {
         watch_removals::<T>(self, edit, false);
-        watch_writes(self, edit, ErasedScan::new::<T, F>(TickKind::Changed))
+        watch_writes(self, edit, erased_scan::<T, F>(TickKind::Changed))
     }
 
     fn watch_presence<T: Component, F: ArchetypeFilter + 'static>(
@@ -123,7 +86,7 @@ impl WatchEdits for App {
         edit: Edit,
     ) -> &mut Self {
         watch_removals::<T>(self, edit, false);
-        watch_writes(self, edit, ErasedScan::new::<T, F>(TickKind::Added))
+        watch_writes(self, edit, erased_scan::<T, F>(TickKind::Added))
     }
 
     #[cfg(feature = "contacts")]
@@ -134,22 +97,46 @@ impl WatchEdits for App {
 }
 
 #[derive(Resource, Default)]
-struct WriteWatchers(Vec<(Edit, ErasedScan)>);
+struct WriteWatchers {
+    all: Vec<(Edit, Box<dyn ErasedScan>)>,
+    /// The indices of those that matched any table, when the world had this generation of archetypes. Most match none.
+    in_use: Vec<usize>,
+    generation: Option<ArchetypeGeneration>,
+}
 
-fn watch_writes(app: &mut App, edit: Edit, scan: ErasedScan) -> &mut App {
-    app.world_mut().resource_mut::<WriteWatchers>().0.push((edit, scan));
+fn watch_writes(app: &mut App, edit: Edit, scan: Box<dyn ErasedScan>) -> &mut App {
+    app.world_mut().resource_mut::<WriteWatchers>().all.push((edit, scan));
     app
 }
 
-/// One system runs all the scans for a kind of edit. A system for each would take longer to compile than to run.
-fn notice_writes(world: &mut World, edit: Edit) {
-    let since = edit.unseen(world);
-    let mut watchers = take(&mut world.resource_mut::<WriteWatchers>().0);
-    let mut edits = take(&mut *world.resource_mut::<Edits>());
-    for (_, scan) in watchers.iter_mut().filter(|(watched, _)| *watched == edit) {
-        scan.find(world, since, &mut |entity| edits.add(entity, edit));
+/// Notices what bears on masses and colliders.
+pub(crate) fn notice_part_edits(world: &mut World) {
+    let since = world.resource::<StageEnds>().since_weighing(world.read_change_tick());
+    notice_writes(world, since, |edit| edit != Edit::Motion);
+    notice_removals(world);
+}
+
+pub(crate) fn notice_motion_edits(world: &mut World) {
+    let since = world.resource::<StageEnds>().since_step(world.read_change_tick());
+    notice_writes(world, since, |edit| edit == Edit::Motion);
+    notice_removals(world);
+}
+
+/// One system runs all the scans of a stage. A system for each would take longer to compile than to run.
+fn notice_writes(world: &mut World, since: TickRange, is_wanted: fn(Edit) -> bool) {
+    let WriteWatchers { mut all, mut in_use, generation } = take(&mut *world.resource_mut());
+    if generation != Some(world.archetypes().generation()) {
+        in_use = (0..all.len()).filter(|&index| all[index].1.matches_any(world)).collect();
     }
-    world.resource_mut::<WriteWatchers>().0 = watchers;
+    let mut edits = take(&mut *world.resource_mut::<Edits>());
+    for &index in &in_use {
+        let (edit, scan) = &mut all[index];
+        if is_wanted(*edit) {
+            scan.find(world, since, &mut |entity| edits.add(entity, *edit));
+        }
+    }
+    let generation = Some(world.archetypes().generation());
+    *world.resource_mut() = WriteWatchers { all, in_use, generation };
     *world.resource_mut::<Edits>() = edits;
 }
 
@@ -169,20 +156,21 @@ fn watch_removals<T: Component>(app: &mut App, edit: Edit, includes_despawns: bo
     app.world_mut().resource_mut::<RemovalWatchers>().0.push(watcher);
 }
 
-fn notice_removals(
-    removals: &RemovedComponentMessages,
-    entities: &Entities,
-    mut watchers: ResMut<RemovalWatchers>,
-    mut edits: ResMut<Edits>,
-) {
-    for watcher in &mut watchers.0 {
+fn notice_removals(world: &mut World) {
+    let mut watchers = take(&mut world.resource_mut::<RemovalWatchers>().0);
+    let (removals, entities, mut found) =
+        (world.removed_components(), world.entities(), Vec::new());
+    for watcher in &mut watchers {
         let Some(messages) = removals.get(watcher.component) else { continue };
         for entity in watcher.cursor.read(messages).cloned().map(Entity::from) {
             if watcher.includes_despawns || entities.contains(entity) {
-                edits.add(entity, watcher.edit);
+                found.push((entity, watcher.edit));
             }
         }
     }
+    world.resource_mut::<RemovalWatchers>().0 = watchers;
+    let mut edits = world.resource_mut::<Edits>();
+    found.into_iter().for_each(|(entity, edit)| edits.add(entity, edit));
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -192,18 +180,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<StageEnds>()
         .init_resource::<LateCommands>()
         .init_resource::<DisabledEntities>()
-        .add_observer(age_stage_ends);
-    for stage in [MassSchedule.intern(), StepSchedule.intern()] {
-        app.add_schedule(serial_schedule(stage))
-            .configure_sets(stage, (ScanForEdits, FollowDisabling).chain().in_set(NoticeEdits));
-    }
-    for &edit in Edit::ALL {
-        let scan = move |world: &mut World| notice_writes(world, edit);
-        app.add_systems(edit.schedule(), scan.in_set(ScanForEdits).in_set(edit));
-    }
-    // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
-    for schedule in [MassSchedule.intern(), StepSchedule.intern(), Last.intern()] {
-        app.configure_sets(schedule, ScanForEdits.ambiguous_with(ScanForEdits))
-            .add_systems(schedule, notice_removals.in_set(ScanForEdits));
-    }
+        .add_observer(age_stage_ends)
+        // Bevy keeps a removal for two frames, which at a high frame rate is less than a tick.
+        .add_systems(Last, notice_removals.ambiguous_with_all());
 }

@@ -9,11 +9,9 @@ use bevy::{
 
 use super::{
     changes::StageTicks,
-    dormant::FollowDisabling,
     edits::Edits,
     order::{Arrivals, SpawnOrder},
     scan::ChangeScan,
-    stages::{NoticeEdits, StepSchedule},
 };
 
 /// On an entity that needs a number: the one that it has taken, or zero.
@@ -23,7 +21,7 @@ use super::{
 pub(crate) struct Numbered(u32);
 
 #[derive(Resource, Default)]
-struct TakenNumbers(BTreeSet<u32>);
+pub(crate) struct TakenNumbers(BTreeSet<u32>);
 
 impl TakenNumbers {
     /// One above all the others, unless those have run out.
@@ -40,18 +38,11 @@ fn give_back(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-/// The systems after which each collider and joint has its number.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Numbering;
-
 pub(crate) fn plugin(app: &mut App) {
-    let systems = (restore_removed, number_entities).chain().in_set(Numbering);
-    app.init_resource::<Arrivals>()
-        .init_resource::<TakenNumbers>()
-        .add_systems(StepSchedule, systems.in_set(NoticeEdits).after(FollowDisabling));
+    app.init_resource::<Arrivals>().init_resource::<TakenNumbers>();
 }
 
-fn restore_removed(
+pub(crate) fn restore_removed(
     lacking: Query<(Entity, &Numbered), Without<SpawnOrder>>,
     mut commands: Commands,
 ) {
@@ -61,7 +52,7 @@ fn restore_removed(
 }
 
 /// Those from a scene or a snapshot keep their numbers if all are free, and otherwise only their order.
-fn number_entities(
+pub(crate) fn number_entities(
     mut access: ParamSet<(
         (ChangeScan<SpawnOrder, With<Numbered>>, ChangeScan<Numbered>),
         Query<(&mut SpawnOrder, &mut Numbered)>,

@@ -70,30 +70,42 @@ impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
     }
 }
 
-type Find = dyn FnMut(&mut World, TickRange, &mut dyn FnMut(Entity)) + Send + Sync;
-
 /// A [`ChangeScan`] with its types hidden, so that one system can run many.
-pub(super) struct ErasedScan(Box<Find>);
-
-impl ErasedScan {
-    pub fn new<T: Component, F: ArchetypeFilter + 'static>(kind: TickKind) -> Self {
-        // The query is made on the first tick, when a game has registered its disabling components.
-        let mut state: Option<QueryState<(Entity, Ref<T>), F>> = None;
-        Self(Box::new(move |world, since, visit| {
-            let state = state.get_or_insert_with(|| QueryState::new(world));
-            let scan = ChangeScan { query: state.query(world) };
-            if !scan.find_in_columns(kind, since, &mut |entity, _| visit(entity)) {
-                let component = world.register_component::<T>();
-                for archetype in state.matched_archetypes() {
-                    find_in_archetype(world, archetype, component, kind, since, visit);
-                }
-            }
-        }))
-    }
+pub(super) trait ErasedScan: Send + Sync {
+    fn matches_any(&mut self, world: &mut World) -> bool;
 
     /// Calls `visit` with each entity whose tick is in the range.
-    pub fn find(&mut self, world: &mut World, since: TickRange, visit: &mut dyn FnMut(Entity)) {
-        (self.0)(world, since, visit);
+    fn find(&mut self, world: &mut World, since: TickRange, visit: &mut dyn FnMut(Entity));
+}
+
+struct TypedScan<T: Component, F: ArchetypeFilter + 'static> {
+    kind: TickKind,
+    /// It is made on the first tick, when a game has registered its disabling components.
+    state: Option<QueryState<(Entity, Ref<'static, T>), F>>,
+}
+
+pub(super) fn erased_scan<T: Component, F: ArchetypeFilter + 'static>(
+    kind: TickKind,
+) -> Box<dyn ErasedScan> {
+    Box::new(TypedScan::<T, F> { kind, state: None })
+}
+
+impl<T: Component, F: ArchetypeFilter> ErasedScan for TypedScan<T, F> {
+    fn matches_any(&mut self, world: &mut World) -> bool {
+        let state = self.state.get_or_insert_with(|| QueryState::new(world));
+        state.update_archetypes(world);
+        state.matched_archetypes().next().is_some()
+    }
+
+    fn find(&mut self, world: &mut World, since: TickRange, visit: &mut dyn FnMut(Entity)) {
+        let Some(state) = &mut self.state else { return };
+        let scan = ChangeScan { query: state.query(world) };
+        if !scan.find_in_columns(self.kind, since, &mut |entity, _| visit(entity)) {
+            let component = world.register_component::<T>();
+            for archetype in state.matched_archetypes() {
+                find_in_archetype(world, archetype, component, self.kind, since, visit);
+            }
+        }
     }
 }
 

@@ -35,7 +35,7 @@ use crate::{
 const MAX_SLOPE: f64 = 1.5;
 
 #[derive(QueryData)]
-pub(super) struct Character {
+pub(crate) struct Character {
     pub entity: Entity,
     pub controller: &'static CharacterController,
     pub walk: Option<&'static WalkVelocity>,
@@ -84,7 +84,7 @@ pub(super) fn is_characters_fault(blocked: &ColliderBlocked) -> bool {
 }
 
 /// Freezes the characters that have bad input, and frees those that are mended.
-pub(super) fn check_characters(
+pub(crate) fn check_characters(
     characters: Query<(Character, Option<&ColliderBlocked>)>,
     mut edits: ResMut<Edits>,
     mut commands: Commands,
@@ -107,7 +107,7 @@ pub(super) fn check_characters(
 
 /// A character's body, in the world.
 #[derive(Clone, Copy)]
-pub(super) struct Motion {
+pub(crate) struct Motion {
     pub origin: DVec3,
     pub rotation: DQuat,
     /// With its queued impulses, and the motion of its parents.
@@ -120,7 +120,7 @@ pub(super) struct Motion {
 type IsUnmounted = (With<InverseInertiaLocal>, Without<Static>, Without<Hinge>, Without<Pivot>);
 
 #[derive(SystemParam)]
-pub(super) struct MotionReader<'w, 's> {
+pub(crate) struct MotionReader<'w, 's> {
     preparer: BodyPreparer<'w, 's>,
     parent_velocities: Local<'s, Inherited<ParentVelocity>>,
     contacts: Res<'w, Contacts>,

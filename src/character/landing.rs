@@ -10,18 +10,18 @@ use super::{
 };
 use crate::{
     body::{LinearVelocity, late::LateEntityCommands, waking::NotAsleep},
-    collision::{footing::Footing, world::CollisionWorld},
+    collision::{footing::Footing, world::PhysicsWorld},
     mass::watch::with_descendants,
     math::sort::CompactSort,
     query::sync::BodyPlacer,
 };
 
-pub(super) fn land_characters(
+pub(crate) fn land_characters(
     mut access: ParamSet<(
         (Query<Character, NotAsleep>, MotionReader),
         Query<(&mut Transform, &mut LinearVelocity, Option<&mut Grounded>)>,
     )>,
-    scene: Res<CollisionWorld>,
+    scene: Res<PhysicsWorld>,
     mut commands: Commands,
 ) {
     let (characters, mut reader) = access.p0();
@@ -89,7 +89,7 @@ fn land(
 }
 
 /// Has queries see the characters, and what they carry, where they have been set down.
-pub(super) fn place_characters(
+pub(crate) fn place_characters(
     characters: Query<Entity, (With<CharacterController>, NotAsleep)>,
     children: Query<&Children>,
     mut placer: BodyPlacer,

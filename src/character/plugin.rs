@@ -4,59 +4,30 @@ use bevy::prelude::*;
 
 use super::{
     components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
-    input::{check_characters, is_characters_fault},
-    landing::{land_characters, place_characters},
-    stance::{Stances, follow_crouching},
-    stride::{Unadjusted, clear_jumps, plan_strides, restore_frozen_characters},
+    input::is_characters_fault,
+    stance::Stances,
+    stride::Unadjusted,
 };
 use crate::{
-    body::{
-        blocker::ColliderBlocked,
-        edits::Edits,
-        late::LateEntityCommands,
-        stages::{MassSchedule, NoticeEdits, StepSchedule, StepSet},
-        waking::wake,
-    },
-    collision::{build::build_colliders, world::CollisionWorld},
-    query::sync::{QueryUpkeep, SyncQueries, sync_scene},
+    body::{blocker::ColliderBlocked, edits::Edits, late::LateEntityCommands, waking::wake},
+    collision::world::PhysicsWorld,
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    let want_scene = |mut upkeep: ResMut<QueryUpkeep>| upkeep.is_wanted = true;
-    let before = (
-        add_caches,
-        clear_caches,
-        follow_crouching,
-        check_characters,
-        want_scene,
-        sync_scene,
-        plan_strides,
-        clear_jumps,
-    );
-    let after = (restore_frozen_characters, land_characters, place_characters);
     app.register_type::<(CharacterController, WalkVelocity, Jump, Crouch, Crouching, Grounded)>()
-        .init_resource::<Unadjusted>()
-        .add_systems(MassSchedule, (add_caches, follow_crouching).chain().after(build_colliders))
-        .add_systems(
-            StepSchedule,
-            before.chain().after(NoticeEdits).before(StepSet::Prepare).run_if(has_work),
-        )
-        .add_systems(
-            StepSchedule,
-            after.chain().after(SyncQueries).before(StepSet::Settle).run_if(has_work),
-        );
+        .init_resource::<Unadjusted>();
 }
 
 /// A game with no characters pays for none of this.
-fn has_work(
+pub(crate) fn has_work(
     any: Query<(), Or<(With<CharacterController>, With<Stances>)>>,
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     time: Res<Time>,
 ) -> bool {
     !(time.delta().is_zero() || any.is_empty() && world.footings.0.is_empty())
 }
 
-fn add_caches(
+pub(crate) fn add_caches(
     uncached: Query<Entity, (With<CharacterController>, Without<Stances>)>,
     mut commands: Commands,
 ) {
@@ -66,12 +37,12 @@ fn add_caches(
 }
 
 /// Makes each former character a plain body again.
-fn clear_caches(
+pub(crate) fn clear_caches(
     mut former: Query<
         (Entity, &mut Stances, Option<&ColliderBlocked>),
         Without<CharacterController>,
     >,
-    mut world: ResMut<CollisionWorld>,
+    mut world: ResMut<PhysicsWorld>,
     mut edits: ResMut<Edits>,
     mut commands: Commands,
 ) {

@@ -17,7 +17,7 @@ use crate::{
             geometry::Geometry,
             posed::ALIGNED,
         },
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
 };
@@ -60,7 +60,7 @@ impl Stances {
         &mut self,
         stance: Stance,
         entity: Entity,
-        world: &mut CollisionWorld,
+        world: &mut PhysicsWorld,
     ) -> bool {
         let is_new = !Arc::ptr_eq(self.current(), &stance.pieces);
         let Some(id) = world.id(entity).filter(|_| is_new) else { return false };
@@ -86,12 +86,12 @@ pub(super) fn crouched_share(controller: &CharacterController) -> f64 {
 }
 
 /// Gives each character the colliders that go with its `Crouching`, which a snapshot may have brought or taken away.
-pub(super) fn follow_crouching(
+pub(crate) fn follow_crouching(
     mut characters: Query<
         (Entity, &CharacterController, &mut Stances, Has<Crouching>),
         With<Colliders>,
     >,
-    mut world: ResMut<CollisionWorld>,
+    mut world: ResMut<PhysicsWorld>,
     mut edits: ResMut<Edits>,
 ) {
     for (entity, controller, mut stances, is_crouching) in &mut characters {

@@ -17,7 +17,7 @@ use crate::{
     collision::{
         footing::{Foothold, Footing},
         tolerances::LINEAR_SLOP,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     math::{
         geometry::{pose::Pose, tensor::rotation_from_vector},
@@ -40,9 +40,9 @@ struct Plan {
 
 /// Each character that was adjusted for this tick, as it was before that.
 #[derive(Resource, Default)]
-pub(super) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity)>);
+pub(crate) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity)>);
 
-pub(super) fn plan_strides(
+pub(crate) fn plan_strides(
     mut access: ParamSet<(
         (Query<Character, Without<Dormant>>, MotionReader),
         Query<(
@@ -53,7 +53,7 @@ pub(super) fn plan_strides(
             Has<Crouching>,
         )>,
     )>,
-    mut world: ResMut<CollisionWorld>,
+    mut world: ResMut<PhysicsWorld>,
     mut edits: ResMut<Edits>,
     mut unadjusted: ResMut<Unadjusted>,
     mut commands: Commands,
@@ -101,7 +101,7 @@ pub(super) fn plan_strides(
 }
 
 /// A body that could not be stepped is left as it was, but an overflow is only found out after its adjustment.
-pub(super) fn restore_frozen_characters(
+pub(crate) fn restore_frozen_characters(
     unadjusted: Res<Unadjusted>,
     mut frozen: Query<(&mut Transform, &mut LinearVelocity), With<Frozen>>,
 ) {
@@ -113,7 +113,7 @@ pub(super) fn restore_frozen_characters(
 }
 
 /// A character that cannot jump now, being kinematic or frozen, must not do so later.
-pub(super) fn clear_jumps(
+pub(crate) fn clear_jumps(
     jumpers: Query<Entity, (With<Jump>, With<CharacterController>, Without<Dormant>)>,
     mut commands: Commands,
 ) {
@@ -126,7 +126,7 @@ fn plan(
     character: &CharacterItem,
     mut motion: Motion,
     weight: Weight,
-    scene: &CollisionWorld,
+    scene: &PhysicsWorld,
     dt: f64,
 ) -> Option<Plan> {
     let mut adjustment = Adjustment {
@@ -192,7 +192,7 @@ fn choose_stance(
     character: &CharacterItem,
     motion: Motion,
     weight: Weight,
-    scene: &CollisionWorld,
+    scene: &PhysicsWorld,
 ) -> Stance {
     let standing = character.stances.stance(None);
     if character.wants_to_crouch || character.is_crouching {
@@ -228,11 +228,7 @@ fn is_outdated(
 }
 
 /// Where a sleeper last stood, for the tick in which something wakes it.
-fn resting_foothold(
-    grounded: Grounded,
-    walker: &Walker,
-    scene: &CollisionWorld,
-) -> Option<Foothold> {
+fn resting_foothold(grounded: Grounded, walker: &Walker, scene: &PhysicsWorld) -> Option<Foothold> {
     let (place, point) = (
         scene.placed_piece(scene.find(grounded.body, grounded.part, grounded.piece)?).place,
         grounded.point.as_dvec3(),

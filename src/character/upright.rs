@@ -1,8 +1,8 @@
 //! Which way is up for a character, and turning it to stand so.
 
-use crate::collision::body_proxy::BodyPlace;
-use crate::collision::body_proxy::PlacedPiece;
-use crate::collision::world::CollisionWorld;
+use crate::collision::body::BodyPlace;
+use crate::collision::body::PlacedPiece;
+use crate::collision::world::PhysicsWorld;
 use bevy::math::{DQuat, DVec3};
 
 use super::input::{CharacterItem, Motion, MotionReader};
@@ -29,7 +29,7 @@ impl Weight {
     pub fn of(
         character: &CharacterItem,
         motion: &Motion,
-        scene: &CollisionWorld,
+        scene: &PhysicsWorld,
         reader: &MotionReader,
     ) -> Self {
         let own_up = motion.rotation * DVec3::Y;
@@ -60,7 +60,7 @@ fn spinning_floor<'a>(
     character: &CharacterItem,
     motion: &Motion,
     up: DVec3,
-    scene: &'a CollisionWorld,
+    scene: &'a PhysicsWorld,
 ) -> Option<&'a PlacedPiece> {
     let search = Search {
         probe: &Probe::point(motion.origin, character.is_planar),

@@ -1,7 +1,7 @@
 //! Feeling for the ground with a character's own shape.
 
-use crate::collision::body_proxy::PlacedPiece;
-use crate::collision::world::CollisionWorld;
+use crate::collision::body::PlacedPiece;
+use crate::collision::world::PhysicsWorld;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
@@ -53,7 +53,7 @@ const MAX_WEDGE_SIDES: usize = 6;
 const SLIDE_ROUNDING: f64 = 1e-9;
 
 pub(super) struct Walker<'a> {
-    scene: &'a CollisionWorld,
+    scene: &'a PhysicsWorld,
     entity: Entity,
     /// The parts that its joints turn off collisions with.
     passes_through: Vec<Entity>,
@@ -92,7 +92,7 @@ impl<'a> Walker<'a> {
         colliders: &[Piece],
         motion: Motion,
         weight: Weight,
-        scene: &'a CollisionWorld,
+        scene: &'a PhysicsWorld,
     ) -> Option<Self> {
         let pieces = solid_pieces(colliders);
         let (foot, _) = pieces

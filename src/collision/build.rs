@@ -21,7 +21,7 @@ use super::{
     },
     surfaces::{MaterialPairs, SurfaceMaterial},
     tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
-    world::CollisionWorld,
+    world::PhysicsWorld,
 };
 use crate::{
     body::{
@@ -117,7 +117,7 @@ pub(crate) struct ColliderBuilder<'w, 's> {
     settings: InheritedSettings<'w, 's>,
     #[cfg(feature = "mesh")]
     meshes: MeshColliders<'w, 's>,
-    world: ResMut<'w, CollisionWorld>,
+    world: ResMut<'w, PhysicsWorld>,
     material_pairs: Res<'w, MaterialPairs>,
     edits: ResMut<'w, Edits>,
     labels: EntityLabels<'w, 's>,

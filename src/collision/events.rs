@@ -172,7 +172,7 @@ impl ContactEvents<'_> {
     }
 }
 
-/// It runs after the step, so that what an observer writes counts as a game's edit.
+/// Call it after the step, so that what an observer writes counts as a game's edit.
 pub(crate) fn tell_observers(world: &mut World) {
     let ContactChanges { started, ended } =
         core::mem::take(&mut *world.resource_mut::<ContactChanges>());

@@ -8,7 +8,7 @@
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::{Activity, Body, ColliderRef},
+    body::{Activity, Body, ColliderRef},
     broad_phase::ProxyId,
     colliders::Piece,
     contact_graph::Manifolds,

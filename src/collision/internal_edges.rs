@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body::{Activity, ColliderRef},
     broad_phase::ProxyId,
     contact_graph::{ContactGraph, ManifoldId, PairId},
     convex_pair::scratch::NarrowPhaseScratch,

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{colliders::Colliders, world::CollisionWorld};
+use super::{colliders::Colliders, world::PhysicsWorld};
 use crate::{
     body::{
         InverseInertiaLocal, Kinematic, Static,
@@ -15,10 +15,10 @@ type IsLevel = Or<(With<Static>, With<Kinematic>, Without<InverseInertiaLocal>)>
 type CanFall = (With<RigidBody>, Without<Static>, Without<Kinematic>);
 
 /// Has each new body wait for the levels that are loading and are as new, or for all that are loading if there is no other.
-pub(super) fn hold_new_bodies(
+pub(crate) fn hold_new_bodies(
     blocked: Query<(Entity, &ColliderBlocked, Ref<Colliders>), IsLevel>,
     ready: Query<Entity, (With<Colliders>, IsLevel, Without<ColliderBlocked>)>,
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     new_bodies: Query<Entity, (Added<Colliders>, CanFall)>,
     mut commands: Commands,
 ) {
@@ -40,7 +40,7 @@ pub(super) fn hold_new_bodies(
 }
 
 /// Lets a body go once each of its levels has loaded, has failed to, or is gone.
-pub(super) fn release_bodies(
+pub(crate) fn release_bodies(
     held: Query<(Entity, &AwaitedLevels)>,
     blocked: Query<&ColliderBlocked>,
     mut commands: Commands,

@@ -17,7 +17,7 @@ use super::{
         triangle_mesh::{Inside, TriangleMesh},
     },
     tolerances::MAX_LENGTH,
-    world::CollisionWorld,
+    world::PhysicsWorld,
 };
 use crate::{
     body::{Fault, Flaw, blocker::Blocker},
@@ -96,7 +96,7 @@ impl MeshColliders<'_, '_> {
     pub fn add_parts(
         &mut self,
         request: MeshRequest,
-        world: &mut CollisionWorld,
+        world: &mut PhysicsWorld,
         parts: &mut Parts,
     ) -> Result<(), Blocker> {
         let (mut instances, mut result) = self.tree.instances(request.nodes, MeshLibrary::version);
@@ -112,7 +112,7 @@ impl MeshColliders<'_, '_> {
         &mut self,
         MeshRequest { nodes, collides, has_inside, is_dynamic }: MeshRequest,
         group: &[MeshInstance],
-        world: &mut CollisionWorld,
+        world: &mut PhysicsWorld,
         parts: &mut Parts,
     ) -> Result<(), Blocker> {
         let root = group[0].root;

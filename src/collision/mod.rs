@@ -5,7 +5,7 @@
 //! [`narrow_phase`] gives each its manifolds.
 
 pub(crate) mod aabb;
-pub(crate) mod body_proxy;
+pub(crate) mod body;
 pub(crate) mod broad_phase;
 pub(crate) mod build;
 pub(crate) mod colliders;

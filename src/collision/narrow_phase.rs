@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body::{Activity, ColliderRef},
     broad_phase::ProxyId,
     contact_graph::{ContactGraph, ContactPair, Manifolds},
     convex_pair::{
@@ -23,7 +23,7 @@ use super::{
     time_of_impact::sweep,
     tolerances::LINEAR_SLOP,
     view::WorldView,
-    world::CollisionWorld,
+    world::PhysicsWorld,
 };
 use crate::math::{parallel::par_map, sort::CompactSort};
 
@@ -44,7 +44,7 @@ pub(crate) struct Lookahead {
 }
 
 /// Replaces the manifolds of every pair, warm started from those of the last tick. A fast pair gets none.
-pub(crate) fn update_manifolds(world: &CollisionWorld, graph: &mut ContactGraph, dt: f64) {
+pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, dt: f64) {
     let lookahead = Lookahead { time: dt, sweeps: true };
     collide_all(WorldView::at_start(world), graph, dt, &|pair, scratch| {
         pair.retire_records();

@@ -3,13 +3,13 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body::{Activity, ColliderRef},
     manifold::Manifold,
     shapes::geometry::Geometry,
     tolerances::{LINEAR_SLOP, MAX_LENGTH},
     view::WorldView,
     volume::Volume,
-    world::CollisionWorld,
+    world::PhysicsWorld,
 };
 use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
 
@@ -90,7 +90,7 @@ pub(crate) fn is_buried(
 
 /// Whether `ground` is one convex piece at rest, and no other of its surface is within `distance` of where `shape` may get to.
 pub(crate) fn is_lone_ground(
-    world: &CollisionWorld,
+    world: &PhysicsWorld,
     ground: ColliderRef,
     shape: ColliderRef,
     distance: f64,

@@ -2,7 +2,7 @@
 
 use bevy::math::DVec3;
 
-use super::{body_proxy::ColliderRef, manifold::Manifold};
+use super::{body::ColliderRef, manifold::Manifold};
 
 /// A shape that is in deeper than this share of the size is on its way through, unless it was being held.
 const MAX_DEPTH: f64 = 0.02;

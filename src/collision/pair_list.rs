@@ -4,7 +4,7 @@ use core::mem::{swap, take};
 
 use bevy::{platform::collections::HashSet, prelude::*};
 
-use super::{broad_phase::ProxyId, contact_graph::PairId, record::PairKey, world::CollisionWorld};
+use super::{broad_phase::ProxyId, contact_graph::PairId, record::PairKey, world::PhysicsWorld};
 use crate::{body::id::BodyId, math::parallel::par_map};
 
 /// Enough moved proxies to be worth a thread.
@@ -27,7 +27,7 @@ pub(crate) struct ProxyPair {
 
 impl ProxyPair {
     /// `None` if the two could never collide.
-    fn new(world: &CollisionWorld, one: ProxyId, other: ProxyId) -> Option<Self> {
+    fn new(world: &PhysicsWorld, one: ProxyId, other: ProxyId) -> Option<Self> {
         let (mut proxies, [mut a, mut b]) =
             ([one, other], [one, other].map(|id| world.collider(id)));
         if !PairKey::new(a.piece, b.piece).is_ordered() {
@@ -44,7 +44,7 @@ impl ProxyPair {
         })
     }
 
-    pub fn has_moving_side(&self, world: &CollisionWorld) -> bool {
+    pub fn has_moving_side(&self, world: &PhysicsWorld) -> bool {
         !self.proxies.iter().all(|&id| world.broad_phase[id].is_resting())
     }
 }
@@ -70,7 +70,7 @@ pub(crate) struct PairList {
 
 impl PairList {
     /// Drops the pairs of the proxies that have left their trees, and adds those of the ones that have moved, at the end.
-    pub fn update(&mut self, world: &mut CollisionWorld) {
+    pub fn update(&mut self, world: &mut PhysicsWorld) {
         let broad_phase = &world.broad_phase;
         if broad_phase.has_departures() {
             self.put_in_order();
@@ -95,7 +95,7 @@ impl PairList {
         world.pile_groups.iter().for_each(|group| self.add_pile_group(world, group));
     }
 
-    fn add_pile_group(&mut self, world: &CollisionWorld, group: &[BodyId]) {
+    fn add_pile_group(&mut self, world: &PhysicsWorld, group: &[BodyId]) {
         let proxies = Vec::from_iter(group.iter().flat_map(|&id| &world.body(id).proxies).copied());
         let broad_phase = &world.broad_phase;
         for (index, &one) in proxies.iter().enumerate() {

@@ -3,7 +3,6 @@
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 
 use super::{
-    build::{build_colliders, clear_former_owners, notice_material_pairs},
     colliders::Colliders,
     components::{
         Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
@@ -17,14 +16,13 @@ use super::{
         Bumper, Conveyor, FrictionCombine, MaterialPairs, OneWay, RestitutionCombine,
         SurfaceMaterial,
     },
-    world::CollisionWorld,
+    world::PhysicsWorld,
 };
 use crate::{
     body::{
         InverseInertiaLocal, Kinematic, Static,
         edits::{Edit, WatchEdits},
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits, ScanForEdits, Weigh},
     },
     forces::docking::{InheritedComponents, copy_inherited},
     mounts::Planar,
@@ -36,7 +34,7 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<MaterialPairs>()
         .init_resource::<Contacts>()
         .init_resource::<ContactChanges>()
-        .init_resource::<CollisionWorld>()
+        .init_resource::<PhysicsWorld>()
         .init_resource::<PairList>()
         .add_message::<ContactStarted>()
         .add_message::<ContactEnded>()
@@ -44,9 +42,6 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<Static, With<Colliders>>(Edit::Part)
         .watch_presence::<Kinematic, With<Colliders>>(Edit::Part)
         .watch_presence::<Planar, With<Colliders>>(Edit::Part)
-        .add_systems(MassSchedule, clear_former_owners.before(NoticeEdits))
-        .add_systems(MassSchedule, notice_material_pairs.in_set(ScanForEdits))
-        .add_systems(MassSchedule, build_colliders.after(Weigh))
         .add_plugins((
             inherited::<Collider>,
             inherited::<Friction>,
@@ -64,17 +59,12 @@ pub(crate) fn plugin(app: &mut App) {
         ));
     #[cfg(feature = "mesh")]
     {
-        use super::{
-            decomposition::{ConvexDecomposition, ConvexHulls},
-            level_loading::{hold_new_bodies, release_bodies},
-        };
-        use crate::{body::blocker::AwaitedLevels, mass::mesh::waiting::mark_waiting};
-        let hold = (hold_new_bodies, release_bodies).chain();
+        use super::decomposition::{ConvexDecomposition, ConvexHulls};
+        use crate::body::blocker::AwaitedLevels;
         app.register_type::<ConvexDecomposition>()
             .add_plugins(load_whole::<ConvexHulls>)
             .watch::<ConvexDecomposition, ()>(Edit::Part)
-            .watch_presence::<AwaitedLevels, ()>(Edit::Motion)
-            .add_systems(MassSchedule, hold.after(build_colliders).before(mark_waiting));
+            .watch_presence::<AwaitedLevels, ()>(Edit::Motion);
     }
 }
 

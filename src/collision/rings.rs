@@ -9,7 +9,7 @@ use core::f64::consts::TAU;
 use bevy::math::{DQuat, DVec3};
 
 use super::{
-    body_proxy::ColliderRef,
+    body::ColliderRef,
     convex_pair::points::ContactPoints,
     shapes::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex},
 };

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    body_proxy::{Activity, ColliderRef},
+    body::{Activity, ColliderRef},
     convex_pair::{persistent_points::PersistentPoints, scratch::NarrowPhaseScratch},
     record::ManifoldRecord,
     shapes::{

@@ -1,8 +1,6 @@
 //! The collision world at some moment within a tick.
 
-use super::{
-    body_proxy::ColliderRef, broad_phase::ProxyId, trajectory::Trajectory, world::CollisionWorld,
-};
+use super::{body::ColliderRef, broad_phase::ProxyId, trajectory::Trajectory, world::PhysicsWorld};
 use crate::body::id::BodyId;
 
 /// Where a body has got to since the tick began, and where it is heading now.
@@ -14,13 +12,13 @@ pub(crate) struct MovedBody {
 /// The world, with some bodies moved on. The trees still serve, since their volumes cover the whole tick.
 #[derive(Clone, Copy)]
 pub(crate) struct WorldView<'a> {
-    pub world: &'a CollisionWorld,
+    pub world: &'a PhysicsWorld,
     /// In the order of their ids.
     pub moved: &'a [MovedBody],
 }
 
 impl<'a> WorldView<'a> {
-    pub fn at_start(world: &'a CollisionWorld) -> Self {
+    pub fn at_start(world: &'a PhysicsWorld) -> Self {
         Self { world, moved: &[] }
     }
 

@@ -7,7 +7,7 @@ use slab::Slab;
 use smallvec::SmallVec;
 
 use super::{
-    body_proxy::{Activity, Body, BodyPlace, ColliderRef, Extent, Part, PlacedPiece},
+    body::{Activity, Body, BodyPlace, ColliderRef, Extent, Part, PlacedPiece},
     broad_phase::{BroadPhase, ProxyId},
     colliders::Piece,
     footing::Footings,
@@ -25,7 +25,7 @@ const TICKS_AHEAD_IN_FLIGHT: f64 = 8.0;
 
 /// Built again from the components, it gives the same bits, so no snapshot holds it.
 #[derive(Resource, Default)]
-pub(crate) struct CollisionWorld {
+pub(crate) struct PhysicsWorld {
     bodies: Slab<Body>,
     ids: EntityHashMap<BodyId>,
     pub broad_phase: BroadPhase,
@@ -46,7 +46,7 @@ pub(crate) struct CollisionWorld {
     revision: u32,
 }
 
-impl CollisionWorld {
+impl PhysicsWorld {
     pub fn is_empty(&self) -> bool {
         self.bodies.is_empty()
     }

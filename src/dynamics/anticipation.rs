@@ -9,12 +9,12 @@ use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
-        body_proxy::{Activity, ColliderRef},
+        body::{Activity, ColliderRef},
         broad_phase::ProxyId,
         convex_pair::scratch::NarrowPhaseScratch,
         shape_pair::ShapePair,
         tolerances::SPECULATIVE_MARGIN,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
@@ -112,7 +112,7 @@ impl Anticipation {
     fn widenings(
         &self,
         pair: &MovingPair,
-        world: &CollisionWorld,
+        world: &PhysicsWorld,
         masses: &PreparedBodies,
         dt: f64,
         scratch: &mut NarrowPhaseScratch,

@@ -8,7 +8,7 @@ use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
-        body_proxy::ColliderRef,
+        body::ColliderRef,
         broad_phase::ProxyId,
         contact_graph::ContactGraph,
         convex_pair::scratch::NarrowPhaseScratch,
@@ -19,7 +19,7 @@ use crate::{
         time_of_impact::sweep,
         tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH},
         volume::Volume,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
     math::{geometry::bounds::Bounds, parallel::par_map, sort::CompactSort},
@@ -103,7 +103,7 @@ pub(crate) fn clamp_motion(mut context: DynamicsContext) {
 /// Where the bodies were heading, and where the solver has taken them.
 #[derive(Clone, Copy)]
 struct Motions<'a> {
-    world: &'a CollisionWorld,
+    world: &'a PhysicsWorld,
     prepared_bodies: &'a PreparedBodies,
     dt: f64,
 }

@@ -29,11 +29,11 @@ use crate::{
     },
     collision::{
         Contacts,
-        body_proxy::Activity,
+        body::Activity,
         rest::{Rest, RestPose},
         sleeping_islands::IslandId,
         trajectory::Trajectory,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::{prepare::BodyPreparer, prepared_bodies::PreparedBodies},
     math::{motion::velocity::ParentVelocity, parallel::par_map},
@@ -54,7 +54,7 @@ pub(crate) struct Disturbances {
 /// All of the persistent world, with what it takes to read a body into it.
 #[derive(SystemParam)]
 pub(crate) struct DynamicsContext<'w, 's> {
-    pub world: ResMut<'w, CollisionWorld>,
+    pub world: ResMut<'w, PhysicsWorld>,
     pub contacts: ResMut<'w, Contacts>,
     pub disturbances: ResMut<'w, Disturbances>,
     pub prepared_bodies: ResMut<'w, PreparedBodies>,

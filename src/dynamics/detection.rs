@@ -12,7 +12,7 @@ use crate::{
     body::id::BodyId,
     collision::{
         Contacts,
-        body_proxy::Activity,
+        body::Activity,
         broad_phase::ProxyId,
         contact_graph::Manifolds,
         convex_pair::scratch::NarrowPhaseScratch,
@@ -21,7 +21,7 @@ use crate::{
         pair_list::PairList,
         shape_pair::ShapePair,
         tolerances::LINEAR_SLOP,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     math::parallel::par_map,
 };
@@ -146,7 +146,7 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
 
 /// Finds the manifolds of every pair.
 pub(crate) fn run_narrow_phase(
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     mut contacts: ResMut<Contacts>,
     time: Res<Time>,
 ) {

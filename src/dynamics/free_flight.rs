@@ -20,7 +20,7 @@ use crate::{
     },
     collision::{
         SleepingDisabled,
-        body_proxy::{Activity, Body},
+        body::{Activity, Body},
         broad_phase::ProxyId,
         colliders::Colliders,
         trajectory::{MAX_TURN, Trajectory},

@@ -12,9 +12,9 @@ use crate::{
     body::id::BodyId,
     collision::{
         Contacts,
-        body_proxy::Activity,
+        body::Activity,
         contact_graph::{ContactGraph, ContactPair, PairId},
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     math::disjoint_sets::DisjointSets,
 };
@@ -188,7 +188,7 @@ impl<'a> Groups<'a> {
 
 /// Groups the awake dynamic bodies by the edges between them. A sensor makes no edge.
 pub(crate) fn update_islands(
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     contacts: Res<Contacts>,
     #[cfg(feature = "joints")] joints: Res<JointGraph>,
     mut islands: ResMut<Islands>,
@@ -205,7 +205,7 @@ pub(crate) fn update_islands(
 
 /// Those of each group that is awake.
 #[cfg(feature = "joints")]
-fn joint_edges(joints: &JointGraph, world: &CollisionWorld) -> Vec<Edge> {
+fn joint_edges(joints: &JointGraph, world: &PhysicsWorld) -> Vec<Edge> {
     let mut edges = Vec::new();
     for (index, group) in joints.groups.iter().enumerate().filter(|(_, group)| group.is_loaded) {
         let ids = group.bodies.iter().chain(&group.anchors).filter_map(|&body| world.id(body));

@@ -6,9 +6,9 @@ use bevy::{math::DVec3, prelude::*};
 
 use crate::{
     collision::{
-        body_proxy::{Activity, Links},
+        body::{Activity, Links},
         trajectory::{MAX_TURN, Trajectory},
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::prepared_bodies::PreparedBodies,
     joints::{graph::JointGraph, solver::mechanism::Mechanism},
@@ -23,7 +23,7 @@ const RUNNING: f64 = 0.01;
 /// Places each link as its joints have set it at the start of the tick, with room for wherever they take it.
 pub(crate) fn place_links(
     joints: Res<JointGraph>,
-    mut world: ResMut<CollisionWorld>,
+    mut world: ResMut<PhysicsWorld>,
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
@@ -54,7 +54,7 @@ pub(crate) fn place_links(
 }
 
 /// Tells each link of the others in its mechanism, if any of them has a collider.
-pub(crate) fn list_links(joints: Res<JointGraph>, mut world: ResMut<CollisionWorld>) {
+pub(crate) fn list_links(joints: Res<JointGraph>, mut world: ResMut<PhysicsWorld>) {
     for group in joints.groups.iter().filter(|group| group.is_loaded && group.can_touch) {
         let ids = Vec::from_iter(
             group

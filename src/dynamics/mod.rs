@@ -1,6 +1,4 @@
 //! Bodies that act on each other: islands, the solver, continuous collision and sleep.
-//!
-//! [`plugin`] lists the systems of a tick, in order.
 
 pub(crate) mod anticipation;
 pub(crate) mod ccd;
@@ -13,11 +11,9 @@ pub(crate) mod islands;
 pub(crate) mod mechanisms;
 pub(crate) mod near_pairs;
 pub(crate) mod origin_shift;
-mod pile_ups;
-pub(crate) mod plugin;
+pub(crate) mod pile_ups;
 pub(crate) mod recording;
 pub(crate) mod signatures;
 pub(crate) mod sleeping;
 pub(crate) mod solve;
 pub(crate) mod solver;
-pub(crate) mod sync;

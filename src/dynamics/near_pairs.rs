@@ -4,8 +4,8 @@ use super::anticipation::Anticipation;
 use crate::{
     body::id::BodyId,
     collision::{
-        body_proxy::Activity, broad_phase::ProxyId, pair_list::ProxyPair, shape_pair::ShapePair,
-        world::CollisionWorld,
+        body::Activity, broad_phase::ProxyId, pair_list::ProxyPair, shape_pair::ShapePair,
+        world::PhysicsWorld,
     },
 };
 
@@ -24,7 +24,7 @@ pub(crate) struct NearPairs {
 
 impl NearPairs {
     /// Marks whether `pair` is near, or has parted.
-    pub fn add(&mut self, pair: &mut ProxyPair, world: &CollisionWorld, dt: f64) {
+    pub fn add(&mut self, pair: &mut ProxyPair, world: &PhysicsWorld, dt: f64) {
         let proxies @ [a, b] = pair.proxies.map(|id| &world.broad_phase[id]);
         self.has_resting |= a.is_resting() && b.is_resting();
         pair.is_near = false;

@@ -5,13 +5,13 @@ use bevy::{
     prelude::*,
 };
 
-use crate::collision::{sleeping_islands::SleepingIslands, world::CollisionWorld};
+use crate::collision::{sleeping_islands::SleepingIslands, world::PhysicsWorld};
 
 /// Moving two `Transform`s alike may part them by this share of their distance from the origin.
 const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 
 /// If all that sleeps, and all that it rests on, has been moved by one offset, this moves the sleeping islands too.
-pub(super) fn follow_origin_shift(asleep: &mut SleepingIslands, world: &CollisionWorld) {
+pub(super) fn follow_origin_shift(asleep: &mut SleepingIslands, world: &PhysicsWorld) {
     let Some(offset) = common_offset(asleep, world) else { return };
     for island in asleep.values_mut().filter(|island| !island.is_sensor_overlap()) {
         for (body, rest) in island.sleepers.iter_mut().chain(&mut island.supports) {
@@ -23,7 +23,7 @@ pub(super) fn follow_origin_shift(asleep: &mut SleepingIslands, world: &Collisio
 }
 
 /// `None` unless the body rests.
-fn origin_of(body: Entity, world: &CollisionWorld) -> Option<DVec3> {
+fn origin_of(body: Entity, world: &PhysicsWorld) -> Option<DVec3> {
     Some(world.body_of(body)?.rest?.pose.origin)
 }
 
@@ -44,7 +44,7 @@ impl Move {
 }
 
 /// On nearly every tick, the first body shows that there is none.
-fn common_offset(asleep: &SleepingIslands, world: &CollisionWorld) -> Option<DVec3> {
+fn common_offset(asleep: &SleepingIslands, world: &PhysicsWorld) -> Option<DVec3> {
     let mut moves =
         asleep.iter().flat_map(|(_, island)| island.bodies()).filter_map(|(body, rest)| {
             Some(Move { from: rest.pose.origin, to: origin_of(*body, world)? })

@@ -12,7 +12,7 @@ use bevy::{
 use super::context::DynamicsContext;
 use crate::{
     body::{id::BodyId, labels::EntityLabels},
-    collision::{body_proxy::Activity, world::CollisionWorld},
+    collision::{body::Activity, world::PhysicsWorld},
     math::sort::CompactSort,
 };
 
@@ -35,7 +35,7 @@ struct Cell {
 
 impl Cell {
     /// The one that holds the middle of a dynamic body's first solid piece.
-    fn of(id: BodyId, world: &CollisionWorld) -> Option<Self> {
+    fn of(id: BodyId, world: &PhysicsWorld) -> Option<Self> {
         let body = world.body(id);
         let piece = world
             .collider(body.extent.first_solid.filter(|_| body.activity == Activity::Dynamic)?)

@@ -10,7 +10,7 @@ use crate::{
         pair_list::PairList,
         rest::SleepingIsland,
         trajectory::Trajectory,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
     math::{
@@ -24,7 +24,7 @@ const PAIRS_PER_JOB: usize = 512;
 
 /// Takes the points of the contacts to the end of the tick, sends the messages, and drops the pairs in which nothing moves.
 pub(crate) fn record_contacts(
-    mut world: ResMut<CollisionWorld>,
+    mut world: ResMut<PhysicsWorld>,
     mut list: ResMut<PairList>,
     contacts: ResMut<Contacts>,
     prepared_bodies: Res<PreparedBodies>,

@@ -6,12 +6,12 @@ use bevy::{math::DVec3, prelude::*};
 
 use crate::{
     collision::{
-        body_proxy::{Activity, Body},
+        body::{Activity, Body},
         rest::{Rest, SleepingIsland, TouchedPiece},
         shapes::geometry::Geometry,
         tolerances::SPECULATIVE_MARGIN,
         volume::Volume,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::prepare::PreparedBody,
     math::{
@@ -43,7 +43,7 @@ pub(super) fn motion_fingerprint(prepared: &PreparedBody) -> u64 {
 }
 
 /// Fills in all that `island` depends on, as it is in `world`. A body keeps any origin that it has been given.
-pub(super) fn sign(island: &mut SleepingIsland, world: &CollisionWorld) {
+pub(super) fn sign(island: &mut SleepingIsland, world: &PhysicsWorld) {
     for (entity, rest) in island.sleepers.iter_mut().chain(&mut island.supports) {
         let given = Some(rest.pose.origin).filter(|&origin| origin != DVec3::ZERO);
         *rest = world.body_of(*entity).and_then(|body| body.rest).unwrap_or_default();
@@ -79,14 +79,14 @@ pub(super) fn sign(island: &mut SleepingIsland, world: &CollisionWorld) {
 }
 
 /// `None` if the piece is gone.
-fn fingerprint_now(touched: &TouchedPiece, world: &CollisionWorld) -> Option<u64> {
+fn fingerprint_now(touched: &TouchedPiece, world: &PhysicsWorld) -> Option<u64> {
     let piece = world.collider(world.find(touched.body, touched.part, touched.index)?).piece;
     let within = |[min, max]: [DVec3; 2]| piece.fingerprint_within(Bounds { min, max });
     Some(touched.region.map_or(piece.fingerprint, within))
 }
 
 /// Whether all that `island` depends on is as it was signed, but for nudges.
-pub(super) fn is_undisturbed(island: &SleepingIsland, world: &CollisionWorld) -> bool {
+pub(super) fn is_undisturbed(island: &SleepingIsland, world: &PhysicsWorld) -> bool {
     // A body with no collider has no size, and may not be moved at all.
     let nudge =
         |body: &Body| if body.proxies.is_empty() { 0.0 } else { MAX_NUDGE * body.extent.size };

@@ -17,10 +17,10 @@ use crate::{
     body::{Sleeping, id::BodyId, late::LateEntityCommands},
     collision::{
         Contacts, SleepingDisabled,
-        body_proxy::{Activity, Body},
+        body::{Activity, Body},
         contact_graph::{ContactGraph, PairId},
         rest::{RestPose, SleepTimer, SleepingIsland, Stay},
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::{QueuedPushes, prepare::PreparedBody, prepared_bodies::PreparedBodies},
     math::motion::rigid::RigidState,
@@ -42,7 +42,7 @@ pub(crate) struct FallingAsleep(Vec<usize>);
 /// Runs the timer of each awake body, and stops those of the islands in which every one's time is up.
 pub(crate) fn update_sleep_timers(
     islands: Res<Islands>,
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     contacts: ResMut<Contacts>,
     queue: Res<QueuedPushes>,
     #[cfg(feature = "joints")] joints: Res<JointGraph>,
@@ -111,7 +111,7 @@ pub(crate) fn update_sleep_timers(
 /// Whether an island touches something kinematic that moves or is kept awake, or a belt, however slowly that runs.
 fn is_driven(
     island: &Island,
-    world: &CollisionWorld,
+    world: &PhysicsWorld,
     graph: &ContactGraph,
     is_kept_awake: impl Fn(&Body) -> bool,
 ) -> bool {
@@ -213,9 +213,13 @@ pub(crate) fn put_to_sleep(
 }
 
 /// Drops what was kept of each body for this tick alone.
-pub(crate) fn clear_prepared(mut world: ResMut<CollisionWorld>) {
+pub(crate) fn clear_prepared(mut world: ResMut<PhysicsWorld>) {
     for id in core::mem::take(&mut world.prepared) {
         let body = world.body_mut(id);
         (body.prepared_index, body.mechanism) = (None, None);
     }
+}
+
+pub(crate) fn are_falling_asleep(falling_asleep: Res<FallingAsleep>) -> bool {
+    !falling_asleep.0.is_empty()
 }

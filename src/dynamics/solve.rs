@@ -15,7 +15,7 @@ use super::{
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
 use crate::{
-    collision::{Contacts, world::CollisionWorld},
+    collision::{Contacts, world::PhysicsWorld},
     forces::prepared_bodies::PreparedBodies,
     math::{parallel::par_map, sort::CompactSort},
 };
@@ -27,7 +27,7 @@ const EDGES_PER_JOB: usize = 24;
 /// left to be advanced as if it had no collider.
 pub(crate) fn solve_islands(
     islands: Res<Islands>,
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     #[cfg(feature = "joints")] mut joints: ResMut<JointGraph>,
     mut prepared_bodies: ResMut<PreparedBodies>,
     contacts: ResMut<Contacts>,

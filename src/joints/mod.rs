@@ -1,8 +1,7 @@
 //! Joints: entities that hold two bodies together, and push back on both.
 //!
 //! Each kind of joint is a component in [`kinds`], and is checked into a [`spec`]. The [`graph`] sorts them into groups that
-//! dynamic bodies connect. On each tick an awake group is [`load`]ed into a mechanism of the [`solver`]. [`plugin`] lists the
-//! systems, in order.
+//! dynamic bodies connect. On each tick an awake group is [`load`]ed into a mechanism of the [`solver`].
 
 pub(crate) mod graph;
 pub(crate) mod group;

@@ -27,7 +27,7 @@ use crate::body::{
 #[derive(Resource, Default)]
 pub(super) struct DisabledRows(HashMap<ArchetypeId, Vec<Entity>>);
 
-pub(super) fn follow_disabling(world: &mut World) {
+pub(crate) fn follow_disabling(world: &mut World) {
     let toggled = world.resource_scope(|world, mut rows: Mut<DisabledRows>| rows.update(world));
     if toggled.is_empty() && world.resource::<DisabledEntities>().0.is_empty() {
         return;

@@ -1,31 +1,27 @@
-//! The order of weighing, and the components that it depends on.
+//! The components that weighing depends on, and running its schedule.
 
 use bevy::prelude::*;
 
 use super::{
-    disabling::{DisabledRows, follow_disabling},
+    disabling::DisabledRows,
     draining::{Draining, Drains},
     parts::{
         ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, PartOwner, RigidBody, TotalMass,
     },
     shape::Shape,
     tree::IsBody,
-    watch::{
-        StaleOwners, find_stale_owners, list_children, mark_ancestors, notice_moved_parts,
-        notice_rescaling,
-    },
-    weigh::{CenterShifts, forget_former_bodies, weigh_bodies},
+    watch::StaleOwners,
+    weigh::CenterShifts,
 };
 use crate::{
     body::{
         InverseInertiaLocal, Static,
         ancestor::Ancestor,
         changes::StageEnds,
-        dormant::FollowDisabling,
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
         loading::load_whole,
-        stages::{MassSchedule, NoticeEdits, ScanForEdits, StepSchedule, Weigh},
+        stages::MassSchedule,
     },
     diagnostics::{StageTimer, TimedStage},
 };
@@ -43,8 +39,6 @@ type Unlinked = Or<((With<ChildOf>, Without<PartOf>), With<Ancestor>)>;
 type NoPart = Or<(Without<Transform>, IsBody)>;
 
 pub(crate) fn plugin(app: &mut App) {
-    let weigh =
-        (forget_former_bodies, list_children, find_stale_owners, mark_ancestors, weigh_bodies);
     app.add_plugins(load_whole::<Shape>)
         .init_resource::<StaleOwners>()
         .init_resource::<CenterShifts>()
@@ -64,15 +58,10 @@ pub(crate) fn plugin(app: &mut App) {
         .watch_presence::<PartOf, NoPart>(Edit::Subtree)
         .watch_presence::<Transform, Unlinked>(Edit::Subtree)
         .watch_presence::<InverseInertiaLocal, InHierarchy>(Edit::Subtree)
-        .watch_presence::<Static, InHierarchy>(Edit::Subtree)
-        .add_systems(MassSchedule, (notice_moved_parts, notice_rescaling).in_set(ScanForEdits))
-        .add_systems(StepSchedule, notice_rescaling.in_set(ScanForEdits))
-        .add_systems(MassSchedule, follow_disabling.in_set(FollowDisabling))
-        .add_systems(StepSchedule, follow_disabling.in_set(FollowDisabling))
-        .add_systems(MassSchedule, weigh.chain().in_set(Weigh).after(NoticeEdits));
+        .watch_presence::<Static, InHierarchy>(Edit::Subtree);
 
     #[cfg(feature = "mesh")]
-    app.add_plugins(super::mesh::schedule::plugin);
+    app.add_plugins(super::mesh::plugin::plugin);
 }
 
 /// Brings every body's mass up to date.

@@ -11,7 +11,7 @@ const BLOCK: usize = 64;
 
 /// A cache, which a body with many parts keeps.
 #[derive(Component, Default)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub nodes: Vec<PartNode>,
     /// For each node.
     pub parts: Vec<Option<MassProperties>>,

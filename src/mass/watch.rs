@@ -48,7 +48,7 @@ impl Stale {
 }
 
 /// A part that moves takes all that is below it along.
-pub(super) fn notice_moved_parts(
+pub(crate) fn notice_moved_parts(
     transforms: ChangeScan<Transform, With<PartOf>>,
     children: Query<&Children>,
     stage_ticks: StageTicks,
@@ -62,7 +62,7 @@ pub(super) fn notice_moved_parts(
 /// Of an owner's `Transform`, or an ancestor's, only the scale bears on mass and colliders.
 ///
 /// It looks only at writes since the step, so the step must run it too, before its own writes hide them.
-pub(super) fn notice_rescaling(
+pub(crate) fn notice_rescaling(
     owner_transforms: ChangeScan<Transform, With<PartOwner>>,
     ancestor_transforms: ChangeScan<Transform, With<Ancestor>>,
     owners: Query<&PartOwner>,
@@ -88,14 +88,14 @@ pub(super) fn notice_rescaling(
 
 /// The nearest body and the nearest `Collider` at or above an entity, and its world scale.
 #[derive(Clone, Copy)]
-pub(super) struct Ownership {
+pub(crate) struct Ownership {
     body: Option<Entity>,
     collider_root: Option<Entity>,
     scale: DVec3,
 }
 
 #[derive(SystemParam)]
-pub(super) struct Owners<'w, 's> {
+pub(crate) struct Owners<'w, 's> {
     tree: PartTree<'w, 's>,
     dormancy: Dormancy<'w, 's>,
     inherited: Local<'s, Inherited<Ownership>>,
@@ -133,7 +133,7 @@ impl Owners<'_, '_> {
 }
 
 /// Adds each new part to its parent's `Children`, which Bevy does not do when it loads a `ChildOf` from a scene.
-pub(super) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands: Commands) {
+pub(crate) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands: Commands) {
     owners.inherited.clear();
     let mut listed = EntityHashMap::<EntityHashSet>::default();
     let mut unlisted = Vec::new();
@@ -159,7 +159,7 @@ pub(super) fn list_children(mut owners: Owners, edits: Res<Edits>, mut commands:
 }
 
 /// Turns the edited entities into the stale owners, and unmarks the parts that have left their owners.
-pub(super) fn find_stale_owners(
+pub(crate) fn find_stale_owners(
     mut owners: Owners,
     parts: Query<&PartOf>,
     mut edits: ResMut<Edits>,
@@ -235,7 +235,7 @@ pub(crate) fn with_descendants(
 }
 
 /// An owner gets a new ancestor only through an edit that makes it stale, so this keeps all of them marked.
-pub(super) fn mark_ancestors(
+pub(crate) fn mark_ancestors(
     stale: Res<StaleOwners>,
     parents: Query<&ChildOf>,
     unmarked: Query<Option<&Transform>, Without<Ancestor>>,
@@ -252,4 +252,9 @@ pub(super) fn mark_ancestors(
             Ok(())
         });
     }
+}
+
+pub(crate) fn has_part_edits(edits: Res<Edits>) -> bool {
+    let Edits { parts, weights, subtrees, departures, .. } = &*edits;
+    !(parts.is_empty() && weights.is_empty() && subtrees.is_empty() && departures.is_empty())
 }

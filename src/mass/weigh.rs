@@ -45,7 +45,7 @@ pub(crate) struct CenterShifts(pub EntityHashMap<DVec3>);
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(super) struct MassOutputs {
+pub(crate) struct MassOutputs {
     part_owner: &'static mut PartOwner,
     computed: &'static mut ComputedMass,
     packed_mass: &'static mut PackedMass,
@@ -62,7 +62,7 @@ pub(crate) struct InertiaFromParts;
 
 /// Weighs the parts of one body after another.
 #[derive(SystemParam)]
-pub(super) struct PartWeigher<'w, 's> {
+pub(crate) struct PartWeigher<'w, 's> {
     parts: Query<'w, 's, (Option<&'static Shape>, Option<&'static Mass>, Has<Hollow>)>,
     densities: Query<'w, 's, &'static Density>,
     totals: Query<'w, 's, &'static TotalMass>,
@@ -209,7 +209,7 @@ fn point(mass: f32, affine: &DAffine3) -> Result<MassProperties, Flaw> {
     Ok(MassProperties { mass, center: affine.translation, tensor: DMat3::ZERO })
 }
 
-pub(super) fn weigh_bodies(
+pub(crate) fn weigh_bodies(
     (stale, mut edits, mut shifts): (Res<StaleOwners>, ResMut<Edits>, ResMut<CenterShifts>),
     mut bodies: Query<MassOutputs, With<RigidBody>>,
     mut part_marks: Query<&mut PartOf>,
@@ -349,7 +349,7 @@ impl MassOutputsItem<'_, '_> {
 }
 
 /// Takes the outputs of weighing off the entities that are no longer [`RigidBody`]s.
-pub(super) fn forget_former_bodies(
+pub(crate) fn forget_former_bodies(
     former: Query<Entity, (With<ComputedMass>, Without<RigidBody>)>,
     mut commands: Commands,
 ) {

@@ -1,6 +1,6 @@
 //! Which colliders a query sees.
 
-use crate::collision::body_proxy::PlacedPiece;
+use crate::collision::body::PlacedPiece;
 use core::fmt;
 
 use bevy::prelude::*;

@@ -1,7 +1,7 @@
 //! Asking what is where: rays, shape casts, overlaps and nearest points.
 //!
-//! [`param`] checks a game's arguments and makes a [`search`] of them. That goes through the trees of the [`scene`], which
-//! [`sync`] keeps true to the bodies, and tests each piece by the closed forms of [`rays`] or else by [`gjk`].
+//! [`param`] checks a game's arguments and makes a [`search`] of them. That goes through the broad phase's trees, in which
+//! [`sync`] shows each body, and tests each piece by the closed forms of [`rays`] or else by [`gjk`].
 
 pub(crate) mod filter;
 pub(crate) mod gjk;

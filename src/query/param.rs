@@ -1,6 +1,6 @@
 //! The system parameter through which a game asks what is where.
 
-use crate::collision::world::CollisionWorld;
+use crate::collision::world::PhysicsWorld;
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
 use super::{
@@ -49,7 +49,7 @@ use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
 #[derive(SystemParam)]
 pub struct SpatialQuery<'w, 's> {
     _subscription: Local<'s, Subscription>,
-    scene: Res<'w, CollisionWorld>,
+    scene: Res<'w, PhysicsWorld>,
     traces: Res<'w, Traces>,
 }
 

@@ -1,6 +1,6 @@
 //! A torus, a tube or an arc as a query first sees it: a solid disc, and the hole in that.
 
-use crate::collision::body_proxy::PlacedPiece;
+use crate::collision::body::PlacedPiece;
 use bevy::math::DVec3;
 
 use super::{support::Support, way_out::WayOut};

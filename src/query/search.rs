@@ -1,7 +1,7 @@
 //! One query, taken from the trees down to single convex shapes.
 
-use crate::collision::body_proxy::PlacedPiece;
-use crate::collision::world::CollisionWorld;
+use crate::collision::body::PlacedPiece;
+use crate::collision::world::PhysicsWorld;
 use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
@@ -106,7 +106,7 @@ impl<'a> Best<'a> {
 }
 
 impl Search<'_> {
-    pub fn first<'s>(&self, scene: &'s CollisionWorld) -> Option<Found<'s>> {
+    pub fn first<'s>(&self, scene: &'s PhysicsWorld) -> Option<Found<'s>> {
         let mut best = Best { found: None, limit: self.max_distance };
         self.visit_pieces(scene, |placed| {
             self.test_piece(placed, &mut best);
@@ -116,7 +116,7 @@ impl Search<'_> {
     }
 
     /// The nearest of each part, in order.
-    pub fn all<'s>(&self, scene: &'s CollisionWorld) -> Vec<Found<'s>> {
+    pub fn all<'s>(&self, scene: &'s PhysicsWorld) -> Vec<Found<'s>> {
         let mut all = Vec::new();
         self.visit_pieces(scene, |placed| {
             let mut best = Best { found: None, limit: self.max_distance };
@@ -136,7 +136,7 @@ impl Search<'_> {
     #[inline]
     fn visit_pieces<'s>(
         &self,
-        scene: &'s CollisionWorld,
+        scene: &'s PhysicsWorld,
         mut visit: impl FnMut(&'s PlacedPiece) -> f64,
     ) {
         let (Bounds { min, max }, mut limit) = (self.probe.bounds(), self.max_distance);

@@ -1,7 +1,7 @@
 //! Showing queries each body where the tick has left it.
 
-use crate::collision::body_proxy::BodyPlace;
-use crate::collision::world::CollisionWorld;
+use crate::collision::body::BodyPlace;
+use crate::collision::world::PhysicsWorld;
 use bevy::{
     ecs::{
         query::QueryData,
@@ -15,24 +15,14 @@ use super::trace::Traces;
 use crate::{
     body::{
         AngularVelocity, InverseInertiaLocal, Kinematic, LinearVelocity, Static,
-        ancestor::Ancestor,
-        blocker::Frozen,
-        dormant::Dormant,
-        edits::Edits,
-        inherited::Inherited,
-        scan::ChangeScan,
-        stages::{StepSchedule, StepSet},
-        waking::NotAsleep,
+        ancestor::Ancestor, blocker::Frozen, dormant::Dormant, edits::Edits, inherited::Inherited,
+        scan::ChangeScan, waking::NotAsleep,
     },
     collision::{colliders::Colliders, trajectory::Trajectory},
     mass::{RigidBody, parts::PackedMass, schedule::update_masses, watch::with_descendants},
     math::motion::velocity::ParentVelocity,
     mounts::read::BodyReader,
 };
-
-/// The part of the step after which queries see the poses that it has left.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SyncQueries;
 
 /// No body is shown until something is going to ask, and then all have to be, once.
 #[derive(Resource, Default)]
@@ -42,13 +32,15 @@ pub(crate) struct QueryUpkeep {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<QueryUpkeep>()
-        .init_resource::<Traces>()
-        .configure_sets(StepSchedule, SyncQueries.after(StepSet::Advance).before(StepSet::Settle))
-        .add_systems(
-            StepSchedule,
-            sync_scene.run_if(|upkeep: Res<QueryUpkeep>| upkeep.is_wanted).in_set(SyncQueries),
-        );
+    app.init_resource::<QueryUpkeep>().init_resource::<Traces>();
+}
+
+pub(crate) fn want_scene(mut upkeep: ResMut<QueryUpkeep>) {
+    upkeep.is_wanted = true;
+}
+
+pub(crate) fn is_wanted(upkeep: Res<QueryUpkeep>) -> bool {
+    upkeep.is_wanted
 }
 
 /// Makes every [`SpatialQuery`](crate::SpatialQuery) see the colliders and the `Transform`s as they are now, without
@@ -75,7 +67,7 @@ pub fn refresh_spatial_query(world: &mut World) {
 /// Places every collider that has been built, and has the scene kept up from now on.
 pub(super) fn fill_scene(world: &mut World) {
     world.get_resource_or_init::<QueryUpkeep>().is_wanted = true;
-    world.init_resource::<CollisionWorld>();
+    world.init_resource::<PhysicsWorld>();
     world.init_resource::<Traces>();
     // It fails only if the plugin has yet to be added, and then there are no colliders.
     if let Ok(mut placer) = SystemState::<BodyPlacer>::new(world).get_mut(world) {
@@ -116,7 +108,7 @@ struct Placed {
 
 #[derive(SystemParam)]
 pub(crate) struct BodyPlacer<'w, 's> {
-    scene: ResMut<'w, CollisionWorld>,
+    scene: ResMut<'w, PhysicsWorld>,
     upkeep: ResMut<'w, QueryUpkeep>,
     bodies: Query<'w, 's, Placed, (With<Colliders>, Without<Dormant>)>,
     reader: BodyReader<'w, 's>,

@@ -8,13 +8,9 @@ use bevy::{math::DVec3, prelude::*, reflect::serde::ReflectDeserializeWithRegist
 use super::clock::LastTick;
 use crate::{
     body::{
-        AngularVelocity, Kinematic, LinearVelocity, Static,
-        dormant::Dormant,
-        inherited::Inherited,
+        AngularVelocity, Kinematic, LinearVelocity, Static, dormant::Dormant, inherited::Inherited,
         loading::require_fields,
-        stages::{StepSchedule, StepSet},
     },
-    forces::point_gravity::gather_attractors,
     mass::ComputedMass,
     math::{geometry::pose::Pose, motion::steering::AttitudeError},
 };
@@ -97,12 +93,13 @@ type Moving = (With<Kinematic>, Without<Static>, Without<Dormant>);
 pub(crate) struct NoticeFrameWrites;
 
 pub(crate) fn plugin(app: &mut App) {
-    let is_ticking = |time: Res<Time>| !time.delta().is_zero();
     app.register_type::<VelocityFromTransform>()
-        .add_systems(FixedFirst, notice_frame_writes.in_set(NoticeFrameWrites))
-        .add_systems(FixedLast, notice_tick_writes)
-        .add_systems(StepSchedule, head_for_targets.before(gather_attractors).run_if(is_ticking))
-        .add_systems(StepSchedule, restore_targets.in_set(StepSet::Finish).run_if(is_ticking));
+        .add_systems(FixedFirst, notice_frame_writes.run_if(is_used).in_set(NoticeFrameWrites))
+        .add_systems(FixedLast, notice_tick_writes.run_if(is_used));
+}
+
+pub(crate) fn is_used(bodies: Query<(), With<VelocityFromTransform>>) -> bool {
+    !bodies.is_empty()
 }
 
 fn notice_frame_writes(mut bodies: Query<(&mut VelocityFromTransform, &Transform)>) {
@@ -180,7 +177,9 @@ pub(crate) fn head_for_targets(
     }
 }
 
-fn restore_targets(mut bodies: Query<(&mut VelocityFromTransform, &mut Transform), Moving>) {
+pub(crate) fn restore_targets(
+    mut bodies: Query<(&mut VelocityFromTransform, &mut Transform), Moving>,
+) {
     for (mut body, mut transform) in &mut bodies {
         let Some(target) = body.target else { continue };
         // One that has arrived is off by a rounding, which would keep it moving.

@@ -16,7 +16,7 @@ pub(crate) struct LastTick {
 }
 
 /// Calls `step` with `Time` and the queued forces as the [`TumbleClock`] has them.
-pub(super) fn with_clock(world: &mut World, step: impl FnOnce(&mut World)) {
+pub(crate) fn with_clock(world: &mut World, step: impl FnOnce(&mut World)) {
     let time = *world.resource::<Time>();
     let (speed, delta) = start_tick(world, time.delta());
     *world.resource_mut::<LastTick>() = LastTick { speed, has_stepped: true };
@@ -50,9 +50,12 @@ fn start_tick(world: &mut World, delta: Duration) -> (f64, Duration) {
 }
 
 /// Where a run condition has kept the step from running, the forces of that time must not add up for later.
-pub(crate) fn notice_skipped_tick(mut last: ResMut<LastTick>, mut queue: ResMut<QueuedPushes>) {
+///
+/// It is exclusive so that it runs on the schedule's own thread. Waking another takes longer than a small tick.
+pub(crate) fn notice_skipped_tick(world: &mut World) {
+    let mut last = world.resource_mut::<LastTick>();
     if !core::mem::take(&mut last.has_stepped) {
         last.speed = 0.0;
-        queue.scale_forces(0.0);
+        world.resource_mut::<QueuedPushes>().scale_forces(0.0);
     }
 }

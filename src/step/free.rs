@@ -36,10 +36,10 @@ const COST_OF_WRITING_BACK: usize = 16;
 
 /// The ordinary bodies that the lanes have left, untouched.
 #[derive(Resource, Default)]
-pub(super) struct Leftovers(pub Vec<Entity>);
+pub(crate) struct Leftovers(pub Vec<Entity>);
 
 /// Steps the ordinary bodies that pass `F`: first the roots, and in a second run the children.
-pub(super) fn step_free_bodies<F: ArchetypeFilter + 'static>(
+pub(crate) fn step_free_bodies<F: ArchetypeFilter + 'static>(
     mut bodies: Query<FreeBody, (Ordinary, Awake, F)>,
     entities: Query<Entity, (Ordinary, Awake, F)>,
     mut leftovers: ResMut<Leftovers>,

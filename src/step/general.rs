@@ -23,7 +23,7 @@ use crate::{
 
 /// Keeps the lanes off the bodies that were edited, or that have something waiting for them outside
 /// their components.
-pub(super) fn mark_edited_bodies(
+pub(crate) fn mark_edited_bodies(
     edits: Res<Edits>,
     queue: Res<QueuedPushes>,
     part_forces: Res<PartForces>,
@@ -42,7 +42,7 @@ pub(super) fn mark_edited_bodies(
     }
 }
 
-pub(super) fn prepare_special_bodies(
+pub(crate) fn prepare_special_bodies(
     bodies: Query<Entity, (Special, Awake)>,
     mut preparer: BodyPreparer,
     mut prepared_bodies: ResMut<PreparedBodies>,
@@ -52,7 +52,7 @@ pub(super) fn prepare_special_bodies(
 }
 
 /// Keeps the SIMD step off the bodies that a solver has already advanced.
-pub(super) fn mark_pushed_bodies(
+pub(crate) fn mark_pushed_bodies(
     prepared_bodies: Res<PreparedBodies>,
     mut inverse_tensors: Query<&mut InverseInertiaWorld>,
 ) {
@@ -66,7 +66,7 @@ pub(super) fn mark_pushed_bodies(
 }
 
 /// Parents come first, so that each body's outputs fit the pose that it ends up with.
-pub(super) fn step_special_bodies(
+pub(crate) fn step_special_bodies(
     bodies: Query<Entity, (Special, Awake)>,
     prepared_bodies: Res<PreparedBodies>,
     parents: Query<&ChildOf>,
@@ -86,7 +86,7 @@ pub(super) fn step_special_bodies(
 }
 
 /// Steps and writes back the bodies that the lanes have just left. No other body's step waits for one of these.
-pub(super) fn step_leftovers(
+pub(crate) fn step_leftovers(
     mut leftovers: ResMut<Leftovers>,
     prepared_bodies: Res<PreparedBodies>,
     frames: Res<ParentFrames>,
@@ -111,7 +111,7 @@ pub(super) fn step_leftovers(
 
 /// Empties the queue of pushes. A frozen or disabled body keeps its impulses, unless its fault is an overflow, which
 /// they may have caused.
-pub(super) fn clear_pushes(
+pub(crate) fn clear_pushes(
     mut queue: ResMut<QueuedPushes>,
     (mut shifts, mut drains): (ResMut<CenterShifts>, ResMut<Drains>),
     held: Query<&Frozen, Without<Static>>,
@@ -136,7 +136,7 @@ pub(super) fn clear_pushes(
 }
 
 /// A tick of no length skips contacts, so it leaves its edits for the next.
-pub(super) fn end_tick(
+pub(crate) fn end_tick(
     mut edits: ResMut<Edits>,
     mut prepared_bodies: ResMut<PreparedBodies>,
     time: Res<Time>,
@@ -145,4 +145,12 @@ pub(super) fn end_tick(
     if !time.delta().is_zero() {
         edits.motion = default();
     }
+}
+
+pub(crate) fn has_special_bodies(bodies: Query<(), (Special, Awake)>) -> bool {
+    !bodies.is_empty()
+}
+
+pub(crate) fn has_leftovers(leftovers: Res<Leftovers>) -> bool {
+    !leftovers.0.is_empty()
 }

@@ -17,7 +17,7 @@ use crate::{
 type Unsettled = Or<(With<Fault>, With<PendingAngularVelocity>, With<ColliderBlocked>)>;
 
 /// Zeroes the outputs of the static bodies that were edited, or that have anything else to be done.
-pub(super) fn hold_static_bodies(
+pub(crate) fn hold_static_bodies(
     edits: Res<Edits>,
     statics: Query<(), With<Static>>,
     unsettled: Query<Entity, (With<Static>, Unsettled)>,
@@ -64,7 +64,7 @@ pub(super) fn hold_static_bodies(
 }
 
 /// Keeps the fault of an entity that is not a body true to its collider, if it has one.
-pub(super) fn report_collider_faults(
+pub(crate) fn report_collider_faults(
     colliders: Query<
         (Entity, Option<&ColliderBlocked>),
         (
@@ -82,7 +82,7 @@ pub(super) fn report_collider_faults(
 }
 
 /// These do nothing on an entity that is not a body, which is easily forgotten on a node of a scene.
-pub(super) fn warn_of_idle_mounts(
+pub(crate) fn warn_of_idle_mounts(
     idle: Query<
         Entity,
         (

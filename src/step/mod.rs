@@ -13,9 +13,9 @@ pub(crate) mod lanes;
 pub(crate) mod parents;
 pub(crate) mod repair;
 
+pub(crate) mod plugin;
 pub(crate) mod rotation;
 pub(crate) mod routing;
-pub(crate) mod schedule;
 pub(crate) mod single;
 pub(crate) mod table;
 pub(crate) mod transpose;

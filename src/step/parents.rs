@@ -11,7 +11,7 @@ use crate::{
 
 /// An entry for each entity that has a child in the lanes this tick.
 #[derive(Resource, Default)]
-pub(super) struct ParentFrames(EntityHashMap<Parent>);
+pub(crate) struct ParentFrames(EntityHashMap<Parent>);
 
 struct Parent {
     /// Its world pose before anything moved.
@@ -38,7 +38,7 @@ impl ParentFrames {
 }
 
 /// Records where the parents are before anything moves.
-pub(super) fn record_parent_starts(
+pub(crate) fn record_parent_starts(
     children: Query<&ChildOf, (Ordinary, With<InverseInertiaLocal>, Without<Static>)>,
     mut reader: BodyReader,
     mut frames: ResMut<ParentFrames>,
@@ -61,7 +61,7 @@ pub(super) fn record_parent_starts(
 }
 
 /// Completes each frame, now that every parent is where it ends the tick.
-pub(super) fn record_parent_ends(mut reader: BodyReader, mut frames: ResMut<ParentFrames>) {
+pub(crate) fn record_parent_ends(mut reader: BodyReader, mut frames: ResMut<ParentFrames>) {
     reader.clear_pose_cache();
     for (&entity, parent) in frames.0.iter_mut() {
         if let (Ok(start), Ok(end)) = (&parent.start, reader.pose_for_children(entity)) {
@@ -69,4 +69,11 @@ pub(super) fn record_parent_ends(mut reader: BodyReader, mut frames: ResMut<Pare
             parent.has_kept_rotation = start.rotation == end.rotation;
         }
     }
+}
+
+/// Whether any child is in the lanes.
+pub(crate) fn has_children(
+    children: Query<(), (With<ChildOf>, Ordinary, With<InverseInertiaLocal>, Without<Static>)>,
+) -> bool {
+    !children.is_empty()
 }

@@ -16,7 +16,7 @@ type Lacks<A, B, C, D> = Or<(Without<A>, Without<B>, Without<C>, Without<D>)>;
 
 /// Gives a body back the defaults of required components that were removed, so that it does not stop
 /// in silence.
-pub(super) fn complete_bodies(
+pub(crate) fn complete_bodies(
     bodies: Query<
         (Entity, &InverseInertiaLocal),
         Or<(

@@ -32,7 +32,7 @@ use crate::{
 /// What the step of a free body reads and writes.
 #[derive(QueryData)]
 #[query_data(mutable, contiguous(mutable))]
-pub(super) struct FreeBody {
+pub(crate) struct FreeBody {
     entity: Entity,
     transform: &'static mut Transform,
     momentum: &'static mut AngularMomentum,

@@ -30,7 +30,7 @@ use crate::{
 };
 
 #[derive(SystemParam)]
-pub(super) struct BodyWriter<'w, 's> {
+pub(crate) struct BodyWriter<'w, 's> {
     bodies: Query<
         'w,
         's,

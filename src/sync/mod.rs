@@ -1,7 +1,11 @@
-//! What passes between a game and the simulation: positions in `f64`, snapshots, and scenes of earlier formats.
+//! What passes between a game and the simulation: edits, positions in `f64`, snapshots, and scenes of earlier formats.
 
 #[cfg(feature = "contacts")]
+pub(crate) mod edits;
+#[cfg(feature = "contacts")]
 pub(crate) mod migration;
+#[cfg(feature = "contacts")]
+pub(crate) mod plugin;
 pub(crate) mod snapshot;
 pub(crate) mod world_position;
 

@@ -99,3 +99,7 @@ pub(crate) fn publish_world_positions(
         }
     }
 }
+
+pub(crate) fn is_used(positions: Query<(), With<WorldPosition>>) -> bool {
+    !positions.is_empty()
+}

@@ -1,6 +1,6 @@
 //! Lines for colliders, contacts and queries.
 
-use crate::collision::world::CollisionWorld;
+use crate::collision::world::PhysicsWorld;
 use std::sync::PoisonError;
 
 use bevy::prelude::*;
@@ -29,7 +29,7 @@ pub(super) fn plugin(app: &mut App) {
 
 fn draw_colliders(
     bodies: Query<(Entity, Option<&BodyGizmos>, Has<Sleeping>), With<Colliders>>,
-    world: Res<CollisionWorld>,
+    world: Res<PhysicsWorld>,
     mut reader: BodyReader,
     mut gizmos: Gizmos<TumbleGizmos>,
 ) {

@@ -7,11 +7,11 @@ use crate::joints::group::JointGroup;
 use crate::{
     body::id::BodyId,
     collision::{
-        body_proxy::{Activity, Body},
+        body::{Activity, Body},
         contact_graph::ContactPair,
         manifold::Manifold,
         rest::SleepTimer,
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
 };
@@ -21,7 +21,7 @@ pub(crate) const FIXED: usize = 0;
 
 /// What every island is solved from.
 pub(crate) struct SolverInputs<'a> {
-    pub world: &'a CollisionWorld,
+    pub world: &'a PhysicsWorld,
     pub prepared_bodies: &'a PreparedBodies,
     pub timers: &'a EntityHashMap<SleepTimer>,
     pub dt: f64,

@@ -11,7 +11,7 @@ use bevy::{
 
 use super::layout::{IslandBody, IslandLayout};
 use crate::{
-    collision::{colliders::Piece, world::CollisionWorld},
+    collision::{colliders::Piece, world::PhysicsWorld},
     math::{geometry::tensor::trace, rotation::freedom::RotationFreedom, sort::CompactSort},
 };
 
@@ -50,7 +50,7 @@ struct Support {
 }
 
 impl Loads {
-    pub fn new(layout: &IslandLayout, world: &CollisionWorld) -> Self {
+    pub fn new(layout: &IslandLayout, world: &PhysicsWorld) -> Self {
         let mut needs = squared_frequencies(layout);
         let affordable = (layout.pairs.len() / PAIRS_PER_OVERLOADED_BODY).min(needs.len() - 1);
         let (highest, &mut (bulk, _), _) = needs
@@ -70,7 +70,7 @@ impl Loads {
 
 /// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
 /// the stiffness that its weight needs.
-fn has_concentrated_mass(body: &IslandBody, world: &CollisionWorld) -> bool {
+fn has_concentrated_mass(body: &IslandBody, world: &PhysicsWorld) -> bool {
     let Some(source) = body.source.filter(|it| !it.proxy.is_mounted) else { return false };
     let (state, radius) = (&source.prepared.state, source.proxy.extent.radius);
     let exceeds = |squared_lever: f64, inverse_moment: f64| {

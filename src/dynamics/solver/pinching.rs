@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     collision::{
-        body_proxy::ColliderRef,
+        body::ColliderRef,
         manifold::Manifold,
         record::ManifoldRecord,
         tolerances::{ARRIVED, LINEAR_SLOP},

@@ -23,7 +23,7 @@ use super::{
     step_params::{Impacts, StepParams},
 };
 use crate::collision::{
-    body_proxy::{Activity, ColliderRef},
+    body::{Activity, ColliderRef},
     shapes::geometry::Geometry,
 };
 

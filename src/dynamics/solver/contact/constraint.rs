@@ -7,7 +7,7 @@ use bevy::{math::DVec3, prelude::*};
 
 use crate::{
     collision::{
-        body_proxy::ColliderRef,
+        body::ColliderRef,
         manifold::Manifold,
         material::Material,
         record::ManifoldRecord,

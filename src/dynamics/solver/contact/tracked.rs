@@ -25,7 +25,7 @@ use crate::{
         },
         tolerances::LINEAR_SLOP,
         view::{MovedBody, WorldView},
-        world::CollisionWorld,
+        world::PhysicsWorld,
     },
     dynamics::solver::{
         body::{SolverBodies, SubstepPose},
@@ -48,7 +48,7 @@ const MAX_UNSEEN_DEPTH: f64 = 0.2;
 const MAX_DRIFT_TURN: f64 = 0.25;
 
 pub(crate) struct TrackedContacts<'a, 'b> {
-    world: &'a CollisionWorld,
+    world: &'a PhysicsWorld,
     params: &'a StepParams,
     pairs: Vec<IslandPair<'b>>,
     /// A copy of each of those pairs, with its present manifolds.

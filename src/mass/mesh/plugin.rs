@@ -2,6 +2,7 @@
 
 use bevy::{
     asset::AssetTrackingSystems,
+    ecs::{schedule::ScheduleConfigs, system::ScheduleSystem},
     mesh::{
         morph::{MeshMorphWeights, MorphWeights},
         skinning::SkinnedMesh,
@@ -17,13 +18,9 @@ use super::{
     },
     library::MeshCache,
     respawned::mark_respawned_nodes,
-    waiting::mark_waiting,
 };
 use crate::{
-    body::{
-        edits::{Edit, WatchEdits},
-        stages::{MassSchedule, NoticeEdits, ScanForEdits, Weigh},
-    },
+    body::edits::{Edit, WatchEdits},
     mass::{
         parts::{PartOf, PartOwner},
         tree::Respawned,
@@ -35,7 +32,6 @@ type InBody = Or<(With<PartOf>, With<PartOwner>)>;
 pub(crate) fn plugin(app: &mut App) {
     let has_meshes = resource_exists::<Assets<Mesh>>;
     let has_messages = resource_exists::<Messages<AssetEvent<Mesh>>>;
-    let has_scenes = resource_exists::<WorldInstanceSpawner>;
     app.init_resource::<MeshCache>()
         .init_resource::<SeenMeshes>()
         .watch::<ShapeFromMesh, ()>(Edit::Subtree)
@@ -47,15 +43,18 @@ pub(crate) fn plugin(app: &mut App) {
         .watch::<MorphWeights, InBody>(Edit::Part)
         .watch::<MeshMorphWeights, InBody>(Edit::Part)
         .watch_presence::<Respawned, ()>(Edit::Part)
-        .add_systems(MassSchedule, mark_respawned_nodes.before(NoticeEdits).run_if(has_scenes))
-        .add_systems(MassSchedule, mark_waiting.after(Weigh))
         .add_systems(PreUpdate, start_frame.after(AssetTrackingSystems).run_if(has_meshes))
-        .add_systems(MassSchedule, notice_mesh_edits.in_set(ScanForEdits).run_if(has_meshes))
         .add_systems(
             Last,
             (follow_mesh_messages, forget_unused_morphs)
-                .in_set(ScanForEdits)
+                .chain()
                 .run_if(has_meshes)
                 .run_if(has_messages),
         );
+}
+
+/// The systems that notice the scenes that have been spawned again, and the meshes that have been edited since the frame began.
+pub(crate) fn notice_asset_edits() -> ScheduleConfigs<ScheduleSystem> {
+    let scenes = mark_respawned_nodes.run_if(resource_exists::<WorldInstanceSpawner>);
+    (scenes, notice_mesh_edits.run_if(resource_exists::<Assets<Mesh>>)).chain()
 }

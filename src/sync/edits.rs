@@ -2,7 +2,6 @@
 
 use bevy::{ecs::query::QueryData, prelude::*};
 
-use super::context::DynamicsContext;
 use crate::{
     body::{
         InverseInertiaLocal, Sleeping, SpawnOrder, Static, ancestor::Ancestor, changes::StageTicks,
@@ -10,6 +9,7 @@ use crate::{
         state::BodyType,
     },
     collision::{Contacts, SleepingDisabled, colliders::Colliders, pair_list::PairList},
+    dynamics::context::DynamicsContext,
     forces::{
         Gravity, QueuedPushes, Steering,
         part_forces::PartForces,
@@ -191,4 +191,8 @@ fn distrust_sleep(context: &mut DynamicsContext) -> Vec<Entity> {
         }
     }
     movable
+}
+
+pub(crate) fn are_contacts_replaced(replaced: Res<ContactsReplaced>) -> bool {
+    replaced.0
 }
