@@ -28,6 +28,13 @@ impl RestPose {
         let turn = 2.0 * (self.rotation * earlier.rotation.conjugate()).xyz().length();
         self.origin.distance(earlier.origin) + turn * radius
     }
+
+    /// Takes `step` off its [`distance`](Self::distance) from `target`.
+    pub fn move_towards(&mut self, target: &Self, radius: f64, step: f64) {
+        let share = (step / self.distance(target, radius)).min(1.0);
+        self.origin = self.origin.lerp(target.origin, share);
+        self.rotation = self.rotation.lerp(target.rotation, share);
+    }
 }
 
 /// Everything about a body that a sleeper depends on.

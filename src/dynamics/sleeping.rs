@@ -32,6 +32,12 @@ use crate::{
 /// slow pendulum at the end of its swing.
 const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
+/// A pile trembles while any point of it accelerates by more than so many of its body's sizes a second squared.
+const TREMBLING: f64 = 3.0;
+
+/// That walks its bodies about, so the pose of the second stay follows them at up to so many sizes a second.
+const WANDERING: f64 = 0.02;
+
 /// An island has settled once all of it has kept to the first of those for this many seconds.
 const SECONDS_TO_SETTLE: f32 = 0.125;
 
@@ -57,7 +63,7 @@ pub(crate) fn update_sleep_timers(
     timers.clear();
     let is_kept_awake =
         |body: &Body| sleeping_disabled.contains(body.entity) || queue.0.contains_key(&body.entity);
-    let mut running = Vec::new();
+    let (mut running, dt) = (Vec::new(), time.delta_secs());
     for (index, island) in islands.awake.iter().enumerate() {
         let link_size = f64::INFINITY;
         #[cfg(feature = "joints")]
@@ -66,16 +72,17 @@ pub(crate) fn update_sleep_timers(
         let link_size =
             mechanisms.clone().map(|mechanism| mechanism.size).fold(link_size, f64::min);
 
+        let has_contacts = island.edges.iter().any(|edge| edge.pair().is_some());
+        let is_trembling = has_contacts
+            && island.bodies.iter().any(|&id| trembles(world.body(id), &prepared_bodies, dt));
+        let setting = Setting { has_edges: !island.edges.is_empty(), is_trembling, link_size };
+
         // One body that moves keeps all of them awake, and their time starts again.
         let timer_of = |&id: &BodyId| {
             let body = Some(world.body(id)).filter(|body| !is_kept_awake(body))?;
             let (prepared, last) =
                 (body.prepared(&prepared_bodies)?, last_timers.get(&body.entity));
-            let has_edges = !island.edges.is_empty();
-            Some((
-                body.entity,
-                next_timer(last, body, prepared, has_edges, link_size, time.delta_secs())?,
-            ))
+            Some((body.entity, next_timer(last, body, prepared, setting, dt)?))
         };
         running.clear();
         running.extend(island.bodies.iter().map_while(timer_of));
@@ -126,13 +133,32 @@ fn is_driven(
         || island.edges.iter().filter_map(Edge::pair).any(is_on_belt)
 }
 
-/// A body's timer after this tick. `None` if it is moving. With no collider it counts as being `link_size` large.
+fn trembles(body: &Body, all: &PreparedBodies, dt: f32) -> bool {
+    body.prepared(all).is_some_and(|prepared| {
+        let (end, start) = (&prepared.state.rigid, &body.trajectory);
+        let carried = start.parent_velocity;
+        let change = start.velocity.distance(end.velocity + carried.linear)
+            + start.angular_velocity.distance(end.angular_velocity() + carried.angular)
+                * body.extent.radius;
+        change > TREMBLING * body.extent.size * f64::from(dt)
+    })
+}
+
+/// What a body's timer depends on in its island.
+#[derive(Clone, Copy)]
+struct Setting {
+    has_edges: bool,
+    is_trembling: bool,
+    /// A body with no collider counts as being this large.
+    link_size: f64,
+}
+
+/// A body's timer after this tick. `None` if it is moving.
 fn next_timer(
     last: Option<&SleepTimer>,
     body: &Body,
     prepared: &PreparedBody,
-    has_edges: bool,
-    link_size: f64,
+    Setting { has_edges, is_trembling, link_size }: Setting,
     dt: f32,
 ) -> Option<SleepTimer> {
     let (rigid, start) = (&prepared.state.rigid, &body.trajectory);
@@ -152,7 +178,7 @@ fn next_timer(
         // What nothing presses on is drifting if it moves at all. But one that trembles may lift off for a tick.
         (last.is_some() && has_edges && start.acceleration != DVec3::ZERO).then_some(0.0)?
     };
-    let stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
+    let mut stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
         Some(stay)
             if pose == stay.pose || pose.distance(&stay.pose, radius) <= STAYS[index].0 * size =>
         {
@@ -160,6 +186,9 @@ fn next_timer(
         }
         _ => Stay { pose, seconds },
     });
+    if is_trembling {
+        stays[1].pose.move_towards(&pose, radius, WANDERING * size * f64::from(dt));
+    }
     Some(SleepTimer { stays, is_settled: false })
 }
 
