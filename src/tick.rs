@@ -149,6 +149,8 @@ fn prepare() -> Systems {
         ],
         part_forces::gather_part_forces,
         general::mark_edited_bodies,
+        #[cfg(feature = "contacts")]
+        step::resume::resume_bodies,
         parents::record_parent_starts.run_if(parents::has_children),
         general::prepare_special_bodies.run_if(general::has_special_bodies),
         #[cfg(feature = "joints")]
@@ -248,6 +250,8 @@ fn finish() -> Systems {
         #[cfg(feature = "joints")]
         joints::store::store_joints.run_if(has_joints),
         world_position::publish_world_positions.run_if(world_position::is_used),
+        #[cfg(not(feature = "contacts"))]
+        general::clear_prepared_bodies,
         general::end_tick,
         diagnostics::publish_stage_times,
     ]

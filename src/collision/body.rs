@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::{
     broad_phase::{Proxy, ProxyId},
     colliders::Piece,
+    extent::Extent,
     rest::Rest,
     shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
@@ -22,7 +23,10 @@ use crate::{
         id::BodyId,
         jointed::{JoinedParts, Jointed},
     },
-    forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    forces::{
+        prepare::PreparedBody,
+        prepared_bodies::{PreparedBodies, PreparedEntry},
+    },
 };
 
 /// What a body is doing in this tick.
@@ -95,33 +99,6 @@ pub(crate) struct Part {
     pub proxies: SmallVec<[ProxyId; 1]>,
 }
 
-/// What a body's pieces come to together. It is not kept up for a static body, which may have very many.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    /// The local point that `radius` is about. `None` once a piece has changed.
-    pub about: Option<DVec3>,
-    /// No point of any piece is further than this from the body's pivot.
-    pub radius: f64,
-    /// The thickness of the whole, and of the thinnest piece. They are infinite if there is none.
-    pub size: f64,
-    pub least_size: f64,
-    /// The sum of the pieces' fingerprints.
-    pub fingerprint: u64,
-    /// The solid piece that comes first by rank.
-    pub first_solid: Option<ProxyId>,
-}
-
-impl Extent {
-    pub const NONE: Self = Self {
-        about: None,
-        radius: 0.0,
-        size: f64::INFINITY,
-        least_size: f64::INFINITY,
-        fingerprint: 0,
-        first_solid: None,
-    };
-}
-
 /// The dynamic bodies of a mechanism.
 pub(crate) struct Links {
     pub bodies: Vec<BodyId>,
@@ -156,6 +133,19 @@ impl Body {
     /// `None` unless it has been prepared in this tick, and is not blocked.
     pub fn prepared<'a>(&self, all: &'a PreparedBodies) -> Option<&'a PreparedBody> {
         all.list[self.prepared_index?].prepared.as_ref().ok()
+    }
+
+    /// Its trajectory for this tick, if it is a free root that is yet to be placed, and nothing else of it has changed.
+    #[inline]
+    pub fn next_trajectory(&self, entry: &PreparedEntry, dt: f64) -> Option<Trajectory> {
+        let prepared = entry.prepared.as_ref().ok()?;
+        let is_as_before = self.activity == Activity::Dynamic
+            && !self.is_mounted
+            && self.pile_group.is_none()
+            && self.extent.about == Some(prepared.state.local_pivot);
+        (is_as_before && self.prepared_index.is_none() && entry.is_root && prepared.state.is_free)
+            .then(|| Trajectory::new(prepared, default(), dt))
+            .filter(|trajectory| trajectory.is_in_range(dt))
     }
 
     /// Whether `piece`, which is one of its own, is at or below `part`.

@@ -8,15 +8,18 @@
 use core::{mem::replace, ops::Index};
 
 use bevy::math::DVec3;
-use slab::Slab;
 
 use super::{
+    colliders::Piece,
     oriented_bounds::OrientedBounds,
     trajectory::Trajectory,
     tree::VolumeTree,
     volume::{BoundingShape, Sweep, Volume},
 };
-use crate::body::id::BodyId;
+use crate::{body::id::BodyId, math::parallel::par_visit};
+
+/// Enough proxies to be worth a thread.
+const PROXIES_PER_JOB: usize = 128;
 
 /// A fat volume is made again once its body needs only this share of the room that it was made with.
 const SLOWED_DOWN: f64 = 0.25;
@@ -73,6 +76,13 @@ impl Proxy {
         !self.has_left
     }
 
+    /// Whether its fat volume holds a `volume` of its `body` that makes `travel` through its frame, and is not far too large.
+    #[inline]
+    fn has_room(&self, volume: Volume, travel: DVec3, body: &Trajectory) -> bool {
+        self.shape.room(body, travel) >= self.fat_room * SLOWED_DOWN
+            && self.fat.contains(&volume.swept(travel))
+    }
+
     /// Whether the two, each of which rests or has been prepared, are sure to stay apart in this tick.
     #[inline]
     pub fn stays_clear_of(&self, other: &Self) -> bool {
@@ -110,7 +120,9 @@ impl Frame {
 
 #[derive(Default)]
 pub(crate) struct BroadPhase {
-    proxies: Slab<Proxy>,
+    proxies: Vec<Proxy>,
+    /// The ids that are not in use.
+    free: Vec<ProxyId>,
     frames: [Frame; FRAMES],
     /// The proxies whose fat volumes have changed since the last search for pairs.
     moved: Vec<ProxyId>,
@@ -142,7 +154,7 @@ pub(crate) struct Searches {
 impl BroadPhase {
     /// A proxy that is in no tree until it is placed.
     pub fn add(&mut self, body: BodyId, shape: BoundingShape) -> ProxyId {
-        ProxyId(self.proxies.insert(Proxy {
+        let proxy = Proxy {
             body,
             frame: None,
             has_moved: false,
@@ -153,7 +165,13 @@ impl BroadPhase {
             shape,
             turning_radius: 0.0,
             fat_room: 0.0,
-        }) as u32)
+        };
+        let Some(id) = self.free.pop() else {
+            self.proxies.push(proxy);
+            return ProxyId(self.proxies.len() as u32 - 1);
+        };
+        self.proxies[id.index()] = proxy;
+        id
     }
 
     pub fn remove(&mut self, id: ProxyId) {
@@ -205,6 +223,28 @@ impl BroadPhase {
         self.set_sweep(id, sweep);
     }
 
+    /// Gives each of `ids` its sweep and its oriented bounds, over the compute pool. Returns those that must also be
+    /// [placed](Self::place_moving).
+    pub fn sweep_all<'a>(
+        &mut self,
+        ids: impl Iterator<Item = ProxyId>,
+        dt: f64,
+        look_up: impl Fn(ProxyId, BodyId) -> (&'a Piece, &'a Trajectory) + Sync,
+    ) -> Vec<ProxyId> {
+        let mut picks = Vec::from_iter(ids.map(|id| (id.index(), id)));
+        picks.sort_unstable_by_key(|&(row, _)| row);
+        let sweep = |proxy: &mut Proxy, &id: &ProxyId, outgrown: &mut Vec<ProxyId>| {
+            let ((piece, body), shape) = (look_up(id, proxy.body), &proxy.shape);
+            proxy.oriented_bounds = OrientedBounds::new(piece, shape, body, dt);
+            (proxy.sweep, proxy.turning_radius) =
+                (shape.sweep(body, dt), shape.turning_radius(body));
+            let serves = proxy.frame == Some(MOVING as u8)
+                && proxy.has_room(proxy.sweep.start, proxy.sweep.travel, body);
+            outgrown.extend((!serves).then_some(id));
+        };
+        par_visit(&mut self.proxies, &picks, PROXIES_PER_JOB, sweep).concat()
+    }
+
     /// Whether a proxy's fat volume will do for the `sweep` of its moving `body`.
     #[inline]
     pub fn fat_serves(&self, id: ProxyId, sweep: &Sweep, body: &Trajectory) -> bool {
@@ -217,8 +257,7 @@ impl BroadPhase {
             }
             _ => return false,
         };
-        proxy.shape.room(body, travel) >= proxy.fat_room * SLOWED_DOWN
-            && proxy.fat.contains(&volume.swept(travel))
+        proxy.has_room(volume, travel, body)
     }
 
     /// The frame for a proxy that is to make `sweep` near `place`. It starts a new one if none will do, and one is free.
@@ -331,9 +370,7 @@ impl BroadPhase {
             proxy.has_moved = false;
             proxy.frame.is_some()
         });
-        for id in self.removed.drain(..) {
-            self.proxies.remove(id.index());
-        }
+        self.free.append(&mut self.removed);
         Searches { moved, carried }
     }
 

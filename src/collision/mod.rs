@@ -17,6 +17,7 @@ pub(crate) mod convex_pair;
 #[cfg(feature = "mesh")]
 pub(crate) mod decomposition;
 pub(crate) mod events;
+pub(crate) mod extent;
 pub(crate) mod faces;
 pub(crate) mod facet_pair;
 pub(crate) mod facet_search;

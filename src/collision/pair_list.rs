@@ -64,8 +64,6 @@ pub(crate) struct PairList {
     known: HashSet<[ProxyId; 2]>,
     /// So many of the pairs, at the end, have been added since they were last put in order.
     added: usize,
-    /// Memory to do that in.
-    spare: Vec<ProxyPair>,
 }
 
 impl PairList {
@@ -131,16 +129,13 @@ impl PairList {
         }
         let mut added = self.pairs.split_off(self.pairs.len() - take(&mut self.added));
         added.sort_unstable_by_key(|pair| pair.key);
-        swap(&mut self.pairs, &mut self.spare);
-        self.pairs.clear();
-        let mut left = &self.spare[..];
-        for pair in added {
-            let earlier;
-            (earlier, left) = left.split_at(left.partition_point(|it| it.key < pair.key));
-            self.pairs.extend_from_slice(earlier);
-            self.pairs.push(pair);
+        let mut end = self.pairs.len();
+        self.pairs.extend_from_slice(&added);
+        for (earlier, pair) in added.into_iter().enumerate().rev() {
+            let place = self.pairs[..end].partition_point(|it| it.key < pair.key);
+            self.pairs.copy_within(place..end, place + earlier + 1);
+            (self.pairs[place + earlier], end) = (pair, place);
         }
-        self.pairs.extend_from_slice(left);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The world that persists from tick to tick: one table of bodies, their pieces, and the trees that hold those.
 
+use core::mem::replace;
 use std::sync::Arc;
 
 use bevy::{ecs::entity::EntityHashMap, math::DVec3, prelude::*};
@@ -7,26 +8,39 @@ use slab::Slab;
 use smallvec::SmallVec;
 
 use super::{
-    body::{Activity, Body, BodyPlace, ColliderRef, Extent, Part, PlacedPiece},
+    body::{Activity, Body, BodyPlace, ColliderRef, Part, PlacedPiece},
     broad_phase::{BroadPhase, ProxyId},
     colliders::Piece,
+    extent::Extent,
     footing::Footings,
     oriented_bounds::OrientedBounds,
     shapes::{convex::Convex, geometry::Geometry, triangle_mesh::TriangleMesh},
-    tolerances::MIN_THICKNESS,
     trajectory::Trajectory,
     volume::BoundingShape,
 };
-use crate::{body::id::BodyId, math::geometry::bounds::Bounds};
+use crate::{body::id::BodyId, forces::prepared_bodies::PreparedBodies, math::parallel::par_visit};
 
 /// How many ticks a fat volume is made to last. In a crowd a long one makes more pairs than it saves searches.
 const TICKS_AHEAD_IN_A_CROWD: f64 = 4.0;
 const TICKS_AHEAD_IN_FLIGHT: f64 = 8.0;
 
+/// Enough bodies to be worth a thread.
+const BODIES_PER_JOB: usize = 128;
+
+/// What one job of [`PhysicsWorld::place_free_roots`] has placed, and has not.
+#[derive(Default)]
+struct Placements {
+    bodies: Vec<BodyId>,
+    proxies: Vec<ProxyId>,
+    others: Vec<BodyId>,
+}
+
 /// Built again from the components, it gives the same bits, so no snapshot holds it.
 #[derive(Resource, Default)]
 pub(crate) struct PhysicsWorld {
-    bodies: Slab<Body>,
+    /// By [`BodyId`]. A row that is not `in_use` has no pieces.
+    bodies: Vec<Body>,
+    in_use: Slab<()>,
     ids: EntityHashMap<BodyId>,
     pub broad_phase: BroadPhase,
     /// By [`ProxyId`].
@@ -42,13 +56,15 @@ pub(crate) struct PhysicsWorld {
     /// The groups of every pile-up in this tick. No tree finds their pairs.
     pub pile_groups: Vec<Vec<BodyId>>,
     pub footings: Footings,
+    /// No piece that can be pushed is thinner than this.
+    pub least_size: Option<f64>,
     /// The latest of any body.
     revision: u32,
 }
 
 impl PhysicsWorld {
     pub fn is_empty(&self) -> bool {
-        self.bodies.is_empty()
+        self.in_use.is_empty()
     }
 
     #[inline]
@@ -57,11 +73,11 @@ impl PhysicsWorld {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = BodyId> {
-        self.bodies.iter().map(|(index, _)| BodyId::new(index))
+        self.in_use.iter().map(|(index, _)| BodyId::new(index))
     }
 
     pub fn contains(&self, id: BodyId) -> bool {
-        self.bodies.contains(id.index())
+        self.in_use.contains(id.index())
     }
 
     #[inline]
@@ -107,14 +123,21 @@ impl PhysicsWorld {
 
     /// The id of the body of `entity`, which is added if it is not here. It is near nothing until it is placed.
     pub fn add_body(&mut self, entity: Entity) -> BodyId {
-        let bodies = &mut self.bodies;
-        *self.ids.entry(entity).or_insert_with(|| BodyId::new(bodies.insert(Body::new(entity))))
+        *self.ids.entry(entity).or_insert_with(|| {
+            let (index, body) = (self.in_use.insert(()), Body::new(entity));
+            match self.bodies.get_mut(index) {
+                Some(old) => *old = body,
+                None => self.bodies.push(body),
+            }
+            BodyId::new(index)
+        })
     }
 
     pub fn remove_body(&mut self, id: BodyId) {
         self.retain_parts(id, |_| false);
-        let body = self.bodies.remove(id.index());
-        self.ids.remove(&body.entity);
+        self.in_use.remove(id.index());
+        self.ids
+            .remove(&replace(&mut self.bodies[id.index()], Body::new(Entity::PLACEHOLDER)).entity);
     }
 
     /// Records that a body's pieces are being built, under `holder`.
@@ -122,7 +145,7 @@ impl PhysicsWorld {
         self.revision = self.revision.wrapping_add(1);
         let body = &mut self.bodies[id.index()];
         (body.revision, body.is_reshaped) = (self.revision, false);
-        if core::mem::replace(&mut body.holder, holder) != holder {
+        if replace(&mut body.holder, holder) != holder {
             body.proxies.iter().for_each(|id| self.pieces[id.index()].holder = holder);
         }
     }
@@ -130,7 +153,7 @@ impl PhysicsWorld {
     /// Gives a body the `number` of its `SpawnOrder`. Its pairs are ordered by that, so they are found again.
     pub fn set_number(&mut self, id: BodyId, number: u32) {
         let body = &mut self.bodies[id.index()];
-        if core::mem::replace(&mut body.number, number) == number {
+        if replace(&mut body.number, number) == number {
             return;
         }
         (body.is_placed_at_rest, body.shown) = (false, None);
@@ -224,34 +247,11 @@ impl PhysicsWorld {
     #[inline]
     pub fn measure(&mut self, id: BodyId, pivot: DVec3) {
         if self.body(id).extent.about != Some(pivot) {
-            self.body_mut(id).extent = self.extent_of(self.body(id), pivot);
+            let body = self.body(id);
+            let extent = Extent::of(self.pieces_of(body), pivot);
+            self.least_size = Some(extent.least_size.min(self.least_size.unwrap_or(f64::MAX)));
+            self.body_mut(id).extent = extent;
         }
-    }
-
-    fn extent_of(&self, body: &Body, pivot: DVec3) -> Extent {
-        let (mut extent, mut whole) =
-            (Extent { about: Some(pivot), ..Extent::NONE }, Bounds::EMPTY);
-        let (mut is_flat, mut first_order) = (true, None);
-        for (&proxy, piece) in body.proxies.iter().zip(self.pieces_of(body)) {
-            let furthest = (piece.bounds.center() - pivot).abs() + piece.bounds.half_size();
-            extent.radius = extent.radius.max(furthest.length_squared());
-            extent.least_size = extent.least_size.min(piece.size);
-            extent.fingerprint = extent.fingerprint.wrapping_add(piece.fingerprint);
-            if !piece.is_sensor {
-                (whole, is_flat) = (whole.union(piece.bounds), is_flat && piece.is_planar);
-                if first_order.is_none_or(|first| (piece.rank, piece.index) < first) {
-                    (first_order, extent.first_solid) =
-                        (Some((piece.rank, piece.index)), Some(proxy));
-                }
-            }
-        }
-        let sides = whole.half_size() * 2.0;
-        let thickness = if is_flat { sides.xy().min_element() } else { sides.min_element() };
-        extent.size = match body.proxies.len() > 1 && extent.first_solid.is_some() {
-            true => thickness.max(MIN_THICKNESS * sides.max_element()),
-            false => extent.least_size,
-        };
-        Extent { radius: extent.radius.sqrt(), ..extent }
     }
 
     /// Places a body that does not move, until it is next placed. With no trajectory it collides with nothing.
@@ -291,6 +291,42 @@ impl PhysicsWorld {
         self.sweep(id, dt);
     }
 
+    /// Marks bodies as prepared, given their indices in `all`, and [places](Self::place_moving) them, over the compute pool.
+    /// It takes only free roots that were moving already, and returns the others.
+    pub fn place_free_roots(
+        &mut self,
+        bodies: impl Iterator<Item = (BodyId, usize)>,
+        all: &PreparedBodies,
+        dt: f64,
+    ) -> Vec<BodyId> {
+        let mut picks = Vec::from_iter(bodies.map(|body| (body.0.index(), body)));
+        picks.sort_unstable_by_key(|&(row, _)| row);
+        picks.dedup();
+        let place = |body: &mut Body, &(id, index): &(BodyId, usize), found: &mut Placements| {
+            let Some(trajectory) = body.next_trajectory(&all.list[index], dt) else {
+                return found.others.push(id);
+            };
+            (body.prepared_index, body.trajectory) = (Some(index), trajectory);
+            body.trajectory.uncertainty += self.footings.reach_of(body.entity);
+            found.bodies.push(id);
+            found.proxies.extend_from_slice(&body.proxies);
+        };
+        let jobs = par_visit(&mut self.bodies, &picks, BODIES_PER_JOB, place);
+        let look_up = |proxy: ProxyId, body: BodyId| {
+            (&self.pieces[proxy.index()].piece, &self.bodies[body.index()].trajectory)
+        };
+        let proxies = jobs.iter().flat_map(|job| job.proxies.iter().copied());
+        for proxy in self.broad_phase.sweep_all(proxies, dt, look_up) {
+            let (_, trajectory) = look_up(proxy, self.broad_phase[proxy].body);
+            self.broad_phase.place_moving(proxy, trajectory, dt, TICKS_AHEAD_IN_A_CROWD);
+        }
+        for job in &jobs {
+            self.prepared.extend(&job.bodies);
+            self.placed.extend(&job.bodies);
+        }
+        jobs.into_iter().flat_map(|job| job.others).collect()
+    }
+
     fn sweep(&mut self, id: BodyId, dt: f64) {
         let Body { proxies, trajectory, pile_group, .. } = &self.bodies[id.index()];
         for &proxy in proxies {
@@ -314,9 +350,7 @@ impl PhysicsWorld {
             .zip(&groups)
             .flat_map(|(group, bodies)| bodies.iter().map(move |&id| (id, Some(group))));
         for (id, group) in freed.iter().map(|&id| (id, None)).chain(grouped) {
-            if let Some(body) = self.bodies.get_mut(id.index())
-                && core::mem::replace(&mut body.pile_group, group) != group
-            {
+            if replace(&mut self.body_mut(id).pile_group, group) != group {
                 self.sweep(id, dt);
             }
         }
@@ -342,7 +376,7 @@ impl PhysicsWorld {
     /// Has queries see a body at `place`, or with none, not at all. One that `can_move` starts in the tree of those that do.
     pub fn show(&mut self, id: BodyId, place: Option<BodyPlace>, can_move: bool) {
         let body = &mut self.bodies[id.index()];
-        if core::mem::replace(&mut body.shown, place) == place && place.is_some() {
+        if replace(&mut body.shown, place) == place && place.is_some() {
             return;
         }
         let pose = place.map(|place| Trajectory::at_rest(place.origin, place.rotation));

@@ -53,11 +53,21 @@ pub(crate) struct Anticipation {
 
 impl Anticipation {
     /// Takes note of a pair that is near, solid and awake.
-    pub fn add(&mut self, proxies: [ProxyId; 2], shapes: &ShapePair, dt: f64) {
-        let colliders @ [a, b] = shapes.colliders;
-        let material = a.piece.material_with(b.piece);
-        let max_deflection = (1.0 + material.restitution) * shapes.motion() + material.kick * dt;
-        if max_deflection > SPECULATIVE_MARGIN * shapes.size {
+    #[inline]
+    pub fn add(
+        &mut self,
+        proxies: [ProxyId; 2],
+        colliders @ [a, b]: [ColliderRef; 2],
+        world: &PhysicsWorld,
+        dt: f64,
+    ) {
+        let (material, size) = (a.piece.material_with(b.piece), a.size_with(b));
+        let wander = |it: ColliderRef| it.turning_distance() + it.trajectory.uncertainty;
+        let motion = a.proxy.sweep.travel.distance(b.proxy.sweep.travel) + (wander(a) + wander(b));
+        let max_deflection = (1.0 + material.restitution) * motion + material.kick * dt;
+        // Less than that could matter to no body.
+        let least_deflection = MIN_DEFLECTION * world.least_size.unwrap_or(0.0);
+        if max_deflection > least_deflection.max(SPECULATIVE_MARGIN * size) {
             self.pairs.push(MovingPair {
                 proxies,
                 bodies: colliders.map(|it| it.proxy.body),
@@ -65,8 +75,8 @@ impl Anticipation {
             });
         }
         for ColliderRef { body, proxy, .. } in colliders {
-            if body.activity == Activity::Dynamic && shapes.size < body.extent.least_size {
-                self.add_size(proxy.body, shapes.size);
+            if body.activity == Activity::Dynamic && size < body.extent.least_size {
+                self.add_size(proxy.body, size);
             }
         }
     }

@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// Enough bodies to be worth a thread.
-const BODIES_PER_JOB: usize = 1024;
+const BODIES_PER_JOB: usize = 256;
 
 /// A piece that has gone off course.
 struct Stray {

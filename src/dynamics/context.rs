@@ -36,11 +36,8 @@ use crate::{
         world::PhysicsWorld,
     },
     forces::{prepare::BodyPreparer, prepared_bodies::PreparedBodies},
-    math::{motion::velocity::ParentVelocity, parallel::par_map},
+    math::motion::velocity::ParentVelocity,
 };
-
-/// Enough bodies to be worth a thread.
-const BODIES_PER_JOB: usize = 256;
 
 /// The work that is waiting for [`DynamicsContext::wake_disturbed`].
 #[derive(Resource, Default)]
@@ -83,26 +80,16 @@ impl DynamicsContext<'_, '_> {
     pub fn prepare_all_for_contacts(&mut self, ids: &[BodyId]) {
         self.prepared_bodies
             .prepare_all(ids.iter().map(|&id| self.world.body(id).entity), &mut self.preparer);
-        let (world, prepared_bodies, dt) = (&*self.world, &*self.prepared_bodies, self.dt());
-        let parents = self.preparer.reader.parents;
-        let of_free_root = |&id: &BodyId| {
-            let entity = world.body(id).entity;
-            let prepared = prepared_bodies.get(entity)?.prepared.as_ref().ok()?;
-            let is_free_root = prepared.state.is_free && !parents.contains(entity);
-            is_free_root
-                .then(|| Trajectory::new(prepared, default(), dt))
-                .filter(|it| it.is_in_range(dt))
-        };
-        let trajectories =
-            par_map(ids.chunks(BODIES_PER_JOB), |ids| Vec::from_iter(ids.iter().map(of_free_root)));
-        for (&id, trajectory) in ids.iter().zip(trajectories.iter().flatten()) {
-            match trajectory {
-                &Some(trajectory) if self.mark_prepared(id).is_some() => {
-                    self.place_moving(id, Activity::Dynamic, false, trajectory);
-                    self.set_rest(id, None);
-                }
-                _ => self.prepare_for_contacts(id),
-            }
+        let index_of =
+            |&id: &BodyId| Some((id, self.prepared_bodies.index_of(self.world.body(id).entity)?));
+        self.place_all(Vec::from_iter(ids.iter().filter_map(index_of)));
+    }
+
+    /// The same for bodies that have been read, each with its index in `PreparedBodies`.
+    pub fn place_all(&mut self, bodies: Vec<(BodyId, usize)>) {
+        let dt = self.dt();
+        for id in self.world.place_free_roots(bodies.into_iter(), &self.prepared_bodies, dt) {
+            self.prepare_for_contacts(id);
         }
     }
 

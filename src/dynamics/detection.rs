@@ -27,16 +27,18 @@ use crate::{
 };
 
 /// Enough pairs to be worth a thread.
-const PAIRS_PER_JOB: usize = 1024;
+const PAIRS_PER_JOB: usize = 256;
+
+/// The pairs that have parted are dropped once there is one for so many in all.
+const PAIRS_PER_PARTED_PAIR: usize = 8;
 
 /// Prepares the bodies that the step has prepared already and wakes those that an edit has
 /// disturbed.
 pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
     context.clear_caches();
-    let ids = Vec::from_iter(
-        context.prepared_bodies.list.iter().filter_map(|it| context.world.id(it.entity)),
-    );
-    context.prepare_all_for_contacts(&ids);
+    let indices = context.prepared_bodies.indices();
+    let bodies = indices.filter_map(|(entity, index)| Some((context.world.id(entity)?, index)));
+    context.place_all(bodies.collect());
     context.wake_disturbed();
 }
 
@@ -90,7 +92,7 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
     }
     list.has_resting_pairs = near.has_resting;
     list.put_in_order();
-    if near.has_parted {
+    if near.parted > list.pairs.len() / PAIRS_PER_PARTED_PAIR {
         list.retain(|pair| !pair.has_parted);
     }
     context.contacts.link(&mut list);

@@ -5,6 +5,7 @@
 //! that no snapshot holds.
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
@@ -45,12 +46,15 @@ impl Edge {
     }
 }
 
+/// A lone body's island needs no memory of its own.
+type IslandBodies = SmallVec<[BodyId; 2]>;
+
 #[derive(Default)]
 pub(crate) struct Island {
     /// Its dynamic bodies. Static and kinematic ones pass nothing on, so they join no islands.
-    pub bodies: Vec<BodyId>,
+    pub bodies: IslandBodies,
     /// The contacts in the order of their keys, and then the joints. A lone body has none.
-    pub edges: Vec<Edge>,
+    pub edges: SmallVec<[Edge; 1]>,
 }
 
 #[cfg(feature = "joints")]
@@ -177,8 +181,8 @@ impl<'a> Groups<'a> {
     }
 
     /// The bodies of each group.
-    pub fn bodies(&self) -> Vec<Vec<BodyId>> {
-        let mut bodies = vec![Vec::new(); self.count];
+    pub fn bodies(&self) -> Vec<IslandBodies> {
+        let mut bodies = vec![IslandBodies::new(); self.count];
         for (&body, &group) in self.members.iter().zip(&self.groups) {
             bodies[group].push(body);
         }
@@ -233,7 +237,7 @@ mod tests {
             let edges: Vec<_> =
                 (0..25).map(|_| [(); 2].map(|()| BodyId::new(random.usize(..30)))).collect();
             let groups = Groups::new(&members, edges.iter().copied()).bodies();
-            assert_eq!(groups.iter().map(Vec::len).sum::<usize>(), members.len());
+            assert_eq!(groups.iter().map(|group| group.len()).sum::<usize>(), members.len());
             for group in groups {
                 let mut flooded = vec![group[0]];
                 while let Some(&next) = members.iter().find(|body| {
@@ -245,7 +249,7 @@ mod tests {
                     flooded.push(next);
                 }
                 flooded.sort_unstable();
-                assert_eq!(group, flooded);
+                assert_eq!(group[..], flooded);
             }
         }
     }

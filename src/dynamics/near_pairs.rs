@@ -3,10 +3,7 @@
 use super::anticipation::Anticipation;
 use crate::{
     body::id::BodyId,
-    collision::{
-        body::Activity, broad_phase::ProxyId, pair_list::ProxyPair, shape_pair::ShapePair,
-        world::PhysicsWorld,
-    },
+    collision::{body::Activity, broad_phase::ProxyId, pair_list::ProxyPair, world::PhysicsWorld},
 };
 
 /// What is left to be done about the pairs.
@@ -17,8 +14,9 @@ pub(crate) struct NearPairs {
     /// The solid pairs that are near, and have a sleeper.
     pub with_sleeper: Vec<[ProxyId; 2]>,
     pub anticipation: Anticipation,
-    /// Whether any pair has parted, and whether in any nothing moves.
-    pub has_parted: bool,
+    /// How many pairs have parted.
+    pub parted: usize,
+    /// Whether there is a pair in which nothing moves.
     pub has_resting: bool,
 }
 
@@ -30,7 +28,7 @@ impl NearPairs {
         pair.is_near = false;
         if !a.sweep.meets(&b.sweep) {
             pair.has_parted = !world.broad_phase.are_neighbours(a, b);
-            self.has_parted |= pair.has_parted;
+            self.parted += usize::from(pair.has_parted);
             return;
         }
         pair.has_parted = false;
@@ -52,7 +50,7 @@ impl NearPairs {
         if colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
             self.with_sleeper.push(pair.proxies);
         } else {
-            self.anticipation.add(pair.proxies, &ShapePair::new(colliders, dt), dt);
+            self.anticipation.add(pair.proxies, colliders, world, dt);
         }
     }
 
@@ -60,7 +58,7 @@ impl NearPairs {
         self.unprepared.append(&mut other.unprepared);
         self.with_sleeper.append(&mut other.with_sleeper);
         self.anticipation.append(other.anticipation);
-        self.has_parted |= other.has_parted;
+        self.parted += other.parted;
         self.has_resting |= other.has_resting;
     }
 }

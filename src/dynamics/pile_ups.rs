@@ -3,16 +3,17 @@
 //! Each would touch every other, so their pairs would grow as the square of their number. They are instead split into
 //! small groups, anew on each tick, and of all that can be pushed, each collides only with its own group.
 
+use core::hash::BuildHasher;
+
 use bevy::{
-    math::{DVec3, I64Vec3},
-    platform::collections::HashMap,
+    platform::{collections::HashMap, hash::FixedHasher},
     prelude::*,
 };
 
 use super::context::DynamicsContext;
 use crate::{
     body::{id::BodyId, labels::EntityLabels},
-    collision::{body::Activity, world::PhysicsWorld},
+    collision::{body::Activity, extent::Cell, world::PhysicsWorld},
     math::sort::CompactSort,
 };
 
@@ -21,38 +22,11 @@ const MAX_BODIES_IN_A_CELL: usize = 16;
 
 const BODIES_IN_A_GROUP: usize = 8;
 
-/// A sheet counts as being this share of its length thick.
-const MIN_THICKNESS: f64 = 1e-3;
-
-/// A cube of a grid, no wider than its bodies are thick, for bodies that all collide with each other.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Cell {
-    /// Its side is two to this power.
-    exponent: i32,
-    place: I64Vec3,
-    layers: [u32; 2],
-}
-
-impl Cell {
-    /// The one that holds the middle of a dynamic body's first solid piece.
-    fn of(id: BodyId, world: &PhysicsWorld) -> Option<Self> {
-        let body = world.body(id);
-        let piece = world
-            .collider(body.extent.first_solid.filter(|_| body.activity == Activity::Dynamic)?)
-            .piece;
-        let extents = 2.0 * piece.bounds.half_size();
-        let least =
-            if piece.is_planar { piece.size } else { extents.min_element().min(piece.size) };
-        let exponent = libm::ilogb(least.max(MIN_THICKNESS * extents.max_element()));
-        let center = body.trajectory.origin + body.trajectory.rotation * piece.bounds.center();
-        let center = center * DVec3::new(1.0, 1.0, f64::from(!piece.is_planar));
-        piece.layers.meets(piece.layers).then(|| Self {
-            exponent,
-            // Games put things at round numbers, which are kept off the walls.
-            place: (center / libm::scalbn(1.0, exponent) + 0.4).map(libm::floor).as_i64vec3(),
-            layers: [piece.layers.memberships, piece.layers.filters],
-        })
-    }
+/// `None` unless the body is dynamic and solid.
+fn cell_of(id: BodyId, world: &PhysicsWorld) -> Option<Cell> {
+    let body = world.body(id);
+    let grid = body.extent.grid.as_ref().filter(|_| body.activity == Activity::Dynamic)?;
+    Some(grid.cell(&body.trajectory))
 }
 
 /// Splits each pile-up into groups, and frees the bodies that are no longer in one.
@@ -72,7 +46,7 @@ pub(crate) fn split_pile_ups(
     context.prepare_all_for_contacts(&Vec::from_iter(dynamic));
     let mut cells = HashMap::<Cell, Vec<BodyId>>::new();
     for &id in &context.world.prepared {
-        if let Some(cell) = Cell::of(id, &context.world) {
+        if let Some(cell) = cell_of(id, &context.world) {
             cells.entry(cell).or_default().push(id);
         }
     }
@@ -98,11 +72,13 @@ pub(crate) fn split_pile_ups(
 fn has_dense_cell(context: &DynamicsContext) -> bool {
     let (prepared, limit) = (&context.world.prepared, MAX_BODIES_IN_A_CELL / 2);
     prepared.len() > limit && {
-        let mut counts = HashMap::<Cell, usize>::with_capacity(prepared.len());
-        prepared.iter().filter_map(|&id| Cell::of(id, &context.world)).any(|cell| {
-            let count = counts.entry(cell).or_default();
+        // Cells that share a slot only make it answer yes too soon.
+        let mut counts = vec![0_u8; (4 * prepared.len()).next_power_of_two()];
+        let mask = counts.len() - 1;
+        prepared.iter().filter_map(|&id| cell_of(id, &context.world)).any(|cell| {
+            let count = &mut counts[FixedHasher.hash_one(cell) as usize & mask];
             *count += 1;
-            *count > limit
+            usize::from(*count) > limit
         })
     }
 }

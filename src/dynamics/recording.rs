@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Enough pairs to be worth a thread.
-const PAIRS_PER_JOB: usize = 512;
+const PAIRS_PER_JOB: usize = 256;
 
 /// Takes the points of the contacts to the end of the tick, sends the messages, and drops the pairs in which nothing moves.
 pub(crate) fn record_contacts(
@@ -33,12 +33,13 @@ pub(crate) fn record_contacts(
 ) {
     world.broad_phase.advance();
     let (world, Contacts { graph, loose, asleep, .. }) = (&*world, contacts.into_inner());
+    let dt = time.delta_secs().into();
     let mut moves = vec![DAffine3::IDENTITY; prepared_bodies.list.len()];
     for body in world.prepared.iter().map(|&id| world.body(id)) {
         if body.activity.is_moving()
             && let Some((index, end)) = body.prepared_index.zip(body.prepared(&prepared_bodies))
         {
-            moves[index] = move_of(&body.trajectory, end, time.delta_secs().into());
+            moves[index] = move_of(&body.trajectory, end, dt);
         }
     }
     let move_of = |id: BodyId| {

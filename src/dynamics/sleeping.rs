@@ -72,17 +72,13 @@ pub(crate) fn update_sleep_timers(
         let link_size =
             mechanisms.clone().map(|mechanism| mechanism.size).fold(link_size, f64::min);
 
-        let has_contacts = island.edges.iter().any(|edge| edge.pair().is_some());
-        let is_trembling = has_contacts
-            && island.bodies.iter().any(|&id| trembles(world.body(id), &prepared_bodies, dt));
-        let setting = Setting { has_edges: !island.edges.is_empty(), is_trembling, link_size };
-
+        let has_edges = !island.edges.is_empty();
         // One body that moves keeps all of them awake, and their time starts again.
         let timer_of = |&id: &BodyId| {
             let body = Some(world.body(id)).filter(|body| !is_kept_awake(body))?;
             let (prepared, last) =
                 (body.prepared(&prepared_bodies)?, last_timers.get(&body.entity));
-            Some((body.entity, next_timer(last, body, prepared, setting, dt)?))
+            Some((body.entity, next_timer(last, body, prepared, has_edges, link_size, dt)?))
         };
         running.clear();
         running.extend(island.bodies.iter().map_while(timer_of));
@@ -92,6 +88,14 @@ pub(crate) fn update_sleep_timers(
         #[cfg(feature = "joints")]
         if mechanisms.into_iter().any(|it| is_under_way(it, island.edges[0].pair().is_some())) {
             continue;
+        }
+
+        let bodies = island.bodies.iter().map(|&id| world.body(id));
+        let solids = bodies.zip(&mut running).filter(|(body, _)| !body.proxies.is_empty());
+        if island.edges.iter().any(|edge| edge.pair().is_some())
+            && island.bodies.iter().any(|&id| trembles(world.body(id), &prepared_bodies, dt))
+        {
+            solids.for_each(|(body, (_, timer))| follow_wandering(timer, body, dt));
         }
 
         let is_settled =
@@ -144,21 +148,18 @@ fn trembles(body: &Body, all: &PreparedBodies, dt: f32) -> bool {
     })
 }
 
-/// What a body's timer depends on in its island.
-#[derive(Clone, Copy)]
-struct Setting {
-    has_edges: bool,
-    is_trembling: bool,
-    /// A body with no collider counts as being this large.
-    link_size: f64,
+fn follow_wandering(timer: &mut SleepTimer, body: &Body, dt: f32) {
+    let ([near, far], step) = (&mut timer.stays, WANDERING * body.extent.size * f64::from(dt));
+    far.pose.move_towards(&near.pose, body.extent.radius, step);
 }
 
-/// A body's timer after this tick. `None` if it is moving.
+/// A body's timer after this tick. `None` if it is moving. With no collider it counts as being `link_size` large.
 fn next_timer(
     last: Option<&SleepTimer>,
     body: &Body,
     prepared: &PreparedBody,
-    Setting { has_edges, is_trembling, link_size }: Setting,
+    has_edges: bool,
+    link_size: f64,
     dt: f32,
 ) -> Option<SleepTimer> {
     let (rigid, start) = (&prepared.state.rigid, &body.trajectory);
@@ -178,7 +179,7 @@ fn next_timer(
         // What nothing presses on is drifting if it moves at all. But one that trembles may lift off for a tick.
         (last.is_some() && has_edges && start.acceleration != DVec3::ZERO).then_some(0.0)?
     };
-    let mut stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
+    let stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
         Some(stay)
             if pose == stay.pose || pose.distance(&stay.pose, radius) <= STAYS[index].0 * size =>
         {
@@ -186,9 +187,6 @@ fn next_timer(
         }
         _ => Stay { pose, seconds },
     });
-    if is_trembling {
-        stays[1].pose.move_towards(&pose, radius, WANDERING * size * f64::from(dt));
-    }
     Some(SleepTimer { stays, is_settled: false })
 }
 
@@ -218,7 +216,7 @@ pub(crate) fn put_to_sleep(
         let (mut supports, world) =
             (Vec::from_iter(island.edges.iter().flat_map(|it| it.bodies)), &context.world);
         supports.retain(|&id| world.body(id).activity != Activity::Dynamic);
-        let [members, supports] = [&island.bodies, &supports].map(|ids| {
+        let [members, supports] = [&island.bodies[..], &supports].map(|ids| {
             let mut entities = Vec::from_iter(ids.iter().map(|&id| world.body(id).entity));
             entities.sort_unstable();
             entities.dedup();

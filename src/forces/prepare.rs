@@ -62,6 +62,11 @@ pub(crate) struct HeldForces {
     linear_damping: Option<&'static LinearDamping>,
     angular_damping: Option<&'static AngularDamping>,
     gravity_scale: Option<&'static GravityScale>,
+}
+
+/// All else that preparing a body reads.
+#[derive(QueryData)]
+struct Circumstances {
     mass: Option<&'static ComputedMass>,
     steering: Option<(&'static Steering, &'static SteeringMemory)>,
     collider_blocked: Option<&'static ColliderBlocked>,
@@ -71,7 +76,7 @@ pub(crate) struct HeldForces {
 #[derive(SystemParam)]
 pub(crate) struct BodyPreparer<'w, 's> {
     pub reader: BodyReader<'w, 's>,
-    held: Query<'w, 's, HeldForces>,
+    held: Query<'w, 's, (HeldForces, Circumstances)>,
     steered: Query<'w, 's, &'static Steering>,
     joint_marks: Query<'w, 's, &'static Jointed>,
     gravity: Option<Res<'w, Gravity>>,
@@ -114,8 +119,8 @@ impl BodyPreparer<'_, '_> {
         context: Option<&SteeringContext>,
     ) -> Result<PreparedBody, Blocker> {
         let state = self.reader.read_under(entity, parent)?;
-        let held = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
-        if let Some(ColliderBlocked(blocker)) = held.collider_blocked {
+        let (held, other) = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
+        if let Some(ColliderBlocked(blocker)) = other.collider_blocked {
             return Err(blocker.clone());
         }
         let mut prepared = PreparedBody {
@@ -128,7 +133,7 @@ impl BodyPreparer<'_, '_> {
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);
         }
-        if held.awaits_levels {
+        if other.awaits_levels {
             return Err(Blocker::Waiting);
         }
 
@@ -144,7 +149,7 @@ impl BodyPreparer<'_, '_> {
         if let Some(pushes) = pushes.filter(|pushes| pushes.is_finite()) {
             pushes.apply_impulses(&mut prepared.state);
         }
-        let pull = held
+        let pull = other
             .mass
             .filter(|_| state.mass > 0.0 && !self.attractors.0.is_empty())
             .map(|mass| self.attractors.pull(entity, &prepared.state, mass, dt));
@@ -178,7 +183,7 @@ impl BodyPreparer<'_, '_> {
             }
         }
         if let Some(((steering, &memory), context)) =
-            held.steering.zip(context).filter(|_| dt > 0.0)
+            other.steering.zip(context).filter(|_| dt > 0.0)
         {
             let memory = steering.steer(memory, &prepared.state, &prepared.forces, context, dt)?;
             prepared.forces.torque += memory.torque;
@@ -236,7 +241,7 @@ impl PreparedBody {
 
 impl HeldForcesItem<'_, '_> {
     /// `pull` is the acceleration and the torque of any point gravity.
-    fn forces(
+    pub fn forces(
         &self,
         state: &BodyState,
         gravity: Vec3,

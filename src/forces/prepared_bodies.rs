@@ -12,7 +12,7 @@ use crate::{
 const BODIES_PER_JOB: usize = 128;
 
 /// The bodies that are prepared before anything moves, so that each sees the others where they start:
-/// those that the SIMD step cannot take, and those that may touch something. It is empty between ticks.
+/// those that the SIMD step cannot take, and those that may touch something. Between ticks it is out of date.
 #[derive(Resource, Default)]
 pub(crate) struct PreparedBodies {
     /// In no order that any result may depend on.
@@ -22,6 +22,9 @@ pub(crate) struct PreparedBodies {
 
 pub(crate) struct PreparedEntry {
     pub entity: Entity,
+    /// Whether it has no parent.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    pub is_root: bool,
     pub prepared: Result<PreparedBody, Blocker>,
 }
 
@@ -30,7 +33,9 @@ impl PreparedBodies {
     #[cfg(feature = "contacts")]
     pub fn prepare(&mut self, entity: Entity, preparer: &mut BodyPreparer) -> usize {
         *self.indices.entry(entity).or_insert_with(|| {
-            self.list.push(PreparedEntry { entity, prepared: preparer.prepare(entity) });
+            let prepared = preparer.prepare(entity);
+            let is_root = !preparer.reader.parents.contains(entity);
+            self.list.push(PreparedEntry { entity, is_root, prepared });
             self.list.len() - 1
         })
     }
@@ -49,8 +54,9 @@ impl PreparedBodies {
                     .parents
                     .contains(entity)
                     .then(|| Box::new(preparer.reader.parent_pose(entity)));
+                let is_root = parent.is_none();
                 surroundings.push((parent, preparer.steering_context(entity)));
-                self.list.push(PreparedEntry { entity, prepared: Err(Blocker::Waiting) });
+                self.list.push(PreparedEntry { entity, is_root, prepared: Err(Blocker::Waiting) });
                 self.list.len() - 1
             });
         }
@@ -69,21 +75,46 @@ impl PreparedBodies {
         });
     }
 
-    #[cfg(feature = "joints")]
+    #[cfg(any(feature = "contacts", feature = "joints"))]
     pub fn index_of(&self, entity: Entity) -> Option<usize> {
         self.indices.get(&entity).copied()
+    }
+
+    /// Each body, with its index in the list.
+    #[cfg(feature = "contacts")]
+    pub fn indices(&self) -> impl Iterator<Item = (Entity, usize)> {
+        self.list.iter().map(|entry| entry.entity).zip(0..)
     }
 
     pub fn get(&self, entity: Entity) -> Option<&PreparedEntry> {
         self.indices.get(&entity).map(|&index| &self.list[index])
     }
 
+    /// Starts a tick with those of the last that `resume` has brought up to date, over the compute pool.
+    #[cfg(feature = "contacts")]
+    pub fn retain(&mut self, resume: impl Fn(&mut PreparedEntry) -> bool + Sync) {
+        self.shrink();
+        let are_kept = par_map(self.list.chunks_mut(BODIES_PER_JOB), |entries| {
+            Vec::from_iter(entries.iter_mut().map(&resume))
+        });
+        for (index, _) in are_kept.concat().into_iter().enumerate().filter(|it| !it.1).rev() {
+            self.indices.remove(&self.list.swap_remove(index).entity);
+            if let Some(moved) = self.list.get(index) {
+                self.indices.insert(moved.entity, index);
+            }
+        }
+    }
+
+    #[cfg(not(feature = "contacts"))]
     pub fn clear(&mut self) {
-        // A burst of spawning should not leave its memory behind.
-        let in_use = self.list.len();
-        self.list.shrink_to(2 * in_use);
-        self.indices.shrink_to(2 * in_use);
+        self.shrink();
         self.list.clear();
         self.indices.clear();
+    }
+
+    /// A burst of spawning should not leave its memory behind.
+    fn shrink(&mut self) {
+        self.indices.shrink_to(4 * self.list.len());
+        self.list.shrink_to(4 * self.list.len());
     }
 }

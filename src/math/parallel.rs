@@ -1,5 +1,9 @@
 //! Sharing work among the compute pool.
 
+use core::{
+    iter::repeat_with,
+    sync::atomic::{AtomicUsize, Ordering},
+};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use bevy::tasks::{ComputeTaskPool, TaskPool, available_parallelism};
@@ -9,8 +13,8 @@ static CORES: LazyLock<usize> = LazyLock::new(available_parallelism);
 
 /// The result of `work` on each of `jobs`, in order.
 ///
-/// The caller works too, and each thread takes the next job as it comes free. A task for every job would
-/// spend longer waking threads than some jobs take. A single job wakes none.
+/// The caller works too. Each thread starts on a run of its own, and then helps with the others. So one pass after another
+/// over the same data finds it in the same core's cache. A single job wakes no thread.
 pub(crate) fn par_map<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
@@ -19,34 +23,58 @@ pub(crate) fn par_map<T: Send, R: Send>(
     if jobs.len() == 1 {
         return vec![work(jobs.remove(0))];
     }
-    let mut results = Vec::new();
-    results.resize_with(jobs.len(), || None);
-    let count = jobs.len();
-    let queue = Mutex::new(jobs.into_iter().zip(&mut results));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    on_threads(count, &|| {
-        while let Some((job, result)) = next() {
-            *result = Some(work(job));
-        }
+    let slots = Vec::from_iter(jobs.into_iter().map(|job| Mutex::new((Some(job), None))));
+    share_out(slots.len(), &|index| {
+        let (job, result) = &mut *slots[index].lock().unwrap_or_else(PoisonError::into_inner);
+        *result = job.take().map(&work);
     });
-    drop(queue);
-    results.into_iter().flatten().collect()
+    slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
 }
 
-/// Runs `work` on this thread and on the pool's at once, on at most `max_threads` in all. It is not generic, so that the pool's
-/// code is compiled only once.
-fn on_threads(max_threads: usize, work: &(dyn Fn() + Sync)) {
-    if max_threads <= 1 {
-        return work();
+/// Calls `work` with each index below `count`. It is not generic, so that the pool's code is compiled only once.
+fn share_out(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    if count == 0 {
+        return;
     }
     let pool = ComputeTaskPool::get_or_init(TaskPool::default);
     // A game that has made its pool larger than the cores gets all of it.
-    let threads = (pool.thread_num() + 1).min(CORES.max(pool.thread_num()));
-    let helpers = threads.min(max_threads) - 1;
+    let threads = (pool.thread_num() + 1).min(CORES.max(pool.thread_num())).min(count);
+    let start_of = |run: usize| run * count / threads;
+    let nexts = Vec::from_iter((0..threads).map(|run| AtomicUsize::new(start_of(run))));
+    let work_from = &|first: usize| {
+        for run in (first..threads).chain(0..first) {
+            let indices = repeat_with(|| nexts[run].fetch_add(1, Ordering::Relaxed));
+            indices.take_while(|&index| index < start_of(run + 1)).for_each(work);
+        }
+    };
     pool.scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(async { work() }));
-        work();
+        (1..threads).for_each(|run| scope.spawn(async move { work_from(run) }));
+        work_from(0);
     });
+}
+
+/// Visits some of `rows` over the compute pool, `per_job` at a time, and returns what each job has gathered.
+///
+/// Each of `picks` is the index of a row, and a value for its visit. They must be in the order of the rows.
+#[cfg(feature = "contacts")]
+pub(crate) fn par_visit<T: Send, V: Sync, G: Default + Send>(
+    mut rows: &mut [T],
+    picks: &[(usize, V)],
+    per_job: usize,
+    visit: impl Fn(&mut T, &V, &mut G) + Sync,
+) -> Vec<G> {
+    let mut end = 0;
+    let jobs = picks.chunks(per_job).map(|picks| {
+        let start = core::mem::replace(&mut end, picks[picks.len() - 1].0 + 1);
+        let own;
+        (own, rows) = core::mem::take(&mut rows).split_at_mut(end - start);
+        (start, own, picks)
+    });
+    par_map(jobs, |(start, rows, picks)| {
+        let mut gathered = G::default();
+        picks.iter().for_each(|(row, value)| visit(&mut rows[row - start], value, &mut gathered));
+        gathered
+    })
 }
 
 /// As [`par_map`] if `is_shared`, and otherwise all on this thread.

@@ -162,7 +162,12 @@ impl BodyState {
     }
 
     /// It follows from the rounded rotation, so that the rounding does not move the pivot.
-    fn local_translation(&self, body: StoredBody, rotation: Quat, unit: DQuat) -> Option<DVec3> {
+    pub fn local_translation(
+        &self,
+        body: StoredBody,
+        rotation: Quat,
+        unit: DQuat,
+    ) -> Option<DVec3> {
         let turned = rotation != body.transform.rotation;
         if let Some(anchor) = self.anchor {
             return turned.then(|| anchor.position - unit * anchor.arm());
@@ -171,7 +176,7 @@ impl BodyState {
             return None;
         }
         let mut shift = self.rigid.position - self.start_position;
-        if turned {
+        if turned && self.center != DVec3::ZERO {
             shift +=
                 self.start_rotation * self.center - self.parent.child_rotation(unit) * self.center;
         }

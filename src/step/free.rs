@@ -32,7 +32,7 @@ const WORTH_THREADS: usize = 4096;
 const ROWS_PER_JOB: usize = 1024;
 
 /// Writing back a body that the solver has pushed takes as long as stepping so many.
-const COST_OF_WRITING_BACK: usize = 16;
+const COST_OF_WRITING_BACK: usize = 10;
 
 /// The ordinary bodies that the lanes have left, untouched.
 #[derive(Resource, Default)]
@@ -87,7 +87,8 @@ fn step_chunk<S: Simd>(
     dt: f32,
     leftovers: &mut Vec<Entity>,
 ) {
-    let (in_batches, mut fast_rows) = (chunk.len() - chunk.len() % LANES, Vec::new());
+    let in_batches = chunk.len() - chunk.len() % LANES;
+    let (mut fast_rows, mut marked_rows) = (Vec::new(), Vec::new());
     for first in (0..in_batches).step_by(LANES) {
         let mut wanted = LaneSet::MAX;
         if since.contains_any(batch(chunk.velocities.ticks, first))
@@ -106,10 +107,12 @@ fn step_chunk<S: Simd>(
             0
         };
         for lane in lanes_in(!done) {
-            if HAS_VECTORS && wanted >> lane & 1 == 1 && is_torque_free(&chunk, first + lane) {
+            if wanted >> lane & 1 == 0 {
+                marked_rows.push(first + lane);
+            } else if HAS_VECTORS && is_torque_free(&chunk, first + lane) {
                 fast_rows.push(first + lane);
             } else {
-                step_row(&mut chunk, first + lane, since, dt, leftovers);
+                step_row(&mut chunk, first + lane, dt, leftovers);
             }
         }
     }
@@ -117,8 +120,14 @@ fn step_chunk<S: Simd>(
         step_fast_rows(&mut chunk, &fast_rows, dt, leftovers);
     }
     for row in in_batches..chunk.len() {
-        step_row(&mut chunk, row, since, dt, leftovers);
+        match needs_scalar_step(&chunk, row, since) {
+            true => marked_rows.push(row),
+            false => step_row(&mut chunk, row, dt, leftovers),
+        }
     }
+    #[cfg(any(feature = "contacts", feature = "joints"))]
+    super::solved::write_solved_rows(&mut chunk, &mut marked_rows);
+    leftovers.extend(marked_rows.iter().map(|&row| chunk.inputs.entities[row]));
 }
 
 /// Whether a game has written the body's ω or restored a snapshot, or an earlier system has marked it.
@@ -156,19 +165,8 @@ fn is_torque_free(chunk: &TableChunk, row: usize) -> bool {
 }
 
 #[inline(never)]
-fn step_row(
-    chunk: &mut TableChunk,
-    row: usize,
-    since: TickRange,
-    dt: f32,
-    leftovers: &mut Vec<Entity>,
-) {
-    let outputs = if needs_scalar_step(chunk, row, since) {
-        chunk.solved_outputs(row)
-    } else {
-        chunk.read(row).step(dt)
-    };
-    match outputs {
+fn step_row(chunk: &mut TableChunk, row: usize, dt: f32, leftovers: &mut Vec<Entity>) {
+    match chunk.read(row).step(dt) {
         Some(outputs) => chunk.write(row, &outputs),
         None => leftovers.push(chunk.inputs.entities[row]),
     }

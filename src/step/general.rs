@@ -135,13 +135,13 @@ pub(crate) fn clear_pushes(
     });
 }
 
-/// A tick of no length skips contacts, so it leaves its edits for the next.
-pub(crate) fn end_tick(
-    mut edits: ResMut<Edits>,
-    mut prepared_bodies: ResMut<PreparedBodies>,
-    time: Res<Time>,
-) {
+#[cfg(not(feature = "contacts"))]
+pub(crate) fn clear_prepared_bodies(mut prepared_bodies: ResMut<PreparedBodies>) {
     prepared_bodies.clear();
+}
+
+/// A tick of no length skips contacts, so it leaves its edits for the next.
+pub(crate) fn end_tick(mut edits: ResMut<Edits>, time: Res<Time>) {
     if !time.delta().is_zero() {
         edits.motion = default();
     }

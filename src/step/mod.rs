@@ -11,16 +11,18 @@ pub(crate) mod general;
 pub(crate) mod immobile;
 pub(crate) mod lanes;
 pub(crate) mod parents;
-pub(crate) mod repair;
-
 pub(crate) mod plugin;
+pub(crate) mod repair;
+#[cfg(feature = "contacts")]
+pub(crate) mod resume;
 pub(crate) mod rotation;
 pub(crate) mod routing;
 pub(crate) mod single;
+#[cfg(any(feature = "contacts", feature = "joints"))]
+pub(crate) mod solved;
 pub(crate) mod table;
 pub(crate) mod transpose;
 pub(crate) mod write_back;
 
 pub use animated::VelocityFromTransform;
-
 pub use rotation::{RotationInputs, RotationState, step_rotation};

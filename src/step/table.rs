@@ -26,7 +26,6 @@ use crate::{
     },
     mass::{RigidBody, parts::PackedMass},
     math::motion::translation::LinearInputs,
-    mounts::write::StoredBody,
 };
 
 /// What the step of a free body reads and writes.
@@ -147,6 +146,7 @@ pub(super) struct Inputs<'a> {
     pub linear_dampings: Option<&'a [LinearDamping]>,
     pub parents: Option<&'a [ChildOf]>,
     pub frames: &'a ParentFrames,
+    #[cfg_attr(not(any(feature = "contacts", feature = "joints")), allow(dead_code))]
     pub prepared_bodies: &'a PreparedBodies,
 }
 
@@ -228,24 +228,6 @@ impl TableChunk<'_> {
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn translation(&self, row: usize) -> DVec3 {
         self.stamps.values[row].precise(self.transforms.values[row].translation)
-    }
-
-    /// What to store for a body that the solver has taken to the end of the tick. `None` if it has not, if the body's
-    /// parent has turned, or if something has overflowed.
-    pub fn solved_outputs(&self, row: usize) -> Option<BodyOutputs> {
-        let inputs = &self.inputs;
-        let prepared = inputs.prepared_bodies.get(inputs.entities[row])?.prepared.as_ref().ok()?;
-        let has_still_parent =
-            inputs.parents.is_none_or(|parents| inputs.frames.has_kept_rotation(&parents[row]));
-        let state = (prepared.got_impulse && has_still_parent).then_some(&prepared.state)?;
-        let stored = StoredBody {
-            transform: &self.transforms.values[row],
-            translation: self.translation(row),
-            momentum: self.momenta.values[row].0,
-            inertia: &inputs.inertias[row],
-            is_planar: false,
-        };
-        Some(state.outputs(stored, &state.parent).ok()?.0)
     }
 
     #[inline]

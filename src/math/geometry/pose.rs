@@ -45,6 +45,9 @@ impl Pose {
 
     /// The vector in this space that spans `outer`. Along an axis scaled to nothing it is zero.
     pub fn local_vector(&self, outer: DVec3) -> DVec3 {
+        if self.affine.matrix3 == DMat3::IDENTITY {
+            return outer;
+        }
         if self.affine.matrix3.determinant().is_normal() {
             return self.affine.matrix3.inverse() * outer;
         }
