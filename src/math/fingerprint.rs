@@ -1,6 +1,6 @@
 //! Hashes of values, by which a sleeping body tells a real change from a write of what was there.
 //!
-//! Scenes and snapshots hold them, so they must be the same on every processor and in every release. No library's
+//! Scenes and snapshots hold them, so they must be the same on every processor and in every release of a format. No library's
 //! hasher promises that.
 
 const SEED: u64 = 0x9dc0_fe5c_ef68_def1;
