@@ -58,7 +58,7 @@ pub(crate) struct Proxy {
     pub sweep: Sweep,
     /// In its frame.
     fat: Volume,
-    /// Like a trajectory, they are out of date for a body in free flight.
+    /// A body in free flight has none.
     oriented_bounds: Option<OrientedBounds>,
     pub shape: BoundingShape,
     /// The turning radius of its shape, about its body's pivot.
@@ -83,7 +83,7 @@ impl Proxy {
             && self.fat.contains(&volume.swept(travel))
     }
 
-    /// Whether the two, each of which rests or has been prepared, are sure to stay apart in this tick.
+    /// Whether the two are sure to stay apart in this tick.
     #[inline]
     pub fn stays_clear_of(&self, other: &Self) -> bool {
         let bounds = self.oriented_bounds.as_ref().zip(other.oriented_bounds.as_ref());
@@ -231,9 +231,8 @@ impl BroadPhase {
         dt: f64,
         look_up: impl Fn(ProxyId, BodyId) -> (&'a Piece, &'a Trajectory) + Sync,
     ) -> Vec<ProxyId> {
-        let mut picks = Vec::from_iter(ids.map(|id| (id.index(), id)));
-        picks.sort_unstable_by_key(|&(row, _)| row);
-        let sweep = |proxy: &mut Proxy, &id: &ProxyId, outgrown: &mut Vec<ProxyId>| {
+        let sweep = |proxy: &mut Proxy, row: usize, _, outgrown: &mut Vec<ProxyId>| {
+            let id = ProxyId(row as u32);
             let ((piece, body), shape) = (look_up(id, proxy.body), &proxy.shape);
             proxy.oriented_bounds = OrientedBounds::new(piece, shape, body, dt);
             (proxy.sweep, proxy.turning_radius) =
@@ -242,7 +241,7 @@ impl BroadPhase {
                 && proxy.has_room(proxy.sweep.start, proxy.sweep.travel, body);
             outgrown.extend((!serves).then_some(id));
         };
-        par_visit(&mut self.proxies, &picks, PROXIES_PER_JOB, sweep).concat()
+        par_visit(&mut self.proxies, ids.map(|id| (id.index(), 0)), PROXIES_PER_JOB, sweep).concat()
     }
 
     /// Whether a proxy's fat volume will do for the `sweep` of its moving `body`.
@@ -283,7 +282,7 @@ impl BroadPhase {
     #[inline]
     pub fn set_sweep(&mut self, id: ProxyId, sweep: Sweep) {
         let proxy = &mut self.proxies[id.index()];
-        proxy.sweep = sweep;
+        (proxy.sweep, proxy.oriented_bounds) = (sweep, None);
         if let Some(index @ FIRST_COMOVING..) = proxy.frame.map(usize::from) {
             let (sum, count) = &mut self.frames[index].followed;
             (*sum, *count) = (*sum + sweep.travel, *count + 1);

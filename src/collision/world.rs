@@ -299,10 +299,8 @@ impl PhysicsWorld {
         all: &PreparedBodies,
         dt: f64,
     ) -> Vec<BodyId> {
-        let mut picks = Vec::from_iter(bodies.map(|body| (body.0.index(), body)));
-        picks.sort_unstable_by_key(|&(row, _)| row);
-        picks.dedup();
-        let place = |body: &mut Body, &(id, index): &(BodyId, usize), found: &mut Placements| {
+        let place = |body: &mut Body, row: usize, index: u32, found: &mut Placements| {
+            let (id, index) = (BodyId::new(row), index as usize);
             let Some(trajectory) = body.next_trajectory(&all.list[index], dt) else {
                 return found.others.push(id);
             };
@@ -311,14 +309,17 @@ impl PhysicsWorld {
             found.bodies.push(id);
             found.proxies.extend_from_slice(&body.proxies);
         };
-        let jobs = par_visit(&mut self.bodies, &picks, BODIES_PER_JOB, place);
+        let picks = bodies.map(|(id, index)| (id.index(), index as u32));
+        let jobs = par_visit(&mut self.bodies, picks, BODIES_PER_JOB, place);
         let look_up = |proxy: ProxyId, body: BodyId| {
             (&self.pieces[proxy.index()].piece, &self.bodies[body.index()].trajectory)
         };
         let proxies = jobs.iter().flat_map(|job| job.proxies.iter().copied());
         for proxy in self.broad_phase.sweep_all(proxies, dt, look_up) {
-            let (_, trajectory) = look_up(proxy, self.broad_phase[proxy].body);
-            self.broad_phase.place_moving(proxy, trajectory, dt, TICKS_AHEAD_IN_A_CROWD);
+            let (piece, body) = look_up(proxy, self.broad_phase[proxy].body);
+            let bounds = OrientedBounds::new(piece, &self.broad_phase[proxy].shape, body, dt);
+            self.broad_phase.place_moving(proxy, body, dt, TICKS_AHEAD_IN_A_CROWD);
+            self.broad_phase.set_oriented_bounds(proxy, bounds);
         }
         for job in &jobs {
             self.prepared.extend(&job.bodies);

@@ -23,7 +23,7 @@ pub(crate) struct NearPairs {
 impl NearPairs {
     /// Marks whether `pair` is near, or has parted.
     pub fn add(&mut self, pair: &mut ProxyPair, world: &PhysicsWorld, dt: f64) {
-        let proxies @ [a, b] = pair.proxies.map(|id| &world.broad_phase[id]);
+        let [a, b] = pair.proxies.map(|id| &world.broad_phase[id]);
         self.has_resting |= a.is_resting() && b.is_resting();
         pair.is_near = false;
         if !a.sweep.meets(&b.sweep) {
@@ -32,9 +32,7 @@ impl NearPairs {
             return;
         }
         pair.has_parted = false;
-        let is_flying = proxies
-            .map(|proxy| !proxy.is_resting() && world.body(proxy.body).prepared_index.is_none());
-        if is_flying == [false; 2] && a.stays_clear_of(b) {
+        if a.stays_clear_of(b) {
             return;
         }
         let colliders = pair.proxies.map(|id| world.collider(id));
@@ -42,6 +40,8 @@ impl NearPairs {
         if !pair.is_near {
             return;
         }
+        let is_flying =
+            colliders.map(|it| !it.proxy.is_resting() && it.body.prepared_index.is_none());
         self.unprepared
             .extend((0..2).filter(|&side| is_flying[side]).map(|side| pair.bodies[side]));
         if is_flying != [false; 2] || colliders.iter().any(|it| it.piece.is_sensor) {

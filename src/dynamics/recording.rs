@@ -19,7 +19,8 @@ use crate::{
     },
 };
 
-/// Enough pairs to be worth a thread.
+/// Enough bodies, and enough pairs, to be worth a thread.
+const BODIES_PER_JOB: usize = 256;
 const PAIRS_PER_JOB: usize = 256;
 
 /// Takes the points of the contacts to the end of the tick, sends the messages, and drops the pairs in which nothing moves.
@@ -34,16 +35,16 @@ pub(crate) fn record_contacts(
     world.broad_phase.advance();
     let (world, Contacts { graph, loose, asleep, .. }) = (&*world, contacts.into_inner());
     let dt = time.delta_secs().into();
-    let mut moves = vec![DAffine3::IDENTITY; prepared_bodies.list.len()];
-    for body in world.prepared.iter().map(|&id| world.body(id)) {
-        if body.activity.is_moving()
-            && let Some((index, end)) = body.prepared_index.zip(body.prepared(&prepared_bodies))
-        {
-            moves[index] = move_of(&body.trajectory, end, dt);
-        }
-    }
-    let move_of = |id: BodyId| {
-        world.body(id).prepared_index.map_or(&DAffine3::IDENTITY, |index| &moves[index])
+    let moves = par_map(prepared_bodies.list.chunks(BODIES_PER_JOB), |entries| {
+        Vec::from_iter(entries.iter().map(|entry| {
+            let body = world.body_of(entry.entity).filter(|body| body.activity.is_moving());
+            let ends = body.zip(entry.prepared.as_ref().ok());
+            ends.map_or(DAffine3::IDENTITY, |(body, end)| move_of(&body.trajectory, end, dt))
+        }))
+    });
+    let move_of = |id: BodyId| match world.body(id).prepared_index {
+        Some(index) => &moves[index / BODIES_PER_JOB][index % BODIES_PER_JOB],
+        None => &DAffine3::IDENTITY,
     };
     let changed = par_map(graph.near_mut().chunks_mut(PAIRS_PER_JOB), |pairs| {
         let mut changed = Vec::new();

@@ -55,24 +55,29 @@ fn share_out(count: usize, work: &(dyn Fn(usize) + Sync)) {
 
 /// Visits some of `rows` over the compute pool, `per_job` at a time, and returns what each job has gathered.
 ///
-/// Each of `picks` is the index of a row, and a value for its visit. They must be in the order of the rows.
+/// Each of `picks` is the index of a row, and a value for its visit. Of two for one row, either is visited.
 #[cfg(feature = "contacts")]
-pub(crate) fn par_visit<T: Send, V: Sync, G: Default + Send>(
+pub(crate) fn par_visit<T: Send, G: Default + Send>(
     mut rows: &mut [T],
-    picks: &[(usize, V)],
+    picks: impl Iterator<Item = (usize, u32)>,
     per_job: usize,
-    visit: impl Fn(&mut T, &V, &mut G) + Sync,
+    visit: impl Fn(&mut T, usize, u32, &mut G) + Sync,
 ) -> Vec<G> {
-    let mut end = 0;
+    let mut picks = Vec::from_iter(picks.map(|(row, value)| (row as u64) << 32 | u64::from(value)));
+    picks.sort_unstable();
+    let (row_of, mut end) = (|pick: u64| (pick >> 32) as usize, 0);
+    picks.dedup_by_key(|pick| row_of(*pick));
     let jobs = picks.chunks(per_job).map(|picks| {
-        let start = core::mem::replace(&mut end, picks[picks.len() - 1].0 + 1);
+        let start = core::mem::replace(&mut end, row_of(picks[picks.len() - 1]) + 1);
         let own;
         (own, rows) = core::mem::take(&mut rows).split_at_mut(end - start);
         (start, own, picks)
     });
     par_map(jobs, |(start, rows, picks)| {
         let mut gathered = G::default();
-        picks.iter().for_each(|(row, value)| visit(&mut rows[row - start], value, &mut gathered));
+        for &pick in picks {
+            visit(&mut rows[row_of(pick) - start], row_of(pick), pick as u32, &mut gathered);
+        }
         gathered
     })
 }

@@ -15,7 +15,7 @@ const FORMAT_1_VIEW: &str = include_str!("../data/format_1_view.scn.ron");
 pub const FORMAT_2: &str = include_str!("../data/format_2.scn.ron");
 const FORMAT_3: &str = include_str!("../data/format_3.scn.ron");
 
-/// The world that the third was saved from. The second is the same, without the last two bodies.
+/// The world that the third was saved from. The second has all of it but the far body and the weightless one.
 fn every_new_component() -> Sim {
     let mut sim = scenes::sim();
     spawn_machine(&mut sim);
@@ -51,12 +51,7 @@ fn every_new_component() -> Sim {
     ));
     let lift = (VelocityFromTransform::default(), Collider, Shape::default(), Bumper(2.0));
     sim.spawn((lift, Transform::from_xyz(60.0, 0.0, 0.0)));
-    sim.spawn((
-        WaitingForAssets,
-        FillHoles,
-        ConvexDecomposition::new(32, 0.1),
-        ConvexHulls::default(),
-    ));
+    let model = sim.spawn((FillHoles, ConvexDecomposition::new(32, 0.1), ConvexHulls::default()));
     sim.spawn((PointGravity::at_surface(1.0, 2.0), Transform::from_xyz(0.0, 1e4, 0.0)));
     sim.spawn((block(1.0, Vec3::ONE), Draining::default(), Transform::from_xyz(90.0, 0.0, 0.0)));
     let walker = sim.spawn((
@@ -79,12 +74,12 @@ fn every_new_component() -> Sim {
     ));
     sim.seconds(0.25);
     sim.insert(walker, Jump(G));
+    sim.insert(model, WaitingForAssets);
     sim
 }
 
 #[test]
 fn the_later_formats_and_a_fresh_save_all_run_on() {
-    std::fs::write("/tmp/format_3.scn.ron", save(&mut every_new_component())).unwrap();
     for text in [FORMAT_2, FORMAT_3, &save(&mut every_new_component())] {
         let (mut sim, _) = load(text);
         let [axle, rack, rope, parcel, walker, sleeper] =
