@@ -16,6 +16,7 @@ pub(crate) struct BodyOutputs {
 }
 
 impl BodyOutputs {
+    #[inline]
     pub fn checked(self) -> Result<Self, Fault> {
         let finite = self.translation.is_none_or(|it| it.as_vec3().is_finite())
             && self.linear_velocity.is_none_or(Vec3::is_finite)

@@ -131,6 +131,7 @@ impl Body {
     }
 
     /// `None` unless it has been prepared in this tick, and is not blocked.
+    #[inline]
     pub fn prepared<'a>(&self, all: &'a PreparedBodies) -> Option<&'a PreparedBody> {
         all.list[self.prepared_index?].prepared.as_ref().ok()
     }
@@ -219,12 +220,14 @@ impl ColliderRef<'_> {
     }
 
     /// The furthest that turning can bring any of its surface forward in its trajectory's time.
+    #[inline]
     pub fn turning_distance(self) -> f64 {
         self.proxy.turning_radius * self.trajectory.turn
     }
 
     /// Whether the two could ever collide. What it depends on cannot change without one of their proxies
     /// being placed afresh, so a pair that fails it need not be kept.
+    #[inline]
     pub fn can_pair_with(self, other: Self) -> bool {
         self.proxy.body != other.proxy.body
             && self.piece.layers.meets(other.piece.layers)
@@ -237,6 +240,7 @@ impl ColliderRef<'_> {
     }
 
     /// Whether the two collide, or report an overlap, in this tick.
+    #[inline]
     pub fn interacts_with(self, other: Self) -> bool {
         let (a, b) = (self.body, other.body);
         let has_sensor = self.piece.is_sensor || other.piece.is_sensor;
@@ -246,6 +250,7 @@ impl ColliderRef<'_> {
     }
 
     /// Whether its body is mounted on that of `other`, or a joint that names the two turns their collisions off.
+    #[inline]
     fn passes_through(self, other: Self) -> bool {
         let is_between = |joined: &JoinedParts| {
             joined.other_body == other.body.entity
@@ -257,6 +262,7 @@ impl ColliderRef<'_> {
     }
 
     /// The size that the pair's tolerances follow: the thinner of those that can be pushed, or else of both.
+    #[inline]
     pub fn size_with(self, other: Self) -> f64 {
         match [self, other].map(|collider| collider.body.activity.can_be_pushed()) {
             [true, false] => self.piece.size,

@@ -106,6 +106,7 @@ pub(crate) struct ContactEvents<'w> {
 }
 
 /// Whether a contact of `pair` may have begun or ended in this tick.
+#[inline]
 pub(crate) fn may_have_changed(pair: &ContactPair) -> bool {
     let state = |record: &ManifoldRecord| record.is_touching.then_some(record.key.facets);
     let (mut before, mut now) =

@@ -137,14 +137,13 @@ impl Manifold {
         let (normal, mut moved) =
             (self.geometry.normal, ArrayVec::<ContactPoint, MAX_POINTS>::new());
         for (index, point) in self.geometry.points.iter().enumerate() {
-            let start = self.on_each_shape(point);
-            let [first, second] = [0, 1].map(|side| {
-                let center = self
-                    .curvature
-                    .as_ref()
-                    .map_or(start[side], |it| it.anchors[index][side].center);
-                moves[side].transform_point3(center) + (start[side] - center)
-            });
+            let [mut first, mut second] = self.on_each_shape(point);
+            let [a, b] = match &self.curvature {
+                Some(it) => [it.anchors[index][0].center, it.anchors[index][1].center],
+                None => [first, second],
+            };
+            first = moves[0].transform_point3(a) + (first - a);
+            second = moves[1].transform_point3(b) + (second - b);
             let separation = normal.dot(second - first);
             let position = if self.smaller_side() == 0 {
                 first + normal * separation
@@ -154,14 +153,15 @@ impl Manifold {
             moved.push(ContactPoint { position, separation });
         }
         let least = moved.iter().fold(f64::INFINITY, |least, point| least.min(point.separation));
-        moved.retain(|point| point.separation <= least.max(0.0) + LINEAR_SLOP * self.size);
-        let middle = (moved.iter().map(|point| point.position).sum::<DVec3>() / moved.len() as f64)
-            .as_vec3();
+        let limit = least.max(0.0) + LINEAR_SLOP * self.size;
+        let (mut points, mut sum, mut count) = ([None; MAX_POINTS], DVec3::ZERO, 0);
+        for point in moved.iter().filter(|point| point.separation <= limit) {
+            points[count] = Some((point.position.as_vec3(), -point.separation as f32));
+            (sum, count) = (sum + point.position, count + 1);
+        }
+        let middle = (sum / count as f64).as_vec3();
         if middle.is_finite() {
-            self.record.point = middle;
-            self.record.points = core::array::from_fn(|index| {
-                moved.get(index).map(|it| (it.position.as_vec3(), -it.separation as f32))
-            });
+            (self.record.point, self.record.points) = (middle, points);
         }
     }
 
@@ -187,6 +187,7 @@ impl Manifold {
     }
 
     /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
+    #[inline]
     pub fn smaller_side(&self) -> usize {
         smaller_side(self.squared_radii)
     }
@@ -202,6 +203,7 @@ impl Manifold {
     }
 
     /// Where `point` is on each shape at the start of the tick.
+    #[inline]
     pub fn on_each_shape(&self, point: &ContactPoint) -> [DVec3; 2] {
         [
             point.position,

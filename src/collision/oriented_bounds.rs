@@ -20,6 +20,7 @@ pub(crate) struct OrientedBounds {
 
 impl OrientedBounds {
     /// `None` for a piece that is endless, or that may be seen along Z.
+    #[inline]
     pub fn new(piece: &Piece, shape: &BoundingShape, body: &Trajectory, dt: f64) -> Option<Self> {
         (!piece.is_flat && !piece.geometry.is_half_space()).then(|| Self {
             center: body.origin + body.rotation * piece.bounds.center(),
@@ -31,6 +32,7 @@ impl OrientedBounds {
     }
 
     /// Whether a face or two crossed edges part the two by more than they can close in the tick.
+    #[inline]
     pub fn stays_clear_of(&self, other: &Self) -> bool {
         let (to_own, between) = (self.axes.transpose(), (other.center - self.center).as_vec3a());
         // Column j is the other's axis j, along its own axes.

@@ -37,6 +37,7 @@ impl Trajectory {
         Self { origin, rotation, pivot: origin, ..default() }
     }
 
+    #[inline]
     pub fn new(body: &PreparedBody, parent_velocity: ParentVelocity, dt: f64) -> Self {
         let (state, rigid) = (&body.state, &body.state.rigid);
         let (acceleration, torque) = rigid.acceleration_and_torque(&body.forces);
@@ -60,6 +61,7 @@ impl Trajectory {
     }
 
     /// Whether it is near enough and slow enough for its bounds to be held. NaN is neither.
+    #[inline]
     pub fn is_in_range(&self, dt: f64) -> bool {
         let travel = (self.velocity.length() + self.acceleration.length() * dt) * dt;
         travel + self.uncertainty < MAX_LENGTH
@@ -68,6 +70,7 @@ impl Trajectory {
     }
 
     /// How far a `travel` in `dt` is off its course. That covers any part of its fall, since something may hold it up.
+    #[inline]
     pub fn deflection(&self, travel: DVec3, dt: f64) -> f64 {
         let (change, fall) = (travel - self.velocity * dt, self.acceleration * (dt * dt));
         let fallen = change.dot(fall) / fall.length_squared().max(f64::MIN_POSITIVE);

@@ -139,12 +139,14 @@ impl BoundingShape {
 
     /// The furthest that turning by a radian can bring any of the surface forward. A ball that turns about its centre
     /// stays where it is.
+    #[inline]
     pub fn turning_radius(&self, body: &Trajectory) -> f64 {
         let own = if matches!(self.kind, BoundingKind::Ball) { 0.0 } else { self.radius };
         self.center.distance(body.local_pivot) + own
     }
 
     /// How far its surface may get from where its velocity takes it in a tick of `dt`, with its margin.
+    #[inline]
     pub fn spare(&self, body: &Trajectory, dt: f64) -> f64 {
         body.acceleration.length() * dt * dt
             + self.turning_radius(body) * body.turn

@@ -22,6 +22,7 @@ pub(crate) struct NearPairs {
 
 impl NearPairs {
     /// Marks whether `pair` is near, or has parted.
+    #[inline]
     pub fn add(&mut self, pair: &mut ProxyPair, world: &PhysicsWorld, dt: f64) {
         let [a, b] = pair.proxies.map(|id| &world.broad_phase[id]);
         self.has_resting |= a.is_resting() && b.is_resting();

@@ -241,6 +241,7 @@ impl PreparedBody {
 
 impl HeldForcesItem<'_, '_> {
     /// `pull` is the acceleration and the torque of any point gravity.
+    #[inline]
     pub fn forces(
         &self,
         state: &BodyState,

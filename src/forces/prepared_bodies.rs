@@ -86,6 +86,7 @@ impl PreparedBodies {
         self.list.iter().map(|entry| entry.entity).zip(0..)
     }
 
+    #[inline]
     pub fn get(&self, entity: Entity) -> Option<&PreparedEntry> {
         self.indices.get(&entity).map(|&index| &self.list[index])
     }

@@ -162,6 +162,7 @@ impl BodyState {
     }
 
     /// It follows from the rounded rotation, so that the rounding does not move the pivot.
+    #[inline]
     pub fn local_translation(
         &self,
         body: StoredBody,

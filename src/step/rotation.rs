@@ -201,6 +201,7 @@ pub(super) fn check_inputs(
 }
 
 /// The results of an `f64` turn, as they are stored.
+#[inline]
 pub(super) fn rounded_outputs(
     rotation: DQuat,
     momentum: Vec3,

@@ -112,12 +112,11 @@ impl RoundedTurns {
         let keeps_signs = momentum != stored.momentum || momentum.same_bits(&stored.momentum);
         let turned = turned.ok().filter(|it| keeps_signs && it.rotation.as_dquat() == rotation)?;
         let unit = DQuat::from_array(self.unit_rotation.map(|component| component[lane]));
-        let outputs = BodyOutputs {
-            translation: state.local_translation(stored, turned.rotation, unit),
-            linear_velocity: (state.mass > 0.0).then(|| (state.rigid.velocity + 0.0).as_vec3()),
-            ..turned
-        };
-        outputs.checked().ok()
+        let translation = state.local_translation(stored, turned.rotation, unit);
+        let velocity = (state.rigid.velocity + 0.0).as_vec3();
+        let linear_velocity = (state.mass > 0.0).then_some(velocity);
+        (velocity.is_finite() && translation.is_none_or(|it| it.as_vec3().is_finite()))
+            .then_some(BodyOutputs { translation, linear_velocity, ..turned })
     }
 }
 

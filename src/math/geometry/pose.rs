@@ -44,6 +44,7 @@ impl Pose {
     }
 
     /// The vector in this space that spans `outer`. Along an axis scaled to nothing it is zero.
+    #[inline]
     pub fn local_vector(&self, outer: DVec3) -> DVec3 {
         if self.affine.matrix3 == DMat3::IDENTITY {
             return outer;
@@ -80,6 +81,7 @@ impl Pose {
     }
 
     /// The outer rotation of a child whose own is `local`.
+    #[inline]
     pub fn child_rotation(&self, local: DQuat) -> DQuat {
         product(self.rotation, self.mirror_rotation(local))
     }
@@ -90,21 +92,25 @@ impl Pose {
     }
 
     /// An axis of rotation as the negative parts of `scale` show it. Its own inverse.
+    #[inline]
     pub fn mirror_axis(&self, axis: DVec3) -> DVec3 {
         let signs = self.scale.signum();
         axis * signs * signs.element_product()
     }
 
+    #[inline]
     fn mirror_rotation(&self, rotation: DQuat) -> DQuat {
         DQuat::from_vec4(self.mirror_axis(rotation.xyz()).extend(rotation.w))
     }
 }
 
 /// `rotation` at unit length, or NaN. Unlike glam's, it never asserts.
+#[inline]
 pub(crate) fn unit(rotation: DQuat) -> DQuat {
     Quaternion::from(rotation).normalized().into()
 }
 
+#[inline]
 fn product(outer: DQuat, inner: DQuat) -> DQuat {
     (Quaternion::from(outer) * Quaternion::from(inner)).into()
 }
