@@ -151,6 +151,15 @@ impl ContactGraph {
         self.pairs.iter_mut()
     }
 
+    /// All the pairs as they lie in memory, in runs of `length`. Among them are the removed ones.
+    pub fn runs_mut(
+        &mut self,
+        length: usize,
+    ) -> impl Iterator<Item = impl Iterator<Item = (PairId, &mut ContactPair)>> {
+        let runs = (0..).step_by(length).zip(self.pairs.chunks_mut(length));
+        runs.map(|(first, pairs)| (first..).map(PairId).zip(pairs))
+    }
+
     /// A pair with no records, which the narrow phase has yet to see.
     pub fn add(&mut self, key: PairKey, proxies: [ProxyId; 2], bodies: [BodyId; 2]) -> PairId {
         let Some(id) = self.free.pop() else {
@@ -164,6 +173,7 @@ impl ContactGraph {
     /// Returns its records.
     pub fn remove(&mut self, id: PairId) -> Records {
         let records = self[id].take_records();
+        self[id].previous.clear();
         self.free.push(id);
         if self.free.len() == self.pairs.len() {
             // A heap that has fallen asleep should not leave its memory behind.

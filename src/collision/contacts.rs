@@ -23,6 +23,7 @@ use super::{
     rest::SleepTimer,
     saved_contacts::SavedContacts,
     sleeping_islands::SleepingIslands,
+    world::PhysicsWorld,
 };
 use crate::{body::loading::LoadedWhole, math::sort::CompactSort};
 
@@ -141,7 +142,7 @@ impl Contacts {
 
     /// Gives each pair of `list` that is near a contact, with any loose records of its pieces, and takes those of the others.
     /// What is then loose has ended.
-    pub(crate) fn link(&mut self, list: &mut PairList) {
+    pub(crate) fn link(&mut self, list: &mut PairList, world: &PhysicsWorld) {
         self.pairs_by_entity = default();
         for id in list.dropped_contacts.drain(..) {
             self.loose.extend(self.graph.remove(id));
@@ -158,13 +159,14 @@ impl Contacts {
                 }
                 continue;
             }
-            let add = || self.graph.add(pair.key, pair.proxies, pair.bodies);
-            let id = *pair.contact.get_or_insert_with(add);
+            let add = || self.graph.add(pair.key(world), pair.proxies, pair.bodies);
+            let id = pair.contact.unwrap_or_else(add);
+            pair.contact = Some(id);
             self.graph.near.push(id);
             if !unclaimed.is_empty()
-                && let Some(mut records) = unclaimed.remove(&pair.key.name())
+                && let Some(mut records) = unclaimed.remove(&pair.key(world).name())
             {
-                records.iter_mut().for_each(|record| *record = record.ranked_as(pair.key));
+                records.iter_mut().for_each(|record| *record = record.ranked_as(pair.key(world)));
                 records.compact_sort_by_key(|record| record.key);
                 self.graph[id].tracked_records = Some(records.into());
             }

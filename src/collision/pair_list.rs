@@ -1,10 +1,15 @@
 //! The pairs of pieces whose fat volumes overlap, kept from tick to tick.
 
-use core::mem::{swap, take};
+use core::{
+    cmp::Ordering,
+    mem::{swap, take},
+};
 
 use bevy::{platform::collections::HashSet, prelude::*};
 
-use super::{broad_phase::ProxyId, contact_graph::PairId, record::PairKey, world::PhysicsWorld};
+use super::{
+    broad_phase::ProxyId, contact_graph::PairId, rank::Rank, record::PairKey, world::PhysicsWorld,
+};
 use crate::{body::id::BodyId, math::parallel::par_map};
 
 /// Enough moved proxies to be worth a thread.
@@ -13,7 +18,8 @@ const PROXIES_PER_JOB: usize = 64;
 /// Two pieces whose fat volumes overlap. Most are not near, so it is kept small.
 #[derive(Clone, Copy)]
 pub(crate) struct ProxyPair {
-    pub key: PairKey,
+    /// Those of its [`key`](Self::key), which tell the order of all but a few pairs.
+    ranks: [Rank; 2],
     /// In the order of the key.
     pub proxies: [ProxyId; 2],
     pub bodies: [BodyId; 2],
@@ -35,13 +41,22 @@ impl ProxyPair {
             swap(&mut a, &mut b);
         }
         a.can_pair_with(b).then(|| Self {
-            key: PairKey::new(a.piece, b.piece),
+            ranks: [a.piece.rank, b.piece.rank],
             proxies,
             bodies: [a.proxy.body, b.proxy.body],
             contact: None,
             is_near: false,
             has_parted: false,
         })
+    }
+
+    pub fn key(&self, world: &PhysicsWorld) -> PairKey {
+        let [a, b] = self.proxies.map(|id| &world.placed_piece(id).piece);
+        PairKey::new(a, b)
+    }
+
+    fn cmp(&self, other: &Self, world: &PhysicsWorld) -> Ordering {
+        self.ranks.cmp(&other.ranks).then_with(|| self.key(world).cmp(&other.key(world)))
     }
 
     pub fn has_moving_side(&self, world: &PhysicsWorld) -> bool {
@@ -71,7 +86,7 @@ impl PairList {
     pub fn update(&mut self, world: &mut PhysicsWorld) {
         let broad_phase = &world.broad_phase;
         if broad_phase.has_departures() {
-            self.put_in_order();
+            self.put_in_order(world);
             self.retain(|pair| pair.proxies.iter().all(|&id| broad_phase[id].keeps_its_pairs()));
         }
         let (searches, world) = (world.broad_phase.start_search(), &*world);
@@ -123,16 +138,16 @@ impl PairList {
     }
 
     /// Merges in the pairs that have been added.
-    pub fn put_in_order(&mut self) {
+    pub fn put_in_order(&mut self, world: &PhysicsWorld) {
         if self.added == 0 {
             return;
         }
         let mut added = self.pairs.split_off(self.pairs.len() - take(&mut self.added));
-        added.sort_unstable_by_key(|pair| pair.key);
+        added.sort_unstable_by(|one, other| one.cmp(other, world));
         let mut end = self.pairs.len();
         self.pairs.extend_from_slice(&added);
         for (earlier, pair) in added.into_iter().enumerate().rev() {
-            let place = self.pairs[..end].partition_point(|it| it.key < pair.key);
+            let place = self.pairs[..end].partition_point(|it| it.cmp(&pair, world).is_lt());
             self.pairs.copy_within(place..end, place + earlier + 1);
             (self.pairs[place + earlier], end) = (pair, place);
         }

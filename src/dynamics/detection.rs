@@ -91,11 +91,11 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
         hits_in_a_row += 1;
     }
     list.has_resting_pairs = near.has_resting;
-    list.put_in_order();
+    list.put_in_order(&context.world);
     if near.parted > list.pairs.len() / PAIRS_PER_PARTED_PAIR {
         list.retain(|pair| !pair.has_parted);
     }
-    context.contacts.link(&mut list);
+    context.contacts.link(&mut list, &context.world);
 }
 
 struct BodySet(Vec<bool>);

@@ -46,7 +46,7 @@ pub(crate) fn record_contacts(
         Some(index) => &moves[index / BODIES_PER_JOB][index % BODIES_PER_JOB],
         None => &DAffine3::IDENTITY,
     };
-    let changed = par_map(graph.near_mut().chunks_mut(PAIRS_PER_JOB), |pairs| {
+    let changed = par_map(graph.runs_mut(PAIRS_PER_JOB), |pairs| {
         let mut changed = Vec::new();
         for (id, pair) in pairs {
             if pair.tracked_records.is_none() {
@@ -54,7 +54,7 @@ pub(crate) fn record_contacts(
                     manifold.place_points(pair.bodies.map(move_of));
                 }
             }
-            changed.extend(may_have_changed(pair).then_some(*id));
+            changed.extend(may_have_changed(pair).then_some(id));
         }
         changed
     });
