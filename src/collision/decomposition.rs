@@ -138,7 +138,7 @@ impl DecompositionJob {
         let job = Self { settings, source: settings.fingerprint(triangles), result: default() };
         if job.result(saved).is_none() {
             let positions = Vec::from_iter(triangles.positions.iter().copied().map(Vec3::from));
-            let (indices, bounds) = (triangles.indices.clone(), Bounds::of(triangles.points()));
+            let (indices, bounds) = (triangles.indices.to_vec(), Bounds::of(triangles.points()));
             let (source, result) = (job.source, job.result.clone());
             let work = async move {
                 let hulls = decompose(&positions, &indices, bounds, settings.parameters());

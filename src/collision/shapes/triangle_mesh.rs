@@ -98,7 +98,8 @@ impl TriangleMesh {
     /// `None` if no triangle has an area.
     #[cfg(feature = "mesh")]
     pub fn new(Triangles { positions, indices }: Triangles) -> Option<Self> {
-        let list = Triangles { positions: positions.into_owned().into(), indices };
+        let (positions, indices) = (positions.into_owned().into(), indices.into_owned().into());
+        let list = Triangles { positions, indices };
         Some(Self::of(Source::List(list))).filter(|mesh| !mesh.tree.is_empty())
     }
 
@@ -146,15 +147,27 @@ impl TriangleMesh {
     #[cfg(feature = "mesh")]
     pub fn follow_vertices(&mut self, new: &Triangles) -> bool {
         let Source::List(old) = &self.source else { return false };
-        if old.positions.len() != new.positions.len() || old.indices != new.indices {
+        if old.positions.len() != new.positions.len() || old.indices.len() != new.indices.len() {
             return false;
         }
         let changed = differences(old.positions.as_flattened(), new.positions.as_flattened());
         let mut has_moved = vec![false; new.positions.len()];
         changed.iter().for_each(|coordinate| has_moved[coordinate / 3] = true);
-        let moves = |corners: &[u32; 3]| corners.iter().any(|&it| has_moved[it as usize]);
-        let leaves = (0..).zip(&new.indices).filter(|(_, corners)| moves(corners)).map(|it| it.0);
-        self.edit(leaves.collect(), |source| {
+        // Most runs of triangles have no index that lies among those of the vertices that have moved.
+        let [first, last] =
+            [changed.first(), changed.last()].map(|it| (it.unwrap_or(&0) / 3) as u32);
+        let mut leaves = Vec::new();
+        let runs = old.indices.chunks(COMPARED_AT_ONCE).zip(new.indices.chunks(COMPARED_AT_ONCE));
+        for (start, (old, new)) in (0..).step_by(COMPARED_AT_ONCE).zip(runs) {
+            let is_among = |index: u32| index.wrapping_sub(first) <= last - first;
+            if old != new {
+                return false;
+            } else if new.as_flattened().iter().fold(false, |any, &index| any | is_among(index)) {
+                let moves = |corners: &[u32; 3]| corners.iter().any(|&it| has_moved[it as usize]);
+                leaves.extend((start..).zip(new).filter(|it| moves(it.1)).map(|it| it.0));
+            }
+        }
+        self.edit(leaves, |source| {
             let Source::List(list) = source else { return };
             let positions = list.positions.to_mut();
             changed.iter().for_each(|it| positions[it / 3] = new.positions[it / 3]);

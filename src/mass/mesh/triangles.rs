@@ -17,7 +17,7 @@ use crate::{
 
 /// They are as drawn with these `morph_weights`. Lines and points give no triangles.
 pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Triangles<'a>, Flaw> {
-    let none = Triangles { positions: default(), indices: Vec::new() };
+    let none = Triangles { positions: default(), indices: default() };
     let is_strip = match mesh.primitive_topology() {
         PrimitiveTopology::TriangleList => false,
         PrimitiveTopology::TriangleStrip => true,
@@ -45,34 +45,26 @@ pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Tri
         return Err(Flaw::BadVertex);
     }
 
-    let widened: Vec<u32>;
-    let (order, restart) = match indices {
-        Some(Indices::U32(order)) => (order, u32::MAX),
+    let (order, restart): (Cow<[u32]>, _) = match indices {
+        Some(Indices::U32(order)) => (order.into(), u32::MAX),
         Some(Indices::U16(order)) => {
-            widened = order.iter().map(|&index| index.into()).collect();
-            (&widened, u16::MAX.into())
+            (order.iter().map(|&index| index.into()).collect(), u16::MAX.into())
         }
-        None => {
-            widened = (0..positions.len() as u32).collect();
-            (&widened, u32::MAX)
+        None => ((0..positions.len() as u32).collect(), u32::MAX),
+    };
+    let indices: Cow<[[u32; 3]]> = match order {
+        order if is_strip => {
+            let strips = order.split(|&index| index == restart);
+            let corners = strips.flat_map(|strip| strip.array_windows().enumerate());
+            corners
+                .map(|(place, &[a, b, c])| if place % 2 == 0 { [a, b, c] } else { [b, a, c] })
+                .collect()
         }
+        Cow::Borrowed(order) => order.as_chunks().0.into(),
+        Cow::Owned(order) => order.as_chunks().0.to_vec().into(),
     };
-    let indices: Vec<[u32; 3]> = if is_strip {
-        let strips = order.split(|&index| index == restart);
-        let corners = strips.flat_map(|strip| strip.array_windows().enumerate());
-        corners
-            .map(|(place, &[a, b, c])| if place % 2 == 0 { [a, b, c] } else { [b, a, c] })
-            .collect()
-    } else {
-        order.as_chunks().0.to_vec()
-    };
-    if indices
-        .as_flattened()
-        .iter()
-        .copied()
-        .max()
-        .is_some_and(|index| index as usize >= positions.len())
-    {
+    let count = u32::try_from(positions.len()).unwrap_or(u32::MAX);
+    if indices.as_flattened().iter().fold(false, |any, &index| any | (index >= count)) {
         return Err(Flaw::BadIndex);
     }
     Ok(Triangles { positions, indices })

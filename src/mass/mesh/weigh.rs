@@ -240,7 +240,7 @@ impl MeshWeigher<'_, '_> {
             triangles.append_mapped(&place(instance), &mut positions, &mut indices);
         }
         let is_finite = positions.as_flattened().iter().all(|it| it.is_finite());
-        Ok(is_finite.then(|| Triangles { positions: positions.into(), indices }))
+        Ok(is_finite.then(|| Triangles { positions: positions.into(), indices: indices.into() }))
     }
 
     /// An uneven scale changes each triangle's share of the area, so only then are they gone over again.

@@ -76,7 +76,7 @@ pub(super) fn connected_components(
 
     let labels = sets.labels();
     let label = |triangle: &[u32; 3]| labels[welded[triangle[0] as usize] as usize];
-    let mut sorted = Cow::from(&triangles.indices);
+    let mut sorted = Cow::from(&*triangles.indices);
     if !sorted.is_sorted_by_key(label) {
         sorted.to_mut().sort_by_key(label);
     }

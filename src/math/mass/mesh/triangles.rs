@@ -11,7 +11,7 @@ pub(super) const TRIANGLES_PER_JOB: usize = 1 << 14;
 #[derive(Clone)]
 pub(crate) struct Triangles<'a> {
     pub positions: Cow<'a, [[f32; 3]]>,
-    pub indices: Vec<[u32; 3]>,
+    pub indices: Cow<'a, [[u32; 3]]>,
 }
 
 impl Triangles<'_> {
