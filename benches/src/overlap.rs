@@ -103,6 +103,15 @@ fn overlap(pair @ [(a, a_pose), (b, b_pose)]: [(&SharedShape, &Pose); 2]) -> f32
         });
         return deepest;
     }
+    for [(whole, pose), other] in [pair, [pair[1], pair[0]]] {
+        if let Some(compound) = whole.as_compound() {
+            let bounds = other.0.compute_aabb(&pose.inv_mul(other.1));
+            let near = compound.bvh().intersect_aabb(&bounds);
+            let parts = near.map(|index| &compound.shapes()[index as usize]);
+            let overlaps = parts.map(|(place, part)| overlap([other, (part, &(pose * place))]));
+            return overlaps.fold(0.0, f32::max);
+        }
+    }
     let found = contact(a_pose, &**a, b_pose, &**b, 0.0).expect("a supported pair");
     found.map_or(0.0, |it| -it.dist).min(overlap_along_axes(pair))
 }

@@ -153,7 +153,8 @@ impl ColliderBuilder<'_, '_> {
         (!self.world.body(id).proxies.is_empty()).then_some(())
     }
 
-    fn are_independent(&self, #[allow(unused)] nodes: &[PartNode]) -> bool {
+    #[cfg_attr(not(feature = "mesh"), expect(unused_variables))]
+    fn are_independent(&self, nodes: &[PartNode]) -> bool {
         #[cfg(feature = "mesh")]
         if nodes.iter().any(|node| self.meshes.spans_other_parts(node.entity)) {
             return false;

@@ -40,7 +40,7 @@ impl ProxyPair {
             proxies.reverse();
             swap(&mut a, &mut b);
         }
-        a.can_pair_with(b).then(|| Self {
+        a.can_pair_with(b).then_some(Self {
             ranks: [a.piece.rank, b.piece.rank],
             proxies,
             bodies: [a.proxy.body, b.proxy.body],

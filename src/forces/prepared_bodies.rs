@@ -99,9 +99,12 @@ impl PreparedBodies {
             Vec::from_iter(entries.iter_mut().map(&resume))
         });
         for (index, _) in are_kept.concat().into_iter().enumerate().filter(|it| !it.1).rev() {
-            self.indices.remove(&self.list.swap_remove(index).entity);
-            if let Some(moved) = self.list.get(index) {
-                self.indices.insert(moved.entity, index);
+            self.indices.remove(&self.list[index].entity);
+            if index + 1 == self.list.len() {
+                self.list.truncate(index);
+            } else {
+                self.list.swap_remove(index);
+                self.indices.insert(self.list[index].entity, index);
             }
         }
     }

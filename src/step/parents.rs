@@ -27,6 +27,7 @@ impl ParentFrames {
         self.0.get(&child_of.parent()).map_or(&ParentFrame::UNUSABLE, |parent| &parent.frame)
     }
 
+    #[cfg_attr(not(any(feature = "contacts", feature = "joints")), expect(dead_code))]
     pub fn has_kept_rotation(&self, child_of: &ChildOf) -> bool {
         self.0.get(&child_of.parent()).is_some_and(|parent| parent.has_kept_rotation)
     }
