@@ -1,6 +1,9 @@
 //! The contacts: one for each two pieces that are near, changed in place from tick to tick.
 
-use core::ops::{Index, IndexMut};
+use core::{
+    mem::take,
+    ops::{Index, IndexMut},
+};
 
 use smallvec::SmallVec;
 
@@ -10,6 +13,9 @@ use super::{
     record::{ManifoldRecord, PairKey},
 };
 use crate::body::id::BodyId;
+
+/// The graph is compacted once it has more removed pairs than this for each that is near.
+const MAX_REMOVED_PER_PAIR: usize = 3;
 
 /// Most pairs have one, which is kept in place so that a pass over the pairs reads memory in order.
 pub(crate) type Manifolds = SmallVec<[Manifold; 1]>;
@@ -107,7 +113,7 @@ impl ContactPair {
     }
 }
 
-/// Where a pair is in the graph. It holds for as long as the pair is near, but depends on history.
+/// Where a pair is in the graph. It holds for a tick at least, but depends on history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PairId(u32);
 
@@ -175,11 +181,19 @@ impl ContactGraph {
         let records = self[id].take_records();
         self[id].previous.clear();
         self.free.push(id);
-        if self.free.len() == self.pairs.len() {
-            // A heap that has fallen asleep should not leave its memory behind.
-            (self.pairs, self.free) = (Vec::new(), Vec::new());
-        }
         records
+    }
+
+    /// Drops the removed pairs if they are the most, as when a heap has fallen asleep. Returns whether that has changed the
+    /// ids in `near`.
+    pub fn compact(&mut self) -> bool {
+        if self.free.len() <= MAX_REMOVED_PER_PAIR * self.near.len() {
+            return false;
+        }
+        let mut old = Vec::from_iter(take(&mut self.pairs).into_iter().map(Some));
+        self.pairs = self.near.iter().filter_map(|id| old[id.0 as usize].take()).collect();
+        (self.near, self.free) = ((0..self.pairs.len() as u32).map(PairId).collect(), Vec::new());
+        true
     }
 
     /// The pairs with the given `ids`, each of which must come only once.

@@ -172,6 +172,10 @@ impl Contacts {
             }
         }
         self.loose.extend(unclaimed.into_values().flatten());
+        if self.graph.compact() {
+            let near = list.pairs.iter_mut().filter(|pair| pair.is_near);
+            near.zip(&self.graph.near).for_each(|(pair, &id)| pair.contact = Some(id));
+        }
     }
 
     fn saved(&self) -> SavedContacts {
