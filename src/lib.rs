@@ -9,14 +9,20 @@ mod diagnostics;
 #[cfg(feature = "contacts")]
 mod dynamics;
 mod forces;
+#[cfg(feature = "contacts")]
+mod geometry;
 #[cfg(feature = "joints")]
 mod joints;
 mod mass;
 pub mod math;
 mod mounts;
+#[cfg(feature = "contacts")]
+mod narrow;
 mod plugin;
 #[cfg(feature = "contacts")]
 mod query;
+#[cfg(feature = "contacts")]
+mod shape;
 mod step;
 mod sync;
 mod tick;
@@ -51,9 +57,11 @@ pub mod prelude {
         character::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
         collision::{
             Bumper, CoefficientCombine, Collider, CollisionEnd, CollisionLayers, CollisionStart,
-            Contact, ContactEnded, ContactManifold, ContactStarted, Contacts, Conveyor, Friction,
-            FrictionCombine, ManifoldPoint, MaterialPairs, OneWay, Restitution, RestitutionCombine,
+            Contact, ContactEnded, ContactHook, ContactManifold, ContactStarted, Contacts,
+            Conveyor, DetectsSensors, Friction, FrictionCombine, IgnoreCollisions, ManifoldPoint,
+            MaterialPairs, OneWay, PendingContact, Restitution, RestitutionCombine,
             RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial,
+            TriangleMaterial, TriangleMaterials,
         },
         query::{Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
     };
@@ -69,8 +77,8 @@ pub mod prelude {
             Steering, SteeringGoal, SteeringMemory, Torque, attach, detach,
         },
         mass::{
-            ComputedMass, Density, Draining, Heightfield, Hollow, InertiaScale, Mass, PartOf,
-            RigidBody, Shape, TotalMass,
+            ComputedMass, ConvexHull, Density, Draining, Heightfield, Hollow, InertiaScale, Mass,
+            PartOf, RigidBody, Shape, TotalMass, TriangleMesh,
         },
         math::{Impact, MassProperties},
         mounts::{Hinge, HingeAngle, HingeRate, LockedAxes, Motor, Pivot, Planar, Spring},

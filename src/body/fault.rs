@@ -83,7 +83,7 @@ pub enum Flaw {
     /// An input that must be zero or more is negative.
     #[error("{0} is negative")]
     Negative(Input),
-    /// A polygon has under three corners, or a polyline under two.
+    /// A polygon has under three corners, a polyline under two, or a hull under four.
     #[error("its shape has too few points")]
     TooFewPoints,
     /// The sides of a polygon cross, or a hole is not inside its shape.
@@ -124,6 +124,24 @@ pub enum Flaw {
     /// The heights of a [`Heightfield`](crate::Heightfield) do not make whole rows, at least two by two.
     #[error("the heights of its heightfield do not make whole rows, at least two by two")]
     BadGrid,
+    /// A hole of a [`Heightfield`](crate::Heightfield) is not one of its cells.
+    #[error(
+        "a hole of its heightfield is outside the grid, or the holes are not listed row by row"
+    )]
+    BadHole,
+    /// The points of a [`ConvexHull`](crate::ConvexHull) lie in one plane.
+    #[error("the points of its ConvexHull lie in one plane, so it has no volume")]
+    FlatHull,
+    /// A [`TriangleMesh`](crate::TriangleMesh) is on a body that has to be weighed.
+    #[error(
+        "its shape is a TriangleMesh, so its body must be Static or Kinematic; a ConvexHull can be pushed"
+    )]
+    TrianglesCannotMove,
+    /// `TriangleMaterials` does not fit the triangles that it is on.
+    #[error(
+        "its TriangleMaterials needs one index for each triangle or cell, and a material for each index"
+    )]
+    BadTriangleMaterials,
 }
 
 impl Flaw {

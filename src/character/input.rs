@@ -20,15 +20,12 @@ use crate::{
         jointed::Jointed,
         state::BodyType,
     },
-    collision::{
-        Contacts,
-        colliders::Colliders,
-        tolerances::{MAX_DISTANCE, MAX_LENGTH},
-    },
+    collision::{Contacts, colliders::Colliders},
     forces::{point_gravity::Attractors, prepare::BodyPreparer},
     mass::ComputedMass,
     math::{geometry::pose::Pose, motion::velocity::ParentVelocity},
     mounts::{Hinge, Pivot, Planar},
+    shape::tolerances::{MAX_DISTANCE, MAX_LENGTH},
 };
 
 /// No slope of more radians is ground, since it would rise too far in a stride.

@@ -12,14 +12,14 @@ use crate::{
     body::edits::Edits,
     collision::{
         colliders::{Colliders, Piece},
-        shapes::{
-            convex::{Convex, ConvexCore},
-            geometry::Geometry,
-            posed::ALIGNED,
-        },
         world::PhysicsWorld,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
+    shape::{
+        convex::{Convex, ConvexCore},
+        geometry::Geometry,
+        posed::ALIGNED,
+    },
 };
 
 /// A cache of a character's pieces, in the order of their ranks. While it crouches, its body has a squashed copy.

@@ -16,13 +16,13 @@ use crate::{
     },
     collision::{
         footing::{Foothold, Footing},
-        tolerances::LINEAR_SLOP,
         world::PhysicsWorld,
     },
     math::{
         geometry::{pose::Pose, tensor::rotation_from_vector},
         sort::CompactSort,
     },
+    shape::tolerances::LINEAR_SLOP,
 };
 
 /// What one character is to do in this tick.

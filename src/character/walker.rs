@@ -1,7 +1,5 @@
 //! Feeling for the ground with a character's own shape.
 
-use crate::collision::body::PlacedPiece;
-use crate::collision::world::PhysicsWorld;
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
@@ -12,16 +10,12 @@ use super::{
 };
 use crate::{
     collision::{
-        CollisionLayers,
-        colliders::Piece,
-        footing::PieceName,
-        tolerances::{ARRIVED, LINEAR_SLOP},
+        body::PlacedPiece, colliders::Piece, footing::PieceName, hooked::HookedContact,
+        world::PhysicsWorld,
     },
     math::geometry::bounds::Bounds,
-    query::{
-        probe::Probe,
-        search::{Found, Search},
-    },
+    query::{found::Found, probe::Probe, search::Search},
+    shape::tolerances::{ARRIVED, LINEAR_SLOP},
 };
 
 /// The probe is thinner than the character by this share of its size on each side, so that it is clear of any wall that the
@@ -55,13 +49,13 @@ const SLIDE_ROUNDING: f64 = 1e-9;
 pub(super) struct Walker<'a> {
     scene: &'a PhysicsWorld,
     entity: Entity,
-    /// The parts that its joints turn off collisions with.
+    /// The parts that it ignores, or that its joints turn off collisions with.
     passes_through: Vec<Entity>,
-    layers: CollisionLayers,
+    /// Its lowest piece.
+    foot_piece: &'a Piece,
     probe: Probe,
     /// In its own frame.
     bounds: Bounds,
-    /// Its lowest piece.
     pub foot: PieceName,
     pub motion: Motion,
     pub weight: Weight,
@@ -89,7 +83,7 @@ impl<'a> Walker<'a> {
     /// `None` if `colliders` have nothing solid.
     pub fn new(
         character: &'a CharacterItem,
-        colliders: &[Piece],
+        colliders: &'a [Piece],
         motion: Motion,
         weight: Weight,
         scene: &'a PhysicsWorld,
@@ -107,8 +101,9 @@ impl<'a> Walker<'a> {
             passes_through: (character.joints.iter().flat_map(|joints| &joints.passes_through))
                 .filter(|joined| scene.is_under(character.entity, foot, joined.own_part))
                 .map(|joined| joined.other_part)
+                .chain(foot.ignored().iter().copied())
                 .collect(),
-            layers: foot.layers,
+            foot_piece: foot,
             probe: Probe {
                 convexes,
                 origin: motion.origin,
@@ -165,7 +160,25 @@ impl<'a> Walker<'a> {
             || *body == self.entity
             || *holder == Some(self.entity)
             || self.passes_through.iter().any(|&part| self.scene.is_under(*body, piece, part)))
-            && piece.layers.meets(self.layers)
+            && piece.layers.meets(self.foot_piece.layers)
+            && !piece
+                .ignored()
+                .iter()
+                .any(|&part| self.scene.is_under(self.entity, self.foot_piece, part))
+            && (piece.hook().or(self.foot_piece.hook()).is_none()
+                || self.would_stand_on(piece, *body))
+    }
+
+    /// Whether hooks would let it stand on `piece` of `body` where it is.
+    fn would_stand_on(&self, piece: &Piece, body: Entity) -> bool {
+        let contact = HookedContact {
+            pieces: [piece, self.foot_piece],
+            bodies: [body, self.entity],
+            facets: [u32::MAX; 2],
+            point: (self.motion.origin + self.weight.up * self.bounds.min.y).as_vec3(),
+            normal: self.weight.up.as_vec3(),
+        };
+        contact.usual_response().is_some()
     }
 
     /// Whether `placed` is solid from every side, and too heavy to be pushed out of the way.

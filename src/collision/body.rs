@@ -14,8 +14,9 @@ use super::{
     broad_phase::{Proxy, ProxyId},
     colliders::Piece,
     extent::Extent,
+    hooked::HookedContact,
+    record::ManifoldRecord,
     rest::Rest,
-    shapes::{convex::Convex, posed::PosedConvex},
     trajectory::Trajectory,
 };
 use crate::{
@@ -27,6 +28,7 @@ use crate::{
         prepare::PreparedBody,
         prepared_bodies::{PreparedBodies, PreparedEntry},
     },
+    shape::{convex::Convex, posed::PosedConvex},
 };
 
 /// What a body is doing in this tick.
@@ -204,6 +206,22 @@ pub(crate) struct ColliderRef<'a> {
     pub trajectory: &'a Trajectory,
 }
 
+/// The contact that `record` has of two `colliders`, if either has a hook.
+#[inline]
+pub(crate) fn hooked_contact<'a>(
+    [a, b]: [ColliderRef<'a>; 2],
+    record: &ManifoldRecord,
+) -> Option<HookedContact<'a>> {
+    let &ManifoldRecord { key, bodies, point, normal, .. } = record;
+    a.piece.hook().or(b.piece.hook()).map(|_| HookedContact {
+        pieces: [a.piece, b.piece],
+        bodies,
+        facets: key.facets,
+        point,
+        normal,
+    })
+}
+
 impl ColliderRef<'_> {
     /// One of its facets, in the world.
     pub fn pose<'b>(self, facet: &'b Convex) -> PosedConvex<'b> {
@@ -231,7 +249,9 @@ impl ColliderRef<'_> {
     pub fn can_pair_with(self, other: Self) -> bool {
         self.proxy.body != other.proxy.body
             && self.piece.layers.meets(other.piece.layers)
-            && !(self.piece.is_sensor && other.piece.is_sensor)
+            && (!(self.piece.is_sensor && other.piece.is_sensor)
+                || self.piece.detects_sensors()
+                || other.piece.detects_sensors())
             && [self.body.activity, other.body.activity] != [Activity::Static; 2]
             && (self.body.pile_group == other.body.pile_group
                 || self.piece.is_sensor
@@ -249,7 +269,7 @@ impl ColliderRef<'_> {
             && self.can_pair_with(other)
     }
 
-    /// Whether its body is mounted on that of `other`, or a joint that names the two turns their collisions off.
+    /// Whether it ignores `other`, its body is mounted on that of `other`, or a joint that names the two turns their collisions off.
     #[inline]
     fn passes_through(self, other: Self) -> bool {
         let is_between = |joined: &JoinedParts| {
@@ -259,6 +279,12 @@ impl ColliderRef<'_> {
         };
         self.body.is_mounted && self.body.holder == Some(other.body.entity)
             || self.body.joints.passes_through.iter().any(is_between)
+            || self.ignores(other)
+    }
+
+    #[inline]
+    pub fn ignores(self, other: Self) -> bool {
+        self.piece.ignored().iter().any(|&part| other.body.is_under(other.piece, part))
     }
 
     /// The size that the pair's tolerances follow: the thinner of those that can be pushed, or else of both.

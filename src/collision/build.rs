@@ -13,14 +13,10 @@ use super::mesh_colliders::{MeshColliders, MeshRequest};
 use super::{
     colliders::{Colliders, Piece},
     components::Collider,
+    material::SurfaceRules,
     rank::Rank,
     settings::{ColliderSettings, InheritedSettings},
-    shapes::{
-        geometry::{Extent, Geometry, PartGeometry},
-        primitives::pieces_of,
-    },
-    surfaces::{MaterialPairs, SurfaceMaterial},
-    tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
+    surfaces::{MaterialPairs, SurfaceMaterial, TriangleMaterials},
     world::PhysicsWorld,
 };
 use crate::{
@@ -39,6 +35,12 @@ use crate::{
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
     mounts::Planar,
+    shape::{
+        geometry::{Extent, Geometry, PartGeometry},
+        mesh::{Inside, check_range},
+        primitives::pieces_of,
+        tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
+    },
 };
 
 /// All that building puts on an owner.
@@ -81,7 +83,7 @@ pub(crate) fn clear_former_owners(
 /// Each piece holds the values that its material is listed with.
 pub(crate) fn notice_material_pairs(
     pairs: Res<MaterialPairs>,
-    users: Query<Entity, With<SurfaceMaterial>>,
+    users: Query<Entity, Or<(With<SurfaceMaterial>, With<TriangleMaterials>)>>,
     mut edits: ResMut<Edits>,
 ) {
     if pairs.is_changed() {
@@ -255,17 +257,23 @@ impl ColliderBuilder<'_, '_> {
         self.commands.entity(entity).try_insert(Colliders { has_independent_parts });
     }
 
-    /// The geometry of a heightfield that differs little from the one that its `node` has in `body`.
-    fn edited_heightfield(
+    /// The geometry of a heightfield or a bare mesh that differs little from the one that its `node` has in `body`.
+    fn edited_mesh(
         &mut self,
         body: Entity,
         node: &PartNode,
         shape: &Shape,
     ) -> Option<Result<PartGeometry, Flaw>> {
-        let Shape::Heightfield(field) = shape else { return None };
+        matches!(shape, Shape::Heightfield(_) | Shape::TriangleMesh(_)).then_some(())?;
         let mut mesh = self.world.take_mesh(body, node.entity)?;
-        Arc::make_mut(&mut mesh)
-            .follow_heights(field)
+        let has_followed = match shape {
+            Shape::Heightfield(field) => Arc::make_mut(&mut mesh).follow_heights(field),
+            Shape::TriangleMesh(new) => {
+                Arc::make_mut(&mut mesh).follow_vertices(&new.checked().and_then(check_range).ok()?)
+            }
+            _ => false,
+        };
+        has_followed
             .then(|| Geometry::triangles(mesh, node.affine).map(|it| PartGeometry::solid(vec![it])))
     }
 
@@ -297,7 +305,7 @@ impl ColliderBuilder<'_, '_> {
         let mut parts = Vec::new();
         for (&node, _) in nodes.iter().zip(&collides).filter(|&(_, &collides)| collides) {
             if let Ok(shape) = self.shapes.get_inner(node.entity) {
-                let edited = self.edited_heightfield(nodes[0].entity, &node, shape);
+                let edited = self.edited_mesh(nodes[0].entity, &node, shape);
                 parts.push((node, edited.unwrap_or_else(|| pieces_of(shape, &node.affine))));
             }
         }
@@ -316,7 +324,13 @@ impl ColliderBuilder<'_, '_> {
         for (node, geometry) in parts {
             let settings = self.settings.of(node.entity);
             let added = geometry.and_then(|geometry| {
-                add_pieces(&node, geometry, &settings, &self.material_pairs, owner, pieces)
+                let rules = self.settings.rules(
+                    node.entity,
+                    &geometry.pieces,
+                    node.affine.matrix3,
+                    &self.material_pairs,
+                )?;
+                add_pieces(&node, geometry, &settings, rules, owner, pieces)
             });
             result = result.and(added.map_err(|flaw| Fault::Part(node.entity, flaw).into()));
         }
@@ -338,12 +352,11 @@ fn add_pieces(
     node: &PartNode,
     part: PartGeometry,
     settings: &ColliderSettings,
-    material_pairs: &MaterialPairs,
+    rules: Option<Arc<SurfaceRules>>,
     owner: &OwnerItem,
     list: &mut Vec<Piece>,
 ) -> Result<(), Flaw> {
-    let (material, rules) =
-        (settings.material()?, settings.rules(node.affine.matrix3, material_pairs)?);
+    let material = settings.material()?;
     let Some(first) = part.pieces.first() else { return Ok(()) };
     match part.extent {
         _ if !owner.is_dynamic() => {}
@@ -358,6 +371,9 @@ fn add_pieces(
     if size < MAX_LENGTH.recip() {
         // An animation that hides a part shrinks it through every size.
         return if node.parent.is_some() { Ok(()) } else { Err(Flaw::OutOfRange) };
+    }
+    if let (Geometry::Triangles(mesh, _), true) = (first, settings.needs_inside()) {
+        mesh.inside.get_or_init(|| if mesh.is_closed() { Inside::Parity } else { Inside::Nothing });
     }
     for geometry in part.pieces {
         let previous = list.last().filter(|last| last.entity == entity);

@@ -9,14 +9,17 @@ use bevy::{
 
 use super::{
     components::CollisionLayers,
-    material::{Material, SurfaceRules},
+    hook::ContactHook,
+    material::{Material, SurfaceRules, TriangleSurfaces},
     rank::Rank,
-    shapes::geometry::Geometry,
-    tolerances::LINEAR_SLOP,
 };
 use crate::{
     body::numbering::Numbered,
     math::{fingerprint::fingerprint, geometry::bounds::Bounds},
+    shape::{
+        geometry::{Geometry, ON_EDGE},
+        tolerances::LINEAR_SLOP,
+    },
 };
 
 /// A one-way surface holds only along normals that have this cosine with its direction, or more.
@@ -56,13 +59,73 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
-    /// The coefficients of a contact between the two.
+    /// The coefficients of a contact between these `facets` of the two.
+    #[inline]
+    pub fn material_at(&self, other: &Self, facets: [u32; 2]) -> Material {
+        if self.rules.is_none() && other.rules.is_none() {
+            return self.material.combine(other.material);
+        }
+        let [(own, own_rules), (others, other_rules)] =
+            [self.surface(facets[0]), other.surface(facets[1])];
+        SurfaceRules::combine([own_rules, other_rules], [own, others])
+    }
+
+    /// The coefficients of the bounciest contact that the two may have.
     #[inline]
     pub fn material_with(&self, other: &Self) -> Material {
-        match [self, other].map(|piece| piece.rules.as_deref()) {
-            [None, None] => self.material.combine(other.material),
-            rules => SurfaceRules::combine(rules, [self.material, other.material]),
+        if self.rules.is_none() && other.rules.is_none() {
+            return self.material.combine(other.material);
         }
+        let mut material = self.material_at(other, [u32::MAX; 2]);
+        for (own, other) in [(self, other), (other, self)] {
+            for (surface, rules) in own.triangle_surfaces().iter().flat_map(|it| &it.surfaces) {
+                let there = SurfaceRules::combine(
+                    [Some(rules), other.rules.as_deref()],
+                    [*surface, other.material],
+                );
+                material.restitution = material.restitution.max(there.restitution);
+            }
+            if own.hook().is_some() {
+                material.restitution = 1.0;
+            }
+        }
+        material
+    }
+
+    fn triangle_surfaces(&self) -> Option<&TriangleSurfaces> {
+        self.rules.as_ref()?.triangles.as_ref()
+    }
+
+    /// Which of its surfaces a `facet` has, if it has several.
+    #[inline]
+    pub fn material_index(&self, facet: u32) -> Option<u8> {
+        let TriangleSurfaces { indices, triangles_per_index, .. } = self.triangle_surfaces()?;
+        indices.get((facet & !ON_EDGE) as usize / triangles_per_index).copied()
+    }
+
+    /// The coefficients and the rules of one `facet`.
+    pub fn surface(&self, facet: u32) -> (Material, Option<&SurfaceRules>) {
+        match self.material_index(facet).zip(self.triangle_surfaces()) {
+            Some((index, all)) => {
+                (all.surfaces[usize::from(index)].0, Some(&all.surfaces[usize::from(index)].1))
+            }
+            None => (self.material, self.rules.as_deref()),
+        }
+    }
+
+    #[inline]
+    pub fn hook(&self) -> Option<&ContactHook> {
+        self.rules.as_ref()?.hook.as_ref()
+    }
+
+    /// The bodies and parts that it passes through.
+    #[inline]
+    pub fn ignored(&self) -> &[Entity] {
+        self.rules.as_ref().map_or(&[], |rules| &rules.ignored)
+    }
+
+    pub fn detects_sensors(&self) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.detects_sensors)
     }
 
     /// That of its surface over it, in the world, on a body with this `rotation`.
@@ -105,19 +168,23 @@ impl Piece {
         };
         let of_triangle = |index: u32| {
             let corners = mesh.corners(index).map(|corner| mesh_to_body.transform_point3(corner));
-            fingerprint(corners.into_iter().flat_map(|corner| corner.to_array()))
+            let (material, rules) = self.surface(index);
+            let values = corners.into_iter().flat_map(|corner| corner.to_array());
+            match self.material_index(index).and(rules) {
+                Some(rules) => {
+                    fingerprint(values.chain(material.coefficients())) ^ rules.fingerprint()
+                }
+                None => fingerprint(values),
+            }
         };
         let triangles = mesh.triangles_in(region, mesh_to_body).into_iter().map(of_triangle);
         triangles.fold(self.surface_fingerprint(), u64::wrapping_add)
     }
 
     fn surface_fingerprint(&self) -> u64 {
-        let Material { friction, restitution, rolling_resistance, spinning_resistance, kick } =
-            self.material;
         let [sensor, planar] = [self.is_sensor, self.is_planar].map(u32::from);
         let filters = [self.layers.memberships, self.layers.filters, sensor, planar].map(f64::from);
-        let coefficients = [friction, restitution, rolling_resistance, spinning_resistance, kick];
-        fingerprint(filters.into_iter().chain(coefficients))
+        fingerprint(filters.into_iter().chain(self.material.coefficients()))
             ^ self.rules.as_ref().map_or(0, |rules| rules.fingerprint())
     }
 }

@@ -9,8 +9,8 @@ use crate::{body::SpawnOrder, mass::tree::ColliderRoot};
 /// - Every [`Shape`](crate::Shape) with a volume collides, and a hollow one as if it were solid.
 /// - A flat shape collides on a [`Planar`](crate::Planar) body, with whatever it overlaps as seen
 ///   along Z. It also collides on anything that cannot be pushed, as does a half-space.
-/// - A 2D segment, polyline or arc, and a [`Heightfield`](crate::Heightfield), collide on anything that cannot be
-///   pushed. An arc is a [`Fault`](crate::Fault) until the app has some `Planar` entity.
+/// - A 2D segment, polyline or arc, a [`Heightfield`](crate::Heightfield) and a [`TriangleMesh`](crate::TriangleMesh) collide
+///   on anything that cannot be pushed.
 /// - A mesh collides as its triangles where it cannot be pushed. Otherwise it collides as its convex hull, or with a
 ///   `ConvexDecomposition` as several.
 /// - Point masses and ready `MassProperties` add only mass. Any other shape is a [`Fault`](crate::Fault).
@@ -86,12 +86,44 @@ pub struct SpinningResistance(pub f32);
 /// Makes the colliders at and below this entity report what overlaps them, and push nothing.
 ///
 /// They still count toward their body's mass; give them `Density(0.0)` if they should not. Two sensors
-/// do not see each other. A closed mesh reports what is inside it, and an open one only what crosses it.
+/// see each other only with [`DetectsSensors`]. A closed mesh reports what is inside it, and an open one only what crosses it.
 #[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sensor;
+
+/// Makes the [`Sensor`]s at and below this entity report other sensors too, as a hitbox does a hurtbox. One of the two needs it.
+#[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct DetectsSensors;
+
+/// The bodies and parts that the shapes at and below this entity pass through, unannounced. One of the two needs it.
+///
+/// A list on a part adds to those above it. An entity that is gone does no harm. Queries do not go by it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// fn arrow(archer: Entity) -> impl Bundle {
+///     (RigidBody, Collider, Shape::from(Capsule3d::new(0.01, 0.7)), IgnoreCollisions::new([archer]))
+/// }
+/// ```
+#[derive(Component, Clone, Debug, Default, Deref, DerefMut, Eq, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct IgnoreCollisions(#[entities] pub Vec<Entity>);
+
+impl IgnoreCollisions {
+    /// From the bodies and parts to pass through.
+    #[must_use]
+    pub fn new(entities: impl IntoIterator<Item = Entity>) -> Self {
+        Self(entities.into_iter().collect())
+    }
+}
 
 /// On a body: it never gets [`Sleeping`](crate::Sleeping), and nor does any body that it rests against.
 #[derive(Component, Clone, Copy, Debug, Default, Eq, PartialEq, Reflect)]

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::tolerances::MAX_POINTS;
+use crate::shape::tolerances::MAX_POINTS;
 
 /// Two shapes that touch, or a sensor and a shape that overlap.
 ///

@@ -41,11 +41,15 @@ pub(crate) struct ContactPair {
     pub is_pinched: bool,
     /// Whether either part has other pieces, which may take a contact over.
     pub has_siblings: bool,
+    /// Whether either has rules of its own, which may edit or drop its manifolds.
+    pub has_rules: bool,
     /// Whether either is a sensor.
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
     pub has_ground: bool,
-    /// Whether a facet of ground is within the margin but has no manifold: it was a [ghost](super::internal_edges), or the sweep just
+    /// Whether that is a mesh with nothing else near, and the other is convex.
+    pub is_on_lone_mesh: bool,
+    /// Whether a facet of ground is within the margin but has no manifold: it was a ghost, or the sweep just
     /// missed it. A solver that collides the pair again within the tick may find the body on that facet by then.
     pub is_grazing: bool,
     /// This tick's, in the order of their keys. There is one for each triangle of a mesh, or link of a
@@ -70,8 +74,10 @@ impl ContactPair {
             has_belt: false,
             is_pinched: false,
             has_siblings: false,
+            has_rules: false,
             is_sensor: false,
             has_ground: false,
+            is_on_lone_mesh: false,
             is_grazing: false,
             manifolds: Manifolds::new(),
             tracked_records: None,
@@ -140,7 +146,9 @@ impl ContactGraph {
     /// A graph of its own for some `pairs`, in order. They have no manifolds yet.
     pub fn of_copies<'a>(pairs: impl Iterator<Item = &'a ContactPair>) -> Self {
         let copy = |pair: &ContactPair| ContactPair {
+            has_rules: pair.has_rules,
             has_ground: pair.has_ground,
+            is_on_lone_mesh: pair.is_on_lone_mesh,
             previous: pair.previous.clone(),
             ..ContactPair::new(pair.key, pair.proxies, pair.bodies)
         };

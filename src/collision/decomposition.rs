@@ -6,17 +6,25 @@ use std::{
 };
 
 use bevy::{
+    math::DVec3,
+    platform::collections::HashMap,
     prelude::*,
     reflect::serde::ReflectDeserializeWithRegistry,
     tasks::{AsyncComputeTaskPool, TaskPool},
 };
-use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
+use parry3d::transformation::{
+    vhacd::{VHACD, VHACDParameters},
+    voxelization::VoxelSet,
+};
 
-use super::{shapes::hull::Hull, tolerances::MAX_LENGTH};
 use crate::{
     body::loading::{LoadedWhole, require_fields},
-    mass::mesh::ShapeFromMesh,
-    math::{fingerprint::fingerprint, geometry::bounds::Bounds, mass::mesh::triangles::Triangles},
+    mass::{ConvexHull, mesh::ShapeFromMesh},
+    math::{
+        fingerprint::fingerprint,
+        geometry::{bounds::Bounds, triangles::Triangles},
+    },
+    shape::{hull::Hull, tolerances::MAX_LENGTH},
 };
 
 /// Makes each mesh of this entity's [`ShapeFromMesh`] collide as several convex hulls while its body can be pushed, so
@@ -181,11 +189,46 @@ fn decompose(
     let points = Vec::from_iter(positions.iter().map(to_unit));
     // It asserts much of its input, and the body would wait for ever on a task that had panicked.
     let parts = catch_unwind(|| {
-        VHACD::decompose(&parameters, &points, indices, true)
-            .compute_primitive_intersections(&points, indices)
+        if is_convex(&points, indices, parameters.concavity) {
+            return vec![
+                indices.as_flattened().iter().map(|&index| points[index as usize]).collect(),
+            ];
+        }
+        let cut = VHACD::decompose(&parameters, &points, indices, true);
+        let mut parts = cut.compute_primitive_intersections(&points, indices);
+        parts
+            .iter_mut()
+            .zip(cut.voxel_parts())
+            .for_each(|(surface, voxels)| surface.extend(inner_corners(voxels)));
+        parts
     });
     let hulls = parts.into_iter().flatten().filter_map(|points| Hull::around(&points));
     hulls
         .map(|hull| hull.corners().into_iter().map(|corner| corner * scale + center).collect())
         .collect()
+}
+
+/// Whether a mesh fills all but this `share` of its hull. V-HACD would cut it anyway, for the steps of its voxels.
+fn is_convex(points: &[Vec3], indices: &[[u32; 3]], share: f32) -> bool {
+    let volume = |[a, b, c]: [DVec3; 3]| a.dot(b.cross(c));
+    let own: f64 =
+        indices.iter().map(|it| volume(it.map(|index| points[index as usize].as_dvec3()))).sum();
+    ConvexHull::new(points.iter().copied()).triangles().is_ok_and(|hull| {
+        own.abs() >= (1.0 - f64::from(share)) * hull.into_iter().map(volume).sum::<f64>()
+    })
+}
+
+/// Enough corners of the voxels inside a part for its hull to reach those of its neighbours.
+fn inner_corners(part: &VoxelSet) -> impl Iterator<Item = Vec3> {
+    let mut columns = HashMap::<_, [Vec3; 2]>::new();
+    for voxel in part.voxels().iter().filter(|voxel| !voxel.is_on_surface) {
+        let center = part.get_voxel_point(voxel);
+        let [low, high] = columns.entry((voxel.coords.x, voxel.coords.y)).or_insert([center; 2]);
+        (*low, *high) = (low.min(center), high.max(center));
+    }
+    let half = part.scale / 2.0;
+    columns.into_values().flat_map(move |[low, high]| {
+        let sides = [vec2(half, half), vec2(-half, half), vec2(-half, -half), vec2(half, -half)];
+        sides.into_iter().flat_map(move |side| [low + side.extend(-half), high + side.extend(half)])
+    })
 }

@@ -5,8 +5,8 @@ use bevy::{
     prelude::*,
 };
 
-use super::{colliders::Piece, tolerances::MIN_THICKNESS, trajectory::Trajectory};
-use crate::math::geometry::bounds::Bounds;
+use super::{colliders::Piece, trajectory::Trajectory};
+use crate::{math::geometry::bounds::Bounds, shape::tolerances::MIN_THICKNESS};
 
 /// For its [`Grid`], a sheet counts as being this share of its length thick.
 const MIN_CELL_SIZE: f64 = 1e-3;

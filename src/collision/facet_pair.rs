@@ -1,9 +1,10 @@
 //! The contact of two convex shapes, and which of those with the links of a ring are real.
 
-use super::{
-    convex_pair::points::ContactPoints, shapes::posed::PosedConvex, tolerances::LINEAR_SLOP,
+use crate::{
+    geometry::points::ContactPoints,
+    math::sort::CompactSort,
+    shape::{posed::PosedConvex, tolerances::LINEAR_SLOP},
 };
-use crate::math::sort::CompactSort;
 
 /// Links of a ring that are near each other have at least this cosine between their normals with one shape, and
 /// between their quaternions.
@@ -23,11 +24,19 @@ pub(crate) struct FacetPair<'a> {
     pub contact: ContactPoints,
     /// Whether a link of a ring could not turn far enough to face the other shape.
     pub is_askew: bool,
+    /// Whether one side is a flat patch of a mesh, whose normal stays as it is wherever the other lands.
+    pub is_patch: bool,
 }
 
 impl<'a> FacetPair<'a> {
     pub fn new(shapes: [PosedConvex<'a>; 2], facets: [u32; 2], contact: ContactPoints) -> Self {
-        Self { shapes, facets, contact, is_askew: false }
+        Self { shapes, facets, contact, is_askew: false, is_patch: false }
+    }
+
+    /// The same contact with the two shapes in the other order.
+    pub fn flipped(self) -> Self {
+        let Self { shapes: [a, b], facets: [i, j], contact, .. } = self;
+        Self { shapes: [b, a], facets: [j, i], contact: contact.flipped(), ..self }
     }
 
     /// Whether the two have found one contact, as the links on each side of a joint do.

@@ -12,11 +12,13 @@ use super::{
     broad_phase::ProxyId,
     colliders::Piece,
     contact_graph::Manifolds,
-    convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
     manifold::Manifold,
     shape_pair::ShapePair,
-    shapes::posed::PosedConvex,
+};
+use crate::{
+    geometry::points::{ContactPoint, ContactPoints},
+    shape::posed::PosedConvex,
 };
 
 /// A contact whose normal has less than this cosine with the character's up does not hold it up.
@@ -189,7 +191,7 @@ impl Footing {
         let separation = self.up.dot(own.origin - position) - foothold.height;
         let contact = ContactPoints {
             normal: self.up,
-            points: [ContactPoint { position, separation }].into_iter().collect(),
+            points: [ContactPoint::new(position, separation)].into_iter().collect(),
         };
         let contact = if side == 0 { contact.flipped() } else { contact };
         let facets = FacetPair::new(

@@ -4,14 +4,20 @@ use arrayvec::ArrayVec;
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
+    body::{ColliderRef, hooked_contact},
     broad_phase::ProxyId,
-    convex_pair::points::{ContactPoint, ContactPoints},
     facet_pair::FacetPair,
+    hooked::Response,
     material::Material,
     record::{ManifoldRecord, PairKey},
     shape_pair::{ShapePair, smaller_side},
-    shapes::posed::SurfaceAnchor,
-    tolerances::{LINEAR_SLOP, MAX_POINTS},
+};
+use crate::{
+    geometry::points::{ContactPoint, ContactPoints},
+    shape::{
+        posed::SurfaceAnchor,
+        tolerances::{LINEAR_SLOP, MAX_POINTS},
+    },
 };
 
 /// The points at which two convex shapes touch, or may within the tick. Pairs of values are in the order
@@ -67,7 +73,7 @@ impl Manifold {
             geometry: contact,
             sweep_offset,
             curvature: None,
-            material: a.piece.material_with(b.piece),
+            material: a.piece.material_at(b.piece, facets),
             surface_velocity: b.belt_velocity() - a.belt_velocity(),
             squared_radii: pair.squared_radii(is_ball),
             is_ball,
@@ -150,7 +156,7 @@ impl Manifold {
             } else {
                 second - normal * separation
             };
-            moved.push(ContactPoint { position, separation });
+            moved.push(ContactPoint { position, separation, ..*point });
         }
         let least = moved.iter().fold(f64::INFINITY, |least, point| least.min(point.separation));
         let limit = least.max(0.0) + LINEAR_SLOP * self.size;
@@ -163,6 +169,17 @@ impl Manifold {
         if middle.is_finite() {
             (self.record.point, self.record.points) = (middle, points);
         }
+    }
+
+    /// Has the hooks of its two `colliders` edit it. Returns whether it is to be kept.
+    pub fn apply_hooks(&mut self, colliders: [ColliderRef; 2]) -> bool {
+        let Some(contact) = hooked_contact(colliders, &self.record) else { return true };
+        let Self { material, surface_velocity, .. } = *self;
+        let Some(edited) = contact.edit(Response { material, surface_velocity }) else {
+            return false;
+        };
+        (self.material, self.surface_velocity) = (edited.material, edited.surface_velocity);
+        true
     }
 
     /// Takes over the forces of the same contact on the last tick, for warm starting.

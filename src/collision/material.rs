@@ -1,12 +1,12 @@
 //! How surfaces rub and bounce.
 
-use bevy::math::DVec3;
+use bevy::{math::DVec3, prelude::*};
 
-use super::surfaces::CoefficientCombine;
+use super::{hook::ContactHook, surfaces::CoefficientCombine};
 use crate::math::fingerprint::fingerprint;
 
 /// The checked coefficients of one surface, or of two in contact.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Material {
     pub friction: f64,
     pub restitution: f64,
@@ -20,6 +20,16 @@ impl Material {
     /// Whether it resists rolling or spinning.
     pub fn has_resistance(self) -> bool {
         self.rolling_resistance + self.spinning_resistance > 0.0
+    }
+
+    pub fn coefficients(self) -> [f64; 5] {
+        [
+            self.friction,
+            self.restitution,
+            self.rolling_resistance,
+            self.spinning_resistance,
+            self.kick,
+        ]
     }
 
     pub fn is_bouncy(self) -> bool {
@@ -47,6 +57,20 @@ pub(crate) struct SurfaceRules {
     pub restitution: CoefficientRule,
     pub belt_velocity: DVec3,
     pub one_way: Option<DVec3>,
+    pub detects_sensors: bool,
+    /// The bodies and parts that it passes through.
+    pub ignored: Vec<Entity>,
+    pub hook: Option<ContactHook>,
+    pub triangles: Option<TriangleSurfaces>,
+}
+
+/// The surfaces of a mesh that has several.
+#[derive(PartialEq)]
+pub(crate) struct TriangleSurfaces {
+    pub surfaces: Vec<(Material, SurfaceRules)>,
+    /// Into `surfaces`, for each run of `triangles_per_index`.
+    pub indices: Vec<u8>,
+    pub triangles_per_index: usize,
 }
 
 /// How one surface would have a coefficient of its contacts found.
@@ -78,6 +102,7 @@ impl SurfaceRules {
         }
     }
 
+    /// It leaves out entities, functions and the surfaces of triangles.
     pub fn fingerprint(&self) -> u64 {
         let coefficients = [&self.friction, &self.restitution].into_iter().flat_map(|rule| {
             let against =
@@ -87,6 +112,11 @@ impl SurfaceRules {
         let vectors = [self.belt_velocity, self.one_way.unwrap_or_default()]
             .into_iter()
             .flat_map(|it| it.to_array());
-        fingerprint(coefficients.chain(vectors).chain(self.material.map(f64::from)))
+        fingerprint(
+            coefficients
+                .chain(vectors)
+                .chain(self.material.map(f64::from))
+                .chain(self.detects_sensors.then_some(-1.0)),
+        )
     }
 }

@@ -9,14 +9,6 @@ use bevy::{
 
 use super::{
     decomposition::{ConvexDecomposition, ConvexHulls, DecompositionJob},
-    shapes::{
-        convex::Convex,
-        geometry::{Geometry, PartGeometry},
-        hull::Hull,
-        primitives::pieces_of,
-        triangle_mesh::{Inside, TriangleMesh},
-    },
-    tolerances::MAX_LENGTH,
     world::PhysicsWorld,
 };
 use crate::{
@@ -30,7 +22,14 @@ use crate::{
         },
         tree::PartNode,
     },
-    math::mass::mesh::{surface::Surface, triangles::Triangles},
+    math::{geometry::triangles::Triangles, mass::mesh::surface::Surface},
+    shape::{
+        convex::Convex,
+        geometry::{Geometry, PartGeometry},
+        hull::Hull,
+        mesh::{CollisionMesh, Inside, check_range},
+        primitives::pieces_of,
+    },
 };
 
 type MeshInstance = groups::MeshInstance<Arc<MeshVersion>>;
@@ -40,9 +39,9 @@ type MeshInstance = groups::MeshInstance<Arc<MeshVersion>>;
 struct CachedColliders {
     version: Weak<MeshVersion>,
     /// The triangles of the version before, which an edit of a few vertices can start from.
-    earlier: Option<Arc<TriangleMesh>>,
+    earlier: Option<Arc<CollisionMesh>>,
     hull: Option<Result<Arc<Hull>, Flaw>>,
-    triangles: Option<Result<Arc<TriangleMesh>, Flaw>>,
+    triangles: Option<Result<Arc<CollisionMesh>, Flaw>>,
     decompositions: Vec<DecompositionJob>,
 }
 
@@ -153,7 +152,7 @@ impl MeshColliders<'_, '_> {
         let hull = match &cached.hull {
             Some(hull) => hull,
             None => {
-                cached.hull.insert(make_hull(&self.tree.library.triangles(entity, instance.key)?))
+                cached.hull.insert(make_hull(self.tree.library.triangles(entity, instance.key)?))
             }
         };
         Ok(hull.clone().map(|it| Geometry::Convex(Convex::hull(it, &instance.affine))))
@@ -199,7 +198,8 @@ impl MeshColliders<'_, '_> {
                 jobs.iter().position(|job| job.has_settings(settings)).unwrap_or(jobs.len());
             if index == jobs.len() {
                 let triangles = self.tree.library.triangles(node.entity, instance.key)?;
-                check_range(&triangles).map_err(|flaw| Fault::Part(node.entity, flaw))?;
+                let triangles =
+                    check_range(triangles).map_err(|flaw| Fault::Part(node.entity, flaw))?;
                 jobs.push(DecompositionJob::start(settings, &triangles, saved));
             }
             let Some(decomposed) = jobs[index].result(saved) else {
@@ -226,35 +226,22 @@ impl MeshColliders<'_, '_> {
     }
 }
 
-fn check_range(triangles: &Triangles) -> Result<(), Flaw> {
-    // Looking at every position is quicker than finding which are used.
-    let is_any_far = triangles
-        .positions
-        .as_flattened()
-        .iter()
-        .fold(false, |any, it| any | (it.abs() > MAX_LENGTH as f32));
-    let is_in_range =
-        !is_any_far || triangles.points().all(|point| point.abs().max_element() <= MAX_LENGTH);
-    if is_in_range { Ok(()) } else { Err(Flaw::OutOfRange) }
-}
-
-fn make_hull(triangles: &Triangles) -> Result<Arc<Hull>, Flaw> {
-    check_range(triangles)?;
-    let points: Vec<_> = triangles.points().map(|point| point.as_vec3()).collect();
+fn make_hull(triangles: Triangles) -> Result<Arc<Hull>, Flaw> {
+    let points: Vec<_> = check_range(triangles)?.points().map(|point| point.as_vec3()).collect();
     Hull::around(&points).map(Arc::new).ok_or(Flaw::CannotCollide)
 }
 
 fn make_triangle_mesh(
     triangles: Triangles,
-    earlier: Option<Arc<TriangleMesh>>,
-) -> Result<Arc<TriangleMesh>, Flaw> {
-    check_range(&triangles)?;
+    earlier: Option<Arc<CollisionMesh>>,
+) -> Result<Arc<CollisionMesh>, Flaw> {
+    let triangles = check_range(triangles)?;
     if let Some(mut mesh) = earlier
         && Arc::make_mut(&mut mesh).follow_vertices(&triangles)
     {
         return Ok(mesh);
     }
-    TriangleMesh::new(triangles).map(Arc::new).ok_or(Flaw::CannotCollide)
+    CollisionMesh::new(triangles).map(Arc::new).ok_or(Flaw::CannotCollide)
 }
 
 fn inside_of(surface: &Surface) -> Inside {

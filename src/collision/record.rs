@@ -7,8 +7,10 @@ use bevy::{
     reflect::serde::ReflectDeserializeWithRegistry,
 };
 
-use super::{colliders::Piece, rank::Rank, tolerances::MAX_POINTS};
-use crate::body::loading::require_fields;
+use super::{colliders::Piece, rank::Rank};
+use crate::{
+    body::loading::require_fields, geometry::feature::FeaturePair, shape::tolerances::MAX_POINTS,
+};
 
 /// Names two pieces: their parts, and the index of each among its part's pieces. Keys are in the order of their `ranks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,9 +105,13 @@ pub(crate) struct ManifoldRecord {
     pub impulse: Vec3,
     /// For warm starting. They are forces, not impulses, since the length of a substep varies.
     pub forces: [Option<AnchorAndForce>; MAX_POINTS],
+    /// The features that each of `forces` acted on.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub features: [FeaturePair; MAX_POINTS],
     /// For warm starting: the torque of rolling and spinning resistance on the second body.
     pub torque: Vec3,
-    /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](super::recycling) it.
+    /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](crate::narrow::recycling) it.
     pub is_in_crowd: bool,
     /// Those that it was recycled from, if it was.
     pub kept_points: Option<KeptPoints>,
@@ -137,6 +143,9 @@ pub(crate) struct KeptPoints {
     /// Each is on the smaller shape and in its frame, with the level of the larger's surface under it: along the
     /// normal, and from `translation`.
     pub points: [Option<(Vec3, f32)>; MAX_POINTS],
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub features: [FeaturePair; MAX_POINTS],
 }
 
 require_fields!(KeptPoints);
@@ -153,6 +162,7 @@ impl ManifoldRecord {
             normal: Vec3::ZERO,
             impulse: Vec3::ZERO,
             forces: [None; _],
+            features: default(),
             torque: Vec3::ZERO,
             is_in_crowd: false,
             kept_points: None,
@@ -165,7 +175,7 @@ impl ManifoldRecord {
     /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
     /// would make friction of it.
     pub fn take_forces(&mut self, old: &Self) {
-        (self.forces, self.torque) = (old.forces, old.torque);
+        (self.forces, self.features, self.torque) = (old.forces, old.features, old.torque);
         for (_, force) in self.forces.iter_mut().flatten() {
             let pressure = force.dot(old.normal);
             *force = self.normal * pressure
@@ -206,6 +216,7 @@ impl ManifoldRecord {
         if self.key.parts != key.parts {
             self.key = self.key.flipped();
             self.bodies.reverse();
+            self.features = self.features.map(FeaturePair::flipped);
             // Of two shapes of one size, the first counts as the larger.
             self.kept_points = None;
             let forces = self.forces.iter_mut().flatten().map(|(_, force)| force);

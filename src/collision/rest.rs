@@ -99,6 +99,9 @@ pub(crate) struct SleepingIsland {
     pub supports: Vec<(Entity, Rest)>,
     pub pieces: Vec<TouchedPiece>,
     pub manifolds: Vec<ManifoldRecord>,
+    /// A hash of what hooks and lists of ignored entities make of its contacts.
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub filters: u64,
     /// Whether its rotations, fingerprints and pieces are yet to be filled in, from the world as it is found.
     pub is_unsigned: bool,
 }

@@ -1,5 +1,6 @@
 //! The settings that a shape inherits from the entities at and above it.
 
+use core::iter::successors;
 use std::sync::Arc;
 
 use bevy::{
@@ -10,18 +11,20 @@ use bevy::{
 
 use super::{
     components::{
-        Collider, CollisionLayers, Friction, Restitution, RollingResistance, Sensor,
-        SpinningResistance,
+        Collider, CollisionLayers, DetectsSensors, Friction, IgnoreCollisions, Restitution,
+        RollingResistance, Sensor, SpinningResistance,
     },
-    material::{CoefficientRule, Material, SurfaceRules},
+    hook::ContactHook,
+    material::{CoefficientRule, Material, SurfaceRules, TriangleSurfaces},
     surfaces::{
         Bumper, Conveyor, FrictionCombine, MaterialPair, MaterialPairs, OneWay, RestitutionCombine,
-        SurfaceMaterial,
+        SurfaceMaterial, TriangleMaterial, TriangleMaterials,
     },
 };
 use crate::{
     body::{Flaw, Input, inherited::Inherited},
     mass::tree::IsBody,
+    shape::geometry::Geometry,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -40,15 +43,29 @@ pub(crate) struct ColliderSettings {
     surface_material: Option<SurfaceMaterial>,
     pub layers: CollisionLayers,
     pub is_sensor: bool,
+    detects_sensors: bool,
+    /// The nearest entities with a [`ContactHook`] and with [`IgnoreCollisions`].
+    hooked: Option<Entity>,
+    ignoring: Option<Entity>,
     /// The nearest body.
     pub body: Option<Entity>,
 }
 
 impl ColliderSettings {
     /// Whether a mesh with these has to tell its inside from its outside.
-    #[cfg(feature = "mesh")]
     pub fn needs_inside(&self) -> bool {
         self.is_sensor || self.one_way.is_some()
+    }
+
+    /// With the values of one material of a mesh.
+    fn overridden(self, own: &TriangleMaterial) -> Self {
+        Self {
+            friction: own.friction.unwrap_or(self.friction),
+            restitution: own.restitution.unwrap_or(self.restitution),
+            rolling: own.rolling_resistance.unwrap_or(self.rolling),
+            surface_material: own.surface_material.or(self.surface_material),
+            ..self
+        }
     }
 
     pub fn material(&self) -> Result<Material, Flaw> {
@@ -61,12 +78,8 @@ impl ColliderSettings {
         })
     }
 
-    /// For a part whose own `axes` are these in its body's frame. `None` if it has no rule of its own.
-    pub fn rules(
-        &self,
-        axes: DMat3,
-        pairs: &MaterialPairs,
-    ) -> Result<Option<Arc<SurfaceRules>>, Flaw> {
+    /// For a part whose own `axes` are these in its body's frame.
+    fn rules(&self, axes: DMat3, pairs: &MaterialPairs) -> Result<SurfaceRules, Flaw> {
         let in_body = |local: Vec3, input| match local {
             Vec3::ZERO => Ok(DVec3::ZERO),
             _ if local.is_finite() => {
@@ -89,7 +102,7 @@ impl ColliderSettings {
         let one_way = self.one_way.map(|side| {
             in_body(*side.0, Input::OneWay)?.try_normalize().ok_or(Flaw::NotFinite(Input::OneWay))
         });
-        let rules = SurfaceRules {
+        Ok(SurfaceRules {
             material,
             friction: CoefficientRule {
                 combine: self.friction_combine.map(|it| it.0),
@@ -101,8 +114,9 @@ impl ColliderSettings {
             },
             belt_velocity: in_body(self.conveyor.0, Input::Conveyor)?,
             one_way: one_way.transpose()?,
-        };
-        Ok((rules != default()).then(|| Arc::new(rules)))
+            detects_sensors: self.detects_sensors,
+            ..default()
+        })
     }
 }
 
@@ -121,6 +135,10 @@ struct OwnSettings {
     surface_material: Option<&'static SurfaceMaterial>,
     layers: Option<&'static CollisionLayers>,
     is_sensor: Has<Sensor>,
+    detects_sensors: Has<DetectsSensors>,
+    hook: Option<&'static ContactHook>,
+    ignored: Option<&'static IgnoreCollisions>,
+    triangles: Option<&'static TriangleMaterials>,
 }
 
 #[derive(SystemParam)]
@@ -153,9 +171,55 @@ impl InheritedSettings<'_, '_> {
                 surface_material: own.surface_material.copied().or(above.surface_material),
                 layers: own.layers.copied().unwrap_or(above.layers),
                 is_sensor: above.is_sensor || own.is_sensor,
+                detects_sensors: above.detects_sensors || own.detects_sensors,
+                hooked: own.hook.map(|_| entity).or(above.hooked),
+                ignoring: own.ignored.map(|_| entity).or(above.ignoring),
                 body: self.bodies.contains(entity).then_some(entity).or(above.body),
             }))
         });
         settings.unwrap_or_default()
+    }
+
+    /// The rules of a `part` with these `pieces`, whose own `axes` are these in its body's frame. `None` if it has none.
+    pub fn rules(
+        &mut self,
+        part: Entity,
+        pieces: &[Geometry],
+        axes: DMat3,
+        pairs: &MaterialPairs,
+    ) -> Result<Option<Arc<SurfaceRules>>, Flaw> {
+        let settings = self.of(part);
+        let above = |&entity: &Entity| self.of(self.parents.get(entity).ok()?.parent()).ignoring;
+        let ignoring = Vec::from_iter(successors(settings.ignoring, above));
+        let lists = ignoring.into_iter().filter_map(|entity| self.own.get(entity).ok()?.ignored);
+        let surfaces = |TriangleMaterials { materials, indices }: &TriangleMaterials| {
+            let [Geometry::Triangles(mesh, _)] = pieces else {
+                return Err(Flaw::BadTriangleMaterials);
+            };
+            let (count, triangles_per_index) = mesh.triangle_counts();
+            if indices.len() * triangles_per_index != count
+                || indices.iter().any(|&it| usize::from(it) >= materials.len())
+            {
+                return Err(Flaw::BadTriangleMaterials);
+            }
+            let surfaces = materials.iter().map(|own| settings.overridden(own));
+            let surfaces = surfaces
+                .map(|it| Ok((it.material()?, it.rules(axes, pairs)?)))
+                .collect::<Result<_, Flaw>>()?;
+            Ok(TriangleSurfaces { surfaces, indices: indices.clone(), triangles_per_index })
+        };
+        let rules = SurfaceRules {
+            ignored: lists.flat_map(|list| &list.0).copied().collect(),
+            hook: settings.hooked.and_then(|entity| self.own.get(entity).ok()?.hook).cloned(),
+            triangles: self
+                .own
+                .get(part)
+                .ok()
+                .and_then(|own| own.triangles)
+                .map(surfaces)
+                .transpose()?,
+            ..settings.rules(axes, pairs)?
+        };
+        Ok((rules != default()).then(|| Arc::new(rules)))
     }
 }

@@ -4,14 +4,13 @@ use bevy::math::DVec3;
 
 use super::{
     body::{Activity, ColliderRef},
-    convex_pair::{persistent_points::PersistentPoints, scratch::NarrowPhaseScratch},
     record::ManifoldRecord,
-    shapes::{
-        convex::{Convex, ConvexCore},
-        geometry::Geometry,
-        posed::PosedConvex,
-    },
-    tolerances::{FAST_MOTION, MAX_LENGTH, SPECULATIVE_MARGIN},
+};
+use crate::shape::{
+    convex::Convex,
+    geometry::Geometry,
+    posed::PosedConvex,
+    tolerances::{FAST_MOTION, SPECULATIVE_MARGIN},
 };
 
 /// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
@@ -64,21 +63,6 @@ impl<'a> ShapePair<'a> {
         Self { records, ..self }
     }
 
-    /// Fills `points` with where it touched then, if either piece may lie on a face with corners to spare.
-    pub fn load_persistent_points(&self, points: &mut PersistentPoints) {
-        let has_spare_corners = self.colliders.iter().any(|it| match &it.piece.geometry {
-            Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } => {
-                matches!(convex.core, ConvexCore::Hull(_) | ConvexCore::Frustum { .. })
-            }
-            Geometry::Triangles(..) => false,
-        });
-        if !has_spare_corners || self.is_planar() {
-            return points.clear();
-        }
-        let smaller = self.colliders[smaller_side(self.squared_radii([false; 2]))];
-        points.load(self.records, smaller.trajectory.pivot, self.size);
-    }
-
     /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
     /// shape, so that its anchor stays on the normal and never gives it a spin.
     pub fn squared_radii(&self, is_ball: [bool; 2]) -> [f64; 2] {
@@ -87,6 +71,11 @@ impl<'a> ShapePair<'a> {
             Activity::Dynamic => self.colliders[side].piece.bounds.half_size().length_squared(),
             _ => IMMOVABLE,
         })
+    }
+
+    /// How far the other piece moves relative to that on `side`.
+    pub fn travel_over(&self, side: usize) -> DVec3 {
+        if side == 0 { self.travel } else { -self.travel }
     }
 
     /// The furthest that turning can bring the two surfaces together.
@@ -117,16 +106,6 @@ impl<'a> ShapePair<'a> {
     pub fn is_planar(&self) -> bool {
         let [a, b] = self.colliders.map(|collider| collider.piece);
         a.is_planar || b.is_planar || a.is_flat && b.is_flat
-    }
-
-    /// Sets `scratch` up for the facets of these two.
-    pub fn configure(&self, scratch: &mut NarrowPhaseScratch) {
-        let [a, b] = self.colliders.map(|collider| collider.piece);
-        scratch.is_planar = self.is_planar();
-        self.load_persistent_points(&mut scratch.persistent_points);
-        // The scale is held down where it would take the other piece, or the way to it, out of range.
-        let widest = a.bounds.half_size().max(b.bounds.half_size()).max_element() + self.margin;
-        scratch.scale = self.size.recip().min(MAX_LENGTH / widest) as f32;
     }
 
     /// The side that is a mesh of triangles, if any.

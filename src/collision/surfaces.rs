@@ -2,8 +2,7 @@
 
 use bevy::prelude::*;
 
-#[cfg(doc)]
-use super::components::{Friction, Restitution};
+use super::components::{Friction, Restitution, RollingResistance};
 use crate::body::loading::LoadedWhole;
 
 /// How the coefficients of two surfaces make that of their contact.
@@ -188,3 +187,81 @@ impl Default for OneWay {
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Bumper(pub f32);
+
+/// A surface for each triangle of this entity's own mesh or [`TriangleMesh`](crate::TriangleMesh), or for each cell of its
+/// [`Heightfield`](crate::Heightfield). It is a [`Fault`](crate::Fault) on anything else, or if the counts do not match.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// let (grass, ice) = (TriangleMaterial::default(), TriangleMaterial::default().with_friction(0.0));
+/// let two_cells = Heightfield::new(vec2(20.0, 10.0), 3, vec![0.0; 6]);
+/// let shore = (Static, Collider, Shape::from(two_cells), TriangleMaterials::new([grass, ice], [0, 1]));
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct TriangleMaterials {
+    /// The surfaces to choose from.
+    pub materials: Vec<TriangleMaterial>,
+    /// An index into `materials` for each triangle, in the order of the mesh's indices, or for each cell, row by row.
+    pub indices: Vec<u8>,
+}
+
+impl LoadedWhole for TriangleMaterials {}
+
+impl TriangleMaterials {
+    /// From the `materials`, and the index of the one that each triangle or cell has.
+    #[must_use]
+    pub fn new(
+        materials: impl IntoIterator<Item = TriangleMaterial>,
+        indices: impl IntoIterator<Item = u8>,
+    ) -> Self {
+        Self { materials: materials.into_iter().collect(), indices: indices.into_iter().collect() }
+    }
+}
+
+/// One surface of [`TriangleMaterials`]. Each value that it has takes the place of the component of that name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct TriangleMaterial {
+    /// In place of the entity's [`Friction`].
+    pub friction: Option<Friction>,
+    /// In place of the entity's [`Restitution`].
+    pub restitution: Option<Restitution>,
+    /// In place of the entity's [`RollingResistance`].
+    pub rolling_resistance: Option<RollingResistance>,
+    /// In place of the entity's [`SurfaceMaterial`].
+    pub surface_material: Option<SurfaceMaterial>,
+}
+
+impl TriangleMaterial {
+    /// With this coefficient of friction.
+    #[must_use]
+    pub const fn with_friction(self, friction: f32) -> Self {
+        Self { friction: Some(Friction(friction)), ..self }
+    }
+
+    /// With this restitution.
+    #[must_use]
+    pub const fn with_restitution(self, restitution: f32) -> Self {
+        Self { restitution: Some(Restitution(restitution)), ..self }
+    }
+
+    /// With this rolling resistance.
+    #[must_use]
+    pub const fn with_rolling_resistance(self, resistance: f32) -> Self {
+        Self { rolling_resistance: Some(RollingResistance(resistance)), ..self }
+    }
+
+    /// With this material, for [`MaterialPairs`].
+    #[must_use]
+    pub const fn with_surface_material(self, material: SurfaceMaterial) -> Self {
+        Self { surface_material: Some(material), ..self }
+    }
+}

@@ -5,8 +5,11 @@ use bevy::{
     prelude::*,
 };
 
-use super::tolerances::{MAX_DISTANCE, MAX_LENGTH};
-use crate::{forces::prepare::PreparedBody, math::motion::velocity::ParentVelocity};
+use crate::{
+    forces::prepare::PreparedBody,
+    math::motion::velocity::ParentVelocity,
+    shape::tolerances::{MAX_DISTANCE, MAX_LENGTH},
+};
 
 /// The furthest that turning can move a point, in radii: to the far side of its circle.
 pub(crate) const MAX_TURN: f64 = 2.0;

@@ -2,11 +2,11 @@
 
 use parry3d::{bounding_volume::Aabb, partitioning::Bvh};
 
-use super::{
-    aabb::{to_aabb, tree_of},
-    volume::Volume,
+use super::volume::Volume;
+use crate::{
+    math::{geometry::bounds::Bounds, sort::CompactSort},
+    shape::aabb::{to_aabb, tree_of},
 };
-use crate::math::{geometry::bounds::Bounds, sort::CompactSort};
 
 /// A tree this small is as good however it was made.
 const MIN_CHANGES_TO_REBUILD: usize = 16;

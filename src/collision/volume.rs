@@ -4,11 +4,15 @@ use bevy::math::DVec3;
 
 use super::{
     colliders::Piece,
-    shapes::geometry::Geometry,
-    tolerances::{MAX_LENGTH, SPECULATIVE_MARGIN},
     trajectory::{MAX_TURN, Trajectory},
 };
-use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
+use crate::{
+    math::geometry::{bounds::Bounds, tensor::rotation_matrix},
+    shape::{
+        geometry::Geometry,
+        tolerances::{MAX_LENGTH, SPECULATIVE_MARGIN},
+    },
+};
 
 /// A fat volume has this share of its piece's radius to spare on each side, for a body that jostles.
 const FAT_MARGIN: f64 = 0.1;

@@ -14,11 +14,15 @@ use super::{
     extent::Extent,
     footing::Footings,
     oriented_bounds::OrientedBounds,
-    shapes::{convex::Convex, geometry::Geometry, triangle_mesh::TriangleMesh},
     trajectory::Trajectory,
     volume::BoundingShape,
 };
-use crate::{body::id::BodyId, forces::prepared_bodies::PreparedBodies, math::parallel::par_visit};
+use crate::{
+    body::id::BodyId,
+    forces::prepared_bodies::PreparedBodies,
+    math::parallel::par_visit,
+    shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh},
+};
 
 /// How many ticks a fat volume is made to last. In a crowd a long one makes more pairs than it saves searches.
 const TICKS_AHEAD_IN_A_CROWD: f64 = 4.0;
@@ -170,6 +174,7 @@ impl PhysicsWorld {
         let is_same = |(proxy, new): (&ProxyId, &Piece)| {
             let old = &self.pieces[proxy.index()].piece;
             (old.fingerprint, old.size) == (new.fingerprint, new.size)
+                && old.rules == new.rules
                 && old.geometry.is_same_kind(&new.geometry)
         };
         if let Some(old) = old
@@ -231,7 +236,7 @@ impl PhysicsWorld {
     }
 
     /// Removes a `part` of `body` that is a mesh, and hands that over so that it can be edited in place.
-    pub fn take_mesh(&mut self, body: Entity, part: Entity) -> Option<Arc<TriangleMesh>> {
+    pub fn take_mesh(&mut self, body: Entity, part: Entity) -> Option<Arc<CollisionMesh>> {
         let piece = &self.placed_piece(self.find(body, part, 0)?).piece;
         let Geometry::Triangles(mesh, _) = piece.geometry.clone() else { return None };
         self.remove_part(self.id(body)?, part);

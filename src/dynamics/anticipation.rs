@@ -11,13 +11,12 @@ use crate::{
     collision::{
         body::{Activity, ColliderRef},
         broad_phase::ProxyId,
-        convex_pair::scratch::NarrowPhaseScratch,
         shape_pair::ShapePair,
-        tolerances::SPECULATIVE_MARGIN,
         world::PhysicsWorld,
     },
     forces::prepared_bodies::PreparedBodies,
     math::parallel::par_map,
+    shape::tolerances::SPECULATIVE_MARGIN,
 };
 
 /// Enough pairs to be worth a thread.
@@ -96,10 +95,7 @@ impl Anticipation {
         let (world, dt) = (&*context.world, context.dt());
         let masses = &*context.prepared_bodies;
         let widenings = par_map(self.pairs.chunks(PAIRS_PER_JOB), |pairs| {
-            let mut scratch = NarrowPhaseScratch::default();
-            let widenings = pairs
-                .iter()
-                .filter_map(|pair| self.widenings(pair, world, masses, dt, &mut scratch));
+            let widenings = pairs.iter().filter_map(|pair| self.widenings(pair, world, masses, dt));
             Vec::from_iter(widenings.flatten().flatten())
         });
         self.pairs.clear();
@@ -125,7 +121,6 @@ impl Anticipation {
         world: &PhysicsWorld,
         masses: &PreparedBodies,
         dt: f64,
-        scratch: &mut NarrowPhaseScratch,
     ) -> Option<[Option<(BodyId, f64)>; 2]> {
         let worth = pair.bodies.map(|id| {
             let body = world.body(id);
@@ -146,7 +141,7 @@ impl Anticipation {
             )?;
             (distance > worth[side]).then_some((pair.bodies[side], distance))
         });
-        (grown != [None; 2] && shapes.may_meet(scratch)).then_some(grown)
+        (grown != [None; 2] && shapes.may_meet()).then_some(grown)
     }
 }
 

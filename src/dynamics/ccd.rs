@@ -8,21 +8,15 @@ use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
-        body::ColliderRef,
-        broad_phase::ProxyId,
-        contact_graph::ContactGraph,
-        convex_pair::scratch::NarrowPhaseScratch,
-        facet_pair::FacetPair,
-        one_way::face_each_other,
-        record::PairKey,
-        shape_pair::ShapePair,
-        time_of_impact::sweep,
-        tolerances::{FAST_MOTION, LINEAR_SLOP, MAX_LENGTH},
-        volume::Volume,
-        world::PhysicsWorld,
+        body::ColliderRef, broad_phase::ProxyId, contact_graph::ContactGraph,
+        facet_pair::FacetPair, hooked::HookedContact, record::PairKey, shape_pair::ShapePair,
+        volume::Volume, world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    geometry::contact::Clipper,
     math::{geometry::bounds::Bounds, parallel::par_map, sort::CompactSort},
+    narrow::one_way::face_each_other,
+    shape::tolerances::{FAST_MOTION, MAX_LENGTH},
 };
 
 /// Enough bodies to be worth a thread.
@@ -40,7 +34,7 @@ struct Stray {
 pub(crate) fn clamp_motion(mut context: DynamicsContext) {
     context.clear_caches();
     let mut clamps: Vec<(BodyId, f64)> = Vec::new();
-    let mut scratch = NarrowPhaseScratch::default();
+    let mut clipper = Clipper::default();
     let motions = Motions::new(&context);
     let strays = par_map(context.world.prepared.chunks(BODIES_PER_JOB), |bodies| {
         find_strays(motions, bodies)
@@ -65,7 +59,7 @@ pub(crate) fn clamp_motion(mut context: DynamicsContext) {
                     Motions::new(&context),
                     &context.contacts.graph,
                     [obstacle, stray.proxy],
-                    &mut scratch,
+                    &mut clipper,
                 ));
             }
         }
@@ -156,7 +150,7 @@ fn time_of_hit(
     motions: Motions,
     graph: &ContactGraph,
     proxies: [ProxyId; 2],
-    scratch: &mut NarrowPhaseScratch,
+    clipper: &mut Clipper,
 ) -> f64 {
     let colliders @ [obstacle, stray] = proxies.map(|id| motions.world.collider(id));
     let relative = motions.travel(stray.proxy.body) - motions.travel(obstacle.proxy.body);
@@ -170,9 +164,15 @@ fn time_of_hit(
         return 1.0;
     }
     let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);
-    let slop = LINEAR_SLOP * pair.size;
-    pair.for_each_facet_pair(scratch, |scratch, FacetPair { shapes, facets, contact, .. }| {
-        if !face_each_other(colliders, contact.normal) {
+    pair.for_each_facet_pair(clipper, |clipper, FacetPair { shapes, facets, contact, .. }| {
+        let hooked = HookedContact {
+            pieces: colliders.map(|it| it.piece),
+            bodies: colliders.map(|it| it.body.entity),
+            facets,
+            point: contact.deepest().position.as_vec3(),
+            normal: contact.normal.as_vec3(),
+        };
+        if !face_each_other(colliders, contact.normal) || hooked.usual_response().is_none() {
             return;
         }
         let key = key.with_facets(facets).ordered();
@@ -183,7 +183,7 @@ fn time_of_hit(
             if 0.0 < height && height < closing {
                 time = time.min((height - 0.5 * stray.piece.size).max(0.0) / closing);
             }
-        } else if let Some(hit) = sweep(scratch, shapes, contact, relative, relative.length(), slop)
+        } else if let Some(hit) = pair.sweep(clipper, shapes, contact)
             && hit.time > 0.0
         {
             let overshoot = hit.contact.separation() / relative.dot(hit.contact.normal);

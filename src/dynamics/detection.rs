@@ -11,19 +11,13 @@ use super::{
 use crate::{
     body::id::BodyId,
     collision::{
-        Contacts,
-        body::Activity,
-        broad_phase::ProxyId,
-        contact_graph::Manifolds,
-        convex_pair::scratch::NarrowPhaseScratch,
-        manifold::Manifold,
-        narrow_phase::{Lookahead, find_manifolds, update_manifolds},
-        pair_list::PairList,
-        shape_pair::ShapePair,
-        tolerances::LINEAR_SLOP,
-        world::PhysicsWorld,
+        Contacts, body::Activity, broad_phase::ProxyId, contact_graph::Manifolds,
+        manifold::Manifold, pair_list::PairList, shape_pair::ShapePair, world::PhysicsWorld,
     },
+    geometry::contact::Clipper,
     math::parallel::par_map,
+    narrow::phase::{Lookahead, find_manifolds, update_manifolds},
+    shape::tolerances::LINEAR_SLOP,
 };
 
 /// Enough pairs to be worth a thread.
@@ -115,7 +109,7 @@ impl BodySet {
 /// Among `pairs`, the sleepers that something moving may touch in this tick, or that something resting has been put into.
 fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<BodyId> {
     let (world, dt) = (&*context.world, context.dt());
-    let (mut scratch, mut manifolds) = (NarrowPhaseScratch::default(), Manifolds::new());
+    let (mut clipper, mut manifolds) = (Clipper::default(), Manifolds::new());
     let is_on_record = |sleeper: Entity, manifold: &Manifold| {
         let mut records = context.contacts.asleep.records_of(sleeper);
         records.any(|record| record.key.pair().name() == manifold.record.key.pair().name())
@@ -124,14 +118,14 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
         let colliders = proxies.map(|id| world.collider(id));
         let shapes = ShapePair::new(colliders, dt);
         if shapes.is_fast() {
-            return shapes.may_meet(&mut scratch);
+            return shapes.may_meet();
         }
         manifolds.clear();
         find_manifolds(
             &shapes,
             proxies,
             Lookahead { time: dt, sweeps: true },
-            &mut scratch,
+            &mut clipper,
             &mut manifolds,
         );
         let sleepers = colliders.iter().filter(|it| it.body.activity == Activity::Sleeping);

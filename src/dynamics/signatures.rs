@@ -6,10 +6,9 @@ use bevy::{math::DVec3, prelude::*};
 
 use crate::{
     collision::{
-        body::{Activity, Body},
+        body::{Activity, Body, hooked_contact},
+        record::ManifoldRecord,
         rest::{Rest, SleepingIsland, TouchedPiece},
-        shapes::geometry::Geometry,
-        tolerances::SPECULATIVE_MARGIN,
         volume::Volume,
         world::PhysicsWorld,
     },
@@ -17,6 +16,7 @@ use crate::{
     math::{
         fingerprint::fingerprint, geometry::bounds::Bounds, rotation::freedom::RotationFreedom,
     },
+    shape::{geometry::Geometry, tolerances::SPECULATIVE_MARGIN},
 };
 
 /// A sleeper, or what it rests on, may be moved by this share of the sleeper's size, as a network's rounding does.
@@ -75,7 +75,32 @@ pub(super) fn sign(island: &mut SleepingIsland, world: &PhysicsWorld) {
     island.pieces = touched.collect();
     island.pieces.sort_by_key(|piece| (piece.region.is_some(), piece.part, piece.index));
     island.pieces.dedup();
-    island.is_unsigned = false;
+    (island.filters, island.is_unsigned) = (filter_fingerprint(island, world), false);
+}
+
+/// A piece's own fingerprint has no entities or functions, so its filters are known by what they do. It is zero if they do nothing.
+fn filter_fingerprint(island: &SleepingIsland, world: &PhysicsWorld) -> u64 {
+    let of_record = |record: &ManifoldRecord| {
+        let find = |side: usize| {
+            world.find(record.bodies[side], record.key.parts[side], record.key.pieces[side])
+        };
+        let colliders @ [a, b] = [find(0)?, find(1)?].map(|id| world.collider(id));
+        if a.ignores(b) || b.ignores(a) {
+            return Some(1);
+        }
+        let Some(response) = hooked_contact(colliders, record)?.usual_response() else {
+            return Some(1);
+        };
+        // The sign of the velocity depends on which piece is first.
+        Some(fingerprint(
+            response
+                .material
+                .coefficients()
+                .into_iter()
+                .chain(response.surface_velocity.abs().to_array()),
+        ))
+    };
+    island.manifolds.iter().filter_map(of_record).fold(0, u64::wrapping_add)
 }
 
 /// `None` if the piece is gone.
@@ -115,6 +140,7 @@ pub(super) fn is_undisturbed(island: &SleepingIsland, world: &PhysicsWorld) -> b
         world.body_of(*entity).is_some_and(|body| holds(body, then, lever, least_nudge))
     };
     island.supports.iter().all(is_in_place)
+        && island.filters == filter_fingerprint(island, world)
         && island
             .pieces
             .iter()

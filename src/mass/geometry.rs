@@ -90,7 +90,12 @@ impl Shape {
                 let end = if minor > major { libm::acos(-major / minor) } else { PI };
                 Ok(Figure::Revolved(vec![Edge::arc(DVec2::X * major, minor, [-end, end])]))
             }
-            Self::Tetrahedron(it) => Ok(Figure::Tetrahedron(points(it.vertices)?)),
+            Self::Tetrahedron(it) => {
+                let [a, b, c, d] = points(it.vertices)?;
+                Ok(Figure::Polyhedron(vec![[a, c, b], [a, b, d], [a, d, c], [b, c, d]]))
+            }
+            Self::ConvexHull(hull) => hull.triangles().map(Figure::Polyhedron),
+            Self::TriangleMesh(_) => Err(Flaw::TrianglesCannotMove),
             Self::Triangle(triangle) => {
                 let [a, b, c] = points(triangle.vertices)?;
                 let place = DAffine3::from_cols(b - a, c - a, DVec3::ZERO, a);

@@ -30,6 +30,10 @@ pub struct Heightfield {
     pub columns: u32,
     /// In metres. Each row runs toward +X, and the rows follow each other toward +Z.
     pub heights: Vec<f32>,
+    /// The cells that have no triangles, row by row.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub(crate) holes: Vec<UVec2>,
 }
 
 require_fields!(Heightfield);
@@ -38,7 +42,7 @@ impl Heightfield {
     /// From rows of `columns` heights each.
     #[must_use]
     pub const fn new(size: Vec2, columns: u32, heights: Vec<f32>) -> Self {
-        Self { size, columns, heights }
+        Self { size, columns, heights, holes: Vec::new() }
     }
 
     /// With so many `points` along X and Z, each at the `height` of its local x and z.
@@ -50,6 +54,28 @@ impl Heightfield {
             .map(|point| height(place(size, point, points.saturating_sub(UVec2::ONE))))
             .collect();
         Self::new(size, points.x, heights)
+    }
+
+    /// Opens or closes a hole, as for the mouth of a cave. The `cell` is counted along X and Z, from the corner with the first
+    /// height. One that is outside the grid is a [`Fault`](crate::Fault).
+    pub fn set_hole(&mut self, cell: UVec2, is_hole: bool) {
+        match self.find_hole(cell) {
+            Err(place) if is_hole => self.holes.insert(place, cell),
+            Ok(place) if !is_hole => _ = self.holes.remove(place),
+            _ => {}
+        }
+    }
+
+    /// Whether a `cell` has been [opened](Self::set_hole).
+    #[inline]
+    #[must_use]
+    pub fn is_hole(&self, cell: UVec2) -> bool {
+        self.find_hole(cell).is_ok()
+    }
+
+    #[inline]
+    fn find_hole(&self, cell: UVec2) -> Result<usize, usize> {
+        self.holes.binary_search_by_key(&(cell.y, cell.x), |hole| (hole.y, hole.x))
     }
 }
 
@@ -70,7 +96,13 @@ impl Heightfield {
             return Err(Flaw::CannotCollide);
         }
         let is_finite = self.heights.iter().all(|height| height.is_finite());
-        if is_finite { Ok(()) } else { Err(Flaw::NotFinite(Input::Size)) }
+        if is_finite { self.check_holes() } else { Err(Flaw::NotFinite(Input::Size)) }
+    }
+
+    pub(crate) fn check_holes(&self) -> Result<(), Flaw> {
+        let is_sound = self.holes.iter().all(|hole| hole.cmplt(self.cells()).all())
+            && self.holes.is_sorted_by_key(|hole| (hole.y, hole.x));
+        if is_sound { Ok(()) } else { Err(Flaw::BadHole) }
     }
 
     /// How many there are along X and Z.
@@ -80,8 +112,14 @@ impl Heightfield {
 
     /// The corner with the height at `index`.
     pub(crate) fn vertex(&self, index: u32) -> Vec3 {
-        let at = place(self.size, uvec2(index % self.columns, index / self.columns), self.cells());
-        vec3(at.x, self.heights[index as usize], at.y)
+        self.vertex_at(uvec2(index % self.columns, index / self.columns))
+    }
+
+    /// The corner that is so many steps along X and Z.
+    #[inline]
+    pub(crate) fn vertex_at(&self, point: UVec2) -> Vec3 {
+        let at = place(self.size, point, self.cells());
+        vec3(at.x, self.heights[(point.y * self.columns + point.x) as usize], at.y)
     }
 
     /// The indices of a triangle's corners, anticlockwise from above. They are numbered cell by cell.
@@ -105,7 +143,10 @@ impl From<&Heightfield> for Mesh {
         };
         let positions = Vec::from_iter((0..vertices).map(|index| field.vertex(index)));
         let uvs = Vec::from_iter(positions.iter().map(|at| at.xz() / field.size + 0.5));
-        let indices = (0..triangles).flat_map(|number| field.triangle(number));
+        let cell_of =
+            |number: u32| uvec2(number / 2 % field.cells().x, number / 2 / field.cells().x);
+        let solid = (0..triangles).filter(|&number| !field.is_hole(cell_of(number)));
+        let indices = solid.flat_map(|number| field.triangle(number));
         Self::new(PrimitiveTopology::TriangleList, default())
             .with_inserted_attribute(Self::ATTRIBUTE_POSITION, positions)
             .with_inserted_attribute(Self::ATTRIBUTE_UV_0, uvs)

@@ -7,6 +7,7 @@ pub(crate) mod heightfield;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh;
 pub(crate) mod parts;
+pub(crate) mod polyhedra;
 pub(crate) mod profile;
 pub(crate) mod schedule;
 pub(crate) mod shape;
@@ -19,5 +20,6 @@ pub(crate) mod weigh;
 pub use draining::Draining;
 pub use heightfield::Heightfield;
 pub use parts::{ComputedMass, Density, Hollow, InertiaScale, Mass, PartOf, RigidBody, TotalMass};
+pub use polyhedra::{ConvexHull, TriangleMesh};
 pub use profile::Profile;
 pub use shape::Shape;

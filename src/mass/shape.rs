@@ -2,7 +2,11 @@
 
 use bevy::{math::DAffine3, prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
-use super::{heightfield::Heightfield, profile::Profile};
+use super::{
+    heightfield::Heightfield,
+    polyhedra::{ConvexHull, TriangleMesh},
+    profile::Profile,
+};
 use crate::{
     body::{
         Flaw,
@@ -89,6 +93,10 @@ pub enum Shape {
     MassProperties(MassProperties),
     /// Terrain. Like a half-space, it has no mass.
     Heightfield(Heightfield),
+    /// The convex solid around some points.
+    ConvexHull(ConvexHull),
+    /// Bare triangles. Like a heightfield, they have no mass.
+    TriangleMesh(TriangleMesh),
 }
 
 require_fields!(Shape);
@@ -156,7 +164,9 @@ shape_from!(
     Polyline(Polyline3d),
     HalfSpace(InfinitePlane3d),
     MassProperties(MassProperties),
-    Heightfield(Heightfield)
+    Heightfield(Heightfield),
+    ConvexHull(ConvexHull),
+    TriangleMesh(TriangleMesh)
 );
 
 impl From<Plane2d> for Shape {

@@ -1,10 +1,11 @@
 //! Which colliders a query sees.
 
-use crate::collision::body::PlacedPiece;
 use core::fmt;
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
+
+use crate::collision::body::PlacedPiece;
 
 /// Chooses the colliders that a [`SpatialQuery`](crate::SpatialQuery) sees. By default that is all but the sensors.
 ///
@@ -66,7 +67,8 @@ impl<F> SpatialFilter<F> {
         Self { sees_sensors: true, ..self }
     }
 
-    /// Makes a cast leave out each convex piece or triangle that it starts inside.
+    /// Makes a cast leave out each convex piece or triangle that it starts inside. If a shape only rests on that, as on a
+    /// floor, it leaves out the rest of the same flat surface too.
     #[must_use]
     pub fn ignoring_start(self) -> Self {
         Self { ignores_start: true, ..self }

@@ -1,17 +1,17 @@
 //! The system parameter through which a game asks what is where.
 
-use crate::collision::world::PhysicsWorld;
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
 use super::{
     filter::{AnyFilter, SpatialFilter},
+    found::Found,
     hit::Hit,
     probe::{BadQuery, Probe},
-    search::{Found, Search},
+    search::Search,
     sync::{QueryUpkeep, fill_scene},
     trace::{Trace, Traces},
 };
-use crate::{collision::tolerances::MAX_LENGTH, mass::Shape};
+use crate::{collision::world::PhysicsWorld, mass::Shape, shape::tolerances::MAX_LENGTH};
 
 /// Casts rays and shapes at the colliders, and finds what overlaps a shape or is near a point.
 ///

@@ -9,17 +9,15 @@ use thiserror::Error;
 
 use crate::{
     body::Flaw,
-    collision::{
-        shapes::{
-            convex::Convex,
-            geometry::Geometry,
-            posed::{ALIGNED, PosedConvex},
-            primitives::pieces_of,
-        },
-        tolerances::{MAX_DISTANCE, MAX_LENGTH},
-    },
     mass::Shape,
     math::geometry::{bounds::Bounds, pose::unit},
+    shape::{
+        convex::Convex,
+        geometry::Geometry,
+        posed::{ALIGNED, PosedConvex},
+        primitives::pieces_of,
+        tolerances::{MAX_DISTANCE, MAX_LENGTH},
+    },
 };
 
 /// Why a query finds nothing.

@@ -1,14 +1,22 @@
 //! A torus, a tube or an arc as a query first sees it: a solid disc, and the hole in that.
 
-use crate::collision::body::PlacedPiece;
 use bevy::math::DVec3;
 
-use super::{support::Support, way_out::WayOut};
-use crate::collision::shapes::{
-    geometry::Geometry,
-    posed::{ALIGNED, PosedConvex},
-    primitives::HOLE_SHARE,
+use crate::{
+    collision::body::PlacedPiece,
+    geometry::support::Support,
+    shape::{
+        geometry::Geometry,
+        posed::{ALIGNED, PosedConvex},
+        primitives::HOLE_SHARE,
+    },
 };
+
+/// A probe is clear of what it overlaps once it has moved by `depth` along `normal`.
+pub(super) struct Penetration {
+    pub normal: DVec3,
+    pub depth: f64,
+}
 
 pub(super) struct Rim<'a> {
     pub disc: PosedConvex<'a>,
@@ -36,13 +44,14 @@ impl<'a> Rim<'a> {
     /// The way from the wall toward the axis, until `probe` is in the hole. `None` if it does not fit there.
     ///
     /// Seen along the axis, the probe's core is taken as the rectangle that bounds it. That is exact for a ball.
-    pub fn way_into_hole(&self, probe: Support) -> Option<WayOut> {
+    pub fn way_into_hole(&self, probe: Support) -> Option<Penetration> {
         let (center, axis) = (self.disc.center, self.axis());
         let is_seen_aslant = probe.is_planar && probe.seen(axis).length() > ALIGNED.into();
         if self.hole_radius.is_infinite() || is_seen_aslant {
             return None;
         }
-        let outward = (probe.shape.center - center).reject_from_normalized(axis).try_normalize()?;
+        let outward =
+            probe.seen(probe.center - center).reject_from_normalized(axis).try_normalize()?;
         let sideways = axis.cross(outward);
         let extent = |direction: DVec3| direction.dot(probe.furthest(direction) - center);
         let half_width = extent(sideways).max(extent(-sideways));
@@ -54,6 +63,6 @@ impl<'a> Rim<'a> {
             return None;
         }
         let half_chord = (room * room - half_width * half_width).sqrt();
-        Some(WayOut { normal: -outward, depth: (extent(outward) - half_chord).max(0.0) })
+        Some(Penetration { normal: -outward, depth: (extent(outward) - half_chord).max(0.0) })
     }
 }

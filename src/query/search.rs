@@ -1,38 +1,41 @@
 //! One query, taken from the trees down to single convex shapes.
 
-use crate::collision::body::PlacedPiece;
-use crate::collision::world::PhysicsWorld;
-use bevy::{
-    math::{DAffine3, DVec3},
-    prelude::*,
-};
+use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    gjk::{self, Meeting},
-    hit::Hit,
+    found::{Found, Nearest},
     probe::Probe,
-    rays::{Segment, has_closed_form},
     reach::{Reach, cost_limit, visit_nearest_first},
-    rim::Rim,
-    support::Support,
-    way_out::WayOut,
+    rim::{Penetration, Rim},
 };
 use crate::{
     collision::{
+        body::PlacedPiece,
         broad_phase::{Frame, ProxyId},
-        rings::PosedRing,
-        shapes::{
-            convex::Convex,
-            geometry::Geometry,
-            posed::{PosedConvex, UPRIGHT_PLANE},
-            triangle_mesh::TriangleMesh,
-        },
+        world::PhysicsWorld,
+    },
+    geometry::{
+        cast::{ConvexHit, cast, query_size},
+        distance::separation,
+        rays::{Segment, has_closed_form},
+        support::Support,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
+    narrow::rings::PosedRing,
+    shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex},
 };
 
+/// Two hits of a cast within this share of the probe's radius of each other are one.
+const SAME_HIT: f64 = 1e-4;
+
+/// A probe rests on a surface if it is in that by less than this share of its depth along the normal.
+const MAX_SUNK: f64 = 0.25;
+
 /// How often a link of a ring is turned to face its meeting. Each time squares the error.
-const LINK_TURNS: usize = 4;
+const LINK_TURNS: usize = 3;
+
+/// How often it is turned while it is swollen, each time by a third as much.
+const SWOLLEN_TURNS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
@@ -46,82 +49,33 @@ pub(crate) struct Search<'a> {
     pub sees: &'a dyn Fn(&PlacedPiece) -> bool,
 }
 
-/// A [`Hit`] in `f64`.
-#[derive(Clone, Copy)]
-pub(crate) struct Found<'a> {
-    pub placed: &'a PlacedPiece,
-    pub distance: f64,
-    pub point: DVec3,
-    pub normal: DVec3,
-    pub triangle: Option<u32>,
-}
-
-impl Found<'_> {
-    /// Ties go by rank, so that nothing depends on the trees.
-    fn order(&self, other: &Self) -> core::cmp::Ordering {
-        let key = |it: &Self| {
-            (it.placed.piece.rank, it.placed.piece.entity, it.placed.piece.index, it.triangle)
-        };
-        (self.distance + 0.0)
-            .total_cmp(&(other.distance + 0.0))
-            .then_with(|| key(self).cmp(&key(other)))
-    }
-
-    pub fn belt_velocity(&self) -> DVec3 {
-        self.placed
-            .piece
-            .belt_velocity(self.placed.place.rotation)
-            .reject_from_normalized(self.normal)
-    }
-
-    pub(super) fn hit(self) -> Hit {
-        Hit {
-            body: self.placed.body,
-            part: self.placed.piece.entity,
-            distance: self.distance as f32,
-            point: self.point.as_vec3(),
-            normal: self.normal.as_vec3(),
-            triangle: self.triangle,
-            velocity: (self.placed.place.velocity_at(self.point) + self.belt_velocity()).as_vec3(),
-        }
-    }
-}
-
-/// The nearest that has been found so far.
-struct Best<'a> {
-    found: Option<Found<'a>>,
-    /// Nothing further is of interest.
-    limit: f64,
-}
-
-impl<'a> Best<'a> {
-    #[inline]
-    fn offer(&mut self, found: Option<Found<'a>>) {
-        if let Some(found) =
-            found.filter(|new| self.found.is_none_or(|old| new.order(&old).is_lt()))
-        {
-            (self.found, self.limit) = (Some(found), found.distance.max(0.0));
-        }
-    }
-}
-
 impl Search<'_> {
     pub fn first<'s>(&self, scene: &'s PhysicsWorld) -> Option<Found<'s>> {
-        let mut best = Best { found: None, limit: self.max_distance };
-        self.visit_pieces(scene, |placed| {
-            self.test_piece(placed, &mut best);
-            best.limit
-        });
-        best.found
+        let mut best = self.nearest();
+        loop {
+            self.visit_pieces(scene, |placed| {
+                self.test_piece(placed, &mut best);
+                best.limit
+            });
+            if !best.start_again() {
+                return best.take().map(|found| self.clamped(found));
+            }
+        }
     }
 
     /// The nearest of each part, in order.
     pub fn all<'s>(&self, scene: &'s PhysicsWorld) -> Vec<Found<'s>> {
-        let mut all = Vec::new();
+        let (mut all, mut best) = (Vec::new(), self.nearest());
+        if self.ignores_start && self.direction.is_some() && !self.probe.is_point() {
+            Search { max_distance: 0.0, ..*self }.visit_pieces(scene, |placed| {
+                self.test_piece(placed, &mut best);
+                best.take();
+                0.0
+            });
+        }
         self.visit_pieces(scene, |placed| {
-            let mut best = Best { found: None, limit: self.max_distance };
             self.test_piece(placed, &mut best);
-            all.extend(best.found);
+            all.extend(best.take());
             self.max_distance
         });
         all.compact_sort_by(|one, other| {
@@ -129,7 +83,22 @@ impl Search<'_> {
         });
         all.dedup_by_key(|found| found.placed.piece.entity);
         all.compact_sort_by(Found::order);
+        all.iter_mut().for_each(|found| *found = self.clamped(*found));
         all
+    }
+
+    fn nearest<'s>(&self) -> Nearest<'s> {
+        let radius = self.probe.convexes.iter().map(Convex::bounding_radius).fold(0.0, f64::max);
+        Nearest::new(
+            self.max_distance,
+            if self.direction.is_some() { SAME_HIT * radius } else { 0.0 },
+        )
+    }
+
+    /// A cast that starts inside has gone no distance.
+    fn clamped<'s>(&self, found: Found<'s>) -> Found<'s> {
+        let least = if self.direction.is_some() { 0.0 } else { f64::NEG_INFINITY };
+        Found { distance: found.distance.max(least), ..found }
     }
 
     /// Visits the pieces that it sees, for as long as they may be within the distance that `visit` returns.
@@ -168,7 +137,7 @@ impl Search<'_> {
             || placed.piece.is_planar && self.direction.is_none_or(|direction| direction.z == 0.0)
     }
 
-    fn test_piece<'s>(&self, placed: &'s PlacedPiece, best: &mut Best<'s>) {
+    fn test_piece<'s>(&self, placed: &'s PlacedPiece, best: &mut Nearest<'s>) {
         match &placed.piece.geometry {
             Geometry::Convex(convex) => {
                 self.test_convex(placed, placed.place.pose(convex), None, best)
@@ -185,10 +154,15 @@ impl Search<'_> {
         placed: &'s PlacedPiece,
         target: PosedConvex,
         triangle: Option<u32>,
-        best: &mut Best<'s>,
+        best: &mut Nearest<'s>,
     ) {
         for probe in self.probe.posed() {
             if let Some(meeting) = self.meet(placed, target, probe, best.limit) {
+                if meeting.normal.is_none() && self.ignores_start {
+                    best.starts.extend(
+                        self.start_on(placed, [target, probe]).map(|it| Found { triangle, ..it }),
+                    );
+                }
                 best.offer(
                     self.finish(placed, [target, probe], meeting)
                         .map(|found| Found { triangle, ..found }),
@@ -198,14 +172,17 @@ impl Search<'_> {
     }
 
     /// The outside of a ring is its rim. Anywhere else it is a link, once that has turned to face the meeting.
-    fn test_ring<'s>(&self, placed: &'s PlacedPiece, best: &mut Best<'s>) {
+    fn test_ring<'s>(&self, placed: &'s PlacedPiece, best: &mut Nearest<'s>) {
         let (geometry, place) = (&placed.piece.geometry, &placed.place);
         let (Geometry::Ring { links, .. }, Some(rim)) = (geometry, Rim::of(placed)) else {
             return;
         };
         for probe in self.probe.posed() {
             let Some(on_rim) = self.meet(placed, rim.disc, probe, best.limit) else { continue };
-            if rim.is_solid_at(on_rim.point) {
+            // If the probe's core is in the disc, it matters where that is.
+            let core_height = on_rim.distance + Support::new(probe, self.probe.is_planar).radius;
+            let sunk = on_rim.normal.unwrap_or_default() * core_height.min(0.0);
+            if rim.is_solid_at(on_rim.point + sunk) {
                 best.offer(self.finish(placed, [rim.disc, probe], on_rim));
                 continue;
             }
@@ -213,27 +190,49 @@ impl Search<'_> {
                 best.offer(self.start_in_ring(placed, links, probe));
             }
             for (facet, link) in (1..).zip(links) {
-                let (unturned, ring) = (
-                    place.pose(link),
-                    PosedRing::new(geometry, facet, place.origin, place.rotation),
-                );
-                let limit = best.limit + link.bounding_radius();
-                let (Some(ring), Some(first)) = (ring, self.meet(placed, unturned, probe, limit))
-                else {
-                    continue;
-                };
-                let turned = (0..LINK_TURNS).try_fold((unturned, first), |(_, meeting), _| {
-                    let link = ring
-                        .turn_link(unturned, ring.angle_to(unturned, self.focus(&meeting, probe)));
-                    Some((link, self.meet(placed, link, probe, limit)?))
-                });
-                if let Some((link, meeting)) =
-                    turned.filter(|(_, meeting)| meeting.distance <= best.limit)
+                if let Some(ring) = PosedRing::new(geometry, facet, place.origin, place.rotation)
+                    && let limit = best.limit + link.bounding_radius()
+                    && let Some((link, meeting)) =
+                        self.meet_link(placed, &ring, place.pose(link), probe, limit)
+                    && meeting.distance <= best.limit
                 {
                     best.offer(self.finish(placed, [link, probe], meeting));
                 }
             }
         }
+    }
+
+    /// Turns a link until it faces its meeting with `probe`. It starts swollen, so that it holds all of the true surface, which
+    /// a cast may only graze.
+    fn meet_link<'l>(
+        &self,
+        placed: &PlacedPiece,
+        ring: &PosedRing,
+        unturned: PosedConvex<'l>,
+        probe: PosedConvex,
+        limit: f64,
+    ) -> Option<(PosedConvex<'l>, ConvexHit)> {
+        let meet = |link: PosedConvex, swelling: f64| {
+            let convex =
+                &Convex { radius: link.convex.radius + swelling as f32, ..link.convex.clone() };
+            let meeting = self.meet(placed, PosedConvex { convex, ..link }, probe, limit)?;
+            let turned =
+                ring.turn_link(unturned, ring.angle_to(unturned, self.focus(&meeting, probe)));
+            Some((turned, meeting))
+        };
+        let (mut link, mut swelling) =
+            (unturned, if self.direction.is_some() { ring.sagitta(unturned) } else { 0.0 });
+        for _ in 0..SWOLLEN_TURNS {
+            let Some((turned, _)) = meet(link, swelling) else { break };
+            (link, swelling) = (turned, swelling / 3.0);
+            if swelling == 0.0 || meet(link, 0.0).is_some() {
+                link = (0..LINK_TURNS)
+                    .try_fold(link, |link, _| Some(meet(link, 0.0)?.0))
+                    .unwrap_or(link);
+                return Some((link, meet(link, 0.0)?.1));
+            }
+        }
+        None
     }
 
     /// The hit of a cast that starts inside the link that faces it. It may be on its way out, and miss every link that is unturned.
@@ -255,7 +254,7 @@ impl Search<'_> {
     }
 
     /// The point of the probe's core that a link should face.
-    fn focus(&self, meeting: &Meeting, probe: PosedConvex) -> DVec3 {
+    fn focus(&self, meeting: &ConvexHit, probe: PosedConvex) -> DVec3 {
         let gap = if self.direction.is_some() { 0.0 } else { meeting.distance };
         meeting.point
             + meeting.normal.unwrap_or_default()
@@ -265,9 +264,9 @@ impl Search<'_> {
     fn test_mesh<'s>(
         &self,
         placed: &'s PlacedPiece,
-        mesh: &TriangleMesh,
+        mesh: &CollisionMesh,
         mesh_to_body: &DAffine3,
-        best: &mut Best<'s>,
+        best: &mut Nearest<'s>,
     ) {
         let to_world = placed.place.body_to_world() * *mesh_to_body;
         let (to_mesh, bounds) = (to_world.inverse(), self.probe.bounds());
@@ -344,7 +343,7 @@ impl Search<'_> {
         target: PosedConvex,
         probe: PosedConvex,
         limit: f64,
-    ) -> Option<Meeting> {
+    ) -> Option<ConvexHit> {
         let is_planar = self.is_planar_with(placed);
         if let Some(direction) = self.direction
             && self.probe.is_point()
@@ -353,22 +352,34 @@ impl Search<'_> {
         {
             return Segment { origin: probe.center, direction, limit }.cast(target);
         }
-        let [target, probe] = [target, probe].map(|shape| Support::new(shape, is_planar));
-        if target
-            .plane_normal()
-            .is_some_and(|normal| target.seen(normal).length() <= UPRIGHT_PLANE.into())
-        {
-            return None;
-        }
+        let [target, probe] = [Support::new(target, is_planar), Support::new(probe, is_planar)];
         let mut meeting = match self.direction {
-            Some(direction) => gjk::cast(&target, &probe, direction, limit),
-            None => Some(gjk::nearest(&target, &probe, gjk::touching_gap(&target, &probe)))
-                .filter(|it| it.distance <= limit),
-        }?;
+            Some(direction) => cast(&target, &probe, direction, limit)?,
+            None => Some(self.nearest_of(&target, &probe, limit))
+                .filter(|it| it.distance <= limit && !target.has_no_outline())?,
+        };
         if is_planar {
             meeting.point.z = self.probe.origin.z;
         }
         Some(meeting)
+    }
+
+    /// Where the two are nearest or deepest, if that is within `limit`.
+    fn nearest_of(&self, target: &Support, probe: &Support, limit: f64) -> ConvexHit {
+        let nearest = separation([target, probe], None, limit, query_size(target, probe));
+        ConvexHit { distance: nearest.distance, point: nearest.point, normal: Some(nearest.normal) }
+    }
+
+    /// The surface of a target that the probe starts in, if it only rests on that.
+    #[cold]
+    fn start_on<'s>(&self, placed: &'s PlacedPiece, shapes: [PosedConvex; 2]) -> Option<Found<'s>> {
+        (!self.probe.is_point()).then_some(())?;
+        let [target, probe] = shapes.map(|shape| Support::new(shape, self.is_planar_with(placed)));
+        let ConvexHit { distance, point, normal } = self.nearest_of(&target, &probe, f64::INFINITY);
+        let normal = normal?;
+        let width = shapes[1].support_distance(normal) + shapes[1].support_distance(-normal);
+        (-distance < MAX_SUNK * width && self.is_stopped_by(placed, point, normal))
+            .then_some(Found { placed, distance, point, normal, triangle: None })
     }
 
     /// Gives a meeting of a target and a probe that overlap its normal and its depth. `None` if it is to be left out.
@@ -377,16 +388,17 @@ impl Search<'_> {
         &self,
         placed: &'s PlacedPiece,
         shapes: [PosedConvex; 2],
-        meeting: Meeting,
+        meeting: ConvexHit,
     ) -> Option<Found<'s>> {
-        let Meeting { distance, point, normal } = meeting;
-        let way_out = || self.way_out(placed, shapes, meeting);
+        let ConvexHit { distance, point, normal } = meeting;
         let (normal, distance) = match (normal, self.direction) {
             (Some(normal), _) if distance >= 0.0 => (normal, distance),
-            (_, None) => way_out().map_or((DVec3::Y, distance), |way| (way.normal, -way.depth)),
-            _ if self.ignores_start => return None,
+            (_, Some(_)) if self.ignores_start => return None,
             (_, Some(direction)) if self.probe.is_point() => (-direction, 0.0),
-            (_, Some(direction)) => (way_out().map_or(-direction, |way| way.normal), 0.0),
+            _ => {
+                let Penetration { normal, depth } = self.way_out(placed, shapes, meeting);
+                (normal, -depth)
+            }
         };
         self.is_stopped_by(placed, point, normal).then_some(Found {
             placed,
@@ -398,21 +410,20 @@ impl Search<'_> {
     }
 
     /// How a probe leaves a target that it overlaps: as a contact would push it, or into a ring's hole if that is nearer.
-    #[cold]
     fn way_out(
         &self,
         placed: &PlacedPiece,
-        shapes @ [_, probe]: [PosedConvex; 2],
-        meeting: Meeting,
-    ) -> Option<WayOut> {
-        let is_planar = self.is_planar_with(placed);
-        let pushed = match meeting.normal {
-            Some(normal) => WayOut { normal, depth: -meeting.distance },
-            None => WayOut::by_contact(shapes, is_planar)?,
+        shapes: [PosedConvex; 2],
+        meeting: ConvexHit,
+    ) -> Penetration {
+        let seen = |shape| Support::new(shape, self.is_planar_with(placed));
+        let ConvexHit { distance, normal, .. } = match meeting.normal {
+            Some(_) => meeting,
+            None => self.nearest_of(&seen(shapes[0]), &seen(shapes[1]), f64::INFINITY),
         };
-        let into_hole =
-            Rim::of(placed).and_then(|rim| rim.way_into_hole(Support::new(probe, is_planar)));
-        Some(into_hole.filter(|way| way.depth < pushed.depth).unwrap_or(pushed))
+        let pushed = Penetration { normal: normal.unwrap_or(DVec3::Y), depth: -distance.min(0.0) };
+        let into_hole = Rim::of(placed).and_then(|rim| rim.way_into_hole(seen(shapes[1])));
+        into_hole.filter(|way| way.depth < pushed.depth).unwrap_or(pushed)
     }
 
     fn is_stopped_by(

@@ -5,12 +5,12 @@ use core::f32::consts::{PI, TAU};
 use bevy::prelude::*;
 
 use crate::{
-    collision::shapes::{
+    math::geometry::pose::Pose,
+    shape::{
         convex::{Convex, ConvexCore},
         geometry::Geometry,
         posed::PosedConvex,
     },
-    math::geometry::pose::Pose,
 };
 
 /// The straight pieces of a circle.

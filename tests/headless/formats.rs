@@ -15,7 +15,7 @@ const FORMAT_1_VIEW: &str = include_str!("../data/format_1_view.scn.ron");
 pub const FORMAT_2: &str = include_str!("../data/format_2.scn.ron");
 const FORMAT_3: &str = include_str!("../data/format_3.scn.ron");
 
-/// The world that the third was saved from. The second has all of it but the far body and the weightless one.
+/// The world that the third was saved from. The second has all of it but the far body, the weightless one and the yard.
 fn every_new_component() -> Sim {
     let mut sim = scenes::sim();
     spawn_machine(&mut sim);
@@ -65,6 +65,7 @@ fn every_new_component() -> Sim {
     ));
     let far = WorldPosition(bevy::math::DVec3::new(1e6 + 0.01, 0.0, 0.0));
     sim.spawn((block(1.0, Vec3::ONE), GravityScale(0.0), far, Name::new("far")));
+    spawn_yard(&mut sim);
     sim.seconds(1.25);
     sim.spawn((
         block(1.0, Vec3::ONE),
@@ -76,6 +77,38 @@ fn every_new_component() -> Sim {
     sim.insert(walker, Jump(G));
     sim.insert(model, WaitingForAssets);
     sim
+}
+
+/// A hull that has fallen through a lid that it ignores and through a hole, onto bare triangles.
+fn spawn_yard(sim: &mut Sim) {
+    let at = |y: f32| Transform::from_xyz(120.0, y, 0.0);
+    let corners = [vec3(-3.0, 0.0, -3.0), vec3(0.0, 0.0, 3.0), vec3(3.0, 0.0, -3.0)];
+    let ice = TriangleMaterials::new([TriangleMaterial::default().with_friction(0.1)], [0]);
+    sim.spawn((fixture(TriangleMesh::new(corners, [[0, 1, 2]]), at(0.0)), ice));
+    let mut roof = Heightfield::new(Vec2::splat(6.0), 4, vec![0.0; 16]);
+    roof.set_hole(UVec2::ONE, true);
+    sim.spawn(fixture(roof, at(0.3)));
+    let lid = sim.spawn(fixture(Cuboid::new(4.0, 0.1, 4.0), at(0.2)));
+    sim.spawn((fixture(Sphere::new(0.1), at(5.0)), Sensor, DetectsSensors));
+    let hull =
+        Shape::from(ConvexHull::new([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|it| it / 2.0)));
+    sim.spawn((
+        RigidBody,
+        Collider,
+        hull,
+        IgnoreCollisions::new([lid]),
+        Name::new("hull"),
+        at(0.4),
+    ));
+}
+
+#[test]
+fn the_third_format_keeps_bare_shapes_holes_and_what_is_ignored() {
+    let (mut sim, _) = load(FORMAT_3);
+    let hull = named(&mut sim, "hull");
+    sim.edit::<Transform>(hull).translation.y = 0.5;
+    sim.seconds(1.5);
+    assert_near(sim.position(hull), Vec3::X * 120.0, 0.01);
 }
 
 #[test]

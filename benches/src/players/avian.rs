@@ -34,15 +34,8 @@ impl Dialect for Avian {
     }
 
     fn spawn(&self, world: &mut World, body: Body, restitution: f32) -> Entity {
-        let collider = match body.form {
-            Form::Cuboid(size) => Collider::cuboid(size.x, size.y, size.z),
-            Form::Ball(radius) => Collider::sphere(radius),
-            Form::Cylinder { radius, height } => Collider::cylinder(radius, height),
-            Form::Capsule { radius, length } => Collider::capsule(radius, length),
-            Form::Rock => Collider::convex_hull(rock().corners).expect("a hull"),
-            Form::Torus { .. } | Form::Square => unreachable!("it is in no crowd beside peers"),
-        };
-        let surface = (collider, ColliderDensity(body.density), Restitution::new(restitution));
+        let surface =
+            (collider(body.form), ColliderDensity(body.density), Restitution::new(restitution));
         world.spawn((body.pose, RigidBody::Dynamic, SleepingDisabled, surface)).id()
     }
 
@@ -83,5 +76,16 @@ impl Dialect for Avian {
 
     fn is_broken(&self, _: EntityRef) -> bool {
         false
+    }
+}
+
+pub fn collider(form: Form) -> Collider {
+    match form {
+        Form::Cuboid(size) => Collider::cuboid(size.x, size.y, size.z),
+        Form::Ball(radius) => Collider::sphere(radius),
+        Form::Cylinder { radius, height } => Collider::cylinder(radius, height),
+        Form::Capsule { radius, length } => Collider::capsule(radius, length),
+        Form::Rock => Collider::convex_hull(rock().corners).expect("a hull"),
+        Form::Torus { .. } | Form::Square => unreachable!("it is in no crowd beside peers"),
     }
 }

@@ -5,9 +5,10 @@ mod box3d;
 mod ours;
 mod rapier;
 
+pub use avian::collider as avian_collider;
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 pub use box3d::Box3d;
-pub use ours::add_mesh;
+pub use ours::{add_mesh, shape as tumble_shape};
 pub use rapier::{collider as rapier_collider, floor as rapier_floor, ring as rapier_ring};
 
 use crate::{

@@ -59,18 +59,11 @@ impl Dialect for Tumble {
             Role::Character => world.spawn((surface, motion, CharacterController::default())),
             Role::Dynamic | Role::Intangible => world.spawn((surface, motion, RigidBody)),
         };
-        let shape: Shape = match body.form {
-            Form::Cuboid(size) => Cuboid::from_size(size).into(),
-            Form::Ball(radius) => Sphere::new(radius).into(),
-            Form::Cylinder { radius, height } => Cylinder::new(radius, height).into(),
-            Form::Capsule { radius, length } => Capsule3d::new(radius, length).into(),
-            Form::Torus { major, minor } => Torus::new(major - minor, major + minor).into(),
-            Form::Rock => return entity.insert((ShapeFromMesh, self.rock.clone())).id(),
-            Form::Square => {
-                return entity.insert((Planar, Shape::from(Rectangle::from_length(1.0)))).id();
-            }
-        };
-        entity.insert(shape).id()
+        match body.form {
+            Form::Rock => entity.insert((ShapeFromMesh, self.rock.clone())).id(),
+            Form::Square => entity.insert((Planar, shape(Form::Square))).id(),
+            form => entity.insert(shape(form)).id(),
+        }
     }
 
     fn join(&self, world: &mut World, joint: &Joint, [a, b]: [Entity; 2]) -> Entity {
@@ -112,5 +105,17 @@ impl Dialect for Tumble {
 
     fn is_broken(&self, joint: EntityRef) -> bool {
         joint.contains::<Broken>()
+    }
+}
+
+pub fn shape(form: Form) -> Shape {
+    match form {
+        Form::Cuboid(size) => Cuboid::from_size(size).into(),
+        Form::Ball(radius) => Sphere::new(radius).into(),
+        Form::Cylinder { radius, height } => Cylinder::new(radius, height).into(),
+        Form::Capsule { radius, length } => Capsule3d::new(radius, length).into(),
+        Form::Torus { major, minor } => Torus::new(major - minor, major + minor).into(),
+        Form::Rock => ConvexHull::new(rock().corners).into(),
+        Form::Square => Rectangle::from_length(1.0).into(),
     }
 }

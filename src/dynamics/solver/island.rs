@@ -35,7 +35,8 @@ pub(crate) fn solve_island(
     pool: &ScratchPool,
 ) -> Vec<PushedBody> {
     mark_pinches(&mut layout, inputs);
-    let (motion, loads) = (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.world));
+    let (motion, loads) =
+        (PairMotion::new(&layout, inputs), Loads::new(&layout, inputs.world, inputs.dt));
     let params = choose_step_params(&layout, &motion, &loads, inputs.dt);
     if let Some(params) = rolling_params(&layout, &params, inputs) {
         let bodies = PreciseBodies::new(&layout.bodies, &[], &[], &loads, false).bodies;

@@ -9,7 +9,11 @@ use bevy::{
     platform::collections::HashMap,
 };
 
-use super::layout::{IslandBody, IslandLayout};
+use super::{
+    layout::{IslandBody, IslandLayout},
+    softness::Softness,
+    step_params::MAX_SUBSTEPS,
+};
 use crate::{
     collision::{colliders::Piece, world::PhysicsWorld},
     math::{geometry::tensor::trace, rotation::freedom::RotationFreedom, sort::CompactSort},
@@ -50,7 +54,7 @@ struct Support {
 }
 
 impl Loads {
-    pub fn new(layout: &IslandLayout, world: &PhysicsWorld) -> Self {
+    pub fn new(layout: &IslandLayout, world: &PhysicsWorld, dt: f64) -> Self {
         let mut needs = squared_frequencies(layout);
         let affordable = (layout.pairs.len() / PAIRS_PER_OVERLOADED_BODY).min(needs.len() - 1);
         let (highest, &mut (bulk, _), _) = needs
@@ -59,13 +63,30 @@ impl Loads {
             });
         let (overloaded, others): (Vec<_>, Vec<_>) =
             highest.iter().copied().partition(|&(need, _)| need > OVERLOAD * OVERLOAD * bulk);
+        let overloaded = overloaded.into_iter().map(|(_, body)| body);
         let concentrated =
             (0..layout.bodies.len()).filter(|&it| has_concentrated_mass(&layout.bodies[it], world));
         Self {
             frequency: others.iter().map(|&(need, _)| need).fold(bulk, f64::max).sqrt(),
-            overloaded: overloaded.into_iter().map(|(_, body)| body).chain(concentrated).collect(),
+            overloaded: overloaded.chain(concentrated).chain(outweighed(layout, dt)).collect(),
         }
     }
+}
+
+/// In a small island, the bodies that a heavy neighbour would sink however many substeps were taken, as a coin does a needle.
+fn outweighed<'a>(layout: &'a IslandLayout, dt: f64) -> impl Iterator<Item = usize> + use<'a> {
+    let highest = f64::from(MAX_SUBSTEPS) * Softness::PHASE_PER_SUBSTEP / dt;
+    let pairs = layout.pairs.iter().take_while(|_| layout.pairs.len() < PAIRS_PER_OVERLOADED_BODY);
+    pairs.flat_map(|it| [it.bodies, [it.bodies[1], it.bodies[0]]]).filter_map(
+        move |[own, other]| {
+            let (light, heavy) = (&layout.bodies[own], &layout.bodies[other]);
+            let most = light.mass * MAX_SINK * light.size * highest * highest;
+            (light.mass > 0.0
+                && heavy.mass > OVERLOAD * OVERLOAD * light.mass
+                && heavy.mass * heavy.acceleration.length() > most)
+                .then_some(own)
+        },
+    )
 }
 
 /// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of

@@ -6,8 +6,9 @@ use super::{
     hit_speed::{MIN_BOUNCE_TRAVEL, MIN_HIT_TRAVEL},
     layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
 };
-use crate::collision::{
-    manifold::Manifold, shape_pair::ShapePair, shapes::geometry::Geometry, tolerances::LINEAR_SLOP,
+use crate::{
+    collision::{manifold::Manifold, shape_pair::ShapePair},
+    shape::{geometry::Geometry, tolerances::LINEAR_SLOP},
 };
 
 /// In an island that is not tiny, a hit is left to the soft contacts unless it moves by this many sizes in a tick.

@@ -16,13 +16,9 @@ use super::{
     step_params::StepParams,
 };
 use crate::{
-    collision::{
-        body::ColliderRef,
-        manifold::Manifold,
-        record::ManifoldRecord,
-        tolerances::{ARRIVED, LINEAR_SLOP},
-    },
+    collision::{body::ColliderRef, manifold::Manifold, record::ManifoldRecord},
     math::motion::velocity::SolverVelocity,
+    shape::tolerances::{ARRIVED, LINEAR_SLOP},
 };
 
 /// A hit changes a speed by at most this many times the speed of closing: twice for a perfect bounce, and √2 times that with

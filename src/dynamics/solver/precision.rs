@@ -6,12 +6,12 @@ use super::{
     loads::Loads,
     pair_motion::{IslandSize, PairMotion},
     softness::Softness,
-    step_params::{Impacts, StepParams},
+    step_params::{Impacts, MAX_SUBSTEPS, StepParams},
 };
-use crate::collision::tolerances::FAST_MOTION;
+use crate::shape::tolerances::FAST_MOTION;
 
 /// The numbers of substeps to choose from. They are far apart, so that an island seldom changes its choice.
-const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
+const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, MAX_SUBSTEPS];
 
 /// The share of its size that a body may sink under the force that it was last pressed with.
 const MAX_SINK_IN_MOTION: f64 = 0.004;
@@ -61,9 +61,10 @@ pub(crate) fn choose_step_params(
     let frequency = loads.frequency.max((motion.pressure / MAX_SINK_IN_MOTION).sqrt());
     let for_load = frequency * dt / Softness::PHASE_PER_SUBSTEP;
     let needed = for_load.max(for_precision.min(affordable as f64));
-    let [.., most] = SUBSTEP_COUNTS;
-    let substeps =
-        SUBSTEP_COUNTS.into_iter().find(|&count| f64::from(count) >= needed).unwrap_or(most);
+    let substeps = SUBSTEP_COUNTS
+        .into_iter()
+        .find(|&count| f64::from(count) >= needed)
+        .unwrap_or(MAX_SUBSTEPS);
     let substep = dt / f64::from(substeps);
 
     let fall = bodies.iter().map(|body| body.acceleration.length()).fold(0.0, f64::max) * substep;

@@ -22,9 +22,9 @@ use super::{
     layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
     step_params::{Impacts, StepParams},
 };
-use crate::collision::{
-    body::{Activity, ColliderRef},
-    shapes::geometry::Geometry,
+use crate::{
+    collision::body::{Activity, ColliderRef},
+    shape::geometry::Geometry,
 };
 
 /// The most dynamic bodies in an island that tries it. With more, something is nearly always landing.

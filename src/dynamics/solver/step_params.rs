@@ -30,3 +30,6 @@ impl StepParams {
         self.substep * f64::from(self.substeps)
     }
 }
+
+/// The most that an island takes in a tick.
+pub(crate) const MAX_SUBSTEPS: u32 = 128;

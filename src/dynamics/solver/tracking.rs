@@ -7,7 +7,7 @@ use super::{
     loads::Loads,
     pair_motion::{IslandSize, PairMotion},
 };
-use crate::collision::neighbours::surface_of;
+use crate::narrow::neighbours::surface_of;
 
 /// Takes those that are to be tracked out of `pairs`. Both keep their order.
 pub(crate) fn take_tracked<'a>(

@@ -16,10 +16,12 @@ use super::{
 };
 use crate::{
     body::{Fault, Flaw, blocker::Blocker},
-    math::mass::mesh::{
-        fit::Fit,
-        surface::{Solid, Surface},
-        triangles::Triangles,
+    math::{
+        geometry::triangles::Triangles,
+        mass::mesh::{
+            fit::Fit,
+            surface::{Solid, Surface},
+        },
     },
 };
 

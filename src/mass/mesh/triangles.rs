@@ -12,7 +12,7 @@ use bevy::{
 
 use crate::{
     body::Flaw,
-    math::{fingerprint::fingerprint, mass::mesh::triangles::Triangles},
+    math::{fingerprint::fingerprint, geometry::triangles::Triangles},
 };
 
 /// They are as drawn with these `morph_weights`. Lines and points give no triangles.

@@ -20,13 +20,12 @@ use crate::{
     },
     math::{
         MassProperties,
-        geometry::tensor::distortion,
+        geometry::{tensor::distortion, triangles::Triangles},
         mass::{
             figure::triangles,
             mesh::{
                 holes::filled,
                 surface::{Patch, Solid, Surface},
-                triangles::Triangles,
             },
             moments::Distribution,
         },

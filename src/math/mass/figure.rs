@@ -18,7 +18,8 @@ use crate::math::geometry::tensor::{distortion, outer};
 pub(crate) enum Figure {
     /// A box with these half sizes.
     Cuboid(DVec3),
-    Tetrahedron([DVec3; 4]),
+    /// The solid inside some triangles, which are all wound one way.
+    Polyhedron(Vec<[DVec3; 3]>),
     /// The solid swept by an anticlockwise profile of (radius, y) as it turns about Y.
     Revolved(Vec<Edge>),
     /// The area to the left of closed edges in XY, put in place by the map.
@@ -44,15 +45,13 @@ impl Figure {
             }
             .mapped_solid(affine),
             (Self::Cuboid(half), true) => triangles(box_faces(*half), affine),
-            (&Self::Tetrahedron([a, b, c, d]), false) => {
-                let mut moments = Moments::ZERO;
-                moments.add_cone([b - a, c - a, d - a]);
-                let solid = moments.about(a);
+            (Self::Polyhedron(faces), false) => {
+                let (mut moments, origin) = (Moments::ZERO, faces[0][0]);
+                faces.iter().for_each(|face| moments.add_cone(face.map(|corner| corner - origin)));
+                let solid = moments.about(origin);
                 Distribution { measure: solid.measure.abs(), ..solid }.mapped_solid(affine)
             }
-            (&Self::Tetrahedron([a, b, c, d]), true) => {
-                triangles([[a, b, c], [a, b, d], [a, c, d], [b, c, d]], affine)
-            }
+            (Self::Polyhedron(faces), true) => triangles(faces.iter().copied(), affine),
             (Self::Revolved(profile), false) => revolved_solid(profile).mapped_solid(affine),
             (Self::Revolved(profile), true) => revolved_shell(profile, affine),
             (Self::Flat(edges, place), false) => {

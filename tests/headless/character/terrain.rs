@@ -234,3 +234,50 @@ fn it_takes_stairs_and_jumps_in_pixels_in_2d() {
     sim.seconds(0.5);
     assert_close(sim.position(person).y - start.translation.y, G / 8.0 * PIXELS, 0.02);
 }
+
+#[test]
+fn any_shape_keeps_its_speed_down_the_stairs_of_a_mesh() {
+    let shapes: [Shape; 3] = [
+        Cuboid::new(0.6, 1.8, 0.6).into(),
+        Cylinder::new(RADIUS, 1.8).into(),
+        person(Vec3::ZERO).1,
+    ];
+    for (shape, speed) in
+        shapes.iter().flat_map(|shape| [2.0, 3.5, 6.0, 10.0].map(|speed| (shape, speed)))
+    {
+        for is_sheet in [false, true] {
+            let mut sim = Sim::with_meshes();
+            let steps = (0..=12).flat_map(|step| {
+                let (end, top) = (0.28 * step as f32, -0.18 * step as f32);
+                let (start, end) = (
+                    if step == 0 { -20.0 } else { end - 0.28 },
+                    if step == 12 { 40.0 } else { end },
+                );
+                if !is_sheet {
+                    return box_faces(vec3(start, -3.0, -2.0), vec3(end, top, 2.0));
+                }
+                let profile =
+                    [vec2(start, top), vec2(end, top), vec2(end, -0.18 * (step + 1) as f32)];
+                let [near, far] = [-2.0, 2.0].map(|z| profile.map(|it| it.extend(z).as_dvec3()));
+                (0..2)
+                    .flat_map(|it| {
+                        [[near[it], far[it], far[it + 1]], [near[it], far[it + 1], near[it + 1]]]
+                    })
+                    .collect()
+            });
+            spawn_level(&mut sim, &Vec::from_iter(steps));
+            let walker = sim.spawn(person(Vec3::X * -4.0));
+            sim.insert(walker, (shape.clone(), WalkVelocity(Vec3::X * speed)));
+            sim.seconds(0.5);
+            while sim.position(walker).x < 5.0 {
+                sim.ticks(1);
+                let now = sim.velocity(walker).x;
+                assert!(
+                    now > 0.95 * speed,
+                    "{shape:?} has {now} of {speed} at {}",
+                    feet(&sim, walker)
+                );
+            }
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Bodies that touch.
 
 mod animated;
+mod bare_shapes;
 mod bounces;
 mod colliders;
 mod crowds;
@@ -8,6 +9,7 @@ mod data;
 mod debris;
 mod edits;
 mod fast;
+mod filters;
 mod floors;
 mod heaps;
 mod hits;
@@ -18,6 +20,7 @@ mod loads;
 mod messages;
 mod pinches;
 mod resting;
+mod ridges;
 mod rolling;
 mod sensors;
 mod sleep;

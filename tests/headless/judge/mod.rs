@@ -66,6 +66,9 @@ fn scenes_that_few_seeds_draw_keep_every_rule() {
         (generate(4_000_893), "two ellipsoids that touch with no gap or overlap"),
         (generate(4_005_062), "a disc that slaps down flat from its rim"),
         (generate(4_005_134), "a cone whose tip would bounce once a tick"),
+        (generate(4_001_047), "a thin body on a mesh floor"),
+        (generate(4_019_423), "a cone that falls on a needle, on a mesh floor"),
+        (generate(4_045_318), "a needle that is thrown among heavier things, on a mesh floor"),
         (generate_with_joints(5_003_448), "two joints between light links, beside a heavy one"),
     ] {
         assert_eq!(judge(&scene, Tumble::new), checks::Findings::new(), "{what}");

@@ -240,7 +240,7 @@ fn the_nearest_point_and_the_overlaps_are_those_of_the_fields() {
 /// The ball fits the hole of any ring, so the field gives the true depth.
 #[test]
 fn a_ball_whose_centre_is_in_a_shape_is_given_the_shortest_way_out() {
-    let (mut count, mut detours) = (0, 0);
+    let mut count = 0;
     for seed in 0..360 {
         let mut scene = Scene::empty(seed, seed % 2 == 1);
         let kinds = if scene.is_planar { FLATS } else { SOLIDS };
@@ -259,13 +259,14 @@ fn a_ball_whose_centre_is_in_a_shape_is_given_the_shortest_way_out() {
             let gap_at = |center: Vec3| field(center.as_dvec3()) - f64::from(radius);
             let gap_after = gap_at(center - hit.normal * hit.distance);
             assert!(gap_after.abs() < 10.0 * tolerance, "{hit:?} leaves {gap_after}: {shape:?}");
-            // The search for the depth in a cone or a cylinder may stop at a side that is not the nearest.
-            detours += usize::from(f64::from(hit.distance) < gap_at(center) - tolerance);
+            assert!(
+                f64::from(hit.distance) >= gap_at(center) - tolerance,
+                "{hit:?} is a detour: {shape:?}"
+            );
             count += 1;
         }
     }
-    println!("{detours} longer ways of {count}");
-    assert!(count > 5000 && detours < count / 1000, "{detours} longer ways of {count}");
+    assert!(count > 5000, "{count}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod filters;
 #[cfg(feature = "picking")]
 mod picking;
 mod poses;
+mod surfaces;
 
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;

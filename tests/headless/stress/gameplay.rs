@@ -11,7 +11,7 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &[Entity]) {
     else {
         return;
     };
-    let (action, removes) = (dice.u8(..14), dice.u8(..4) == 0);
+    let (action, removes) = (dice.u8(..20), dice.u8(..4) == 0);
     narrate(format_args!("gameplay action {action} on {entity}"));
     match action {
         0 => set_or_remove(
@@ -36,13 +36,40 @@ pub fn act(sim: &mut Sim, dice: &mut Dice, cast: &[Entity]) {
         9 => set_or_remove(sim, entity, VelocityFromTransform::default(), removes),
         10 => {
             let heights = Vec::from_iter((0..dice.usize(..10)).map(|_| dice.number()));
-            let terrain = Heightfield::new(dice.sizes().xy() * 3.0, dice.u32(..4), heights);
+            let mut terrain = Heightfield::new(dice.sizes().xy() * 3.0, dice.u32(..4), heights);
+            terrain.set_hole(uvec2(dice.u32(..3), dice.u32(..3)), dice.bool());
             set_or_remove(sim, entity, Shape::from(terrain), false);
         }
         11 => {
             let [a, b] = [0, 1].map(SurfaceMaterial);
             let pairs = MaterialPairs::default().with_friction(a, b, dice.size());
             sim.insert_resource(pairs.with_restitution(b, b, dice.size()));
+        }
+        12 => {
+            let ignored = IgnoreCollisions::new(dice.choice(cast).copied());
+            set_or_remove(sim, entity, (ignored, DetectsSensors), removes);
+        }
+        13 => {
+            let (friction, belt, is_ignored) = (dice.number(), dice.point(), dice.bool());
+            let hook = ContactHook::new(move |contact| {
+                (contact.friction, contact.surface_velocity) = (friction, belt);
+                contact.is_ignored = is_ignored && contact.normal.y > 0.0;
+            });
+            set_or_remove(sim, entity, hook, removes);
+        }
+        14 => {
+            let hull = ConvexHull::new((0..dice.usize(..9)).map(|_| dice.point()));
+            set_or_remove(sim, entity, Shape::from(hull), false);
+        }
+        15 => {
+            let vertices = Vec::from_iter((0..dice.usize(3..7)).map(|_| dice.point()));
+            let indices = (0..dice.usize(..4)).map(|_| [(); 3].map(|()| dice.u32(..4)));
+            set_or_remove(sim, entity, Shape::from(TriangleMesh::new(vertices, indices)), false);
+        }
+        16 => {
+            let materials = [TriangleMaterial::default().with_friction(dice.size()), default()];
+            let indices = (0..dice.usize(..4)).map(|_| dice.u8(..3));
+            set_or_remove(sim, entity, TriangleMaterials::new(materials, indices), removes);
         }
         _ => ask(sim, dice),
     }
@@ -74,4 +101,5 @@ fn ask(sim: &mut Sim, dice: &mut Dice) {
 pub fn mend(sim: &mut Sim, entity: Entity) {
     sim.insert_resource(MaterialPairs::default());
     sim.remove::<(Conveyor, Bumper, OneWay, FillHoles, CharacterController, Jump, VelocityFromTransform)>(entity);
+    sim.remove::<(ContactHook, TriangleMaterials)>(entity);
 }

@@ -14,11 +14,11 @@ use bevy::math::DVec3;
 
 use super::constraint::{ConstraintPoint, ContactConstraint};
 use crate::{
-    collision::shapes::posed::radial_direction,
     dynamics::solver::{
         body::{MIN_RESPONSE, SolverBodies, SubstepPose},
         jacobian::slip_response,
     },
+    shape::posed::radial_direction,
 };
 
 /// Two balls within this multiple of the sum of their radii have their normal kept on the line of centres.

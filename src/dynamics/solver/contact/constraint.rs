@@ -7,12 +7,7 @@ use bevy::{math::DVec3, prelude::*};
 
 use crate::{
     collision::{
-        body::ColliderRef,
-        manifold::Manifold,
-        material::Material,
-        record::ManifoldRecord,
-        shapes::posed::radial_direction,
-        tolerances::{LINEAR_SLOP, MAX_POINTS},
+        body::ColliderRef, manifold::Manifold, material::Material, record::ManifoldRecord,
     },
     dynamics::solver::{
         hit_speed::hit_speed,
@@ -22,7 +17,12 @@ use crate::{
         step_params::{Impacts, StepParams},
         warm_start::{OldForces, finite_or_zero},
     },
+    geometry::feature::FeaturePair,
     math::complementarity::PUSH_ONLY,
+    shape::{
+        posed::radial_direction,
+        tolerances::{LINEAR_SLOP, MAX_POINTS},
+    },
 };
 
 /// A rocking point that has sunk in leaves fast enough to come out this many times in a substep, since a drift
@@ -65,6 +65,7 @@ pub(crate) struct ContactConstraint {
     pub bodies: [usize; 2],
     /// At least one.
     pub points: ArrayVec<ConstraintPoint, MAX_POINTS>,
+    features: [FeaturePair; MAX_POINTS],
     /// From the first body toward the second.
     pub normal: DVec3,
     pub size: f64,
@@ -107,6 +108,7 @@ impl ContactConstraint {
         let points = constraint_points(contact, params.substep);
         Self {
             bodies,
+            features: manifold.geometry.features(),
             normal: manifold.geometry.normal,
             size: manifold.size,
             material,
@@ -199,7 +201,7 @@ impl ContactConstraint {
         record.is_touching |= self.was_pressed;
         record.is_pinched = self.is_pinched;
         record.torque = rounded(self.resistance_impulse * per_h);
-        record.forces = [None; _];
+        (record.forces, record.features) = ([None; _], self.features);
         for (slot, point) in record.forces.iter_mut().zip(&self.points) {
             let impulse = self.normal * point.normal_impulse + point.tangent_impulse;
             *slot = Some((rounded(point.anchors[self.smaller_side]), rounded(impulse * per_h)));
@@ -232,8 +234,10 @@ fn constraint_points(contact: IslandContact, h: f64) -> ArrayVec<ConstraintPoint
         }
         let smaller = manifold.smaller_side();
         let anchor = (positions[smaller] - pivots[smaller]).as_vec3();
-        let impulse =
-            old_forces.take(anchor, normal.dot(positions[1] - positions[0])).as_dvec3() * h;
+        let impulse = old_forces
+            .take(anchor, found.features, normal.dot(positions[1] - positions[0]))
+            .as_dvec3()
+            * h;
         point.normal_impulse = impulse.dot(normal).max(0.0);
         point.tangent_impulse = impulse.reject_from_normalized(normal);
         points.push(point);

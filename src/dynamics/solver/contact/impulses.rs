@@ -15,9 +15,9 @@ use bevy::math::DVec3;
 
 use super::constraint::{ConstraintPoint, ContactConstraint};
 use crate::{
-    collision::tolerances::{ARRIVED, LINEAR_SLOP},
     dynamics::solver::{constraints::Pass, softness::Softness},
     math::motion::velocity::SolverVelocity,
+    shape::tolerances::{ARRIVED, LINEAR_SLOP},
 };
 
 impl ConstraintPoint {

@@ -2,8 +2,8 @@
 
 use super::constraint::ContactConstraint;
 use crate::{
-    collision::tolerances::{ARRIVED, LINEAR_SLOP},
     dynamics::solver::body::SolverBodies,
+    shape::tolerances::{ARRIVED, LINEAR_SLOP},
 };
 
 /// A pressed point closes between two kicks, by about as much as its own impulse takes back. At more than this many times that, it is being hit.

@@ -17,13 +17,7 @@ use crate::{
     collision::{
         broad_phase::ProxyId,
         contact_graph::ContactGraph,
-        narrow_phase::{Lookahead, refresh_manifolds},
         record::{ManifoldRecord, records_of_pair},
-        shapes::{
-            convex::{Convex, ConvexCore},
-            geometry::Geometry,
-        },
-        tolerances::LINEAR_SLOP,
         view::{MovedBody, WorldView},
         world::PhysicsWorld,
     },
@@ -35,6 +29,12 @@ use crate::{
         step_params::StepParams,
     },
     math::sort::CompactSort,
+    narrow::phase::{Lookahead, refresh_manifolds},
+    shape::{
+        convex::{Convex, ConvexCore},
+        geometry::Geometry,
+        tolerances::LINEAR_SLOP,
+    },
 };
 
 /// A drift assumes that each point moves in a straight line. It ends before turning has taken one further from

@@ -13,11 +13,11 @@ use fearless_simd::{Simd, f32x8};
 
 use super::lanes::{LANES, Motion, Spatial};
 use crate::{
-    collision::tolerances::MAX_POINTS,
     math::simd::{
         real::Real,
         vector::{Basis, Vector},
     },
+    shape::tolerances::MAX_POINTS,
 };
 
 /// A relative motion or an impulse, in a manifold's frame.

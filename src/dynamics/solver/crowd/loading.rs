@@ -9,7 +9,7 @@ use super::{
     lanes::{LANES, pick, to_rows, transpose},
 };
 use crate::{
-    collision::{manifold::Manifold, record::ManifoldRecord, tolerances::MAX_POINTS},
+    collision::{manifold::Manifold, record::ManifoldRecord},
     dynamics::solver::{
         body::MIN_RESPONSE,
         hit_speed::hit_speed,
@@ -22,6 +22,7 @@ use crate::{
         real::{Mask, Real},
         vector::{Basis, Vector},
     },
+    shape::tolerances::MAX_POINTS,
 };
 
 /// A manifold in `f32`, in fours of numbers that go into lanes together. The default is an unused lane.
@@ -70,15 +71,17 @@ impl ManifoldRow {
         self.point_count = manifold.geometry.points.len();
 
         let (mut old_forces, swept) = (OldForces::new(manifold), manifold.sweep_offset.dot(normal));
-        manifold.record.forces = [None; _];
+        (manifold.record.forces, manifold.record.features) =
+            ([None; _], manifold.geometry.features());
         for (index, point) in manifold.geometry.points.iter().enumerate() {
             let separation = point.separation - swept;
             let anchor = ((manifold.on_each_shape(point)[smaller] - bodies[smaller].pivot)
                 * flatten)
                 .as_vec3();
             self.offsets[index] = pack((point.position - origins[0]) * flatten, separation);
-            self.impulses[index] =
-                (old_forces.take(anchor, separation) * params.substep as f32).extend(1.0);
+            self.impulses[index] = (old_forces.take(anchor, point.features, separation)
+                * params.substep as f32)
+                .extend(1.0);
             manifold.record.forces[index] = Some((anchor, Vec3::ZERO));
         }
     }

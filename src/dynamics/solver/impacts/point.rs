@@ -3,13 +3,13 @@
 use bevy::math::DVec3;
 
 use crate::{
-    collision::tolerances::{ARRIVED, LINEAR_SLOP},
     dynamics::solver::{
         body::SolverBodies,
         jacobian::{Jacobian, slip_response},
         layout::FIXED,
     },
     math::complementarity::PUSH_ONLY,
+    shape::tolerances::{ARRIVED, LINEAR_SLOP},
 };
 
 /// Each pair of values is for the first body and the second.

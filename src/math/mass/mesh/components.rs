@@ -4,8 +4,14 @@ use std::borrow::Cow;
 
 use bevy::{math::Vec3, platform::collections::HashMap};
 
-use super::triangles::{TRIANGLES_PER_JOB, Triangles};
-use crate::math::{disjoint_sets::DisjointSets, geometry::bounds::Bounds, parallel::par_map};
+use crate::math::{
+    disjoint_sets::DisjointSets,
+    geometry::{
+        bounds::Bounds,
+        triangles::{TRIANGLES_PER_JOB, Triangles},
+    },
+    parallel::par_map,
+};
 
 /// Positions are matched on a grid of this many cells along each axis: 21 bits, three to a `u64`.
 const CELLS: f64 = ((1 << 21) - 2) as f64;

@@ -8,11 +8,12 @@ use super::{
     components::{Component, connected_components},
     flux::ROUNDING,
     surface::Solid,
-    triangles::Triangles,
     winding::rewound,
 };
 use crate::math::{
-    disjoint_sets::DisjointSets, geometry::bounds::Bounds, mass::moments::Moments,
+    disjoint_sets::DisjointSets,
+    geometry::{bounds::Bounds, triangles::Triangles},
+    mass::moments::Moments,
     sort::CompactSort,
 };
 

@@ -5,5 +5,4 @@ pub(crate) mod fit;
 pub(crate) mod flux;
 pub(crate) mod holes;
 pub(crate) mod surface;
-pub(crate) mod triangles;
 pub(crate) mod winding;

@@ -7,11 +7,13 @@ use bevy::math::{DAffine3, DMat3, DVec3};
 use super::{
     components::{Component, connected_components},
     flux::{Flux, ROUNDING},
-    triangles::{TRIANGLES_PER_JOB, Triangles},
     winding::rewound,
 };
 use crate::math::{
-    geometry::bounds::Bounds,
+    geometry::{
+        bounds::Bounds,
+        triangles::{TRIANGLES_PER_JOB, Triangles},
+    },
     mass::{
         moments::{Distribution, Moments},
         properties::MassProperties,

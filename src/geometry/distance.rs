@@ -1,0 +1,207 @@
+//! The direction that parts two convex shapes most widely, and how far apart or how deep they are along it.
+//!
+//! Shapes that are apart go by the method of Gilbert, Johnson and Keerthi (GJK, 1988). Shapes that overlap are first moved apart
+//! along a good direction, so the same method serves. That direction is the last tick's, or else comes from van den Bergen's
+//! expanding polytope (EPA, 2001).
+
+use bevy::math::DVec3;
+
+use super::{
+    nearest::nearest_surface,
+    simplex::{Simplex, Vertex},
+    support::Support,
+};
+use crate::math::geometry::polytope::{Polytope, greatest};
+
+/// Polyhedra need a few, and curved shapes a few dozen.
+pub(super) const MAX_ITERATIONS: usize = 64;
+
+/// A distance is found to this share of the size. On a curved surface the normal is then good to its square root.
+const TOLERANCE: f64 = 1e-7;
+
+/// EPA stops at this share of the size, since GJK does the rest.
+const COARSE_TOLERANCE: f64 = 1e-4;
+
+/// Overlapping cores are moved this share of the size apart.
+const CLEARANCE: f64 = 1e-3;
+
+/// They are moved apart again along the new direction, up to so many times, until that turns by less than this cosine.
+const MAX_REFINEMENTS: usize = 6;
+const SETTLED: f64 = 1.0 - 1e-5;
+
+/// A hint along which the cores overlap by more than this share of the size may lead out by a longer way.
+const MAX_HINTED_DEPTH: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Separation {
+    /// From the first shape toward the second.
+    pub normal: DVec3,
+    /// Between their surfaces. It is negative if they overlap.
+    pub distance: f64,
+    /// On the surface of the first.
+    pub point: DVec3,
+}
+
+/// How two shapes of about this `size` are parted. A `hint` is a normal that they have lately had.
+///
+/// If they are further apart than `reach`, the result shows only that. The second must not be a half-space.
+#[inline]
+pub(crate) fn separation(
+    shapes @ [a, b]: [&Support; 2],
+    hint: Option<DVec3>,
+    reach: f64,
+    size: f64,
+) -> Separation {
+    let radii = a.radius + b.radius;
+    let (normal, distance, on_core) = if let Some(normal) = a.plane_normal() {
+        let lowest = b.furthest(-normal);
+        let height = normal.dot(lowest - a.center);
+        (normal, height, lowest - normal * height)
+    } else if let Some((normal, distance)) =
+        b.is_ball().then(|| nearest_surface(a, b.center)).flatten()
+    {
+        (normal, distance, b.center - normal * distance)
+    } else if let Some((normal, distance)) =
+        a.is_ball().then(|| nearest_surface(b, a.center)).flatten()
+    {
+        (-normal, distance, a.center)
+    } else {
+        let axis = Difference::new(shapes).widest_axis(hint, reach + radii, size);
+        (axis.normal, axis.distance, a.center + axis.on_first)
+    };
+    Separation { normal, distance: distance - radii, point: on_core + normal * a.radius }
+}
+
+/// How far the surface of the second shape is beyond that of the first, along the unit `normal`.
+#[inline]
+pub(crate) fn separation_along(shapes @ [a, b]: [&Support; 2], normal: DVec3) -> f64 {
+    Difference::new(shapes).along(normal) - a.radius - b.radius
+}
+
+/// The Minkowski difference of two cores: every point of the second, less every point of the first.
+#[derive(Clone, Copy)]
+pub(super) struct Difference<'a> {
+    shapes: [&'a Support<'a>; 2],
+    /// From centre to centre.
+    pub between: DVec3,
+}
+
+/// A direction that parts two cores.
+#[derive(Clone, Copy)]
+struct Axis {
+    normal: DVec3,
+    distance: f64,
+    /// The nearest point of the first core, from its centre.
+    on_first: DVec3,
+}
+
+impl<'a> Difference<'a> {
+    #[inline]
+    pub fn new(shapes @ [a, b]: [&'a Support; 2]) -> Self {
+        Self { shapes, between: b.center - a.center }
+    }
+
+    /// Its lowest point along `normal`.
+    #[inline]
+    pub fn lowest(&self, normal: DVec3) -> Vertex {
+        let on_first = self.shapes[0].offset(normal);
+        Vertex { offset: self.between + self.shapes[1].offset(-normal) - on_first, on_first }
+    }
+
+    fn along(&self, normal: DVec3) -> f64 {
+        normal.dot(self.lowest(normal).offset)
+    }
+
+    fn widest_axis(&self, hint: Option<DVec3>, reach: f64, size: f64) -> Axis {
+        if let Some(hint) = hint
+            && let distance = self.along(hint)
+            && distance > -MAX_HINTED_DEPTH * size
+        {
+            return self.refined(hint, distance, reach, size);
+        }
+        let start = self.between.normalize_or(DVec3::Y);
+        let apart = self.gjk(start, reach, TOLERANCE * size);
+        apart.filter(|axis| axis.distance > COARSE_TOLERANCE * size).unwrap_or_else(|| {
+            let normal = apart.map_or_else(|| self.epa(size), |axis| axis.normal);
+            self.refined(normal, self.along(normal), reach, size)
+        })
+    }
+
+    /// The best axis near a `normal` that parts the cores by `distance`. Each round can only part them more widely.
+    fn refined(&self, normal: DVec3, distance: f64, reach: f64, size: f64) -> Axis {
+        let mut best = Axis { normal, distance, on_first: DVec3::NAN };
+        for _ in 0..MAX_REFINEMENTS {
+            let shift = best.normal * (CLEARANCE * size - best.distance).max(0.0);
+            let moved = Self { between: self.between + shift, ..*self };
+            let reach = reach.max(0.0) + shift.length();
+            let Some(found) = moved.gjk(best.normal, reach, TOLERANCE * size) else { break };
+            let is_settled = shift == DVec3::ZERO || found.normal.dot(best.normal) > SETTLED;
+            best = Axis { distance: found.distance - found.normal.dot(shift), ..found };
+            if is_settled {
+                break;
+            }
+        }
+        if best.on_first.is_nan() {
+            Axis { on_first: self.lowest(normal).on_first, ..best }
+        } else {
+            best
+        }
+    }
+
+    /// It stops at the first direction that parts the cores by more than `reach`. `None` if they touch or overlap.
+    fn gjk(&self, start: DVec3, reach: f64, tolerance: f64) -> Option<Axis> {
+        let first = self.lowest(start);
+        let (mut simplex, mut best) = (Simplex::new(first), (start, start.dot(first.offset)));
+        for _ in 0..MAX_ITERATIONS {
+            if best.1 > reach {
+                break;
+            }
+            let (normal, length) = simplex.nearest.normalize_and_length();
+            if length <= tolerance {
+                return None;
+            }
+            let lowest = self.lowest(normal);
+            let distance = normal.dot(lowest.offset);
+            let has_converged = length - distance <= tolerance;
+            if has_converged || distance > best.1 {
+                best = (normal, distance);
+            }
+            if has_converged || !simplex.add(lowest) {
+                break;
+            }
+        }
+        let (normal, distance) = best;
+        (distance > 0.0).then(|| Axis { normal, distance, on_first: simplex.on_first() })
+    }
+
+    /// About the direction of least overlap.
+    #[cold]
+    fn epa(&self, size: f64) -> DVec3 {
+        let [a, b] = self.shapes;
+        // Outlines are drawn out along Z until that is never the way out.
+        let depth =
+            if a.is_planar { 4.0 * (a.bounding_radius + b.bounding_radius + size) } else { 0.0 };
+        let support =
+            |normal: DVec3| DVec3::Z * depth.copysign(normal.z) - self.lowest(normal).offset;
+        let mut polytope = match Polytope::spanning(&support, TOLERANCE * size) {
+            Ok(polytope) => polytope,
+            Err(normal) => {
+                return a.seen(normal * normal.dot(self.between).signum()).normalize_or(DVec3::Y);
+            }
+        };
+        let mut best = (DVec3::Y, f64::INFINITY);
+        for _ in 0..MAX_ITERATIONS {
+            let facets = polytope.facets.iter().filter(|facet| facet.normal != DVec3::ZERO);
+            let ((normal, level), _) = greatest(facets.map(|it| (it.normal, it.level)), |it| -it.1);
+            let point = support(normal);
+            if normal != DVec3::ZERO && normal.dot(point) < best.1 {
+                best = (normal, normal.dot(point));
+            }
+            if best.1 - level <= COARSE_TOLERANCE * size {
+                break;
+            }
+            polytope.add(point);
+        }
+        a.seen(best.0).normalize_or(DVec3::Y)
+    }
+}

@@ -1,0 +1,68 @@
+//! The way out of a convex core toward a point, in closed form.
+
+use bevy::math::{DVec2, DVec3};
+
+use super::support::Support;
+use crate::shape::convex::ConvexCore;
+
+/// The outward normal where the core of `shape` is nearest to `point`, and the distance along it, which is negative inside.
+/// `None` if it has no closed form.
+#[inline]
+pub(super) fn nearest_surface(shape: &Support, point: DVec3) -> Option<(DVec3, f64)> {
+    let offset = point - shape.center;
+    let local = || shape.linear.mul_transpose_vec3(offset);
+    let (normal, distance) = match *shape.core {
+        ConvexCore::Capsule { radius: 0.0, half } => {
+            return Some(from_segment(shape.linear.y_axis * f64::from(half), offset));
+        }
+        ConvexCore::Cuboid(half) if shape.is_rigid => from_cuboid(half.as_dvec3(), local()),
+        ConvexCore::Frustum { bottom, top, half } if shape.is_rigid => {
+            from_frustum([bottom, top, half].map(f64::from), local())
+        }
+        _ => return None,
+    };
+    Some((shape.linear * normal, distance))
+}
+
+/// The segment reaches `half` each way from the origin.
+fn from_segment(half: DVec3, point: DVec3) -> (DVec3, f64) {
+    let (along, squared_half) = (half.dot(point), half.length_squared());
+    let away = match along.abs() < squared_half {
+        true => half.cross(point).cross(half) / squared_half,
+        false => point - half * along.signum(),
+    };
+    // For a point on it, the normal lies in XY, so that it serves in 2D too.
+    let normal =
+        away.try_normalize().unwrap_or_else(|| DVec3::Z.cross(half).normalize_or(DVec3::Y));
+    (normal, away.length())
+}
+
+fn from_cuboid(half: DVec3, point: DVec3) -> (DVec3, f64) {
+    let beyond = point.abs() - half;
+    let (normal, distance) = match beyond.max(DVec3::ZERO).normalize_and_length() {
+        (_, 0.0) => (DVec3::AXES[beyond.max_position()], beyond.max_element()),
+        outside => outside,
+    };
+    (normal.copysign(point), distance)
+}
+
+/// It is solved in the plane of the axis and the point, where the frustum is a trapezoid.
+fn from_frustum([bottom, top, half]: [f64; 3], point: DVec3) -> (DVec3, f64) {
+    let (outward, radius) = point.with_y(0.0).normalize_and_length();
+    let at = DVec2::new(radius, point.y);
+    let (low, high) = (DVec2::new(bottom, -half), DVec2::new(top, half));
+    let side = (low - high).perp().normalize_or(DVec2::X);
+    let heights =
+        [(DVec2::NEG_Y, -half - at.y), (DVec2::Y, at.y - half), (side, side.dot(at - low))];
+    let highest = heights.into_iter().reduce(|best, it| if it.1 > best.1 { it } else { best });
+    let beyond_rim = [(low, DVec2::NEG_X, high - low), (high, DVec2::NEG_X, low - high)]
+        .into_iter()
+        .find(|&(rim, along_cap, along_side)| {
+            along_cap.dot(at - rim) < 0.0 && along_side.dot(at - rim) <= 0.0
+        });
+    let (normal, distance) = beyond_rim
+        .map(|(rim, ..)| (at - rim).normalize_and_length())
+        .or(highest)
+        .unwrap_or_default();
+    ((outward * normal.x).with_y(normal.y), distance)
+}

@@ -1,0 +1,403 @@
+//! A convex shape against a mesh, taken as one surface.
+//!
+//! The shape can touch only the surface's faces and its *ridges*, which are the edges that are convex or open. So a flat seam
+//! or a valley gives no contact, and cannot trip it.
+//!
+//! - A face takes the shape's corners that are over it. It reaches on past a valley, since the shape is about to come onto it.
+//!   The faces of one plane make one *patch*, so a fine mesh is no stiffer than a coarse one.
+//! - A ridge that the shape's lowest point is short of adds the points at which the shape's own face crosses it.
+//! - A ridge that the lowest point is beyond, as seen from both of its faces, is collided as a convex shape.
+
+use bevy::math::{DAffine3, DQuat, DVec2, DVec3};
+use smallvec::SmallVec;
+
+use crate::{
+    collision::shape_pair::ShapePair,
+    geometry::{
+        contact::{Clipper, lowest_slack},
+        face::Corner,
+        feature::{Feature, FeaturePair},
+        points::{ContactPoint, ContactPoints},
+        rays::Segment,
+        support::Support,
+    },
+    math::geometry::bounds::Bounds,
+    shape::{
+        convex::Convex,
+        geometry::ON_EDGE,
+        mesh::CollisionMesh,
+        posed::PosedConvex,
+        tolerances::{ARRIVED, LINEAR_SLOP, SAME_NORMAL},
+    },
+};
+
+/// Two triangles whose angle has a lower sine are flat. It is the angle of [`SAME_NORMAL`].
+const FLAT_SINE: f64 = 1e-3;
+
+/// Where two faces meet, the normal may be that of either, and they are never quite level. Within this cosine they are one.
+const SAME_FACE: f64 = 1.0 - 2e-5;
+
+/// Triangles whose normals have a larger cosine face the same way.
+const SAME_SURFACE: f64 = 0.9;
+
+/// A shape that a face was holding up stays on that side of it while its centre is through by less than this share of the size.
+const MAX_HELD_DEPTH: f64 = 0.5;
+
+/// A shape has gone through a surface only if it crosses that this share of its depth over its tip. The step below is no part of it.
+const MIN_CROSSING: f64 = 0.25;
+
+/// A triangle is compared with no more patches than this, or rough ground would take quadratic time.
+const MAX_PATCHES_SEARCHED: usize = 16;
+
+/// The contact of a patch or a ridge, with the mesh as the first shape.
+pub(super) struct MeshContact {
+    /// The first triangle of the patch, or the ridge's triangle with [`ON_EDGE`].
+    pub facet: u32,
+    pub contact: ContactPoints,
+}
+
+/// A triangle near the shape, in the world.
+#[derive(Clone, Copy)]
+struct Triangle {
+    number: u32,
+    corners: [DVec3; 3],
+    /// Toward the shape.
+    normal: DVec3,
+    /// One if the corners go anticlockwise about `normal`, and else minus one.
+    winding: f64,
+    /// Whether the shape's centre has been pressed through it.
+    is_holding: bool,
+}
+
+impl Triangle {
+    /// A corner of a side, and the unit direction in its plane that points out across that side.
+    #[inline]
+    fn side(&self, side: usize) -> (DVec3, DVec3) {
+        let (from, to) = (self.corners[side], self.corners[(side + 1) % 3]);
+        (from, (to - from).cross(self.normal).normalize_or_zero() * self.winding)
+    }
+}
+
+/// The points that the triangles of one plane and one material have.
+struct Patch {
+    first: u32,
+    normal: DVec3,
+    /// The height of the shape's centre over it.
+    height: f64,
+    points: SmallVec<[ContactPoint; 4]>,
+}
+
+/// How far a face reaches at one of its sides.
+#[derive(Clone, Copy, Default)]
+struct Fence {
+    point: DVec3,
+    outward: DVec3,
+    /// Whether the shape's face touches where it crosses this side.
+    has_crossings: bool,
+}
+
+/// One shape and one mesh, while they are collided.
+pub(super) struct MeshPair<'a> {
+    pair: &'a ShapePair<'a>,
+    mesh_side: usize,
+    mesh: &'a CollisionMesh,
+    mesh_to_body: &'a DAffine3,
+    mesh_to_world: DAffine3,
+    posed: PosedConvex<'a>,
+    shape: Support<'a>,
+    /// The shape's travel over the mesh, if a contact is to be the one that it will have when it hits.
+    travel: DVec3,
+}
+
+impl<'a> MeshPair<'a> {
+    pub fn new(
+        pair: &'a ShapePair<'a>,
+        mesh_side: usize,
+        (mesh, mesh_to_body): (&'a CollisionMesh, &'a DAffine3),
+        posed: PosedConvex<'a>,
+        sweeps: bool,
+    ) -> Self {
+        let mesh_to_world = pair.colliders[mesh_side].trajectory.body_to_world() * *mesh_to_body;
+        let travel = if sweeps { pair.travel_over(mesh_side) } else { DVec3::ZERO };
+        let shape = Support::new(posed, false);
+        Self { pair, mesh_side, mesh, mesh_to_body, mesh_to_world, posed, shape, travel }
+    }
+
+    /// The contacts with the triangles that reach into the world `bounds`, in the order of their facets.
+    pub fn contacts(&self, bounds: Bounds, clipper: &mut Clipper) -> SmallVec<[MeshContact; 4]> {
+        let mut numbers = SmallVec::<[u32; 32]>::new();
+        self.mesh.for_each_in(bounds.mapped(&self.mesh_to_world.inverse()), |it| numbers.push(it));
+        numbers.sort_unstable();
+        let mut near = SmallVec::<[Triangle; 16]>::new();
+        near.extend(numbers.iter().filter_map(|&number| self.triangle(number)));
+
+        let (mut patches, mut ridges) =
+            (SmallVec::<[Patch; 4]>::new(), SmallVec::<[(&Triangle, DVec3); 8]>::new());
+        let mut faces_normal = DVec3::ZERO;
+        for triangle in &near {
+            let lowest = self.shape.furthest(-triangle.normal);
+            let Some(fences) = self.fences(triangle, lowest, &mut ridges) else { continue };
+            if core::mem::replace(&mut faces_normal, triangle.normal) != triangle.normal {
+                clipper.faces[1].find(&self.shape, -triangle.normal);
+            }
+            self.clip_to_face(triangle, lowest, &fences, clipper);
+            clipper.candidates.retain(|point| {
+                point.separation <= self.pair.margin && self.is_in_front(triangle, point, &near)
+            });
+            if !clipper.candidates.is_empty() {
+                self.add_to_patch(triangle, &clipper.candidates, &mut patches);
+            }
+        }
+
+        let mut on_ridges = SmallVec::<[MeshContact; 4]>::new();
+        ridges.dedup_by_key(|(triangle, _)| triangle.number);
+        for (triangle, _) in ridges {
+            self.add_ridge(triangle, clipper, &mut patches, &mut on_ridges);
+        }
+        let mut contacts = SmallVec::new();
+        for Patch { first, normal, points, .. } in &patches {
+            clipper.candidates.clear();
+            clipper.candidates.extend_from_slice(points);
+            let contact =
+                self.pair.reduce(*normal, &mut clipper.candidates, self.pair.margin, self.posed);
+            contacts.extend(contact.map(|contact| MeshContact { facet: *first, contact }));
+        }
+        contacts.extend(on_ridges);
+        contacts
+    }
+
+    /// `None` if it has no area.
+    #[inline]
+    fn triangle(&self, number: u32) -> Option<Triangle> {
+        let corners @ [a, b, c] =
+            self.mesh.corners(number).map(|it| self.mesh_to_world.transform_point3(it));
+        let normal = (b - a).cross(c - a).try_normalize()?;
+        let (height, size) = (normal.dot(self.shape.center - a), self.pair.size);
+        let away = normal * height.signum() * if self.mesh_side == 0 { -1.0 } else { 1.0 };
+        let is_holding = height.abs() < MAX_HELD_DEPTH * size
+            && self.pair.records.iter().any(|old| {
+                old.normal.as_dvec3().dot(away) > SAME_FACE
+                    && old.is_pressed()
+                    && normal.dot(old.point.as_dvec3() - a).abs() < LINEAR_SLOP * size
+            });
+        let winding = if is_holding { -height.signum() } else { height.signum() };
+        Some(Triangle { number, corners, normal: normal * winding, winding, is_holding })
+    }
+
+    /// The fences of `triangle`, given the `lowest` point of the shape's core over it. `None` if it is out of reach.
+    ///
+    /// Adds the middle of each of its ridges that may have a contact of its own, unless that is among `ridges` already.
+    fn fences<'t>(
+        &self,
+        triangle: &'t Triangle,
+        lowest: DVec3,
+        ridges: &mut SmallVec<[(&'t Triangle, DVec3); 8]>,
+    ) -> Option<[Fence; 3]> {
+        let (Self { shape, pair, .. }, normal) = (self, triangle.normal);
+        let gap = normal.dot(lowest - triangle.corners[0]) - shape.radius;
+        if gap > pair.margin {
+            return None;
+        }
+        let sides = [0, 1, 2].map(|side| triangle.side(side));
+        let is_beside = |&(corner, outward): &(DVec3, DVec3)| {
+            outward.dot(shape.center - corner) > pair.margin + shape.radius
+                && outward.dot(shape.furthest(-outward) - corner) > pair.margin + shape.radius
+        };
+        if sides.iter().any(is_beside) {
+            return None;
+        }
+        let closing = -self.travel.dot(normal);
+        let until_hit =
+            if 0.0 < gap && gap < closing { self.travel * (gap / closing) } else { DVec3::ZERO };
+        // Between two faces that are all but flat, the lowest point of a round shape is over neither.
+        let curving = if shape.is_round() {
+            shape.bounding_radius * shape.bounding_radius / pair.size
+        } else {
+            0.0
+        };
+        let overlap = ARRIVED * pair.size + FLAT_SINE * (curving + gap.max(0.0));
+
+        let mut fences = [Fence::default(); 3];
+        for (side, (corner, outward)) in sides.into_iter().enumerate() {
+            // The other face, in the plane that is square to this side: how far it goes out, and how far up.
+            let slope = self.mesh.far_corner(triangle.number, side).map(|far| {
+                let offset = self.mesh_to_world.transform_point3(far) - corner;
+                DVec2::new(outward.dot(offset), normal.dot(offset)).normalize_or_zero()
+            });
+            let twin_normal = slope.map(|slope| normal * slope.x - outward * slope.y);
+            let reach = match slope.zip(twin_normal) {
+                Some((slope, _)) if slope.x > 0.0 && slope.y.abs() <= FLAT_SINE => overlap,
+                // From behind the other face, as from over the top of a box, this is no valley.
+                Some((slope, twin)) if slope.y > 0.0 && twin.dot(shape.center - corner) <= 0.0 => {
+                    0.0
+                }
+                Some((slope, _)) if slope.y > 0.0 => pair.margin,
+                _ => {
+                    let sooner = outward.dot(until_hit).max(0.0);
+                    let is_beyond = outward.dot(lowest - corner) + sooner > 0.0;
+                    let middle = corner.midpoint(triangle.corners[(side + 1) % 3]);
+                    let is_past_twin = |(slope, twin): (DVec2, DVec3)| {
+                        let lowest = shape.furthest(-twin) - corner;
+                        (outward * slope.x + normal * slope.y).dot(lowest) <= 0.0
+                            || twin.dot(lowest) - shape.radius < gap
+                    };
+                    if is_beyond
+                        && slope.zip(twin_normal).is_none_or(is_past_twin)
+                        && ridges
+                            .iter()
+                            .rev()
+                            .take(MAX_PATCHES_SEARCHED)
+                            .all(|&(_, known)| known != middle)
+                    {
+                        ridges.push((triangle, middle));
+                    }
+                    fences[side].has_crossings = !is_beyond;
+                    -sooner
+                }
+            };
+            (fences[side].point, fences[side].outward) = (corner + outward * reach, outward);
+        }
+        Some(fences)
+    }
+
+    /// Replaces the candidates by the points of the shape's faces, which have been found, within the `fences` of `triangle`.
+    fn clip_to_face(
+        &self,
+        triangle: &Triangle,
+        lowest: DVec3,
+        fences: &[Fence; 3],
+        clipper: &mut Clipper,
+    ) {
+        let Clipper { faces: [_, faces], polygon, candidates } = clipper;
+        let point = |position: DVec3, on_triangle: Feature, on_shape: Feature| {
+            let height = triangle.normal.dot(position - triangle.corners[0]);
+            let features = FeaturePair::new(on_triangle, on_shape);
+            ContactPoint {
+                position: position - triangle.normal * height,
+                separation: height - self.shape.radius,
+                features,
+            }
+        };
+        let is_inside =
+            |position: DVec3| fences.iter().all(|it| it.outward.dot(position - it.point) <= 0.0);
+        let on_face =
+            |corner: &Corner| point(corner.position, Feature::FACE, Feature::corner(corner.number));
+        candidates.clear();
+        candidates.extend(faces.corners().iter().filter(|it| is_inside(it.position)).map(on_face));
+        let is_missed =
+            |it: &Corner| triangle.normal.dot(it.position - lowest) > lowest_slack(&self.shape);
+        if is_inside(lowest) && faces.corners().iter().all(is_missed) {
+            candidates.push(point(lowest, Feature::FACE, Feature::FACE));
+        }
+
+        let edges = [(0, 1), (1, 2), (2, 0)].map(|(from, to)| Feature::edge(from, to));
+        let is_crossing = |feature: Feature| {
+            fences.iter().zip(edges).any(|(it, edge)| it.has_crossings && feature.is_on(edge))
+        };
+        for face in faces.iter().filter(|_| fences.iter().any(|it| it.has_crossings)) {
+            polygon.set(face.corners);
+            fences
+                .iter()
+                .zip(edges)
+                .for_each(|(it, edge)| polygon.clip(it.point, it.outward, edge));
+            let crossings = polygon.vertices.iter().filter(|it| is_crossing(it.on_reference));
+            candidates
+                .extend(crossings.map(|it| point(it.position, it.on_reference, it.on_incident)));
+        }
+    }
+
+    /// Whether `point` is over `triangle`, or has gone through the surface to get under it. It may instead have gone round, as
+    /// the tip of a rod does that leans on an edge.
+    fn is_in_front(&self, triangle: &Triangle, point: &ContactPoint, near: &[Triangle]) -> bool {
+        let tip = point.position + triangle.normal * point.separation;
+        let from_center =
+            Segment { origin: self.shape.center, direction: tip - self.shape.center, limit: 1.0 };
+        let is_crossed = |it: &Triangle| {
+            it.normal.dot(triangle.normal) > SAME_SURFACE
+                && from_center.crossing(it.corners).is_some_and(|share| {
+                    let over_tip = (share - 1.0) * triangle.normal.dot(from_center.direction);
+                    over_tip > MIN_CROSSING * -point.separation
+                })
+        };
+        point.separation > -LINEAR_SLOP * self.pair.size
+            || triangle.is_holding
+            || is_crossed(triangle)
+            || near.iter().any(is_crossed)
+    }
+
+    fn add_to_patch(
+        &self,
+        triangle: &Triangle,
+        points: &[ContactPoint],
+        patches: &mut SmallVec<[Patch; 4]>,
+    ) {
+        let (normal, first) = (triangle.normal, triangle.number);
+        let height = normal.dot(self.shape.center - triangle.corners[0]);
+        match self.patch_of(first, normal, height, SAME_NORMAL, patches) {
+            Some(patch) => patch.points.extend_from_slice(points),
+            None => patches.push(Patch { first, normal, height, points: points.into() }),
+        }
+    }
+
+    /// The patch that has the material of the triangle `number`, this `height`, and a normal within this `cosine`.
+    fn patch_of<'p>(
+        &self,
+        number: u32,
+        normal: DVec3,
+        height: f64,
+        cosine: f64,
+        patches: &'p mut [Patch],
+    ) -> Option<&'p mut Patch> {
+        let piece = self.pair.colliders[self.mesh_side].piece;
+        patches.iter_mut().rev().take(MAX_PATCHES_SEARCHED).find(|patch| {
+            patch.normal.dot(normal) > cosine
+                && (patch.height - height).abs() <= LINEAR_SLOP * self.pair.size
+                && piece.material_index(patch.first) == piece.material_index(number)
+        })
+    }
+
+    /// Collides `triangle` as a convex shape. The points go to the patch that they lie in, if there is one.
+    fn add_ridge(
+        &self,
+        triangle: &Triangle,
+        clipper: &mut Clipper,
+        patches: &mut [Patch],
+        contacts: &mut SmallVec<[MeshContact; 4]>,
+    ) {
+        let (pair, facet) = (self.pair, triangle.number | ON_EDGE);
+        let convex = self.mesh.triangle(triangle.number, self.mesh_to_body);
+        let hint = match self.mesh_side {
+            0 => pair.last_normal([facet, 0]),
+            _ => pair.last_normal([0, facet]).map(|normal| -normal),
+        };
+        let shapes = [pair.colliders[self.mesh_side].pose(&convex), self.posed];
+        let Some(contact) =
+            pair.contact(clipper, shapes, hint.or(Some(triangle.normal)), pair.margin)
+        else {
+            return;
+        };
+        let (normal, deepest) = (contact.normal, contact.deepest());
+        let is_coming = deepest.separation > 0.0
+            && -self.travel.dot(normal) > deepest.separation.max(LINEAR_SLOP * pair.size);
+        let cosine = if contact.points.len() > 1 { SAME_FACE } else { SAME_NORMAL };
+        let height = normal.dot(self.shape.center - deepest.position);
+        // Each triangle around a peak finds the same contact.
+        let is_same = |known: &MeshContact| {
+            known.contact.normal.dot(normal) > SAME_NORMAL
+                && known.contact.points.len() == contact.points.len()
+                && known.contact.deepest().position.distance(deepest.position)
+                    <= LINEAR_SLOP * pair.size
+        };
+        match self.patch_of(triangle.number, normal, height, cosine, patches) {
+            Some(patch) if !is_coming => patch.points.extend_from_slice(&contact.points),
+            _ if contacts.iter().rev().take(MAX_PATCHES_SEARCHED).any(is_same) => {}
+            _ => contacts.push(MeshContact { facet, contact }),
+        }
+    }
+}
+
+/// Stands for the mesh in the contact of a patch, which needs only to know that it is flat.
+pub(super) fn flat_facet() -> PosedConvex<'static> {
+    static FLAT: Convex = Convex::HALF_SPACE;
+    PosedConvex { convex: &FLAT, center: DVec3::ZERO, rotation: DQuat::IDENTITY }
+}
