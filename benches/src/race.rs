@@ -204,7 +204,7 @@ fn table(scenes: &[Named], engines: &[Engine]) {
     );
     println!("|{}", "---|".repeat(engines.len() + 5));
     let mut stages = BTreeMap::<String, String>::new();
-    let mut upkeep = String::new();
+    let (mut upkeep, mut narrow) = (String::new(), String::new());
     let chosen = Vec::from_iter(scenes.iter().filter(|(name, _)| is_chosen(name)));
     for (name, scene) in &chosen {
         let scene = scene();
@@ -221,11 +221,14 @@ fn table(scenes: &[Named], engines: &[Engine]) {
         }
         let rest = ours.stages().filter(|(stage, _)| !["solver", "narrow_phase"].contains(stage));
         upkeep += &format!(" {:.2} |", rest.map(|(_, time)| time).sum::<f64>() / box3d.mean());
+        let own = ours.stages().filter(|&(stage, _)| stage == "narrow_phase");
+        narrow += &format!(" {:.2} |", own.map(|(_, time)| time).sum::<f64>() / box3d.mean());
     }
 
     let names = String::from_iter(chosen.iter().map(|(name, _)| format!(" `{name}` |")));
     println!("\n| Stage of our tick, mean ms |{names}\n|---|{}", "---|".repeat(chosen.len()));
     stages.iter().for_each(|(stage, cells)| println!("| `{stage}` |{cells}"));
+    println!("| `narrow_phase`, against Box3D's step |{narrow}");
     println!("| All but `solver` and `narrow_phase`, against Box3D's step |{upkeep}");
 }
 

@@ -183,6 +183,7 @@ impl BodyPlace {
         DAffine3::from_rotation_translation(self.rotation, self.origin)
     }
 
+    #[inline(always)]
     pub fn pose<'a>(&self, convex: &'a Convex) -> PosedConvex<'a> {
         PosedConvex::new(convex, self.origin, self.rotation)
     }
@@ -224,6 +225,7 @@ pub(crate) fn hooked_contact<'a>(
 
 impl ColliderRef<'_> {
     /// One of its facets, in the world.
+    #[inline(always)]
     pub fn pose<'b>(self, facet: &'b Convex) -> PosedConvex<'b> {
         PosedConvex::new(facet, self.trajectory.origin, self.trajectory.rotation)
     }

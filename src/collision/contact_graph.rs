@@ -3,6 +3,7 @@
 use core::{
     mem::take,
     ops::{Index, IndexMut},
+    slice::from_ref,
 };
 
 use smallvec::SmallVec;
@@ -28,6 +29,8 @@ pub(crate) struct ContactPair {
     /// In the order of the key.
     pub proxies: [ProxyId; 2],
     pub bodies: [BodyId; 2],
+    /// Whether it only holds a place in the graph.
+    pub is_removed: bool,
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
@@ -68,6 +71,7 @@ impl ContactPair {
             key,
             proxies,
             bodies,
+            is_removed: false,
             is_fast: false,
             is_bouncy: false,
             kick: 0.0,
@@ -113,7 +117,10 @@ impl ContactPair {
         self.previous.clear();
         match self.tracked_records.take() {
             Some(records) => self.previous.extend_from_slice(&records),
-            None => self.manifolds.iter().for_each(|it| self.previous.push(it.record)),
+            None => self
+                .manifolds
+                .iter()
+                .for_each(|it| self.previous.extend_from_slice(from_ref(&it.record))),
         }
         self.manifolds.clear();
     }
@@ -122,6 +129,12 @@ impl ContactPair {
 /// Where a pair is in the graph. It holds for a tick at least, but depends on history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PairId(u32);
+
+impl PairId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// Where a manifold is in the graph. It holds for one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -161,8 +174,9 @@ impl ContactGraph {
         &self.pairs
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut ContactPair> {
-        self.pairs.iter_mut()
+    /// In the order of their ids, and with the removed ones.
+    pub fn pairs_in_memory(&mut self) -> &mut [ContactPair] {
+        &mut self.pairs
     }
 
     /// All the pairs as they lie in memory, in runs of `length`. Among them are the removed ones.
@@ -181,6 +195,7 @@ impl ContactGraph {
             return PairId(self.pairs.len() as u32 - 1);
         };
         (self[id].key, self[id].proxies, self[id].bodies) = (key, proxies, bodies);
+        self[id].is_removed = false;
         id
     }
 
@@ -188,6 +203,7 @@ impl ContactGraph {
     pub fn remove(&mut self, id: PairId) -> Records {
         let records = self[id].take_records();
         self[id].previous.clear();
+        self[id].is_removed = true;
         self.free.push(id);
         records
     }
@@ -211,12 +227,6 @@ impl ContactGraph {
     ) -> impl Iterator<Item = &mut ContactPair> {
         let mut pairs = Vec::from_iter(self.pairs.iter_mut().map(Some));
         ids.filter_map(move |PairId(index)| pairs[index as usize].take())
-    }
-
-    /// Every pair that is near, in the order of the keys.
-    pub fn near_mut(&mut self) -> Vec<(PairId, &mut ContactPair)> {
-        let near = self.near.clone();
-        near.iter().copied().zip(self.pairs_mut(near.iter().copied())).collect()
     }
 
     pub fn find(&self, key: PairKey) -> Option<&ContactPair> {

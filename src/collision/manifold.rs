@@ -56,6 +56,7 @@ pub(crate) struct Curvature {
 
 impl Manifold {
     /// The manifold of two `facets` of `pair`, in a tick of `dt`. It has no history yet.
+    #[inline(always)]
     pub fn new(
         pair: &ShapePair,
         proxies: [ProxyId; 2],
@@ -98,6 +99,7 @@ impl Manifold {
     }
 
     /// Fills in what is known of the record before the solver has run.
+    #[inline(always)]
     fn start_record(&mut self, pair: &ShapePair, dt: f64) {
         let ([a, b], contact, separation) = (pair.colliders, &self.geometry, self.separation());
         let closing = -pair.travel.dot(contact.normal);
@@ -105,9 +107,11 @@ impl Manifold {
         let until_touch =
             if separation > 0.0 && meets_in_tick { separation / closing * dt } else { 0.0 };
         let deep_enough = contact.separation() + LINEAR_SLOP * self.size;
-        let nearest = contact.points.iter().filter(|point| point.separation <= deep_enough);
-        let middle =
-            nearest.clone().map(|point| point.position).sum::<DVec3>() / nearest.count() as f64;
+        let (mut sum, mut count) = (DVec3::ZERO, 0.0);
+        for point in contact.points.iter().filter(|point| point.separation <= deep_enough) {
+            (sum, count) = (sum + point.position, count + 1.0);
+        }
+        let middle = sum * f64::recip(count);
 
         self.record.approach_speed = self.approach_speed(pair, dt) as f32;
         let record = &mut self.record;
@@ -120,17 +124,24 @@ impl Manifold {
     }
 
     /// The speed at which the fastest of the points that arrive within `dt` will be closing as it does.
+    #[inline(always)]
     fn approach_speed(&self, pair: &ShapePair, dt: f64) -> f64 {
         let ([a, b], normal) = (pair.colliders.map(|it| it.trajectory), self.geometry.normal);
         let pull = (a.acceleration - b.acceleration).dot(normal);
-        let squared_speeds = self.geometry.points.iter().map(|point| {
-            let [first, second] = self.on_each_shape(point);
-            let speed = (a.velocity_at(first) - b.velocity_at(second)).dot(normal).max(0.0);
-            let gap = normal.dot(second - first).max(0.0);
-            let arrives = gap <= (speed + pull * dt) * dt + LINEAR_SLOP * self.size;
-            if arrives { speed * speed + 2.0 * pull * gap } else { 0.0 }
-        });
-        squared_speeds.fold(0.0, f64::max).sqrt()
+        // The closing speed is linear in the place of a point, and the same all along the normal.
+        let (origin, swept) = (self.geometry.points[0].position, self.sweep_offset.dot(normal));
+        let at_origin =
+            (a.velocity_at(origin) - b.velocity_at(origin - self.sweep_offset)).dot(normal);
+        let gradient = normal.cross(a.angular_velocity - b.angular_velocity);
+        let mut most = 0.0;
+        for point in &self.geometry.points {
+            let speed = (at_origin + gradient.dot(point.position - origin)).max(0.0);
+            let gap = (point.separation - swept).max(0.0);
+            if gap <= (speed + pull * dt) * dt + LINEAR_SLOP * self.size {
+                most = f64::max(most, speed * speed + 2.0 * pull * gap);
+            }
+        }
+        most.sqrt()
     }
 
     /// Gives its record the points that touch, once the two bodies have made these `moves`. Each goes along with the smaller
@@ -183,6 +194,7 @@ impl Manifold {
     }
 
     /// Takes over the forces of the same contact on the last tick, for warm starting.
+    #[inline]
     pub fn inherit(&mut self, old: &ManifoldRecord) {
         self.record.take_forces(old);
         // Once touching, a contact has to open a little to end, so that a resting one does not flicker.
@@ -215,6 +227,7 @@ impl Manifold {
     }
 
     /// The least separation at the start of the tick.
+    #[inline]
     pub fn separation(&self) -> f64 {
         self.geometry.separation() - self.sweep_offset.dot(self.geometry.normal)
     }

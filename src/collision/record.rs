@@ -152,6 +152,7 @@ require_fields!(KeptPoints);
 
 impl ManifoldRecord {
     /// One that does not touch, and has no forces.
+    #[inline]
     pub fn new(key: Key, bodies: [Entity; 2]) -> Self {
         Self {
             key,
@@ -174,12 +175,14 @@ impl ManifoldRecord {
 
     /// Takes over the forces of `old`. What pressed along its normal presses along this one's, or turning the normal
     /// would make friction of it.
+    #[inline]
     pub fn take_forces(&mut self, old: &Self) {
         (self.forces, self.features, self.torque) = (old.forces, old.features, old.torque);
+        let cosine = self.normal.dot(old.normal);
         for (_, force) in self.forces.iter_mut().flatten() {
             let pressure = force.dot(old.normal);
-            *force = self.normal * pressure
-                + (*force - old.normal * pressure).reject_from_normalized(self.normal);
+            let along = pressure - force.dot(self.normal) + pressure * cosine;
+            *force += self.normal * along - old.normal * pressure;
         }
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct ShapePair<'a> {
     pub colliders: [ColliderRef<'a>; 2],
     /// How far the second moves relative to the first.
     pub travel: DVec3,
+    /// The length of that.
+    pub distance: f64,
     /// Shapes that are further apart than this at the start cannot meet.
     pub margin: f64,
     pub size: f64,
@@ -31,27 +33,29 @@ pub(crate) struct ShapePair<'a> {
 
 impl<'a> ShapePair<'a> {
     /// As the two bodies are heading for a tick of `dt`.
+    #[inline(always)]
     pub fn new(colliders: [ColliderRef<'a>; 2], dt: f64) -> Self {
-        let [a, b] = colliders.map(|collider| collider.trajectory);
+        let (a, b) = (colliders[0].trajectory, colliders[1].trajectory);
         // Either may be held up by something else while the other goes on falling.
         let alone = a.acceleration.length_squared().max(b.acceleration.length_squared());
         let acceleration = alone.max(a.acceleration.distance_squared(b.acceleration)).sqrt();
-        let turning = colliders.map(ColliderRef::turning_distance);
-        let spare =
-            acceleration * dt * dt + (turning[0] + turning[1]) + (a.uncertainty + b.uncertainty);
+        let turning = colliders[0].turning_distance() + colliders[1].turning_distance();
+        let spare = acceleration * dt * dt + turning + (a.uncertainty + b.uncertainty);
         Self {
-            turning_distance: turning[0] + turning[1],
+            turning_distance: turning,
             ..Self::along(colliders, (b.velocity - a.velocity) * dt, spare)
         }
     }
 
     /// With the second moving by `travel` relative to the first, give or take `spare`.
+    #[inline(always)]
     pub fn along(colliders: [ColliderRef<'a>; 2], travel: DVec3, spare: f64) -> Self {
-        let size = colliders[0].size_with(colliders[1]);
+        let (size, distance) = (colliders[0].size_with(colliders[1]), travel.length());
         Self {
             colliders,
             travel,
-            margin: travel.length() + spare + SPECULATIVE_MARGIN * size,
+            distance,
+            margin: distance + spare + SPECULATIVE_MARGIN * size,
             size,
             turning_distance: 0.0,
             records: &[],
@@ -65,12 +69,14 @@ impl<'a> ShapePair<'a> {
 
     /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
     /// shape, so that its anchor stays on the normal and never gives it a spin.
+    #[inline]
     pub fn squared_radii(&self, is_ball: [bool; 2]) -> [f64; 2] {
-        [0, 1].map(|side| match self.colliders[side].body.activity {
+        let of = |side: usize| match self.colliders[side].body.activity {
             Activity::Dynamic if is_ball[side] && !is_ball[1 - side] => 0.0,
             Activity::Dynamic => self.colliders[side].piece.bounds.half_size().length_squared(),
             _ => IMMOVABLE,
-        })
+        };
+        [of(0), of(1)]
     }
 
     /// How far the other piece moves relative to that on `side`.
@@ -84,25 +90,30 @@ impl<'a> ShapePair<'a> {
     }
 
     /// How far their surfaces move past each other, but for falling and for hits.
+    #[inline]
     pub fn own_motion(&self) -> f64 {
-        self.travel.length() + self.turning_distance
+        self.distance + self.turning_distance
     }
 
     /// The same, with the hits that are expected.
+    #[inline]
     pub fn motion(&self) -> f64 {
         let [a, b] = self.colliders.map(|collider| collider.trajectory.uncertainty);
         self.own_motion() + (a + b)
     }
 
+    #[inline]
     pub fn is_fast(&self) -> bool {
         self.motion() > FAST_MOTION * self.size
     }
 
+    #[inline(always)]
     pub fn pose<'b>(&self, [first, second]: [&'b Convex; 2]) -> [PosedConvex<'b>; 2] {
         [self.colliders[0].pose(first), self.colliders[1].pose(second)]
     }
 
     /// Whether the two are seen along Z.
+    #[inline]
     pub fn is_planar(&self) -> bool {
         let [a, b] = self.colliders.map(|collider| collider.piece);
         a.is_planar || b.is_planar || a.is_flat && b.is_flat

@@ -5,7 +5,7 @@ use parry3d::{bounding_volume::Aabb, partitioning::Bvh};
 use super::volume::Volume;
 use crate::{
     math::{geometry::bounds::Bounds, sort::CompactSort},
-    shape::aabb::{to_aabb, tree_of},
+    shape::aabb::{for_each_overlap, to_aabb, tree_of},
 };
 
 /// A tree this small is as good however it was made.
@@ -83,7 +83,9 @@ impl VolumeTree {
     /// Visits each leaf that overlaps `volume`, and perhaps some that miss it by a rounding.
     pub fn query(&self, volume: &Volume, mut visit: impl FnMut(u32)) {
         match volume {
-            Volume::Box(bounds) => self.bvh.intersect_aabb(&to_aabb(*bounds)).for_each(&mut visit),
+            Volume::Box(bounds) => {
+                for_each_overlap(&self.bvh, to_aabb(*bounds), |leaf, _| visit(leaf))
+            }
             Volume::HalfSpace { .. } => {
                 let leaves = self.bvh.leaves(|node| {
                     let (min, max) = (node.mins().as_dvec3(), node.maxs().as_dvec3());

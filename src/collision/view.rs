@@ -22,6 +22,7 @@ impl<'a> WorldView<'a> {
         Self { world, moved: &[] }
     }
 
+    #[inline]
     pub fn collider(self, id: ProxyId) -> ColliderRef<'a> {
         let mut collider = self.world.collider(id);
         if let Ok(index) = self.moved.binary_search_by_key(&collider.proxy.body, |body| body.id) {
@@ -30,6 +31,7 @@ impl<'a> WorldView<'a> {
         collider
     }
 
+    #[inline]
     pub fn colliders(self, ids: [ProxyId; 2]) -> [ColliderRef<'a>; 2] {
         [self.collider(ids[0]), self.collider(ids[1])]
     }

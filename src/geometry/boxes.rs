@@ -13,7 +13,7 @@ const PARALLEL: f64 = 1e-3;
 ///
 /// An axis must part them by `bias` more to beat an earlier one, so that a stack keeps to its faces. It stops at one that parts
 /// them by more than `reach`.
-#[inline]
+#[inline(always)]
 pub(super) fn widest_box_axis(
     [a, b]: [&Support; 2],
     reach: f64,
@@ -46,7 +46,8 @@ pub(super) fn widest_box_axis(
         let gaps = (along_u * offset[v] - along_v * offset[u]).abs()
             - (along_v.abs() * own[u] + along_u.abs() * own[v])
             - (other.yzx() * along_i.zxy() + other.zxy() * along_i.yzx());
-        let sines = (along_u * along_u + along_v * along_v).map(f64::sqrt);
+        let squared = along_u * along_u + along_v * along_v;
+        let sines = DVec3::new(squared.x.sqrt(), squared.y.sqrt(), squared.z.sqrt());
         for j in 0..3 {
             if sines[j] > PARALLEL && gaps[j] > to_beat * sines[j] {
                 (to_beat, edges) = (gaps[j] / sines[j], Some((i, j)));

@@ -41,7 +41,7 @@ pub(crate) struct ConvexHit {
 #[inline]
 pub(crate) fn query_size(target: &Support, probe: &Support) -> f64 {
     let distance = target.center.abs().max(probe.center.abs()).element_sum();
-    let [target, probe] = [target.bounding_radius, probe.bounding_radius];
+    let [target, probe] = [target.bounding_radius(), probe.bounding_radius()];
     let size = if probe > 0.0 { target.min(MAX_SIZE_RATIO * probe).max(probe) } else { target };
     size + ROUNDING / TOUCHING * distance
 }
@@ -51,7 +51,7 @@ pub(crate) fn comes_within([a, b]: [&Support; 2], travel: DVec3, distance: f64) 
     let (target, probe, travel) =
         if b.plane_normal().is_some() { (b, a, -travel) } else { (a, b, travel) };
     let (direction, length) = travel.normalize_and_length();
-    let grown = Support { radius: probe.radius + distance, ..*probe };
+    let grown = probe.grown(distance);
     probe.plane_normal().is_none() && cast(target, &grown, direction, length).is_some()
 }
 

@@ -20,13 +20,21 @@ pub(crate) struct ClipVertex {
 /// A convex polygon, which may be only a segment or a point.
 #[derive(Default)]
 pub(crate) struct Polygon {
-    pub vertices: SmallVec<[ClipVertex; 16]>,
+    /// Each cut adds what it keeps to the end, and the polygon is all from `start` on.
+    vertices: SmallVec<[ClipVertex; 32]>,
+    start: usize,
 }
 
 impl Polygon {
     #[inline]
+    pub fn vertices(&self) -> &[ClipVertex] {
+        &self.vertices[self.start..]
+    }
+
+    #[inline]
     pub fn set(&mut self, corners: &[Corner]) {
         self.vertices.clear();
+        self.start = 0;
         for (index, corner) in corners.iter().enumerate() {
             let next = corners.get(index + 1).unwrap_or(&corners[0]);
             self.vertices.push(ClipVertex {
@@ -40,21 +48,21 @@ impl Polygon {
     }
 
     /// Keeps the part that is not beyond the plane through `point`, which stands on the reference's `side`.
-    #[inline]
+    #[inline(always)]
     pub fn clip(&mut self, point: DVec3, outward: DVec3, side: Feature) {
         let height = |vertex: &ClipVertex| outward.dot(vertex.position - point);
-        if self.vertices.iter().all(|vertex| height(vertex) <= 0.0) {
+        if !self.vertices().iter().fold(false, |any, vertex| any | (height(vertex) > 0.0)) {
             return;
         }
-        let count = self.vertices.len();
-        let mut from = self.vertices[count - 1];
+        let (start, end) = (self.start, self.vertices.len());
+        let (mut from, is_polygon) = (self.vertices[end - 1], end - start > 2);
         let mut before = height(&from);
-        for index in 0..count {
+        for index in start..end {
             let to = self.vertices[index];
             let after = height(&to);
             // A segment has no way back from its end to its start.
-            if (before > 0.0) != (after > 0.0) && (count > 2 || index > 0) {
-                let is_leaving = after > 0.0 && count > 2;
+            if (before > 0.0) != (after > 0.0) && (is_polygon || index > start) {
+                let is_leaving = after > 0.0 && is_polygon;
                 self.vertices.push(ClipVertex {
                     position: from.position
                         + (to.position - from.position) * (before / (before - after)),
@@ -69,7 +77,6 @@ impl Polygon {
             }
             (from, before) = (to, after);
         }
-        self.vertices.copy_within(count.., 0);
-        self.vertices.truncate(self.vertices.len() - count);
+        self.start = end;
     }
 }

@@ -127,8 +127,10 @@ impl Clipper {
         self.candidates.clear();
         let ground = [(0, a, b), (1, b, a)].into_iter().find_map(|(side, own, other)| {
             let radius = least_curvature_radius(own);
-            (radius > GROUND_RADII * other.bounding_radius.max(size) && !other.is_ball())
-                .then_some((side, radius))
+            (radius > GROUND_RADII * size
+                && radius > GROUND_RADII * other.bounding_radius()
+                && !other.is_ball())
+            .then_some((side, radius))
         });
         let mut slack = CLIP_SLACK * size;
         if ground.is_some() || !(a.is_ball() || b.is_ball()) {
@@ -205,7 +207,7 @@ impl Clipper {
                     [_, to] => up.cross(to.position - origin).normalize_or_zero(),
                     _ => DVec3::ZERO,
                 };
-                for vertex in &self.polygon.vertices {
+                for vertex in self.polygon.vertices() {
                     let offset = vertex.position - origin;
                     if sideways.dot(offset).abs() > ALONGSIDE * size {
                         continue;
@@ -232,7 +234,7 @@ impl Clipper {
 
 /// Cuts `polygon` to what is over `face` along `up`. Returns the vector whose product with an offset from the face is the
 /// height over it. `None` if the face is only a point from there.
-#[inline]
+#[inline(always)]
 fn clip_to_face(polygon: &mut Polygon, Face { corners, normal }: Face, up: DVec3) -> Option<DVec3> {
     let normal = match *corners {
         [] | [_] => return None,
@@ -264,7 +266,7 @@ fn clip_to_face(polygon: &mut Polygon, Face { corners, normal }: Face, up: DVec3
 
 /// How far the lowest point of `shape` may be under all the corners of its face.
 pub(crate) fn lowest_slack(shape: &Support) -> f64 {
-    LOWEST_SLACK * shape.bounding_radius
+    LOWEST_SLACK * shape.bounding_radius()
 }
 
 /// The least radius with which a round side of `shape` curves. It is zero if there is none.

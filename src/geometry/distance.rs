@@ -2,11 +2,12 @@
 //!
 //! Shapes that are apart go by the method of Gilbert, Johnson and Keerthi (GJK, 1988). Shapes that overlap are first moved apart
 //! along a good direction, so the same method serves. That direction is the last tick's, or else comes from van den Bergen's
-//! expanding polytope (EPA, 2001).
+//! expanding polytope (EPA, 2001). A corner or a rim on a face needs neither.
 
 use bevy::math::DVec3;
 
 use super::{
+    boxes::widest_box_axis,
     nearest::nearest_surface,
     simplex::{Simplex, Vertex},
     support::Support,
@@ -31,6 +32,10 @@ const SETTLED: f64 = 1.0 - 1e-5;
 
 /// A hint along which the cores overlap by more than this share of the size may lead out by a longer way.
 const MAX_HINTED_DEPTH: f64 = 0.05;
+
+/// A cylinder is tried as a capsule if a hint is within the first sine of square to its axis. That stands if the normal is within the second.
+const NEAR_SIDE: f64 = 0.05;
+const ON_SIDE: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Separation {
@@ -65,11 +70,31 @@ pub(crate) fn separation(
         a.is_ball().then(|| nearest_surface(b, a.center)).flatten()
     {
         (-normal, distance, a.center)
+    } else if let Some(found) = hint.and_then(|hint| between_sides(shapes, hint, reach, size)) {
+        return found;
     } else {
         let axis = Difference::new(shapes).widest_axis(hint, reach + radii, size);
         (axis.normal, axis.distance, a.center + axis.on_first)
     };
     Separation { normal, distance: distance - radii, point: on_core + normal * a.radius }
+}
+
+/// The separation of a cylinder that touches with its side. As a capsule it takes a few steps of GJK, and not dozens.
+#[inline]
+fn between_sides(shapes: [&Support; 2], hint: DVec3, reach: f64, size: f64) -> Option<Separation> {
+    let is_within =
+        |shape: &Support, normal: DVec3, sine: f64| shape.linear.y_axis.dot(normal).abs() < sine;
+    let as_capsule = |side: usize| {
+        shapes[side].side_as_capsule().filter(|_| is_within(shapes[side], hint, NEAR_SIDE))
+    };
+    let capsules @ ([Some(_), _] | [_, Some(_)]) = &[as_capsule(0), as_capsule(1)] else {
+        return None;
+    };
+    let either = |side: usize| capsules[side].as_ref().unwrap_or(shapes[side]);
+    let found = separation([either(0), either(1)], Some(hint), reach, size);
+    let holds =
+        |side: usize| capsules[side].is_none() || is_within(shapes[side], found.normal, ON_SIDE);
+    (found.distance > reach || holds(0) && holds(1)).then_some(found)
 }
 
 /// How far the surface of the second shape is beyond that of the first, along the unit `normal`.
@@ -102,7 +127,7 @@ impl<'a> Difference<'a> {
     }
 
     /// Its lowest point along `normal`.
-    #[inline]
+    #[inline(always)]
     pub fn lowest(&self, normal: DVec3) -> Vertex {
         let on_first = self.shapes[0].offset(normal);
         Vertex { offset: self.between + self.shapes[1].offset(-normal) - on_first, on_first }
@@ -112,19 +137,49 @@ impl<'a> Difference<'a> {
         normal.dot(self.lowest(normal).offset)
     }
 
+    #[inline(never)]
     fn widest_axis(&self, hint: Option<DVec3>, reach: f64, size: f64) -> Axis {
-        if let Some(hint) = hint
-            && let distance = self.along(hint)
-            && distance > -MAX_HINTED_DEPTH * size
-        {
-            return self.refined(hint, distance, reach, size);
+        let on_boxes = widest_box_axis(self.shapes, reach, 0.0).map(|(normal, _)| normal);
+        let start = on_boxes.or(hint).unwrap_or_else(|| self.between.normalize_or(DVec3::Y));
+        let lowest = self.lowest(start);
+        let distance = start.dot(lowest.offset);
+        if distance > reach {
+            return Axis { normal: start, distance, on_first: lowest.on_first };
+        } else if let Some(axis) = self.tip_on_surface(lowest, TOLERANCE * size) {
+            return axis;
+        } else if on_boxes.is_some() || hint.is_some() && distance > -MAX_HINTED_DEPTH * size {
+            return self.refined(start, distance, reach, size);
         }
-        let start = self.between.normalize_or(DVec3::Y);
         let apart = self.gjk(start, reach, TOLERANCE * size);
         apart.filter(|axis| axis.distance > COARSE_TOLERANCE * size).unwrap_or_else(|| {
             let normal = apart.map_or_else(|| self.epa(size), |axis| axis.normal);
             self.refined(normal, self.along(normal), reach, size)
         })
+    }
+
+    /// The widest axis, if one core has a tip near `guess` that is also its lowest point along the other's normal there.
+    /// No other axis can do better even for that tip alone.
+    fn tip_on_surface(&self, guess: Vertex, tolerance: f64) -> Option<Axis> {
+        let [a, b] = self.shapes;
+        let settle = |surface: &Support, other: &Support, mut tip: DVec3| {
+            // The lowest point of a rim moves with the normal.
+            for _ in 0..2 {
+                let (normal, distance) = nearest_surface(surface, tip)?;
+                let lowest = other.furthest(-normal);
+                if normal.dot(tip - lowest) <= tolerance {
+                    return Some((normal, distance, tip - a.center));
+                }
+                tip = lowest;
+            }
+            None
+        };
+        if let Some((normal, distance, tip)) =
+            settle(a, b, a.center + guess.on_first + guess.offset)
+        {
+            return Some(Axis { normal, distance, on_first: tip - normal * distance });
+        }
+        let (normal, distance, on_first) = settle(b, a, a.center + guess.on_first)?;
+        Some(Axis { normal: -normal, distance, on_first })
     }
 
     /// The best axis near a `normal` that parts the cores by `distance`. Each round can only part them more widely.
@@ -179,8 +234,11 @@ impl<'a> Difference<'a> {
     fn epa(&self, size: f64) -> DVec3 {
         let [a, b] = self.shapes;
         // Outlines are drawn out along Z until that is never the way out.
-        let depth =
-            if a.is_planar { 4.0 * (a.bounding_radius + b.bounding_radius + size) } else { 0.0 };
+        let depth = if a.is_planar {
+            4.0 * (a.bounding_radius() + b.bounding_radius() + size)
+        } else {
+            0.0
+        };
         let support =
             |normal: DVec3| DVec3::Z * depth.copysign(normal.z) - self.lowest(normal).offset;
         let mut polytope = match Polytope::spanning(&support, TOLERANCE * size) {

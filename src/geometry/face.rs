@@ -73,7 +73,10 @@ impl Faces {
     /// The face that looks most nearly along `direction`.
     #[inline]
     pub fn best(&self, direction: DVec3) -> Face<'_> {
-        greatest(self.iter(), |face| face.normal.dot(direction)).0
+        match self.ends[..] {
+            [(_, normal)] => Face { corners: &self.corners, normal },
+            _ => greatest(self.iter(), |face| face.normal.dot(direction)).0,
+        }
     }
 
     /// Replaces them by those of `shape` that lie furthest along the unit `direction`.
@@ -139,16 +142,25 @@ impl Faces {
         direction: DVec3,
         corners: impl IntoIterator<Item = (DVec3, u8)>,
     ) {
-        for (local, number) in corners {
-            self.corners.push(Corner { position: shape.center + shape.linear * local, number });
-        }
+        self.push(shape, corners);
         self.close(direction, shape.is_planar);
     }
 
+    #[inline]
+    fn push(&mut self, shape: &Support, corners: impl IntoIterator<Item = (DVec3, u8)>) {
+        for (local, number) in corners {
+            self.corners.push(Corner { position: shape.center + shape.linear * local, number });
+        }
+    }
+
     /// Makes a face of the corners that are in none yet.
+    #[inline]
     fn close(&mut self, direction: DVec3, is_planar: bool) {
         let start = self.ends.last().map_or(0, |&(end, _)| end);
         let corners = &self.corners[start..];
+        if corners.len() < 3 && !is_planar {
+            return self.ends.push((self.corners.len(), DVec3::ZERO));
+        }
         let from_first = |corner: &Corner| corner.position - corners[0].position;
         let area = match corners {
             [_, to] if is_planar => DVec3::Z.cross(from_first(to)),
@@ -235,11 +247,18 @@ impl Faces {
         let level = is_level.then(|| hull.normals.indices_beyond(local, LEVEL as f32));
         let others = level.into_iter().flatten().filter(|&index| index != best);
         for face in [best].into_iter().chain(others).filter_map(|index| hull.faces.get(index)) {
-            self.add(
+            self.push(
                 shape,
-                direction,
                 face.corners.iter().map(|it| it.as_dvec3()).zip(face.numbers.iter().copied()),
             );
+            if shape.is_rigid && f64::from(face.normal.dot(local)) >= STEEP {
+                self.ends.push((
+                    self.corners.len(),
+                    (shape.linear * face.normal.as_dvec3()).normalize(),
+                ));
+            } else {
+                self.close(direction, false);
+            }
         }
     }
 
@@ -256,7 +275,7 @@ impl Faces {
                     return (chord.dot(tangent) * sign > 0.0).then_some(chord);
                 }
                 chord = next;
-                if shape.is_round() && chord.length() < SHORTEST_SIDE * shape.bounding_radius {
+                if shape.is_round() && chord.length() < SHORTEST_SIDE * shape.bounding_radius() {
                     break;
                 }
             }

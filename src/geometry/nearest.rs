@@ -7,7 +7,7 @@ use crate::shape::convex::ConvexCore;
 
 /// The outward normal where the core of `shape` is nearest to `point`, and the distance along it, which is negative inside.
 /// `None` if it has no closed form.
-#[inline]
+#[inline(always)]
 pub(super) fn nearest_surface(shape: &Support, point: DVec3) -> Option<(DVec3, f64)> {
     let offset = point - shape.center;
     let local = || shape.linear.mul_transpose_vec3(offset);
@@ -25,6 +25,7 @@ pub(super) fn nearest_surface(shape: &Support, point: DVec3) -> Option<(DVec3, f
 }
 
 /// The segment reaches `half` each way from the origin.
+#[inline(always)]
 fn from_segment(half: DVec3, point: DVec3) -> (DVec3, f64) {
     let (along, squared_half) = (half.dot(point), half.length_squared());
     let away = match along.abs() < squared_half {
@@ -37,6 +38,7 @@ fn from_segment(half: DVec3, point: DVec3) -> (DVec3, f64) {
     (normal, away.length())
 }
 
+#[inline(always)]
 fn from_cuboid(half: DVec3, point: DVec3) -> (DVec3, f64) {
     let beyond = point.abs() - half;
     let (normal, distance) = match beyond.max(DVec3::ZERO).normalize_and_length() {
@@ -65,4 +67,23 @@ fn from_frustum([bottom, top, half]: [f64; 3], point: DVec3) -> (DVec3, f64) {
         .or(highest)
         .unwrap_or_default();
     ((outward * normal.x).with_y(normal.y), distance)
+}
+
+/// Whether `shape` is off to one side of a triangle, and one good guess at an axis parts the two by more than `margin`.
+#[inline]
+pub(crate) fn is_beside([a, b, c]: [DVec3; 3], shape: &Support, margin: f64) -> bool {
+    let (normal, center) = ((b - a).cross(c - a), shape.center);
+    let is_beyond =
+        |&(from, to): &(DVec3, DVec3)| (to - from).cross(normal).dot(center - from) > 0.0;
+    let Some((from, to)) = [(a, b), (b, c), (c, a)].into_iter().find(is_beyond) else {
+        return false;
+    };
+    let along = to - from;
+    let nearest =
+        from + along * (along.dot(center - from) / along.length_squared()).clamp(0.0, 1.0);
+    let axis = nearest_surface(shape, nearest).map_or(center - nearest, |(outward, _)| -outward);
+    let lowest = shape.furthest(-axis);
+    let gap = axis.dot(lowest - a).min(axis.dot(lowest - b)).min(axis.dot(lowest - c));
+    let reach = margin + shape.radius;
+    gap > 0.0 && gap * gap > reach * reach * axis.length_squared()
 }

@@ -30,6 +30,7 @@ impl ContactPoint {
     }
 
     /// The same point with the two shapes in the other order, given the old `normal`.
+    #[inline]
     pub fn flipped(self, normal: DVec3) -> Self {
         Self {
             position: self.position + normal * self.separation,
@@ -86,6 +87,7 @@ impl ContactPoints {
     }
 
     /// The same contact with the two shapes in the other order.
+    #[inline]
     pub fn flipped(mut self) -> Self {
         for point in &mut self.points {
             *point = point.flipped(self.normal);
@@ -106,6 +108,7 @@ impl ContactPoints {
     }
 
     /// The least of the points' separations.
+    #[inline]
     pub fn separation(&self) -> f64 {
         self.points.iter().fold(f64::INFINITY, |least, point| least.min(point.separation))
     }

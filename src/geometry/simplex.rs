@@ -36,7 +36,7 @@ impl Projection {
         Self { point, weights }
     }
 
-    #[inline]
+    #[inline(always)]
     fn or_nearer(self, other: Self) -> Self {
         if other.point.length_squared() < self.point.length_squared() { other } else { self }
     }
@@ -78,7 +78,7 @@ impl Simplex {
     }
 
     // Each projection is worked out apart from its weights, which keeps its direction true when it is short.
-    #[inline]
+    #[inline(always)]
     fn on_segment(&self, i: usize, j: usize) -> Projection {
         let (a, b) = (self.vertices[i].offset, self.vertices[j].offset);
         let edge = b - a;

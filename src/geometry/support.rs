@@ -3,9 +3,11 @@
 use bevy::math::{DMat3, DVec3};
 
 use crate::shape::{
-    convex::ConvexCore,
+    convex::{Convex, ConvexCore},
     posed::{PosedConvex, UPRIGHT_PLANE},
 };
+
+static SEGMENT: ConvexCore = ConvexCore::Capsule { radius: 0.0, half: 1.0 };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Support<'a> {
@@ -14,7 +16,7 @@ pub(crate) struct Support<'a> {
     pub linear: DMat3,
     pub center: DVec3,
     pub radius: f64,
-    pub bounding_radius: f64,
+    convex: &'a Convex,
     /// Whether `linear` is a rotation.
     pub is_rigid: bool,
     /// Whether it is seen along Z. All of its points then have a z of zero.
@@ -22,23 +24,26 @@ pub(crate) struct Support<'a> {
 }
 
 impl<'a> Support<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: PosedConvex<'a>, is_planar: bool) -> Self {
-        let solid = Self {
+        let mut support = Self {
             core: &shape.convex.core,
             linear: shape.convex.linear(shape.rotation),
             center: shape.center,
             radius: shape.convex.radius.into(),
-            bounding_radius: shape.convex.bounding_radius(),
+            convex: shape.convex,
             is_rigid: shape.convex.stretch.is_none(),
             is_planar: false,
         };
-        if is_planar { solid.flattened(shape) } else { solid }
+        if is_planar {
+            support = support.flattened(shape);
+        }
+        support
     }
 
     /// Its outline along Z. A circle or a capsule is a rounded segment, so that it stays exactly round.
+    #[inline(never)]
     fn flattened(self, shape: PosedConvex) -> Self {
-        static SEGMENT: ConvexCore = ConvexCore::Capsule { radius: 0.0, half: 1.0 };
         let flat =
             Self { center: self.center.with_z(0.0), is_rigid: false, is_planar: true, ..self };
         let Some((half, radius)) = shape.rounded_outline() else {
@@ -51,6 +56,32 @@ impl<'a> Support<'a> {
         Self { core: &SEGMENT, linear, radius: radius.into(), ..flat }
     }
 
+    /// If it is a cylinder, the capsule that has the same side.
+    #[inline]
+    pub fn side_as_capsule(&self) -> Option<Self> {
+        let ConvexCore::Frustum { bottom, top, half } = *self.core else { return None };
+        let linear =
+            DMat3::from_cols(DVec3::ZERO, self.linear.y_axis * f64::from(half), DVec3::ZERO);
+        let radius = self.radius + f64::from(top);
+        (bottom == top && self.is_rigid).then_some(Self {
+            core: &SEGMENT,
+            linear,
+            radius,
+            is_rigid: false,
+            ..*self
+        })
+    }
+
+    /// No point of it is further than this from its centre.
+    #[inline]
+    pub fn bounding_radius(&self) -> f64 {
+        self.convex.bounding_radius()
+    }
+
+    pub fn grown(self, by: f64) -> Self {
+        Self { radius: self.radius + by, ..self }
+    }
+
     pub fn moved(self, by: DVec3) -> Self {
         Self { center: self.center + self.seen(by), ..self }
     }
@@ -61,12 +92,12 @@ impl<'a> Support<'a> {
     }
 
     /// From its centre to the furthest point of its core along `direction`.
-    #[inline]
+    #[inline(always)]
     pub fn offset(&self, direction: DVec3) -> DVec3 {
         self.linear * self.core.support(self.linear.mul_transpose_vec3(direction))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn furthest(&self, direction: DVec3) -> DVec3 {
         self.center + self.offset(direction)
     }

@@ -20,7 +20,7 @@ use crate::{
 
 impl ShapePair<'_> {
     /// Its two `shapes`, as they see each other.
-    #[inline]
+    #[inline(always)]
     pub fn supports<'a>(&self, [a, b]: [PosedConvex<'a>; 2]) -> [Support<'a>; 2] {
         [Support::new(a, self.is_planar()), Support::new(b, self.is_planar())]
     }

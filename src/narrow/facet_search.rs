@@ -10,7 +10,6 @@ use crate::{
     collision::{
         facet_pair::{FacetPair, without_false_links},
         shape_pair::ShapePair,
-        volume::Volume,
     },
     geometry::{cast::comes_within, contact::Clipper},
     math::geometry::bounds::Bounds,
@@ -30,7 +29,7 @@ impl ShapePair<'_> {
     /// Whether any two facets may meet. A ring counts as a solid disc.
     pub fn may_meet(&self) -> bool {
         let [firsts, seconds] = [0, 1].map(|side| self.facets(side, false));
-        let spare = self.margin - self.travel.length();
+        let spare = self.margin - self.distance;
         firsts.iter().any(|first| {
             seconds.iter().any(|second| {
                 let [a, b] = self.supports(self.pose([&first.convex, &second.convex]));
@@ -142,14 +141,16 @@ impl ShapePair<'_> {
     /// The world bounds of all that the other piece may cover, as seen from `side`. `None` if it is endless.
     fn bounds_of_other(&self, side: usize) -> Option<Bounds> {
         let (own, other) = (self.colliders[side], self.colliders[1 - side]);
-        let Volume::Box(start) = other.proxy.shape.volume(other.trajectory) else {
+        let (origin, rotation) = (other.trajectory.origin, other.trajectory.rotation);
+        if other.piece.geometry.is_half_space() {
             return None;
-        };
-        let spare = self.margin - self.travel.length();
+        }
+        let start = other.piece.geometry.bounds(rotation);
+        let spare = self.margin - self.distance;
         let travel = self.travel_over(side);
         let mut bounds = Bounds {
-            min: start.min + travel.min(DVec3::ZERO) - spare,
-            max: start.max + travel.max(DVec3::ZERO) + spare,
+            min: origin + start.min + travel.min(DVec3::ZERO) - spare,
+            max: origin + start.max + travel.max(DVec3::ZERO) + spare,
         };
         if self.is_planar() {
             let depth = own.piece.bounds.mapped(&own.trajectory.body_to_world());

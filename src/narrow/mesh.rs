@@ -17,6 +17,7 @@ use crate::{
         contact::{Clipper, lowest_slack},
         face::Corner,
         feature::{Feature, FeaturePair},
+        nearest::is_beside,
         points::{ContactPoint, ContactPoints},
         rays::Segment,
         support::Support,
@@ -70,11 +71,16 @@ struct Triangle {
 }
 
 impl Triangle {
-    /// A corner of a side, and the unit direction in its plane that points out across that side.
     #[inline]
+    fn height_of(&self, point: DVec3) -> f64 {
+        self.normal.dot(point - self.corners[0])
+    }
+
+    /// A corner of a side, and a direction in its plane that points out across that side.
+    #[inline(always)]
     fn side(&self, side: usize) -> (DVec3, DVec3) {
         let (from, to) = (self.corners[side], self.corners[(side + 1) % 3]);
-        (from, (to - from).cross(self.normal).normalize_or_zero() * self.winding)
+        (from, (to - from).cross(self.normal) * self.winding)
     }
 }
 
@@ -87,7 +93,7 @@ struct Patch {
     points: SmallVec<[ContactPoint; 4]>,
 }
 
-/// How far a face reaches at one of its sides.
+/// How far a face reaches at one of its sides. The default keeps nothing out, and serves for a side that the shape is short of.
 #[derive(Clone, Copy, Default)]
 struct Fence {
     point: DVec3,
@@ -105,6 +111,7 @@ pub(super) struct MeshPair<'a> {
     mesh_to_world: DAffine3,
     posed: PosedConvex<'a>,
     shape: Support<'a>,
+    lowest_slack: f64,
     /// The shape's travel over the mesh, if a contact is to be the one that it will have when it hits.
     travel: DVec3,
 }
@@ -120,7 +127,17 @@ impl<'a> MeshPair<'a> {
         let mesh_to_world = pair.colliders[mesh_side].trajectory.body_to_world() * *mesh_to_body;
         let travel = if sweeps { pair.travel_over(mesh_side) } else { DVec3::ZERO };
         let shape = Support::new(posed, false);
-        Self { pair, mesh_side, mesh, mesh_to_body, mesh_to_world, posed, shape, travel }
+        Self {
+            pair,
+            mesh_side,
+            mesh,
+            mesh_to_body,
+            mesh_to_world,
+            posed,
+            shape,
+            lowest_slack: lowest_slack(&shape),
+            travel,
+        }
     }
 
     /// The contacts with the triangles that reach into the world `bounds`, in the order of their facets.
@@ -129,17 +146,24 @@ impl<'a> MeshPair<'a> {
         self.mesh.for_each_in(bounds.mapped(&self.mesh_to_world.inverse()), |it| numbers.push(it));
         numbers.sort_unstable();
         let mut near = SmallVec::<[Triangle; 16]>::new();
-        near.extend(numbers.iter().filter_map(|&number| self.triangle(number)));
+        for &number in &numbers {
+            if let Some(triangle) = self.triangle(number) {
+                near.push(triangle);
+            }
+        }
 
         let (mut patches, mut ridges) =
             (SmallVec::<[Patch; 4]>::new(), SmallVec::<[(&Triangle, DVec3); 8]>::new());
         let mut faces_normal = DVec3::ZERO;
         for triangle in &near {
             let lowest = self.shape.furthest(-triangle.normal);
-            let Some(fences) = self.fences(triangle, lowest, &mut ridges) else { continue };
+            if triangle.height_of(lowest) - self.shape.radius > self.pair.margin {
+                continue;
+            }
             if core::mem::replace(&mut faces_normal, triangle.normal) != triangle.normal {
                 clipper.faces[1].find(&self.shape, -triangle.normal);
             }
+            let fences = self.fences(triangle, lowest, clipper.faces[1].corners(), &mut ridges);
             self.clip_to_face(triangle, lowest, &fences, clipper);
             clipper.candidates.retain(|point| {
                 point.separation <= self.pair.margin && self.is_in_front(triangle, point, &near)
@@ -166,11 +190,15 @@ impl<'a> MeshPair<'a> {
         contacts
     }
 
-    /// `None` if it has no area.
+    /// `None` if it has no area, or is out of reach.
     #[inline]
     fn triangle(&self, number: u32) -> Option<Triangle> {
-        let corners @ [a, b, c] =
-            self.mesh.corners(number).map(|it| self.mesh_to_world.transform_point3(it));
+        let ([a, b, c], place) =
+            (self.mesh.corners(number), |it| self.mesh_to_world.transform_point3(it));
+        let corners @ [a, b, c] = [place(a), place(b), place(c)];
+        if is_beside(corners, &self.shape, self.pair.margin) {
+            return None;
+        }
         let normal = (b - a).cross(c - a).try_normalize()?;
         let (height, size) = (normal.dot(self.shape.center - a), self.pair.size);
         let away = normal * height.signum() * if self.mesh_side == 0 { -1.0 } else { 1.0 };
@@ -184,41 +212,40 @@ impl<'a> MeshPair<'a> {
         Some(Triangle { number, corners, normal: normal * winding, winding, is_holding })
     }
 
-    /// The fences of `triangle`, given the `lowest` point of the shape's core over it. `None` if it is out of reach.
+    /// The fences of `triangle`, given the `lowest` point of the shape's core over it, and the `corners` of the face there.
     ///
     /// Adds the middle of each of its ridges that may have a contact of its own, unless that is among `ridges` already.
+    #[inline(always)]
     fn fences<'t>(
         &self,
         triangle: &'t Triangle,
         lowest: DVec3,
+        corners: &[Corner],
         ridges: &mut SmallVec<[(&'t Triangle, DVec3); 8]>,
-    ) -> Option<[Fence; 3]> {
+    ) -> [Fence; 3] {
         let (Self { shape, pair, .. }, normal) = (self, triangle.normal);
-        let gap = normal.dot(lowest - triangle.corners[0]) - shape.radius;
-        if gap > pair.margin {
-            return None;
-        }
-        let sides = [0, 1, 2].map(|side| triangle.side(side));
-        let is_beside = |&(corner, outward): &(DVec3, DVec3)| {
-            outward.dot(shape.center - corner) > pair.margin + shape.radius
-                && outward.dot(shape.furthest(-outward) - corner) > pair.margin + shape.radius
-        };
-        if sides.iter().any(is_beside) {
-            return None;
-        }
+        let gap = triangle.height_of(lowest) - shape.radius;
         let closing = -self.travel.dot(normal);
         let until_hit =
             if 0.0 < gap && gap < closing { self.travel * (gap / closing) } else { DVec3::ZERO };
         // Between two faces that are all but flat, the lowest point of a round shape is over neither.
         let curving = if shape.is_round() {
-            shape.bounding_radius * shape.bounding_radius / pair.size
+            shape.bounding_radius() * shape.bounding_radius() / pair.size
         } else {
             0.0
         };
         let overlap = ARRIVED * pair.size + FLAT_SINE * (curving + gap.max(0.0));
 
         let mut fences = [Fence::default(); 3];
-        for (side, (corner, outward)) in sides.into_iter().enumerate() {
+        for (side, fence) in fences.iter_mut().enumerate() {
+            let (corner, outward) = triangle.side(side);
+            let level = outward.dot(corner) - outward.dot(until_hit).max(0.0);
+            if corners.iter().fold(outward.dot(lowest) <= level, |all, it| {
+                all & (outward.dot(it.position) <= level)
+            }) {
+                continue;
+            }
+            let outward = outward.normalize_or_zero();
             // The other face, in the plane that is square to this side: how far it goes out, and how far up.
             let slope = self.mesh.far_corner(triangle.number, side).map(|far| {
                 let offset = self.mesh_to_world.transform_point3(far) - corner;
@@ -251,16 +278,17 @@ impl<'a> MeshPair<'a> {
                     {
                         ridges.push((triangle, middle));
                     }
-                    fences[side].has_crossings = !is_beyond;
+                    fence.has_crossings = !is_beyond;
                     -sooner
                 }
             };
-            (fences[side].point, fences[side].outward) = (corner + outward * reach, outward);
+            (fence.point, fence.outward) = (corner + outward * reach, outward);
         }
-        Some(fences)
+        fences
     }
 
     /// Replaces the candidates by the points of the shape's faces, which have been found, within the `fences` of `triangle`.
+    #[inline(always)]
     fn clip_to_face(
         &self,
         triangle: &Triangle,
@@ -270,7 +298,7 @@ impl<'a> MeshPair<'a> {
     ) {
         let Clipper { faces: [_, faces], polygon, candidates } = clipper;
         let point = |position: DVec3, on_triangle: Feature, on_shape: Feature| {
-            let height = triangle.normal.dot(position - triangle.corners[0]);
+            let height = triangle.height_of(position);
             let features = FeaturePair::new(on_triangle, on_shape);
             ContactPoint {
                 position: position - triangle.normal * height,
@@ -283,14 +311,15 @@ impl<'a> MeshPair<'a> {
         let on_face =
             |corner: &Corner| point(corner.position, Feature::FACE, Feature::corner(corner.number));
         candidates.clear();
-        candidates.extend(faces.corners().iter().filter(|it| is_inside(it.position)).map(on_face));
-        let is_missed =
-            |it: &Corner| triangle.normal.dot(it.position - lowest) > lowest_slack(&self.shape);
+        for corner in faces.corners().iter().filter(|it| is_inside(it.position)) {
+            candidates.push(on_face(corner));
+        }
+        let is_missed = |it: &Corner| triangle.normal.dot(it.position - lowest) > self.lowest_slack;
         if is_inside(lowest) && faces.corners().iter().all(is_missed) {
             candidates.push(point(lowest, Feature::FACE, Feature::FACE));
         }
 
-        let edges = [(0, 1), (1, 2), (2, 0)].map(|(from, to)| Feature::edge(from, to));
+        let edges = [Feature::edge(0, 1), Feature::edge(1, 2), Feature::edge(2, 0)];
         let is_crossing = |feature: Feature| {
             fences.iter().zip(edges).any(|(it, edge)| it.has_crossings && feature.is_on(edge))
         };
@@ -300,7 +329,7 @@ impl<'a> MeshPair<'a> {
                 .iter()
                 .zip(edges)
                 .for_each(|(it, edge)| polygon.clip(it.point, it.outward, edge));
-            let crossings = polygon.vertices.iter().filter(|it| is_crossing(it.on_reference));
+            let crossings = polygon.vertices().iter().filter(|it| is_crossing(it.on_reference));
             candidates
                 .extend(crossings.map(|it| point(it.position, it.on_reference, it.on_incident)));
         }
@@ -332,7 +361,7 @@ impl<'a> MeshPair<'a> {
         patches: &mut SmallVec<[Patch; 4]>,
     ) {
         let (normal, first) = (triangle.normal, triangle.number);
-        let height = normal.dot(self.shape.center - triangle.corners[0]);
+        let height = triangle.height_of(self.shape.center);
         match self.patch_of(first, normal, height, SAME_NORMAL, patches) {
             Some(patch) => patch.points.extend_from_slice(points),
             None => patches.push(Patch { first, normal, height, points: points.into() }),

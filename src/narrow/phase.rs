@@ -47,14 +47,11 @@ pub(crate) struct Lookahead {
 /// Replaces the manifolds of every pair, warm started from those of the last tick. A fast pair gets none.
 pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, dt: f64) {
     let lookahead = Lookahead { time: dt, sweeps: true };
-    collide_all(WorldView::at_start(world), graph, dt, &|pair, clipper| {
+    let view = WorldView::at_start(world);
+    collide_all(view, graph, dt, &|pair, clipper| {
         pair.retire_records();
-        (pair.is_fast, pair.is_pinched) = (false, false);
-
-        let colliders @ [a, b] = pair.proxies.map(|id| world.collider(id));
-        pair.is_sensor = a.piece.is_sensor || b.piece.is_sensor;
-        pair.has_rules = a.piece.rules.is_some() || b.piece.rules.is_some();
-        pair.has_siblings = a.piece.has_siblings || b.piece.has_siblings;
+        let colliders @ [a, b] = view.colliders(pair.proxies);
+        read_surfaces(colliders, pair);
         // A sleeper that anything had come near would have been woken by now.
         if !pair.is_sensor && colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
             return;
@@ -64,9 +61,7 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
             world.footings.foothold_of(colliders),
         );
         if let Some(recyclable) = Recyclable::new(&shapes) {
-            if let Some(manifold) = recyclable.manifold(pair.proxies, dt, clipper) {
-                pair.manifolds.push(manifold);
-            }
+            recyclable.add_to(&mut pair.manifolds, pair.proxies, dt, clipper);
         } else if pair.is_sensor || !shapes.is_fast() {
             let has_near_miss =
                 find_manifolds(&shapes, pair.proxies, lookahead, clipper, &mut pair.manifolds);
@@ -74,8 +69,8 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         } else {
             pair.is_fast = foothold.is_some() || shapes.may_meet();
         }
-        if pair.is_edge() || foothold.is_some() {
-            (pair.has_ground, pair.is_on_lone_mesh) = (false, false);
+        if pair.has_ground && (pair.is_edge() || foothold.is_some()) {
+            pair.has_ground = false;
             for (ground, shape) in
                 [(a, b), (b, a)].into_iter().filter(|&(ground, shape)| is_ground_for(ground, shape))
             {
@@ -88,19 +83,29 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
                     _ => pair.has_ground = true,
                 }
             }
-            // A character's feet may turn it toward what it was going to miss.
-            let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
-            pair.is_grazing &= pair.has_ground || may_swerve(a) || may_swerve(b);
-            let material = a.piece.material_with(b.piece);
-            (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
-            pair.has_belt = a.belt_velocity() != b.belt_velocity();
-            if let Some((_, footing, foothold)) = foothold {
-                pair.kick = pair.kick.max(foothold.jump_speed);
-                pair.is_bouncy |= foothold.jump_speed > 0.0;
-                pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
-            }
+        }
+        // A character's feet may turn it toward what it was going to miss.
+        let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
+        pair.is_grazing = pair.is_grazing && (pair.has_ground || may_swerve(a) || may_swerve(b));
+        if let Some((_, footing, foothold)) = foothold {
+            pair.kick = pair.kick.max(foothold.jump_speed);
+            pair.is_bouncy |= foothold.jump_speed > 0.0;
+            pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
         }
     });
+}
+
+/// Sets all that `pair` has from its two colliders alone.
+#[inline]
+fn read_surfaces([a, b]: [ColliderRef; 2], pair: &mut ContactPair) {
+    (pair.is_fast, pair.is_pinched, pair.is_on_lone_mesh) = (false, false, false);
+    pair.is_sensor = a.piece.is_sensor | b.piece.is_sensor;
+    pair.has_rules = a.piece.rules.is_some() | b.piece.rules.is_some();
+    pair.has_siblings = a.piece.has_siblings | b.piece.has_siblings;
+    pair.has_ground = is_ground_for(a, b) | is_ground_for(b, a);
+    let material = a.piece.material_with(b.piece);
+    (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
+    pair.has_belt = a.belt_velocity() != b.belt_velocity();
 }
 
 /// Replaces the manifolds of the solid pairs of `graph` within a tick, warm started from their previous records.
@@ -128,25 +133,30 @@ fn collide_all(
     dt: f64,
     collide: &(dyn Fn(&mut ContactPair, &mut Clipper) + Sync),
 ) {
-    let jobs = par_map(graph.near_mut().chunks_mut(PAIRS_PER_JOB), |pairs| {
-        let (mut clipper, mut edges, mut on_ground) = (Clipper::default(), Vec::new(), Vec::new());
-        for (id, pair) in pairs {
+    let outcomes = par_map(graph.pairs_in_memory().chunks_mut(PAIRS_PER_JOB), |pairs| {
+        let mut clipper = Clipper::default();
+        Vec::from_iter(pairs.iter_mut().map(|pair| {
+            if pair.is_removed {
+                return (None, false);
+            }
             pair.is_grazing = false;
             collide(pair, &mut clipper);
-            let may_trip = !pair.is_on_lone_mesh || may_have_ghost(&pair.manifolds);
-            if pair.has_ground && !pair.manifolds.is_empty() && may_trip {
-                on_ground.push(*id);
-            } else {
+            let may_trip = pair.has_ground
+                && !pair.manifolds.is_empty()
+                && (!pair.is_on_lone_mesh || may_have_ghost(&pair.manifolds));
+            if !may_trip {
                 finish_manifolds(view, pair, dt);
             }
-            edges.extend(pair.is_edge().then_some((*id, pair.bodies)));
-        }
-        (edges, on_ground)
+            (pair.is_edge().then_some(pair.bodies), may_trip)
+        }))
     });
+    let mut on_ground = Vec::new();
     graph.edges.clear();
-    graph.edges.extend(jobs.iter().flat_map(|(edges, _)| edges));
-
-    let on_ground = Vec::from_iter(jobs.into_iter().flat_map(|(_, on_ground)| on_ground));
+    for &id in &graph.near {
+        let (edge, may_trip) = outcomes[id.index() / PAIRS_PER_JOB][id.index() % PAIRS_PER_JOB];
+        graph.edges.extend(edge.map(|bodies| (id, bodies)));
+        on_ground.extend(may_trip.then_some(id));
+    }
     if on_ground.is_empty() {
         return;
     }
@@ -203,7 +213,7 @@ pub(crate) fn find_manifolds(
     let (slop, mut has_near_miss) = (LINEAR_SLOP * pair.size, false);
     pair.for_each_contact(clipper, sweeps, |clipper, mut facets| {
         let closing = -pair.travel.dot(facets.contact.normal);
-        let is_closing_fast = pair.travel.length() > slop && closing > facets.contact.separation();
+        let is_closing_fast = pair.distance > slop && closing > facets.contact.separation();
         let was_pressed =
             || pair.records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
         let mut sweep_offset = DVec3::ZERO;

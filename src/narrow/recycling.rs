@@ -9,6 +9,7 @@ use bevy::math::DVec3;
 use crate::{
     collision::{
         broad_phase::ProxyId,
+        contact_graph::Manifolds,
         facet_pair::FacetPair,
         manifold::Manifold,
         record::{KeptPoints, ManifoldRecord},
@@ -19,11 +20,14 @@ use crate::{
         points::{ContactPoint, ContactPoints},
     },
     math::geometry::tensor::rotation_matrix,
-    shape::{geometry::Geometry, posed::PosedConvex, tolerances::LINEAR_SLOP},
+    shape::{geometry::Geometry, posed::PosedConvex},
 };
 
 /// Points serve until the smaller shape has moved by this share of the size from where they were found.
-const MAX_DRIFT: f64 = 0.01;
+const MAX_DRIFT: f64 = 0.02;
+
+/// They are not kept if the two move by more than this share of the size in a tick.
+const MAX_MOTION: f64 = 0.01;
 
 /// A pair whose manifold can be recycled in this tick.
 pub(crate) struct Recyclable<'a> {
@@ -36,6 +40,7 @@ pub(crate) struct Recyclable<'a> {
 impl<'a> Recyclable<'a> {
     /// `None` unless the two are slow, and their record has them in a crowd. A round shape must be lying on a face, or it
     /// would get a flat spot.
+    #[inline(always)]
     pub fn new(pair: &'a ShapePair<'a>) -> Option<Self> {
         let [ManifoldRecord { is_in_crowd: true, kept_points, forces, .. }] = pair.records else {
             return None;
@@ -51,7 +56,7 @@ impl<'a> Recyclable<'a> {
             true => f64::INFINITY,
             false => pair.colliders[side].proxy.shape.radius(),
         };
-        (is_plain && pair.motion() <= LINEAR_SLOP * pair.size).then(|| Self {
+        (is_plain && pair.motion() <= MAX_MOTION * pair.size).then(|| Self {
             pair,
             shapes: pair.pose([first, second]),
             larger_side: usize::from(radius(1) > radius(0)),
@@ -59,28 +64,27 @@ impl<'a> Recyclable<'a> {
         })
     }
 
-    /// Its manifold for a tick of `dt`, if the two are within their margin.
-    pub fn manifold(
+    /// Adds its manifold for a tick of `dt`, if the two are within their margin.
+    #[inline]
+    pub fn add_to(
         &self,
+        manifolds: &mut Manifolds,
         proxies: [ProxyId; 2],
         dt: f64,
         clipper: &mut Clipper,
-    ) -> Option<Manifold> {
+    ) -> Option<()> {
+        let found;
         let kept = match self.old.filter(|old| self.can_use(old)) {
-            Some(&old) => old,
-            None => self.find_points(clipper)?,
+            Some(old) => old,
+            None => {
+                found = self.find_points(clipper)?;
+                &found
+            }
         };
-        let contact = self.carry(&kept)?;
-        let contact = if self.larger_side == 0 { contact } else { contact.flipped() };
-        let mut manifold = Manifold::new(
-            self.pair,
-            proxies,
-            FacetPair::new(self.shapes, [0; 2], contact),
-            DVec3::ZERO,
-            dt,
-        );
-        manifold.record.kept_points = Some(kept);
-        Some(manifold)
+        let facets = FacetPair::new(self.shapes, [0; 2], self.carry(kept)?);
+        manifolds.push(Manifold::new(self.pair, proxies, facets, DVec3::ZERO, dt));
+        manifolds.last_mut()?.record.kept_points = Some(*kept);
+        Some(())
     }
 
     fn larger_and_smaller(&self) -> [&PosedConvex<'a>; 2] {
@@ -92,11 +96,12 @@ impl<'a> Recyclable<'a> {
         a.wrapping_add(b)
     }
 
+    #[inline(always)]
     fn can_use(&self, old: &KeptPoints) -> bool {
         let [larger, smaller] = self.larger_and_smaller();
         let inverse = larger.rotation.conjugate();
-        let turn =
-            2.0 * (inverse * smaller.rotation * old.rotation.as_dquat().conjugate()).xyz().length();
+        let (rotation, old_rotation) = (inverse * smaller.rotation, old.rotation.as_dquat());
+        let turn = 2.0 * (rotation - old_rotation * rotation.dot(old_rotation).signum()).length();
         let drift = (inverse * (smaller.center - larger.center))
             .distance(old.translation.as_dvec3())
             + turn * self.pair.colliders[1 - self.larger_side].proxy.shape.radius();
@@ -107,8 +112,10 @@ impl<'a> Recyclable<'a> {
     }
 
     fn find_points(&self, clipper: &mut Clipper) -> Option<KeptPoints> {
-        let ([larger, smaller], margin) =
-            (self.larger_and_smaller(), self.pair.margin + 2.0 * MAX_DRIFT * self.pair.size);
+        let ([larger, smaller], margin) = (
+            self.larger_and_smaller(),
+            self.pair.margin + (MAX_DRIFT + MAX_MOTION) * self.pair.size,
+        );
         let hint =
             self.pair.last_normal([0; 2]).map(|it| if self.larger_side == 0 { it } else { -it });
         let contact = self.pair.contact(clipper, [*larger, *smaller], hint, margin)?;
@@ -132,25 +139,32 @@ impl<'a> Recyclable<'a> {
         Some(kept)
     }
 
-    /// Those of the `kept` points that are within the margin now, with the larger shape first.
+    /// Those of the `kept` points that are within the margin now.
+    #[inline(always)]
     fn carry(&self, kept: &KeptPoints) -> Option<ContactPoints> {
         let [larger, smaller] = self.larger_and_smaller();
         let (axes, own_axes) =
             (rotation_matrix(larger.rotation), rotation_matrix(smaller.rotation));
-        let normal = (axes * kept.normal.as_dvec3()).normalize();
+        let normal = axes * kept.normal.as_dvec3();
+        // One step of Newton's method takes out its rounding.
+        let normal = normal * (1.5 - 0.5 * normal.length_squared());
         let (origin, mut points) =
             (larger.center + axes * kept.translation.as_dvec3(), ArrayVec::new());
         for (&(on_smaller, level), features) in kept.points.iter().flatten().zip(kept.features) {
             let position = smaller.center + own_axes * on_smaller.as_dvec3();
             let separation = normal.dot(position - origin) - f64::from(level);
             if separation.is_finite() && separation <= self.pair.margin {
-                points.push(ContactPoint {
-                    position: position - normal * separation,
-                    separation,
-                    features,
+                points.push(match self.larger_side {
+                    0 => ContactPoint {
+                        position: position - normal * separation,
+                        separation,
+                        features,
+                    },
+                    _ => ContactPoint { position, separation, features: features.flipped() },
                 });
             }
         }
+        let normal = if self.larger_side == 0 { normal } else { -normal };
         (!points.is_empty()).then_some(ContactPoints { normal, points })
     }
 }

@@ -101,6 +101,7 @@ pub(crate) fn correct_internal_edges(
 }
 
 /// Whether `ground` could have an internal edge that would trip `shape`.
+#[inline]
 pub(crate) fn is_ground_for(ground: ColliderRef, shape: ColliderRef) -> bool {
     let is_one_convex =
         ground.body.proxies.len() == 1 && matches!(ground.piece.geometry, Geometry::Convex(_));

@@ -125,7 +125,12 @@ impl<'a> Nearest<'a> {
     }
 
     /// The first of the ties whose normal the whole surface has. On a seam, the side of one tile is buried in the next.
+    #[inline]
     pub fn take(&mut self) -> Option<Found<'a>> {
+        self.limit = self.max_distance;
+        if self.ties.len() < 2 {
+            return self.ties.pop();
+        }
         self.ties.compact_sort_by(Found::order);
         let is_exposed = |found: &&Found| {
             let buries = |other: &Found| {
@@ -133,11 +138,10 @@ impl<'a> Nearest<'a> {
                     && other.is_on_surface_of(found)
                     && other.height_over(found) > self.tolerance
             };
-            self.ties.len() == 1 || self.tolerance == 0.0 || !self.ties.iter().any(buries)
+            self.tolerance == 0.0 || !self.ties.iter().any(buries)
         };
         let found = self.ties.iter().find(is_exposed).or(self.ties.first()).copied();
         self.ties.clear();
-        self.limit = self.max_distance;
         found
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod picking;
 pub(crate) mod probe;
 pub(crate) mod reach;
 pub(crate) mod rim;
+mod ring_search;
 pub(crate) mod search;
 pub(crate) mod sync;
 pub(crate) mod trace;

@@ -201,9 +201,9 @@ impl SpatialQuery<'_, '_> {
 
     fn all(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Hit> {
         let Ok(request) = request.inspect_err(warn_of) else { return Vec::new() };
-        let hits = Vec::from_iter(
-            request.search(filter, |search| search.all(&self.scene)).into_iter().map(Found::hit),
-        );
+        let hits = request.search(filter, |search| {
+            Vec::from_iter(search.all(&self.scene).iter().map(|found| found.hit()))
+        });
         self.traces.add(|| request.trace(None, hits.clone()));
         hits
     }

@@ -1,7 +1,7 @@
 //! The point or the shape that a query moves or places.
 
 use bevy::{
-    math::{DAffine3, DQuat, DVec3},
+    math::{DAffine3, DQuat, DVec3, Mat3A},
     prelude::*,
 };
 use smallvec::{SmallVec, smallvec};
@@ -12,10 +12,10 @@ use crate::{
     mass::Shape,
     math::geometry::{bounds::Bounds, pose::unit},
     shape::{
-        convex::Convex,
+        convex::{Convex, ConvexCore},
         geometry::Geometry,
         posed::{ALIGNED, PosedConvex},
-        primitives::pieces_of,
+        primitives::{core_of, pieces_of},
         tolerances::{MAX_DISTANCE, MAX_LENGTH},
     },
 };
@@ -50,32 +50,25 @@ impl Probe {
         Self { convexes: smallvec![], origin, rotation: DQuat::IDENTITY, is_planar }
     }
 
+    #[inline]
     pub(super) fn shape(shape: &Shape, pose: Isometry3d) -> Result<Self, BadQuery> {
-        let (rotation, mut convexes) =
-            (unit(pose.rotation.as_dquat()), SmallVec::<[Convex; 1]>::new());
-        for piece in pieces_of(shape, &DAffine3::IDENTITY)?.pieces {
-            let Bounds { min, max } = piece.bounds(DQuat::IDENTITY);
-            match piece {
-                _ if piece.is_half_space() => return Err(BadQuery::Unbounded),
-                _ if !min.abs().max(max.abs()).cmple(DVec3::splat(MAX_LENGTH)).all() => {
-                    return Err(Flaw::OutOfRange.into());
-                }
-                Geometry::Convex(convex) => convexes.push(convex),
-                Geometry::Ring { links, .. } => convexes.extend(links),
-                Geometry::Triangles(..) => return Err(BadQuery::Unbounded),
-            }
+        let convexes =
+            match core_of(shape).filter(|it| it.has_sizes_within(MAX_LENGTH as f32 / 2.0)) {
+                Some(core) => SmallVec::from_buf([Convex::unscaled(core)]),
+                None => convexes_of(shape)?,
+            };
+        let rotation = pose.rotation.as_dquat();
+        if !rotation.length_squared().is_normal() {
+            return Err(BadQuery::Direction);
         }
-        match (convexes.is_empty(), rotation.is_finite()) {
-            (true, _) => Err(BadQuery::Unbounded),
-            (_, false) => Err(BadQuery::Direction),
-            _ => {
-                let is_level = (rotation * DVec3::Z).truncate().length() < ALIGNED.into();
-                let is_planar = is_level && matches!(shape, Shape::Flat { .. });
-                Ok(Self { convexes, origin: pose.translation.as_dvec3(), rotation, is_planar })
-            }
-        }
+        let rotation =
+            if matches!(shape, Shape::Sphere(_)) { DQuat::IDENTITY } else { unit(rotation) };
+        let is_planar = matches!(shape, Shape::Flat { .. })
+            && (rotation * DVec3::Z).truncate().length() < ALIGNED.into();
+        Ok(Self { convexes, origin: pose.translation.as_dvec3(), rotation, is_planar })
     }
 
+    #[inline]
     pub(super) fn checked(self) -> Result<Self, BadQuery> {
         if self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all() {
             Ok(self)
@@ -96,6 +89,32 @@ impl Probe {
         convexes.iter().map(|convex| PosedConvex::new(convex, self.origin, self.rotation))
     }
 
+    /// A test of whether it may touch a box, given that one's middle from the middle of its own bounds, and its half size. It
+    /// rules some out for a ball, a capsule or a cuboid.
+    #[inline]
+    pub(super) fn box_test(&self) -> impl Fn(Vec3A, Vec3A) -> bool + use<> {
+        let rounded_box = match &self.convexes[..] {
+            [Convex { core, stretch: None, radius, rotation, .. }]
+                if !self.is_planar && *rotation == DQuat::IDENTITY =>
+            {
+                match *core {
+                    ConvexCore::Cuboid(half) => Some((half.into(), *radius)),
+                    ConvexCore::Capsule { half, .. } => Some((Vec3A::Y * half, *radius)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        let back = Mat3A::from_quat(self.rotation.as_quat()).transpose();
+        move |center, half_size| {
+            rounded_box.is_none_or(|(half, radius): (Vec3A, f32)| {
+                let gaps = (back * center).abs() - back.abs() * half_size - half;
+                gaps.max(Vec3A::ZERO).length_squared() <= radius * radius
+            })
+        }
+    }
+
+    #[inline]
     pub(super) fn bounds(&self) -> Bounds {
         let around_origin = match self.is_point() {
             true => Bounds { min: DVec3::ZERO, max: DVec3::ZERO },
@@ -112,4 +131,22 @@ impl Probe {
         }
         bounds
     }
+}
+
+/// There is at least one.
+fn convexes_of(shape: &Shape) -> Result<SmallVec<[Convex; 1]>, BadQuery> {
+    let mut convexes = SmallVec::new();
+    for piece in pieces_of(shape, &DAffine3::IDENTITY)?.pieces {
+        let Bounds { min, max } = piece.bounds(DQuat::IDENTITY);
+        match piece {
+            _ if piece.is_half_space() => return Err(BadQuery::Unbounded),
+            _ if !min.abs().max(max.abs()).cmple(DVec3::splat(MAX_LENGTH)).all() => {
+                return Err(Flaw::OutOfRange.into());
+            }
+            Geometry::Convex(convex) => convexes.push(convex),
+            Geometry::Ring { links, .. } => convexes.extend(links),
+            Geometry::Triangles(..) => return Err(BadQuery::Unbounded),
+        }
+    }
+    if convexes.is_empty() { Err(BadQuery::Unbounded) } else { Ok(convexes) }
 }

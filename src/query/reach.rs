@@ -3,9 +3,10 @@
 use core::cell::RefCell;
 
 use bevy::math::{DAffine3, DVec3, Vec3A};
-use parry3d::partitioning::Bvh;
+use parry3d::{bounding_volume::Aabb, partitioning::Bvh};
+use smallvec::SmallVec;
 
-use crate::math::geometry::bounds::Bounds;
+use crate::{math::geometry::bounds::Bounds, shape::aabb::for_each_overlap};
 
 /// Well over the share by which the `f32` tests of boxes round.
 const ROUNDING: f32 = 1e-6;
@@ -21,12 +22,14 @@ const OUT_OF_REACH: f32 = f32::MAX;
 pub(super) struct Reach {
     center: Vec3A,
     half_size: Vec3A,
+    rounding: f32,
     inverse_direction: Option<Vec3A>,
 }
 
 impl Reach {
     /// `direction` may have any length, which is then the unit of the costs. `extent` is how far out the boxes may be, if
     /// that bears on the rounding.
+    #[inline]
     pub fn new(bounds: Bounds, direction: Option<DVec3>, extent: f64) -> Self {
         let rounding = f64::from(ROUNDING) * (bounds.center().abs().max_element() + extent);
         let inverse = |direction: DVec3| {
@@ -35,6 +38,7 @@ impl Reach {
         Self {
             center: bounds.center().as_vec3a(),
             half_size: (bounds.half_size() + rounding).as_vec3a(),
+            rounding: rounding as f32 + ROUNDING * bounds.half_size().max_element() as f32,
             inverse_direction: direction.map(inverse),
         }
     }
@@ -55,7 +59,27 @@ impl Reach {
         }
     }
 
-    /// The same for a box under `affine`.
+    /// Visits each leaf of `tree` that its bounds overlap where they are, and that `may_touch` the probe. That is given the
+    /// middle of the leaf from the middle of the bounds, and its half size.
+    #[inline]
+    pub fn visit_overlaps(
+        &self,
+        tree: &Bvh,
+        may_touch: impl Fn(Vec3A, Vec3A) -> bool,
+        mut visit: impl FnMut(u32),
+    ) {
+        let (low, high) = (self.center - self.half_size, self.center + self.half_size);
+        let mut leaves = SmallVec::<[u32; 16]>::new();
+        for_each_overlap(tree, Aabb::new(low.into(), high.into()), |leaf, [min, max]| {
+            let (min, max) = (min.max(low) - self.center, max.min(high) - self.center);
+            if may_touch((min + max) / 2.0, (max - min) / 2.0 + self.rounding) {
+                leaves.push(leaf);
+            }
+        });
+        leaves.iter().for_each(|&leaf| visit(leaf));
+    }
+
+    /// As [`cost`](Self::cost), for a box under `affine`.
     pub fn mapped_cost(&self, min: Vec3A, max: Vec3A, affine: &DAffine3) -> f32 {
         let mapped = Bounds { min: min.as_dvec3(), max: max.as_dvec3() }.mapped(affine);
         self.cost(

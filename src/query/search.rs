@@ -1,6 +1,7 @@
 //! One query, taken from the trees down to single convex shapes.
 
 use bevy::math::{DAffine3, DVec3};
+use smallvec::SmallVec;
 
 use super::{
     found::{Found, Nearest},
@@ -21,7 +22,6 @@ use crate::{
         support::Support,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
-    narrow::rings::PosedRing,
     shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex},
 };
 
@@ -30,12 +30,6 @@ const SAME_HIT: f64 = 1e-4;
 
 /// A probe rests on a surface if it is in that by less than this share of its depth along the normal.
 const MAX_SUNK: f64 = 0.25;
-
-/// How often a link of a ring is turned to face its meeting. Each time squares the error.
-const LINK_TURNS: usize = 3;
-
-/// How often it is turned while it is swollen, each time by a third as much.
-const SWOLLEN_TURNS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
@@ -64,8 +58,8 @@ impl Search<'_> {
     }
 
     /// The nearest of each part, in order.
-    pub fn all<'s>(&self, scene: &'s PhysicsWorld) -> Vec<Found<'s>> {
-        let (mut all, mut best) = (Vec::new(), self.nearest());
+    pub fn all<'s>(&self, scene: &'s PhysicsWorld) -> SmallVec<[Found<'s>; 4]> {
+        let (mut all, mut best) = (SmallVec::<[Found; 4]>::new(), self.nearest());
         if self.ignores_start && self.direction.is_some() && !self.probe.is_point() {
             Search { max_distance: 0.0, ..*self }.visit_pieces(scene, |placed| {
                 self.test_piece(placed, &mut best);
@@ -75,7 +69,9 @@ impl Search<'_> {
         }
         self.visit_pieces(scene, |placed| {
             self.test_piece(placed, &mut best);
-            all.extend(best.take());
+            if let Some(found) = best.take() {
+                all.push(found);
+            }
             self.max_distance
         });
         all.compact_sort_by(|one, other| {
@@ -88,10 +84,10 @@ impl Search<'_> {
     }
 
     fn nearest<'s>(&self) -> Nearest<'s> {
-        let radius = self.probe.convexes.iter().map(Convex::bounding_radius).fold(0.0, f64::max);
+        let convexes = self.probe.convexes.iter().filter(|_| self.direction.is_some());
         Nearest::new(
             self.max_distance,
-            if self.direction.is_some() { SAME_HIT * radius } else { 0.0 },
+            SAME_HIT * convexes.map(Convex::bounding_radius).fold(0.0, f64::max),
         )
     }
 
@@ -110,6 +106,9 @@ impl Search<'_> {
     ) {
         let (Bounds { min, max }, mut limit) = (self.probe.bounds(), self.max_distance);
         for Frame { tree, origin, .. } in scene.broad_phase.frames() {
+            if tree.bvh.is_empty() && tree.half_spaces.is_empty() {
+                continue;
+            }
             let reach =
                 Reach::new(Bounds { min: min - origin, max: max - origin }, self.direction, 0.0);
             let mut visit_leaf = |leaf: u32, limit: &mut f64| {
@@ -121,6 +120,12 @@ impl Search<'_> {
             };
             for &(leaf, _) in &tree.half_spaces {
                 visit_leaf(leaf, &mut limit);
+            }
+            if self.direction.is_none() && self.max_distance == 0.0 {
+                reach.visit_overlaps(&tree.bvh, self.probe.box_test(), |leaf| {
+                    _ = visit_leaf(leaf, &mut limit)
+                });
+                continue;
             }
             visit_nearest_first(
                 &tree.bvh,
@@ -169,96 +174,6 @@ impl Search<'_> {
                 );
             }
         }
-    }
-
-    /// The outside of a ring is its rim. Anywhere else it is a link, once that has turned to face the meeting.
-    fn test_ring<'s>(&self, placed: &'s PlacedPiece, best: &mut Nearest<'s>) {
-        let (geometry, place) = (&placed.piece.geometry, &placed.place);
-        let (Geometry::Ring { links, .. }, Some(rim)) = (geometry, Rim::of(placed)) else {
-            return;
-        };
-        for probe in self.probe.posed() {
-            let Some(on_rim) = self.meet(placed, rim.disc, probe, best.limit) else { continue };
-            // If the probe's core is in the disc, it matters where that is.
-            let core_height = on_rim.distance + Support::new(probe, self.probe.is_planar).radius;
-            let sunk = on_rim.normal.unwrap_or_default() * core_height.min(0.0);
-            if rim.is_solid_at(on_rim.point + sunk) {
-                best.offer(self.finish(placed, [rim.disc, probe], on_rim));
-                continue;
-            }
-            if self.direction.is_some() && on_rim.normal.is_none() {
-                best.offer(self.start_in_ring(placed, links, probe));
-            }
-            for (facet, link) in (1..).zip(links) {
-                if let Some(ring) = PosedRing::new(geometry, facet, place.origin, place.rotation)
-                    && let limit = best.limit + link.bounding_radius()
-                    && let Some((link, meeting)) =
-                        self.meet_link(placed, &ring, place.pose(link), probe, limit)
-                    && meeting.distance <= best.limit
-                {
-                    best.offer(self.finish(placed, [link, probe], meeting));
-                }
-            }
-        }
-    }
-
-    /// Turns a link until it faces its meeting with `probe`. It starts swollen, so that it holds all of the true surface, which
-    /// a cast may only graze.
-    fn meet_link<'l>(
-        &self,
-        placed: &PlacedPiece,
-        ring: &PosedRing,
-        unturned: PosedConvex<'l>,
-        probe: PosedConvex,
-        limit: f64,
-    ) -> Option<(PosedConvex<'l>, ConvexHit)> {
-        let meet = |link: PosedConvex, swelling: f64| {
-            let convex =
-                &Convex { radius: link.convex.radius + swelling as f32, ..link.convex.clone() };
-            let meeting = self.meet(placed, PosedConvex { convex, ..link }, probe, limit)?;
-            let turned =
-                ring.turn_link(unturned, ring.angle_to(unturned, self.focus(&meeting, probe)));
-            Some((turned, meeting))
-        };
-        let (mut link, mut swelling) =
-            (unturned, if self.direction.is_some() { ring.sagitta(unturned) } else { 0.0 });
-        for _ in 0..SWOLLEN_TURNS {
-            let Some((turned, _)) = meet(link, swelling) else { break };
-            (link, swelling) = (turned, swelling / 3.0);
-            if swelling == 0.0 || meet(link, 0.0).is_some() {
-                link = (0..LINK_TURNS)
-                    .try_fold(link, |link, _| Some(meet(link, 0.0)?.0))
-                    .unwrap_or(link);
-                return Some((link, meet(link, 0.0)?.1));
-            }
-        }
-        None
-    }
-
-    /// The hit of a cast that starts inside the link that faces it. It may be on its way out, and miss every link that is unturned.
-    fn start_in_ring<'s>(
-        &self,
-        placed: &'s PlacedPiece,
-        links: &[Convex],
-        probe: PosedConvex,
-    ) -> Option<Found<'s>> {
-        let place = &placed.place;
-        let distance = |link: &PosedConvex| link.center.distance_squared(probe.center);
-        let (facet, nearest) = (1..)
-            .zip(links.iter().map(|link| place.pose(link)))
-            .min_by(|(_, one), (_, other)| distance(one).total_cmp(&distance(other)))?;
-        let ring = PosedRing::new(&placed.piece.geometry, facet, place.origin, place.rotation)?;
-        let link = ring.turn_link(nearest, ring.angle_to(nearest, probe.center));
-        let meeting = self.meet(placed, link, probe, 0.0).filter(|it| it.normal.is_none())?;
-        self.finish(placed, [link, probe], meeting)
-    }
-
-    /// The point of the probe's core that a link should face.
-    fn focus(&self, meeting: &ConvexHit, probe: PosedConvex) -> DVec3 {
-        let gap = if self.direction.is_some() { 0.0 } else { meeting.distance };
-        meeting.point
-            + meeting.normal.unwrap_or_default()
-                * (gap + Support::new(probe, self.probe.is_planar).radius)
     }
 
     fn test_mesh<'s>(
@@ -336,8 +251,8 @@ impl Search<'_> {
     }
 
     /// Where one convex shape of the probe meets one of a piece, within `limit`.
-    #[inline]
-    fn meet(
+    #[inline(always)]
+    pub(super) fn meet(
         &self,
         placed: &PlacedPiece,
         target: PosedConvex,
@@ -384,7 +299,7 @@ impl Search<'_> {
 
     /// Gives a meeting of a target and a probe that overlap its normal and its depth. `None` if it is to be left out.
     #[inline]
-    fn finish<'s>(
+    pub(super) fn finish<'s>(
         &self,
         placed: &'s PlacedPiece,
         shapes: [PosedConvex; 2],

@@ -1,9 +1,9 @@
 //! Bounds as parry's trees hold them.
 
-use bevy::math::DVec3;
+use bevy::math::{DVec3, Vec3A};
 use parry3d::{
     bounding_volume::Aabb,
-    partitioning::{Bvh, BvhBuildStrategy},
+    partitioning::{Bvh, BvhBuildStrategy, TraversalAction},
 };
 
 use super::tolerances::MAX_DISTANCE;
@@ -32,4 +32,20 @@ pub(crate) fn tree_of(leaves: Vec<(usize, Aabb)>) -> Bvh {
     let mut tree = Bvh::new();
     leaves.into_iter().for_each(|(leaf, aabb)| tree.insert(aabb, leaf as u32));
     tree
+}
+
+/// Visits each leaf of `tree` that overlaps `aabb`, with its least and greatest corners. Parry's own search tests one axis at a time.
+#[inline]
+pub(crate) fn for_each_overlap(tree: &Bvh, aabb: Aabb, mut visit: impl FnMut(u32, [Vec3A; 2])) {
+    let (low, high) = (Vec3A::from(aabb.mins), Vec3A::from(aabb.maxs));
+    tree.traverse(|node| {
+        let (min, max) = (Vec3A::from(node.mins()), Vec3A::from(node.maxs()));
+        if !(min.cmple(high) & max.cmpge(low)).all() {
+            return TraversalAction::Prune;
+        }
+        if let Some(leaf) = node.leaf_data() {
+            visit(leaf, [min, max]);
+        }
+        TraversalAction::Continue
+    });
 }

@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use super::hull::Hull;
-use crate::math::geometry::{bounds::Bounds, polytope::greatest, tensor::rotation_matrix};
+use crate::math::geometry::{bounds::Bounds, tensor::rotation_matrix};
 
 /// An axis that is shorter than this share of the others has been scaled to nothing, and gives no direction.
 const COLLAPSED: f64 = 1e-9;
@@ -52,6 +52,17 @@ impl Convex {
     pub const POINT: Self = Self::at_origin(ConvexCore::Capsule { radius: 0.0, half: 0.0 });
     pub const HALF_SPACE: Self = Self::at_origin(ConvexCore::HalfSpace);
 
+    /// As [`new`](Self::new) with the identity.
+    #[inline]
+    pub fn unscaled(core: ConvexCore) -> Self {
+        match core {
+            ConvexCore::Capsule { radius, half } => {
+                Self { radius, ..Self::at_origin(ConvexCore::Capsule { radius: 0.0, half }) }
+            }
+            core => Self::at_origin(core),
+        }
+    }
+
     const fn at_origin(core: ConvexCore) -> Self {
         Self { core, stretch: None, radius: 0.0, rotation: DQuat::IDENTITY, center: DVec3::ZERO }
     }
@@ -87,7 +98,7 @@ impl Convex {
                 0.0,
             ),
             ConvexCore::HalfSpace => (ConvexCore::HalfSpace, None, 0.0),
-            core => (core, Some(stretch), 0.0),
+            core => (core, (stretch != Mat3::IDENTITY).then_some(stretch), 0.0),
         };
         Self {
             core,
@@ -144,27 +155,48 @@ impl Convex {
     }
 
     /// The map from its core to a frame in which it has the given `rotation`.
-    #[inline]
+    #[inline(always)]
     pub fn linear(&self, rotation: DQuat) -> DMat3 {
         let axes = rotation_matrix(rotation);
         self.stretch.map_or(axes, |stretch| axes * stretch.as_dmat3())
     }
 
     /// Its bounds along the axes of `frame`, which is a rotation from its body's frame.
+    #[inline]
     pub fn bounds(&self, frame: DQuat) -> Bounds {
-        let rows = self.linear(frame * self.rotation).transpose();
-        let extent = |row: DVec3| self.core.support(row).dot(row) + f64::from(self.radius);
-        let along = |sign: f64| {
-            DVec3::from([rows.x_axis, rows.y_axis, rows.z_axis].map(|row| extent(row * sign)))
+        let (linear, center) = (self.linear(frame * self.rotation), frame * self.center);
+        let reach = |sign: f64| {
+            let (rows, mut reach) = (linear.transpose() * sign, DVec3::ZERO);
+            (0..3).for_each(|axis| {
+                reach[axis] = self.core.support(rows.col(axis)).dot(rows.col(axis))
+            });
+            reach
         };
-        let center = frame * self.center;
-        Bounds { min: center - along(-1.0), max: center + along(1.0) }
+        let [below, above] = match self.core {
+            ConvexCore::Cuboid(half) => [linear.abs() * half.as_dvec3(); 2],
+            ConvexCore::Capsule { radius: 0.0, half } => [linear.y_axis.abs() * f64::from(half); 2],
+            _ => [reach(-1.0), reach(1.0)],
+        };
+        let radius = f64::from(self.radius);
+        Bounds { min: center - (below + radius), max: center + (above + radius) }
     }
 }
 
 impl ConvexCore {
-    /// Its furthest point along `direction`, which may have any length.
+    /// Whether it is a primitive whose sizes are all from zero to `limit`.
     #[inline]
+    pub fn has_sizes_within(&self, limit: f32) -> bool {
+        let sizes = match *self {
+            Self::Capsule { radius, half } => [radius, half, 0.0],
+            Self::Cuboid(half) => half.into(),
+            Self::Frustum { bottom, top, half } => [bottom, top, half],
+            _ => return false,
+        };
+        sizes.iter().all(|size| (0.0..=limit).contains(size))
+    }
+
+    /// Its furthest point along `direction`, which may have any length.
+    #[inline(always)]
     pub fn support(&self, direction: DVec3) -> DVec3 {
         match *self {
             Self::Capsule { radius, half } => {
@@ -178,12 +210,15 @@ impl ConvexCore {
             Self::Cuboid(half) => half.as_dvec3().copysign(direction),
             Self::Frustum { bottom, top, half } => {
                 let (outward, length) = direction.with_y(0.0).normalize_and_length();
-                let [bottom, top, half] = [bottom, top, half].map(f64::from);
+                let (bottom, top, half) = (f64::from(bottom), f64::from(top), f64::from(half));
                 let is_top = (top - bottom) * length + 2.0 * half * direction.y > 0.0;
                 if is_top { (outward * top).with_y(half) } else { (outward * bottom).with_y(-half) }
             }
-            Self::Triangle(corners) => {
-                greatest(corners.map(Vec3::as_dvec3), |it| it.dot(direction)).0
+            Self::Triangle([a, b, c]) => {
+                let further = |one: DVec3, other: DVec3| {
+                    if (other - one).dot(direction) > 0.0 { other } else { one }
+                };
+                further(further(a.as_dvec3(), b.as_dvec3()), c.as_dvec3())
             }
             Self::Hull(ref hull) => hull.points.furthest(direction.as_vec3()).as_dvec3(),
             Self::HalfSpace => DVec3::ZERO,

@@ -6,7 +6,7 @@ use bevy::math::{DAffine3, DQuat, DVec3, IVec2, UVec2, Vec3, Vec3Swizzles, uvec2
 use parry3d::partitioning::{Bvh, BvhNode};
 
 use super::{
-    aabb::{to_aabb, tree_of},
+    aabb::{for_each_overlap, to_aabb, tree_of},
     convex::{Convex, ConvexCore},
     tolerances::MAX_LENGTH,
     twins::Twins,
@@ -238,7 +238,7 @@ impl CollisionMesh {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, index: u32) -> [DVec3; 3] {
         match &self.source {
             Source::List(list) => list.corners(list.indices[index as usize]),
@@ -250,7 +250,7 @@ impl CollisionMesh {
 
     /// The third corner of the triangle that shares the edge from the corner `side` of the triangle `index` to the next. `None`
     /// if that edge is open, or is shared by several.
-    #[inline]
+    #[inline(always)]
     pub fn far_corner(&self, index: u32, side: usize) -> Option<DVec3> {
         let field = match &self.source {
             Source::List(list) => {
@@ -297,7 +297,7 @@ impl CollisionMesh {
     pub fn for_each_in(&self, bounds: Bounds, mut visit: impl FnMut(u32)) {
         let aabb = to_aabb(bounds);
         let Source::Grid(field) = &self.source else {
-            return self.tree.intersect_aabb(&aabb).for_each(visit);
+            return for_each_overlap(&self.tree, aabb, |leaf, _| visit(leaf));
         };
         let cell_at = |point: DVec3, slack: f64| {
             let cells = field.cells().as_dvec2();
@@ -307,7 +307,7 @@ impl CollisionMesh {
         };
         let (low, high) =
             (cell_at(bounds.min, -GRID_ROUNDING), cell_at(bounds.max, GRID_ROUNDING) + 1);
-        for tile in self.tree.intersect_aabb(&aabb) {
+        for_each_overlap(&self.tree, aabb, |tile, _| {
             let [first, end] = tile_cells(field, tile);
             for_each_in_cells(
                 field,
@@ -315,7 +315,7 @@ impl CollisionMesh {
                 |it| it.overlaps(bounds),
                 &mut visit,
             );
-        }
+        });
     }
 
     /// The triangles that may reach into the world `bounds`, in no order.
@@ -347,9 +347,14 @@ impl CollisionMesh {
 
     /// One triangle in its body's frame. It is centred on itself, to keep its precision far from the origin.
     pub fn triangle(&self, index: u32, mesh_to_body: &DAffine3) -> Convex {
-        let corners = self.corners(index).map(|corner| mesh_to_body.transform_point3(corner));
-        let center = corners.iter().sum::<DVec3>() / 3.0;
-        let core = ConvexCore::Triangle(corners.map(|corner| (corner - center).as_vec3()));
+        let ([a, b, c], place) = (self.corners(index), |it| mesh_to_body.transform_point3(it));
+        let [a, b, c] = [place(a), place(b), place(c)];
+        let center = (a + b + c) / 3.0;
+        let core = ConvexCore::Triangle([
+            (a - center).as_vec3(),
+            (b - center).as_vec3(),
+            (c - center).as_vec3(),
+        ]);
         Convex { core, stretch: None, radius: 0.0, rotation: DQuat::IDENTITY, center }
     }
 }

@@ -19,6 +19,7 @@ impl PointSet {
     }
 
     /// The index of the first point that lies furthest along `direction`.
+    #[inline(always)]
     pub fn furthest_index(&self, direction: Vec3) -> usize {
         let (mut heights, mut indices) = (Vec4::MIN, Vec4::ZERO);
         let mut next = Vec4::new(0.0, 1.0, 2.0, 3.0);
@@ -45,6 +46,7 @@ impl PointSet {
     }
 
     /// The first point that lies furthest along `direction`.
+    #[inline(always)]
     pub fn furthest(&self, direction: Vec3) -> Vec3 {
         let index = self.furthest_index(direction);
         let ([x, y, z], lane) = (&self.blocks[index / 4], index % 4);

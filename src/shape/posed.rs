@@ -44,7 +44,11 @@ pub(crate) struct SurfaceAnchor {
 
 impl<'a> PosedConvex<'a> {
     /// On a body with the given world pose.
+    #[inline(always)]
     pub fn new(convex: &'a Convex, origin: DVec3, rotation: DQuat) -> Self {
+        if convex.center == DVec3::ZERO && convex.rotation == DQuat::IDENTITY {
+            return Self { convex, center: origin, rotation };
+        }
         Self {
             convex,
             center: origin + rotation * convex.center,
@@ -101,22 +105,22 @@ impl<'a> PosedConvex<'a> {
     }
 
     /// The anchor for a `point` of contact, at which its surface faces `outward`.
+    #[inline(always)]
     pub fn anchor(&self, point: DVec3, outward: DVec3) -> SurfaceAnchor {
         let (ConvexCore::Capsule { half, .. } | ConvexCore::Frustum { half, .. }) =
             self.convex.core
         else {
             return SurfaceAnchor { center: point, wheel_radius: 0.0 };
         };
-        if self.convex.stretch.is_some() {
+        if self.convex.stretch.is_some() || self.convex.is_ball() {
             return SurfaceAnchor { center: self.center, wheel_radius: 0.0 };
         }
         let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
         let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
         let radial = point - center - outward * f64::from(self.convex.radius);
-        let lowest = radial_direction(axis, outward);
         let is_wheel = matches!(self.convex.core, ConvexCore::Frustum { .. })
             && axis.cross(outward).length() > MIN_WHEEL_SINE
-            && radial.dot(lowest) > LOWEST_POINT_COSINE * radial.length();
+            && radial.dot(radial_direction(axis, outward)) > LOWEST_POINT_COSINE * radial.length();
         SurfaceAnchor { center, wheel_radius: if is_wheel { radial.length() } else { 0.0 } }
     }
 }

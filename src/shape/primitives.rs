@@ -30,9 +30,23 @@ pub(crate) const HOLE_SHARE: f64 = 0.999;
 const RING_LINKS: u32 = 32;
 const MAX_RING_LINKS: u32 = 1024;
 
+/// The core that `shape` is, if there is one. Its sizes are not checked.
+#[inline]
+pub(crate) fn core_of(shape: &Shape) -> Option<ConvexCore> {
+    let frustum = |bottom, top, half| ConvexCore::Frustum { bottom, top, half };
+    Some(match shape {
+        Shape::Sphere(it) => ConvexCore::Capsule { radius: it.radius, half: 0.0 },
+        Shape::Capsule(it) => ConvexCore::Capsule { radius: it.radius, half: it.half_length },
+        Shape::Cuboid(it) => ConvexCore::Cuboid(it.half_size),
+        Shape::Cylinder(it) => frustum(it.radius, it.radius, it.half_height),
+        Shape::Cone(it) => frustum(it.radius, 0.0, it.height / 2.0),
+        Shape::ConicalFrustum(it) => frustum(it.radius_bottom, it.radius_top, it.height / 2.0),
+        _ => return None,
+    })
+}
+
 /// The pieces of `shape` under `affine`.
 pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<PartGeometry, Flaw> {
-    let one = |core| vec![Geometry::Convex(Convex::new(core, affine))];
     let figure = match shape {
         Shape::MassProperties(_) => return Ok(PartGeometry::solid(Vec::new())),
         Shape::HalfSpace(plane) => {
@@ -58,22 +72,7 @@ pub(crate) fn pieces_of(shape: &Shape, affine: &DAffine3) -> Result<PartGeometry
         _ => shape.figure(Sizes::Exact)?,
     };
     let pieces = match (shape, &figure) {
-        (Shape::Sphere(it), _) => one(ConvexCore::Capsule { radius: it.radius, half: 0.0 }),
-        (Shape::Capsule(it), _) => {
-            one(ConvexCore::Capsule { radius: it.radius, half: it.half_length })
-        }
-        (Shape::Cuboid(it), _) => one(ConvexCore::Cuboid(it.half_size)),
-        (Shape::Cylinder(it), _) => {
-            one(ConvexCore::Frustum { bottom: it.radius, top: it.radius, half: it.half_height })
-        }
-        (Shape::Cone(it), _) => {
-            one(ConvexCore::Frustum { bottom: it.radius, top: 0.0, half: it.height / 2.0 })
-        }
-        (Shape::ConicalFrustum(it), _) => one(ConvexCore::Frustum {
-            bottom: it.radius_bottom,
-            top: it.radius_top,
-            half: it.height / 2.0,
-        }),
+        _ if let Some(core) = core_of(shape) => vec![Geometry::Convex(Convex::new(core, affine))],
         (_, Figure::Polyhedron(faces)) => {
             let corners =
                 Vec::from_iter(faces.as_flattened().iter().map(|corner| corner.as_vec3()));

@@ -23,7 +23,7 @@ pub(crate) fn mapped(tensor: DMat3, a: DMat3) -> DMat3 {
 }
 
 /// The matrix of a unit quaternion.
-#[inline]
+#[inline(always)]
 pub(crate) fn rotation_matrix(rotation: DQuat) -> DMat3 {
     Quaternion::from(rotation).basis().into()
 }

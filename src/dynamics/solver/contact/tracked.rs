@@ -158,7 +158,7 @@ impl<'a, 'b> TrackedContacts<'a, 'b> {
     /// that begins as the tick ends is announced on the next, with its impulse.
     fn retire(&mut self, has_lasted: bool) {
         let (view, mut indices) = (WorldView { world: self.world, moved: &self.moved }, 0..);
-        for pair in self.graph.iter_mut() {
+        for pair in self.graph.pairs_in_memory() {
             pair.previous.clear();
             for (manifold, index) in pair.manifolds.iter_mut().zip(&mut indices) {
                 manifold.record.is_touching &= has_lasted;
