@@ -56,6 +56,17 @@ impl PosedRing {
         Some(ring)
     }
 
+    /// For a link at the end of an arc, the same with that link free to turn outward too.
+    pub fn past_end(&self) -> Option<Self> {
+        let turn = self.max_turn();
+        self.turns.contains(&0.0).then_some(Self { turns: [-turn, turn], ..*self })
+    }
+
+    /// The angle from the middle of a link to either of its ends.
+    fn max_turn(&self) -> f64 {
+        self.turns[1].max(-self.turns[0])
+    }
+
     fn outward_at(&self, point: DVec3) -> DVec3 {
         (point - self.center).reject_from_normalized(self.axis).normalize_or_zero()
     }
@@ -68,7 +79,7 @@ impl PosedRing {
 
     /// The most that the true surface strays from `link`, anywhere along that.
     pub fn sagitta(&self, link: PosedConvex) -> f64 {
-        let turn = self.turns[1].max(-self.turns[0]);
+        let turn = self.max_turn();
         (link.center.distance(self.center) + link.convex.bounding_radius()) * turn * turn / 2.0
     }
 

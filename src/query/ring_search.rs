@@ -42,14 +42,30 @@ impl Search<'_> {
             for (facet, link) in (1..).zip(links) {
                 if let Some(ring) = PosedRing::new(geometry, facet, place.origin, place.rotation)
                     && let limit = best.limit + link.bounding_radius()
-                    && let Some((link, meeting)) =
-                        self.meet_link(placed, &ring, place.pose(link), probe, limit)
+                    && let link = place.pose(link)
+                    && let Some((link, meeting)) = self
+                        .meet_end_link(placed, &ring, link, probe, limit)
+                        .or_else(|| self.meet_link(placed, &ring, link, probe, limit))
                     && meeting.distance <= best.limit
                 {
                     best.offer(self.finish(placed, [link, probe], meeting));
                 }
             }
         }
+    }
+
+    /// The link at the end of an arc is turned outward only if the meeting is then still on the arc.
+    fn meet_end_link<'l>(
+        &self,
+        placed: &PlacedPiece,
+        ring: &PosedRing,
+        unturned: PosedConvex<'l>,
+        probe: PosedConvex,
+        limit: f64,
+    ) -> Option<(PosedConvex<'l>, ConvexHit)> {
+        let ring = ring.past_end()?;
+        self.meet_link(placed, &ring, unturned, probe, limit)
+            .filter(|(_, meeting)| ring.can_turn_by(ring.angle_to(unturned, meeting.point)))
     }
 
     /// Turns a link until it faces its meeting with `probe`. It starts swollen, so that it holds all of the true surface, which

@@ -131,3 +131,22 @@ fn a_resting_bodys_shape_is_cast_along_the_floor_as_far_as_the_wall() {
         assert!((all[0].point.x - 5.0).abs() < 1e-4);
     }
 }
+
+#[test]
+fn a_ray_from_inside_hits_an_arc_right_up_to_its_ends() {
+    let mut random = Random::new(7);
+    for _ in 0..20 {
+        let (mut sim, radius) = (Sim::new(), random.magnitude(0.1, 10.0));
+        let half_angle = random.between(0.2, 1.5);
+        sim.spawn(fixture(Arc2d::new(radius, half_angle), default()));
+        sim.ticks(1);
+        for side in [-1.0, 1.0].repeat(20) {
+            let angle = side * (half_angle - random.magnitude(2e-5, 2e-2));
+            let target = Rot2::radians(angle) * Vec2::Y * radius;
+            let heading = Rot2::radians(angle + side * random.between(0.0, 1.3)) * Dir2::Y;
+            let ray = Ray2d::new(target - heading * 0.2 * radius, heading);
+            let hit = sim.space(|space| space.cast_ray_2d(ray, radius, &SpatialFilter::default()));
+            assert_close(hit.expect("a hit").distance, 0.2 * radius, 1e-4);
+        }
+    }
+}
