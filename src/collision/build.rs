@@ -37,7 +37,7 @@ use crate::{
     mounts::Planar,
     shape::{
         geometry::{Extent, Geometry, PartGeometry},
-        mesh::{Inside, check_range},
+        mesh::Inside,
         primitives::pieces_of,
         tolerances::{MAX_LENGTH, MAX_SCALE, MIN_THICKNESS},
     },
@@ -269,7 +269,9 @@ impl ColliderBuilder<'_, '_> {
         let has_followed = match shape {
             Shape::Heightfield(field) => Arc::make_mut(&mut mesh).follow_heights(field),
             Shape::TriangleMesh(new) => {
-                Arc::make_mut(&mut mesh).follow_vertices(&new.checked().and_then(check_range).ok()?)
+                let vertices = new.vertices.iter().map(Vec3::to_array).enumerate();
+                mesh.has_indices(&new.indices, vertices.len())
+                    && Arc::make_mut(&mut mesh).follow_vertices(vertices)
             }
             _ => false,
         };

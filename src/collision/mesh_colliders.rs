@@ -19,6 +19,7 @@ use crate::{
             groups::{self, MeshTree},
             library::{MeshLibrary, MeshVersion},
             morphs::MeshKey,
+            triangles::Contents,
         },
         tree::PartNode,
     },
@@ -38,8 +39,9 @@ type MeshInstance = groups::MeshInstance<Arc<MeshVersion>>;
 #[derive(Default)]
 struct CachedColliders {
     version: Weak<MeshVersion>,
-    /// The triangles of the version before, which an edit of a few vertices can start from.
-    earlier: Option<Arc<CollisionMesh>>,
+    contents: Option<Contents>,
+    /// The version before and its triangles, which an edit of a few vertices can start from.
+    earlier: Option<(Contents, Arc<CollisionMesh>)>,
     hull: Option<Result<Arc<Hull>, Flaw>>,
     triangles: Option<Result<Arc<CollisionMesh>, Flaw>>,
     decompositions: Vec<DecompositionJob>,
@@ -52,12 +54,15 @@ impl ColliderCache {
     fn of(&mut self, instance: &MeshInstance) -> &mut CachedColliders {
         let version = Arc::downgrade(&instance.surface);
         if !self.0.get(&instance.key).is_some_and(|cached| cached.version.ptr_eq(&version)) {
-            let earlier = self.0.remove(&instance.key).and_then(|cached| cached.triangles?.ok());
+            let old = self.0.remove(&instance.key);
+            let earlier = old.and_then(|old| old.contents.zip(old.triangles?.ok()));
+            let contents = Some(instance.surface.0.clone());
             // Dead entries are cleared out only when the map would otherwise grow.
             if self.0.len() == self.0.capacity() {
                 self.0.retain(|_, cached| cached.version.strong_count() > 0);
             }
-            self.0.insert(instance.key, CachedColliders { version, earlier, ..default() });
+            self.0
+                .insert(instance.key, CachedColliders { version, contents, earlier, ..default() });
         }
         self.0.entry(instance.key).or_default()
     }
@@ -168,8 +173,12 @@ impl MeshColliders<'_, '_> {
         let mesh = match &cached.triangles {
             Some(mesh) => mesh,
             None => {
-                let triangles = library.triangles(entity, instance.key)?;
-                cached.triangles.insert(make_triangle_mesh(triangles, cached.earlier.take()))
+                let edited =
+                    cached.earlier.take().and_then(|it| follow_edit(it, instance, library));
+                cached.triangles.insert(match edited {
+                    Some(mesh) => Ok(mesh),
+                    None => make_triangle_mesh(library.triangles(entity, instance.key)?),
+                })
             }
         };
         if let (Ok(mesh), true) = (mesh, has_inside)
@@ -231,17 +240,20 @@ fn make_hull(triangles: Triangles) -> Result<Arc<Hull>, Flaw> {
     Hull::around(&points).map(Arc::new).ok_or(Flaw::CannotCollide)
 }
 
-fn make_triangle_mesh(
-    triangles: Triangles,
-    earlier: Option<Arc<CollisionMesh>>,
-) -> Result<Arc<CollisionMesh>, Flaw> {
-    let triangles = check_range(triangles)?;
-    if let Some(mut mesh) = earlier
-        && Arc::make_mut(&mut mesh).follow_vertices(&triangles)
-    {
-        return Ok(mesh);
-    }
-    CollisionMesh::new(triangles).map(Arc::new).ok_or(Flaw::CannotCollide)
+fn make_triangle_mesh(triangles: Triangles) -> Result<Arc<CollisionMesh>, Flaw> {
+    CollisionMesh::new(check_range(triangles)?).map(Arc::new).ok_or(Flaw::CannotCollide)
+}
+
+/// An earlier version's `mesh`, made that of `instance`, if only a few vertices have moved.
+fn follow_edit(
+    (earlier, mut mesh): (Contents, Arc<CollisionMesh>),
+    instance: &MeshInstance,
+    library: &MeshLibrary,
+) -> Option<Arc<CollisionMesh>> {
+    let positions = library.plain_positions(instance.key)?;
+    let suspects = instance.surface.0.moved_since(&earlier)?;
+    let vertices = suspects.filter_map(|vertex| Some((vertex, *positions.get(vertex)?)));
+    Arc::make_mut(&mut mesh).follow_vertices(vertices).then_some(mesh)
 }
 
 fn inside_of(surface: &Surface) -> Inside {

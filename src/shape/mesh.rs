@@ -35,12 +35,17 @@ const LEAVES_PER_EDIT: usize = 8;
 /// Two arrays are compared so many items at a time, which the compiler makes vector instructions of.
 const COMPARED_AT_ONCE: usize = 256;
 
+/// The search for the triangles of a vertex passes over so many at a time.
+const TRIANGLES_PER_RUN: usize = 256;
+
 /// In the mesh's own space, and shared by all its instances.
 #[derive(Clone)]
 pub(crate) struct CollisionMesh {
     source: Source,
     pub tree: Bvh,
     twins: Twins,
+    /// The first and the last vertex of each run of triangles, once one has been moved.
+    vertex_spans: OnceLock<Vec<[u32; 2]>>,
     /// Finding it takes long, so it is set only for a sensor or a one-way surface.
     pub inside: OnceLock<Inside>,
     pub bounds: Bounds,
@@ -125,7 +130,8 @@ impl CollisionMesh {
             Some((leaf as usize, to_aabb(own)))
         });
         let tree = tree_of(leaves.collect());
-        Self { source, tree, twins: Twins::default(), inside: OnceLock::new(), bounds, fingerprint }
+        let (twins, vertex_spans, inside) = Default::default();
+        Self { source, tree, twins, vertex_spans, inside, bounds, fingerprint }
     }
 
     /// Makes it `new` in place, if that is the same grid with a few other holes and heights, all finite. Returns whether it did.
@@ -157,33 +163,38 @@ impl CollisionMesh {
             })
     }
 
-    /// Makes it `new` in place, if that has the same indices and a few other positions. Returns whether it did.
-    pub fn follow_vertices(&mut self, new: &Triangles) -> bool {
+    /// Whether it is a list of these triangles, among so many vertices.
+    pub fn has_indices(&self, indices: &[[u32; 3]], vertex_count: usize) -> bool {
+        matches!(&self.source, Source::List(list)
+            if list.positions.len() == vertex_count && *list.indices == *indices)
+    }
+
+    /// Gives some `vertices`, in rising order, new positions, if only a few of them move and those stay in range. Returns whether
+    /// it did.
+    pub fn follow_vertices(&mut self, vertices: impl Iterator<Item = (usize, [f32; 3])>) -> bool {
         let Source::List(old) = &self.source else { return false };
-        if old.positions.len() != new.positions.len() || old.indices.len() != new.indices.len() {
+        let moved = Vec::from_iter(vertices.filter(|&(vertex, new)| old.positions[vertex] != new));
+        if !moved.iter().flat_map(|it| it.1).all(|it| it.abs() <= MAX_LENGTH as f32) {
             return false;
         }
-        let changed = differences(old.positions.as_flattened(), new.positions.as_flattened());
-        let mut has_moved = vec![false; new.positions.len()];
-        changed.iter().for_each(|coordinate| has_moved[coordinate / 3] = true);
-        // Most runs of triangles have no index that lies among those of the vertices that have moved.
-        let [first, last] =
-            [changed.first(), changed.last()].map(|it| (it.unwrap_or(&0) / 3) as u32);
-        let mut leaves = Vec::new();
-        let runs = old.indices.chunks(COMPARED_AT_ONCE).zip(new.indices.chunks(COMPARED_AT_ONCE));
-        for (start, (old, new)) in (0..).step_by(COMPARED_AT_ONCE).zip(runs) {
-            let is_among = |index: u32| index.wrapping_sub(first) <= last - first;
-            if old != new {
-                return false;
-            } else if new.as_flattened().iter().fold(false, |any, &index| any | is_among(index)) {
-                let moves = |corners: &[u32; 3]| corners.iter().any(|&it| has_moved[it as usize]);
-                leaves.extend((start..).zip(new).filter(|it| moves(it.1)).map(|it| it.0));
-            }
-        }
-        self.edit(leaves, |source| {
+        let any_moves = |[first, last]: [u32; 2]| {
+            let next = moved.partition_point(|it| it.0 < first as usize);
+            moved.get(next).is_some_and(|it| it.0 <= last as usize)
+        };
+        let runs = old.indices.chunks(TRIANGLES_PER_RUN);
+        let spans = self.vertex_spans.get_or_init(|| {
+            let widen = |[first, last]: [u32; 2], &it: &u32| [first.min(it), last.max(it)];
+            runs.clone().map(|run| run.as_flattened().iter().fold([u32::MAX, 0], widen)).collect()
+        });
+        let suspects = (0..).step_by(TRIANGLES_PER_RUN).zip(runs).zip(spans);
+        let leaves = suspects
+            .filter(|&(_, &span)| any_moves(span))
+            .flat_map(|((start, run), _)| (start..).zip(run))
+            .filter(|(_, corners)| corners.iter().any(|&it| any_moves([it; 2])));
+        self.edit(leaves.map(|(leaf, _)| leaf).collect(), |source| {
             let Source::List(list) = source else { return };
             let positions = list.positions.to_mut();
-            changed.iter().for_each(|it| positions[it / 3] = new.positions[it / 3]);
+            moved.iter().for_each(|&(vertex, new)| positions[vertex] = new);
         }) && !self.tree.is_empty()
     }
 

@@ -9,9 +9,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{
-    components::MeshPart, library::MeshCache, morphs::Morphs, triangles::hash_of_contents,
-};
+use super::{components::MeshPart, library::MeshCache, morphs::Morphs, triangles::Contents};
 use crate::body::edits::Edits;
 
 /// The last change of `Assets<Mesh>` that has been accounted for.
@@ -29,11 +27,21 @@ pub(super) struct MeshEdits<'w, 's> {
 impl MeshEdits<'_, '_> {
     /// Forgets each mesh that `is_suspect` and is not as it was, and has its bodies built again.
     fn check(&mut self, is_suspect: impl Fn(AssetId<Mesh>) -> bool) {
-        let edited = self.cache.0.extract_if(|key, known| {
-            let is_same = |mesh| known.contents == Some(hash_of_contents(mesh));
-            is_suspect(key.asset) && !self.meshes.get(key.asset).is_some_and(is_same)
+        let mut edited = HashSet::<_>::new();
+        self.cache.0.retain(|key, known| {
+            if !is_suspect(key.asset) {
+                return true;
+            }
+            let Some(contents) = self.meshes.get(key.asset).map(Contents::of) else {
+                edited.insert(key.asset);
+                return false;
+            };
+            if known.contents.as_ref() != Some(&contents) {
+                edited.insert(key.asset);
+                *known = known.edited(contents);
+            }
+            true
         });
-        let edited = HashSet::<_>::from_iter(edited.map(|(key, _)| key.asset));
         if !edited.is_empty() {
             let users = self.parts.iter().filter(|(_, mesh)| edited.contains(&mesh.id()));
             self.edits.subtrees.extend(users.map(|(entity, _)| entity));

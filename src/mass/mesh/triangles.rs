@@ -1,6 +1,6 @@
 //! The triangles of a Bevy mesh.
 
-use core::hash::BuildHasher;
+use core::{hash::BuildHasher, mem::discriminant};
 use std::borrow::Cow;
 
 use bevy::{
@@ -14,6 +14,9 @@ use crate::{
     body::Flaw,
     math::{fingerprint::fingerprint, geometry::triangles::Triangles},
 };
+
+/// An edit of one vertex has so many looked at again.
+const VERTICES_PER_HASH: usize = 1024;
 
 /// They are as drawn with these `morph_weights`. Lines and points give no triangles.
 pub(super) fn triangles<'a>(mesh: &'a Mesh, morph_weights: &[f32]) -> Result<Triangles<'a>, Flaw> {
@@ -75,16 +78,44 @@ fn morph_targets(mesh: &Mesh) -> &[MorphAttributes] {
     mesh.try_morph_targets().map_or(&[], Vec::as_slice)
 }
 
-/// It changes whenever the [`triangles`] may have.
-pub(super) fn hash_of_contents(mesh: &Mesh) -> u64 {
-    let positions = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).ok().flatten();
-    let (short, long): (&[u16], &[u32]) = match mesh.try_indices_option() {
-        Ok(Some(Indices::U16(indices))) => (indices, &[]),
-        Ok(Some(Indices::U32(indices))) => (&[], indices),
-        _ => (&[], &[]),
-    };
-    let settings = (mesh.primitive_topology(), mesh.asset_usage);
-    let shifts = morph_targets(mesh).iter().flat_map(|it| it.position.as_dvec3().to_array());
-    let positions = positions.map(|values| values.get_bytes());
-    FixedHasher.hash_one((settings, positions, short, long, fingerprint(shifts)))
+/// Hashes of a mesh, which change whenever its [`triangles`] may have.
+#[derive(Clone, PartialEq, Hash)]
+pub(crate) struct Contents {
+    /// One for each run of [`VERTICES_PER_HASH`].
+    positions: Vec<u64>,
+    /// Of all else.
+    layout: u64,
+}
+
+impl Contents {
+    pub(super) fn of(mesh: &Mesh) -> Self {
+        let positions = mesh.try_attribute_option(Mesh::ATTRIBUTE_POSITION).ok().flatten();
+        let (short, long): (&[u16], &[u32]) = match mesh.try_indices_option() {
+            Ok(Some(Indices::U16(indices))) => (indices, &[]),
+            Ok(Some(Indices::U32(indices))) => (&[], indices),
+            _ => (&[], &[]),
+        };
+        let format = positions.map(|values| (discriminant(values), values.len()));
+        let settings = (mesh.primitive_topology(), mesh.asset_usage, format);
+        let shifts = morph_targets(mesh).iter().flat_map(|it| it.position.as_dvec3().to_array());
+        let bytes = positions.map_or(&[][..], |values| values.get_bytes());
+        let runs = bytes.chunks(VERTICES_PER_HASH * size_of::<[f32; 3]>());
+        Self {
+            positions: runs.map(|run| FixedHasher.hash_one(run)).collect(),
+            layout: FixedHasher.hash_one((settings, short, long, fingerprint(shifts))),
+        }
+    }
+
+    /// The vertices that may have moved since it was `earlier`. `None` if anything else has changed.
+    #[cfg(feature = "contacts")]
+    pub(crate) fn moved_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> Option<impl Iterator<Item = usize> + 'a> {
+        let runs = self.positions.iter().zip(&earlier.positions).enumerate();
+        let changed = runs.filter(|(_, (new, old))| new != old);
+        (self.layout == earlier.layout).then(|| {
+            changed.flat_map(|(run, _)| run * VERTICES_PER_HASH..(run + 1) * VERTICES_PER_HASH)
+        })
+    }
 }

@@ -207,8 +207,9 @@ impl MeshWeigher<'_, '_> {
     ) -> Result<Option<Arc<Surface>>, Blocker> {
         let [first, _, ..] = primitives else { return Ok(None) };
         let library = &mut self.tree.library;
-        let contents =
-            Vec::from_iter(primitives.iter().map(|it| (it.key, library.known(it.key).contents)));
+        let contents = Vec::from_iter(
+            primitives.iter().map(|it| (it.key, library.known(it.key).contents.clone())),
+        );
         let contents = FixedHasher.hash_one(contents);
         if let Some((_, surface)) =
             library.known(first.key).joined.as_ref().filter(|it| it.0 == contents)
