@@ -63,6 +63,7 @@ pub mod prelude {
             RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial,
             TriangleMaterial, TriangleMaterials,
         },
+        dynamics::solve::MaxSubsteps,
         query::{Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
     };
     pub use crate::{

@@ -151,6 +151,19 @@ impl Body {
             .filter(|trajectory| trajectory.is_in_range(dt))
     }
 
+    /// Adds the `reach` of its feet to its trajectory for a tick of `dt`, and takes out any spin that moves no surface.
+    #[inline]
+    pub fn refine_trajectory(&mut self, reach: f64, dt: f64) {
+        let Trajectory { rotation, angular_velocity, turn, .. } = self.trajectory;
+        self.trajectory.uncertainty += reach;
+        if self.extent.axis.is_some() && self.activity == Activity::Dynamic {
+            // What is beyond its present spin comes of a torque or a joint, and may go any way.
+            let beyond = (turn - angular_velocity.length() * dt).max(0.0);
+            self.trajectory.turn =
+                turn.min(self.extent.swing(rotation, angular_velocity) * dt + beyond);
+        }
+    }
+
     /// Whether `piece`, which is one of its own, is at or below `part`.
     pub fn is_under(&self, piece: &Piece, part: Entity) -> bool {
         successors(Some(piece.entity), |node| self.parts.get(node)?.parent).any(|node| node == part)

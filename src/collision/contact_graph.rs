@@ -6,6 +6,7 @@ use core::{
     slice::from_ref,
 };
 
+use bevy::math::Vec3;
 use smallvec::SmallVec;
 
 use super::{
@@ -34,10 +35,12 @@ pub(crate) struct ContactPair {
     /// Whether they may meet in this tick, and move too far in it for one set of manifolds to serve. The
     /// solver then finds their manifolds as it goes.
     pub is_fast: bool,
-    /// Whether they have restitution or a kick.
-    pub is_bouncy: bool,
-    /// The least speed at which a hit of theirs parts.
-    pub kick: f64,
+    /// How far their surfaces move past each other in this tick, with the hits that are expected.
+    pub motion: f32,
+    /// Whether it ended the last tick pressed together.
+    pub was_pressed: bool,
+    /// That of its first manifold, or else of its first previous record, or else zero.
+    pub normal: Vec3,
     /// Whether a belt makes one surface run over the other.
     pub has_belt: bool,
     /// Whether one is kinematic and gives way, since the other cannot move.
@@ -46,6 +49,8 @@ pub(crate) struct ContactPair {
     pub has_siblings: bool,
     /// Whether either has rules of its own, which may edit or drop its manifolds.
     pub has_rules: bool,
+    /// Whether either is a ring.
+    pub has_ring: bool,
     /// Whether either is a sensor.
     pub is_sensor: bool,
     /// Whether either could have an internal edge that would trip the other.
@@ -73,12 +78,14 @@ impl ContactPair {
             bodies,
             is_removed: false,
             is_fast: false,
-            is_bouncy: false,
-            kick: 0.0,
+            motion: 0.0,
+            was_pressed: false,
+            normal: Vec3::ZERO,
             has_belt: false,
             is_pinched: false,
             has_siblings: false,
             has_rules: false,
+            has_ring: false,
             is_sensor: false,
             has_ground: false,
             is_on_lone_mesh: false,
@@ -136,13 +143,6 @@ impl PairId {
     }
 }
 
-/// Where a manifold is in the graph. It holds for one tick.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ManifoldId {
-    pub pair: PairId,
-    index: u32,
-}
-
 /// The pairs that are near.
 #[derive(Default)]
 pub(crate) struct ContactGraph {
@@ -156,36 +156,9 @@ pub(crate) struct ContactGraph {
 }
 
 impl ContactGraph {
-    /// A graph of its own for some `pairs`, in order. They have no manifolds yet.
-    pub fn of_copies<'a>(pairs: impl Iterator<Item = &'a ContactPair>) -> Self {
-        let copy = |pair: &ContactPair| ContactPair {
-            has_rules: pair.has_rules,
-            has_ground: pair.has_ground,
-            is_on_lone_mesh: pair.is_on_lone_mesh,
-            previous: pair.previous.clone(),
-            ..ContactPair::new(pair.key, pair.proxies, pair.bodies)
-        };
-        let pairs = Vec::from_iter(pairs.map(copy));
-        Self { near: (0..pairs.len() as u32).map(PairId).collect(), pairs, ..Self::default() }
-    }
-
-    /// In no order, unless none has been removed.
-    pub fn pairs(&self) -> &[ContactPair] {
-        &self.pairs
-    }
-
     /// In the order of their ids, and with the removed ones.
     pub fn pairs_in_memory(&mut self) -> &mut [ContactPair] {
         &mut self.pairs
-    }
-
-    /// All the pairs as they lie in memory, in runs of `length`. Among them are the removed ones.
-    pub fn runs_mut(
-        &mut self,
-        length: usize,
-    ) -> impl Iterator<Item = impl Iterator<Item = (PairId, &mut ContactPair)>> {
-        let runs = (0..).step_by(length).zip(self.pairs.chunks_mut(length));
-        runs.map(|(first, pairs)| (first..).map(PairId).zip(pairs))
     }
 
     /// A pair with no records, which the narrow phase has yet to see.
@@ -233,19 +206,6 @@ impl ContactGraph {
         let place = self.near.binary_search_by_key(&key, |&id| self[id].key).ok()?;
         Some(&self[self.near[place]])
     }
-
-    /// In the order of their keys.
-    pub fn manifolds_of(&self, pair: PairId) -> impl Iterator<Item = (ManifoldId, &Manifold)> {
-        (0..).map(move |index| ManifoldId { pair, index }).zip(&self[pair].manifolds)
-    }
-
-    /// Removes manifolds that are ghosts. Those of one pair must be given in order.
-    pub fn drop_ghosts(&mut self, ids: &[ManifoldId]) {
-        for id in ids.iter().rev() {
-            self[id.pair].manifolds.remove(id.index as usize);
-            self[id.pair].is_grazing = true;
-        }
-    }
 }
 
 impl Index<PairId> for ContactGraph {
@@ -259,19 +219,5 @@ impl Index<PairId> for ContactGraph {
 impl IndexMut<PairId> for ContactGraph {
     fn index_mut(&mut self, id: PairId) -> &mut ContactPair {
         &mut self.pairs[id.0 as usize]
-    }
-}
-
-impl Index<ManifoldId> for ContactGraph {
-    type Output = Manifold;
-
-    fn index(&self, id: ManifoldId) -> &Manifold {
-        &self[id.pair].manifolds[id.index as usize]
-    }
-}
-
-impl IndexMut<ManifoldId> for ContactGraph {
-    fn index_mut(&mut self, id: ManifoldId) -> &mut Manifold {
-        &mut self[id.pair].manifolds[id.index as usize]
     }
 }

@@ -1,12 +1,19 @@
 //! What the pieces of a body come to together.
 
 use bevy::{
-    math::{DVec3, I64Vec3},
+    math::{DQuat, DVec3, I64Vec3},
     prelude::*,
 };
 
 use super::{colliders::Piece, trajectory::Trajectory};
-use crate::{math::geometry::bounds::Bounds, shape::tolerances::MIN_THICKNESS};
+use crate::{
+    math::geometry::bounds::Bounds,
+    shape::{
+        convex::ConvexCore,
+        geometry::Geometry,
+        tolerances::{ARRIVED, MIN_THICKNESS},
+    },
+};
 
 /// For its [`Grid`], a sheet counts as being this share of its length thick.
 const MIN_CELL_SIZE: f64 = 1e-3;
@@ -23,6 +30,8 @@ pub(crate) struct Extent {
     pub least_size: f64,
     /// The sum of the pieces' fingerprints.
     pub fingerprint: u64,
+    /// The local axis through the pivot about which it is a capsule, if it is. Spin about that moves no surface.
+    pub axis: Option<Vec3>,
     /// That of the solid piece that comes first by rank.
     pub grid: Option<Grid>,
 }
@@ -34,6 +43,7 @@ impl Extent {
         size: f64::INFINITY,
         least_size: f64::INFINITY,
         fingerprint: 0,
+        axis: None,
         grid: None,
     };
 
@@ -58,8 +68,23 @@ impl Extent {
             true => thickness.max(MIN_THICKNESS * sides.max_element()),
             false => extent.least_size,
         };
-        Self { radius: extent.radius.sqrt(), grid: first.and_then(Grid::of), ..extent }
+        let axis = first.filter(|_| count == 1).and_then(|piece| capsule_axis(piece, pivot));
+        Self { radius: extent.radius.sqrt(), axis, grid: first.and_then(Grid::of), ..extent }
     }
+
+    /// The part of its `spin` that moves its surface, when it has this `rotation`.
+    #[inline]
+    pub fn swing(&self, rotation: DQuat, spin: DVec3) -> f64 {
+        self.axis.map_or(spin, |axis| spin.cross(rotation * axis.as_dvec3())).length()
+    }
+}
+
+fn capsule_axis(piece: &Piece, pivot: DVec3) -> Option<Vec3> {
+    let Geometry::Convex(convex) = &piece.geometry else { return None };
+    let axis = convex.rotation * DVec3::Y;
+    let is_on_axis = (convex.center - pivot).cross(axis).length() < ARRIVED * piece.size;
+    (matches!(convex.core, ConvexCore::Capsule { .. }) && convex.stretch.is_none() && is_on_axis)
+        .then(|| axis.as_vec3())
 }
 
 /// The grid in which a piece is counted, to find pile-ups. Its cells are no wider than the piece is thick.

@@ -31,7 +31,7 @@ const MIN_SLOPE: f64 = 0.01;
 const SAME_HEIGHT: f64 = 0.02;
 
 /// The facets in the key of a foothold, which no triangle has.
-const FOOTHOLD_FACETS: [u32; 2] = [u32::MAX; 2];
+pub(crate) const FOOTHOLD_FACETS: [u32; 2] = [u32::MAX; 2];
 
 /// How one character meets things in this tick. Vectors are in the world.
 pub(crate) struct Footing {
@@ -91,6 +91,12 @@ impl Footings {
         })
     }
 
+    /// Whether either of two `colliders` is a character's.
+    #[inline]
+    pub fn involve(&self, colliders: [ColliderRef; 2]) -> bool {
+        !self.0.is_empty() && colliders.iter().any(|it| self.0.contains_key(&it.body.entity))
+    }
+
     pub fn reach_of(&self, body: Entity) -> f64 {
         self.0.get(&body).map_or(0.0, |footing| footing.reach)
     }
@@ -133,7 +139,8 @@ impl Footing {
         let lift = self.up.dot(manifold.geometry.normal) * sign_of(side);
         let is_walkable = lift >= self.min_ground_cosine;
         manifold.material.friction = 0.0;
-        manifold.stop_rocking(side);
+        // It keeps its tilt, so its points stay where they are on it.
+        manifold.curvatures[side] = default();
         let Some(foothold) = &self.foothold else {
             if is_walkable {
                 self.tread(manifold, side);
@@ -200,6 +207,8 @@ impl Footing {
             contact,
         );
         let mut manifold = Manifold::new(pair, proxies, facets, DVec3::ZERO, dt);
+        // The plane stays level as the ground tilts.
+        manifold.curvatures = default();
         self.tread(&mut manifold, side);
         manifold.surface_velocity -= foothold.leaning_velocity * sign_of(side);
         manifold.material.kick = manifold.material.kick.max(foothold.jump_speed);
@@ -219,7 +228,7 @@ fn make_upright(manifold: &mut Manifold, up: DVec3, leeway: f64) -> bool {
     for point in &mut manifold.geometry.points {
         point.separation = (point.separation - swept + leeway) / cosine;
     }
-    (manifold.geometry.normal, manifold.record.normal, manifold.is_ball) =
-        (normal, normal.as_vec3(), [false; 2]);
+    (manifold.geometry.normal, manifold.record.normal) = (normal, normal.as_vec3());
+    manifold.curvatures = default();
     true
 }

@@ -1,7 +1,7 @@
 //! Where two convex shapes touch in this tick.
 
 use arrayvec::ArrayVec;
-use bevy::math::{DAffine3, DVec3};
+use bevy::math::{DAffine3, DVec3, Vec2};
 
 use super::{
     body::{ColliderRef, hooked_contact},
@@ -15,7 +15,8 @@ use super::{
 use crate::{
     geometry::points::{ContactPoint, ContactPoints},
     shape::{
-        posed::SurfaceAnchor,
+        geometry::Geometry,
+        posed::{PosedConvex, Rim},
         tolerances::{LINEAR_SLOP, MAX_POINTS},
     },
 };
@@ -31,27 +32,70 @@ pub(crate) struct Manifold {
     /// How far the second shape had been moved, relative to the first, when `geometry` was taken. It is
     /// zero unless they are closing fast.
     pub sweep_offset: DVec3,
-    /// `None` if neither shape is round.
-    pub curvature: Option<Box<Curvature>>,
+    pub curvatures: [Curvature; 2],
     pub material: Material,
     /// What belts add to the velocity of the second surface over the first.
     pub surface_velocity: DVec3,
     /// As [`ShapePair::squared_radii`] gives them.
     pub squared_radii: [f64; 2],
-    pub is_ball: [bool; 2],
-    pub is_oval: [bool; 2],
     /// Whether the two are seen along Z.
     pub is_planar: bool,
     pub size: f64,
 }
 
-/// How round shapes carry the points of a manifold as they turn.
-#[derive(Clone)]
+/// A curved surface whose radius is more than this many sizes is taken as flat where it is touched.
+const FLAT_RADIUS: f64 = 100.0;
+
+/// A normal that leans along a ring by less than this sine is one that the true surface has.
+pub(crate) const ACROSS_RING: f64 = 0.01;
+
+/// How one shape carries the points of a manifold as it turns. Each has a *centre* that turns with the shape. The rest of the
+/// way to the point keeps to the normal, while the surface rolls under it.
+#[derive(Clone, Default)]
 pub(crate) struct Curvature {
-    /// For each point.
-    pub anchors: [[SurfaceAnchor; 2]; MAX_POINTS],
-    /// The Y axis of each shape, which is a wheel's axle.
-    pub axes: [DVec3; 2],
+    /// By which its core is rounded.
+    pub radius: f64,
+    pub rim: Option<Box<Rim>>,
+    /// The centre and the axis of the ring that it is a link of. The normal goes round that.
+    pub ring: Option<Box<[DVec3; 2]>>,
+    /// Whether it is a ball, or in 2D a disc.
+    pub is_ball: bool,
+    /// Whether the normal turns with it.
+    pub is_flat: bool,
+}
+
+impl Curvature {
+    #[inline(always)]
+    fn new(shape: &PosedConvex, manifold: &Manifold, side: usize) -> Self {
+        let flat = Self { is_flat: true, ..Self::default() };
+        if !shape.convex.is_round() && shape.convex.radius == 0.0 {
+            return flat;
+        }
+        let outline = manifold.is_planar.then(|| shape.rounded_outline()).flatten();
+        let (radius, is_ball) = match outline {
+            Some((half, radius)) => (radius.into(), half == Vec2::ZERO),
+            None => (shape.convex.radius.into(), shape.convex.is_ball()),
+        };
+        let points = manifold.geometry.points.iter().map(|it| manifold.on_each_shape(it)[side]);
+        let rim = outline.map_or_else(|| shape.rim(points, manifold.outward(side)), |_| None);
+        let extent =
+            rim.map_or(0.0, |it| it.furthest(manifold.outward(side)).length() * it.radii[0]);
+        if radius + extent > FLAT_RADIUS * manifold.size {
+            return flat;
+        }
+        Self { radius, rim: rim.map(Box::new), ring: None, is_ball, is_flat: false }
+    }
+
+    pub fn is_round(&self) -> bool {
+        self.radius > 0.0 || self.rim.is_some()
+    }
+
+    /// From the centre of the point with this `index` to that point, where the surface faces `outward`.
+    #[inline]
+    pub fn offset(&self, index: usize, outward: DVec3) -> DVec3 {
+        let rim = self.rim.as_ref().map(|rim| rim.furthest(outward) * rim.radii[index]);
+        outward * self.radius + rim.unwrap_or_default()
+    }
 }
 
 impl Manifold {
@@ -73,29 +117,46 @@ impl Manifold {
             proxies,
             geometry: contact,
             sweep_offset,
-            curvature: None,
+            curvatures: Default::default(),
             material: a.piece.material_at(b.piece, facets),
             surface_velocity: b.belt_velocity() - a.belt_velocity(),
             squared_radii: pair.squared_radii(is_ball),
-            is_ball,
-            is_oval: shapes.map(|shape| shape.convex.is_oval()),
             is_planar: pair.is_planar(),
             size: pair.size,
         };
-        if shapes.iter().any(|shape| shape.convex.is_round()) {
-            let (normal, mut anchors) =
-                (manifold.geometry.normal, [[SurfaceAnchor::default(); 2]; _]);
-            for (anchors, point) in anchors.iter_mut().zip(&manifold.geometry.points) {
-                let [first, second] = manifold.on_each_shape(point);
-                *anchors = [shapes[0].anchor(first, normal), shapes[1].anchor(second, -normal)];
-            }
-            manifold.curvature = Some(Box::new(Curvature {
-                anchors,
-                axes: shapes.map(|shape| shape.rotation * DVec3::Y),
-            }));
+        manifold.curvatures =
+            [Curvature::new(&shapes[0], &manifold, 0), Curvature::new(&shapes[1], &manifold, 1)];
+        let mut larger = 1 - manifold.smaller_side();
+        // A round shape carries the point over a flat face, however small that is.
+        if manifold.curvatures[larger].is_round()
+            && pair.colliders[larger].body.activity.can_be_pushed()
+            && shapes[1 - larger].has_face(manifold.outward(1 - larger))
+        {
+            (manifold.squared_radii[larger], larger) = (0.0, 1 - larger);
+        }
+        if facets[larger] > 0
+            && let Geometry::Ring { rim, .. } = &pair.colliders[larger].piece.geometry
+        {
+            manifold.curve_round(pair.colliders[larger].pose(rim), larger);
         }
         manifold.start_record(pair, dt);
         manifold
+    }
+
+    /// Has the normal go round the ring that is on one `side`, if the other shape is square to it. The ring has this `rim`.
+    fn curve_round(&mut self, rim: PosedConvex, side: usize) {
+        let (axis, normal) = (rim.rotation * DVec3::Y, self.outward(side));
+        let is_square = |(index, point): (usize, &ContactPoint)| {
+            let center = self.on_each_shape(point)[1 - side]
+                - self.curvatures[1 - side].offset(index, -normal);
+            let (along, radius) = axis.cross(center - rim.center).normalize_and_length();
+            along.dot(normal).abs() < ACROSS_RING
+                && (0.5..FLAT_RADIUS).contains(&(radius / self.size))
+        };
+        if self.geometry.points.iter().enumerate().all(is_square) {
+            self.curvatures[side] =
+                Curvature { ring: Some(Box::new([rim.center, axis])), ..Curvature::default() };
+        }
     }
 
     /// Fills in what is known of the record before the solver has run.
@@ -155,10 +216,8 @@ impl Manifold {
             (self.geometry.normal, ArrayVec::<ContactPoint, MAX_POINTS>::new());
         for (index, point) in self.geometry.points.iter().enumerate() {
             let [mut first, mut second] = self.on_each_shape(point);
-            let [a, b] = match &self.curvature {
-                Some(it) => [it.anchors[index][0].center, it.anchors[index][1].center],
-                None => [first, second],
-            };
+            let a = first - self.curvatures[0].offset(index, normal);
+            let b = second - self.curvatures[1].offset(index, -normal);
             first = moves[0].transform_point3(a) + (first - a);
             second = moves[1].transform_point3(b) + (second - b);
             let separation = normal.dot(second - first);
@@ -202,28 +261,16 @@ impl Manifold {
         self.record.is_touching |= old.is_touching && is_still_near && !self.record.is_sensor;
     }
 
-    /// Whether a point runs round an oval or a rim as its body rocks, so that a straight drift sinks in.
-    pub fn is_rocking(&self) -> bool {
-        let mut anchors = self.curvature.iter().flat_map(|it| it.anchors.as_flattened());
-        self.is_oval != [false; 2] || anchors.any(|anchor| anchor.wheel_radius > 0.0)
-    }
-
-    /// Takes the shape on `side` to keep its tilt, so that its points stay where they are on it.
-    pub fn stop_rocking(&mut self, side: usize) {
-        self.is_oval[side] = false;
-        let anchors = self.curvature.iter_mut().flat_map(|it| &mut it.anchors);
-        anchors.for_each(|anchors| anchors[side].wheel_radius = 0.0);
+    /// The normal, out of one `side`.
+    #[inline]
+    pub fn outward(&self, side: usize) -> DVec3 {
+        if side == 0 { self.geometry.normal } else { -self.geometry.normal }
     }
 
     /// The side, 0 or 1, that is the smaller. Its anchors name the points from one tick to the next.
     #[inline]
     pub fn smaller_side(&self) -> usize {
         smaller_side(self.squared_radii)
-    }
-
-    /// The share of the gap between the two surfaces that the first body's anchor is stretched across.
-    pub fn first_share(&self) -> f64 {
-        self.squared_radii[0] / (self.squared_radii[0] + self.squared_radii[1])
     }
 
     /// The least separation at the start of the tick.

@@ -17,11 +17,6 @@ pub(crate) struct Material {
 }
 
 impl Material {
-    /// Whether it resists rolling or spinning.
-    pub fn has_resistance(self) -> bool {
-        self.rolling_resistance + self.spinning_resistance > 0.0
-    }
-
     pub fn coefficients(self) -> [f64; 5] {
         [
             self.friction,

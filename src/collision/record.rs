@@ -111,9 +111,7 @@ pub(crate) struct ManifoldRecord {
     pub features: [FeaturePair; MAX_POINTS],
     /// For warm starting: the torque of rolling and spinning resistance on the second body.
     pub torque: Vec3,
-    /// Whether it was solved as a part of a crowd, so that the next tick may [recycle](crate::narrow::recycling) it.
-    pub is_in_crowd: bool,
-    /// Those that it was recycled from, if it was.
+    /// Those that it was [recycled](crate::narrow::recycling) from, if it was.
     pub kept_points: Option<KeptPoints>,
     /// Those that touch, each with its depth. Like `point`, which is their middle, they are as of the end of the tick.
     pub points: [Option<(Vec3, f32)>; MAX_POINTS],
@@ -165,7 +163,6 @@ impl ManifoldRecord {
             forces: [None; _],
             features: default(),
             torque: Vec3::ZERO,
-            is_in_crowd: false,
             kept_points: None,
             points: [None; _],
             approach_speed: 0.0,
@@ -230,12 +227,6 @@ impl ManifoldRecord {
         self.key.ranks = key.ranks;
         self
     }
-}
-
-/// Those of `records` that belong to one pair. They must be in the order of their keys.
-pub(crate) fn records_of_pair(records: &[ManifoldRecord], pair: PairKey) -> &[ManifoldRecord] {
-    let rest = &records[records.partition_point(|record| record.key.pair() < pair)..];
-    &rest[..rest.iter().take_while(|record| record.key.pair() == pair).count()]
 }
 
 /// The record with `key`, among `records` that are in the order of their keys.

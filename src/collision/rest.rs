@@ -66,8 +66,6 @@ pub(crate) struct Stay {
 pub(crate) struct SleepTimer {
     /// Very near one, and fairly near another.
     pub stays: [Stay; 2],
-    /// Whether all of its island has been very near for a while.
-    pub is_settled: bool,
 }
 
 /// A piece that a sleeper touches or has, as it was when the island fell asleep.

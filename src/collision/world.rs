@@ -292,7 +292,7 @@ impl PhysicsWorld {
         let body = &mut self.bodies[id.index()];
         (body.activity, body.trajectory, body.is_placed_at_rest) = (activity, trajectory, false);
         body.pile_group = body.pile_group.filter(|_| activity == Activity::Dynamic);
-        body.trajectory.uncertainty += self.footings.reach_of(body.entity);
+        body.refine_trajectory(self.footings.reach_of(body.entity), dt);
         self.sweep(id, dt);
     }
 
@@ -310,7 +310,7 @@ impl PhysicsWorld {
                 return found.others.push(id);
             };
             (body.prepared_index, body.trajectory) = (Some(index), trajectory);
-            body.trajectory.uncertainty += self.footings.reach_of(body.entity);
+            body.refine_trajectory(self.footings.reach_of(body.entity), dt);
             found.bodies.push(id);
             found.proxies.extend_from_slice(&body.proxies);
         };

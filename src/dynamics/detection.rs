@@ -16,7 +16,7 @@ use crate::{
     },
     geometry::contact::Clipper,
     math::parallel::par_map,
-    narrow::phase::{Lookahead, find_manifolds, update_manifolds},
+    narrow::phase::{find_manifolds, update_manifolds},
     shape::tolerances::LINEAR_SLOP,
 };
 
@@ -121,13 +121,7 @@ fn touched_sleepers(pairs: &[[ProxyId; 2]], context: &DynamicsContext) -> Vec<Bo
             return shapes.may_meet();
         }
         manifolds.clear();
-        find_manifolds(
-            &shapes,
-            proxies,
-            Lookahead { time: dt, sweeps: true },
-            &mut clipper,
-            &mut manifolds,
-        );
+        find_manifolds(&shapes, proxies, dt, &mut clipper, &mut manifolds);
         let sleepers = colliders.iter().filter(|it| it.body.activity == Activity::Sleeping);
         // What was already beside a body when it fell asleep is on record.
         let is_new_overlap = |manifold: &Manifold| {

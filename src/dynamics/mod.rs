@@ -2,7 +2,6 @@
 
 pub(crate) mod anticipation;
 pub(crate) mod ccd;
-pub(crate) mod constraint_graph;
 pub(crate) mod context;
 pub(crate) mod detection;
 pub(crate) mod free_flight;

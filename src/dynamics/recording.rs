@@ -46,19 +46,19 @@ pub(crate) fn record_contacts(
         Some(index) => &moves[index / BODIES_PER_JOB][index % BODIES_PER_JOB],
         None => &DAffine3::IDENTITY,
     };
-    let changed = par_map(graph.runs_mut(PAIRS_PER_JOB), |pairs| {
+    let changed = par_map(graph.pairs_in_memory().chunks_mut(PAIRS_PER_JOB), |pairs| {
         let mut changed = Vec::new();
-        for (id, pair) in pairs {
+        for pair in pairs {
             if pair.tracked_records.is_none() {
                 for manifold in pair.manifolds.iter_mut().filter(|it| it.record.is_touching) {
                     manifold.place_points(pair.bodies.map(move_of));
                 }
             }
-            changed.extend(may_have_changed(pair).then_some(id));
+            changed.extend(may_have_changed(pair).then_some(&*pair));
         }
         changed
     });
-    events.send_changes(changed.iter().flatten().map(|&id| &graph[id]), loose);
+    events.send_changes(changed.into_iter().flatten(), loose);
     loose.clear();
 
     if !list.has_resting_pairs {

@@ -38,9 +38,6 @@ const TREMBLING: f64 = 3.0;
 /// That walks its bodies about, so the pose of the second stay follows them at up to so many sizes a second.
 const WANDERING: f64 = 0.02;
 
-/// An island has settled once all of it has kept to the first of those for this many seconds.
-const SECONDS_TO_SETTLE: f32 = 0.125;
-
 /// The islands that fall asleep in this tick, by their indices among the awake ones.
 #[derive(Resource, Default)]
 pub(crate) struct FallingAsleep(Vec<usize>);
@@ -98,15 +95,11 @@ pub(crate) fn update_sleep_timers(
             solids.for_each(|(body, (_, timer))| follow_wandering(timer, body, dt));
         }
 
-        let is_settled =
-            running.iter().all(|(_, timer)| timer.stays[0].seconds >= SECONDS_TO_SETTLE);
         let is_up = |timer: &SleepTimer| {
             timer.stays.iter().zip(STAYS).any(|(stay, limit)| stay.seconds >= limit.1)
         };
         if !running.iter().all(|(_, timer)| is_up(timer)) {
-            timers.extend(
-                running.iter().map(|&(body, timer)| (body, SleepTimer { is_settled, ..timer })),
-            );
+            timers.extend(running.iter().copied());
             continue;
         }
         falling_asleep.0.push(index);
@@ -187,7 +180,7 @@ fn next_timer(
         }
         _ => Stay { pose, seconds },
     });
-    Some(SleepTimer { stays, is_settled: false })
+    Some(SleepTimer { stays })
 }
 
 /// Whether a tick of its own forces, spring and motor would leave the body exactly as it is.

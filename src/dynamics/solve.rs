@@ -7,8 +7,9 @@ use bevy::prelude::*;
 use super::{
     islands::Islands,
     solver::{
-        island::solve_island,
-        layout::{IslandEdges, IslandLayout, SolverInputs},
+        batch::solve_batches,
+        layout::{IslandEdges, SolverInputs},
+        plan::MAX_SUBSTEPS,
         scratch::ScratchPool,
     },
 };
@@ -21,7 +22,26 @@ use crate::{
 };
 
 /// Enough edges to be worth a thread.
-const EDGES_PER_JOB: usize = 24;
+const EDGES_PER_JOB: usize = 96;
+
+/// The most substeps that contacts may take in a tick. It is 128 by default, and most bodies take from 4 to 16.
+///
+/// Lower it for weak hardware. Tall stacks then sink further and may sway, and fast tops lose energy. Like the tick rate, it
+/// changes the bits of a run, and is not saved.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// App::new().add_plugins(TumblePlugin::default()).insert_resource(MaxSubsteps(4));
+/// ```
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MaxSubsteps(pub u32);
+
+impl Default for MaxSubsteps {
+    fn default() -> Self {
+        Self(MAX_SUBSTEPS)
+    }
+}
 
 /// Takes each body that gets an impulse to the end of the tick, and fills in the records. Any other body is
 /// left to be advanced as if it had no collider.
@@ -32,11 +52,17 @@ pub(crate) fn solve_islands(
     mut prepared_bodies: ResMut<PreparedBodies>,
     contacts: ResMut<Contacts>,
     time: Res<Time>,
+    max_substeps: Res<MaxSubsteps>,
     pool: Local<ScratchPool>,
 ) {
     let dt = time.delta_secs().into();
-    let Contacts { graph, timers, .. } = contacts.into_inner();
-    let inputs = SolverInputs { world: &world, prepared_bodies: &prepared_bodies, timers, dt };
+    let graph = &mut contacts.into_inner().graph;
+    let inputs = SolverInputs {
+        world: &world,
+        prepared_bodies: &prepared_bodies,
+        max_substeps: max_substeps.0.max(1),
+        dt,
+    };
     let edges = islands.share_out(graph).into_iter().zip(&islands.awake);
     #[cfg(feature = "joints")]
     let mut groups = Vec::from_iter(joints.groups.iter_mut().map(Some));
@@ -46,13 +72,7 @@ pub(crate) fn solve_islands(
         groups: island.joint_groups().filter_map(|(group, _)| groups[group].take()).collect(),
         body_count: island.bodies.len(),
     });
-    let pushed = par_map(jobs(edges.collect()), |job| {
-        let mut pushed = Vec::new();
-        for edges in job {
-            pushed.append(&mut solve_island(IslandLayout::new(edges, &inputs), &inputs, &pool));
-        }
-        pushed
-    });
+    let pushed = par_map(jobs(edges.collect()), |job| solve_batches(job, &inputs, &pool));
     for body in pushed.iter().flatten() {
         if let Ok(prepared) = &mut prepared_bodies.list[body.index].prepared {
             body.write_to(&mut prepared.state.rigid);

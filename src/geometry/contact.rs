@@ -165,7 +165,10 @@ impl Clipper {
     fn snap_to_face(&mut self, shapes: [&Support; 2], nearest: &mut Separation, size: f64) {
         let is_round = shapes.iter().any(|it| it.is_round());
         let first = self.faces[0].best(nearest.normal).normal;
-        if !is_round && first.dot(nearest.normal) > SAME_NORMAL {
+        let can_lie_flat = |it: &&Support| {
+            !it.is_round() || matches!(it.core, ConvexCore::Capsule { radius: 0.0, .. })
+        };
+        if shapes.iter().all(can_lie_flat) && first.dot(nearest.normal) > SAME_NORMAL {
             nearest.normal = first;
             return;
         }

@@ -38,12 +38,11 @@ impl ShapePair<'_> {
         })
     }
 
-    /// As [`for_each_facet_pair`](Self::for_each_facet_pair), but a solid mesh is one surface. If it `sweeps`, a face of that
+    /// As [`for_each_facet_pair`](Self::for_each_facet_pair), but a solid mesh is one surface. A face of that
     /// leaves out what is going to miss it.
     pub fn for_each_contact(
         &self,
         clipper: &mut Clipper,
-        sweeps: bool,
         mut visit: impl FnMut(&mut Clipper, FacetPair),
     ) {
         let is_solid = !(self.is_planar() || self.colliders.iter().any(|it| it.piece.is_sensor));
@@ -54,8 +53,8 @@ impl ShapePair<'_> {
                 &other.piece.geometry
             && let Some(bounds) = self.bounds_of_other(side)
             && let shape = other.pose(convex)
-            && let contacts = MeshPair::new(self, side, (mesh, mesh_to_body), shape, sweeps)
-                .contacts(bounds, clipper)
+            && let contacts =
+                MeshPair::new(self, side, (mesh, mesh_to_body), shape).contacts(bounds, clipper)
             && !contacts
                 .iter()
                 .any(|it| is_in_hole(&other.piece.geometry, shape, &it.contact, 1, self.size))

@@ -112,7 +112,7 @@ pub(super) struct MeshPair<'a> {
     posed: PosedConvex<'a>,
     shape: Support<'a>,
     lowest_slack: f64,
-    /// The shape's travel over the mesh, if a contact is to be the one that it will have when it hits.
+    /// The shape's travel over the mesh.
     travel: DVec3,
 }
 
@@ -122,10 +122,9 @@ impl<'a> MeshPair<'a> {
         mesh_side: usize,
         (mesh, mesh_to_body): (&'a CollisionMesh, &'a DAffine3),
         posed: PosedConvex<'a>,
-        sweeps: bool,
     ) -> Self {
         let mesh_to_world = pair.colliders[mesh_side].trajectory.body_to_world() * *mesh_to_body;
-        let travel = if sweeps { pair.travel_over(mesh_side) } else { DVec3::ZERO };
+        let travel = pair.travel_over(mesh_side);
         let shape = Support::new(posed, false);
         Self {
             pair,
@@ -254,9 +253,10 @@ impl<'a> MeshPair<'a> {
             let twin_normal = slope.map(|slope| normal * slope.x - outward * slope.y);
             let reach = match slope.zip(twin_normal) {
                 Some((slope, _)) if slope.x > 0.0 && slope.y.abs() <= FLAT_SINE => overlap,
-                // From behind the other face, as from over the top of a box, this is no valley.
+                // From behind the other face, as from over the top of a box, this is no valley. What has sunk a little through
+                // that face must not stand on the inside of this one.
                 Some((slope, twin)) if slope.y > 0.0 && twin.dot(shape.center - corner) <= 0.0 => {
-                    0.0
+                    -LINEAR_SLOP * pair.size
                 }
                 Some((slope, _)) if slope.y > 0.0 => pair.margin,
                 _ => {

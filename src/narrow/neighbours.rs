@@ -74,7 +74,7 @@ pub(crate) fn is_buried(
             let protrusion = facet.support_distance(outward) - level;
             (id, number) != (own_id, own_facet)
                 && protrusion > 0.0
-                && (manifold.is_ball[1 - side]
+                && (manifold.curvatures[1 - side].is_ball
                     || protrusion > slop
                     || protrusion > MIN_SLOPE * convex.bounding_radius())
                 && comes_within(

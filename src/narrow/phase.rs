@@ -34,21 +34,10 @@ const PAIRS_PER_JOB: usize = 128;
 /// A manifold that has slid onto another facet takes over from one whose normal had this cosine or more.
 const SAME_CONTACT: f32 = 0.99;
 
-/// What manifolds are to serve for.
-#[derive(Clone, Copy)]
-pub(crate) struct Lookahead {
-    /// In seconds.
-    pub time: f64,
-    /// Whether shapes that are closing get the manifold that they will have when they hit. That is not needed
-    /// if they will be looked at again before then.
-    pub sweeps: bool,
-}
-
 /// Replaces the manifolds of every pair, warm started from those of the last tick. A fast pair gets none.
 pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, dt: f64) {
-    let lookahead = Lookahead { time: dt, sweeps: true };
     let view = WorldView::at_start(world);
-    collide_all(view, graph, dt, &|pair, clipper| {
+    collide_all(view, graph, dt, |pair, clipper| {
         pair.retire_records();
         let colliders @ [a, b] = view.colliders(pair.proxies);
         read_surfaces(colliders, pair);
@@ -60,15 +49,19 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
             ShapePair::new(colliders, dt).with_records(&pair.previous),
             world.footings.foothold_of(colliders),
         );
+        pair.motion = shapes.motion() as f32;
+        pair.was_pressed = pair.previous.iter().any(ManifoldRecord::is_pressed);
         if let Some(recyclable) = Recyclable::new(&shapes) {
             recyclable.add_to(&mut pair.manifolds, pair.proxies, dt, clipper);
         } else if pair.is_sensor || !shapes.is_fast() {
             let has_near_miss =
-                find_manifolds(&shapes, pair.proxies, lookahead, clipper, &mut pair.manifolds);
+                find_manifolds(&shapes, pair.proxies, dt, clipper, &mut pair.manifolds);
             pair.is_grazing = has_near_miss && !pair.is_sensor;
         } else {
             pair.is_fast = foothold.is_some() || shapes.may_meet();
         }
+        let records = pair.manifolds.iter().map(|it| &it.record).chain(&pair.previous);
+        pair.normal = records.map(|record| record.normal).next().unwrap_or_default();
         if pair.has_ground && (pair.is_edge() || foothold.is_some()) {
             pair.has_ground = false;
             for (ground, shape) in
@@ -88,8 +81,6 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         let may_swerve = |it: ColliderRef| world.footings.reach_of(it.body.entity) > 0.0;
         pair.is_grazing = pair.is_grazing && (pair.has_ground || may_swerve(a) || may_swerve(b));
         if let Some((_, footing, foothold)) = foothold {
-            pair.kick = pair.kick.max(foothold.jump_speed);
-            pair.is_bouncy |= foothold.jump_speed > 0.0;
             pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
         }
     });
@@ -101,28 +92,53 @@ fn read_surfaces([a, b]: [ColliderRef; 2], pair: &mut ContactPair) {
     (pair.is_fast, pair.is_pinched, pair.is_on_lone_mesh) = (false, false, false);
     pair.is_sensor = a.piece.is_sensor | b.piece.is_sensor;
     pair.has_rules = a.piece.rules.is_some() | b.piece.rules.is_some();
+    pair.has_ring = [a, b].iter().any(|it| matches!(it.piece.geometry, Geometry::Ring { .. }));
     pair.has_siblings = a.piece.has_siblings | b.piece.has_siblings;
     pair.has_ground = is_ground_for(a, b) | is_ground_for(b, a);
-    let material = a.piece.material_with(b.piece);
-    (pair.is_bouncy, pair.kick) = (material.is_bouncy(), material.kick);
     pair.has_belt = a.belt_velocity() != b.belt_velocity();
 }
 
-/// Replaces the manifolds of the solid pairs of `graph` within a tick, warm started from their previous records.
-pub(crate) fn refresh_manifolds(view: WorldView, graph: &mut ContactGraph, lookahead: Lookahead) {
-    collide_all(view, graph, lookahead.time, &|pair, clipper| {
+/// Replaces the manifolds of some solid `pairs` within a tick, by those for the next `time`. They are warm started from their
+/// previous records. Pairs with one surface must come together, and in the order of their keys.
+pub(crate) fn refresh_manifolds(
+    view: WorldView,
+    pairs: &mut [&mut ContactPair],
+    time: f64,
+    clipper: &mut Clipper,
+) {
+    for pair in &mut *pairs {
         pair.manifolds.clear();
+        pair.is_fast = false;
         let colliders = view.colliders(pair.proxies);
         // Absurd masses or forces can fling a body out of range within a tick.
-        if !colliders.iter().all(|it| it.trajectory.is_in_range(lookahead.time)) {
-            return;
+        if !colliders.iter().all(|it| it.trajectory.is_in_range(time)) {
+            continue;
         }
-        let [a, b] = colliders.map(|it| it.proxy.shape.sweep(it.trajectory, lookahead.time));
+        let [a, b] = colliders.map(|it| it.proxy.shape.sweep(it.trajectory, time));
         if a.volume().overlaps(&b.volume()) {
-            let shapes = ShapePair::new(colliders, lookahead.time).with_records(&pair.previous);
-            find_manifolds(&shapes, pair.proxies, lookahead, clipper, &mut pair.manifolds);
+            let mut shapes = ShapePair::new(colliders, time).with_records(&pair.previous);
+            // What is a wall to a character goes by where it is, and not by where it is heading.
+            if view.world.footings.involve(colliders) {
+                (shapes.travel, shapes.distance) = (DVec3::ZERO, 0.0);
+            }
+            find_manifolds(&shapes, pair.proxies, time, clipper, &mut pair.manifolds);
         }
-    });
+    }
+    if pairs.iter().any(|pair| may_trip(pair)) {
+        correct_internal_edges(view, pairs, time);
+    }
+    for pair in pairs {
+        finish_manifolds(view, pair, time);
+        pair.normal = pair.manifolds.first().map_or(pair.normal, |it| it.record.normal);
+    }
+}
+
+/// Whether a ghost may be among the manifolds of `pair`.
+#[inline]
+fn may_trip(pair: &ContactPair) -> bool {
+    pair.has_ground
+        && !pair.manifolds.is_empty()
+        && (!pair.is_on_lone_mesh || may_have_ghost(&pair.manifolds))
 }
 
 /// Has `collide` find the manifolds of each pair. Then it makes one surface of each floor's pieces, hands the previous
@@ -131,7 +147,7 @@ fn collide_all(
     view: WorldView,
     graph: &mut ContactGraph,
     dt: f64,
-    collide: &(dyn Fn(&mut ContactPair, &mut Clipper) + Sync),
+    collide: impl Fn(&mut ContactPair, &mut Clipper) + Sync,
 ) {
     let outcomes = par_map(graph.pairs_in_memory().chunks_mut(PAIRS_PER_JOB), |pairs| {
         let mut clipper = Clipper::default();
@@ -141,9 +157,7 @@ fn collide_all(
             }
             pair.is_grazing = false;
             collide(pair, &mut clipper);
-            let may_trip = pair.has_ground
-                && !pair.manifolds.is_empty()
-                && (!pair.is_on_lone_mesh || may_have_ghost(&pair.manifolds));
+            let may_trip = may_trip(pair);
             if !may_trip {
                 finish_manifolds(view, pair, dt);
             }
@@ -160,8 +174,8 @@ fn collide_all(
     if on_ground.is_empty() {
         return;
     }
-    correct_internal_edges(view, graph, &on_ground, dt);
     let mut on_ground = Vec::from_iter(graph.pairs_mut(on_ground.into_iter()));
+    correct_internal_edges(view, &mut on_ground, dt);
     let are_edges = par_map(on_ground.chunks_mut(PAIRS_PER_JOB), |pairs| {
         pairs.iter_mut().for_each(|pair| finish_manifolds(view, pair, dt));
         pairs.iter().all(|pair| pair.is_edge())
@@ -191,7 +205,6 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, dt: f64) {
             (!is_one_way || one_way::holds(colliders, manifold)) && manifold.apply_hooks(colliders)
         });
         for manifold in &pair.manifolds {
-            pair.kick = pair.kick.max(manifold.material.kick);
             pair.has_belt |= manifold.surface_velocity != DVec3::ZERO;
         }
     }
@@ -202,7 +215,7 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, dt: f64) {
 pub(crate) fn find_manifolds(
     pair: &ShapePair,
     proxies: [ProxyId; 2],
-    Lookahead { time, sweeps }: Lookahead,
+    time: f64,
     clipper: &mut Clipper,
     manifolds: &mut Manifolds,
 ) -> bool {
@@ -211,13 +224,13 @@ pub(crate) fn find_manifolds(
         return false;
     }
     let (slop, mut has_near_miss) = (LINEAR_SLOP * pair.size, false);
-    pair.for_each_contact(clipper, sweeps, |clipper, mut facets| {
+    pair.for_each_contact(clipper, |clipper, mut facets| {
         let closing = -pair.travel.dot(facets.contact.normal);
         let is_closing_fast = pair.distance > slop && closing > facets.contact.separation();
         let was_pressed =
             || pair.records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
         let mut sweep_offset = DVec3::ZERO;
-        if sweeps && is_closing_fast && !facets.is_patch && !was_pressed() {
+        if is_closing_fast && !facets.is_patch && !was_pressed() {
             match pair.sweep(clipper, facets.shapes, facets.contact.clone()) {
                 Some(hit) => (facets.contact, sweep_offset) = (hit.contact, pair.travel * hit.time),
                 // The sweep is straight, so it cannot rule out a hit that turning brings about.

@@ -1,4 +1,4 @@
-//! Recycling the manifolds of a crowd while its bodies barely move, an idea of Erin Catto's (Box3D).
+//! Recycling manifolds while their bodies barely move, an idea of Erin Catto's (Box3D).
 //!
 //! The points are found once and then carried along: each with the smaller shape, over a plane that moves with the
 //! larger. They are kept in the record, so a snapshot that is restored goes on with the same ones.
@@ -20,7 +20,11 @@ use crate::{
         points::{ContactPoint, ContactPoints},
     },
     math::geometry::tensor::rotation_matrix,
-    shape::{geometry::Geometry, posed::PosedConvex},
+    shape::{
+        convex::{Convex, ConvexCore},
+        geometry::Geometry,
+        posed::PosedConvex,
+    },
 };
 
 /// Points serve until the smaller shape has moved by this share of the size from where they were found.
@@ -28,6 +32,9 @@ const MAX_DRIFT: f64 = 0.02;
 
 /// They are not kept if the two move by more than this share of the size in a tick.
 const MAX_MOTION: f64 = 0.01;
+
+/// A cylinder or a cone is on its cap if its axis has this cosine with the normal.
+const ON_CAP: f64 = 0.999;
 
 /// A pair whose manifold can be recycled in this tick.
 pub(crate) struct Recyclable<'a> {
@@ -38,19 +45,25 @@ pub(crate) struct Recyclable<'a> {
 }
 
 impl<'a> Recyclable<'a> {
-    /// `None` unless the two are slow, and their record has them in a crowd. A round shape must be lying on a face, or it
+    /// `None` unless the two are slow, and had one manifold on the last tick. A round shape must be lying on a face, or it
     /// would get a flat spot.
     #[inline(always)]
     pub fn new(pair: &'a ShapePair<'a>) -> Option<Self> {
-        let [ManifoldRecord { is_in_crowd: true, kept_points, forces, .. }] = pair.records else {
+        let [ManifoldRecord { kept_points, forces, normal, .. }] = pair.records else {
             return None;
         };
         let [a, b] = pair.colliders.map(|collider| collider.piece);
         let (Geometry::Convex(first), Geometry::Convex(second)) = (&a.geometry, &b.geometry) else {
             return None;
         };
-        let can_roll =
-            (first.is_round() || second.is_round()) && forces.iter().flatten().count() <= 2;
+        let can_roll = |side: usize, convex: &Convex| {
+            let axis = || pair.colliders[side].pose(convex).rotation * DVec3::Y;
+            convex.is_round()
+                && !(matches!(convex.core, ConvexCore::Frustum { .. })
+                    && forces.iter().flatten().count() > 2
+                    && axis().dot(normal.as_dvec3()).abs() > ON_CAP)
+        };
+        let can_roll = can_roll(0, first) || can_roll(1, second);
         let is_plain = !(can_roll || a.is_sensor || b.is_sensor || pair.is_planar());
         let radius = |side: usize| match pair.colliders[side].piece.geometry.is_half_space() {
             true => f64::INFINITY,

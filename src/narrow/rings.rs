@@ -9,13 +9,10 @@ use core::f64::consts::TAU;
 use bevy::math::{DQuat, DVec3};
 
 use crate::{
-    collision::body::ColliderRef,
+    collision::{body::ColliderRef, manifold::ACROSS_RING},
     geometry::points::{ContactPoint, ContactPoints},
     shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::LINEAR_SLOP},
 };
-
-/// A normal that leans along the ring by less than this sine is one that the true surface has.
-const ACROSS_RING: f64 = 0.01;
 
 /// A ring's axis in the world.
 pub(crate) struct PosedRing {
@@ -121,7 +118,7 @@ pub(crate) fn focus_on(shape: PosedConvex, contact: &ContactPoints, side: usize)
         _ => false,
     };
     if has_round_section && shape.convex.stretch.is_none() {
-        shape.anchor(point, outward).center
+        shape.center_under(point, outward)
     } else {
         point
     }

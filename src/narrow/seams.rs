@@ -24,7 +24,7 @@ use crate::{
     collision::{
         body::{Activity, ColliderRef},
         broad_phase::ProxyId,
-        contact_graph::{ContactGraph, ManifoldId, PairId},
+        contact_graph::ContactPair,
         facet_pair::FacetPair,
         manifold::Manifold,
         shape_pair::ShapePair,
@@ -45,6 +45,19 @@ const SAME_SURFACE: f64 = 0.9;
 
 /// Enough shapes to be worth a thread.
 const SHAPES_PER_JOB: usize = 64;
+
+/// The index of a pair among those that are corrected, and that of one of its manifolds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ManifoldId {
+    pair: usize,
+    index: usize,
+}
+
+impl ManifoldId {
+    fn of<'a>(self, pairs: &'a [&mut ContactPair]) -> &'a Manifold {
+        &pairs[self.pair].manifolds[self.index]
+    }
+}
 
 /// A manifold, taken as a dynamic shape against some ground.
 #[derive(Clone, Copy)]
@@ -67,13 +80,8 @@ struct Correction {
 }
 
 /// Replaces or removes every ghost contact of `pairs`, which are all those that have ground. They must be in the order of their keys.
-pub(crate) fn correct_internal_edges(
-    view: WorldView,
-    graph: &mut ContactGraph,
-    pairs: &[PairId],
-    dt: f64,
-) {
-    let mut contacts = ground_contacts(view, graph, pairs);
+pub(crate) fn correct_internal_edges(view: WorldView, pairs: &mut [&mut ContactPair], dt: f64) {
+    let mut contacts = ground_contacts(view, pairs);
     contacts.sort_by_key(|it| (it.shape, it.surface));
     let groups =
         contacts.chunk_by(|one, other| (one.shape, one.surface) == (other.shape, other.surface));
@@ -81,7 +89,7 @@ pub(crate) fn correct_internal_edges(
     let corrections = par_map(groups.chunks(SHAPES_PER_JOB), |groups| {
         let (mut clipper, mut corrections) = (Clipper::default(), Vec::new());
         for group in groups {
-            correct_group(view, graph, group, dt, &mut clipper, &mut corrections);
+            correct_group(view, pairs, group, dt, &mut clipper, &mut corrections);
         }
         corrections
     });
@@ -90,14 +98,16 @@ pub(crate) fn correct_internal_edges(
     let mut corrections: Vec<_> = corrections.into_iter().flatten().collect();
     corrections.compact_sort_by_key(|it| (it.id, it.ground_side));
     corrections.dedup_by_key(|it| it.id);
-    let mut removed = Vec::new();
-    for Correction { id, replacement, .. } in corrections {
+    for Correction { id, replacement, .. } in corrections.into_iter().rev() {
+        let pair = &mut *pairs[id.pair];
         match replacement {
-            Some(manifold) => graph[id] = manifold,
-            None => removed.push(id),
+            Some(manifold) => pair.manifolds[id.index] = manifold,
+            None => {
+                pair.manifolds.remove(id.index);
+                pair.is_grazing = true;
+            }
         }
     }
-    graph.drop_ghosts(&removed);
 }
 
 /// Whether `ground` could have an internal edge that would trip `shape`.
@@ -120,9 +130,12 @@ pub(crate) fn may_have_ghost(manifolds: &[Manifold]) -> bool {
 }
 
 /// The contacts whose ground could have an internal edge.
-fn ground_contacts(view: WorldView, graph: &ContactGraph, pairs: &[PairId]) -> Vec<GroundContact> {
+fn ground_contacts(view: WorldView, pairs: &[&mut ContactPair]) -> Vec<GroundContact> {
     let mut contacts = Vec::new();
-    for (id, manifold) in pairs.iter().flat_map(|&pair| graph.manifolds_of(pair)) {
+    let ids =
+        |pair: usize| (0..pairs[pair].manifolds.len()).map(move |index| ManifoldId { pair, index });
+    for id in (0..pairs.len()).flat_map(ids) {
+        let manifold = id.of(pairs);
         let colliders = manifold.proxies.map(|proxy| view.collider(proxy));
         for (ground_side, shape_side) in [(0, 1), (1, 0)] {
             let ground = colliders[ground_side];
@@ -263,17 +276,17 @@ impl Ground<'_> {
 /// Corrects the contacts of one shape with one surface.
 fn correct_group(
     view: WorldView,
-    graph: &ContactGraph,
+    pairs: &[&mut ContactPair],
     group: &[GroundContact],
     dt: f64,
     clipper: &mut Clipper,
     corrections: &mut Vec<Correction>,
 ) {
-    let shape = Facet::new(view, &graph[group[0].id], 1 - group[0].ground_side);
+    let shape = Facet::new(view, group[0].id.of(pairs), 1 - group[0].ground_side);
     let facets: Vec<_> =
-        group.iter().map(|it| Facet::new(view, &graph[it.id], it.ground_side)).collect();
+        group.iter().map(|it| Facet::new(view, it.id.of(pairs), it.ground_side)).collect();
     let to_ground = |(&contact, facet): (&GroundContact, _)| {
-        let (manifold, facet) = (&graph[contact.id], Facet::posed(facet));
+        let (manifold, facet) = (contact.id.of(pairs), Facet::posed(facet));
         let up = if contact.ground_side == 0 {
             manifold.geometry.normal
         } else {
@@ -303,7 +316,7 @@ fn correct_group(
     }
     for ghost in ghosts {
         let pair = ShapePair::new(ghost.manifold.proxies.map(|proxy| view.collider(proxy)), dt)
-            .with_records(&graph[ghost.contact.id.pair].previous);
+            .with_records(&pairs[ghost.contact.id.pair].previous);
         let Some(normal) = surface_normal(ghost, shape.posed(), &all, &planes) else { continue };
         let (plane, shapes) = (ghost.plane(normal), [ghost.facet, shape.posed()]);
         // The face under a ridge has its own contact already.

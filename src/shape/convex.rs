@@ -134,11 +134,6 @@ impl Convex {
         matches!(self.core, ConvexCore::Capsule { .. } | ConvexCore::Frustum { .. })
     }
 
-    /// Whether it is a stretched ball, capsule or cylinder.
-    pub fn is_oval(&self) -> bool {
-        self.stretch.is_some() && self.is_round()
-    }
-
     /// No point of it is further than this from its centre.
     #[inline]
     pub fn bounding_radius(&self) -> f64 {

@@ -1,15 +1,15 @@
 //! A convex shape in the world, and how a point of contact moves with it.
 
-use bevy::math::{DQuat, DVec3, Mat3, Vec2};
+use bevy::math::{DMat3, DQuat, DVec3, Mat3, Vec2};
 
 use super::{
     convex::{Convex, ConvexCore},
-    tolerances::SAME_NORMAL,
+    tolerances::{MAX_POINTS, SAME_NORMAL},
 };
 
 /// A cylinder or a cone is rolling on its rim if the sine between its axis and the normal is over this.
 /// Nearer to upright, the lowest point of the rim jumps about.
-const MIN_WHEEL_SINE: f64 = 0.05;
+const MIN_WHEEL_SINE: f64 = 0.02;
 
 /// A point is the lowest of a rim if the cosine between its radius and the lowest one is over this.
 const LOWEST_POINT_COSINE: f64 = 0.999;
@@ -30,16 +30,23 @@ pub(crate) struct PosedConvex<'a> {
     pub rotation: DQuat,
 }
 
-/// How a shape carries a point of contact while it turns.
-///
-/// The `center` turns with the shape: it is the point itself on a polyhedron, and on a round shape the
-/// nearest point of its axis. The rest of the way to the point keeps its direction, while the surface rolls
-/// under it. Only a wheel's radius does neither: it keeps to the lowest point of the rim as the wheel leans.
+/// The curved part of a shape's core, on which points of contact run round as it turns: an ellipsoid, or the rim of a wheel.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct SurfaceAnchor {
-    pub center: DVec3,
-    /// Zero but for a cylinder or a cone that rolls.
-    pub wheel_radius: f64,
+pub(crate) struct Rim {
+    /// Takes a unit ball to it, for a radius of one.
+    pub map: DMat3,
+    /// That of each point. It is zero for a point that is fixed to the shape.
+    pub radii: [f64; MAX_POINTS],
+    /// Zero unless it is a wheel.
+    pub axle: DVec3,
+}
+
+impl Rim {
+    /// Its furthest point along `direction`, for a radius of one.
+    #[inline]
+    pub fn furthest(&self, direction: DVec3) -> DVec3 {
+        self.map * self.map.mul_transpose_vec3(direction).normalize_or_zero()
+    }
 }
 
 impl<'a> PosedConvex<'a> {
@@ -104,28 +111,51 @@ impl<'a> PosedConvex<'a> {
         }
     }
 
-    /// The anchor for a `point` of contact, at which its surface faces `outward`.
-    #[inline(always)]
-    pub fn anchor(&self, point: DVec3, outward: DVec3) -> SurfaceAnchor {
-        let (ConvexCore::Capsule { half, .. } | ConvexCore::Frustum { half, .. }) =
-            self.convex.core
-        else {
-            return SurfaceAnchor { center: point, wheel_radius: 0.0 };
-        };
-        if self.convex.stretch.is_some() || self.convex.is_ball() {
-            return SurfaceAnchor { center: self.center, wheel_radius: 0.0 };
+    /// Whether it is a polyhedron with a face that looks along the unit `direction`.
+    pub fn has_face(&self, direction: DVec3) -> bool {
+        let local = || self.convex.linear(self.rotation).mul_transpose_vec3(direction).normalize();
+        match &self.convex.core {
+            ConvexCore::Cuboid(_) => local().abs().max_element() > SAME_NORMAL,
+            ConvexCore::Hull(hull) => {
+                hull.normals.furthest(local().as_vec3()).as_dvec3().dot(local()) > SAME_NORMAL
+            }
+            _ => false,
         }
-        let (axis, half) = (self.rotation * DVec3::Y, f64::from(half));
-        let center = self.center + axis * axis.dot(point - self.center).clamp(-half, half);
-        let radial = point - center - outward * f64::from(self.convex.radius);
-        let is_wheel = matches!(self.convex.core, ConvexCore::Frustum { .. })
-            && axis.cross(outward).length() > MIN_WHEEL_SINE
-            && radial.dot(radial_direction(axis, outward)) > LOWEST_POINT_COSINE * radial.length();
-        SurfaceAnchor { center, wheel_radius: if is_wheel { radial.length() } else { 0.0 } }
     }
-}
 
-/// The direction perpendicular to `axis` that is nearest to `outward`.
-pub(crate) fn radial_direction(axis: DVec3, outward: DVec3) -> DVec3 {
-    (outward - axis * axis.dot(outward)).normalize_or_zero()
+    /// The centre of the ball or the circle that a `point` of contact is on, where its surface faces `outward`. Anywhere else it
+    /// is the point.
+    pub fn center_under(&self, point: DVec3, outward: DVec3) -> DVec3 {
+        let rim = self.rim([point], outward).unwrap_or_default();
+        point - outward * f64::from(self.convex.radius) - rim.furthest(outward) * rim.radii[0]
+    }
+
+    /// The rim that any of some `points` of contact are on, where its surface faces `outward`.
+    #[inline]
+    pub fn rim(&self, points: impl IntoIterator<Item = DVec3>, outward: DVec3) -> Option<Rim> {
+        let linear = match self.convex.core {
+            ConvexCore::Capsule { radius, .. } if radius > 0.0 => {
+                let (map, radii) = (self.convex.linear(self.rotation), [radius.into(); _]);
+                return Some(Rim { map, radii, axle: DVec3::ZERO });
+            }
+            ConvexCore::Frustum { .. } => self.convex.linear(self.rotation),
+            _ => return None,
+        };
+        let local = linear.mul_transpose_vec3(outward);
+        let (lowest, sine) = local.with_y(0.0).normalize_and_length();
+        if sine <= MIN_WHEEL_SINE * local.length() {
+            return None;
+        }
+        let back =
+            if self.convex.stretch.is_some() { linear.inverse() } else { linear.transpose() };
+        let (center, mut radii) = (self.center + outward * f64::from(self.convex.radius), [0.0; _]);
+        for (radius, point) in radii.iter_mut().zip(points) {
+            let radial = (back * (point - center)).with_y(0.0);
+            if radial.dot(lowest) > LOWEST_POINT_COSINE * radial.length() {
+                *radius = radial.length();
+            }
+        }
+        let (map, axle) = (DMat3 { y_axis: DVec3::ZERO, ..linear }, self.rotation * DVec3::Y);
+        (radii != [0.0; MAX_POINTS]).then_some(Rim { map, radii, axle })
+    }
 }

@@ -11,7 +11,9 @@ use crate::{
         jointed::Jointed,
     },
     collision::{SleepingDisabled, colliders::Colliders, world::PhysicsWorld},
-    dynamics::{context::Disturbances, islands::Islands, sleeping::FallingAsleep},
+    dynamics::{
+        context::Disturbances, islands::Islands, sleeping::FallingAsleep, solve::MaxSubsteps,
+    },
     forces::{
         AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Steering,
         Torque,
@@ -22,6 +24,7 @@ use crate::{
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<(Sleeping, SleepingDisabled)>()
         .init_resource::<Islands>()
+        .init_resource::<MaxSubsteps>()
         .init_resource::<Disturbances>()
         .init_resource::<FallingAsleep>()
         .init_resource::<ContactsReplaced>()

@@ -1,20 +1,18 @@
-//! The bodies of one island, as the solver holds them.
+//! The bodies that are stepped one by one in `f64`: those that are kinematic, carried, mounted or jointed.
 //!
 //! Angular momentum stays the state. Within a substep the constraints work on ω, with the inverse inertia
 //! held fixed, and each angular impulse is also summed. That sum goes into L before the body turns, and ω
 //! is then derived afresh. So equal and opposite impulses keep the total L exactly.
 
 use bevy::{
-    math::{DMat3, DQuat, DVec3},
+    math::{DQuat, DVec3},
     prelude::*,
 };
 
 use super::{layout::BodySource, outcome::PushedBody};
 use crate::{
     body::state::BodyType,
-    collision::trajectory::{MAX_TURN, Trajectory},
     math::{
-        geometry::tensor::rotation_matrix,
         motion::{
             hinge_drive::HingeDrive,
             rigid::{ExternalForces, RigidState},
@@ -23,10 +21,6 @@ use crate::{
         rotation::{freedom::RotationFreedom, precise_step::SpinState},
     },
 };
-
-/// A point whose inverse effective mass is under this share of its bodies' usual one is left out. A mount
-/// or a lock has made it all but unable to give way, and pushing it would fling the body.
-pub(crate) const MIN_RESPONSE: f64 = 1e-4;
 
 /// A hinge on a limit that turns by fewer radians a second than this has only the rounding of its impulses left.
 const RATE_ROUNDING: f64 = 1e-9;
@@ -37,9 +31,7 @@ pub(crate) struct SubstepPose {
     /// Of its pivot, which is its mount if it has one and else its centre of mass, in the world.
     pub position: DVec3,
     /// The rotation since the start of the tick.
-    pub delta_rotation: DMat3,
-    /// The integral of ω since then. Unlike the rotation, it does not wrap.
-    pub rolled_angle: DVec3,
+    pub turn: DQuat,
 }
 
 /// Three lists with one index, so that the innermost loops read only what they need.
@@ -53,8 +45,7 @@ impl SolverBodies {
     pub fn new(states: Vec<SolverBody>) -> Self {
         let start = |body: &SolverBody| SubstepPose {
             position: body.rigid.position,
-            delta_rotation: DMat3::IDENTITY,
-            rolled_angle: DVec3::ZERO,
+            turn: DQuat::IDENTITY,
         };
         let velocities = states.iter().map(SolverBody::velocity).collect();
         Self { velocities, poses: states.iter().map(start).collect(), states }
@@ -68,42 +59,13 @@ impl SolverBodies {
         }
     }
 
-    /// Moves every body but the links on by `time`, which leaves `time_left` of the substep.
-    pub fn integrate_positions(&mut self, time: f64, time_left: f64) {
+    /// Moves every body but the links through a substep of `h`.
+    pub fn integrate_positions(&mut self, h: f64) {
         let motions = self.velocities.iter_mut().zip(&mut self.poses);
         for (body, (velocity, pose)) in self.states.iter_mut().zip(motions) {
             if !body.is_link {
-                body.integrate_position(velocity, pose, time, time_left);
+                body.integrate_position(velocity, pose, h);
             }
-        }
-    }
-
-    /// Moves every body on by `time` with no forces: in a straight line, and by the exact free rotation.
-    pub fn coast(&mut self, time: f64) {
-        let motions = self.velocities.iter_mut().zip(&mut self.poses);
-        for (body, (velocity, pose)) in self.states.iter_mut().zip(motions) {
-            if body.body_type != BodyType::Static {
-                body.rigid.position += body.rigid.velocity * time;
-                body.rigid.drift_quickly(body.rigid.spin.momentum * time);
-                body.arrive(velocity, pose, time);
-            }
-        }
-    }
-
-    /// Where a body is now, and where it is heading for the next `time`. `start` is as it began the tick.
-    pub fn trajectory(&self, index: usize, start: &Trajectory, time: f64) -> Trajectory {
-        let (body, velocity) = (&self.states[index], &self.velocities[index]);
-        let (pivot, rotation) = (self.poses[index].position, body.world_rotation());
-        Trajectory {
-            origin: pivot - rotation * start.local_pivot,
-            rotation,
-            pivot,
-            velocity: velocity.linear,
-            angular_velocity: velocity.angular,
-            acceleration: body.acceleration,
-            turn: (velocity.angular.length() * time).min(MAX_TURN),
-            uncertainty: 0.0,
-            ..*start
         }
     }
 
@@ -126,14 +88,11 @@ pub(crate) struct SolverBody {
     pub prepared_index: Option<usize>,
     pub body_type: BodyType,
     pub rigid: RigidState,
-    pub mass: f64,
     pub forces: ExternalForces,
     pub drive: Option<HingeDrive>,
     pub parent_velocity: ParentVelocity,
     /// The distance from its pivot to its furthest point.
     pub bounding_radius: f64,
-    /// Whether it [carries too much](super::loads) for soft contacts.
-    pub is_overloaded: bool,
     /// Whether it is a dynamic link of a mechanism, which moves it.
     pub is_link: bool,
     /// Whether an edge has pushed it: at any time in this tick, and in this substep.
@@ -154,12 +113,9 @@ impl SolverBody {
             prepared_index: None,
             body_type: BodyType::Static,
             rigid: RigidState::turning(at_rest, RotationFreedom::NONE),
-
-            mass: 0.0,
             forces: ExternalForces::NONE,
             drive: None,
             parent_velocity: default(),
-            is_overloaded: false,
             is_link: false,
             bounding_radius: 0.0,
             got_impulse: false,
@@ -171,18 +127,16 @@ impl SolverBody {
         }
     }
 
-    pub fn new(BodySource { index, prepared, proxy }: BodySource, is_overloaded: bool) -> Self {
+    pub fn new(BodySource { index, prepared, proxy }: BodySource, is_link: bool) -> Self {
         let state = &prepared.state;
         Self {
             prepared_index: Some(index),
             body_type: state.body_type,
             rigid: state.rigid,
-
-            mass: state.mass,
             forces: prepared.forces,
             drive: state.drive,
             parent_velocity: proxy.trajectory.parent_velocity,
-            is_overloaded,
+            is_link,
             bounding_radius: proxy.extent.radius,
             acceleration: proxy.trajectory.acceleration,
             start_rotation: state.rigid.spin.rotation,
@@ -219,14 +173,12 @@ impl SolverBody {
         velocity: &mut SolverVelocity,
         pose: &mut SubstepPose,
         h: f64,
-        time_left: f64,
     ) {
         if self.body_type == BodyType::Static {
             return;
         }
         self.store_impulses(velocity);
-        let mean_velocity =
-            self.rigid.velocity - self.flight_acceleration() * (time_left + h / 2.0);
+        let mean_velocity = self.rigid.velocity - self.flight_acceleration() * (h / 2.0);
         self.rigid.position += mean_velocity * h;
         let start_spin = velocity.angular;
         self.rotate((start_spin - self.parent_velocity.angular) * h, h);
@@ -235,15 +187,11 @@ impl SolverBody {
 
     /// Brings `velocity` and `pose` up to date, once its `rigid` has been moved on by `h`.
     pub fn arrive(&mut self, velocity: &mut SolverVelocity, pose: &mut SubstepPose, h: f64) {
-        let start_spin = velocity.angular;
         *velocity = self.velocity();
         self.elapsed += h;
-        let turned = (start_spin + velocity.angular) * (h / 2.0);
-        let rotation = self.world_rotation() * self.start_rotation.conjugate();
         *pose = SubstepPose {
             position: self.rigid.position + self.parent_velocity.linear * self.elapsed,
-            delta_rotation: rotation_matrix(rotation),
-            rolled_angle: pose.rolled_angle + turned,
+            turn: self.world_rotation() * self.start_rotation.conjugate(),
         };
     }
 

@@ -85,14 +85,14 @@ impl HingeConstraint {
 }
 
 impl Constraints for HingeConstraints {
-    fn after_drift(&mut self, bodies: &mut SolverBodies) {
-        self.solve(bodies, Pass::Relax);
+    fn drift(&mut self, bodies: &mut SolverBodies) {
+        self.solve(bodies, Pass::Relax, None);
     }
 
     /// A limit that has been reached takes any impact. A spring, a motor and friction give way, since their
     /// torques are finite.
-    fn impact_points(&self, bodies: &SolverBodies, points: &mut Vec<ImpactPoint>) {
-        for hinge in &self.hinges {
+    fn supports(&self, bodies: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>) {
+        for hinge in self.hinges.iter().filter(|hinge| hinge.body == body) {
             let (angle, [low, high]) = (bodies.states[hinge.body].rigid.angle, hinge.drive.limits);
             for (gap, axis) in [(angle - low, hinge.axis), (high - angle, -hinge.axis)] {
                 if gap <= AT_LIMIT {
@@ -115,10 +115,10 @@ impl Constraints for HingeConstraints {
     }
 
     fn warm_start(&mut self, bodies: &mut SolverBodies) {
-        self.solve(bodies, Pass::Biased);
+        self.solve(bodies, Pass::Biased, None);
     }
 
-    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, _: Option<f64>) -> f64 {
         let changes = self.hinges.iter_mut().map(|hinge| hinge.solve(bodies, pass, self.h));
         changes.fold(0.0, |largest, change| largest.max(change * change))
     }

@@ -2,7 +2,7 @@
 
 use bevy::math::DVec3;
 
-use super::body::SolverBodies;
+use crate::math::motion::velocity::SolverVelocity;
 
 /// A row of the constraint Jacobian. A unit impulse along it gives the second body `linear` and its `angular`, and the
 /// first the opposite of `linear` and of its own `angular`.
@@ -20,17 +20,17 @@ impl Jacobian {
     }
 
     /// How fast the two are parting along it.
-    pub fn speed(&self, bodies: &SolverBodies) -> f64 {
-        let [a, b] = self.bodies.map(|body| &bodies.velocities[body]);
+    pub fn speed(&self, bodies: &[SolverVelocity]) -> f64 {
+        let [a, b] = self.bodies.map(|body| &bodies[body]);
         self.linear.dot(b.linear - a.linear) + b.angular.dot(self.angular[1])
             - a.angular.dot(self.angular[0])
     }
 
     /// The [`speed`](Self::speed) that a unit impulse along `other` adds.
-    pub fn response_to(&self, other: &Self, bodies: &SolverBodies) -> f64 {
+    pub fn response_to(&self, other: &Self, bodies: &[SolverVelocity]) -> f64 {
         let mut response = 0.0;
         for (side, other_side, sign) in [(0, 0, 1.0), (0, 1, -1.0), (1, 0, -1.0), (1, 1, 1.0)] {
-            let body = &bodies.velocities[self.bodies[side]];
+            let body = &bodies[self.bodies[side]];
             if self.bodies[side] == other.bodies[other_side] && body.can_be_pushed {
                 response += sign
                     * (self.linear.dot(other.linear * body.inverse_mass)
@@ -40,16 +40,16 @@ impl Jacobian {
         response
     }
 
-    pub fn apply(&self, bodies: &mut SolverBodies, impulse: f64) {
+    pub fn apply(&self, bodies: &mut [SolverVelocity], impulse: f64) {
         for (side, impulse) in [(0, -impulse), (1, impulse)] {
-            bodies.velocities[self.bodies[side]]
+            bodies[self.bodies[side]]
                 .apply_impulse(self.linear * impulse, self.angular[side] * impulse);
         }
     }
 }
 
 /// The matrix of the response of each of `rows` to each, with its rows one after another.
-pub(crate) fn response_matrix(rows: &[Jacobian], bodies: &SolverBodies) -> Vec<f64> {
+pub(crate) fn response_matrix(rows: &[Jacobian], bodies: &[SolverVelocity]) -> Vec<f64> {
     let mut matrix = vec![0.0; rows.len() * rows.len()];
     for (row, one) in rows.iter().enumerate() {
         for (column, other) in rows[..=row].iter().enumerate() {

@@ -9,10 +9,8 @@ use crate::joints::solver::{gauge::Push, mechanism::Mechanism};
 /// gives way as if it were free, and the joints then share that out with no bounce.
 const MAX_IMPACT_ROWS: usize = 56;
 
-/// As shares of its block's scale: the size that the tolerances of a limit follow, and the least travel in a tick that hits it.
-/// So a rope that snaps taut ends the drift, and the contacts see what it does.
-const LIMIT_SIZE: f64 = 0.05;
-const MIN_LIMIT_HIT: f64 = 0.05;
+/// A limit that is within this share of its block's scale holds in an impact.
+const AT_LIMIT: f64 = 2.5e-4;
 
 /// One row of a block, or one of its limits.
 #[derive(Clone, Copy)]
@@ -20,8 +18,7 @@ pub(super) struct ImpactRow {
     block: usize,
     /// The impulses of the block's rows for a unit impulse of this. A limit pushes away from itself.
     axis: DVec3,
-    /// How far a limit is from being reached.
-    room: Option<f64>,
+    is_limit: bool,
 }
 
 impl ImpactRow {
@@ -36,15 +33,7 @@ impl ImpactRow {
             linear,
             angular: [-first.angular, angular],
         };
-        let Some(room) = self.room else { return ImpactPoint::support(row, [-most, most]) };
-        let hit_speed = MIN_LIMIT_HIT * block.scale / mechanism.tick;
-        ImpactPoint {
-            separation: room,
-            size: LIMIT_SIZE * block.scale,
-            hit_speed,
-            first_hit_speed: hit_speed,
-            ..ImpactPoint::support(row, [0.0, most])
-        }
+        ImpactPoint::support(row, [if self.is_limit { 0.0 } else { -most }, most])
     }
 
     /// Adds an `impulse` that it has taken to its joint's total.
@@ -54,7 +43,7 @@ impl ImpactRow {
     }
 }
 
-/// The rows that hold in an impact, and the limits that may start one.
+/// The rows and the limits that hold in an impact.
 pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
     let (mut rows, mut holding) = (Vec::new(), 0);
     if mechanism.blocks.len() > MAX_IMPACT_ROWS {
@@ -63,7 +52,7 @@ pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
     for (index, block) in mechanism.blocks.iter().enumerate().filter(|(_, block)| !block.is_gear) {
         let (responses, is_rigid) = (mechanism.system.responses(index), block.is_rigid());
         for row in (0..3).filter(|&row| responses[row] > 0.0) {
-            let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], room: None };
+            let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], is_limit: false };
             if is_rigid.test(row) {
                 rows.push(rigid);
                 holding += 1;
@@ -73,9 +62,9 @@ pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
                 (1.0, block.position[row] - block.held[0][row]),
                 (-1.0, block.held[1][row] - block.position[row]),
             ] {
-                rows.extend(room.is_finite().then(|| ImpactRow {
+                rows.extend((room <= AT_LIMIT * block.scale).then(|| ImpactRow {
                     axis: rigid.axis * sign,
-                    room: Some(room),
+                    is_limit: true,
                     ..rigid
                 }));
             }

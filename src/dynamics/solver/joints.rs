@@ -10,8 +10,6 @@ use super::{
     constraints::{Constraints, Pass},
     impacts::point::ImpactPoint,
     joint_impacts::impact_rows,
-    layout::FIXED,
-    step_params::StepParams,
 };
 use crate::{
     joints::{
@@ -25,17 +23,14 @@ use crate::{
     math::{motion::velocity::SolverVelocity, parallel::par_map_if},
 };
 
-/// Contacts take each link to drift in a straight line. The drift ends before the joints have bent that by more radians than this.
-const MAX_DRIFT_TURN: f64 = 0.15;
-
 /// Enough mechanisms to be worth a thread.
 const MECHANISMS_PER_JOB: usize = 8;
 
 pub(crate) struct JointConstraints<'a> {
     members: Vec<Member<'a>>,
     h: f64,
-    /// In a crowd each pass has one iteration, and a drift does the work of the biased one.
-    has_one_iteration: bool,
+    /// For each body that is a dynamic link, the index of its member.
+    homes: Vec<Option<usize>>,
 }
 
 struct Member<'a> {
@@ -48,27 +43,25 @@ struct Member<'a> {
     /// For each dynamic link, what takes back all of this substep's external forces but a plain acceleration.
     undo_forces: Vec<(DVec3, DVec3)>,
     is_pressed: bool,
+    /// Whether this iteration can leave it out.
+    is_solved: bool,
     /// Whether an impact has changed the velocities since the last drift.
     was_hit: bool,
 }
 
 impl<'a> JointConstraints<'a> {
-    /// `mechanisms` has the island's index of each link of each of `groups`, and `indices` the solver's for each of those.
+    /// `mechanisms` has the index among `solver_bodies` of each link of each of `groups`. A substep takes `h`.
     pub fn new(
         groups: Vec<&'a mut JointGroup>,
-        mechanisms: &[Vec<usize>],
-        indices: &[Option<usize>],
+        mechanisms: impl Iterator<Item = Vec<usize>>,
         solver_bodies: &SolverBodies,
-        params: &StepParams,
+        h: f64,
     ) -> Self {
-        let has_one_iteration = params.max_iterations == 1 && !params.can_split;
-        let member = |(group, links): (&'a mut JointGroup, &Vec<usize>)| {
+        let member = |(group, bodies): (&'a mut JointGroup, Vec<usize>)| {
             group.mechanism.restore(&group.start);
             group.mechanism.linearize();
             let mut drifter = Drifter::default();
-            drifter.begin_tick(&group.mechanism, params.substep);
-
-            let bodies = Vec::from_iter(links.iter().map(|&body| indices[body].unwrap_or(FIXED)));
+            drifter.begin_tick(&group.mechanism, h);
             let dynamic_links = bodies
                 .iter()
                 .copied()
@@ -82,14 +75,16 @@ impl<'a> JointConstraints<'a> {
                 dynamic_links,
                 undo_forces: Vec::new(),
                 is_pressed: false,
+                is_solved: false,
                 was_hit: false,
             }
         };
-        Self {
-            members: groups.into_iter().zip(mechanisms).map(member).collect(),
-            h: params.substep,
-            has_one_iteration,
+        let members = Vec::from_iter(groups.into_iter().zip(mechanisms).map(member));
+        let mut homes = vec![None; solver_bodies.states.len()];
+        for (index, member) in members.iter().enumerate() {
+            member.dynamic_links.iter().for_each(|&(_, body)| homes[body] = Some(index));
         }
+        Self { members, h, homes }
     }
 
     /// Does `work` on each member, with its links at the velocities of `bodies`.
@@ -112,14 +107,9 @@ impl<'a> JointConstraints<'a> {
     fn give_velocities(&self, bodies: &mut SolverBodies) -> f64 {
         let mut change = 0.0_f64;
         for member in &self.members {
-            let mechanism = &member.group.mechanism;
+            change = change.max(member.difference_from(bodies));
             for &(link, body) in &member.dynamic_links {
-                let (link, SolverVelocity { linear, angular, .. }) =
-                    (&mechanism.links[link], bodies.velocities[body]);
-                bodies.velocities[body] = link.velocity;
-                let turning = (link.velocity.angular - angular) * mechanism.size;
-                change = change
-                    .max(link.velocity.linear.distance_squared(linear) + turning.length_squared());
+                bodies.velocities[body] = member.group.mechanism.links[link].velocity;
             }
         }
         change
@@ -127,25 +117,33 @@ impl<'a> JointConstraints<'a> {
 }
 
 impl Member<'_> {
-    /// Moves the mechanism on by `time`, which leaves `time_left` of a substep of `h`.
-    fn advance(&mut self, bodies: &SolverBodies, [time, time_left, h]: [f64; 3]) {
+    /// The square of the largest difference of speed between its links and their `bodies`.
+    fn difference_from(&self, bodies: &SolverBodies) -> f64 {
+        let mechanism = &self.group.mechanism;
+        let difference = |&(link, body): &(usize, usize)| {
+            let (own, SolverVelocity { linear, angular, .. }) =
+                (&mechanism.links[link].velocity, bodies.velocities[body]);
+            own.linear.distance_squared(linear)
+                + ((own.angular - angular) * mechanism.size).length_squared()
+        };
+        self.dynamic_links.iter().map(difference).fold(0.0, f64::max)
+    }
+
+    /// Moves the mechanism through a substep of `h`.
+    fn advance(&mut self, bodies: &SolverBodies, h: f64) {
         let (mechanism, drifter) = (&mut self.group.mechanism, &mut self.drifter);
         if self.is_pressed {
-            drifter.advance(mechanism, time, Forcing::Pressed(h));
+            drifter.advance(mechanism, h, Forcing::Pressed(h));
             return;
         }
         // The island's velocities are those at the end of the substep.
-        let accelerate = |links: &mut [Link], time: f64| {
-            for &(link, body) in &self.dynamic_links {
-                links[link].velocity.linear += bodies.states[body].acceleration * time;
-            }
-        };
-        accelerate(&mut mechanism.links, -(time + time_left));
+        for &(link, body) in &self.dynamic_links {
+            mechanism.links[link].velocity.linear -= bodies.states[body].acceleration * h;
+        }
         if core::mem::take(&mut self.was_hit) {
             mechanism.absorb_impact();
         }
-        drifter.advance(mechanism, time, Forcing::InFlight);
-        accelerate(&mut mechanism.links, time_left);
+        drifter.advance(mechanism, h, Forcing::InFlight);
     }
 }
 
@@ -184,15 +182,16 @@ impl Constraints for JointConstraints<'_> {
         self.give_velocities(bodies);
     }
 
-    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
-        if self.has_one_iteration
-            && pass == Pass::Biased
-            && self.members.iter().all(|it| it.group.mechanism.system.is_direct())
-        {
-            return 0.0;
-        }
+    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, negligible: Option<f64>) -> f64 {
         let h = self.h;
+        for member in &mut self.members {
+            member.is_solved =
+                negligible.is_some_and(|most| member.difference_from(bodies) <= most);
+        }
         self.for_each(bodies, |member| {
+            if member.is_solved {
+                return;
+            }
             member.group.mechanism.solve_velocities(match pass {
                 Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
                 Pass::Relax => member.drifter.last_kick,
@@ -234,10 +233,10 @@ impl Constraints for JointConstraints<'_> {
         self.give_velocities(bodies);
     }
 
-    fn move_bodies(&mut self, bodies: &mut SolverBodies, time: f64, time_left: f64) {
-        let (times, shared) = ([time, time_left, self.h], &*bodies);
+    fn drift(&mut self, bodies: &mut SolverBodies) {
+        let (h, shared) = (self.h, &*bodies);
         self.for_each(shared, |member| {
-            member.advance(shared, times);
+            member.advance(shared, h);
             member.group.mechanism.links.iter_mut().for_each(Link::store_impulses);
         });
         for member in &self.members {
@@ -246,40 +245,27 @@ impl Constraints for JointConstraints<'_> {
                 bodies.states[body].arrive(
                     &mut bodies.velocities[body],
                     &mut bodies.poses[body],
-                    time,
+                    h,
                 );
             }
         }
     }
 
-    fn max_drift(&self) -> f64 {
-        MAX_DRIFT_TURN
-            / self
-                .members
-                .iter()
-                .map(|member| member.group.mechanism.bend_rate())
-                .fold(0.0, f64::max)
+    fn supports(&self, _: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>) {
+        let Some(member) = self.homes[body].map(|home| &self.members[home]) else { return };
+        let mechanism = &member.group.mechanism;
+        points
+            .extend(impact_rows(mechanism).iter().map(|row| row.point(mechanism, &member.bodies)));
     }
 
-    fn impact_points(&self, _: &SolverBodies, points: &mut Vec<ImpactPoint>) {
-        for member in &self.members {
-            let mechanism = &member.group.mechanism;
-            points.extend(
-                impact_rows(mechanism).iter().map(|row| row.point(mechanism, &member.bodies)),
-            );
+    fn after_impact(&mut self, body: usize, points: &[ImpactPoint]) {
+        let Some(member) = self.homes[body].map(|home| &mut self.members[home]) else { return };
+        let mechanism = &mut member.group.mechanism;
+        for (row, point) in impact_rows(mechanism).iter().zip(points) {
+            row.count_impulse(mechanism, point.impulse.along);
         }
-    }
-
-    fn after_impacts(&mut self, _: &SolverBodies, points: &[ImpactPoint], _: bool) {
-        let mut points = points.iter();
-        for member in &mut self.members {
-            let mechanism = &mut member.group.mechanism;
-            for (row, point) in impact_rows(mechanism).iter().zip(&mut points) {
-                row.count_impulse(mechanism, point.normal_impulse);
-            }
-            mechanism.break_overloaded_joints();
-            member.was_hit = true;
-        }
+        mechanism.break_overloaded_joints();
+        member.was_hit = true;
     }
 
     fn finish(&mut self, bodies: &SolverBodies) {

@@ -1,6 +1,9 @@
 //! One island's bodies and pairs, numbered for the solver.
 
-use bevy::{ecs::entity::EntityHashMap, math::DVec3, platform::collections::HashMap};
+use bevy::{
+    math::{DVec3, Vec3, Vec3A},
+    platform::collections::HashMap,
+};
 
 #[cfg(feature = "joints")]
 use crate::joints::group::JointGroup;
@@ -8,30 +11,31 @@ use crate::{
     body::id::BodyId,
     collision::{
         body::{Activity, Body},
+        broad_phase::ProxyId,
         contact_graph::ContactPair,
-        manifold::Manifold,
-        rest::SleepTimer,
+        trajectory::Trajectory,
         world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
+    math::geometry::tensor::trace,
 };
 
 /// The index of the body that stands for all that does not move.
 pub(crate) const FIXED: usize = 0;
 
+/// The most ω²·size / g, for the spin ω about the vertical, at which a point grips. A real contact is a patch, which cannot grip
+/// while it spins that fast (Contensou, 1963), and a tippe top needs that to turn over. A rattleback has far less.
+const MAX_FROUDE_NUMBER: f64 = 8.0;
+
+/// The most pairs that a body in the open has.
+const FEW_PAIRS: u32 = 2;
+
 /// What every island is solved from.
 pub(crate) struct SolverInputs<'a> {
     pub world: &'a PhysicsWorld,
     pub prepared_bodies: &'a PreparedBodies,
-    pub timers: &'a EntityHashMap<SleepTimer>,
+    pub max_substeps: u32,
     pub dt: f64,
-}
-
-impl SolverInputs<'_> {
-    /// Whether a body is well on its way to sleep.
-    pub fn is_settled(&self, id: BodyId) -> bool {
-        self.timers.get(&self.world.body(id).entity).is_some_and(|timer| timer.is_settled)
-    }
 }
 
 /// A body as the tick begins. What is read of every body in choosing a method is copied here, side by side.
@@ -45,6 +49,31 @@ pub(crate) struct IslandBody<'a> {
     pub size: f64,
     pub pivot: DVec3,
     pub acceleration: DVec3,
+    /// How many pairs it has, and how many of them ended the last tick pressed together.
+    pub pairs: u32,
+    pub pressed_pairs: u32,
+    /// The piece of the last of those, and its normal.
+    pub pressed_on: Option<(ProxyId, Vec3)>,
+    /// It is infinite if it cannot be pushed. For a body that only turns, it is about what a push at its bounding radius meets.
+    pub usual_mass: f64,
+    /// Along each axis, in its island's unit.
+    pub inverse_mass: Vec3,
+    /// As its [extent's](crate::collision::extent::Extent::axis), in the world.
+    pub axis: Option<Vec3A>,
+    /// Whether it spins like a top, so that its points of contact creep.
+    pub is_drilling: bool,
+    /// Whether it has a pair with the fixed body.
+    pub is_near_ground: bool,
+    pub is_character: bool,
+    pub has_many_pieces: bool,
+    /// Whether it is a dynamic link of a mechanism.
+    pub is_link: bool,
+    /// Whether it [carries](super::loads) a far heavier body, and whether that is too much for soft contacts.
+    pub is_outweighed: bool,
+    pub is_overloaded: bool,
+    /// The velocity of its island's frame, and the unit of mass there.
+    pub frame_velocity: DVec3,
+    pub unit_mass: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -56,32 +85,70 @@ pub(crate) struct BodySource<'a> {
 }
 
 impl<'a> IslandBody<'a> {
-    const FIXED: Self = Self {
+    pub const FIXED: Self = Self {
         source: None,
         is_dynamic: false,
         mass: 0.0,
         size: f64::INFINITY,
         pivot: DVec3::ZERO,
         acceleration: DVec3::ZERO,
+        pairs: 0,
+        pressed_pairs: 0,
+        pressed_on: None,
+        usual_mass: f64::INFINITY,
+        inverse_mass: Vec3::ZERO,
+        axis: None,
+        is_drilling: false,
+        is_near_ground: false,
+        is_character: false,
+        has_many_pieces: false,
+        is_link: false,
+        is_outweighed: false,
+        is_overloaded: false,
+        frame_velocity: DVec3::ZERO,
+        unit_mass: 1.0,
     };
 
     /// `None` if it has not been prepared, which every body that moves and has an edge has.
     fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
         let proxy = inputs.world.body(id);
         let (index, prepared) = proxy.prepared_index.zip(proxy.prepared(inputs.prepared_bodies))?;
+        let (state, is_dynamic) = (&prepared.state, proxy.activity == Activity::Dynamic);
+        let Trajectory { rotation, angular_velocity, acceleration, .. } = proxy.trajectory;
+        let (radius, drilling, pull) =
+            (proxy.extent.radius, angular_velocity.dot(acceleration), acceleration.length());
+        let inverse_mass = match state.rigid.inverse_mass.max_element() {
+            _ if !is_dynamic => 0.0,
+            0.0 => trace(state.inverse_inertia()) * radius * radius,
+            inverse_mass => inverse_mass,
+        };
         Some(Self {
             source: Some(BodySource { index, prepared, proxy }),
-            is_dynamic: proxy.activity == Activity::Dynamic,
+            is_dynamic,
+            usual_mass: inverse_mass.recip(),
+            axis: proxy.extent.axis.map(|axis| (rotation * axis.as_dvec3()).as_vec3a()),
+            is_drilling: drilling * drilling * proxy.extent.least_size
+                > MAX_FROUDE_NUMBER * pull * pull * pull,
+            has_many_pieces: proxy.proxies.len() > 1,
+            is_character: inputs.world.footings.0.contains_key(&proxy.entity),
             mass: prepared.state.mass,
             size: proxy.extent.least_size,
             pivot: proxy.trajectory.pivot,
             acceleration: proxy.trajectory.acceleration,
+            ..Self::FIXED
         })
     }
 
-    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
-        self.source.map_or(DVec3::ZERO, |source| source.proxy.trajectory.velocity_at(point))
+    pub fn is_kinematic(&self) -> bool {
+        self.source.is_some() && !self.is_dynamic
     }
+}
+
+/// Whether a pair of `bodies` is on the ground and has so few neighbours that following its hits closely costs little. That is also
+/// where an overlap would be seen.
+pub(crate) fn are_in_the_open(bodies: [&IslandBody; 2]) -> bool {
+    bodies.iter().all(|it| !it.is_dynamic || it.pairs <= FEW_PAIRS)
+        && bodies.iter().any(|it| it.is_near_ground)
 }
 
 /// A pair of an island, and the indices of its bodies there. The solver leaves its results in the pair's records.
@@ -106,7 +173,6 @@ pub(crate) struct IslandLayout<'a> {
     pub mechanisms: Vec<Vec<usize>>,
     #[cfg(feature = "joints")]
     pub groups: Vec<&'a mut JointGroup>,
-    pub dynamic_count: usize,
 }
 
 impl<'a> IslandLayout<'a> {
@@ -124,14 +190,14 @@ impl<'a> IslandLayout<'a> {
                 ids.len()
             })
         };
-        let pairs = pairs
+        let pairs: Vec<_> = pairs
             .into_iter()
             .map(|pair| IslandPair { bodies: pair.bodies.map(&mut index_of), pair })
             .collect();
         #[cfg(not(feature = "joints"))]
-        let mechanisms = Vec::new();
+        let mechanisms = Vec::<Vec<usize>>::new();
         #[cfg(feature = "joints")]
-        let mechanisms = Vec::from_iter(edges.groups.iter().map(|group| {
+        let mechanisms: Vec<Vec<_>> = Vec::from_iter(edges.groups.iter().map(|group| {
             let id_of =
                 |index: Option<usize>| inputs.world.id(inputs.prepared_bodies.list[index?].entity);
             group
@@ -142,9 +208,26 @@ impl<'a> IslandLayout<'a> {
         }));
         let moving =
             ids.into_iter().map(|id| IslandBody::new(id, inputs).unwrap_or(IslandBody::FIXED));
-        let bodies = Vec::from_iter([IslandBody::FIXED].into_iter().chain(moving));
+        let mut bodies = Vec::from_iter([IslandBody::FIXED].into_iter().chain(moving));
+        for &link in mechanisms.iter().flatten() {
+            bodies[link].is_link = bodies[link].is_dynamic;
+        }
+        for IslandPair { pair, bodies: sides } in pairs.iter().filter(|it| it.pair.was_pressed) {
+            for (&side, proxy) in sides.iter().zip(pair.proxies) {
+                bodies[side].pressed_pairs += 1;
+                bodies[side].pressed_on = Some((proxy, pair.normal));
+            }
+        }
+        for IslandPair { bodies: sides, .. } in &pairs {
+            for &side in sides {
+                bodies[side].pairs += 1;
+                bodies[side].is_near_ground |= sides.contains(&FIXED);
+            }
+        }
+        let is_grounded = pairs.iter().any(|it| it.bodies.contains(&FIXED))
+            || mechanisms.iter().any(|links| links.contains(&FIXED));
+        choose_units(&mut bodies[1..], is_grounded);
         Self {
-            dynamic_count: bodies.iter().filter(|body| body.is_dynamic).count(),
             bodies,
             pairs,
             mechanisms,
@@ -153,10 +236,36 @@ impl<'a> IslandLayout<'a> {
         }
     }
 
-    /// Every manifold, with the indices of its bodies.
-    pub fn manifolds(&self) -> impl Iterator<Item = (&Manifold, [usize; 2])> {
-        self.pairs
-            .iter()
-            .flat_map(|it| it.pair.manifolds.iter().map(|manifold| (manifold, it.bodies)))
+    /// Adds an island that has no mechanisms.
+    pub fn append(&mut self, other: Self) {
+        let offset = self.bodies.len() - 1;
+        self.bodies.extend(&other.bodies[FIXED + 1..]);
+        self.pairs.extend(other.pairs.into_iter().map(|IslandPair { pair, bodies }| IslandPair {
+            pair,
+            bodies: bodies.map(|body| if body == FIXED { FIXED } else { body + offset }),
+        }));
+    }
+}
+
+/// An island that touches nothing fixed goes by the frame of its heaviest body. Its unit of mass is midway between its least and
+/// its greatest, and is a power of two, which changes no digit.
+fn choose_units(bodies: &mut [IslandBody], is_grounded: bool) {
+    let (mut least, mut greatest, mut heaviest) = (i32::MAX, i32::MIN, (0.0, DVec3::ZERO));
+    for body in &*bodies {
+        let mass = body.usual_mass;
+        if mass.is_normal() {
+            let exponent = libm::ilogb(mass);
+            (least, greatest) = (least.min(exponent), greatest.max(exponent));
+        }
+        if let Some(source) = body.source.filter(|_| !is_grounded && mass > heaviest.0) {
+            heaviest = (mass, source.proxy.trajectory.velocity);
+        }
+    }
+    let unit = libm::scalbn(1.0, least.midpoint(greatest));
+    for body in bodies {
+        (body.frame_velocity, body.unit_mass) = (heaviest.1, unit);
+        if let Some(source) = body.source.filter(|_| body.is_dynamic) {
+            body.inverse_mass = (source.prepared.state.rigid.inverse_mass * unit).as_vec3();
+        }
     }
 }

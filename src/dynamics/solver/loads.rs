@@ -8,11 +8,11 @@ use bevy::{
     math::{DQuat, DVec3},
     platform::collections::HashMap,
 };
+use smallvec::{SmallVec, smallvec};
 
 use super::{
-    layout::{IslandBody, IslandLayout},
+    layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
     softness::Softness,
-    step_params::MAX_SUBSTEPS,
 };
 use crate::{
     collision::{colliders::Piece, world::PhysicsWorld},
@@ -29,22 +29,16 @@ const MAX_SLENDERNESS: f64 = 0.5;
 /// A contact carries weight if the cosine between its normal and the vertical is over this.
 const SUPPORT_COSINE: f64 = 0.5;
 
-/// A body is *overloaded* if it needs this many times the frequency that the bulk of its island does.
-const OVERLOAD: f64 = 3.0;
+/// A body is *overloaded* if it carries one that is this many times as heavy, and needs as many times the ω² that the rest of its
+/// island does. Its contacts are solved directly, so that one pebble does not make a whole heap dear.
+const OVERLOAD: f64 = 9.0;
 
-/// An overloaded body costs about as much as more substeps would for so many pairs.
-const PAIRS_PER_OVERLOADED_BODY: usize = 512;
+/// No body is overloaded that so many substeps would hold up.
+const CHEAP_SUBSTEPS: f64 = 16.0;
 
 /// A body is overloaded too if a push moves a point of it this many times faster by turning it than by moving it. For a solid
 /// cube that is 3.
 const MAX_TURNING_RESPONSE: f64 = 16.0;
-
-pub(crate) struct Loads {
-    /// The angular frequency at which no body sinks too far, but for the overloaded ones.
-    pub frequency: f64,
-    /// Their contacts are solved directly, so that one pebble does not make a whole heap dear.
-    pub overloaded: Vec<usize>,
-}
 
 /// One body resting on another.
 #[derive(Clone, Copy)]
@@ -53,40 +47,59 @@ struct Support {
     lower: u32,
 }
 
-impl Loads {
-    pub fn new(layout: &IslandLayout, world: &PhysicsWorld, dt: f64) -> Self {
-        let mut needs = squared_frequencies(layout);
-        let affordable = (layout.pairs.len() / PAIRS_PER_OVERLOADED_BODY).min(needs.len() - 1);
-        let (highest, &mut (bulk, _), _) = needs
-            .select_nth_unstable_by(affordable, |one, other| {
-                other.0.total_cmp(&one.0).then(one.1.cmp(&other.1))
-            });
-        let (overloaded, others): (Vec<_>, Vec<_>) =
-            highest.iter().copied().partition(|&(need, _)| need > OVERLOAD * OVERLOAD * bulk);
-        let overloaded = overloaded.into_iter().map(|(_, body)| body);
-        let concentrated =
-            (0..layout.bodies.len()).filter(|&it| has_concentrated_mass(&layout.bodies[it], world));
-        Self {
-            frequency: others.iter().map(|&(need, _)| need).fold(bulk, f64::max).sqrt(),
-            overloaded: overloaded.chain(concentrated).chain(outweighed(layout, dt)).collect(),
-        }
+/// Marks the bodies of `layout` that are overloaded. Returns the angular frequency at which no other sinks too far.
+pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> f64 {
+    let needs = match layout.bodies[..] {
+        [_, body] => smallvec![Need::NONE, Need::new(&body, Load::own(&body))],
+        _ => needs(layout),
+    };
+    let others = needs.iter().filter(|it| !it.is_outweighed);
+    let mut frequency = others.fold(0.0, |most, it| it.squared_frequency.max(most));
+    let cheap = CHEAP_SUBSTEPS * Softness::PHASE_PER_SUBSTEP / inputs.dt;
+    let limit = (OVERLOAD * frequency).max(cheap * cheap);
+    for (body, need) in layout.bodies.iter_mut().zip(needs) {
+        let is_crushed = need.is_outweighed && need.squared_frequency > limit;
+        body.is_outweighed = need.is_outweighed;
+        body.is_overloaded = is_crushed || has_concentrated_mass(body, inputs.world);
+        frequency = if is_crushed { frequency } else { frequency.max(need.squared_frequency) };
+    }
+    frequency.sqrt()
+}
+
+/// What stands on one body, itself included.
+#[derive(Clone, Copy)]
+struct Load {
+    weight: f64,
+    /// The mass of the heaviest body, and the number of bodies in the tallest column.
+    heaviest: f64,
+    height: f64,
+}
+
+impl Load {
+    fn own(body: &IslandBody) -> Self {
+        Self { weight: body.acceleration.length() * body.mass, heaviest: body.mass, height: 1.0 }
     }
 }
 
-/// In a small island, the bodies that a heavy neighbour would sink however many substeps were taken, as a coin does a needle.
-fn outweighed<'a>(layout: &'a IslandLayout, dt: f64) -> impl Iterator<Item = usize> + use<'a> {
-    let highest = f64::from(MAX_SUBSTEPS) * Softness::PHASE_PER_SUBSTEP / dt;
-    let pairs = layout.pairs.iter().take_while(|_| layout.pairs.len() < PAIRS_PER_OVERLOADED_BODY);
-    pairs.flat_map(|it| [it.bodies, [it.bodies[1], it.bodies[0]]]).filter_map(
-        move |[own, other]| {
-            let (light, heavy) = (&layout.bodies[own], &layout.bodies[other]);
-            let most = light.mass * MAX_SINK * light.size * highest * highest;
-            (light.mass > 0.0
-                && heavy.mass > OVERLOAD * OVERLOAD * light.mass
-                && heavy.mass * heavy.acceleration.length() > most)
-                .then_some(own)
-        },
-    )
+#[derive(Clone, Copy)]
+struct Need {
+    squared_frequency: f64,
+    is_outweighed: bool,
+}
+
+impl Need {
+    const NONE: Self = Self { squared_frequency: 0.0, is_outweighed: false };
+
+    fn new(body: &IslandBody, Load { weight, heaviest, height }: Load) -> Self {
+        let sink = MAX_SINK.min(MAX_SLENDERNESS / (height * height));
+        match body.mass {
+            0.0 => Self::NONE,
+            mass => Self {
+                squared_frequency: (weight / (mass * sink * body.size)).max(0.0),
+                is_outweighed: heaviest > OVERLOAD * mass && !body.is_link,
+            },
+        }
+    }
 }
 
 /// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
@@ -118,8 +131,8 @@ fn has_concentrated_mass(body: &IslandBody, world: &PhysicsWorld) -> bool {
         && world.pieces_of(source.proxy).any(has_long_lever)
 }
 
-/// The ω² that each body needs, with its index.
-fn squared_frequencies(layout: &IslandLayout) -> Vec<(f64, usize)> {
+/// That of each body.
+fn needs(layout: &IslandLayout) -> SmallVec<[Need; 2]> {
     let bodies = &layout.bodies;
     let down =
         bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
@@ -131,29 +144,21 @@ fn squared_frequencies(layout: &IslandLayout) -> Vec<(f64, usize)> {
     );
     by_body.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
 
-    let mut loads =
-        Vec::from_iter(bodies.iter().map(|body| body.acceleration.length() * body.mass));
+    let mut loads = Vec::from_iter(bodies.iter().map(Load::own));
     let footings = Footings::new(layout, &supports);
     footings.take_up_own_weights(&mut loads);
-    // The number of bodies in the column that stands on each, itself included.
-    let mut heights = vec![1.0_f64; bodies.len()];
     for (_, supports) in by_body {
-        if let [Support { upper, lower }] = *supports {
-            heights[lower as usize] = heights[lower as usize].max(heights[upper as usize] + 1.0);
+        let Load { weight, heaviest, height } = loads[supports[0].upper as usize];
+        for support in supports {
+            let lower = &mut loads[support.lower as usize];
+            lower.heaviest = lower.heaviest.max(heaviest);
+            if supports.len() == 1 {
+                lower.height = lower.height.max(height + 1.0);
+            }
+            footings.add_load(support.lower as usize, weight / supports.len() as f64, &mut loads);
         }
-        let share = loads[supports[0].upper as usize] / supports.len() as f64;
-        supports
-            .iter()
-            .for_each(|support| footings.add_load(support.lower as usize, share, &mut loads));
     }
-    let need = |index: usize| {
-        let (body, sink) =
-            (&bodies[index], MAX_SINK.min(MAX_SLENDERNESS / (heights[index] * heights[index])));
-        let need =
-            if body.mass > 0.0 { loads[index] / (body.mass * sink * body.size) } else { 0.0 };
-        (need.max(0.0), index)
-    };
-    (0..bodies.len()).map(need).collect()
+    bodies.iter().zip(loads).map(|(body, load)| Need::new(body, load)).collect()
 }
 
 /// For each link that rests on nothing, the links of its mechanism that do, with their shares. Those carry its load: the
@@ -189,21 +194,21 @@ impl Footings {
         footings
     }
 
-    fn take_up_own_weights(&self, loads: &mut [f64]) {
+    fn take_up_own_weights(&self, loads: &mut [Load]) {
         let mut links = Vec::from_iter(self.mechanisms.keys().copied());
         links.sort_unstable();
         for link in links {
-            let weight = core::mem::take(&mut loads[link]);
+            let weight = core::mem::take(&mut loads[link].weight);
             self.add_load(link, weight, loads);
         }
     }
 
-    fn add_load(&self, body: usize, load: f64, loads: &mut [f64]) {
-        loads[body] += load;
+    fn add_load(&self, body: usize, load: f64, loads: &mut [Load]) {
+        loads[body].weight += load;
         for &(foot, share) in
             self.mechanisms.get(&body).into_iter().flat_map(|&mechanism| &self.feet[mechanism])
         {
-            loads[foot] += load * share;
+            loads[foot].weight += load * share;
         }
     }
 }
@@ -217,14 +222,8 @@ fn supports(layout: &IslandLayout, down: DVec3) -> Vec<Support> {
             supports.push(Support { upper: upper as u32, lower: lower as u32 });
         }
     };
-    layout.manifolds().for_each(|(manifold, bodies)| add(manifold.geometry.normal, bodies));
-    // A fast pair has no manifolds yet. A small island goes by how hard it was pressed instead.
-    for it in layout
-        .pairs
-        .iter()
-        .filter(|it| it.pair.is_fast && layout.pairs.len() >= PAIRS_PER_OVERLOADED_BODY)
-    {
-        it.pair.previous.iter().for_each(|record| add(record.normal.as_dvec3(), it.bodies));
+    for IslandPair { pair, bodies } in &layout.pairs {
+        add(pair.normal.as_dvec3(), *bodies);
     }
     supports
 }

@@ -1,32 +1,32 @@
-//! The solver of one island: soft constraints in substeps, with warm starting, after Erin Catto's "Solver2D"
-//! (2024). It works in angular momentum, with the exact free rotation between impulses.
+//! The solver: soft constraints in substeps, with warm starting, after Erin Catto's "Solver2D" (2024). It works in angular
+//! momentum, with the exact free rotation between impulses.
 //!
-//! Start at [`island`], which chooses a method for each pair, and [`substeps`], which is the loop.
+//! Each island gets a [`plan`]. Those with the same plan make a [`batch`], whose [`contact`]s share lanes. Start at [`substeps`],
+//! which is the loop.
 
+pub(crate) mod batch;
 pub(crate) mod body;
 pub(crate) mod constraints;
 pub(crate) mod contact;
-pub(crate) mod crowd;
-pub(crate) mod drift;
 pub(crate) mod hinges;
-pub(crate) mod hit_speed;
 pub(crate) mod impacts;
-pub(crate) mod island;
 pub(crate) mod jacobian;
 #[cfg(feature = "joints")]
 pub(crate) mod joint_impacts;
 #[cfg(feature = "joints")]
 pub(crate) mod joints;
+pub(crate) mod lanes;
 pub(crate) mod layout;
 pub(crate) mod loads;
+pub(crate) mod mirrors;
+pub(crate) mod nearby;
 pub(crate) mod outcome;
-pub(crate) mod pair_motion;
+pub(crate) mod partition;
 pub(crate) mod pinching;
-pub(crate) mod precision;
-pub(crate) mod rolling;
+pub(crate) mod plain;
+pub(crate) mod plan;
+pub(crate) mod rows;
 pub(crate) mod scratch;
 pub(crate) mod softness;
-pub(crate) mod step_params;
 pub(crate) mod substeps;
-pub(crate) mod tracking;
 pub(crate) mod warm_start;

@@ -10,10 +10,8 @@
 use bevy::math::DVec3;
 
 use super::{
-    body::SolverBodies,
     impacts::point::ImpactPoint,
     layout::{IslandLayout, IslandPair, SolverInputs},
-    step_params::StepParams,
 };
 use crate::{
     collision::{body::ColliderRef, manifold::Manifold, record::ManifoldRecord},
@@ -53,16 +51,11 @@ fn acceleration(collider: ColliderRef) -> f64 {
     }
 }
 
-/// The most speed that a pinched `manifold` gives its body in a substep. It also works an overlap off.
-pub(crate) fn pinched_speed(
-    manifold: &Manifold,
-    [a, b]: [ColliderRef; 2],
-    params: &StepParams,
-) -> f64 {
+/// The most speed that a pinched `manifold` gives its body in a tick of `dt`. It also works an overlap off.
+pub(crate) fn pinched_speed(manifold: &Manifold, [a, b]: [ColliderRef; 2], dt: f64) -> f64 {
     if !(a.body.activity.is_kinematic() || b.body.activity.is_kinematic()) {
         return f64::INFINITY;
     }
-    let dt = params.tick();
     let (point, approach) =
         (manifold.geometry.deepest().position, f64::from(manifold.record.approach_speed));
     let speed = a.trajectory.velocity_at(point).distance(b.trajectory.velocity_at(point));
@@ -70,7 +63,6 @@ pub(crate) fn pinched_speed(
     let is_escaping = speed > MAX_SPEED_GAIN * approach;
     let closing = ARRIVED * manifold.size / dt + if is_escaping { 0.0 } else { approach };
     max_velocity_change(acceleration(a).max(acceleration(b)), closing, dt)
-        / f64::from(params.substeps)
 }
 
 /// Marks the pairs of `layout` that are pinched, going by the last tick.
@@ -120,62 +112,44 @@ pub(crate) fn mark_pinches(layout: &mut IslandLayout, inputs: &SolverInputs) {
     }
 }
 
-/// How an impact began, in which a kinematic body is closing on another.
-pub(crate) struct DrivenImpact {
-    velocities: Vec<SolverVelocity>,
-    points: Vec<ImpactPoint>,
-    max_speed_change: f64,
+/// Has `solve` find the impulses of an impact among `bodies` of this whole `mass`. If a kinematic body drives it, and it takes more
+/// speed or more impulse than a hit could, it is solved again with the driven points that it pressed giving way.
+pub(crate) fn solve_giving_way(
+    points: &mut [ImpactPoint],
+    bodies: &mut [SolverVelocity],
     mass: f64,
-}
-
-impl DrivenImpact {
-    /// `None` if no kinematic body drives any of `points`.
-    pub fn new(bodies: &SolverBodies, points: &[ImpactPoint], time_left: f64) -> Option<Self> {
-        points.iter().find(|point| point.driving_speed(bodies) > 0.0)?;
-        let speeds = points
-            .iter()
-            .map(|point| point.approach_speed(bodies, time_left).max(0.0) + point.kick);
-        Some(Self {
-            velocities: bodies.velocities.clone(),
-            points: points.to_vec(),
-            max_speed_change: MAX_SPEED_GAIN * speeds.fold(0.0, f64::max),
-            mass: bodies.states.iter().map(|body| body.mass).sum(),
-        })
+    solve: fn(&mut [ImpactPoint], &mut [SolverVelocity]),
+) {
+    if !points.iter().any(|point| point.driving_speed(bodies) > 0.0) {
+        return solve(points, bodies);
     }
-
-    /// Whether it has so far taken more speed or more impulse than a hit could.
-    fn is_pinch(&self, bodies: &SolverBodies, points: &[ImpactPoint]) -> bool {
+    let (velocities, mut starts) = (bodies.to_vec(), points.to_vec());
+    let kick = |point: &ImpactPoint| if point.is_kick { point.target_speed } else { 0.0 };
+    let speeds = points.iter().map(|point| kick(point) - point.speed(bodies).min(0.0));
+    let max_change = MAX_SPEED_GAIN * speeds.fold(0.0, f64::max);
+    loop {
+        solve(points, bodies);
         let is_launched = |(now, before): (&SolverVelocity, &SolverVelocity)| {
-            now.linear.distance(before.linear) > self.max_speed_change
+            now.linear.distance(before.linear) > max_change
         };
         let is_jammed = |point: &ImpactPoint| {
-            let row = point.along_normal();
-            let mass = self.mass.max(row.response_to(&row, bodies).recip());
-            point.normal_impulse > mass * self.max_speed_change
+            let mass = mass.max(point.row.response_to(&point.row, bodies).recip());
+            point.driving_speed(bodies) > 0.0 && point.impulse.along > mass * max_change
         };
-        bodies.velocities.iter().zip(&self.velocities).any(is_launched)
-            || points.iter().filter(|point| point.driving_speed(bodies) > 0.0).any(is_jammed)
-    }
-
-    /// If it is a pinch, goes back to the start, with the driven points that it pressed giving way. Returns whether there were any.
-    pub fn give_way_if_pinched(
-        &mut self,
-        bodies: &mut SolverBodies,
-        points: &mut [ImpactPoint],
-    ) -> bool {
-        if !self.is_pinch(bodies, points) {
-            return false;
+        if !(bodies.iter().zip(&velocities).any(is_launched) || points.iter().any(is_jammed)) {
+            return;
         }
         let mut gives_way = false;
-        for (start, point) in self.points.iter_mut().zip(&*points) {
-            if point.normal_impulse > 0.0 && point.driving_speed(bodies) > start.yield_speed {
+        for (start, point) in starts.iter_mut().zip(&*points) {
+            if point.impulse.along > 0.0 && point.driving_speed(bodies) > start.yield_speed {
                 (start.yield_speed, gives_way) = (point.driving_speed(bodies), true);
+                start.target_speed = start.dead_speed;
             }
         }
-        if gives_way {
-            bodies.velocities.clone_from(&self.velocities);
-            points.copy_from_slice(&self.points);
+        if !gives_way {
+            return;
         }
-        gives_way
+        bodies.copy_from_slice(&velocities);
+        points.copy_from_slice(&starts);
     }
 }

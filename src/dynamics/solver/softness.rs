@@ -18,13 +18,8 @@
 //! mass has dropped out of both factors, so one softness serves every contact. The form is Erin Catto's
 //! ("Solver2D", 2024).
 
-/// The two factors of the derivation above.
-pub(crate) struct Softness {
-    /// The share of an overlap that is pushed out in a substep: p/d.
-    pub bias_rate: f64,
-    /// The share of the rigid impulse that is applied: p·d/(1 + p·d).
-    pub mass_scale: f64,
-}
+/// The constants of the derivation above.
+pub(crate) struct Softness;
 
 impl Softness {
     /// The phase p of every contact. So an island makes its contacts stiffer by taking more substeps.
@@ -39,9 +34,12 @@ impl Softness {
     /// Far past critical, so that pushing an overlap out never becomes a bounce.
     const DAMPING_RATIO: f64 = 10.0;
 
-    pub const CONTACT: Self = {
-        let p = Self::PHASE_PER_SUBSTEP;
-        let d = 2.0 * Self::DAMPING_RATIO + p;
-        Self { bias_rate: p / d, mass_scale: 1.0 - 1.0 / (1.0 + p * d) }
-    };
+    /// The d above.
+    const DAMPING: f64 = 2.0 * Self::DAMPING_RATIO + Self::PHASE_PER_SUBSTEP;
+
+    /// The share of an overlap that is pushed out in a substep: p/d.
+    pub const BIAS_RATE: f64 = Self::PHASE_PER_SUBSTEP / Self::DAMPING;
+
+    /// A point falls short of its target by this share of λ/m: 1/(p·d).
+    pub const COMPLIANCE: f64 = 1.0 / (Self::PHASE_PER_SUBSTEP * Self::DAMPING);
 }

@@ -1,122 +1,199 @@
-//! The substeps of one island.
+//! The substeps of one batch.
 //!
-//! Each substep is a whole small step: forces, warm start, solve, drift, relax. Many small steps of one
+//! Each substep is a whole small step: forces, warm start, impacts, solve, drift, relax. Many small steps of one
 //! iteration converge far better than one step of many, since each sees where the bodies have got to
 //! (Macklin and others, "Small Steps in Physics Simulation", 2019).
+//!
+//! The biased pass descends the [partition](super::partition), and the relax pass ascends it. So each leaf does both and its drift
+//! in one job, which wakes the threads once. The top block has the contacts of the bodies that are stepped in `f64`, and takes
+//! turns with the *drives*, which are the hinges and the joints.
 
 use super::{
-    body::SolverBodies,
     constraints::{Constraints, Pass},
-    drift::Drift,
-    step_params::StepParams,
+    contact::{
+        direct::DirectContacts, impulses::PassParams, kernel::Sweep, now::Now, set::ContactSet,
+        tracking::Tracking,
+    },
+    impacts::{gathering::Scene, queue::Impacts},
+    mirrors::Mirrors,
+    plain::{PlainBody, drift},
+    plan::Plan,
+    rows::{Motion, Rows},
 };
 
-/// The biased pass may stop at this many times the tolerance. It only decides how far the bodies get in the substep,
-/// and the relax pass then sets their speeds.
-const BIASED_SLACK: f64 = 10.0;
+/// The most turns that the drives and their contacts take in a pass.
+const MAX_ITERATIONS: usize = 16;
 
-/// Takes `bodies` through a tick. Each iteration solves the kinds of `constraints` in order, so the last
-/// kind holds exactly.
-pub(crate) fn run_substeps(
-    bodies: &mut SolverBodies,
-    constraints: &mut [&mut dyn Constraints],
-    params: &StepParams,
-) {
-    let h = params.substep;
-    let mut drift = Drift::begin(bodies, constraints, params);
-    for _ in 0..params.substeps {
-        constraints.iter_mut().for_each(|kind| kind.begin_substep(bodies));
-        bodies.integrate_velocities(h);
-        constraints.iter_mut().for_each(|kind| kind.after_forces(bodies));
-        constraints.iter_mut().for_each(|kind| kind.warm_start(bodies));
-        iterate(bodies, constraints, Pass::Biased, params);
+/// A character is driven into its contacts all the time, so those take turns too.
+const CHARACTER_ITERATIONS: usize = 4;
 
-        constraints.iter_mut().for_each(|kind| kind.before_drift(bodies));
-        drift.advance(bodies, constraints);
-        constraints.iter_mut().for_each(|kind| kind.after_drift(bodies));
-        iterate(bodies, constraints, Pass::Relax, params);
-        bodies.store_impulses();
-    }
-    constraints.iter_mut().for_each(|kind| kind.finish(bodies));
+/// They stop once none changes a speed by this share of what a substep of free fall gives.
+const TOLERANCE: f64 = 1e-3;
+
+pub(crate) struct Substeps<'a, 'b> {
+    pub plan: Plan,
+    /// The start of the coming drift.
+    pub now: Now<'a>,
+    pub rows: Rows,
+    /// One for each of the first rows. The rest are those of the `mirrors`.
+    pub plain: Vec<PlainBody>,
+    pub mirrors: Mirrors<'a>,
+    pub set: ContactSet<'a>,
+    pub tracking: Tracking,
+    pub direct: DirectContacts,
+    /// They are solved in this order, so the last holds exactly.
+    pub drives: Vec<&'b mut dyn Constraints>,
 }
 
-/// Repeats `pass` until it changes nothing, or has had all its iterations.
-fn iterate(
-    bodies: &mut SolverBodies,
-    constraints: &mut [&mut dyn Constraints],
-    pass: Pass,
-    params: &StepParams,
-) {
-    let tolerance = params.tolerance * if pass == Pass::Biased { BIASED_SLACK } else { 1.0 };
-    for _ in 0..params.max_iterations {
-        let change =
-            constraints.iter_mut().map(|kind| kind.solve(bodies, pass)).fold(0.0, f64::max);
-        if change <= tolerance * tolerance {
-            break;
+impl Substeps<'_, '_> {
+    /// Takes the bodies through the tick.
+    pub fn run(&mut self) {
+        let (h, count, first_kick) =
+            (self.now.timing.substep, self.plan.substeps, self.plan.first_kick());
+        let (last_kick, mut impacts) = (1.0 - first_kick, Impacts::default());
+        for index in 0..count {
+            let (share, is_last) = (if index == 0 { first_kick } else { 1.0 }, index == count - 1);
+            let next_share = if is_last && last_kick > 0.0 { last_kick } else { 1.0 };
+            self.tracking.refresh_all(&mut self.set, &mut self.rows, &self.now);
+            self.kick(share);
+            let (substep, share) = (h as f32, share as f32);
+            let biased = PassParams { pass: Pass::Biased, substep, share, bend: -1.0 };
+            let has_hit = self.take_impacts(&mut impacts, biased);
+            let bend = if is_last && last_kick == 0.0 { 0.0 } else { 1.0 };
+            self.solve_and_drift(
+                Sweep {
+                    substep,
+                    measures: has_hit,
+                    begins: true,
+                    pass: Some(biased),
+                    ..Sweep::default()
+                },
+                Sweep {
+                    substep,
+                    lag: 1.0 / share,
+                    follows: true,
+                    measures: true,
+                    pass: Some(PassParams { pass: Pass::Relax, bend, ..biased }),
+                    growth: Some(next_share as f32 / share),
+                    ..Sweep::default()
+                },
+                is_last,
+            );
+            self.now.timing.kick = next_share * h;
         }
-    }
-    constraints.iter_mut().for_each(|kind| kind.mark_pressed(bodies));
-}
-
-#[cfg(test)]
-mod tests {
-    use bevy::math::DVec3;
-
-    use super::*;
-    use crate::{
-        body::state::BodyType,
-        dynamics::solver::{body::SolverBody, step_params::Impacts},
-    };
-
-    /// A massless rod of unit length between the centres of bodies 1 and 2.
-    struct Rod {
-        h: f64,
-    }
-
-    impl Constraints for Rod {
-        fn warm_start(&mut self, _: &mut SolverBodies) {}
-
-        fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass) -> f64 {
-            let between = bodies.poses[2].position - bodies.poses[1].position;
-            let [_, a, b] = &mut bodies.velocities[..] else { unreachable!() };
-            let (axis, relative) = (between.normalize(), b.linear - a.linear);
-            let error = match pass {
-                Pass::Biased => ((between + relative * self.h).length() - 1.0) / self.h,
-                _ => relative.dot(axis),
-            };
-            let impulse = axis * error / (a.inverse_mass.x + b.inverse_mass.x);
-            a.linear += impulse * a.inverse_mass;
-            b.linear -= impulse * b.inverse_mass;
-            error * error
+        if last_kick > 0.0 {
+            self.kick(last_kick);
+            let (substep, share) = (h as f32, last_kick as f32);
+            let pass = Some(PassParams { pass: Pass::Relax, substep, share, bend: 0.0 });
+            let sweep = Sweep { substep, pass, growth: Some(1.0), ..Sweep::default() };
+            (0..self.set.top_height())
+                .for_each(|height| self.set.sweep(height, &mut self.rows, sweep));
+            self.solve_top(sweep);
+            self.mirrors.bodies.store_impulses();
         }
+        self.drives.iter_mut().for_each(|kind| kind.finish(&self.mirrors.bodies));
     }
 
-    #[test]
-    fn an_edge_that_is_no_contact_swings_two_masses_about_their_common_centre() {
-        let mass = |mass: f64, x: f64, speed: f64| {
-            let mut body = SolverBody::fixed();
-            body.body_type = BodyType::Dynamic;
-            (body.rigid.position, body.rigid.velocity) = (DVec3::X * x, DVec3::Y * speed);
-            body.rigid.inverse_mass = DVec3::splat(mass.recip());
-            body
+    /// Applies the external forces for a `share` of a substep, and the warm starts.
+    fn kick(&mut self, share: f64) {
+        let Rows { velocities, warm_starts, .. } = &mut self.rows;
+        for ((body, velocity), warm_start) in self.plain.iter().zip(velocities).zip(warm_starts) {
+            let half = body.after_half_kick(*velocity);
+            *velocity = if share < 1.0 { half } else { body.after_half_kick(half) }
+                + core::mem::replace(warm_start, Motion::ZERO);
+        }
+        let bodies = &mut self.mirrors.bodies;
+        self.drives.iter_mut().for_each(|kind| kind.begin_substep(bodies));
+        bodies.integrate_velocities(share * self.now.timing.substep);
+        self.drives.iter_mut().for_each(|kind| kind.after_forces(bodies));
+        self.mirrors.write_velocities(&mut self.rows);
+        (self.plain.len()..self.rows.poses.len()).for_each(|row| self.rows.apply_warm_start(row));
+        self.mirrors.read_velocities(&self.rows, true);
+        self.drives.iter_mut().for_each(|kind| kind.warm_start(&mut self.mirrors.bodies));
+    }
+
+    /// Returns whether there were any.
+    fn take_impacts(&mut self, impacts: &mut Impacts, biased: PassParams) -> bool {
+        if !self.set.has_hits() {
+            return false;
+        }
+        // The warm starts of an overloaded body are out of balance by far more than its own speed.
+        self.mirrors.write_velocities(&mut self.rows);
+        self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, biased);
+        let mut scene = Scene {
+            set: &mut self.set,
+            rows: &mut self.rows,
+            mirrors: &self.mirrors,
+            drives: &mut self.drives,
+            true_at: self.plan.first_kick() * self.now.timing.substep,
         };
-        let mut bodies = SolverBodies::new(vec![
-            SolverBody::fixed(),
-            mass(3.0, -0.25, -0.25),
-            mass(1.0, 0.75, 0.75),
-        ]);
-        let params = StepParams {
-            substeps: 1000,
-            substep: 1e-3,
-            max_iterations: 8,
-            tolerance: 0.0,
-            impacts: Impacts::Off,
-            can_split: false,
-            pair_count: 1,
+        let has_hit = impacts.resolve(&mut scene, &mut self.tracking, &self.now);
+        self.mirrors.read_velocities(&self.rows, false);
+        has_hit
+    }
+
+    fn solve_and_drift(&mut self, biased: Sweep, relax: Sweep, is_last: bool) {
+        let (cuts, h) = (1..self.set.top_height(), self.now.timing.substep);
+        self.solve_top(biased);
+        cuts.clone().rev().for_each(|height| self.set.sweep(height, &mut self.rows, biased));
+        let plain = &self.plain;
+        self.set.for_each_block(0, &mut self.rows, &|leaf, rows| {
+            leaf.sweep(biased, rows);
+            drift(&plain[leaf.rows.clone()], rows, biased.substep, is_last);
+            leaf.sweep(relax, rows);
+        });
+
+        let bodies = &mut self.mirrors.bodies;
+        bodies.states.iter_mut().for_each(|body| body.is_pressed |= !self.plan.has_drives);
+        self.drives.iter_mut().for_each(|kind| kind.before_drift(bodies));
+        self.mirrors.take_displacements(&mut self.rows);
+        self.mirrors.bodies.integrate_positions(h);
+        self.drives.iter_mut().for_each(|kind| kind.drift(&mut self.mirrors.bodies));
+        self.now.elapsed += h;
+        self.mirrors.write_poses(&mut self.rows, self.now.elapsed);
+
+        cuts.for_each(|height| self.set.sweep(height, &mut self.rows, relax));
+        self.solve_top(relax);
+        self.mirrors.bodies.store_impulses();
+        self.mirrors.write_velocities(&mut self.rows);
+    }
+
+    /// Does `sweep` on the top block, with its pass repeated in turn with the drives.
+    fn solve_top(&mut self, sweep: Sweep) {
+        let (top, Some(params)) = (self.set.top_height(), sweep.pass) else { return };
+        let pull = self.mirrors.bodies.states.iter().map(|it| it.acceleration.length_squared());
+        let tolerance = TOLERANCE * self.now.timing.substep;
+        let squared_tolerance = pull.fold(0.0, f64::max) * tolerance * tolerance;
+        let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
+        let mut next = Sweep { growth: None, ..sweep };
+        let iterations = match self.plan {
+            Plan { has_drives: true, .. } => MAX_ITERATIONS,
+            Plan { has_characters: true, .. } => CHARACTER_ITERATIONS,
+            _ => 1,
         };
-        run_substeps(&mut bodies, &mut [&mut Rod { h: params.substep }], &params);
-        let after_one_radian = DVec3::new(1_f64.cos(), 1_f64.sin(), 0.0);
-        assert!(bodies.states[1].rigid.position.distance(after_one_radian * -0.25) < 1e-6);
-        assert!(bodies.states[2].rigid.position.distance(after_one_radian * 0.75) < 1e-6);
+        for iteration in 0..iterations {
+            self.mirrors.write_velocities(&mut self.rows);
+            self.set.sweep(top, &mut self.rows, next);
+            self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, params);
+            let mut change = self.mirrors.read_velocities(&self.rows, true);
+            for kind in &mut self.drives {
+                change = change.max(kind.solve(
+                    &mut self.mirrors.bodies,
+                    params.pass,
+                    (iteration > 0).then_some(squared_tolerance),
+                ));
+            }
+            next = Sweep { pass: sweep.pass, ..bare };
+            if self.plan.has_drives
+                && (iteration > 2 || !self.plan.has_characters)
+                && change <= squared_tolerance
+            {
+                break;
+            }
+        }
+        if sweep.growth.is_some() {
+            self.mirrors.write_velocities(&mut self.rows);
+            self.set.sweep(top, &mut self.rows, Sweep { growth: sweep.growth, ..bare });
+        }
     }
 }

@@ -139,16 +139,6 @@ impl Mechanism {
         (spins.chain(swings).sum::<f64>() / movable as f64).sqrt()
     }
 
-    /// How fast the pivots of joined links go round each other, at most, in rad/s.
-    #[cfg(feature = "contacts")]
-    pub fn bend_rate(&self) -> f64 {
-        let rates = self.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
-            let [a, b] = gauge.links.map(|link| self.links[link].velocity.linear);
-            a.distance(b) / self.blocks[gauge.block].scale
-        });
-        rates.fold(0.0, f64::max)
-    }
-
     /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.
     pub fn begin(&mut self) {
         self.blocks.iter_mut().for_each(Block::hold_gaps);

@@ -3,10 +3,7 @@
 use bevy::math::{DMat3, DQuat, DVec3};
 
 use super::rigid::{ExternalForces, RigidState};
-use crate::math::{
-    geometry::tensor::{rotation_from_vector, trace},
-    simd::decay::Decay,
-};
+use crate::math::{geometry::tensor::rotation_from_vector, simd::decay::Decay};
 
 /// A rigid motion of space, as the velocity of one point and an angular velocity.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -107,17 +104,6 @@ impl SolverVelocity {
             return DVec3::ZERO;
         }
         impulse * self.inverse_mass + (self.inverse_tensor * anchor.cross(impulse)).cross(anchor)
-    }
-
-    /// One over the mass, or for a body that only turns, about what a push at its bounding `radius` meets.
-    pub fn usual_inverse_mass(&self, radius: impl FnOnce() -> f64) -> f64 {
-        match self.inverse_mass.max_element() {
-            0.0 => {
-                let radius = radius();
-                trace(self.inverse_tensor) * radius * radius
-            }
-            inverse_mass => inverse_mass,
-        }
     }
 
     /// Applies an impulse at the pivot, and an angular one.

@@ -35,7 +35,7 @@ pub(crate) fn drift<R: Real<Scalar = f64>>(
 
 /// [`drift`] for one body, kept out of line because it is long.
 #[inline(never)]
-pub(super) fn drift_one(rotation: DQuat, inertia: Inertia<f64>, momentum_dt: DVec3) -> DQuat {
+pub(crate) fn drift_one(rotation: DQuat, inertia: Inertia<f64>, momentum_dt: DVec3) -> DQuat {
     drift(rotation.into(), inertia, momentum_dt.into()).into()
 }
 

@@ -7,7 +7,7 @@ use bevy::math::{DMat3, DQuat, DVec3, Mat3, Quat, Vec3};
 use super::real::Real;
 
 /// A 3D vector.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Vector<R> {
     pub x: R,
     pub y: R,
@@ -163,6 +163,14 @@ impl<R: Real> Quaternion<R> {
         Self::new(vector * self.w + vector.cross(self.v), -vector.dot(self.v))
     }
 
+    /// What turning by it adds to `vector`, with none of the rounding of that. Its length must be 1.
+    #[cfg(feature = "contacts")]
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn change_of(self, vector: Vector<R>) -> Vector<R> {
+        let across = (self.v + self.v).cross(vector);
+        across * self.w + self.v.cross(across)
+    }
+
     /// The rotation matrix. The length must be 1 to about the square root of the precision.
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn basis(self) -> Basis<R> {
@@ -198,7 +206,7 @@ impl<R: Real> Mul for Quaternion<R> {
 }
 
 /// A 3 × 3 matrix, as its columns.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Basis<R> {
     pub x: Vector<R>,
     pub y: Vector<R>,
@@ -243,6 +251,31 @@ impl<R: Real> Add for Basis<R> {
     #[cfg_attr(inline_lanes, inline(always))]
     fn add(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+    }
+}
+
+/// A symmetric 3 × 3 matrix.
+#[cfg(feature = "contacts")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Symmetric<R> {
+    pub diagonal: Vector<R>,
+    /// The xy, the yz and the zx.
+    pub off_diagonal: Vector<R>,
+}
+
+#[cfg(feature = "contacts")]
+impl<R: Real> Symmetric<R> {
+    /// From the upper half of `matrix`.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn new(Basis { x, y, z }: Basis<R>) -> Self {
+        Self { diagonal: Vector::new(x.x, y.y, z.z), off_diagonal: Vector::new(x.y, y.z, z.x) }
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn times(&self, v: Vector<R>) -> Vector<R> {
+        let Vector { x: xy, y: yz, z: zx } = self.off_diagonal;
+        self.diagonal.mul_elements(v)
+            + Vector::new(xy * v.y + zx * v.z, xy * v.x + yz * v.z, zx * v.x + yz * v.y)
     }
 }
 

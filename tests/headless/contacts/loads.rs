@@ -178,3 +178,20 @@ fn a_point_mass_rests_on_a_light_collider() {
         }
     }
 }
+
+#[test]
+fn fewer_substeps_let_a_tower_sink_further_and_it_still_stands() {
+    let [usual, capped, none] =
+        [MaxSubsteps::default(), MaxSubsteps(4), MaxSubsteps(0)].map(|cap| {
+            let mut sim = Sim::new();
+            sim.insert_resource(cap);
+            sim.spawn(slab());
+            let cubes = [0.5, 1.5, 2.5, 3.5, 4.5].map(|y| sim.spawn(cube(0.1, Vec3::Y * 0.1 * y)));
+            sim.seconds(2.0);
+            0.45 - sim.position(cubes[4]).y
+        });
+    assert!(
+        0.0 < usual && 2.0 * usual < capped && capped < none && none < 0.05,
+        "{usual}, {capped}, {none}"
+    );
+}

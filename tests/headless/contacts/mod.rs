@@ -3,6 +3,7 @@
 mod animated;
 mod bare_shapes;
 mod bounces;
+mod bystanders;
 mod colliders;
 mod crowds;
 mod data;

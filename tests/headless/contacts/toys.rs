@@ -69,12 +69,18 @@ fn a_ball_on_a_turntable_circles_at_two_sevenths_of_its_rate() {
 
 #[test]
 fn eulers_disk_keeps_its_tilt_and_its_rate() {
-    for (radius, thickness, angle) in
-        [(0.15, 0.002, 0.4_f32), (0.015, 0.0015, 0.15), (0.04, 0.012, 0.7)]
-    {
+    let mut random = Random::new(32);
+    let drawn = (0..24).map(|_| {
+        let radius = random.magnitude(0.01, 0.3);
+        let (thickness, hair) = (random.magnitude(0.005, 0.3), random.magnitude(1e-6, 1e-3));
+        (radius, radius * thickness, random.between(0.15, 0.8), radius * hair)
+    });
+    let known = [(0.15, 0.002, 0.4, 0.0), (0.015, 0.0015, 0.15, 0.0), (0.04, 0.012, 0.7, 0.0)];
+    for (radius, thickness, angle, gap) in known.into_iter().chain(drawn) {
+        let case = format!("{radius} by {thickness} at {angle}, {gap} up");
         let mut sim = Sim::new();
         sim.spawn((ground(), ROUGH));
-        let (rotation, (sin, cos)) = (Quat::from_rotation_z(-angle), angle.sin_cos());
+        let (rotation, (sin, cos)) = (Quat::from_rotation_z(-angle), f32::sin_cos(angle));
         let (half, contact) = (thickness / 2.0, vec3(radius, -thickness / 2.0, 0.0));
         // With the centre still, ω runs through the contact. For a thin disc the rate is √(4g / (R·sin α)).
         let (axial, across) = (radius * radius / 2.0, radius * radius / 4.0 + half * half / 3.0);
@@ -84,12 +90,14 @@ fn eulers_disk_keeps_its_tilt_and_its_rate() {
         let spin = rotation * contact * -rate * sin / radius;
         let disk = sim.spawn(solid(Cylinder::new(radius, thickness), Vec3::ZERO));
         sim.insert(disk, (ROUGH, rolling_on(contact, rotation, spin)));
+        sim.edit::<Transform>(disk).translation.y += gap;
 
-        for _ in 0..640 {
+        for tick in 0..640 {
             sim.ticks(1);
-            assert_close(tilt(&sim, disk), angle, 0.02);
+            let error = tilt(&sim, disk) / angle - 1.0;
+            assert!(error.abs() < 0.01, "{case}: its tilt is off by {error} at tick {tick}");
         }
-        assert_close(sim.spin(disk).length(), spin.length(), 0.02);
+        assert_close(sim.spin(disk).length(), spin.length(), 0.01);
     }
 }
 

@@ -1,21 +1,28 @@
 //! The contacts of an [overloaded](crate::dynamics::solver::loads) body, solved all at once.
 //!
-//! Taking them in turn would pass on only the light body's share of a push each time. Here they are as stiff as the
-//! heavy body needs, and the
-//! friction at each point is held within a square about the normal impulse that the point had before.
+//! Taking them in turn would pass on only the light body's share of a push each time. Here they are as stiff as the heavy body
+//! needs, and their friction is held within a box about the pressure that they had before.
 
-use bevy::math::DVec3;
+use bevy::{math::DVec3, prelude::*};
 
-use super::constraint::ContactConstraint;
+use super::{
+    block::ContactId,
+    group::{Constraint, Parts},
+    impulses::PassParams,
+    set::ContactSet,
+};
 use crate::{
     dynamics::solver::{
-        body::SolverBodies,
-        constraints::Pass,
         jacobian::{Jacobian, response_matrix},
+        lanes::Spatial,
+        layout::IslandBody,
+        nearby::NearbyBodies,
+        rows::Rows,
         softness::Softness,
     },
     math::{
-        complementarity::solve_complementarity, disjoint_sets::DisjointSets, sort::CompactSort,
+        complementarity::solve_complementarity, disjoint_sets::DisjointSets, simd::vector::Vector,
+        sort::CompactSort,
     },
 };
 
@@ -23,132 +30,204 @@ use crate::{
 const MAX_BLOCK: usize = 10;
 
 /// The contacts are as soft as ordinary ones would be under this many times the heaviest mass among them.
-const STIFFENING: f64 = 64.0;
+const STIFFENING: f64 = 128.0;
 
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
 
-/// The indices of those `constraints` that have an overloaded body, in blocks that such bodies join.
-pub(crate) fn overloaded_blocks(
-    constraints: &[ContactConstraint],
-    bodies: &SolverBodies,
-) -> Vec<Vec<usize>> {
-    let is_overloaded = |body: &usize| bodies.states[*body].is_overloaded;
-    if !bodies.states.iter().any(|body| body.is_overloaded) {
-        return Vec::new();
-    }
-    let mut sets = DisjointSets::new(bodies.states.len());
-    for constraint in constraints.iter().filter(|it| it.bodies.iter().all(is_overloaded)) {
-        sets.join(constraint.bodies[0] as u32, constraint.bodies[1] as u32);
-    }
-    let labels = sets.labels();
-    let label = |&index: &usize| {
-        constraints[index].bodies.into_iter().find(is_overloaded).map(|body| labels[body])
-    };
-    let mut indices = Vec::from_iter((0..constraints.len()).filter(|index| label(index).is_some()));
-    indices.compact_sort_by_key(label);
-    let joined = indices.chunk_by(|one, other| label(one) == label(other));
-    joined.flat_map(|indices| indices.chunks(MAX_BLOCK)).map(<[_]>::to_vec).collect()
+/// The pairs that have an overloaded body, in sets that such bodies join.
+pub(crate) struct DirectContacts(Vec<Vec<usize>>);
+
+/// What one row of the system stands for.
+#[derive(Clone, Copy)]
+enum Unknown {
+    Point(usize),
+    /// Along t, along u or about n, if the first two are turned to face along the friction.
+    Friction(Vec3),
 }
 
-/// One of the three directions of one point.
 struct Row {
-    constraint: usize,
-    point: usize,
-    is_normal: bool,
+    contact: usize,
+    unknown: Unknown,
     impulse: f64,
     limits: [f64; 2],
     shortfall: f64,
+    is_soft: bool,
 }
 
-/// Solves those of `constraints` whose indices are in `block`.
-pub(crate) fn solve_block(
-    constraints: &mut [ContactConstraint],
-    block: &[usize],
-    bodies: &mut SolverBodies,
-    pass: Pass,
-    per_h: f64,
-) {
-    let (mut rows, mut jacobians, mut size) = (Vec::new(), Vec::new(), f64::INFINITY);
-    for &index in block {
-        let constraint = &constraints[index];
-        size = size.min(constraint.size);
-        for (point_index, point) in constraint.points.iter().enumerate() {
-            let along =
-                |direction: DVec3| Jacobian::at_point(constraint.bodies, point.anchors, direction);
-            let normal = along(constraint.normal);
-            if point.normal_mass == 0.0 || constraint.is_waiting(point, normal.speed(bodies), pass)
-            {
-                continue;
-            }
-            let mut add = |jacobian: Jacobian, is_normal, impulse, limits, target: f64| {
-                let shortfall = target - jacobian.speed(bodies);
-                rows.push(Row {
-                    constraint: index,
-                    point: point_index,
-                    is_normal,
-                    impulse,
-                    limits,
-                    shortfall,
-                });
-                jacobians.push(jacobian);
-            };
-            add(
-                normal,
-                true,
-                point.normal_impulse,
-                [0.0, constraint.max_impulse(point)],
-                point.target_speed(constraint.size, pass, per_h),
-            );
-            let limit = constraint.material.friction * point.normal_impulse;
-            if limit > 0.0 || point.tangent_impulse != DVec3::ZERO {
-                // One side of the square faces along the friction, so that sliding meets just μ·λ.
-                let tangent =
-                    point.tangent_impulse.reject_from_normalized(constraint.normal).try_normalize();
-                let tangent = tangent.unwrap_or(constraint.normal.any_orthonormal_vector());
-                for direction in [tangent, constraint.normal.cross(tangent)] {
-                    add(
-                        along(direction),
-                        false,
-                        point.tangent_impulse.dot(direction),
-                        [-limit, limit],
-                        -constraint.surface_velocity.dot(direction),
-                    );
+impl DirectContacts {
+    pub fn new(set: &ContactSet, bodies: &[IslandBody]) -> Self {
+        let is_overloaded = |row: &usize| bodies[*row].is_overloaded;
+        if !bodies.iter().any(|body| body.is_overloaded) {
+            return Self(Vec::new());
+        }
+        let mut sets = DisjointSets::new(bodies.len());
+        for pair in set.pairs.iter().filter(|it| it.rows.iter().all(is_overloaded)) {
+            sets.join(pair.rows[0] as u32, pair.rows[1] as u32);
+        }
+        let labels = sets.labels();
+        let label = |&pair: &usize| {
+            set.pairs[pair].rows.into_iter().find(is_overloaded).map(|row| labels[row])
+        };
+        let mut pairs = Vec::from_iter((0..set.pairs.len()).filter(|pair| label(pair).is_some()));
+        pairs.compact_sort_by_key(label);
+        Self(pairs.chunk_by(|one, other| label(one) == label(other)).map(<[_]>::to_vec).collect())
+    }
+
+    pub fn solve(
+        &self,
+        set: &mut ContactSet,
+        bodies: &[IslandBody],
+        rows: &mut Rows,
+        params: PassParams,
+    ) {
+        for pairs in &self.0 {
+            let contacts =
+                Vec::from_iter(pairs.iter().flat_map(|&pair| set.pairs[pair].contacts(pair)));
+            for block in contacts.chunks(MAX_BLOCK) {
+                if solve_block(block, set, bodies, rows, params) {
+                    solve_block(block, set, bodies, rows, params);
                 }
             }
         }
     }
+}
+
+/// Returns whether its pressure has grown so much that its friction had too low a limit.
+fn solve_block(
+    block: &[ContactId],
+    set: &mut ContactSet,
+    bodies: &[IslandBody],
+    all: &mut Rows,
+    params: PassParams,
+) -> bool {
+    let mut constraints = Vec::from_iter(block.iter().map(|&id| set.constraint(id)));
+    let (mut nearby, mut rows, mut jacobians) = (NearbyBodies::default(), Vec::new(), Vec::new());
+    for (contact, (id, constraint)) in block.iter().zip(&mut constraints).enumerate() {
+        let pair = &set.pairs[id.pair as usize];
+        let (sides, count) = (
+            pair.ordered_rows(id.manifold as usize),
+            pair.pair.manifolds[id.manifold as usize].geometry.points.len(),
+        );
+        let mut motion = constraint.motion(&sides.map(|row| all.velocities[row].into()));
+        let load = constraint.pressure(count).impulse;
+        if constraint.law.rolling_arm + constraint.law.spinning_arm > 0.0 {
+            let change = constraint.solve_resistance(&motion, true, load);
+            let pushes = constraint.pushes(constraint.linear.in_world(change));
+            for (row, push) in
+                sides.into_iter().zip(pushes).filter(|&(row, _)| bodies[row].is_dynamic)
+            {
+                all.velocities[row] += push.into();
+            }
+            motion = constraint.motion(&sides.map(|row| all.velocities[row].into()));
+        }
+        add_rows(constraint, contact, count, (motion, params), &mut rows);
+    }
+    for row in &mut rows {
+        let (id, constraint) = (block[row.contact], &constraints[row.contact]);
+        let sides = set.pairs[id.pair as usize].ordered_rows(id.manifold as usize);
+        jacobians.push(jacobian(
+            constraint,
+            row.unknown,
+            sides.map(|row| nearby.index_of(row, bodies, all)),
+        ));
+    }
 
     // Where a row is not soft, the same term only damps its step. That keeps the four corners of a face independent.
-    let heaviest = block
-        .iter()
-        .flat_map(|&index| constraints[index].bodies)
-        .map(|body| bodies.states[body].mass)
-        .fold(0.0, f64::max);
-    let compliance = (Softness::CONTACT.mass_scale.recip() - 1.0) / (STIFFENING * heaviest);
-    let mut matrix = response_matrix(&jacobians, bodies);
+    let mass_of = |&row: &usize| bodies[row].mass / bodies[row].unit_mass;
+    let heaviest = nearby.rows.iter().map(mass_of).fold(0.0, f64::max);
+    let compliance = Softness::COMPLIANCE / (STIFFENING * heaviest * f64::from(params.share));
+    let mut matrix = response_matrix(&jacobians, &nearby.velocities);
     matrix.iter_mut().step_by(rows.len() + 1).for_each(|diagonal| *diagonal += compliance);
-    let shortfall = |row: &Row| {
-        let is_soft = row.is_normal && constraints[row.constraint].points[row.point].is_soft(pass);
-        row.shortfall - if is_soft { compliance * row.impulse } else { 0.0 }
-    };
+    let shortfall =
+        |row: &Row| row.shortfall - if row.is_soft { compliance * row.impulse } else { 0.0 };
+    let size = constraints.iter().fold(f32::MAX, |least, it| least.min(it.law.size));
     let mut impulses = Vec::from_iter(rows.iter().map(|row| row.impulse));
     solve_complementarity(
         &matrix,
         rows.iter().map(shortfall).collect(),
         &mut impulses,
         |row| rows[row].limits,
-        TOLERANCE * size * per_h,
+        TOLERANCE * f64::from(size / params.substep),
     );
+    let pushes =
+        || rows.iter().zip(&impulses).filter(|it| matches!(it.0.unknown, Unknown::Point(_)));
+    let has_grown =
+        pushes().map(|it| it.1).sum::<f64>() > 2.0 * pushes().map(|it| it.0.impulse).sum::<f64>();
     for ((row, jacobian), impulse) in rows.iter().zip(&jacobians).zip(impulses) {
-        let (constraint, change) = (&mut constraints[row.constraint], impulse - row.impulse);
-        jacobian.apply(bodies, change);
-        constraint.total_impulse += jacobian.linear * change;
-        let point = &mut constraint.points[row.point];
-        if row.is_normal {
-            point.normal_impulse = impulse;
-        } else {
-            point.tangent_impulse += jacobian.linear * change;
+        jacobian.apply(&mut nearby.velocities, impulse - row.impulse);
+        let impulses = &mut constraints[row.contact].impulses;
+        match row.unknown {
+            Unknown::Point(point) => {
+                impulses.normal[point] = impulse as f32;
+                impulses.standing += impulse as f32;
+            }
+            Unknown::Friction(axis) => {
+                impulses.friction =
+                    impulses.friction + (axis * (impulse - row.impulse) as f32).into();
+            }
         }
     }
+    nearby.changes().for_each(|(row, change)| all.velocities[row] += change);
+    for (&id, constraint) in block.iter().zip(&constraints) {
+        let (groups, place) = set.lane_mut(id);
+        groups.set_impulses(place, &constraint.impulses);
+    }
+    has_grown
+}
+
+/// Adds those of a `constraint` of `count` points, which is the `contact` with that index.
+fn add_rows(
+    constraint: &Constraint<f32>,
+    contact: usize,
+    count: usize,
+    (motion, params): (Parts<f32>, PassParams),
+    rows: &mut Vec<Row>,
+) {
+    let Constraint { law, linear, impulses, .. } = constraint;
+    for point in 0..count {
+        let goal = constraint.goal(point, motion.pressing, params);
+        let most = f64::from(law.max_push) * f64::from(linear.masses[point] * params.share);
+        rows.extend(goal.may_push.then_some(Row {
+            contact,
+            unknown: Unknown::Point(point),
+            impulse: impulses.normal[point].into(),
+            limits: [0.0, most],
+            shortfall: goal.shortfall.into(),
+            is_soft: goal.is_soft,
+        }));
+    }
+    // One side of the box faces along the friction, so that sliding meets just μ·λ.
+    let (pressure, friction, [p, q]) =
+        (constraint.pressure(count), Vec3::from(impulses.friction), impulses.center);
+    let (along, limit) =
+        (friction.with_z(0.0).normalize_or(Vec3::X), law.friction * pressure.impulse);
+    let slip = Vec3::from(motion.sliding) - vec3(p, q, 0.0) * motion.sliding.z;
+    for (axis, limit) in
+        [(along, limit), (Vec3::Z.cross(along), limit), (Vec3::Z, limit * pressure.radius)]
+    {
+        rows.extend((limit > 0.0 || friction.dot(axis) != 0.0).then_some(Row {
+            contact,
+            unknown: Unknown::Friction(axis),
+            impulse: friction.dot(axis).into(),
+            limits: [-limit, limit].map(f64::from),
+            shortfall: -f64::from(slip.dot(axis)),
+            is_soft: false,
+        }));
+    }
+}
+
+fn jacobian(constraint: &Constraint<f32>, unknown: Unknown, bodies: [usize; 2]) -> Jacobian {
+    let (mut unit, [p, q]) = (Parts::default(), constraint.impulses.center);
+    match unknown {
+        Unknown::Point(point) => unit.pressing = constraint.linear.pressing(point, 1.0),
+        Unknown::Friction(axis) => {
+            unit.sliding = (axis - Vec3::Z * (p * axis.x + q * axis.y)).into()
+        }
+    }
+    let widen = |vector: Vector<f32>| DVec3::from(Vec3::from(vector));
+    let Spatial { linear, angular } = constraint.linear.in_world(unit);
+    let mut row = Jacobian::at_point(bodies, constraint.levers().map(widen), widen(linear));
+    row.angular = row.angular.map(|moment| moment + widen(angular));
+    row
 }

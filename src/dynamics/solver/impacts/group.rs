@@ -1,4 +1,4 @@
-//! One round of an impact, among bodies that its points join.
+//! Solving one impact, among the bodies that its points join.
 //!
 //! The impulses along the normals are solved exactly, so that no ratio of masses matters. Gauss–Seidel sweeps then
 //! add friction, and the two take turns.
@@ -9,101 +9,46 @@
 
 use bevy::math::DVec3;
 
-use super::point::ImpactPoint;
+use super::point::{ContactVector, ImpactPoint};
 use crate::{
-    dynamics::solver::{body::SolverBodies, jacobian::response_matrix},
-    math::complementarity::solve_complementarity,
+    dynamics::solver::jacobian::response_matrix,
+    math::{complementarity::solve_complementarity, motion::velocity::SolverVelocity},
 };
 
 /// The most rows that are solved exactly. The cost grows as their cube.
 const MAX_EXACT_ROWS: usize = 64;
 
 /// What a group may spend, as sweeps times rows. The exact solve comes again after so many sweeps.
-const SWEEP_BUDGET: usize = 512;
+const SWEEP_BUDGET: usize = 256;
 const MAX_SWEEPS: usize = 64;
 const SWEEPS_PER_EXACT_SOLVE: usize = 16;
 
 /// The sweeps stop once none changes a speed by this share of the fastest hit's. A flat landing stays flat only if
 /// its corners are solved alike to the last digits.
-const TOLERANCE: f64 = 1e-8;
+const TOLERANCE: f64 = 1e-6;
 
-/// An impulse or a velocity, as its parts along a point's normal and across it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ContactVector {
-    pub along: f64,
-    pub across: DVec3,
-}
-
-impl ContactVector {
-    fn dot(self, other: Self) -> f64 {
-        self.along * other.along + self.across.dot(other.across)
-    }
-
-    fn lerp(self, other: Self, share: f64) -> Self {
-        Self {
-            along: self.along + (other.along - self.along) * share,
-            across: self.across.lerp(other.across, share),
-        }
-    }
-}
-
-/// A point's part in one round.
-pub(crate) struct Row {
-    /// Its index.
-    pub point: usize,
-    pub is_hit: bool,
-    /// The same for rows that dynamic bodies join.
-    pub group: u32,
-    /// The separating speeds that it is to reach at least: in a dead hit, and with its restitution.
-    dead_speed: f64,
-    target_speed: f64,
-    /// The effective masses along the normal and across it.
-    normal_mass: f64,
-    tangent_mass: f64,
-    pub impulse: ContactVector,
-}
-
-impl Row {
-    pub fn new(point: usize, is_hit: bool, dead_speed: f64, target_speed: f64) -> Self {
-        Self {
-            point,
-            is_hit,
-            group: 0,
-            dead_speed,
-            target_speed,
-            normal_mass: 0.0,
-            tangent_mass: 0.0,
-            impulse: ContactVector::default(),
-        }
-    }
-}
-
-/// Finds the impulse of each of `rows`, and applies it.
-pub(crate) fn solve_group(
-    rows: &mut [Row],
-    points: &[ImpactPoint],
-    bodies: &mut SolverBodies,
-    time_left: f64,
-) {
+/// Finds the impulse of each of `points`, and applies it.
+pub(crate) fn solve_group(points: &mut [ImpactPoint], bodies: &mut [SolverVelocity]) {
     let inverse = |response: f64| if response > 0.0 { response.recip() } else { 0.0 };
-    for row in &mut *rows {
-        let point = &points[row.point];
-        row.normal_mass = inverse(point.along_normal().response_to(&point.along_normal(), bodies));
-        if point.friction > 0.0 {
-            row.tangent_mass = inverse(point.slip_response(bodies));
-        }
-    }
-    let mut group = Group { rows, points, bodies, time_left };
+    let masses = Vec::from_iter(points.iter().map(|point| {
+        let across = if point.friction > 0.0 { inverse(point.slip_response(bodies)) } else { 0.0 };
+        [inverse(point.row.response_to(&point.row, bodies)), across]
+    }));
+    let is_exact = (2..=MAX_EXACT_ROWS).contains(&points.len());
+    let matrix =
+        is_exact.then(|| response_matrix(&Vec::from_iter(points.iter().map(|it| it.row)), bodies));
+    let mut group = Group { points, masses, matrix, bodies };
     let start = group.outcome();
-    let fastest = start.velocities.iter().map(|velocity| -velocity.along).fold(0.0, f64::max);
+    let shortfalls = group.points.iter().zip(&start.velocities);
+    let fastest = shortfalls.map(|(point, it)| point.target_speed - it.along).fold(0.0, f64::max);
     group.solve(TOLERANCE * fastest);
     let bounce = group.outcome();
-    let has_kick = group.rows.iter().any(|row| row.is_hit && points[row.point].kick > 0.0);
-    if has_kick || bounce.twice_energy_gain(&start) <= TOLERANCE * fastest * bounce.total_impulse()
+    if group.points.iter().any(|point| point.is_kick)
+        || bounce.twice_energy_gain(&start) <= TOLERANCE * fastest * bounce.total_impulse()
     {
         return;
     }
-    group.rows.iter_mut().for_each(|row| row.target_speed = row.dead_speed);
+    group.points.iter_mut().for_each(|point| point.target_speed = point.dead_speed);
     group.solve(TOLERANCE * fastest);
     let dead = group.outcome();
     // A dead hit gains only if the sweeps ran out.
@@ -115,10 +60,12 @@ pub(crate) fn solve_group(
 }
 
 struct Group<'a> {
-    rows: &'a mut [Row],
-    points: &'a [ImpactPoint],
-    bodies: &'a mut SolverBodies,
-    time_left: f64,
+    points: &'a mut [ImpactPoint],
+    /// The effective masses of each, along its normal and across it.
+    masses: Vec<[f64; 2]>,
+    /// The response of each normal to each, if they are solved exactly.
+    matrix: Option<Vec<f64>>,
+    bodies: &'a mut [SolverVelocity],
 }
 
 /// The impulse of each row, and the separating velocity that it has with them all.
@@ -154,82 +101,52 @@ impl Outcome {
 
 impl Group<'_> {
     fn outcome(&self) -> Outcome {
-        let velocity = |row: &Row| {
-            let point = &self.points[row.point];
-            ContactVector {
-                along: -point.approach_speed(self.bodies, self.time_left),
-                across: point.slip(self.bodies, self.time_left),
-            }
+        let velocity = |point: &ImpactPoint| ContactVector {
+            along: point.speed(self.bodies),
+            across: point.slip(self.bodies),
         };
         Outcome {
-            impulses: self.rows.iter().map(|row| row.impulse).collect(),
-            velocities: self.rows.iter().map(velocity).collect(),
+            impulses: self.points.iter().map(|point| point.impulse).collect(),
+            velocities: self.points.iter().map(velocity).collect(),
         }
     }
 
-    fn set_impulse(&mut self, index: usize, impulse: ContactVector) {
-        let row = &mut self.rows[index];
-        let old = core::mem::replace(&mut row.impulse, impulse);
-        self.points[row.point].apply(
-            self.bodies,
-            impulse.along - old.along,
-            impulse.across - old.across,
-        );
-    }
-
-    /// How much faster the row has yet to separate.
-    fn shortfall(&self, row: &Row) -> f64 {
-        row.target_speed + self.points[row.point].approach_speed(self.bodies, self.time_left)
-    }
-
     fn solve(&mut self, tolerance: f64) {
-        let is_exact = (2..=MAX_EXACT_ROWS).contains(&self.rows.len());
-        for sweep in 0..(SWEEP_BUDGET / self.rows.len()).clamp(2, MAX_SWEEPS) {
-            if is_exact && sweep % SWEEPS_PER_EXACT_SOLVE == 0 {
+        for sweep in 0..(SWEEP_BUDGET / self.points.len()).clamp(2, MAX_SWEEPS) {
+            if sweep % SWEEPS_PER_EXACT_SOLVE == 0 {
                 self.solve_normals(tolerance);
             }
             if self.sweep() <= tolerance {
                 return;
             }
         }
-        if is_exact {
-            self.solve_normals(tolerance);
-        }
+        self.solve_normals(tolerance);
     }
 
     fn solve_normals(&mut self, tolerance: f64) {
-        let normals =
-            Vec::from_iter(self.rows.iter().map(|row| self.points[row.point].along_normal()));
-        let matrix = response_matrix(&normals, self.bodies);
-        let shortfalls = self.rows.iter().map(|row| self.shortfall(row)).collect();
-        let mut impulses = Vec::from_iter(self.rows.iter().map(|row| row.impulse.along));
-        solve_complementarity(
-            &matrix,
-            shortfalls,
-            &mut impulses,
-            |row| self.points[self.rows[row].point].limits,
-            tolerance,
-        );
-        for (index, along) in impulses.into_iter().enumerate() {
-            self.set_impulse(index, ContactVector { along, ..self.rows[index].impulse });
+        let Some(matrix) = &self.matrix else { return };
+        let shortfalls = self.points.iter().map(|it| it.target_speed - it.speed(self.bodies));
+        let mut impulses = Vec::from_iter(self.points.iter().map(|point| point.impulse.along));
+        let limits = |row: usize| self.points[row].limits;
+        solve_complementarity(matrix, shortfalls.collect(), &mut impulses, limits, tolerance);
+        for (point, along) in self.points.iter_mut().zip(impulses) {
+            point.set_impulse(self.bodies, ContactVector { along, ..point.impulse });
         }
     }
 
     /// Returns the largest change of speed that it made.
     fn sweep(&mut self) -> f64 {
         let mut largest = 0.0_f64;
-        for index in 0..self.rows.len() {
-            let Row { point, normal_mass, tangent_mass, impulse: old, .. } = self.rows[index];
-            let [least, most] = self.points[point].limits;
-            let along =
-                (old.along + normal_mass * self.shortfall(&self.rows[index])).max(least).min(most);
-            self.set_impulse(index, ContactVector { along, ..old });
+        for (point, &[normal_mass, tangent_mass]) in self.points.iter_mut().zip(&self.masses) {
+            let (old, [least, most]) = (point.impulse, point.limits);
+            let shortfall = point.target_speed - point.speed(self.bodies);
+            let along = (old.along + normal_mass * shortfall).max(least).min(most);
+            point.set_impulse(self.bodies, ContactVector { along, ..old });
             largest = largest.max((along - old.along).abs() / normal_mass);
-            if tangent_mass > 0.0 {
-                let point = &self.points[point];
-                let sticking = old.across - point.slip(self.bodies, self.time_left) * tangent_mass;
+            if tangent_mass > 0.0 && (along > 0.0 || old.across != DVec3::ZERO) {
+                let sticking = old.across - point.slip(self.bodies) * tangent_mass;
                 let across = sticking.clamp_length_max(point.friction * along);
-                self.set_impulse(index, ContactVector { along, across });
+                point.set_impulse(self.bodies, ContactVector { along, across });
                 largest = largest.max(across.distance(old.across) / tangent_mass);
             }
         }
@@ -245,8 +162,8 @@ impl Group<'_> {
         let b = end - c - a;
         let root = ((b * b - 4.0 * a * c).sqrt() - b) / (2.0 * a);
         let share = if root > 0.0 { root.min(1.0) } else { 0.0 };
-        for (index, impulse) in safe.lerp(gaining, share).impulses.into_iter().enumerate() {
-            self.set_impulse(index, impulse);
+        for (point, impulse) in self.points.iter_mut().zip(safe.lerp(gaining, share).impulses) {
+            point.set_impulse(self.bodies, impulse);
         }
     }
 }

@@ -95,9 +95,10 @@ impl LinearSystem {
                 for other in terms.iter().filter(|other| other.link == term.link) {
                     response += term.response_to(other, link);
                 }
-                usual += match term.linear {
-                    Some(_) => link.usual_inverse_mass(|| size),
-                    None => trace(link.inverse_tensor),
+                usual += match (term.linear, link.inverse_mass.max_element()) {
+                    (Some(_), 0.0) => trace(link.inverse_tensor) * size * size,
+                    (Some(_), inverse_mass) => inverse_mass,
+                    (None, _) => trace(link.inverse_tensor),
                 };
             }
             self.responses[block] = response;

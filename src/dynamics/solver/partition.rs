@@ -1,4 +1,4 @@
-//! Cutting a crowd into parts that threads can work on side by side: nested dissection.
+//! Cutting a batch into parts that threads can work on side by side: nested dissection.
 //!
 //! The bodies are halved across their longest extent, again and again, into *leaves*, and their rows are laid out
 //! leaf by leaf. So each node of that tree covers one run of rows. A contact belongs to the lowest node that covers
@@ -12,10 +12,10 @@ use bevy::prelude::*;
 use crate::dynamics::solver::layout::{FIXED, IslandBody};
 
 /// Fewer would put more of the contacts on the cuts, where there is less to do side by side.
-const MAX_BODIES_PER_LEAF: usize = 512;
+pub(crate) const MAX_BODIES_PER_LEAF: usize = 512;
 
 pub(crate) struct Partition {
-    /// The index in the island of the body in each row. Each leaf starts with a row of its own for the fixed body.
+    /// The index in the batch of the body in each row. Each leaf starts with a row of its own for the fixed body.
     /// After the leaves come the bodies that are stepped in `f64`.
     pub bodies: Vec<usize>,
     /// The first row of each leaf, and then the end of the last.
@@ -40,8 +40,12 @@ pub(crate) struct Node {
 }
 
 impl Partition {
-    /// `is_precise` tells which of `bodies` are stepped in `f64`.
-    pub fn new(bodies: &[IslandBody], is_precise: impl Fn(usize) -> bool) -> Self {
+    /// `is_precise` tells which of `bodies` are stepped in `f64`. Several islands are never cut, or each would depend on the rest.
+    pub fn new(
+        bodies: &[IslandBody],
+        is_one_island: bool,
+        is_precise: impl Fn(usize) -> bool,
+    ) -> Self {
         let (precise, plain): (Vec<_>, Vec<_>) =
             (FIXED + 1..bodies.len()).partition(|&body| is_precise(body));
         let mut plain =
@@ -52,7 +56,7 @@ impl Partition {
             places: vec![Place::default(); bodies.len()],
         };
         let leaf_count = plain.len().div_ceil(MAX_BODIES_PER_LEAF).next_power_of_two();
-        partition.add_leaves(&mut plain, leaf_count);
+        partition.add_leaves(&mut plain, if is_one_island { leaf_count } else { 1 });
         partition.leaf_starts.push(partition.bodies.len());
         precise.into_iter().for_each(|body| partition.add_row(body, None));
         partition
@@ -87,6 +91,11 @@ impl Partition {
         self.leaf_starts.len() - 1
     }
 
+    /// The fixed body has the first.
+    pub fn row_of(&self, body: usize) -> usize {
+        self.places[body].row as usize
+    }
+
     /// The rows of all the leaves.
     pub fn plain_rows(&self) -> Range<usize> {
         0..self.leaf_starts[self.leaf_count()]
@@ -108,20 +117,22 @@ impl Partition {
         self.leaf_starts[index << height]..self.leaf_starts[(index + 1) << height]
     }
 
-    /// The node of a contact between two `bodies`, and their rows, counted from the node's first. That one is always
-    /// the fixed body's.
-    pub fn locate(&self, bodies @ [a, b]: [usize; 2]) -> (Node, [u32; 2]) {
+    /// The node above the root.
+    pub fn top(&self) -> Node {
+        Node { height: self.top_height(), index: 0 }
+    }
+
+    /// The node of a contact between two `bodies`.
+    pub fn locate(&self, [a, b]: [usize; 2]) -> Node {
         let leaves = [if a == FIXED { b } else { a }, if b == FIXED { a } else { b }]
             .map(|body| self.places[body].leaf);
-        let node = match leaves {
+        match leaves {
             [Some(one), Some(other)] => {
                 let height = (u32::BITS - (one ^ other).leading_zeros()) as usize;
                 Node { height, index: one as usize >> height }
             }
-            _ => Node { height: self.top_height(), index: 0 },
-        };
-        let first = self.leaf_starts[node.index << node.height] as u32;
-        (node, bodies.map(|body| if body == FIXED { 0 } else { self.places[body].row - first }))
+            _ => self.top(),
+        }
     }
 }
 
@@ -137,28 +148,21 @@ mod tests {
         for count in [2, 40, 513, 1500, 5000] {
             let body = |_| {
                 let pivot = DVec3::new(random.f64(), random.f64(), random.f64());
-                IslandBody {
-                    source: None,
-                    is_dynamic: true,
-                    mass: 1.0,
-                    size: 1.0,
-                    pivot,
-                    acceleration: DVec3::ZERO,
-                }
+                IslandBody { pivot, ..IslandBody::FIXED }
             };
             let partition =
-                Partition::new(&Vec::from_iter((0..count).map(body)), |body| body % 17 == 0);
+                Partition::new(&Vec::from_iter((0..count).map(body)), true, |body| body % 17 == 0);
             for height in 0..partition.top_height() {
                 let nodes = (0..partition.node_count(height)).map(|index| Node { height, index });
                 assert!(nodes.flat_map(|node| partition.rows(node)).eq(partition.plain_rows()));
             }
             for _ in 0..1000 {
                 let bodies = [random.usize(..count), random.usize(1..count)];
-                let (node, rows) = partition.locate(bodies);
-                assert_eq!(
-                    rows.map(|row| partition.bodies[partition.rows(node)][row as usize]),
-                    bodies
-                );
+                let rows = partition.rows(partition.locate(bodies));
+                for body in bodies.into_iter().filter(|&body| body != FIXED) {
+                    assert!(rows.contains(&partition.row_of(body)));
+                    assert_eq!(partition.bodies[partition.row_of(body)], body);
+                }
             }
         }
     }

@@ -1,70 +1,100 @@
 //! Moving between the rows of bodies and SIMD lanes.
 
-use core::ops::{Add, Mul, Sub};
-
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
-use crate::math::simd::{real::Real, vector::Vector};
+use super::rows::Motion;
+use crate::math::simd::vector::{Basis, Quaternion, Symmetric, Vector};
 
 /// The number of manifolds that are solved side by side.
 pub(crate) const LANES: usize = 8;
 
-/// The velocity of a body's pivot and its angular velocity, or a change or an integral of them. Each `w` is zero.
-#[derive(Clone, Copy, Default, PartialEq)]
-#[repr(align(32))]
-pub(crate) struct Motion {
-    pub linear: Vec4,
-    pub angular: Vec4,
+/// One number for each lane.
+pub(crate) type Lanes<S> = f32x8<S>;
+
+/// A value that has a number for each lane wherever `One` has a number.
+pub(crate) trait Wide<S: Simd> {
+    type One;
+
+    fn zero(simd: S) -> Self;
+    fn lane(&self, lane: usize) -> Self::One;
+    fn set_lane(&mut self, lane: usize, value: &Self::One);
 }
 
-impl Motion {
-    pub fn new(linear: DVec3, angular: DVec3) -> Self {
-        Self { linear: linear.as_vec3().extend(0.0), angular: angular.as_vec3().extend(0.0) }
-    }
+impl<S: Simd> Wide<S> for Lanes<S> {
+    type One = f32;
 
-    pub fn to_f64(self) -> [DVec3; 2] {
-        [self.linear.xyz().as_dvec3(), self.angular.xyz().as_dvec3()]
-    }
-}
-
-impl Add for Motion {
-    type Output = Self;
     #[inline]
-    fn add(self, other: Self) -> Self {
-        Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
+    fn zero(simd: S) -> Self {
+        Self::splat(simd, 0.0)
     }
-}
 
-impl Sub for Motion {
-    type Output = Self;
     #[inline]
-    fn sub(self, other: Self) -> Self {
-        Self { linear: self.linear - other.linear, angular: self.angular - other.angular }
+    fn lane(&self, lane: usize) -> f32 {
+        self[lane % LANES]
     }
-}
 
-impl Mul<f32> for Motion {
-    type Output = Self;
     #[inline]
-    fn mul(self, factor: f32) -> Self {
-        Self { linear: self.linear * factor, angular: self.angular * factor }
+    fn set_lane(&mut self, lane: usize, value: &f32) {
+        self[lane % LANES] = *value;
     }
 }
 
-/// A [`Motion`] in each lane, or an impulse and its moment.
+impl<S: Simd, T: Wide<S> + Copy, const N: usize> Wide<S> for [T; N] {
+    type One = [T::One; N];
+
+    #[inline]
+    fn zero(simd: S) -> Self {
+        [T::zero(simd); N]
+    }
+
+    #[inline]
+    fn lane(&self, lane: usize) -> Self::One {
+        core::array::from_fn(|index| self[index].lane(lane))
+    }
+
+    #[inline]
+    fn set_lane(&mut self, lane: usize, values: &Self::One) {
+        self.iter_mut().zip(values).for_each(|(wide, value)| wide.set_lane(lane, value));
+    }
+}
+
+/// Implements [`Wide`] for a struct that is generic over its numbers, given all of its fields.
+macro_rules! impl_wide {
+    ($name:ident { $($field:ident),* }) => {
+        impl<S: fearless_simd::Simd> Wide<S> for $name<Lanes<S>> {
+            type One = $name<f32>;
+
+            #[inline]
+            fn zero(simd: S) -> Self {
+                Self { $($field: Wide::zero(simd)),* }
+            }
+
+            #[inline]
+            fn lane(&self, lane: usize) -> Self::One {
+                $name { $($field: self.$field.lane(lane)),* }
+            }
+
+            #[inline]
+            fn set_lane(&mut self, lane: usize, value: &Self::One) {
+                $(self.$field.set_lane(lane, &value.$field);)*
+            }
+        }
+    };
+}
+
+pub(crate) use impl_wide;
+
+impl_wide!(Vector { x, y, z });
+impl_wide!(Quaternion { v, w });
+impl_wide!(Basis { x, y, z });
+impl_wide!(Symmetric { diagonal, off_diagonal });
+
+/// A linear part and an angular one.
 #[derive(Clone, Copy)]
 pub(crate) struct Spatial<R> {
     pub linear: Vector<R>,
     pub angular: Vector<R>,
-}
-
-impl<R: Real> Add for Spatial<R> {
-    type Output = Self;
-    #[cfg_attr(inline_lanes, inline(always))]
-    fn add(self, other: Self) -> Self {
-        Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
-    }
 }
 
 impl<S: Simd> Spatial<f32x8<S>> {
@@ -78,13 +108,14 @@ impl<S: Simd> Spatial<f32x8<S>> {
         }
     }
 
-    /// Lanes share only the row of what does not move, so none undoes another's work.
+    /// Adds each lane to the row that has its index. The first row is the fixed body's, and stays zero.
     #[cfg_attr(inline_lanes, inline(always))]
-    pub fn scatter(self, rows: &mut [Motion], indices: &[u32; LANES]) {
+    pub fn add_to(self, rows: &mut [Motion], indices: &[u32; LANES]) {
         let (linear, angular) = (to_rows(self.linear), to_rows(self.angular));
         for lane in 0..LANES {
-            rows[indices[lane] as usize] = Motion { linear: linear[lane], angular: angular[lane] };
+            rows[indices[lane] as usize] += Motion { linear: linear[lane], angular: angular[lane] };
         }
+        rows[0] = Motion::ZERO;
     }
 }
 
@@ -143,4 +174,18 @@ fn transpose_four<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave(c), b.interleave(d));
     let ((x, y), (z, w)) = (ac_low.interleave(bd_low), ac_high.interleave(bd_high));
     [x, y, z, w]
+}
+
+impl From<Motion> for Spatial<f32> {
+    #[inline]
+    fn from(Motion { linear, angular }: Motion) -> Self {
+        Self { linear: linear.xyz().into(), angular: angular.xyz().into() }
+    }
+}
+
+impl From<Spatial<f32>> for Motion {
+    #[inline]
+    fn from(Spatial { linear, angular }: Spatial<f32>) -> Self {
+        Self { linear: Vec3::from(linear).extend(0.0), angular: Vec3::from(angular).extend(0.0) }
+    }
 }

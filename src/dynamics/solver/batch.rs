@@ -1,0 +1,168 @@
+//! Solving some islands. Those with the same [`Plan`] make a *batch*, which is solved as one system, so that a thousand lone bodies
+//! fill the lanes as a heap does. No result depends on what else is in a batch.
+
+#[cfg(feature = "joints")]
+use super::joints::JointConstraints;
+use super::{
+    constraints::Constraints,
+    contact::{
+        direct::DirectContacts,
+        loading::Timing,
+        now::Now,
+        set::{ContactSet, Moment},
+        totals::{finish, store_outcomes},
+        tracking::Tracking,
+    },
+    hinges::HingeConstraints,
+    layout::{FIXED, IslandBody, IslandEdges, IslandLayout, IslandPair, SolverInputs},
+    mirrors::Mirrors,
+    outcome::PushedBody,
+    partition::{MAX_BODIES_PER_LEAF, Partition},
+    pinching::mark_pinches,
+    plain::{PlainBody, end_of_tick, is_plain},
+    plan::Plan,
+    rows::Rows,
+    scratch::ScratchPool,
+    substeps::Substeps,
+};
+use crate::{collision::view::WorldView, math::parallel::par_map_if};
+
+/// Enough to be worth a thread.
+const BODIES_PER_JOB: usize = 256;
+const PAIRS_PER_JOB: usize = 256;
+
+/// Returns the dynamic bodies that got an impulse, at the end of the tick.
+pub(crate) fn solve_batches<'a>(
+    islands: Vec<IslandEdges<'a>>,
+    inputs: &SolverInputs<'a>,
+    pool: &ScratchPool,
+) -> Vec<PushedBody> {
+    // Each has whether it can take more islands, and whether it has several.
+    let mut batches = Vec::<(Plan, IslandLayout, bool, bool)>::new();
+    for edges in islands {
+        let mut layout = IslandLayout::new(edges, inputs);
+        mark_pinches(&mut layout, inputs);
+        let plan = Plan::new(&mut layout, inputs);
+        let can_share = !plan.has_drives && layout.bodies.len() <= MAX_BODIES_PER_LEAF;
+        match batches.iter_mut().find(|it| it.0 == plan && it.2 && can_share) {
+            Some((_, batch, _, is_mixed)) => {
+                batch.append(layout);
+                *is_mixed = true;
+            }
+            None => batches.push((plan, layout, can_share, false)),
+        }
+    }
+    let mut pushed = Vec::new();
+    for (plan, layout, _, is_mixed) in batches {
+        solve_batch(layout, plan, !is_mixed, inputs, pool, &mut pushed);
+    }
+    pushed
+}
+
+/// Adds the bodies that got an impulse to `pushed`.
+fn solve_batch<'a>(
+    layout: IslandLayout<'a>,
+    plan: Plan,
+    is_one_island: bool,
+    inputs: &SolverInputs<'a>,
+    pool: &ScratchPool,
+    pushed: &mut Vec<PushedBody>,
+) {
+    let partition =
+        Partition::new(&layout.bodies, is_one_island, |body| !is_plain(&layout.bodies[body]));
+    let bodies = Vec::from_iter(partition.bodies.iter().map(|&body| layout.bodies[body]));
+    let (substep, is_shared) = (inputs.dt / f64::from(plan.substeps), partition.top_height() > 1);
+    let timing = Timing { tick: inputs.dt, substep, kick: plan.first_kick() * substep };
+    let now = Now { world: inputs.world, bodies: &bodies, elapsed: 0.0, time: 0.0, timing };
+
+    let (mut rows, plain_count) = (Rows::new(bodies.len()), partition.plain_rows().end);
+    let plain = start_plain(&bodies[..plain_count], &mut rows, substep, is_shared);
+    let mut mirrors = Mirrors::new(&bodies, plain_count);
+    mirrors.write_poses(&mut rows, 0.0);
+    mirrors.write_velocities(&mut rows);
+    let view = WorldView::at_start(inputs.world);
+    let start = Moment { view, bodies: &bodies, rows: &rows, elapsed: 0.0, time: 0.0, timing };
+    let pairs =
+        layout.pairs.into_iter().map(|it| IslandPair { pair: &mut *it.pair, bodies: it.bodies });
+    let mut set = ContactSet::new(pairs.collect(), &partition, &start, pool);
+    set.start_loaded(&mut rows, &now);
+
+    let mut hinges = HingeConstraints::new(&mirrors.bodies, substep);
+    let mut drives: Vec<&mut dyn Constraints> = Vec::new();
+    drives.extend(plan.has_drives.then_some(&mut hinges as &mut dyn Constraints));
+    #[cfg(feature = "joints")]
+    let mut joints = (!layout.groups.is_empty()).then(|| {
+        let index_of = |&body: &usize| mirrors.index_of(partition.row_of(body));
+        let mechanisms = layout.mechanisms.iter().map(|links| links.iter().map(index_of).collect());
+        JointConstraints::new(layout.groups, mechanisms, &mirrors.bodies, substep)
+    });
+    #[cfg(feature = "joints")]
+    drives.extend(joints.as_mut().map(|joints| joints as &mut dyn Constraints));
+
+    let (tracking, direct) = (Tracking::new(&set, &now), DirectContacts::new(&set, &bodies));
+    let mut substeps = Substeps { plan, now, rows, plain, mirrors, set, tracking, direct, drives };
+    substeps.run();
+
+    let Substeps { now, rows, mut mirrors, mut set, mut tracking, .. } = substeps;
+    let is_pushed = store_records(&mut set, &mut tracking, &rows, &now, is_shared);
+    set.give_back(pool);
+    let ends = par_map_if(is_shared, (0..plain_count).step_by(BODIES_PER_JOB), |first| {
+        let some = (first..plain_count.min(first + BODIES_PER_JOB)).filter(|&row| is_pushed[row]);
+        let end = |row: usize| {
+            end_of_tick(&bodies[row], rows.velocities[row], &rows.poses[row], inputs.dt)
+        };
+        Vec::from_iter(some.filter_map(end))
+    });
+    ends.into_iter().for_each(|mut ends| pushed.append(&mut ends));
+    for (state, &is_pushed) in
+        mirrors.bodies.states[FIXED + 1..].iter_mut().zip(&is_pushed[plain_count..])
+    {
+        state.got_impulse |= is_pushed;
+    }
+    pushed.extend(mirrors.bodies.pushed());
+}
+
+/// Starts the first `rows`, which are those of `bodies`.
+fn start_plain(bodies: &[IslandBody], rows: &mut Rows, h: f64, is_shared: bool) -> Vec<PlainBody> {
+    let mut plain = vec![PlainBody::FIXED; bodies.len()];
+    let rows =
+        rows.velocities.chunks_mut(BODIES_PER_JOB).zip(rows.poses.chunks_mut(BODIES_PER_JOB));
+    let jobs = plain.chunks_mut(BODIES_PER_JOB).zip(bodies.chunks(BODIES_PER_JOB)).zip(rows);
+    par_map_if(is_shared, jobs, |((plain, bodies), (velocities, poses))| {
+        for ((plain, body), (velocity, pose)) in
+            plain.iter_mut().zip(bodies).zip(velocities.iter_mut().zip(poses))
+        {
+            *plain = PlainBody::new(body, h, velocity, pose);
+        }
+    });
+    plain
+}
+
+/// Fills in the records of every pair at the `end` of the tick. Returns whether each row has been pushed.
+fn store_records(
+    set: &mut ContactSet,
+    tracking: &mut Tracking,
+    rows: &Rows,
+    end: &Now,
+    is_shared: bool,
+) -> Vec<bool> {
+    let outcomes = set.outcomes();
+    let jobs = set.pairs.chunks_mut(PAIRS_PER_JOB).zip(tracking.tracked.chunks_mut(PAIRS_PER_JOB));
+    let pushed = par_map_if(is_shared, jobs, |(pairs, tracked)| {
+        Vec::from_iter(pairs.iter_mut().zip(tracked).filter_map(|(pair, tracked)| {
+            let was_pressed = {
+                let groups = &outcomes[pair.block];
+                store_outcomes(
+                    pair,
+                    |place| groups[place.group as usize][usize::from(place.lane)],
+                    end,
+                )
+            };
+            finish(pair, tracked, rows, end);
+            was_pressed.then_some(pair.rows)
+        }))
+    });
+    let mut is_pushed = core::mem::take(&mut tracking.was_pushed);
+    pushed.iter().flatten().flatten().for_each(|&row| is_pushed[row] = true);
+    is_pushed
+}

@@ -1,0 +1,44 @@
+//! Where the bodies of a batch are, part way through a tick.
+
+use super::loading::Timing;
+use crate::{
+    collision::{
+        body::Body,
+        trajectory::{MAX_TURN, Trajectory},
+        world::PhysicsWorld,
+    },
+    dynamics::solver::{layout::IslandBody, rows::Rows},
+};
+
+/// A moment of the tick, and the bodies then.
+#[derive(Clone, Copy)]
+pub(crate) struct Now<'a> {
+    pub world: &'a PhysicsWorld,
+    pub bodies: &'a [IslandBody<'a>],
+    /// In seconds: from the start of the tick to that of the coming drift, and from then.
+    pub elapsed: f64,
+    pub time: f64,
+    pub timing: Timing,
+}
+
+impl Now<'_> {
+    /// Where the body in `row` is, and where it is heading for the next `time`.
+    pub fn trajectory(&self, rows: &Rows, row: usize, time: f64) -> Option<Trajectory> {
+        let body = &self.bodies[row];
+        let (Body { trajectory: start, extent, .. }, spin) = (body.source?.proxy, rows.spin(row));
+        let pivot = start.pivot
+            + rows.position(row, self.time)
+            + body.frame_velocity * (self.elapsed + self.time);
+        let rotation = rows.poses[row].turn() * start.rotation;
+        Some(Trajectory {
+            origin: pivot - rotation * start.local_pivot,
+            rotation,
+            pivot,
+            velocity: rows.velocity(row) + body.frame_velocity,
+            angular_velocity: spin,
+            turn: (extent.swing(rotation, spin) * time).min(MAX_TURN),
+            uncertainty: 0.0,
+            ..*start
+        })
+    }
+}

@@ -1,0 +1,274 @@
+//! Colliding a pair again within the tick: continuous collision.
+//!
+//! A manifold is a plane and a few points. It is found for a stretch of the path that its bodies are on, and holds while they keep
+//! near that. A pair that could leave it is *watched*. When it is about to, it is collided afresh, by the same narrow phase, and each
+//! new manifold takes over the forces of the last. So only the pairs that are fast or are hit hard pay for that.
+
+use bevy::math::{DQuat, DVec3};
+use smallvec::SmallVec;
+
+use super::{
+    block::Block,
+    course::{Course, MAX_STRAY, lifetime},
+    now::Now,
+    set::{BatchPair, ContactSet, Moment},
+    totals::{Tracked, retire, store_outcomes},
+};
+use crate::{
+    collision::{
+        shape_pair::ShapePair,
+        trajectory::MAX_TURN,
+        view::{MovedBody, WorldView},
+    },
+    dynamics::solver::{
+        layout::FIXED,
+        rows::{Motion, Rows},
+    },
+    geometry::contact::Clipper,
+    math::{parallel::par_map_if, sort::CompactSort},
+    narrow::{neighbours::surface_of, phase::refresh_manifolds},
+};
+
+/// Enough pairs to be worth a thread.
+const PAIRS_PER_JOB: usize = 32;
+
+pub(crate) struct Tracking {
+    /// Each watched pair's index and course.
+    watched: Vec<(usize, Course)>,
+    /// For each pair, its place among those.
+    places: Vec<Option<u32>>,
+    /// For each pair.
+    pub tracked: Vec<Option<Box<Tracked>>>,
+    /// For each row, whether a manifold that is gone has pushed it.
+    pub was_pushed: Vec<bool>,
+    clipper: Clipper,
+}
+
+/// The pairs of two surfaces, whose seams are corrected together.
+struct Cluster<'a, 'b> {
+    pairs: SmallVec<[(usize, &'a mut BatchPair<'b>, &'a mut Option<Box<Tracked>>); 1]>,
+    moved: SmallVec<[MovedBody; 2]>,
+    /// How long its new manifolds serve for.
+    time: f64,
+    was_pressed: bool,
+}
+
+impl Tracking {
+    /// It watches the pairs that may stray for all that is known as the tick begins.
+    pub fn new(set: &ContactSet, start: &Now) -> Self {
+        let count = set.pairs.len();
+        let mut tracking = Self {
+            watched: Vec::new(),
+            places: vec![None; count],
+            tracked: core::iter::repeat_with(|| None).take(count).collect(),
+            was_pushed: vec![false; start.bodies.len()],
+            clipper: Clipper::default(),
+        };
+        // What a body meets may stop it, or send it on as fast.
+        let mut shocks = vec![0.0_f32; start.bodies.len()];
+        for it in &set.pairs {
+            it.rows.into_iter().for_each(|row| shocks[row] = shocks[row].max(it.pair.motion));
+        }
+        shocks[FIXED] = 0.0;
+        for (index, it) in set.pairs.iter().enumerate() {
+            let size = it.rows.map(|row| start.bodies[row].size);
+            let shock = shocks[it.rows[0]].max(shocks[it.rows[1]]);
+            if it.pair.is_fast
+                || it.pair.is_grazing
+                || f64::from(shock) > MAX_STRAY * size[0].min(size[1])
+            {
+                tracking.watch(index, it, start);
+            }
+        }
+        tracking
+    }
+
+    /// Returns its place among the watched pairs.
+    fn watch(&mut self, index: usize, it @ BatchPair { pair, .. }: &BatchPair, now: &Now) -> usize {
+        *self.places[index].get_or_insert_with(|| {
+            let shapes =
+                ShapePair::new(pair.proxies.map(|id| now.world.collider(id)), now.timing.tick);
+            let until =
+                if pair.is_fast { 0.0 } else { lifetime(&shapes, it, now) * now.timing.tick };
+            self.watched
+                .push((index, Course::new(&shapes, DVec3::ZERO, [DQuat::IDENTITY; 2], until)));
+            self.watched.len() as u32 - 1
+        }) as usize
+    }
+
+    /// Collides again the watched pairs that are leaving their courses.
+    pub fn refresh_all(&mut self, set: &mut ContactSet, rows: &mut Rows, now: &Now) {
+        let is_left = |it: &&(usize, Course)| it.1.is_left(set.pairs[it.0].rows, rows, now);
+        let due = Vec::from_iter(self.watched.iter().filter(is_left).map(|it| it.0));
+        self.refresh(due, set, rows, now);
+    }
+
+    /// The same for all the pairs of the bodies in some rows, which have been `hit` after their warm starts.
+    pub fn refresh_around(
+        &mut self,
+        hit: &[usize],
+        set: &mut ContactSet,
+        rows: &mut Rows,
+        now: &Now,
+    ) {
+        let mut due = Vec::new();
+        // An overloaded body has a false velocity from any change of its warm starts until its next direct solve.
+        let is_steady = |&index: &usize| {
+            set.pairs[index].rows.iter().all(|&row| !now.bodies[row].is_overloaded)
+        };
+        for index in hit.iter().flat_map(|&row| set.pairs_of(row)).filter(is_steady) {
+            let place = self.watch(index, &set.pairs[index], now);
+            due.extend(
+                self.watched[place].1.is_left(set.pairs[index].rows, rows, now).then_some(index),
+            );
+        }
+        for index in self.refresh(due, set, rows, now) {
+            set.pairs[index].rows.into_iter().for_each(|row| rows.apply_warm_start(row));
+        }
+    }
+
+    /// Collides the `due` pairs again, with the others of their surfaces. Returns them all.
+    fn refresh(
+        &mut self,
+        mut due: Vec<usize>,
+        set: &mut ContactSet,
+        rows: &mut Rows,
+        now: &Now,
+    ) -> Vec<usize> {
+        if due.is_empty() {
+            return due;
+        }
+        let surfaces = |it: &BatchPair| {
+            let [a, b] = it.pair.proxies.map(|id| surface_of(now.world.collider(id)));
+            (it.pair.has_ground && !it.pair.is_on_lone_mesh).then(|| [a.min(b), a.max(b)])
+        };
+        let mut seamed =
+            Vec::from_iter(due.iter().filter_map(|&it| Some((surfaces(&set.pairs[it])?, it))));
+        seamed.sort_unstable();
+        seamed.dedup_by_key(|it| it.0);
+        // The first pair of its cluster, for each that has seams.
+        let mut leaders = Vec::new();
+        for (own, index) in seamed {
+            set.list_incident(now.bodies);
+            let row = set.pairs[index].rows.into_iter().find(|&row| now.bodies[row].is_dynamic);
+            let others = row.into_iter().flat_map(|row| set.pairs_of(row));
+            let others = others.filter(|&other| surfaces(&set.pairs[other]) == Some(own));
+            let first = others.clone().next().unwrap_or(index);
+            leaders.extend(others.map(|other| (other, first)));
+        }
+        due.extend(leaders.iter().map(|&(pair, _)| pair));
+        due.sort_unstable();
+        due.dedup();
+        leaders.sort_unstable();
+        let leader_of = |pair: usize| {
+            leaders.binary_search_by_key(&pair, |it| it.0).map_or(pair, |at| leaders[at].1)
+        };
+
+        let (pairs, blocks) = set.split();
+        let (mut rest, mut next) = (pairs.iter_mut().zip(&mut self.tracked), 0);
+        let mut members = Vec::from_iter(due.iter().filter_map(|&index| {
+            let (pair, tracked) = rest.nth(index - core::mem::replace(&mut next, index + 1))?;
+            Some((index, pair, tracked))
+        }));
+        members.compact_sort_by_key(|it| leader_of(it.0));
+        let mut clusters = Vec::<Cluster>::new();
+        for member in members {
+            take_back_warm_starts(member.1, blocks, rows);
+            match clusters.last_mut().filter(|last| last.pairs[0].0 == leader_of(member.0)) {
+                Some(last) => last.pairs.push(member),
+                None => clusters.push(Cluster {
+                    pairs: SmallVec::from_buf([member]),
+                    moved: SmallVec::new(),
+                    time: 0.0,
+                    was_pressed: false,
+                }),
+            }
+        }
+        if clusters.len() <= PAIRS_PER_JOB || blocks.len() <= 2 {
+            clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, &mut self.clipper));
+        } else {
+            par_map_if(true, clusters.chunks_mut(PAIRS_PER_JOB), |clusters| {
+                let mut clipper = Clipper::default();
+                clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, &mut clipper));
+            });
+        }
+        let found = Vec::from_iter(clusters.into_iter().map(|it| {
+            (
+                SmallVec::<[_; 2]>::from_iter(it.pairs.iter().map(|it| it.0)),
+                it.moved,
+                it.time,
+                it.was_pressed,
+            )
+        }));
+
+        for (indices, moved, time, was_pressed) in found {
+            let (view, Now { bodies, timing, .. }) =
+                (WorldView { world: now.world, moved: &moved }, *now);
+            for index in indices {
+                set.load(
+                    index,
+                    &Moment { view, bodies, rows, elapsed: now.elapsed, time: now.time, timing },
+                );
+                let BatchPair { ref pair, rows: sides @ [a, b], .. } = set.pairs[index];
+                sides.into_iter().for_each(|row| self.was_pushed[row] |= was_pressed);
+                let course = Course::new(
+                    &ShapePair::new(view.colliders(pair.proxies), time),
+                    rows.position(b, now.time) - rows.position(a, now.time),
+                    sides.map(|row| rows.poses[row].turn()),
+                    now.elapsed + now.time + time,
+                );
+                match self.places[index] {
+                    Some(place) => self.watched[place as usize].1 = course,
+                    None => {
+                        self.places[index] = Some(self.watched.len() as u32);
+                        self.watched.push((index, course));
+                    }
+                }
+            }
+        }
+        set.start_loaded(rows, now);
+        due
+    }
+}
+
+/// Takes back what the manifolds of `pair` have added to the warm starts.
+fn take_back_warm_starts(pair: &BatchPair, blocks: &[Block], rows: &mut Rows) {
+    for (index, (manifold, &place)) in pair.pair.manifolds.iter().zip(&pair.places).enumerate() {
+        let constraint = blocks[pair.block].groups.constraint(place);
+        let pushes = constraint.pushes(constraint.impulse(manifold.geometry.points.len()));
+        for (row, push) in
+            pair.ordered_rows(index).into_iter().zip(pushes).filter(|it| it.0 != FIXED)
+        {
+            rows.warm_starts[row] += Motion::from(push) * -1.0;
+        }
+    }
+}
+
+impl Cluster<'_, '_> {
+    fn collide(&mut self, blocks: &[Block], rows: &Rows, now: &Now, clipper: &mut Clipper) {
+        let (h, left) = (now.timing.substep, now.timing.tick - now.elapsed);
+        self.moved = self.pairs[0].1.moved(now, rows, h);
+        let (view, mut substeps) =
+            (WorldView { world: now.world, moved: &self.moved }, (left / h).round());
+        for (_, pair, tracked) in &mut self.pairs {
+            let shapes = ShapePair::new(view.colliders(pair.pair.proxies), h);
+            substeps = substeps.min(lifetime(&shapes, pair, now));
+            pair.pair.motion = (shapes.own_motion() * now.timing.tick / h) as f32;
+            let groups = &blocks[pair.block].groups;
+            self.was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);
+            retire(pair.pair, tracked, view);
+        }
+        self.time = substeps.floor().max(1.0) * h - now.time;
+        for MovedBody { trajectory, .. } in &mut self.moved {
+            trajectory.turn = (trajectory.turn * (self.time / h)).min(MAX_TURN);
+        }
+        let mut pairs =
+            SmallVec::<[_; 2]>::from_iter(self.pairs.iter_mut().map(|it| &mut *it.1.pair));
+        refresh_manifolds(
+            WorldView { world: now.world, moved: &self.moved },
+            &mut pairs,
+            self.time,
+            clipper,
+        );
+    }
+}

@@ -1,0 +1,266 @@
+//! Finding the few bodies that take one impact, and giving it to them.
+//!
+//! It takes all the points that are closing and that its bodies join, and leaves out those that could bounce but are not closing yet.
+//! What that sends together is the next impact. So a cradle passes its swing along, a symmetric hit stays symmetric, and at a
+//! restitution of one no energy is lost (Smith and others, "Reflections on Simultaneous Impact", 2012).
+//!
+//! A point with no restitution that is in the way of the push is a *support*, so a crate on the floor is as hard as the floor. So is a
+//! joint. What only lies beside or on top takes no part, and changes nothing.
+
+use core::ops::Range;
+
+use bevy::{math::DVec3, prelude::*};
+
+use super::{approach::Approach, group::solve_group, point::ImpactPoint};
+use crate::{
+    dynamics::solver::{
+        constraints::Constraints,
+        contact::{
+            block::ContactId,
+            loading::pinch,
+            now::Now,
+            set::{BatchPair, ContactSet},
+        },
+        jacobian::Jacobian,
+        mirrors::Mirrors,
+        nearby::NearbyBodies,
+        pinching::solve_giving_way,
+        rows::Rows,
+    },
+    math::complementarity::PUSH_ONLY,
+};
+
+/// No contact is added to so many points. What is beyond them takes the push as an impact of its own, or softly.
+const MAX_POINTS: usize = 48;
+
+/// A contact is in the way of a push if their cosine is over this.
+const IN_THE_WAY: f64 = 0.1;
+
+/// A body that is so many times as heavy as what drives the push needs no support.
+const IMMOVABLE_RATIO: f64 = 30.0;
+
+/// All that an impact reads and changes.
+pub(crate) struct Scene<'a, 'b, 'c> {
+    pub set: &'a mut ContactSet<'b>,
+    pub rows: &'a mut Rows,
+    pub mirrors: &'a Mirrors<'b>,
+    pub drives: &'a mut [&'c mut dyn Constraints],
+    /// The time into the drift at which a body in flight has the velocity of its row.
+    pub true_at: f64,
+}
+
+/// A body that a push has reached.
+struct Reached {
+    row: usize,
+    /// `None` if it is hit, and may turn any way.
+    direction: Option<DVec3>,
+    driving_mass: f64,
+}
+
+/// It is kept from one impact to the next, for its memory.
+#[derive(Default)]
+pub(super) struct Impact {
+    bodies: NearbyBodies,
+    points: Vec<ImpactPoint>,
+    contacts: Vec<(Approach, Range<usize>)>,
+    /// For each kind of drive that holds a body: its index, that of the body among the mirrors, and its points.
+    holds: Vec<(usize, usize, Range<usize>)>,
+    reached: Vec<Reached>,
+}
+
+impl Impact {
+    /// Finds all that takes the impact which starts at `first`. If it `is_dead`, nothing bounces.
+    pub fn gather(&mut self, first: Approach, is_dead: bool, scene: &Scene, now: &Now) {
+        self.bodies.clear();
+        self.points.clear();
+        self.contacts.clear();
+        self.holds.clear();
+        self.reached.clear();
+        self.add(first, None, now);
+        let (mut next, mut count) = (0, 0);
+        while let Some(&Reached { row, direction, driving_mass }) = self.reached.get(next) {
+            next += 1;
+            self.add_holds(row, driving_mass, scene, now);
+            let needs_support = now.bodies[row].usual_mass < IMMOVABLE_RATIO * driving_mass;
+            for id in scene.set.contacts_of(row).take_while(|_| needs_support) {
+                if count >= MAX_POINTS || self.contacts.iter().any(|it| it.0.id == id) {
+                    continue;
+                }
+                let Some(it) = Approach::new(id, scene.set, scene.rows, now.time) else { continue };
+                let outward = if it.rows[0] == row { it.normal } else { -it.normal };
+                let touching = it.points.iter().filter(|point| it.is_touching(point)).count();
+                let is_hit = it.points.iter().any(|point| it.is_hit(point));
+                let is_support = (it.material.restitution == 0.0 || is_dead)
+                    && direction.is_none_or(|push| push.dot(outward) > IN_THE_WAY);
+                if is_hit || is_support && touching > 0 {
+                    count += touching;
+                    self.add(it, (!is_hit).then_some((outward, driving_mass)), now);
+                }
+            }
+        }
+        self.make_points(is_dead, scene, now);
+    }
+
+    /// Adds a contact that is hit, or else that passes on a `push`: its direction and the mass that drives it.
+    fn add(&mut self, approach: Approach, push: Option<(DVec3, f64)>, now: &Now) {
+        for side in 0..2 {
+            let other_mass = now.bodies[approach.rows[1 - side]].usual_mass;
+            let (direction, driving_mass) =
+                push.map_or((None, other_mass), |it| (Some(it.0), it.1));
+            self.reach(Reached { row: approach.rows[side], direction, driving_mass }, now);
+        }
+        self.contacts.push((approach, 0..0));
+    }
+
+    fn reach(&mut self, body: Reached, now: &Now) {
+        if now.bodies[body.row].is_dynamic && self.reached.iter().all(|it| it.row != body.row) {
+            self.reached.push(body);
+        }
+    }
+
+    /// Adds the joints and the stops of the body in `row`, unless it has them.
+    fn add_holds(&mut self, row: usize, driving_mass: f64, scene: &Scene, now: &Now) {
+        let (body, index) =
+            (scene.mirrors.index_of(row), self.bodies.index_of(row, now.bodies, scene.rows));
+        if body == 0 || self.points.iter().any(|point| point.row.bodies.contains(&index)) {
+            return;
+        }
+        for (kind, drives) in scene.drives.iter().enumerate() {
+            let start = self.points.len();
+            drives.supports(&scene.mirrors.bodies, body, &mut self.points);
+            for point in start..self.points.len() {
+                let rows = self.points[point].row.bodies.map(|it| scene.mirrors.row_of(it));
+                self.points[point].row.bodies =
+                    rows.map(|it| self.bodies.index_of(it, now.bodies, scene.rows));
+                self.points[point].limits =
+                    self.points[point].limits.map(|it| it / now.bodies[row].unit_mass);
+                rows.into_iter().for_each(|row| {
+                    self.reach(Reached { row, direction: None, driving_mass }, now)
+                });
+            }
+            self.holds.push((kind, body, start..self.points.len()));
+        }
+    }
+
+    /// A mechanism cannot be moved in the middle of a drift, so an impact that has one is taken as that begins.
+    fn time(&self, now: &Now) -> f64 {
+        if self.reached.iter().any(|it| now.bodies[it.row].is_link) { 0.0 } else { now.time }
+    }
+
+    fn make_points(&mut self, is_dead: bool, scene: &Scene, now: &Now) {
+        let (time, links) =
+            (self.time(now), self.reached.iter().filter(|it| now.bodies[it.row].is_link));
+        let are_links_pressed = links.clone().any(|it| scene.set.is_pressed(it.row));
+        let bounces = !is_dead && self.contacts.iter().any(|it| it.0.material.is_bouncy());
+        // A body in flight has more or less than the velocity of its row. That matters only to a bounce.
+        let pull = |row: usize| match now.bodies[row] {
+            body if !bounces || !body.is_dynamic || body.is_link && are_links_pressed => {
+                DVec3::ZERO
+            }
+            body => {
+                if scene.set.is_pressed(row) {
+                    DVec3::ZERO
+                } else {
+                    body.acceleration
+                }
+            }
+        };
+        for &Reached { row, .. } in &self.reached {
+            let index = self.bodies.index_of(row, now.bodies, scene.rows);
+            self.bodies.shift(index, pull(row) * (time - scene.true_at));
+        }
+        for (it, range) in &mut self.contacts {
+            let bodies = it.rows.map(|row| self.bodies.index_of(row, now.bodies, scene.rows));
+            let (start, early, material) = (self.points.len(), now.time - time, it.material);
+            for point in it.points.iter().filter(|point| it.is_touching(point)) {
+                let is_hit = it.is_hit(point);
+                if !(is_hit || is_dead || material.restitution == 0.0) {
+                    continue;
+                }
+                let anchors = [point.anchors[0] - it.velocity * early, point.anchors[1]];
+                let row = Jacobian::at_point(bodies, anchors, it.normal);
+                let gap = point.separation.max(0.0)
+                    + if is_hit { point.speed.max(0.0) * early } else { 0.0 };
+                let dead_speed =
+                    if early > 0.0 && is_hit { -gap / now.timing.substep } else { 0.0 };
+                let mut rebound = 0.0;
+                if is_hit && bounces {
+                    // Newton's rule: e times the speed of the hit. A point that is still apart by s leaves at the speed that it
+                    // would have on getting back there, which under a pull g is √(e²·(v² + 2·g·s) − 2·g·s).
+                    let speed = row.speed(&self.bodies.velocities).min(0.0);
+                    let fall =
+                        (2.0 * (pull(it.rows[0]) - pull(it.rows[1])).dot(it.normal) * gap).max(0.0);
+                    let square =
+                        material.restitution * material.restitution * (speed * speed + fall) - fall;
+                    rebound = square.max(0.0).sqrt().max(material.kick);
+                }
+                self.points.push(ImpactPoint {
+                    anchors,
+                    friction: material.friction,
+                    surface_velocity: it.belt,
+                    dead_speed,
+                    target_speed: if rebound > 0.0 { rebound } else { dead_speed },
+                    is_kick: rebound > 0.0 && material.kick > 0.0,
+                    ..ImpactPoint::support(row, PUSH_ONLY)
+                });
+            }
+            *range = start..self.points.len();
+        }
+    }
+
+    /// Solves it, and gives the bodies their new velocities. Adds the rows of those to `changed`.
+    ///
+    /// A drift moves each body at one velocity. So each is put back by the change times the time until the impact, and is where it
+    /// should be from then on.
+    pub fn apply(&mut self, scene: &mut Scene, now: &Now, changed: &mut Vec<usize>) {
+        if self.points.is_empty() {
+            return;
+        }
+        let mass = self
+            .reached
+            .iter()
+            .map(|it| now.bodies[it.row].mass / now.bodies[it.row].unit_mass)
+            .sum();
+        solve_giving_way(&mut self.points, &mut self.bodies.velocities, mass, solve_group);
+        let time = self.time(now) as f32;
+        for (row, change) in self.bodies.changes() {
+            scene.rows.velocities[row] += change;
+            scene.rows.displacements[row].linear -= change.linear * time;
+            changed.push(row);
+        }
+        for (it, range) in &self.contacts {
+            count_impulse(it.id, &self.points[range.clone()], scene.set, now);
+        }
+        for (kind, body, range) in &self.holds {
+            let unit_mass = now.bodies[scene.mirrors.row_of(*body)].unit_mass;
+            self.points[range.clone()]
+                .iter_mut()
+                .for_each(|point| point.impulse.along *= unit_mass);
+            scene.drives[*kind].after_impact(*body, &self.points[range.clone()]);
+        }
+    }
+}
+
+/// Adds what some `points` have taken to the total of their contact. If any has given way, that is pinched from now on.
+fn count_impulse(id: ContactId, points: &[ImpactPoint], set: &mut ContactSet, now: &Now) {
+    let mut constraint = set.constraint(id);
+    let impulse: DVec3 =
+        points.iter().map(|it| it.row.linear * it.impulse.along + it.impulse.across).sum();
+    constraint.impulses.total = constraint.impulses.total + impulse.as_vec3().into();
+    constraint.impulses.standing += f32::from(impulse != DVec3::ZERO);
+    let BatchPair { pair, rows, has_jumped, .. } = &mut set.pairs[id.pair as usize];
+    if points.iter().any(|point| point.is_kick)
+        && rows.iter().any(|&row| now.bodies[row].is_character)
+    {
+        (*has_jumped, constraint.law.hit_speed, constraint.law.is_bouncy) = (true, f32::MAX, 0.0);
+        pair.manifolds[id.manifold as usize].material.kick = 0.0;
+    }
+    if points.iter().any(|point| point.yield_speed > 0.0) {
+        pair.is_pinched = true;
+        let colliders = pair.proxies.map(|proxy| now.world.collider(proxy));
+        pinch(&mut constraint.law, &pair.manifolds[id.manifold as usize], colliders, now.timing);
+    }
+    let (groups, place) = set.lane_mut(id);
+    groups.set_impulses(place, &constraint.impulses);
+    groups.set_law(place, &constraint.law);
+}

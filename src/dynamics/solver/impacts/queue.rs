@@ -1,0 +1,137 @@
+//! The impacts of one drift, in the order of their times.
+//!
+//! They are all found before the drift, in which each body keeps its rotation and goes straight. An impact changes only its own
+//! bodies, whose pairs are then looked at again from that moment. So its cost does not depend on the size of its island.
+
+use core::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{
+    approach::Approach,
+    confirmation::is_true_hit,
+    gathering::{Impact, Scene},
+};
+use crate::{
+    dynamics::solver::contact::{
+        block::ContactId, group::Law, now::Now, set::ContactSet, tracking::Tracking,
+    },
+    geometry::contact::Clipper,
+};
+
+/// What one body may spend on impacts in a drift. Past that it no longer bounces, and past the second figure its hits are left to
+/// the soft contacts. With low restitution, or in a jam, they would never end.
+const BOUNCE_BUDGET: u32 = 48;
+const BUDGET: u32 = 64;
+
+/// What an impact costs if it bounces, and if it is dead or is driven by a kinematic body.
+const BOUNCE_COST: u32 = 1;
+const DEAD_COST: u32 = 8;
+
+/// A contact that is to be looked at.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Event {
+    /// The bits of a time into the drift, which are in the order of the times.
+    time: u64,
+    /// How many impacts in a row have led to it at that time.
+    round: u32,
+    contact: ContactId,
+}
+
+#[derive(Default)]
+pub(crate) struct Impacts {
+    queue: BinaryHeap<Reverse<Event>>,
+    impact: Impact,
+    /// For each row, what it has spent.
+    spent: Vec<u32>,
+    clipper: Clipper,
+}
+
+impl Impacts {
+    /// Takes every impact of the coming drift. Returns whether there were any.
+    pub fn resolve(&mut self, scene: &mut Scene, tracking: &mut Tracking, start: &Now) -> bool {
+        self.add_found(scene, 0.0);
+        scene.set.list_incident(start.bodies);
+        self.spent.clear();
+        self.spent.resize(start.bodies.len(), 0);
+        let (mut now, mut changed, mut has_hit) = (*start, Vec::new(), false);
+        loop {
+            let next = self.queue.peek().map(|event| event.0);
+            if !changed.is_empty() && next.is_none_or(|event| event.time != now.time.to_bits()) {
+                changed.sort_unstable();
+                changed.dedup();
+                tracking.refresh_around(&changed, scene.set, scene.rows, &now);
+                self.add_found(scene, now.time);
+                (has_hit, _) = (true, changed.clear());
+                continue;
+            }
+            let Some(event) = next else { return has_hit };
+            while self.queue.peek() == Some(&Reverse(event)) {
+                self.queue.pop();
+            }
+            now.time = f64::from_bits(event.time);
+            self.take(event, scene, &now, &mut changed);
+        }
+    }
+
+    /// Adds the contacts that the kernel has found may hit, to be looked at from `time`.
+    fn add_found(&mut self, scene: &mut Scene, time: f64) {
+        let event = |contact| Reverse(Event { time: time.to_bits(), round: 0, contact });
+        self.queue.extend(scene.set.take_hits().map(event));
+    }
+
+    /// Takes the impact of `event` if it is due, and else puts it off until it is.
+    fn take(&mut self, event: Event, scene: &mut Scene, now: &Now, changed: &mut Vec<usize>) {
+        let Some(approach) = Approach::new(event.contact, scene.set, scene.rows, now.time) else {
+            return;
+        };
+        let Some(wait) = approach.time_of_impact(now.timing.substep, event.round > 0) else {
+            return;
+        };
+        if wait > 0.0 {
+            return self.put_off(event.contact, wait, now);
+        }
+        if event.round == 0
+            && !is_true_hit(&approach, scene.set, scene.rows, now, &mut self.clipper)
+        {
+            // The soft contact then waits, as it does for a bounce.
+            return edit_law(scene.set, event.contact, |law| law.is_bouncy = 1.0);
+        }
+        let pushed = approach.rows.into_iter().filter(|&row| now.bodies[row].is_dynamic);
+        let spent = pushed.clone().map(|row| self.spent[row]).min().unwrap_or(BUDGET);
+        if spent >= BUDGET {
+            return edit_law(scene.set, event.contact, |law| law.hit_speed = f32::MAX);
+        }
+        let is_driven = approach.rows.iter().any(|&row| now.bodies[row].is_kinematic());
+        let cost =
+            if approach.material.restitution > 0.0 && !is_driven { BOUNCE_COST } else { DEAD_COST };
+        pushed.for_each(|row| self.spent[row] += cost);
+
+        let first = changed.len();
+        self.impact.gather(approach, spent >= BOUNCE_BUDGET, scene, now);
+        self.impact.apply(scene, now, changed);
+        for contact in changed[first..].iter().flat_map(|&row| scene.set.contacts_of(row)) {
+            let approach = Approach::new(contact, scene.set, scene.rows, now.time);
+            match approach.and_then(|it| it.time_of_impact(now.timing.substep, true)) {
+                Some(0.0) => {
+                    self.queue.push(Reverse(Event { round: event.round + 1, contact, ..event }))
+                }
+                Some(wait) => self.put_off(contact, wait, now),
+                None => {}
+            }
+        }
+    }
+
+    fn put_off(&mut self, contact: ContactId, wait: f64, now: &Now) {
+        let time = now.time + wait;
+        if now.time < time && time < now.timing.substep {
+            self.queue.push(Reverse(Event { time: time.to_bits(), round: 0, contact }));
+        }
+    }
+}
+
+fn edit_law(set: &mut ContactSet, contact: ContactId, edit: impl FnOnce(&mut Law<f32>)) {
+    let mut law = set.constraint(contact).law;
+    edit(&mut law);
+    let (groups, place) = set.lane_mut(contact);
+    groups.set_law(place, &law);
+}
