@@ -99,9 +99,12 @@ impl ShapePair<'_> {
         if self.is_planar() {
             candidates.iter_mut().for_each(|point| point.position.z = first.center.z);
         } else if candidates.len() > MAX_POINTS && self.may_have_spare_corners() {
-            let smaller = self.colliders[smaller_side(self.squared_radii([false; 2]))];
-            let old = PersistentPoints::new(self.records, smaller.trajectory.pivot, self.size);
-            if let Some(chosen) = old.choose(candidates, normal) {
+            let side = smaller_side(self.squared_radii([false; 2]));
+            let paths = [side, 1 - side].map(|side| self.colliders[side].trajectory);
+            let [own, other] = paths.map(|it| it.angular_velocity.normalize_or_zero() * it.turn);
+            let up = normal * normal.dot(paths[0].pivot - candidates[0].position).signum();
+            let old = PersistentPoints::new(self.records, paths[0].pivot, self.size);
+            if let Some(chosen) = old.choose(candidates, normal, up.cross(own - other)) {
                 candidates.clear();
                 candidates.extend(chosen);
             }

@@ -58,8 +58,14 @@ impl PersistentPoints {
         old
     }
 
-    /// The `candidates` that the module's table picks. `None` if none was pressed.
-    pub fn choose(&self, candidates: &[ContactPoint], normal: DVec3) -> Option<ManifoldPoints> {
+    /// The `candidates` that the module's table picks. `None` if none was pressed. The gap is about to widen at the
+    /// `slope`, for each unit of length.
+    pub fn choose(
+        &self,
+        candidates: &[ContactPoint],
+        normal: DVec3,
+        slope: DVec3,
+    ) -> Option<ManifoldPoints> {
         let deepest = best(candidates, |it| -it.separation)?;
         let pressed = &self.points[..self.points.partition_point(|it| it.separation < 0.0)];
         let mut kept = self.find_again(pressed, candidates, normal, deepest);
@@ -79,11 +85,11 @@ impl PersistentPoints {
             kept.truncate(MAX_POINTS - 1);
             kept.push(deepest);
         }
-        // The least tilt brings down the corner that is furthest out for its height.
+        // The least tilt brings down the corner that is furthest out for the height that it is about to have.
         while !kept.is_full() {
             kept.push(best(candidates, |it| {
-                distance_from_sides(&kept, it.position)
-                    / (it.separation.max(0.0) + ARRIVED * self.size)
+                let height = it.separation + slope.dot(it.position - deepest.position).min(0.0);
+                distance_from_sides(&kept, it.position) / (height.max(0.0) + ARRIVED * self.size)
             })?);
         }
         Some(kept)

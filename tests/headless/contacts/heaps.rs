@@ -1,4 +1,4 @@
-//! Islands that are large enough to be solved in `f32` lanes, and to be shared among threads.
+//! Islands that are large enough to be shared among threads.
 
 use bevy::reflect::serde::{ReflectDeserializer, ReflectSerializer};
 use serde::de::DeserializeSeed;
