@@ -39,7 +39,7 @@ pub(crate) struct ContactPair {
     pub motion: f32,
     /// Whether it ended the last tick pressed together.
     pub was_pressed: bool,
-    /// That of its first manifold, or else of its first previous record, or else zero.
+    /// That of a manifold that is pressed, or else of any that it has or had, or else zero.
     pub normal: Vec3,
     /// Whether a belt makes one surface run over the other.
     pub has_belt: bool,

@@ -5,7 +5,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use super::{
     contact::Contact,
     contact_graph::ContactPair,
-    faces::{Face, faces},
+    faces::{Face, WELL_WITHIN_FACE, faces},
     record::{ManifoldRecord, PairKey},
 };
 use crate::math::sort::CompactSort;
@@ -108,12 +108,18 @@ pub(crate) struct ContactEvents<'w> {
 /// Whether a contact of `pair` may have begun or ended in this tick.
 #[inline]
 pub(crate) fn may_have_changed(pair: &ContactPair) -> bool {
-    let state = |record: &ManifoldRecord| record.is_touching.then_some(record.key.facets);
+    let is_touching = |record: &&ManifoldRecord| record.is_touching;
     let (mut before, mut now) =
-        (pair.previous.iter().filter_map(state), pair.records().filter_map(state));
+        (pair.previous.iter().filter(is_touching), pair.records().filter(is_touching));
     match (before.next(), now.next()) {
         (None, None) => false,
-        (old, new) => old != new || pair.has_siblings || before.chain(now).next().is_some(),
+        (Some(old), Some(new)) if !pair.has_siblings => {
+            let is_alike = |it: &ManifoldRecord| it.normal.dot(old.normal) > WELL_WITHIN_FACE;
+            let mut others = before.chain(now).peekable();
+            let is_same = others.peek().is_none() && old.key.facets == new.key.facets;
+            !(is_same || is_alike(new) && others.all(is_alike))
+        }
+        _ => true,
     }
 }
 

@@ -18,6 +18,31 @@ use crate::{
 /// For its [`Grid`], a sheet counts as being this share of its length thick.
 const MIN_CELL_SIZE: f64 = 1e-3;
 
+/// The kinds of curved surface, in the order of how suddenly the lowest point may move as a body tilts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Roundness {
+    None,
+    /// That of a ball or a capsule.
+    Even,
+    Rim,
+    Oval,
+}
+
+impl Roundness {
+    fn of(piece: &Piece) -> Self {
+        match &piece.geometry {
+            Geometry::Ring { .. } => Self::Rim,
+            Geometry::Convex(convex) => match convex.core {
+                ConvexCore::Frustum { .. } => Self::Rim,
+                ConvexCore::Capsule { .. } if convex.stretch.is_some() => Self::Oval,
+                ConvexCore::Capsule { .. } => Self::Even,
+                _ => Self::None,
+            },
+            Geometry::Triangles(..) => Self::None,
+        }
+    }
+}
+
 /// It is not kept up for a static body, which may have very many pieces.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
@@ -32,6 +57,7 @@ pub(crate) struct Extent {
     pub fingerprint: u64,
     /// The local axis through the pivot about which it is a capsule, if it is. Spin about that moves no surface.
     pub axis: Option<Vec3>,
+    pub roundness: Roundness,
     /// That of the solid piece that comes first by rank.
     pub grid: Option<Grid>,
 }
@@ -44,6 +70,7 @@ impl Extent {
         least_size: f64::INFINITY,
         fingerprint: 0,
         axis: None,
+        roundness: Roundness::None,
         grid: None,
     };
 
@@ -56,6 +83,7 @@ impl Extent {
             extent.radius = extent.radius.max(furthest.length_squared());
             extent.least_size = extent.least_size.min(piece.size);
             extent.fingerprint = extent.fingerprint.wrapping_add(piece.fingerprint);
+            extent.roundness = extent.roundness.max(Roundness::of(piece));
             count += 1;
             if !piece.is_sensor {
                 (whole, is_flat) = (whole.union(piece.bounds), is_flat && piece.is_planar);

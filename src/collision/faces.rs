@@ -13,6 +13,9 @@ use super::{
 /// Manifolds are on one face if a chain of them leads from one normal to the other, each within this cosine of the last.
 const SAME_FACE: f32 = 0.866;
 
+/// That of half the angle. All that are within it of one normal are on one face.
+pub(super) const WELL_WITHIN_FACE: f32 = 0.966;
+
 /// Some manifolds that face about the same way.
 pub(super) struct Face {
     pub contact: Contact,

@@ -24,13 +24,13 @@ pub(crate) struct FacetPair<'a> {
     pub contact: ContactPoints,
     /// Whether a link of a ring could not turn far enough to face the other shape.
     pub is_askew: bool,
-    /// Whether one side is a flat patch of a mesh, whose normal stays as it is wherever the other lands.
-    pub is_patch: bool,
+    /// Whether one side is a patch or a gentle ridge of a mesh, whose plane will do wherever the other lands.
+    pub is_smooth: bool,
 }
 
 impl<'a> FacetPair<'a> {
     pub fn new(shapes: [PosedConvex<'a>; 2], facets: [u32; 2], contact: ContactPoints) -> Self {
-        Self { shapes, facets, contact, is_askew: false, is_patch: false }
+        Self { shapes, facets, contact, is_askew: false, is_smooth: false }
     }
 
     /// The same contact with the two shapes in the other order.

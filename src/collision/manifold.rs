@@ -15,7 +15,7 @@ use super::{
 use crate::{
     geometry::points::{ContactPoint, ContactPoints},
     shape::{
-        geometry::Geometry,
+        geometry::{Geometry, ON_EDGE},
         posed::{PosedConvex, Rim},
         tolerances::{LINEAR_SLOP, MAX_POINTS},
     },
@@ -259,6 +259,11 @@ impl Manifold {
         // Once touching, a contact has to open a little to end, so that a resting one does not flicker.
         let is_still_near = self.separation() <= LINEAR_SLOP * self.size;
         self.record.is_touching |= old.is_touching && is_still_near && !self.record.is_sensor;
+    }
+
+    /// Whether one side is a ridge of a mesh.
+    pub fn is_on_ridge(&self) -> bool {
+        self.record.key.facets.iter().any(|facet| facet & ON_EDGE != 0)
     }
 
     /// The normal, out of one `side`.

@@ -7,10 +7,7 @@ use super::{
     record::ManifoldRecord,
 };
 use crate::shape::{
-    convex::Convex,
-    geometry::Geometry,
-    posed::PosedConvex,
-    tolerances::{FAST_MOTION, SPECULATIVE_MARGIN},
+    convex::Convex, geometry::Geometry, posed::PosedConvex, tolerances::SPECULATIVE_MARGIN,
 };
 
 /// Stands for the squared radius of what cannot be pushed. Infinity would make a share of it NaN.
@@ -100,11 +97,6 @@ impl<'a> ShapePair<'a> {
     pub fn motion(&self) -> f64 {
         let [a, b] = self.colliders.map(|collider| collider.trajectory.uncertainty);
         self.own_motion() + (a + b)
-    }
-
-    #[inline]
-    pub fn is_fast(&self) -> bool {
-        self.motion() > FAST_MOTION * self.size
     }
 
     #[inline(always)]

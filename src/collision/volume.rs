@@ -20,6 +20,9 @@ const FAT_MARGIN: f64 = 0.1;
 /// A piece that turns by more radians than this in a tick gets a fat volume that holds it at any angle.
 const TUMBLING_TURN: f64 = 0.01;
 
+/// A ball whose centre is within this share of its radius of its pivot is off it only by rounding.
+const CENTERED: f64 = 1e-6;
+
 /// A region of the world.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Volume {
@@ -145,8 +148,12 @@ impl BoundingShape {
     /// stays where it is.
     #[inline]
     pub fn turning_radius(&self, body: &Trajectory) -> f64 {
-        let own = if matches!(self.kind, BoundingKind::Ball) { 0.0 } else { self.radius };
-        self.center.distance(body.local_pivot) + own
+        let orbit = self.center.distance(body.local_pivot);
+        match self.kind {
+            BoundingKind::Ball if orbit < CENTERED * self.radius => 0.0,
+            BoundingKind::Ball => orbit,
+            _ => orbit + self.radius,
+        }
     }
 
     /// How far its surface may get from where its velocity takes it in a tick of `dt`, with its margin.

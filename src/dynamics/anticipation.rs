@@ -9,8 +9,9 @@ use super::context::DynamicsContext;
 use crate::{
     body::id::BodyId,
     collision::{
-        body::{Activity, ColliderRef},
+        body::{Activity, Body, ColliderRef},
         broad_phase::ProxyId,
+        pair_list::PairList,
         shape_pair::ShapePair,
         world::PhysicsWorld,
     },
@@ -31,6 +32,9 @@ const MIN_DEFLECTION: f64 = 0.2;
 /// No volume is widened by more than this many of its body's radii, or a bullet would gather the whole world.
 const MAX_WIDENING: f64 = 12.0;
 
+/// A body in a crowd does not get far. With n near neighbours, it is this many radii over n².
+const CROWDED_WIDENING: f64 = 240.0;
+
 /// A volume is widened again only by this factor or more, so that two bodies do not raise each other for ever.
 const MIN_GROWTH: f64 = 1.25;
 
@@ -48,6 +52,8 @@ pub(crate) struct Anticipation {
     pairs: Vec<MovingPair>,
     /// For each body that has a pair smaller than itself, the size of the smallest.
     least_sizes: HashMap<BodyId, f64>,
+    /// For each body, how many dynamic ones were near it before any was widened. It is empty until that is needed.
+    neighbours: Vec<u32>,
 }
 
 impl Anticipation {
@@ -91,7 +97,10 @@ impl Anticipation {
 
     /// Widens the volume of each body that one of the pairs may deflect far enough to matter to it, or to anything
     /// near it. Returns whether any grew.
-    pub fn widen_volumes(&mut self, context: &mut DynamicsContext) -> bool {
+    pub fn widen_volumes(&mut self, list: &PairList, context: &mut DynamicsContext) -> bool {
+        if self.neighbours.is_empty() && !self.pairs.is_empty() {
+            self.neighbours = count_neighbours(list, &context.world);
+        }
         let (world, dt) = (&*context.world, context.dt());
         let masses = &*context.prepared_bodies;
         let widenings = par_map(self.pairs.chunks(PAIRS_PER_JOB), |pairs| {
@@ -105,13 +114,19 @@ impl Anticipation {
             let links = context.world.body(body).mechanism.clone();
             for &link in links.iter().flat_map(|links| &links.bodies) {
                 let proxy = context.world.body(link);
-                let distance = distance.min(MAX_WIDENING * proxy.extent.radius);
+                let distance = distance.min(self.max_widening(link) * proxy.extent.radius);
                 if distance > MIN_GROWTH * proxy.trajectory.uncertainty {
                     context.world.widen(link, distance, dt);
                 }
             }
         }
         widenings.iter().any(|widenings| !widenings.is_empty())
+    }
+
+    /// In radii.
+    fn max_widening(&self, body: BodyId) -> f64 {
+        let count = f64::from(self.neighbours.get(body.index()).copied().unwrap_or(0));
+        (CROWDED_WIDENING / (count * count)).min(MAX_WIDENING)
     }
 
     /// Each body of `pair` that is worth widening, and by how much.
@@ -127,7 +142,8 @@ impl Anticipation {
             let size = self.least_sizes.get(&id).copied().unwrap_or(body.extent.least_size);
             (MIN_DEFLECTION * size).max(MIN_GROWTH * body.trajectory.uncertainty)
         });
-        if pair.max_deflection <= worth[0].min(worth[1]) {
+        let most = pair.bodies.map(|id| self.max_widening(id) * world.body(id).extent.radius);
+        if (0..2).all(|side| pair.max_deflection.min(most[side]) <= worth[side]) {
             return None;
         }
         let shapes = ShapePair::new(pair.proxies.map(|id| world.collider(id)), dt);
@@ -138,11 +154,28 @@ impl Anticipation {
                 shapes.colliders[1 - side],
                 masses,
                 dt,
-            )?;
+            )?
+            .min(most[side]);
             (distance > worth[side]).then_some((pair.bodies[side], distance))
         });
         (grown != [None; 2] && shapes.may_meet()).then_some(grown)
     }
+}
+
+/// For each body, its near pairs with dynamic bodies, over the pieces of the two.
+fn count_neighbours(list: &PairList, world: &PhysicsWorld) -> Vec<u32> {
+    let mut counts = Vec::new();
+    for pair in list.pairs.iter().filter(|pair| pair.is_near) {
+        let is_simple = |body: &Body| body.activity == Activity::Dynamic && body.proxies.len() == 1;
+        if pair.bodies.iter().all(|&id| is_simple(world.body(id))) {
+            let [a, b] = pair.bodies.map(BodyId::index);
+            counts.resize(counts.len().max(a.max(b) + 1), 0);
+            counts[a] += 1;
+            counts[b] += 1;
+        }
+    }
+    counts.push(0);
+    counts
 }
 
 /// `None` if it cannot be pushed.
@@ -168,5 +201,5 @@ fn deflection(
     let share = (1.0 + material.restitution) * mass_share;
     let direct = share * shapes.own_motion() + mass_share * material.kick * dt;
     let passed_on = share.min(1.0) * other.trajectory.uncertainty;
-    Some(direct.max(passed_on).min(MAX_WIDENING * own.body.extent.radius))
+    Some(direct.max(passed_on))
 }

@@ -160,7 +160,7 @@ fn time_of_hit(
     }
     let key = PairKey::new(obstacle.piece, stray.piece);
     let known = graph.find(key.with_facets([0; 2]).ordered().pair());
-    if known.is_some_and(|pair| pair.tracked_records.is_some()) {
+    if known.is_some_and(|pair| pair.is_fast || pair.tracked_records.is_some()) {
         return 1.0;
     }
     let (pair, mut time) = (ShapePair::along(colliders, relative, 0.0), 1.0_f64);

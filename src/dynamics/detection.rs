@@ -79,7 +79,9 @@ pub(crate) fn find_pairs(mut list: ResMut<PairList>, mut context: DynamicsContex
             touched.into_iter().for_each(|id| context.wake_island(id));
             continue;
         }
-        if hits_in_a_row == MAX_HITS_IN_A_ROW || !near.anticipation.widen_volumes(&mut context) {
+        if hits_in_a_row == MAX_HITS_IN_A_ROW
+            || !near.anticipation.widen_volumes(&list, &mut context)
+        {
             break;
         }
         hits_in_a_row += 1;

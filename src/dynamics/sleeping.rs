@@ -32,6 +32,10 @@ use crate::{
 /// slow pendulum at the end of its swing.
 const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
+/// The radians that a link of a lying mechanism may turn about its centre by in the second stay. With no friction in its joints,
+/// one that is off the ground would twist on for ever.
+const IDLE_TURN: f64 = 0.1;
+
 /// A pile trembles while any point of it accelerates by more than so many of its body's sizes a second squared.
 const TREMBLING: f64 = 3.0;
 
@@ -70,12 +74,14 @@ pub(crate) fn update_sleep_timers(
             mechanisms.clone().map(|mechanism| mechanism.size).fold(link_size, f64::min);
 
         let has_edges = !island.edges.is_empty();
+        let has_contacts = island.edges.iter().any(|edge| edge.pair().is_some());
+        let around = Surroundings { has_edges, has_contacts, link_size };
         // One body that moves keeps all of them awake, and their time starts again.
         let timer_of = |&id: &BodyId| {
             let body = Some(world.body(id)).filter(|body| !is_kept_awake(body))?;
             let (prepared, last) =
                 (body.prepared(&prepared_bodies)?, last_timers.get(&body.entity));
-            Some((body.entity, next_timer(last, body, prepared, has_edges, link_size, dt)?))
+            Some((body.entity, next_timer(last, body, prepared, around, dt)?))
         };
         running.clear();
         running.extend(island.bodies.iter().map_while(timer_of));
@@ -89,7 +95,7 @@ pub(crate) fn update_sleep_timers(
 
         let bodies = island.bodies.iter().map(|&id| world.body(id));
         let solids = bodies.zip(&mut running).filter(|(body, _)| !body.proxies.is_empty());
-        if island.edges.iter().any(|edge| edge.pair().is_some())
+        if has_contacts
             && island.bodies.iter().any(|&id| trembles(world.body(id), &prepared_bodies, dt))
         {
             solids.for_each(|(body, (_, timer))| follow_wandering(timer, body, dt));
@@ -146,13 +152,21 @@ fn follow_wandering(timer: &mut SleepTimer, body: &Body, dt: f32) {
     far.pose.move_towards(&near.pose, body.extent.radius, step);
 }
 
-/// A body's timer after this tick. `None` if it is moving. With no collider it counts as being `link_size` large.
+/// What a body's island is like.
+#[derive(Clone, Copy)]
+struct Surroundings {
+    has_edges: bool,
+    has_contacts: bool,
+    /// The size of a body that has no collider.
+    link_size: f64,
+}
+
+/// A body's timer after this tick. `None` if it is moving.
 fn next_timer(
     last: Option<&SleepTimer>,
     body: &Body,
     prepared: &PreparedBody,
-    has_edges: bool,
-    link_size: f64,
+    Surroundings { has_edges, has_contacts, link_size }: Surroundings,
     dt: f32,
 ) -> Option<SleepTimer> {
     let (rigid, start) = (&prepared.state.rigid, &body.trajectory);
@@ -172,9 +186,14 @@ fn next_timer(
         // What nothing presses on is drifting if it moves at all. But one that trembles may lift off for a tick.
         (last.is_some() && has_edges && start.acceleration != DVec3::ZERO).then_some(0.0)?
     };
+    let is_lying_link =
+        has_contacts && body.mechanism.is_some() && start.acceleration != DVec3::ZERO;
+    let levers =
+        [radius, if is_lying_link { radius.min(STAYS[1].0 * size / IDLE_TURN) } else { radius }];
     let stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
         Some(stay)
-            if pose == stay.pose || pose.distance(&stay.pose, radius) <= STAYS[index].0 * size =>
+            if pose == stay.pose
+                || pose.distance(&stay.pose, levers[index]) <= STAYS[index].0 * size =>
         {
             Stay { seconds: stay.seconds + seconds, ..stay }
         }

@@ -4,6 +4,8 @@
 //! a limit on x stands in the way of. The rows that are free are solved as equations. The step toward that solution stops
 //! where an impulse reaches a limit, and that row is dropped; after a whole step, the worst of the others is added.
 
+use bevy::math::{DVec2, DVec4};
+
 /// The limits of an impulse along a normal.
 pub(crate) const PUSH_ONLY: [f64; 2] = [0.0, f64::INFINITY];
 
@@ -23,13 +25,17 @@ pub(crate) fn solve_complementarity(
     tolerance: f64,
 ) {
     let count = impulses.len();
-    let entry = |row: usize, column: usize| matrix[row * count + column];
-    let can_push = |row: &usize| entry(*row, *row) > 0.0;
+    if count == 0 {
+        return;
+    }
+    let can_push = |row: &usize| matrix[row * (count + 1)] > 0.0;
     let set = |row: usize, impulse: f64, impulses: &mut [f64], shortfalls: &mut [f64]| {
         let [low, high] = limits(row);
         let old = core::mem::replace(&mut impulses[row], impulse.max(low).min(high));
-        for (other, shortfall) in shortfalls.iter_mut().enumerate() {
-            *shortfall -= entry(row, other) * (impulses[row] - old);
+        let change = impulses[row] - old;
+        if change != 0.0 {
+            let entries = &matrix[row * count..];
+            shortfalls.iter_mut().zip(entries).for_each(|(it, entry)| *it -= entry * change);
         }
     };
     // The part of its shortfall that a row's limits would let it make up.
@@ -40,62 +46,109 @@ pub(crate) fn solve_complementarity(
         if has_room { shortfalls[row].abs() } else { 0.0 }
     };
     (0..count).for_each(|row| set(row, impulses[row], impulses, &mut shortfalls));
-    let mut active = Vec::from_iter((0..count).filter(can_push).filter(|&row| {
+    let (mut factor, mut steps) = (Factor::new(matrix, count), Vec::with_capacity(count));
+    for row in (0..count).filter(can_push) {
         let [low, high] = limits(row);
-        low < impulses[row] && impulses[row] < high || urge(row, impulses, &shortfalls) > tolerance
-    }));
+        if low < impulses[row] && impulses[row] < high
+            || urge(row, impulses, &shortfalls) > tolerance
+        {
+            factor.push(row);
+        }
+    }
     for _ in 0..MAX_CHANGES_PER_ROW * count {
-        let mut steps = Vec::from_iter(active.iter().map(|&row| shortfalls[row]));
-        if solve_symmetric(|row, column| entry(active[row], active[column]), &mut steps).is_none() {
+        steps.clear();
+        steps.extend(factor.rows.iter().map(|&row| shortfalls[row]));
+        factor.solve(&mut steps);
+        if !steps.iter().all(|step| step.is_finite()) {
             return;
         }
         let (mut share, mut blocked) = (1.0, None);
-        for (place, (&row, &step)) in active.iter().zip(&steps).enumerate() {
+        for (place, (&row, &step)) in factor.rows.iter().zip(&steps).enumerate() {
             let limit = limits(row)[usize::from(step > 0.0)];
             if (limit - impulses[row]).abs() < (step * share).abs() {
                 (share, blocked) = ((limit - impulses[row]) / step, Some((place, limit)));
             }
         }
-        for (&row, step) in active.iter().zip(&steps) {
+        for (&row, step) in factor.rows.iter().zip(&steps).filter(|_| share != 0.0) {
             set(row, impulses[row] + step * share, impulses, &mut shortfalls);
         }
         if let Some((place, limit)) = blocked {
-            set(active.remove(place), limit, impulses, &mut shortfalls);
+            set(factor.remove(place), limit, impulses, &mut shortfalls);
             continue;
         }
-        let idle = (0..count).filter(|row| can_push(row) && !active.contains(row));
-        let urges =
-            idle.map(|row| (row, urge(row, impulses, &shortfalls))).filter(|it| it.1 > tolerance);
-        match urges.max_by(|one, other| one.1.total_cmp(&other.1)) {
-            Some((worst, _)) => active.push(worst),
+        let urges = (0..count).filter(can_push).map(|row| (row, urge(row, impulses, &shortfalls)));
+        let idle = urges.filter(|(row, urge)| *urge > tolerance && !factor.rows.contains(row));
+        match idle.max_by(|one, other| one.1.total_cmp(&other.1)) {
+            Some((worst, _)) => factor.push(worst),
             None => return,
         }
     }
 }
 
-/// Replaces b in `values` by the x of A·x = b, by Cholesky's factorisation. `None` if rounding has broken that.
-fn solve_symmetric(entry: impl Fn(usize, usize) -> f64, values: &mut [f64]) -> Option<()> {
-    let count = values.len();
-    let mut lower = vec![0.0; count * count];
-    for row in 0..count {
-        for column in 0..=row {
-            let known: f64 =
-                (0..column).map(|k| lower[row * count + k] * lower[column * count + k]).sum();
-            lower[row * count + column] = if column < row {
-                (entry(row, column) - known) / lower[column * count + column]
-            } else {
-                Some((entry(row, row) * (1.0 + REGULARIZATION) - known).sqrt())
-                    .filter(|&it| it > 0.0)?
-            };
+/// Cholesky's factor of the part of a matrix that some rows make. A row is added or removed in quadratic time.
+struct Factor<'a> {
+    matrix: &'a [f64],
+    /// The length of a row, there and in `lower`.
+    stride: usize,
+    rows: Vec<usize>,
+    lower: Vec<f64>,
+}
+
+impl<'a> Factor<'a> {
+    fn new(matrix: &'a [f64], stride: usize) -> Self {
+        Self { matrix, stride, rows: Vec::with_capacity(stride), lower: vec![0.0; matrix.len()] }
+    }
+
+    fn push(&mut self, row: usize) {
+        let (count, entries) = (self.rows.len(), &self.matrix[row * self.stride..]);
+        let (earlier, own) = self.lower.split_at_mut(count * self.stride);
+        for (place, other) in earlier.chunks(self.stride).enumerate() {
+            own[place] = (entries[self.rows[place]] - dot(&own[..place], other)) / other[place];
         }
-        let known: f64 = (0..row).map(|k| lower[row * count + k] * values[k]).sum();
-        values[row] = (values[row] - known) / lower[row * count + row];
+        let pivot = (entries[row] - dot(&own[..count], own)).max(0.0);
+        own[count] = (pivot + entries[row] * REGULARIZATION).sqrt();
+        self.rows.push(row);
     }
-    for row in (0..count).rev() {
-        let known: f64 = (row + 1..count).map(|k| lower[k * count + row] * values[k]).sum();
-        values[row] = (values[row] - known) / lower[row * count + row];
+
+    /// Returns the row that was at this `place`. Each later one is left with an entry past its diagonal, which a rotation removes.
+    fn remove(&mut self, place: usize) -> usize {
+        let (row, stride) = (self.rows.remove(place), self.stride);
+        let end = self.rows.len() * stride;
+        self.lower.copy_within((place + 1) * stride..end + stride, place * stride);
+        for column in place..self.rows.len() {
+            let first = column * stride + column;
+            let turn = DVec2::from_slice(&self.lower[first..]).normalize_or(DVec2::X);
+            for at in (first..end).step_by(stride) {
+                let pair = DVec2::from_slice(&self.lower[at..]);
+                (self.lower[at], self.lower[at + 1]) = (turn.dot(pair), turn.perp_dot(pair));
+            }
+        }
+        row
     }
-    values.iter().all(|value| value.is_finite()).then_some(())
+
+    /// Replaces b in `values` by the x of A·x = b.
+    fn solve(&self, values: &mut [f64]) {
+        let rows = self.lower.chunks(self.stride).take(values.len()).enumerate();
+        for (place, row) in rows.clone() {
+            values[place] = (values[place] - dot(&values[..place], row)) / row[place];
+        }
+        for (place, row) in rows.rev() {
+            let value = values[place] / row[place];
+            values[..place].iter_mut().zip(row).for_each(|(it, entry)| *it -= entry * value);
+            values[place] = value;
+        }
+    }
+}
+
+/// With the start of `longer`. Four sums side by side do not wait on each other.
+#[inline]
+fn dot(values: &[f64], longer: &[f64]) -> f64 {
+    let ((fours, rest), (others, other_rest)) =
+        (values.as_chunks(), longer[..values.len()].as_chunks());
+    let products =
+        fours.iter().zip(others).map(|(&a, &b)| DVec4::from_array(a) * DVec4::from_array(b));
+    products.sum::<DVec4>().element_sum()
+        + rest.iter().zip(other_rest).map(|(a, b)| a * b).sum::<f64>()
 }
 
 #[cfg(test)]

@@ -8,16 +8,23 @@ use super::{
 };
 use crate::{
     collision::{
+        body::ColliderRef,
         facet_pair::{FacetPair, without_false_links},
         shape_pair::ShapePair,
     },
     geometry::{cast::comes_within, contact::Clipper},
-    math::geometry::bounds::Bounds,
+    math::{
+        geometry::{bounds::Bounds, polytope::greatest},
+        sort::CompactSort,
+    },
     shape::{
         convex::Convex,
         geometry::{Geometry, ON_EDGE},
     },
 };
+
+/// Two rings may touch all the way round if their axes have this cosine.
+const STACKED: f64 = 0.98;
 
 /// One convex shape of a piece, and its number.
 struct NumberedFacet {
@@ -51,7 +58,7 @@ impl ShapePair<'_> {
             && let Geometry::Triangles(mesh, mesh_to_body) = &ground.piece.geometry
             && let Geometry::Convex(convex) | Geometry::Ring { rim: convex, .. } =
                 &other.piece.geometry
-            && let Some(bounds) = self.bounds_of_other(side)
+            && let Some(bounds) = self.path_over(side, 1.0)
             && let shape = other.pose(convex)
             && let contacts =
                 MeshPair::new(self, side, (mesh, mesh_to_body), shape).contacts(bounds, clipper)
@@ -59,16 +66,13 @@ impl ShapePair<'_> {
                 .iter()
                 .any(|it| is_in_hole(&other.piece.geometry, shape, &it.contact, 1, self.size))
         {
-            for MeshContact { facet, contact } in contacts {
+            for MeshContact { facet, contact, is_smooth } in contacts {
                 let triangle = (facet & ON_EDGE != 0).then(|| ground.piece.geometry.facet(facet));
                 let ground = triangle.as_ref().map_or(flat_facet(), |it| ground.pose(it));
                 let pair = FacetPair::new([ground, shape], [facet, 0], contact);
                 visit(
                     clipper,
-                    FacetPair {
-                        is_patch: triangle.is_none(),
-                        ..if side == 0 { pair } else { pair.flipped() }
-                    },
+                    FacetPair { is_smooth, ..if side == 0 { pair } else { pair.flipped() } },
                 );
             }
         } else {
@@ -93,10 +97,10 @@ impl ShapePair<'_> {
         }
         // A ring is first taken as a solid disc, whose rim is exactly round. If the contact turns out to
         // be in its hole, it is taken as its links instead.
-        let mut uses_links = [false; 2];
+        let mut uses_links = [self.are_crossed_tori(); 2];
         loop {
             let [firsts, seconds] = [0, 1].map(|side| self.facets(side, uses_links[side]));
-            let both = firsts.iter().flat_map(|a| seconds.iter().map(move |b| [a, b]));
+            let both = self.near_facets([&firsts, &seconds], uses_links == [true; 2]).into_iter();
             let mut pairs =
                 Vec::from_iter(both.filter_map(|facets| self.facet_pair(clipper, facets)));
             let needs_links = |side: usize| {
@@ -115,6 +119,54 @@ impl ShapePair<'_> {
             }
             return pairs.into_iter().for_each(|pair| visit(clipper, pair));
         }
+    }
+
+    /// Whether both are tori, and do not lie one on the other. Their links are as round as their discs, and far cheaper.
+    fn are_crossed_tori(&self) -> bool {
+        let axis = |it: ColliderRef| match &it.piece.geometry {
+            Geometry::Ring { rim, .. } if rim.radius > 0.0 => {
+                Some(it.pose(rim).rotation * DVec3::Y)
+            }
+            _ => None,
+        };
+        let [a, b] = self.colliders.map(axis);
+        !self.is_planar() && a.zip(b).is_some_and(|(a, b)| a.dot(b).abs() < STACKED)
+    }
+
+    /// Each two of the `facets` of its sides that may be within the margin, in order. If they `are_links`, one must also be the
+    /// nearest to the other, since it is then turned to face that.
+    fn near_facets<'b>(
+        &self,
+        facets: [&'b [NumberedFacet]; 2],
+        are_links: bool,
+    ) -> Vec<[&'b NumberedFacet; 2]> {
+        let [firsts, seconds] = facets;
+        if !are_links || self.is_planar() {
+            return firsts.iter().flat_map(|a| seconds.iter().map(move |b| [a, b])).collect();
+        }
+        let centers = [0, 1].map(|side| {
+            Vec::from_iter(
+                facets[side].iter().map(|it| self.colliders[side].pose(&it.convex).center),
+            )
+        });
+        let radius =
+            |links: &[NumberedFacet]| links.first().map_or(0.0, |it| it.convex.bounding_radius());
+        let (reach, mut near) = (radius(firsts) + radius(seconds) + self.margin, Vec::new());
+        for side in (0..2).filter(|_| !firsts.is_empty() && !seconds.is_empty()) {
+            for (own, center) in centers[side].iter().enumerate() {
+                let others = &centers[1 - side];
+                let (other, nearness) =
+                    greatest(0..others.len(), |it| -others[it].distance_squared(*center));
+                near.extend((-nearness <= reach * reach).then_some(if side == 0 {
+                    [own, other]
+                } else {
+                    [other, own]
+                }));
+            }
+        }
+        near.compact_sort_by_key(|&it| it);
+        near.dedup();
+        near.into_iter().map(|[a, b]| [&firsts[a], &seconds[b]]).collect()
     }
 
     fn facet_pair<'b>(
@@ -137,16 +189,17 @@ impl ShapePair<'_> {
         Some(FacetPair { is_askew, ..FacetPair::new(shapes, facets, contact) })
     }
 
-    /// The world bounds of all that the other piece may cover, as seen from `side`. `None` if it is endless.
-    fn bounds_of_other(&self, side: usize) -> Option<Bounds> {
+    /// The world bounds of all that the other piece may cover, as seen from `side`, if it goes on for so many `times` as long. `None`
+    /// if it is endless.
+    pub(super) fn path_over(&self, side: usize, times: f64) -> Option<Bounds> {
         let (own, other) = (self.colliders[side], self.colliders[1 - side]);
         let (origin, rotation) = (other.trajectory.origin, other.trajectory.rotation);
         if other.piece.geometry.is_half_space() {
             return None;
         }
         let start = other.piece.geometry.bounds(rotation);
-        let spare = self.margin - self.distance;
-        let travel = self.travel_over(side);
+        let spare = self.margin - self.distance + self.turning_distance() * (times - 1.0);
+        let travel = self.travel_over(side) * times;
         let mut bounds = Bounds {
             min: origin + start.min + travel.min(DVec3::ZERO) - spare,
             max: origin + start.max + travel.max(DVec3::ZERO) + spare,
@@ -161,7 +214,7 @@ impl ShapePair<'_> {
     /// The convex shapes of one side that are near the other.
     fn facets(&self, side: usize, uses_links: bool) -> Vec<NumberedFacet> {
         let (own, other) = (self.colliders[side], self.colliders[1 - side]);
-        let near = self.bounds_of_other(side);
+        let near = self.path_over(side, 1.0);
         match &own.piece.geometry {
             Geometry::Ring { links, .. } if uses_links => {
                 let body = own.trajectory;

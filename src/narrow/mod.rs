@@ -13,4 +13,5 @@ pub(crate) mod phase;
 pub(crate) mod recycling;
 pub(crate) mod rings;
 pub(crate) mod seams;
+pub(crate) mod smoothness;
 pub(crate) mod sweep;

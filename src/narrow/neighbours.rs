@@ -87,7 +87,14 @@ pub(crate) fn is_buried(
             Geometry::Convex(_) => covers(0),
             // The links stand only for the inside of a ring, and would bury its true rim.
             Geometry::Ring { .. } if (id, own_facet) == (own_id, 0) => false,
-            Geometry::Ring { links, .. } => (1..=links.len() as u32).any(covers),
+            Geometry::Ring { links, .. } => {
+                let local = other.trajectory.world_to_body().transform_point3(point);
+                let reach = links.first().map_or(0.0, Convex::bounding_radius) + slop;
+                let is_near = |link: &Convex| {
+                    manifold.is_planar || link.center.distance_squared(local) <= reach * reach
+                };
+                (1..).zip(links).any(|(number, link)| is_near(link) && covers(number))
+            }
             Geometry::Triangles(mesh, mesh_to_body) => mesh
                 .triangles_in(around, &(other.trajectory.body_to_world() * *mesh_to_body))
                 .into_iter()

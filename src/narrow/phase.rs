@@ -58,9 +58,11 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
                 find_manifolds(&shapes, pair.proxies, dt, clipper, &mut pair.manifolds);
             pair.is_grazing = has_near_miss && !pair.is_sensor;
         } else {
-            pair.is_fast = foothold.is_some() || shapes.may_meet();
+            pair.is_fast = foothold.is_some() || pair.was_pressed || shapes.may_meet();
         }
-        let records = pair.manifolds.iter().map(|it| &it.record).chain(&pair.previous);
+        let pressed = pair.previous.iter().filter(|it| pair.previous.len() > 1 && it.is_pressed());
+        let records =
+            pressed.chain(pair.manifolds.iter().map(|it| &it.record)).chain(&pair.previous);
         pair.normal = records.map(|record| record.normal).next().unwrap_or_default();
         if pair.has_ground && (pair.is_edge() || foothold.is_some()) {
             pair.has_ground = false;
@@ -230,7 +232,7 @@ pub(crate) fn find_manifolds(
         let was_pressed =
             || pair.records.iter().any(|old| old.key.facets == facets.facets && old.is_pressed());
         let mut sweep_offset = DVec3::ZERO;
-        if is_closing_fast && !facets.is_patch && !was_pressed() {
+        if is_closing_fast && !facets.is_smooth && !was_pressed() {
             match pair.sweep(clipper, facets.shapes, facets.contact.clone()) {
                 Some(hit) => (facets.contact, sweep_offset) = (hit.contact, pair.travel * hit.time),
                 // The sweep is straight, so it cannot rule out a hit that turning brings about.

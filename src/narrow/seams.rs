@@ -124,7 +124,7 @@ pub(crate) fn is_ground_for(ground: ColliderRef, shape: ColliderRef) -> bool {
 pub(crate) fn may_have_ghost(manifolds: &[Manifold]) -> bool {
     manifolds.iter().any(|it| {
         it.is_planar
-            || it.record.key.facets.iter().any(|facet| facet & ON_EDGE != 0)
+            || it.is_on_ridge()
             || it.geometry.normal.dot(manifolds[0].geometry.normal) <= SAME_SURFACE.sqrt()
     })
 }
@@ -307,8 +307,9 @@ fn correct_group(
         return;
     }
 
-    let mut planes = Vec::<Plane>::new();
+    let (mut planes, mut least_gap) = (Vec::<Plane>::new(), f64::INFINITY);
     for ground in exposed {
+        least_gap = least_gap.min(ground.manifold.separation());
         let plane = ground.plane(ground.up);
         if !planes.iter().any(|known| known.is_same(plane, ground.slop())) {
             planes.push(plane);
@@ -324,11 +325,12 @@ fn correct_group(
         let mut contact =
             if is_ridge { None } else { pair.contact_with_face(clipper, shapes, normal) };
         // A plane that no contact has yet, such as the next facet of a bowl, is needed before the shape is
-        // over its facet.
+        // over its facet. So is one whose contacts all miss the lowest point, as they may over a saddle.
         let is_covered = |known: &Plane| {
             known.normal.dot(normal) > SAME_NORMAL && plane.level <= known.level + ghost.slop()
         };
-        if !planes.iter().any(is_covered) {
+        if !planes.iter().any(is_covered) || ghost.manifold.separation() < least_gap - ghost.slop()
+        {
             contact = contact.or_else(|| pair.contact_with_plane(clipper, shapes, normal));
             planes.extend(contact.is_some().then_some(plane));
         }

@@ -19,7 +19,7 @@ use super::{
     outcome::PushedBody,
     partition::{MAX_BODIES_PER_LEAF, Partition},
     pinching::mark_pinches,
-    plain::{PlainBody, end_of_tick, is_plain},
+    plain::{PlainBody, end_of_tick},
     plan::Plan,
     rows::Rows,
     scratch::ScratchPool,
@@ -69,7 +69,7 @@ fn solve_batch<'a>(
     pushed: &mut Vec<PushedBody>,
 ) {
     let partition =
-        Partition::new(&layout.bodies, is_one_island, |body| !is_plain(&layout.bodies[body]));
+        Partition::new(&layout.bodies, is_one_island, |body| !layout.bodies[body].is_plain());
     let bodies = Vec::from_iter(partition.bodies.iter().map(|&body| layout.bodies[body]));
     let (substep, is_shared) = (inputs.dt / f64::from(plan.substeps), partition.top_height() > 1);
     let timing = Timing { tick: inputs.dt, substep, kick: plan.first_kick() * substep };

@@ -43,8 +43,6 @@ struct Member<'a> {
     /// For each dynamic link, what takes back all of this substep's external forces but a plain acceleration.
     undo_forces: Vec<(DVec3, DVec3)>,
     is_pressed: bool,
-    /// Whether this iteration can leave it out.
-    is_solved: bool,
     /// Whether an impact has changed the velocities since the last drift.
     was_hit: bool,
 }
@@ -74,8 +72,7 @@ impl<'a> JointConstraints<'a> {
                 bodies,
                 dynamic_links,
                 undo_forces: Vec::new(),
-                is_pressed: false,
-                is_solved: false,
+                is_pressed: true,
                 was_hit: false,
             }
         };
@@ -87,36 +84,39 @@ impl<'a> JointConstraints<'a> {
         Self { members, h, homes }
     }
 
-    /// Does `work` on each member, with its links at the velocities of `bodies`.
     fn for_each(&mut self, bodies: &SolverBodies, work: impl Fn(&mut Member) + Sync) {
-        let is_shared = self.members.len() > 2 * MECHANISMS_PER_JOB;
-        par_map_if(is_shared, self.members.chunks_mut(MECHANISMS_PER_JOB), |members| {
-            for member in members {
-                for &(link, body) in &member.dynamic_links {
-                    let link = &mut member.group.mechanism.links[link];
-                    (link.rigid.velocity, link.rigid.spin) =
-                        (bodies.states[body].rigid.velocity, bodies.states[body].rigid.spin);
-                    link.velocity = bodies.velocities[body];
-                }
-                work(member);
-            }
-        });
+        for_each(&mut Vec::from_iter(&mut self.members), bodies, work);
     }
 
-    /// Hands the links' velocities back. Returns the square of the largest change of speed.
-    fn give_velocities(&self, bodies: &mut SolverBodies) -> f64 {
-        let mut change = 0.0_f64;
-        for member in &self.members {
-            change = change.max(member.difference_from(bodies));
-            for &(link, body) in &member.dynamic_links {
-                bodies.velocities[body] = member.group.mechanism.links[link].velocity;
-            }
-        }
-        change
+    fn give_velocities(&self, bodies: &mut SolverBodies) {
+        self.members.iter().for_each(|member| member.give_velocities(bodies));
     }
 }
 
+/// Does `work` on each of `members`, with its links at the velocities of `bodies`.
+fn for_each(members: &mut [&mut Member], bodies: &SolverBodies, work: impl Fn(&mut Member) + Sync) {
+    let is_shared = members.len() > 2 * MECHANISMS_PER_JOB;
+    par_map_if(is_shared, members.chunks_mut(MECHANISMS_PER_JOB), |members| {
+        for member in members {
+            for &(link, body) in &member.dynamic_links {
+                let link = &mut member.group.mechanism.links[link];
+                (link.rigid.velocity, link.rigid.spin) =
+                    (bodies.states[body].rigid.velocity, bodies.states[body].rigid.spin);
+                link.velocity = bodies.velocities[body];
+            }
+            work(member);
+        }
+    });
+}
+
 impl Member<'_> {
+    /// Hands the velocities of its links back to their `bodies`.
+    fn give_velocities(&self, bodies: &mut SolverBodies) {
+        for &(link, body) in &self.dynamic_links {
+            bodies.velocities[body] = self.group.mechanism.links[link].velocity;
+        }
+    }
+
     /// The square of the largest difference of speed between its links and their `bodies`.
     fn difference_from(&self, bodies: &SolverBodies) -> f64 {
         let mechanism = &self.group.mechanism;
@@ -150,7 +150,11 @@ impl Member<'_> {
 impl Constraints for JointConstraints<'_> {
     fn begin_substep(&mut self, bodies: &SolverBodies) {
         for member in &mut self.members {
-            member.group.mechanism.end_kick();
+            let mechanism = &mut member.group.mechanism;
+            mechanism.end_kick();
+            if member.is_pressed {
+                member.drifter.foresee(mechanism, self.h);
+            }
             member.undo_forces.clear();
             member.undo_forces.extend(
                 member.bodies.iter().map(|&body| (bodies.velocities[body].linear, DVec3::ZERO)),
@@ -184,20 +188,29 @@ impl Constraints for JointConstraints<'_> {
 
     fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, negligible: Option<f64>) -> f64 {
         let h = self.h;
-        for member in &mut self.members {
-            member.is_solved =
-                negligible.is_some_and(|most| member.difference_from(bodies) <= most);
-        }
-        self.for_each(bodies, |member| {
-            if member.is_solved {
-                return;
+        let is_due = |member: &&mut Member| match negligible {
+            Some(most) => {
+                member.group.mechanism.system.is_direct() && member.difference_from(bodies) > most
             }
-            member.group.mechanism.solve_velocities(match pass {
-                Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
-                Pass::Relax => member.drifter.last_kick,
-            });
+            None => true,
+        };
+        let mut due = Vec::from_iter(self.members.iter_mut().filter(is_due));
+        for_each(&mut due, bodies, |member| {
+            let mechanism = &mut member.group.mechanism;
+            match (negligible, pass) {
+                (Some(_), _) => mechanism.solve_again(),
+                (None, Pass::Biased) => {
+                    mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
+                }
+                (None, Pass::Relax) => mechanism.solve_velocities(member.drifter.last_kick),
+            }
         });
-        self.give_velocities(bodies)
+        let changes = due.iter().map(|member| {
+            let change = member.difference_from(bodies);
+            member.give_velocities(bodies);
+            if member.group.mechanism.system.is_direct() { change } else { 0.0 }
+        });
+        changes.fold(0.0, f64::max)
     }
 
     /// A mechanism is pressed or in flight as a whole. In flight it applies the forces and its joints itself.

@@ -13,11 +13,12 @@ use crate::{
         body::{Activity, Body},
         broad_phase::ProxyId,
         contact_graph::ContactPair,
+        extent::Roundness,
         trajectory::Trajectory,
         world::PhysicsWorld,
     },
     forces::{prepare::PreparedBody, prepared_bodies::PreparedBodies},
-    math::geometry::tensor::trace,
+    math::{geometry::tensor::trace, parallel::par_map_if},
 };
 
 /// The index of the body that stands for all that does not move.
@@ -29,6 +30,12 @@ const MAX_FROUDE_NUMBER: f64 = 8.0;
 
 /// The most pairs that a body in the open has.
 const FEW_PAIRS: u32 = 2;
+
+/// A body that is over so many times as heavy as another would sink through that on soft contacts, and is like ground to it.
+pub(crate) const FAR_HEAVIER: f64 = 9.0;
+
+/// Enough to be worth a thread.
+const BODIES_PER_JOB: usize = 512;
 
 /// What every island is solved from.
 pub(crate) struct SolverInputs<'a> {
@@ -66,10 +73,19 @@ pub(crate) struct IslandBody<'a> {
     pub is_near_ground: bool,
     pub is_character: bool,
     pub has_many_pieces: bool,
+    /// Whether it has a pair with a dynamic body that is not far heavier, which would disturb its rolling.
+    pub has_peer: bool,
+    /// Whether any of its pieces is round, or is near a ring.
+    pub is_round: bool,
+    /// Whether it is [plain](super::plain), unless it is a link.
+    pub moves_plainly: bool,
     /// Whether it is a dynamic link of a mechanism.
     pub is_link: bool,
-    /// Whether it [carries](super::loads) a far heavier body, and whether that is too much for soft contacts.
-    pub is_outweighed: bool,
+    /// The mass of the heaviest body that it [carries](super::loads), itself included, over its own.
+    pub outweighed_by: f64,
+    /// The weight of them all, over that of the heaviest.
+    pub load: f64,
+    /// Whether that is too much for soft contacts, or its mass is too concentrated for them.
     pub is_overloaded: bool,
     /// The velocity of its island's frame, and the unit of mass there.
     pub frame_velocity: DVec3,
@@ -102,9 +118,13 @@ impl<'a> IslandBody<'a> {
         is_near_ground: false,
         is_character: false,
         has_many_pieces: false,
+        has_peer: false,
+        is_round: false,
+        moves_plainly: false,
         is_link: false,
-        is_outweighed: false,
         is_overloaded: false,
+        load: 1.0,
+        outweighed_by: 1.0,
         frame_velocity: DVec3::ZERO,
         unit_mass: 1.0,
     };
@@ -122,14 +142,18 @@ impl<'a> IslandBody<'a> {
             0.0 => trace(state.inverse_inertia()) * radius * radius,
             inverse_mass => inverse_mass,
         };
+        let source = BodySource { index, prepared, proxy };
         Some(Self {
-            source: Some(BodySource { index, prepared, proxy }),
+            source: Some(source),
             is_dynamic,
             usual_mass: inverse_mass.recip(),
             axis: proxy.extent.axis.map(|axis| (rotation * axis.as_dvec3()).as_vec3a()),
             is_drilling: drilling * drilling * proxy.extent.least_size
                 > MAX_FROUDE_NUMBER * pull * pull * pull,
             has_many_pieces: proxy.proxies.len() > 1,
+            is_round: proxy.extent.roundness != Roundness::None,
+            moves_plainly: is_dynamic && source.moves_plainly(),
+            is_overloaded: source.has_concentrated_mass(inputs.world),
             is_character: inputs.world.footings.0.contains_key(&proxy.entity),
             mass: prepared.state.mass,
             size: proxy.extent.least_size,
@@ -137,6 +161,20 @@ impl<'a> IslandBody<'a> {
             acceleration: proxy.trajectory.acceleration,
             ..Self::FIXED
         })
+    }
+
+    /// Whether it may be rolling or rocking by itself, which is worth following closely.
+    pub fn is_undisturbed(&self) -> bool {
+        self.is_dynamic && self.pressed_pairs == 1 && !self.has_peer
+    }
+
+    /// The joints of a link share its load out.
+    pub fn is_outweighed(&self) -> bool {
+        self.outweighed_by > FAR_HEAVIER && !self.is_link
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.moves_plainly && !self.is_link
     }
 
     pub fn is_kinematic(&self) -> bool {
@@ -206,26 +244,31 @@ impl<'a> IslandLayout<'a> {
                 .map(|&index| id_of(index).map_or(FIXED, &mut index_of))
                 .collect()
         }));
-        let moving =
-            ids.into_iter().map(|id| IslandBody::new(id, inputs).unwrap_or(IslandBody::FIXED));
-        let mut bodies = Vec::from_iter([IslandBody::FIXED].into_iter().chain(moving));
+        let read = |&id: &BodyId| IslandBody::new(id, inputs).unwrap_or(IslandBody::FIXED);
+        let mut bodies = vec![IslandBody::FIXED; ids.len() + 1];
+        let jobs = bodies[FIXED + 1..].chunks_mut(BODIES_PER_JOB).zip(ids.chunks(BODIES_PER_JOB));
+        par_map_if(ids.len() > BODIES_PER_JOB, jobs, |(bodies, ids)| {
+            bodies.iter_mut().zip(ids).for_each(|(body, id)| *body = read(id));
+        });
         for &link in mechanisms.iter().flatten() {
             bodies[link].is_link = bodies[link].is_dynamic;
         }
-        for IslandPair { pair, bodies: sides } in pairs.iter().filter(|it| it.pair.was_pressed) {
-            for (&side, proxy) in sides.iter().zip(pair.proxies) {
-                bodies[side].pressed_pairs += 1;
-                bodies[side].pressed_on = Some((proxy, pair.normal));
+        let mut is_grounded = mechanisms.iter().any(|links| links.contains(&FIXED));
+        for &IslandPair { ref pair, bodies: sides } in &pairs {
+            is_grounded |= sides.contains(&FIXED);
+            for side in 0..2 {
+                let other_mass = bodies[sides[1 - side]].usual_mass;
+                let body = &mut bodies[sides[side]];
+                body.pairs += 1;
+                body.is_near_ground |= sides.contains(&FIXED);
+                body.is_round |= pair.has_ring;
+                body.has_peer |= other_mass < FAR_HEAVIER * body.usual_mass;
+                if pair.was_pressed {
+                    body.pressed_pairs += 1;
+                    body.pressed_on = Some((pair.proxies[side], pair.normal));
+                }
             }
         }
-        for IslandPair { bodies: sides, .. } in &pairs {
-            for &side in sides {
-                bodies[side].pairs += 1;
-                bodies[side].is_near_ground |= sides.contains(&FIXED);
-            }
-        }
-        let is_grounded = pairs.iter().any(|it| it.bodies.contains(&FIXED))
-            || mechanisms.iter().any(|links| links.contains(&FIXED));
         choose_units(&mut bodies[1..], is_grounded);
         Self {
             bodies,

@@ -11,16 +11,23 @@ use bevy::{
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    layout::{IslandBody, IslandLayout, IslandPair, SolverInputs},
+    layout::{BodySource, IslandBody, IslandLayout, IslandPair, SolverInputs},
     softness::Softness,
 };
 use crate::{
     collision::{colliders::Piece, world::PhysicsWorld},
-    math::{geometry::tensor::trace, rotation::freedom::RotationFreedom, sort::CompactSort},
+    math::{geometry::tensor::trace, rotation::freedom::RotationFreedom},
+    shape::tolerances::LINEAR_SLOP,
 };
 
 /// The share of its size that a body may sink under its load.
 const MAX_SINK: f64 = 0.002;
+
+/// Under more than so many bodies it may sink further, up to the slop. That happens to the few that an arch stands on.
+const GREAT_LOAD: f64 = 40.0;
+
+/// That for a link, of which a light one often carries its whole mechanism.
+const LINK_SINK: f64 = 0.004;
 
 /// Soft contacts make a column of n bodies an elastic rod, which buckles under its own weight if the share that
 /// the lowest sinks by, times n², nears 2. This keeps well under that.
@@ -29,7 +36,7 @@ const MAX_SLENDERNESS: f64 = 0.5;
 /// A contact carries weight if the cosine between its normal and the vertical is over this.
 const SUPPORT_COSINE: f64 = 0.5;
 
-/// A body is *overloaded* if it carries one that is this many times as heavy, and needs as many times the ω² that the rest of its
+/// A body is *overloaded* if it carries a far heavier one, and needs this many times the ω² that the rest of its
 /// island does. Its contacts are solved directly, so that one pebble does not make a whole heap dear.
 const OVERLOAD: f64 = 9.0;
 
@@ -40,28 +47,35 @@ const CHEAP_SUBSTEPS: f64 = 16.0;
 /// cube that is 3.
 const MAX_TURNING_RESPONSE: f64 = 16.0;
 
-/// One body resting on another.
-#[derive(Clone, Copy)]
-struct Support {
-    upper: u32,
-    lower: u32,
+/// One body resting on another: the index of the upper in its high half, and that of the lower in its low half.
+type Support = u64;
+
+fn upper(support: Support) -> usize {
+    (support >> 32) as usize
 }
 
 /// Marks the bodies of `layout` that are overloaded. Returns the angular frequency at which no other sinks too far.
 pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> f64 {
-    let needs = match layout.bodies[..] {
-        [_, body] => smallvec![Need::NONE, Need::new(&body, Load::own(&body))],
-        _ => needs(layout),
+    let loads = match layout.bodies[..] {
+        [fixed, body] => smallvec![Load::own(&fixed), Load::own(&body)],
+        _ => loads(layout),
     };
-    let others = needs.iter().filter(|it| !it.is_outweighed);
-    let mut frequency = others.fold(0.0, |most, it| it.squared_frequency.max(most));
+    let mut frequency = 0.0_f64;
+    for (body, load) in layout.bodies.iter_mut().zip(&loads).filter(|it| it.0.mass > 0.0) {
+        body.outweighed_by = load.heaviest / body.mass;
+        let ratio = load.weight / (body.acceleration.length() * load.heaviest);
+        body.load = if ratio.is_finite() { ratio.max(1.0) } else { 1.0 };
+        if !body.is_outweighed() {
+            frequency = frequency.max(load.squared_frequency(body));
+        }
+    }
     let cheap = CHEAP_SUBSTEPS * Softness::PHASE_PER_SUBSTEP / inputs.dt;
     let limit = (OVERLOAD * frequency).max(cheap * cheap);
-    for (body, need) in layout.bodies.iter_mut().zip(needs) {
-        let is_crushed = need.is_outweighed && need.squared_frequency > limit;
-        body.is_outweighed = need.is_outweighed;
-        body.is_overloaded = is_crushed || has_concentrated_mass(body, inputs.world);
-        frequency = if is_crushed { frequency } else { frequency.max(need.squared_frequency) };
+    for (body, load) in layout.bodies.iter_mut().zip(&loads).filter(|it| it.0.is_outweighed()) {
+        match load.squared_frequency(body) {
+            needed if needed > limit => body.is_overloaded = true,
+            needed => frequency = frequency.max(needed),
+        }
     }
     frequency.sqrt()
 }
@@ -79,86 +93,82 @@ impl Load {
     fn own(body: &IslandBody) -> Self {
         Self { weight: body.acceleration.length() * body.mass, heaviest: body.mass, height: 1.0 }
     }
-}
 
-#[derive(Clone, Copy)]
-struct Need {
-    squared_frequency: f64,
-    is_outweighed: bool,
-}
-
-impl Need {
-    const NONE: Self = Self { squared_frequency: 0.0, is_outweighed: false };
-
-    fn new(body: &IslandBody, Load { weight, heaviest, height }: Load) -> Self {
-        let sink = MAX_SINK.min(MAX_SLENDERNESS / (height * height));
-        match body.mass {
-            0.0 => Self::NONE,
-            mass => Self {
-                squared_frequency: (weight / (mass * sink * body.size)).max(0.0),
-                is_outweighed: heaviest > OVERLOAD * mass && !body.is_link,
-            },
-        }
+    /// The ω² at which `body` sinks no further under it than it may.
+    fn squared_frequency(&self, body: &IslandBody) -> f64 {
+        let sink = match body.is_link {
+            true => LINK_SINK,
+            false => (MAX_SINK * body.load / GREAT_LOAD).clamp(MAX_SINK, LINEAR_SLOP),
+        };
+        let sink = sink.min(MAX_SLENDERNESS / (self.height * self.height));
+        (self.weight / (body.mass * sink * body.size)).max(0.0)
     }
 }
 
-/// Whether a push on `body`'s surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
-/// the stiffness that its weight needs.
-fn has_concentrated_mass(body: &IslandBody, world: &PhysicsWorld) -> bool {
-    let Some(source) = body.source.filter(|it| !it.proxy.is_mounted) else { return false };
-    let (state, radius) = (&source.prepared.state, source.proxy.extent.radius);
-    let exceeds = |squared_lever: f64, inverse_moment: f64| {
-        body.mass * squared_lever * inverse_moment > MAX_TURNING_RESPONSE
-    };
-    let inertia = match state.rigid.freedom {
-        RotationFreedom::ThreeAxes(inertia) => inertia,
-        freedom => {
-            let inverse_tensor = freedom.inverse_tensor(state.rigid.spin.rotation);
-            return exceeds(radius * radius, trace(inverse_tensor));
-        }
-    };
-    let inverse_moments = DVec3::from(inertia.inverse_moments);
-    // A thin rod turns easily about its length, but has no lever there.
-    let to_principal = DQuat::from(inertia.frame).conjugate();
-    let has_long_lever = |piece: &Piece| {
-        let bounds = piece.geometry.bounds(to_principal);
-        let reach = (bounds.center() - to_principal * state.local_pivot).abs() + bounds.half_size();
-        (0..3).any(|axis| {
-            exceeds(reach.length_squared() - reach[axis] * reach[axis], inverse_moments[axis])
-        })
-    };
-    exceeds(radius * radius, inverse_moments.max_element())
-        && world.pieces_of(source.proxy).any(has_long_lever)
+impl BodySource<'_> {
+    /// Whether a push on its surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
+    /// the stiffness that its weight needs.
+    pub fn has_concentrated_mass(&self, world: &PhysicsWorld) -> bool {
+        let (state, radius) = (&self.prepared.state, self.proxy.extent.radius);
+        let exceeds = |squared_lever: f64, inverse_moment: f64| {
+            !self.proxy.is_mounted
+                && state.mass * squared_lever * inverse_moment > MAX_TURNING_RESPONSE
+        };
+        let inertia = match state.rigid.freedom {
+            RotationFreedom::ThreeAxes(inertia) => inertia,
+            freedom => {
+                let inverse_tensor = freedom.inverse_tensor(state.rigid.spin.rotation);
+                return exceeds(radius * radius, trace(inverse_tensor));
+            }
+        };
+        let inverse_moments = DVec3::from(inertia.inverse_moments);
+        // A thin rod turns easily about its length, but has no lever there.
+        let to_principal = DQuat::from(inertia.frame).conjugate();
+        let has_long_lever = |piece: &Piece| {
+            let bounds = piece.geometry.bounds(to_principal);
+            let reach =
+                (bounds.center() - to_principal * state.local_pivot).abs() + bounds.half_size();
+            (0..3).any(|axis| {
+                exceeds(reach.length_squared() - reach[axis] * reach[axis], inverse_moments[axis])
+            })
+        };
+        exceeds(radius * radius, inverse_moments.max_element())
+            && world.pieces_of(self.proxy).any(has_long_lever)
+    }
 }
 
 /// That of each body.
-fn needs(layout: &IslandLayout) -> SmallVec<[Need; 2]> {
+fn loads(layout: &IslandLayout) -> SmallVec<[Load; 2]> {
     let bodies = &layout.bodies;
     let down =
         bodies.iter().map(|body| body.acceleration * body.mass).sum::<DVec3>().normalize_or_zero();
     let mut supports = supports(layout, down);
-    supports.compact_sort_by_key(|support| support.upper);
-    let depth = |supports: &[Support]| bodies[supports[0].upper as usize].pivot.dot(down);
-    let mut by_body = Vec::from_iter(
-        supports.chunk_by(|one, other| one.upper == other.upper).map(|it| (depth(it), it)),
-    );
-    by_body.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
+    supports.sort_unstable();
+    let depth = |supports: &[Support]| bodies[upper(supports[0])].pivot.dot(down);
+    let by_body = Vec::from_iter(supports.chunk_by(|&one, &other| upper(one) == upper(other)));
+    let top = by_body.iter().map(|it| depth(it)).fold(f64::INFINITY, f64::min);
+    // The bits of numbers that are not negative are in the order of the numbers.
+    let key = |(index, it): (u64, &&[Support])| {
+        u64::from(((depth(it) - top) as f32).to_bits()) << 32 | index
+    };
+    let mut from_top = Vec::from_iter((0..).zip(&by_body).map(key));
+    from_top.sort_unstable();
 
     let mut loads = Vec::from_iter(bodies.iter().map(Load::own));
     let footings = Footings::new(layout, &supports);
     footings.take_up_own_weights(&mut loads);
-    for (_, supports) in by_body {
-        let Load { weight, heaviest, height } = loads[supports[0].upper as usize];
-        for support in supports {
-            let lower = &mut loads[support.lower as usize];
+    for supports in from_top.into_iter().map(|key| by_body[key as u32 as usize]) {
+        let Load { weight, heaviest, height } = loads[upper(supports[0])];
+        for body in supports.iter().map(|&support| support as u32 as usize) {
+            let lower = &mut loads[body];
             lower.heaviest = lower.heaviest.max(heaviest);
             if supports.len() == 1 {
                 lower.height = lower.height.max(height + 1.0);
             }
-            footings.add_load(support.lower as usize, weight / supports.len() as f64, &mut loads);
+            footings.add_load(body, weight / supports.len() as f64, &mut loads);
         }
     }
-    bodies.iter().zip(loads).map(|(body, load)| Need::new(body, load)).collect()
+    SmallVec::from_vec(loads)
 }
 
 /// For each link that rests on nothing, the links of its mechanism that do, with their shares. Those carry its load: the
@@ -173,8 +183,7 @@ impl Footings {
     /// `supports` are in the order of their upper bodies.
     fn new(layout: &IslandLayout, supports: &[Support]) -> Self {
         let mut footings = Self { mechanisms: HashMap::new(), feet: Vec::new() };
-        let rests =
-            |&body: &usize| supports.binary_search_by_key(&(body as u32), |it| it.upper).is_ok();
+        let rests = |&body: &usize| supports.binary_search_by_key(&body, |&it| upper(it)).is_ok();
         for links in &layout.mechanisms {
             let (feet, others): (Vec<_>, Vec<_>) = links
                 .iter()
@@ -219,7 +228,7 @@ fn supports(layout: &IslandLayout, down: DVec3) -> Vec<Support> {
         let cosine = normal.dot(down);
         let (upper, lower) = if cosine > 0.0 { (a, b) } else { (b, a) };
         if cosine.abs() > SUPPORT_COSINE && layout.bodies[upper].mass > 0.0 {
-            supports.push(Support { upper: upper as u32, lower: lower as u32 });
+            supports.push((upper as u64) << 32 | lower as u64);
         }
     };
     for IslandPair { pair, bodies } in &layout.pairs {

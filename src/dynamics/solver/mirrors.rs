@@ -82,22 +82,18 @@ impl<'a> Mirrors<'a> {
     }
 
     /// Gives each body the impulse that its row has had since it was written. With `is_pressing`, one that has had any is marked
-    /// as pressed. Returns the square of the largest change of speed.
-    pub fn read_velocities(&mut self, rows: &Rows, is_pressing: bool) -> f64 {
-        let mut largest = 0.0_f64;
+    /// as pressed.
+    pub fn read_velocities(&mut self, rows: &Rows, is_pressing: bool) {
         for ((index, start), &written) in (1..).zip(self.starts).zip(&self.written) {
             let change = rows.velocities[self.first_row + index - 1] - written;
             let (state, velocity) =
                 (&mut self.bodies.states[index], &mut self.bodies.velocities[index]);
             if change != Motion::ZERO && state.is_dynamic() {
-                let ([linear, angular], spin) = (change.to_f64(), velocity.angular);
+                let [linear, angular] = change.to_f64();
                 velocity.linear += linear;
                 velocity.apply_angular_impulse(angular * start.unit_mass);
                 state.is_pressed |= is_pressing;
-                let turning = (velocity.angular - spin) * state.bounding_radius;
-                largest = largest.max(linear.length_squared() + turning.length_squared());
             }
         }
-        largest
     }
 }

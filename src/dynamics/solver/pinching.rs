@@ -110,6 +110,14 @@ pub(crate) fn mark_pinches(layout: &mut IslandLayout, inputs: &SolverInputs) {
         };
         it.pair.is_pinched = it.pair.previous.iter().any(is_pinched);
     }
+    // The next part of a press to arrive has no record yet.
+    let sorted = |&IslandPair { bodies: [a, b], .. }: &IslandPair| [a.min(b), a.max(b)];
+    let mut pinched =
+        Vec::from_iter(layout.pairs.iter().filter(|it| it.pair.is_pinched).map(sorted));
+    pinched.sort_unstable();
+    for it in &mut layout.pairs {
+        it.pair.is_pinched = pinched.binary_search(&sorted(it)).is_ok();
+    }
 }
 
 /// Has `solve` find the impulses of an impact among `bodies` of this whole `mass`. If a kinematic body drives it, and it takes more

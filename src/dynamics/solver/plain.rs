@@ -11,9 +11,9 @@ use fearless_simd::Simd;
 
 use super::{
     lanes::{LANES, Lanes, Spatial, pick, to_rows, transpose},
-    layout::IslandBody,
+    layout::{BodySource, IslandBody},
     outcome::PushedBody,
-    rows::{Motion, Pose, RowsMut},
+    rows::{Motion, Pose, Rows, RowsMut},
 };
 use crate::math::{
     geometry::{
@@ -34,24 +34,30 @@ use crate::math::{
     },
 };
 
-/// A pose is renewed once the body has turned by so many radians from it, or moved by that share of its size.
-const NOTICEABLE: f64 = 2e-3;
+/// A pose is renewed once the body has turned by so many radians from it, or moved by that share of its size. The first is for a
+/// body that rolls or rocks by itself, and the second for any other.
+const NOTICEABLE: [f64; 2] = [2e-3, 2e-2];
 
-/// Whether `body` can be stepped here.
-pub(crate) fn is_plain(body: &IslandBody) -> bool {
-    let Some(source) = body.source.filter(|_| body.is_dynamic && !body.is_link) else {
-        return false;
-    };
-    let (forces, proxy) = (&source.prepared.forces, source.proxy);
-    let turns_plainly = match source.prepared.state.rigid.freedom {
-        RotationFreedom::ThreeAxes(inertia) => inertia.inverse_moments.min_element() > 0.0,
-        RotationFreedom::TwoAxes { .. } => false,
-        RotationFreedom::OneAxis { .. } => true,
-    };
-    turns_plainly
-        && !(proxy.is_mounted || proxy.trajectory.is_carried())
-        && [forces.local_force, forces.local_torque] == [DVec3::ZERO; 2]
-        && forces.force_arms == DMat3::ZERO
+/// A body with no curves may move this many times as far, since moving turns none of its normals.
+const FLAT_LEEWAY: f64 = 5.0;
+
+/// Before an impact, it is renewed once the body has turned by so many radians.
+const NOTICEABLE_IN_IMPACT: f32 = 4e-3;
+
+impl BodySource<'_> {
+    /// Whether a dynamic body with no joints could be stepped here.
+    pub fn moves_plainly(&self) -> bool {
+        let (forces, proxy) = (&self.prepared.forces, self.proxy);
+        let turns_plainly = match self.prepared.state.rigid.freedom {
+            RotationFreedom::ThreeAxes(inertia) => inertia.inverse_moments.min_element() > 0.0,
+            RotationFreedom::TwoAxes { .. } => false,
+            RotationFreedom::OneAxis { .. } => true,
+        };
+        turns_plainly
+            && !(proxy.is_mounted || proxy.trajectory.is_carried())
+            && [forces.local_force, forces.local_torque] == [DVec3::ZERO; 2]
+            && forces.force_arms == DMat3::ZERO
+    }
 }
 
 /// What is steady of one body through the tick.
@@ -98,10 +104,13 @@ impl PlainBody {
         };
         let linear = decay(forces.linear_damping, acceleration);
         let angular = decay(forces.angular_damping, torque / unit);
+        let angle =
+            if !body.has_peer && body.pressed_pairs <= 1 { NOTICEABLE[0] } else { NOTICEABLE[1] };
+        let distance = angle * body.size * if body.is_round { 1.0 } else { FLAT_LEEWAY };
         let mut plain = Self {
             kick: Motion::new(linear.1 - rigid.velocity * (1.0 - linear.0), angular.1),
             retained: [linear.0 as f32, angular.0 as f32],
-            weights: [body.size.recip(), trace(tensor)].map(|it| (it / NOTICEABLE) as f32),
+            weights: [distance.recip() as f32, (trace(tensor) / angle) as f32],
             ..Self::FIXED
         };
         if let RotationFreedom::ThreeAxes(inertia) = rigid.freedom {
@@ -110,7 +119,7 @@ impl PlainBody {
             let greatest = moments.max_element();
             plain.moments = (moments / greatest).extend(greatest * unit).as_vec4();
             plain.frame = (rigid.spin.rotation * frame).as_quat().into();
-            plain.weights[1] = (greatest * unit / NOTICEABLE) as f32;
+            plain.weights[1] = (greatest * unit / angle) as f32;
         }
         plain
     }
@@ -122,8 +131,23 @@ impl PlainBody {
         Motion { linear: velocity.linear * linear, angular: velocity.angular * angular } + self.kick
     }
 
-    /// Turns `pose` through a `displacement` that is too great for the lanes.
-    #[cold]
+    /// Renews the pose in its `row` for `time` into the coming drift, if it will have turned noticeably by then. Its displacement
+    /// then leads back to the start of the drift. Returns whether it did.
+    pub fn catch_up(&self, rows: &mut Rows, row: usize, time: f32) -> bool {
+        let (pose, velocity) = (&mut rows.poses[row], rows.velocities[row]);
+        let ahead = Motion { linear: velocity.linear + pose.base_velocity, ..velocity } * time;
+        let moved = rows.displacements[row] + ahead;
+        let has_turned =
+            moved.angular.length() * pose.diagonal.element_sum() > NOTICEABLE_IN_IMPACT;
+        if has_turned {
+            pose.position += moved.linear;
+            self.turn_far(pose, moved);
+            rows.displacements[row] = ahead * -1.0;
+        }
+        has_turned
+    }
+
+    /// Turns `pose` through a `displacement` of any size.
     fn turn_far(&self, pose: &mut Pose, displacement: Motion) {
         let ([_, momentum_dt], turn) = (displacement.to_f64(), pose.turn());
         if self.moments.w == 0.0 {

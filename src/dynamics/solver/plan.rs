@@ -4,32 +4,33 @@
 use bevy::math::DVec3;
 
 use super::{
-    layout::{IslandBody, IslandLayout, SolverInputs},
+    layout::{IslandBody, IslandLayout, IslandPair, SolverInputs, are_in_the_open},
     loads::weigh_loads,
     softness::Softness,
 };
 use crate::{
-    collision::{body::Body, colliders::Piece},
-    shape::{
-        convex::{Convex, ConvexCore},
-        geometry::Geometry,
-    },
+    collision::{body::Body, extent::Roundness},
+    shape::{convex::ConvexCore, geometry::Geometry},
 };
 
 /// The most that an island takes in a tick.
 pub(crate) const MAX_SUBSTEPS: u32 = 128;
 
-/// The numbers of substeps to choose from. They are far apart, so that an island seldom changes its choice, and many share one.
-const SUBSTEP_COUNTS: [u32; 11] = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96, MAX_SUBSTEPS];
+/// The numbers of substeps to choose from. They are few, so that many islands share one.
+const SUBSTEP_COUNTS: [u32; 13] = [4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, MAX_SUBSTEPS];
 
 /// The radians that a body should turn by in a substep, at most, unless it is a balanced ball.
 const MAX_TURN: f64 = 0.2;
 
-/// The same for a disc, whose radius is over so many times its thickness. As that slaps down, its lowest point races round its rim.
-const MAX_DISC_TURN: f64 = 0.05;
-const DISC_RADIUS: f64 = 2.0;
+/// The same for a kinematic body, which is not turned to the moment of an impact.
+const MAX_DRIVEN_TURN: f64 = 0.05;
 
-/// The same for a body that rolls or rocks on one piece, for the axle of one that does so on a rim, and for its point of contact
+/// The share of its size that turning may move the surface of a body with a rim by in a substep, and that of an oval one. As they
+/// slap down flat, their lowest points race from one side to the other.
+const MAX_RIM_SWEEP: f64 = 0.2;
+const MAX_OVAL_SWEEP: f64 = 0.1;
+
+/// The radians for a body that rolls or rocks on one piece, for the axle of one that does so on a rim, and for its point of contact
 /// as that runs round the rim.
 const MAX_ROLL: f64 = 0.1;
 const MAX_WOBBLE: f64 = 0.03;
@@ -38,12 +39,16 @@ const MAX_PRECESSION: f64 = 0.25;
 /// A rim counts as tilted by at least this sine.
 const MIN_TILT: f64 = 0.02;
 
-/// The fewest substeps for a body that rocks on a rim, and on an oval.
+/// The fewest substeps for a body that rocks on a rim, and for an oval one.
 const MIN_RIM_SUBSTEPS: f64 = 8.0;
 const MIN_OVAL_SUBSTEPS: f64 = 12.0;
 
 /// The most that a body gets for going round a ring, which it may only be passing.
 const MAX_CURVING_SUBSTEPS: f64 = 32.0;
+
+/// The share of their size that two round shapes should move over each other by in a substep, and the most that they get for that.
+const MAX_CROSSING: f64 = 0.08;
+const MAX_CROSSING_SUBSTEPS: f64 = 12.0;
 
 /// A hit may spin a body so that its surface moves this many times as fast as its centre is sent.
 const SPIN_PER_DEFLECTION: f64 = 2.0;
@@ -65,10 +70,12 @@ impl Plan {
         for body in &layout.bodies {
             needed = needed.max(substeps_to_follow(body, inputs));
         }
-        for pair in layout.pairs.iter().map(|it| &it.pair).filter(|pair| pair.has_ring) {
-            let radii = pair.proxies.map(|id| inputs.world.broad_phase[id].shape.radius());
-            let turn = f64::from(pair.motion) / radii[0].max(radii[1]);
-            needed = needed.max((turn / MAX_ROLL).min(MAX_CURVING_SUBSTEPS));
+        #[cfg(feature = "joints")]
+        for group in &layout.groups {
+            needed = needed.max(group.mechanism.turn_rate() * dt / MAX_ROLL);
+        }
+        for pair in &layout.pairs {
+            needed = needed.max(substeps_to_wander(pair, layout, inputs));
         }
         let enough = SUBSTEP_COUNTS.into_iter().find(|&count| f64::from(count) >= needed);
         let mut sources = layout.bodies.iter().filter_map(|body| body.source);
@@ -89,8 +96,7 @@ impl Plan {
 
 /// Those that the turning of `body` asks for.
 fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
-    let Some(proxy @ Body { trajectory, extent, proxies, .. }) = body.source.map(|it| it.proxy)
-    else {
+    let Some(Body { trajectory, extent, proxies, .. }) = body.source.map(|it| it.proxy) else {
         return 0.0;
     };
     let (world, dt) = (inputs.world, inputs.dt);
@@ -102,11 +108,14 @@ fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
     let spin = trajectory.angular_velocity;
     let from_hits = SPIN_PER_DEFLECTION * trajectory.uncertainty / extent.radius.max(body.size);
     let turn = (extent.swing(trajectory.rotation, spin) * dt).max(trajectory.turn);
-    let is_disc = extent.radius > DISC_RADIUS * body.size && world.pieces_of(proxy).any(has_rim);
-    let for_turning = (turn + from_hits) / if is_disc { MAX_DISC_TURN } else { MAX_TURN };
-    let Some((proxy, normal)) =
-        body.pressed_on.filter(|_| body.is_dynamic && body.pressed_pairs == 1)
-    else {
+    let (max_turn, least) = match extent.roundness {
+        _ if body.is_kinematic() => (MAX_DRIVEN_TURN, 0.0),
+        Roundness::None | Roundness::Even => (MAX_TURN, 0.0),
+        Roundness::Rim => (MAX_TURN.min(MAX_RIM_SWEEP * body.size / extent.radius), 0.0),
+        Roundness::Oval => (MAX_OVAL_SWEEP * body.size / extent.radius, MIN_OVAL_SUBSTEPS),
+    };
+    let for_turning = ((turn + from_hits) / max_turn).max(least);
+    let Some((proxy, normal)) = body.pressed_on.filter(|_| body.is_undisturbed()) else {
         return for_turning;
     };
     let collider = world.collider(proxy);
@@ -125,14 +134,28 @@ fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
                 .max(precession / MAX_PRECESSION)
                 .max(MIN_RIM_SUBSTEPS)
         }
-        ConvexCore::Capsule { .. } if convex.stretch.is_some() => {
-            for_rolling.max(MIN_OVAL_SUBSTEPS)
-        }
         ConvexCore::Capsule { .. } if extent.axis.is_none() => for_rolling,
         _ => for_turning,
     }
 }
 
-fn has_rim(piece: &Piece) -> bool {
-    matches!(piece.geometry, Geometry::Convex(Convex { core: ConvexCore::Frustum { .. }, .. }))
+/// Those that a pair asks for whose point of contact runs over both of its shapes.
+#[inline]
+fn substeps_to_wander(it: &IslandPair, layout: &IslandLayout, inputs: &SolverInputs) -> f64 {
+    let bodies @ [a, b] = it.bodies.map(|body| &layout.bodies[body]);
+    let proxies = || it.pair.proxies.map(|id| &inputs.world.broad_phase[id]);
+    if !(a.is_round || b.is_round) {
+        return 0.0;
+    }
+    if !it.pair.has_ring {
+        let turns = |side: usize| bodies[side].is_round && proxies()[side].turning_radius > 0.0;
+        // Two that are not balls cross each other, and a ball crosses the facets of a mesh.
+        let crosses = are_in_the_open(bodies)
+            && turns(0) == turns(1)
+            && (turns(0) || it.pair.previous.len() > 1);
+        let travel = if crosses { f64::from(it.pair.motion) / a.size.min(b.size) } else { 0.0 };
+        return (travel / MAX_CROSSING).min(MAX_CROSSING_SUBSTEPS);
+    }
+    let [first, second] = proxies().map(|it| it.shape.radius());
+    (f64::from(it.pair.motion) / first.max(second) / MAX_ROLL).min(MAX_CURVING_SUBSTEPS)
 }

@@ -102,6 +102,15 @@ impl Pose {
         DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz])
     }
 
+    /// That of a body with this angular `momentum`.
+    #[inline]
+    pub fn spin(&self, momentum: Vec4) -> Vec3A {
+        let (across, next, last) = (self.off_diagonal, momentum.yzxw(), momentum.zxyw());
+        Vec3A::from_vec4(
+            self.diagonal * momentum + across * next + across.zxyw() * last + self.driven_spin,
+        )
+    }
+
     #[inline]
     pub fn turn(&self) -> DQuat {
         let turn = DQuat::from_vec4(self.rotation.as_dvec4());
@@ -153,6 +162,15 @@ impl Rows {
     pub fn position(&self, row: usize, time: f64) -> DVec3 {
         let position = self.poses[row].position + self.displacements[row].linear;
         position.xyz().as_dvec3() + self.velocity(row) * time
+    }
+
+    /// The same, less precisely.
+    #[inline]
+    pub fn heading(&self, row: usize, time: f32) -> Vec3A {
+        let (pose, velocity) = (&self.poses[row], self.velocities[row].linear);
+        Vec3A::from_vec4(
+            pose.position + self.displacements[row].linear + (pose.base_velocity + velocity) * time,
+        )
     }
 
     #[inline]

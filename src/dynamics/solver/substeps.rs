@@ -22,13 +22,16 @@ use super::{
 };
 
 /// The most turns that the drives and their contacts take in a pass.
-const MAX_ITERATIONS: usize = 16;
+const MAX_ITERATIONS: usize = 64;
 
 /// A character is driven into its contacts all the time, so those take turns too.
 const CHARACTER_ITERATIONS: usize = 4;
 
 /// They stop once none changes a speed by this share of what a substep of free fall gives.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 0.1;
+
+/// After so many turns, that grows as the square of their number. So only a large error is worth many.
+const PATIENCE: f64 = 3.0;
 
 pub(crate) struct Substeps<'a, 'b> {
     pub plan: Plan,
@@ -123,6 +126,9 @@ impl Substeps<'_, '_> {
         let mut scene = Scene {
             set: &mut self.set,
             rows: &mut self.rows,
+            direct: &self.direct,
+            biased,
+            plain: &self.plain,
             mirrors: &self.mirrors,
             drives: &mut self.drives,
             true_at: self.plan.first_kick() * self.now.timing.substep,
@@ -172,10 +178,13 @@ impl Substeps<'_, '_> {
             _ => 1,
         };
         for iteration in 0..iterations {
+            let impatience = (iteration as f64 / PATIENCE).max(1.0).powi(2);
+            let squared_tolerance = squared_tolerance * impatience * impatience;
             self.mirrors.write_velocities(&mut self.rows);
             self.set.sweep(top, &mut self.rows, next);
             self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, params);
-            let mut change = self.mirrors.read_velocities(&self.rows, true);
+            self.mirrors.read_velocities(&self.rows, true);
+            let mut change = 0.0_f64;
             for kind in &mut self.drives {
                 change = change.max(kind.solve(
                     &mut self.mirrors.bodies,

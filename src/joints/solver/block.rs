@@ -39,6 +39,8 @@ pub(crate) struct Block {
     /// One over its stiffness. It is zero unless it closes a [loop](super::loops).
     pub flexibility: f64,
     pub position: DVec3,
+    /// How much further than their speeds say the coming drift takes its rows, since the links go round.
+    pub curving: DVec3,
     pub history: RowHistory,
     /// Of the kick that is being solved.
     pub impulse: DVec3,
@@ -76,6 +78,7 @@ impl Block {
             max_impulse: f64::INFINITY,
             flexibility: 0.0,
             position: DVec3::ZERO,
+            curving: DVec3::ZERO,
             history: RowHistory::default(),
             impulse: DVec3::ZERO,
             total_impulse: DVec3::ZERO,
@@ -104,8 +107,8 @@ impl Block {
 
     /// Whether each row is at its lower limit, and at its upper one.
     pub fn is_at_limits(&self) -> [BVec3; 2] {
-        [self.position - self.held[0], self.held[1] - self.position]
-            .map(|room| room.cmple(DVec3::splat(AT_LIMIT * self.scale)) | self.is_rigid())
+        let is_at = |room: DVec3| room.cmple(DVec3::splat(AT_LIMIT * self.scale)) | self.is_rigid();
+        [is_at(self.position - self.held[0]), is_at(self.held[1] - self.position)]
     }
 
     /// The least and the greatest speed of each row. A drift with the present speeds would take them to `end`.
@@ -119,7 +122,7 @@ impl Block {
         };
         let error = self.position - self.position.max(self.held[0]).min(self.held[1]);
         let shift = error * (1.0 - kick.recovery) + end.travel - end.position;
-        self.held.map(|limit| (limit + shift) * time.recip())
+        [(self.held[0] + shift) * time.recip(), (self.held[1] + shift) * time.recip()]
     }
 
     /// Tells `system` what is asked of the rows in `kick`. `reading` is that of its gauge, and `end` is where a drift with the
@@ -155,7 +158,7 @@ impl Block {
             (drive.row_count(), pulls)
         });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
-            let speeds = bounds.map(|bound| bound[row]);
+            let speeds = [bounds[0][row], bounds[1][row]];
             let mut law = match &driven {
                 Some((rows, pulls)) if row < *rows => pulls.law(row),
                 _ if speeds == [f64::NEG_INFINITY, f64::INFINITY] => continue,

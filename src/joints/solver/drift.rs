@@ -31,6 +31,19 @@ const SHORTEST_PIECE: f64 = 1.0 / 256.0;
 /// The share of its energy that a mechanism may gain or lose in a tick by not turning evenly. It does each by turns.
 const MAX_ENERGY_ERROR: f64 = 3e-4;
 
+/// Newton's method has converged once no link is off by more than this many radians, or this share of the size. Soft contacts
+/// are far less exact, so a mechanism that they press on can have the second.
+const TOLERANCE: f64 = 4e-6;
+const PRESSED_TOLERANCE: f64 = 1e-4;
+
+/// A drift in which the links turn by fewer radians than this is as good as straight.
+#[cfg(feature = "contacts")]
+const STRAIGHT: f64 = 0.005;
+
+/// A guess at how a drift curves is no good past this share of the scale of a joint.
+#[cfg(feature = "contacts")]
+const MAX_CURVING: f64 = 0.1;
+
 /// A stretch that is longer than a piece by this share is only so by rounding.
 const ROUNDING: f64 = 1e-9;
 
@@ -89,6 +102,25 @@ impl Drifter {
         }
     }
 
+    /// Has the kicks before a drift of `time` allow for its curving. Contacts then bear the pull that that takes, which they would
+    /// never see if the drift alone added it.
+    #[cfg(feature = "contacts")]
+    pub fn foresee(&mut self, mechanism: &mut Mechanism, time: f64) {
+        if !(STRAIGHT..MAX_PHASE).contains(&(mechanism.turn_rate() * time)) {
+            return;
+        }
+        self.trial.guess(mechanism, time);
+        let gauges = mechanism.gauges.iter().zip(&mechanism.readings).zip(&self.trial.readings);
+        for ((gauge, start), end) in gauges.filter(|((gauge, _), _)| gauge.kind.is_linear()) {
+            mechanism.blocks[gauge.block].curving += (end.position - start.position)
+                * gauge.weights
+                - gauge.speeds(&start.jacobian, &mechanism.links) * time;
+        }
+        if mechanism.blocks.iter().any(|it| it.curving.length() > MAX_CURVING * it.scale) {
+            mechanism.blocks.iter_mut().for_each(|block| block.curving = DVec3::ZERO);
+        }
+    }
+
     /// Returns whether it was taken. If not, the next try is shorter.
     fn try_piece(
         &mut self,
@@ -120,7 +152,13 @@ impl Drifter {
                 *impulse = block.history.forces * duration;
             }
         }
-        let problem = DriftProblem { time, phase: frequency * time, kick, mean_share };
+        let problem = DriftProblem {
+            time,
+            phase: frequency * time,
+            kick,
+            mean_share,
+            tolerance: if is_in_flight { TOLERANCE } else { PRESSED_TOLERANCE },
+        };
         let has_converged =
             self.failures < MAX_FAILURES && self.trial.converge(mechanism, &problem);
         self.failures += usize::from(!has_converged);

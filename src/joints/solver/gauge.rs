@@ -99,7 +99,7 @@ impl Gauge {
     /// Its reading at `poses`. Angles and axes follow on from those of `last`.
     #[inline]
     pub fn read(&self, poses: &[LinkPose], last: &Reading) -> Reading {
-        let [a, b] = self.links.map(|link| &poses[link]);
+        let (a, b) = (&poses[self.links[0]], &poses[self.links[1]]);
         if self.kind.is_linear() {
             return self.read_anchors([a, b], last);
         }
@@ -136,7 +136,7 @@ impl Gauge {
     #[inline]
     pub fn between(&self, start: &Reading, end: &Reading) -> (Jacobian, DVec3) {
         let (from, to) = (&start.jacobian, &end.jacobian);
-        let levers = [0, 1].map(|side| (from.levers[side] + to.levers[side]) / 2.0);
+        let levers = [from.levers[0].midpoint(to.levers[0]), from.levers[1].midpoint(to.levers[1])];
         let (mut axes, mut travel) = ((from.axes + to.axes) * 0.5, end.position - start.position);
         let lengths = [start.position.x, end.position.x];
         if self.kind == GaugeKind::Span && lengths[0] + lengths[1] > 0.0 {
@@ -162,7 +162,7 @@ impl Gauge {
     /// The speed of each row.
     #[inline]
     pub fn speeds(&self, jacobian: &Jacobian, links: &[Link]) -> DVec3 {
-        let [a, b] = self.links.map(|link| &links[link].velocity);
+        let (a, b) = (&links[self.links[0]].velocity, &links[self.links[1]].velocity);
         let relative = match self.kind.is_linear() {
             true => b.at(jacobian.levers[1]) - a.at(jacobian.levers[0]),
             false => b.angular - a.angular,
@@ -174,12 +174,11 @@ impl Gauge {
     #[inline]
     pub fn pushes(&self, jacobian: &Jacobian, impulses: DVec3) -> [Push; 2] {
         let impulse = jacobian.axes * (impulses * self.weights);
-        [(-impulse, jacobian.levers[0]), (impulse, jacobian.levers[1])].map(|(impulse, lever)| {
-            match self.kind.is_linear() {
-                true => Push { linear: impulse, angular: lever.cross(impulse) },
-                false => Push { linear: DVec3::ZERO, angular: impulse },
-            }
-        })
+        let push = |impulse: DVec3, lever: DVec3| match self.kind.is_linear() {
+            true => Push { linear: impulse, angular: lever.cross(impulse) },
+            false => Push { linear: DVec3::ZERO, angular: impulse },
+        };
+        [push(-impulse, jacobian.levers[0]), push(impulse, jacobian.levers[1])]
     }
 }
 
@@ -203,7 +202,7 @@ fn axes_along(first: DVec3, last: &Reading) -> DMat3 {
 }
 
 fn read_axle(frames: [DQuat; 2], last: &Reading) -> (DVec3, DMat3) {
-    let [one, other] = frames.map(|frame| frame * DVec3::X);
+    let (one, other) = (frames[0] * DVec3::X, frames[1] * DVec3::X);
     let axes = axes_along(one, last);
     let twist = twist_of(frames[0].conjugate() * frames[1]);
     let angle = twist + TAU * libm::round((last.position.x - twist) / TAU);
@@ -214,7 +213,7 @@ fn read_axle(frames: [DQuat; 2], last: &Reading) -> (DVec3, DMat3) {
 
 /// A twist is about the bisector of the two X axes, and a swing is at right angles to both.
 fn read_swivel(frames: [DQuat; 2]) -> Reading {
-    let [one, other] = frames.map(|frame| frame * DVec3::X);
+    let (one, other) = (frames[0] * DVec3::X, frames[1] * DVec3::X);
     let (across, relative) = (one.cross(other), frames[0].conjugate() * frames[1]);
     let swing_axis =
         if across.length() > NO_SWING { across.normalize() } else { frames[0] * DVec3::Y };

@@ -34,6 +34,8 @@ pub(crate) struct Mechanism {
     planned_gauges: Vec<(usize, [usize; 2])>,
     planned_links: Vec<bool>,
     poses: Vec<LinkPose>,
+    /// That of the kick which was last solved.
+    duration: f64,
 }
 
 /// All of a [`Mechanism`] that changes within a tick.
@@ -102,7 +104,9 @@ impl Mechanism {
     }
 
     pub(super) fn follow_readings(&mut self) {
-        self.blocks.iter_mut().for_each(|block| block.position = DVec3::ZERO);
+        for block in &mut self.blocks {
+            (block.position, block.curving) = (DVec3::ZERO, DVec3::ZERO);
+        }
         for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
             self.blocks[gauge.block].position += reading.position * gauge.weights;
         }
@@ -198,27 +202,44 @@ impl Mechanism {
     pub(super) fn pose_problem(&mut self, timing: Timing) {
         self.linearize();
         self.system.reset();
-        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
-            self.system.rows[gauge.block].speeds += gauge.speeds(&reading.jacobian, &self.links);
-        }
+        self.add_speeds();
         let kick = Kick { timing, tick: self.tick, recovery: 0.0 };
         for (index, block) in self.blocks.iter().enumerate() {
             self.system.rows[index].impulses = block.impulse;
             block.pose_problem(
                 index,
                 &self.readings[block.gauge],
-                DriftEnd { position: block.position, travel: DVec3::ZERO },
+                DriftEnd { position: block.position + block.curving, travel: DVec3::ZERO },
                 &kick,
                 &mut self.system,
             );
         }
     }
 
+    fn add_speeds(&mut self) {
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            self.system.rows[gauge.block].speeds += gauge.speeds(&reading.jacobian, &self.links);
+        }
+    }
+
     /// Solves the problem that has been set up, and applies its impulses.
     pub(super) fn solve_problem(&mut self, duration: f64) {
         self.system.solve();
-        self.set_impulses(|this, block| this.system.rows[block].impulses);
+        self.duration = duration;
+        if self.system.is_direct() {
+            for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
+                link.velocity.linear += change.linear;
+                link.velocity.angular += change.angular;
+                link.velocity.angular_impulse += change.angular_impulse;
+            }
+        } else {
+            // A net's system may be for an earlier pose.
+            self.set_impulses(|this, block| this.system.rows[block].impulses);
+        }
         for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
+            let change = rows.impulses - core::mem::replace(&mut block.impulse, rows.impulses);
+            let (gauge, reading) = (&self.gauges[block.gauge], &self.readings[block.gauge]);
+            block.total_impulse += reading.jacobian.axes * (change * gauge.weights);
             (block.history.speeds, block.history.is_held) = (rows.speeds, rows.is_held);
             block.history.converged_speeds = rows.speeds;
             if duration > 0.0 {
@@ -231,6 +252,14 @@ impl Mechanism {
     pub fn solve_velocities(&mut self, timing: Timing) {
         self.pose_problem(timing);
         self.solve_problem(timing.duration);
+    }
+
+    /// The same for the last kick that was solved, if only the velocities have changed since.
+    #[cfg(feature = "contacts")]
+    pub fn solve_again(&mut self) {
+        self.system.restart();
+        self.add_speeds();
+        self.solve_problem(self.duration);
     }
 
     /// Makes the velocities that an impact has left agree with the joints.

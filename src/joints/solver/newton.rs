@@ -22,9 +22,6 @@ use crate::math::{
     rotation::precise_step::SpinState,
 };
 
-/// It has converged once no link is off by more than this many radians, or this share of the size.
-const TOLERANCE: f64 = 4e-6;
-
 /// It gives up after so many iterations, or so many that got no nearer.
 const MAX_ITERATIONS: usize = 20;
 const MAX_SETBACKS: usize = 2;
@@ -52,6 +49,8 @@ pub(super) struct DriftProblem {
     /// The share of the impulses that acts along the mean Jacobians, before the drift and again after it. The rest acts
     /// before it, along the present ones.
     pub mean_share: f64,
+    /// The radians, or the share of the size, that a link may be off by.
+    pub tolerance: f64,
 }
 
 /// A guess at a drift.
@@ -115,12 +114,8 @@ impl Trial {
         }
     }
 
-    /// Improves the guess until it holds. Returns whether it came to that.
-    pub(super) fn converge(&mut self, mechanism: &mut Mechanism, problem: &DriftProblem) -> bool {
-        let (mut last_step, mut is_slow, mut used_stiffness) =
-            (None, !mechanism.is_linearized, 0.0);
-        let (time, mut nudged_by, mut setbacks) = (problem.time, problem.phase, 0);
-        // The first guess need not be exact.
+    /// Makes a first guess at a drift of `time`, in which each link turns evenly.
+    pub(super) fn guess(&mut self, mechanism: &Mechanism, time: f64) {
         refill(
             &mut self.ends,
             mechanism.links.iter().map(|link| match link.can_be_pushed() {
@@ -133,6 +128,14 @@ impl Trial {
             }),
         );
         self.evaluate(mechanism, time);
+    }
+
+    /// Improves the guess until it holds. Returns whether it came to that.
+    pub(super) fn converge(&mut self, mechanism: &mut Mechanism, problem: &DriftProblem) -> bool {
+        let (mut last_step, mut is_slow, mut used_stiffness) =
+            (None, !mechanism.is_linearized, 0.0);
+        let (time, mut nudged_by, mut setbacks) = (problem.time, problem.phase, 0);
+        self.guess(mechanism, time);
         for _ in 0..MAX_ITERATIONS {
             self.add_up_pushes(mechanism, problem);
             let is_settling = last_step.is_some_and(|step| step < SETTLING_STEP);
@@ -156,7 +159,7 @@ impl Trial {
             }
             // A nudge misses the true drift by its size times the angle that the links turn through.
             nudged_by += step;
-            let is_nudge_enough = nudged_by * (problem.phase + nudged_by) <= TOLERANCE;
+            let is_nudge_enough = nudged_by * (problem.phase + nudged_by) <= problem.tolerance;
             if !is_nudge_enough {
                 self.drift(mechanism, time);
                 nudged_by = 0.0;
@@ -166,7 +169,7 @@ impl Trial {
             let progress = last_step.map_or(1.0, |last: f64| {
                 (step / last.max(f64::MIN_POSITIVE)).clamp(GOOD_PROGRESS / 2.0, 1.0)
             });
-            if step * progress <= TOLERANCE && (is_nudge_enough || last_step.is_some()) {
+            if step * progress <= problem.tolerance && (is_nudge_enough || last_step.is_some()) {
                 return !self.crosses_a_cone(mechanism);
             }
             (is_slow, last_step) = (last_step.is_some() && progress > GOOD_PROGRESS, Some(step));

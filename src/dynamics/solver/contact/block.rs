@@ -43,8 +43,8 @@ pub(crate) struct Block {
     group_colors: Vec<u32>,
     /// For each lane of each group.
     contacts: Vec<[ContactId; LANES]>,
-    /// The groups with manifolds that have been loaded and not yet started.
-    pub unstarted: Vec<u32>,
+    /// The groups that have marked manifolds.
+    pub marked: Vec<u32>,
     hits: Vec<Place>,
 }
 
@@ -60,7 +60,7 @@ impl Block {
             order: Vec::new(),
             group_colors: Vec::new(),
             contacts: Vec::new(),
-            unstarted: Vec::new(),
+            marked: Vec::new(),
             hits: Vec::new(),
         }
     }
@@ -111,19 +111,23 @@ impl Block {
     /// `rows` are those of the batch.
     pub fn load(&mut self, place: Place, rows: [usize; 2], loaded: &Loaded) {
         self.groups.load(place, rows.map(|row| self.own_row(row)), loaded);
-        if self.unstarted.last() != Some(&place.group) {
-            self.unstarted.push(place.group);
+        self.mark(place);
+    }
+
+    pub fn mark(&mut self, place: Place) {
+        self.groups.mark(place);
+        if self.marked.last() != Some(&place.group) {
+            self.marked.push(place.group);
         }
     }
 
     pub fn sweep(&mut self, sweep: Sweep, rows: &mut RowsMut) {
-        if sweep.starts {
+        if sweep.catches_up {
             // The warm starts of a body are summed in the order of the colours.
-            self.unstarted
-                .sort_unstable_by_key(|&group| (self.group_colors[group as usize], group));
-            self.unstarted.dedup();
-            self.groups.sweep(&self.unstarted, sweep, rows, &mut self.hits);
-            return self.unstarted.clear();
+            self.marked.sort_unstable_by_key(|&group| (self.group_colors[group as usize], group));
+            self.marked.dedup();
+            self.groups.sweep(&self.marked, sweep, rows, &mut self.hits);
+            return self.marked.clear();
         }
         if self.order.is_empty() {
             self.order.extend(self.colors.iter().flat_map(|color| &color.groups));

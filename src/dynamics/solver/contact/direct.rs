@@ -32,6 +32,10 @@ const MAX_BLOCK: usize = 10;
 /// The contacts are as soft as ordinary ones would be under this many times the heaviest mass among them.
 const STIFFENING: f64 = 128.0;
 
+/// A point parts its bodies more slowly if that takes more than this share of what it would to lift the heaviest. It is then in
+/// a wedge, which would shoot the lightest out.
+const MAX_PARTING_LOAD: f64 = 1.0;
+
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
 
@@ -52,6 +56,8 @@ struct Row {
     impulse: f64,
     limits: [f64; 2],
     shortfall: f64,
+    /// The part of that which is to part the bodies, and not just to stop them.
+    parting: f64,
     is_soft: bool,
 }
 
@@ -82,8 +88,10 @@ impl DirectContacts {
         params: PassParams,
     ) {
         for pairs in &self.0 {
-            let contacts =
-                Vec::from_iter(pairs.iter().flat_map(|&pair| set.pairs[pair].contacts(pair)));
+            let contacts = pairs.iter().flat_map(|&pair| set.pairs[pair].contacts(pair));
+            let mut contacts = Vec::from_iter(contacts.map(|id| (slack(&set.constraint(id)), id)));
+            contacts.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
+            let contacts = Vec::from_iter(contacts.into_iter().map(|(_, id)| id));
             for block in contacts.chunks(MAX_BLOCK) {
                 if solve_block(block, set, bodies, rows, params) {
                     solve_block(block, set, bodies, rows, params);
@@ -91,6 +99,16 @@ impl DirectContacts {
             }
         }
     }
+}
+
+/// The least gap of a `constraint`, in sizes. One that is pressed has none.
+fn slack(constraint: &Constraint<f32>) -> f32 {
+    let gap = |point: usize| match constraint.impulses.normal[point] {
+        0.0 if constraint.linear.masses[point] == 0.0 => f32::MAX,
+        0.0 => constraint.separation(point) / constraint.law.size,
+        _ => f32::MIN,
+    };
+    (0..4).map(gap).fold(f32::MAX, f32::min)
 }
 
 /// Returns whether its pressure has grown so much that its friction had too low a limit.
@@ -121,6 +139,9 @@ fn solve_block(
             }
             motion = constraint.motion(&sides.map(|row| all.velocities[row].into()));
         }
+        // A heavy body changes the spin of a light one at will, so its bends say nothing.
+        let is_outweighed = sides.iter().any(|&row| bodies[row].is_outweighed());
+        let params = PassParams { bend: if is_outweighed { 0.0 } else { params.bend }, ..params };
         add_rows(constraint, contact, count, (motion, params), &mut rows);
     }
     for row in &mut rows {
@@ -139,8 +160,13 @@ fn solve_block(
     let compliance = Softness::COMPLIANCE / (STIFFENING * heaviest * f64::from(params.share));
     let mut matrix = response_matrix(&jacobians, &nearby.velocities);
     matrix.iter_mut().step_by(rows.len() + 1).for_each(|diagonal| *diagonal += compliance);
-    let shortfall =
-        |row: &Row| row.shortfall - if row.is_soft { compliance * row.impulse } else { 0.0 };
+    let tremor = constraints.iter().fold(0.0, |most, it| f64::from(it.law.tremor).max(most));
+    let shortfall = |row: &Row| {
+        let most = MAX_PARTING_LOAD * heaviest * (tremor + row.parting);
+        let withheld =
+            if row.impulse > most { row.parting * (1.0 - most / row.impulse) } else { 0.0 };
+        row.shortfall - withheld - if row.is_soft { compliance * row.impulse } else { 0.0 }
+    };
     let size = constraints.iter().fold(f32::MAX, |least, it| least.min(it.law.size));
     let mut impulses = Vec::from_iter(rows.iter().map(|row| row.impulse));
     solve_complementarity(
@@ -194,6 +220,7 @@ fn add_rows(
             impulse: impulses.normal[point].into(),
             limits: [0.0, most],
             shortfall: goal.shortfall.into(),
+            parting: (goal.shortfall + linear.at_point(point, motion.pressing)).max(0.0).into(),
             is_soft: goal.is_soft,
         }));
     }
@@ -212,6 +239,7 @@ fn add_rows(
             impulse: friction.dot(axis).into(),
             limits: [-limit, limit].map(f64::from),
             shortfall: -f64::from(slip.dot(axis)),
+            parting: 0.0,
             is_soft: false,
         }));
     }

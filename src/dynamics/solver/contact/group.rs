@@ -77,10 +77,15 @@ pub(crate) struct Law<R> {
     /// A point that closes faster than this is an [impact](crate::dynamics::solver::impacts).
     pub hit_speed: R,
     pub is_bouncy: R,
+    /// The speed at which a point may part or close under its load, and still be at rest.
+    pub tremor: R,
     /// The most speed that a point gives in a substep. It is finite if it is [pinched](crate::dynamics::solver::pinching).
     pub max_push: R,
     /// As [`Softness::COMPLIANCE`](crate::dynamics::solver::softness::Softness::COMPLIANCE), or zero if it is rigid.
     pub compliance: R,
+    /// The share of an overlap that is pushed out in a substep, and the furthest that that may be.
+    pub bias_rate: R,
+    pub max_bias: R,
     /// How deep a rigid point rests, so that it still counts as touching.
     pub rest_depth: R,
     /// How often its points and its friction take turns in a pass. It is zero if it is solved [directly](super::direct).
@@ -174,8 +179,11 @@ impl_wide!(Law {
     is_wheel,
     hit_speed,
     is_bouncy,
+    tremor,
     max_push,
     compliance,
+    bias_rate,
+    max_bias,
     rest_depth,
     turns,
     grips

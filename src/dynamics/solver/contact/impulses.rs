@@ -3,9 +3,6 @@
 //! Each point takes the normal impulse λ that brings its separating speed up to a target. It is the sum λ that is kept from going
 //! negative, so a later pass can take back what an earlier one overdid. A point that is still apart by s is *speculative*: its
 //! target is −s/h, which lets it just arrive within the substep. The points are solved together, so a face that lands flat stays flat.
-//!
-//! Friction acts at the centre of pressure, with a twist. The two share one limit, an ellipsoid (Howe and Cutkosky, 1996), so what
-//! spins slides easily.
 
 use super::{
     follow::Needs,
@@ -13,7 +10,7 @@ use super::{
     points::Points,
 };
 use crate::{
-    dynamics::solver::{constraints::Pass, lanes::Spatial, softness::Softness},
+    dynamics::solver::{constraints::Pass, lanes::Spatial},
     math::simd::{
         real::{Mask, Real},
         vector::Vector,
@@ -24,15 +21,20 @@ use crate::{
 /// An impulse under this counts as none. It keeps its reciprocal finite.
 const NEGLIGIBLE_IMPULSE: f32 = 1e-30;
 
-/// A turn whose response is under this share of that about all three axes is locked, and the rest is rounding.
-const LEAST_TURNING: f32 = 1e-6;
-
-/// Pressure that is within this share of the size of its centre is at a point.
-const LEAST_RADIUS: f32 = 1e-4;
-
 /// The share of a point's first impulse that starts the next substep, if that is more than its manifold had. Most of it has
 /// stopped a hit, which will not come again.
 const FRESH_SHARE: f32 = 1.0 / 16.0;
+
+/// What a point was found to be pushing too hard by comes off its warm start this many times over. Impulses that have built up to
+/// stop a hit through a chain of bodies would otherwise act as a spring, and throw it back.
+const UNLOADING: f32 = 4.0;
+
+/// The share of the size that a pressed point may be aimed to bend by in a substep.
+const MAX_HELD_BEND: f32 = 0.02;
+
+/// The least and the most of its size that a body is [lifted](Constraint::lift) by. Deeper than that it has been put, and has not sunk.
+const LEAST_LIFT: f32 = 2e-5;
+const MAX_LIFT: f32 = 0.02;
 
 /// A point may be hit in the next substep if it closes at this share of the speed of a hit, and would arrive in so many.
 const HIT_SPEED_SHARE: f32 = 0.75;
@@ -89,7 +91,7 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
 
     /// That of its friction, about the frame's origin.
     #[cfg_attr(inline_lanes, inline(always))]
-    fn sliding_impulse(&self) -> Vector<R> {
+    pub(super) fn sliding_impulse(&self) -> Vector<R> {
         let (Vector { x, y, z }, [p, q]) = (self.impulses.friction, self.impulses.center);
         Vector::new(x, y, z - (p * x + q * y))
     }
@@ -119,6 +121,48 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         Parts { pressing: own.pressing + driven.pressing, sliding: own.sliding + driven.sliding }
     }
 
+    /// How far the second body is to be moved out of a rigid manifold whose first cannot be pushed, if any lane's is. A bias would
+    /// do work against the load, which is huge as a flat body rocks through its lowest.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn lift(&mut self, count: usize) -> Option<Vector<R>> {
+        let (law, zero) = (&self.law, self.law.size.splat(0.0));
+        let may_lift = law.compliance.is_zero() & law.inverse_masses[0].element_sum().is_zero();
+        if !may_lift.any() {
+            return None;
+        }
+        let mut depth = zero;
+        for point in 0..count {
+            depth = depth.max(-self.separation(point));
+        }
+        let (normal, inverse_mass) = (self.linear.frame.x, law.inverse_masses[1]);
+        let along = normal.mul_elements(inverse_mass);
+        let response = along.dot(normal);
+        let is_lifted = may_lift
+            & (law.size * LEAST_LIFT).less(depth)
+            & depth.less(law.size * MAX_LIFT)
+            & inverse_mass.element_sum().less(response * 4.0);
+        let depth = R::select(is_lifted, depth, zero);
+        self.pressed.x = self.pressed.x + depth;
+        let lift = along * R::select(is_lifted, depth / response, zero);
+        self.shift = self.shift + lift;
+        is_lifted.any().then_some(lift)
+    }
+
+    /// The part of its bend that a pressed point is aimed by, in substeps of `h`. Aiming for more would change the spins that the
+    /// bend comes of, and could add energy. The rest is left to the impacts.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn held_bend(&self, point: usize, h: f32) -> R {
+        let most = self.law.size * (MAX_HELD_BEND / h);
+        self.linear.bends[point].min(most).max(-most)
+    }
+
+    /// The rest of it, or all of it if the point is idle.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn free_bend(&self, point: usize, h: f32) -> R {
+        let bend = self.linear.bends[point];
+        R::select(self.impulses.normal[point].is_zero(), bend, bend - self.held_bend(point, h))
+    }
+
     /// An idle point does not act before it touches. One that is closing fast is left to the impacts, unless it is about to hit
     /// dead, which the biased pass can do as well.
     #[cfg_attr(inline_lanes, inline(always))]
@@ -126,20 +170,23 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         let (law, zero) = (&self.law, self.law.size.splat(0.0));
         let (separation, speed) = (self.separation(point), self.linear.at_point(point, pressing));
         let (is_apart, is_hit) = (zero.less(separation), speed.less(-law.hit_speed.max(zero)));
-        let (bias_rate, is_soft, is_waiting) = match params.pass {
+        let (bias_share, is_soft, is_waiting) = match params.pass {
             Pass::Biased => {
                 let is_sunk = separation.less(law.size * -LINEAR_SLOP as f32);
-                (Softness::BIAS_RATE as f32, !is_apart, is_hit & is_set(law.is_bouncy) & !is_sunk)
+                (1.0, !is_apart, is_hit & is_set(law.is_bouncy) & !is_sunk)
             }
             Pass::Relax => {
+                // A point that is closing only as its bend has made it has been touching all along.
+                let bend = self.held_bend(point, params.substep).min(zero);
+                let is_hit = is_hit & (speed - bend * 2.0).less(-law.hit_speed.max(zero));
                 (0.0, is_set(zero), is_hit | (law.size * ARRIVED as f32).less(separation))
             }
         };
-        let depth = (-separation).min(law.size * Softness::MAX_BIAS_DEPTH as f32);
         let is_idle = self.impulses.normal[point].is_zero();
+        let bias = (-separation * law.bias_rate).min(law.max_bias) * bias_share;
         let (own, bend) = (
-            R::select(is_apart, depth, depth * bias_rate) * params.substep.recip(),
-            self.linear.bends[point] * params.bend,
+            R::select(is_apart, -separation, bias) * params.substep.recip(),
+            self.held_bend(point, params.substep) * params.bend,
         );
         // A point that only now arrives is given no speed, which would be energy.
         let target = R::select(is_idle, (own + bend).min(own.max(zero)), own + bend);
@@ -234,92 +281,6 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         change
     }
 
-    /// Returns the change of the sliding impulse.
-    #[cfg_attr(inline_lanes, inline(always))]
-    fn solve_friction(
-        &mut self,
-        sliding: Vector<R>,
-        is_due: R::Mask,
-        Pressure { impulse, center: [p, q], radius }: Pressure<R>,
-        params: PassParams,
-    ) -> Vector<R> {
-        let (before, zero, least) = (self.sliding_impulse(), p.splat(0.0), self.law.least_response);
-        // A unit impulse along t at the centre is (1, 0, −p), and one along u is (0, 1, −q).
-        let old = Vector::new(before.x, before.y, before.z + (p * before.x + q * before.y));
-        let slip = Vector::new(sliding.x - p * sliding.z, sliding.y - q * sliding.z, sliding.z)
-            - self.linear.slip_bend * zero.splat(params.bend);
-        let Vector { x: tt, y: uu, z: nn } = self.linear.sliding_response.diagonal;
-        let Vector { x: tu, y: un, z: nt } = self.linear.sliding_response.off_diagonal;
-        let (t_twist, u_twist) = (nt - p * nn, un - q * nn);
-        let (tt, uu, tu) =
-            (tt - p * (nt + t_twist), uu - q * (un + u_twist), tu - q * nt - p * u_twist);
-        let per_radius = effective_mass(radius, self.law.size * LEAST_RADIUS);
-        let (radius, limit) = (radius * (radius * per_radius), self.law.friction * impulse);
-
-        // What would stop it: along t, along u and about n, each with the ones before kept still.
-        let turning = nn
-            + self.linear.pressing_response.diagonal.y
-            + self.linear.pressing_response.diagonal.z;
-        let t_mass = effective_mass(tt, least);
-        let (u_by_t, n_by_t) = (tu * t_mass, t_twist * t_mass);
-        let (u_mass, u_coupling) = (effective_mass(uu - tu * u_by_t, least), u_twist - tu * n_by_t);
-        let n_by_u = u_coupling * u_mass;
-        let n_mass =
-            effective_mass(nn - t_twist * n_by_t - u_coupling * n_by_u, turning * LEAST_TURNING);
-        let u_slip = slip.y - u_by_t * slip.x;
-        let n_slip = slip.z - n_by_t * slip.x - n_by_u * u_slip;
-        let twist = R::select(is_set(per_radius), n_slip * n_mass, old.z);
-        let along_u = u_slip * u_mass - n_by_u * twist;
-        let along_t = slip.x * t_mass - u_by_t * along_u - n_by_t * twist;
-        let mut friction = old - Vector::new(along_t, along_u, twist);
-
-        let scale = Vector::new(zero.splat(1.0), zero.splat(1.0), per_radius);
-        let scaled = friction.mul_elements(scale);
-        let slides = !scaled.dot(scaled).less(limit * limit);
-        if slides.any() {
-            // One mass serves every direction, so that friction at its limit is exactly against the slip.
-            let coupling = tu.abs() + (t_twist.abs() + u_twist.abs()) * radius;
-            let mass = effective_mass(tt.max(uu).max(nn * radius * radius) + coupling, least);
-            let step = Vector::new(slip.x, slip.y, slip.z * radius) * mass;
-            let step = old.mul_elements(scale) - step;
-            // A step that is too short to reach the limit would leave some of the friction unused.
-            let cut = clamp_length(
-                Vector::select(step.dot(step).less(limit * limit), scaled, step),
-                limit,
-            );
-            friction = Vector::select(slides, Vector::new(cut.x, cut.y, cut.z * radius), friction);
-        }
-        let impulses = &mut self.impulses;
-        impulses.friction = Vector::select(is_due, friction, impulses.friction);
-        impulses.center =
-            [R::select(is_due, p, impulses.center[0]), R::select(is_due, q, impulses.center[1])];
-        self.sliding_impulse() - before
-    }
-
-    /// Rolling and spinning resistance: friction on the relative spin, across the normal and about it. Nothing resists a wheel's
-    /// leaning, or it would be kept upright. Returns the change of the impulse.
-    #[cfg_attr(inline_lanes, inline(always))]
-    pub fn solve_resistance(&mut self, motion: &Parts<R>, is_due: R::Mask, load: R) -> Parts<R> {
-        let (old, zero) = (self.impulses.resistance, load.splat(0.0));
-        let Vector { y: about_t, z: about_u, .. } = self.linear.pressing_response.diagonal;
-        let about_n = self.linear.sliding_response.diagonal.z;
-        let (least, leans) =
-            ((about_n + about_t + about_u) * LEAST_TURNING, zero.splat(1.0) - self.law.is_wheel);
-        let mass = effective_mass(about_t + about_u * leans, least);
-        let stopping = Vector::new(
-            zero,
-            old.y - motion.pressing.y * mass,
-            (old.z - motion.pressing.z * mass) * leans,
-        );
-        let mut new = clamp_length(stopping, self.law.rolling_arm * load);
-        let most = self.law.spinning_arm * load;
-        let coupling = self.linear.cross_response.to_world(Vector { x: zero, ..new - old }).z;
-        let spinning = old.x - (motion.sliding.z + coupling) * effective_mass(about_n, least);
-        new.x = spinning.min(most).max(-most);
-        self.impulses.resistance = Vector::select(is_due, new, old);
-        as_parts(self.impulses.resistance - old)
-    }
-
     /// Limits what the points that start a substep idle may start the next with.
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn begin_substep(&mut self, count: usize) {
@@ -328,21 +289,35 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
             load = load + impulses.normal[point];
         }
         for point in 0..count {
-            let is_idle = impulses.normal[point].is_zero() & is_set(self.law.turns);
+            let is_idle = impulses.normal[point].is_zero();
             impulses.limits[point] = R::select(is_idle, load, load.splat(f32::MAX));
         }
     }
 
+    /// How fast a `point` was parting with the `pressing` motion that it had before it was solved, beyond what a resting one does.
+    #[cfg_attr(inline_lanes, inline(always))]
+    fn rebound(&self, point: usize, pressing: Vector<R>) -> R {
+        let speed = self.linear.at_point(point, pressing) - self.linear.bends[point].abs() * 2.0;
+        (speed - self.law.tremor).max(speed.splat(0.0))
+    }
+
     /// Adds its impulses to the total, and makes them those that the next kick, which is `growth` times as long, starts with.
     #[cfg_attr(inline_lanes, inline(always))]
-    pub fn end_substep(&mut self, growth: f32, count: usize) {
-        let (impulses, zero) = (&mut self.impulses, self.law.size.splat(0.0));
+    pub fn end_substep(&mut self, growth: f32, pressing: Vector<R>, count: usize) {
+        let zero = self.law.size.splat(0.0);
+        let mut excesses = [zero; MAX_POINTS];
+        for point in 0..count {
+            excesses[point] = self.rebound(point, pressing) * self.linear.masses[point] * UNLOADING;
+        }
+        let impulses = &mut self.impulses;
         let (mut before, mut after) = (zero, zero);
         for point in 0..count {
             let impulse = impulses.normal[point];
             before = before + impulse;
-            impulses.normal[point] =
-                impulse.min(impulses.limits[point].max(impulse * FRESH_SHARE)) * growth;
+            impulses.normal[point] = impulse
+                .min(impulses.limits[point].max(impulse * FRESH_SHARE))
+                .min((impulse - excesses[point]).max(zero))
+                * growth;
             impulses.limits[point] = zero.splat(f32::MAX);
             after = after + impulses.normal[point];
         }
@@ -353,13 +328,14 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
             (impulses.friction * share, impulses.resistance * share);
     }
 
-    /// Whether any point may take an impact in the next substep of `h`.
+    /// Whether any point may take an impact in the next substep of `h`, with either of two pressing motions.
     #[cfg_attr(inline_lanes, inline(always))]
-    pub fn may_hit(&self, pressing: Vector<R>, h: f32, count: usize) -> R::Mask {
+    pub fn may_hit(&self, [one, other]: [Vector<R>; 2], h: f32, count: usize) -> R::Mask {
         let (least, zero) = (self.law.hit_speed * HIT_SPEED_SHARE, self.law.size.splat(0.0));
         let mut may_hit = is_set(zero);
         for point in 0..count {
-            let closing = -self.linear.at_point(point, pressing);
+            let speed = self.linear.at_point(point, one).min(self.linear.at_point(point, other));
+            let closing = -speed - self.free_bend(point, h).min(zero) * 2.0;
             let reach =
                 closing.max(zero) * (h * HIT_LOOKAHEAD) + self.law.size * LINEAR_SLOP as f32;
             may_hit = may_hit
@@ -371,17 +347,31 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
     }
 }
 
-/// An angular impulse about n, t and u.
-#[cfg_attr(inline_lanes, inline(always))]
-fn as_parts<R: Real>(Vector { x, y, z }: Vector<R>) -> Parts<R> {
-    let zero = x.constant(0.0);
-    Parts { pressing: Vector::new(zero, y, z), sliding: Vector::new(zero, zero, x) }
+impl Constraint<f32> {
+    /// Lets the impulses stand of the points that an impact has given this `pressing` motion away from each other. They held until
+    /// then, so no pass may take them back.
+    pub fn lift_off(&mut self, pressing: Vector<f32>) {
+        let load: f32 = self.impulses.normal.iter().sum();
+        for point in 0..MAX_POINTS {
+            if self.impulses.normal[point] > 0.0 && self.rebound(point, pressing) > 0.0 {
+                self.impulses.normal[point] = 0.0;
+            }
+        }
+        let (left, impulses) = (self.impulses.normal.iter().sum::<f32>(), &mut self.impulses);
+        if left < load {
+            let friction = impulses.friction * (1.0 - left / load);
+            let impulse = Vector::new(load - left, friction.x, friction.y);
+            impulses.total = impulses.total + self.linear.frame.to_world(impulse);
+            impulses.standing += load - left;
+            impulses.friction = impulses.friction - friction;
+            impulses.resistance = impulses.resistance * (left / load);
+        }
+    }
 }
 
-/// `vector`, no longer than `limit`.
+/// An angular impulse about n, t and u.
 #[cfg_attr(inline_lanes, inline(always))]
-fn clamp_length<R: Real>(vector: Vector<R>, limit: R) -> Vector<R> {
-    let length = vector.dot(vector).sqrt();
-    let within = R::select(limit.is_zero(), limit, limit.constant(1.0));
-    vector * R::select(limit.less(length), limit / length, within)
+pub(super) fn as_parts<R: Real>(Vector { x, y, z }: Vector<R>) -> Parts<R> {
+    let zero = x.constant(0.0);
+    Parts { pressing: Vector::new(zero, y, z), sliding: Vector::new(zero, zero, x) }
 }

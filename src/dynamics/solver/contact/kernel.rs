@@ -1,5 +1,7 @@
 //! Sweeping over groups of manifolds. This is all of the solver that is compiled for each instruction set.
 
+use core::slice::from_ref;
+
 use fearless_simd::Simd;
 
 use super::{
@@ -35,7 +37,8 @@ pub(crate) struct Sweep {
     pub substep: f32,
     /// The share of their impulses that the coming kick adds to the velocities.
     pub lag: f32,
-    /// Whether it only starts the manifolds that have just been loaded.
+    /// Whether it only follows the manifolds that are [marked](Groups::mark), and whether it then adds their warm starts.
+    pub catches_up: bool,
     pub starts: bool,
     /// Whether it follows the bodies whose poses are new.
     pub follows: bool,
@@ -58,6 +61,9 @@ pub(crate) trait Groups: Send + Sync {
     /// `rows` are those of its two sides.
     fn load(&mut self, place: Place, rows: [u32; 2], loaded: &Loaded);
 
+    /// Has the next sweep that catches up follow this manifold.
+    fn mark(&mut self, place: Place);
+
     fn constraint(&self, place: Place) -> Constraint<f32>;
 
     fn features(&self, place: Place) -> Features<f32>;
@@ -74,21 +80,33 @@ pub(crate) trait Groups: Send + Sync {
 
 /// For the widest vectors that the processor has.
 pub(crate) fn new_groups() -> Box<dyn Groups> {
-    dispatch!(simd => Box::new(GroupList { simd, groups: Vec::new() }) as Box<dyn Groups>)
+    dispatch!(simd => {
+        let empty = Group {
+            rows: [[0; LANES]; 2],
+            needs: Needs::default(),
+            has_bends: false,
+            is_marked: Wide::zero(simd),
+            constraint: Wide::zero(simd),
+            features: Wide::zero(simd),
+        };
+        Box::new(GroupList { simd, empty, groups: Vec::new() }) as Box<dyn Groups>
+    })
 }
 
 struct GroupList<S: Simd> {
     simd: S,
+    empty: Group<S>,
     groups: Vec<Group<S>>,
 }
 
 /// An empty lane is all zeros, between the fixed body and itself.
+#[derive(Clone, Copy)]
 struct Group<S: Simd> {
     /// For each side, the row of the body in each lane.
     rows: [[u32; LANES]; 2],
     needs: Needs,
     has_bends: bool,
-    is_new: Lanes<S>,
+    is_marked: Lanes<S>,
     constraint: Constraint<Lanes<S>>,
     features: Features<Lanes<S>>,
 }
@@ -99,14 +117,7 @@ impl<S: Simd> Groups for GroupList<S> {
     }
 
     fn add_group(&mut self) -> u32 {
-        self.groups.push(Group {
-            rows: [[0; LANES]; 2],
-            needs: Needs::default(),
-            has_bends: false,
-            is_new: Wide::zero(self.simd),
-            constraint: Wide::zero(self.simd),
-            features: Wide::zero(self.simd),
-        });
+        self.groups.extend_from_slice(from_ref(&self.empty));
         self.groups.len() as u32 - 1
     }
 
@@ -114,10 +125,13 @@ impl<S: Simd> Groups for GroupList<S> {
         let (group, lane) = (&mut self.groups[group as usize], usize::from(lane));
         (group.rows[0][lane], group.rows[1][lane]) = (rows[0], rows[1]);
         group.needs = group.needs.with(loaded.needs());
-        group.is_new.set_lane(lane, &1.0);
         group.features.set_lane(lane, &loaded.features);
         group.constraint.law.set_lane(lane, &loaded.law);
         group.constraint.impulses.set_lane(lane, &loaded.impulses);
+    }
+
+    fn mark(&mut self, place: Place) {
+        self.groups[place.group as usize].is_marked.set_lane(place.lane.into(), &1.0);
     }
 
     fn constraint(&self, place: Place) -> Constraint<f32> {
@@ -168,13 +182,13 @@ impl<S: Simd> Group<S> {
     /// Returns a one for each lane that may take an impact, if any may.
     #[cfg_attr(inline_lanes, inline(always))]
     fn sweep(&mut self, sweep: Sweep, rows: &mut RowsMut) -> Option<[f32; LANES]> {
-        let (zero, count) = (Real::splat(self.is_new, 0.0), self.needs.points.min(MAX_POINTS));
+        let (zero, count) = (Real::splat(self.is_marked, 0.0), self.needs.points.min(MAX_POINTS));
         let velocities = self.gather(rows.velocities);
         if sweep.follows && core::mem::take(&mut self.has_bends) {
             let linear = &mut self.constraint.linear;
             (linear.bends, linear.slip_bend) = ([zero; _], Vector::splat(zero));
         }
-        if sweep.starts || sweep.follows && self.has_moved(rows.poses) {
+        if sweep.catches_up || sweep.follows && self.has_moved(rows.poses) {
             self.follow(sweep, rows.poses, &velocities);
         }
         if sweep.measures {
@@ -183,30 +197,46 @@ impl<S: Simd> Group<S> {
         if sweep.begins {
             self.constraint.begin_substep(count);
         }
+        if sweep.follows
+            && let Some(linear) = self.constraint.lift(count)
+        {
+            let lift = Spatial { linear, angular: Vector::splat(zero) };
+            lift.add_to(rows.displacements, &self.rows[1]);
+        }
         let mut motion = self.constraint.motion(&velocities);
+        let before = motion.pressing;
         if let Some(params) = sweep.pass {
             let change = self.constraint.solve(&mut motion, params, self.needs);
             self.push(self.constraint.linear.in_world(change), rows.velocities);
         }
-        let share = match (sweep.starts, sweep.growth) {
-            (true, _) => core::mem::replace(&mut self.is_new, zero),
-            (false, Some(growth)) => {
-                self.constraint.end_substep(growth, count);
-                Real::splat(zero, 1.0)
-            }
-            (false, None) => return None,
-        };
+        let (marked, one) = (core::mem::replace(&mut self.is_marked, zero), Real::splat(zero, 1.0));
+        if let Some(growth) = sweep.growth {
+            self.constraint.end_substep(growth, before, count);
+        } else if !sweep.catches_up {
+            return None;
+        }
+        let wanted = if sweep.catches_up { marked } else { one };
+        if sweep.starts || !sweep.catches_up {
+            self.add_warm_starts(wanted, rows.warm_starts);
+        }
+        // What its own pass has just stopped, the contacts after it may set closing again.
+        let may_hit = self.constraint.may_hit([before, motion.pressing], sweep.substep, count)
+            & is_set(wanted);
+        Mask::any(may_hit).then(|| *Real::select(may_hit, one, zero))
+    }
+
+    /// Adds those of the lanes that are `wanted` to `rows`.
+    #[cfg_attr(inline_lanes, inline(always))]
+    fn add_warm_starts(&mut self, wanted: Lanes<S>, rows: &mut [Motion]) {
+        let count = self.needs.points.min(MAX_POINTS);
         let (center, old) =
             (self.constraint.pressure(count).center, self.constraint.impulses.center);
         self.constraint.impulses.center = [
-            Real::select(is_set(share), center[0], old[0]),
-            Real::select(is_set(share), center[1], old[1]),
+            Real::select(is_set(wanted), center[0], old[0]),
+            Real::select(is_set(wanted), center[1], old[1]),
         ];
         let Spatial { linear, angular } = self.constraint.impulse(count);
-        self.push(Spatial { linear: linear * share, angular: angular * share }, rows.warm_starts);
-        let may_hit =
-            self.constraint.may_hit(motion.pressing, sweep.substep, count) & is_set(share);
-        Mask::any(may_hit).then(|| *Real::select(may_hit, share, zero))
+        self.push(Spatial { linear: linear * wanted, angular: angular * wanted }, rows);
     }
 
     #[cfg_attr(inline_lanes, inline(always))]
@@ -220,13 +250,14 @@ impl<S: Simd> Group<S> {
             (self.placed(poses, 0), self.placed(poses, 1));
         let placed = [first, second];
         let followed = self.constraint.follow(&self.features, &placed, self.needs);
-        let wanted = is_set(if sweep.starts { self.is_new } else { first_moved + second_moved });
+        let wanted =
+            is_set(if sweep.catches_up { self.is_marked } else { first_moved + second_moved });
         self.constraint.find_bends(
             &self.features,
             (&followed, &placed),
             velocities,
             (wanted, self.needs),
-            [Real::splat(self.is_new, sweep.substep), Real::splat(self.is_new, sweep.lag)],
+            [Real::splat(self.is_marked, sweep.substep), Real::splat(self.is_marked, sweep.lag)],
         );
         self.has_bends = true;
     }
@@ -234,7 +265,7 @@ impl<S: Simd> Group<S> {
     /// The bodies of one `side`, and whether their poses are new.
     #[cfg_attr(inline_lanes, inline(always))]
     fn placed(&self, poses: &[Pose], side: usize) -> (Placed<Lanes<S>>, Lanes<S>) {
-        let (simd, poses) = (self.is_new.simd, pick(poses, &self.rows[side]));
+        let (simd, poses) = (self.is_marked.simd, pick(poses, &self.rows[side]));
         let (position, has_moved) = transpose(simd, &poses, |it| it.position);
         let (v, w) = transpose(simd, &poses, |it| it.rotation);
         let inverse_tensor = Symmetric {
@@ -257,7 +288,7 @@ impl<S: Simd> Group<S> {
 
     #[cfg_attr(inline_lanes, inline(always))]
     fn gather(&self, rows: &[Motion]) -> [Spatial<Lanes<S>>; 2] {
-        let simd = self.is_new.simd;
+        let simd = self.is_marked.simd;
         [Spatial::gather(simd, rows, &self.rows[0]), Spatial::gather(simd, rows, &self.rows[1])]
     }
 

@@ -14,7 +14,7 @@ use crate::{
         body::ColliderRef, contact_graph::ContactPair, footing::FOOTHOLD_FACETS, manifold::Manifold,
     },
     dynamics::solver::{
-        layout::{IslandBody, are_in_the_open},
+        layout::{FAR_HEAVIER, IslandBody, are_in_the_open},
         pinching::pinched_speed,
         softness::Softness,
         warm_start::{OldForces, finite_or_zero},
@@ -34,23 +34,32 @@ const BALLS_NEAR: f64 = 1.1;
 /// A hit is faster than this many substeps of free fall. Anything slower cannot be told from resting.
 const MIN_HIT_IN_SUBSTEPS_OF_FALL: f64 = 4.0;
 
-/// It also covers this share of the size in a tick. The soft contact would stop a slower one just as well, but
+/// What a body carries throws it back sooner, and counts as a fall of this many times that weight.
+const LOAD_FACTOR: f64 = 2.0;
+
+/// A hit also covers this share of the size in a tick. The soft contact would stop a slower one just as well, but
 /// would not make it bounce.
 const MIN_HIT_TRAVEL: f64 = 2e-3;
 const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 
-/// A hit with no bounce is left to the soft contact, unless it covers this share of the size in a substep. Past this ratio of two
-/// masses, though, the heavier would sink through the lighter.
+/// A hit with no bounce is left to the soft contact, unless it covers this share of the size in a substep. A far heavier
+/// body, though, would sink through a lighter.
 const HARD_HIT_TRAVEL: f64 = 0.1;
-const MAX_MASS_RATIO: f64 = 10.0;
 
 /// The share for a pair that moves that fast in any direction, that may land on several manifolds at once, or that is in the open.
 const FIRM_HIT_TRAVEL: f64 = 0.005;
 
-/// The turns of a manifold that alone holds its smaller body, if that is round and if it is not. Nothing else disturbs it, so it
-/// can be solved in full.
-const ROLLING_TURNS: f32 = 3.0;
+/// The turns of a manifold that alone holds its smaller body. Nothing else disturbs it, so it can be solved in full.
 const LONE_TURNS: f32 = 3.0;
+
+/// If that rolls or is fast, it pushes out this share of an overlap in a substep, since it can take all of that speed back.
+const LONE_BIAS_RATE: f32 = 0.7;
+
+/// A fast one may do so at up to this share of its own speed, which is what has made the overlap.
+const RECOVERY: f64 = 0.25;
+
+/// A point of a body at rest trembles by less than this many substeps of fall under its load.
+const TREMOR: f64 = 0.5;
 
 /// One side of a manifold as it is loaded.
 #[derive(Clone, Copy)]
@@ -222,6 +231,9 @@ fn law(
     // A rigid contact would fight the joints of a link, and a ragdoll would creep.
     let rolls =
         is_lone && !b.is_link && masses[0] >= masses[1] && manifold.curvatures[smaller].is_round();
+    let max_bias = Softness::MAX_BIAS_DEPTH * Softness::BIAS_RATE * manifold.size;
+    let recovery = RECOVERY * f64::from(pair.motion) * timing.substep / timing.tick;
+    let is_recovering = is_lone && !b.is_link && recovery > max_bias;
     Law {
         inverse_masses: bodies.map(|body| body.inverse_mass.into()),
         least_response: (MIN_RESPONSE * b.unit_mass * (masses[0].recip() + masses[1].recip()))
@@ -238,11 +250,17 @@ fn law(
         hit_speed: hit_speed(manifold, pair, bodies, timing) as f32,
         is_bouncy: manifold.material.is_bouncy().into(),
         max_push: f32::MAX,
+        tremor: (TREMOR
+            * a.load.max(b.load)
+            * a.outweighed_by.max(b.outweighed_by).sqrt()
+            * b.acceleration.length()
+            * timing.substep) as f32,
         compliance: if rolls { 0.0 } else { Softness::COMPLIANCE as f32 },
+        bias_rate: if rolls || is_recovering { LONE_BIAS_RATE } else { Softness::BIAS_RATE as f32 },
+        max_bias: if is_recovering { recovery } else { max_bias } as f32,
         rest_depth: if rolls { (ARRIVED / 2.0 * manifold.size) as f32 } else { 0.0 },
         turns: match () {
             () if a.is_overloaded || b.is_overloaded => 0.0,
-            () if rolls => ROLLING_TURNS,
             () if is_lone || a.is_link || b.is_link => LONE_TURNS,
             () => 1.0,
         },
@@ -273,15 +291,14 @@ fn hit_speed(
     if manifold.material.kick > 0.0 {
         return -manifold.material.kick / 2.0;
     }
-    let [a, b] = bodies.map(|it| it.acceleration.dot(manifold.geometry.normal).abs());
-    // A direct solve stops a dead hit exactly.
-    if manifold.material.restitution == 0.0 && bodies.iter().any(|it| it.is_overloaded) {
-        return f32::MAX.into();
-    }
+    let [a, b] = bodies.map(|it| {
+        let pressure = it.acceleration.length() * (it.load - 1.0) * LOAD_FACTOR;
+        it.acceleration.dot(manifold.geometry.normal).abs() + pressure
+    });
     let masses = bodies.map(|body| body.usual_mass);
-    let is_lopsided = bodies.iter().any(|body| body.is_outweighed)
+    let is_lopsided = bodies.iter().any(|body| body.is_outweighed())
         || bodies.iter().all(|body| body.source.is_some())
-            && masses[0].max(masses[1]) > MAX_MASS_RATIO * masses[0].min(masses[1]);
+            && masses[0].max(masses[1]) > FAR_HEAVIER * masses[0].min(masses[1]);
     let hard_rate = HARD_HIT_TRAVEL / timing.substep;
     let is_violent = f64::from(pair.motion) > hard_rate * manifold.size * timing.tick;
     let is_spread = pair.has_ring || bodies[1].has_many_pieces;

@@ -19,6 +19,7 @@ pub(crate) mod block;
 pub(crate) mod course;
 pub(crate) mod direct;
 pub(crate) mod follow;
+mod friction;
 pub(crate) mod group;
 pub(crate) mod impulses;
 pub(crate) mod kernel;

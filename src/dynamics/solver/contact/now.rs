@@ -1,5 +1,7 @@
 //! Where the bodies of a batch are, part way through a tick.
 
+use bevy::math::{DQuat, DVec3};
+
 use super::loading::Timing;
 use crate::{
     collision::{
@@ -22,18 +24,25 @@ pub(crate) struct Now<'a> {
 }
 
 impl Now<'_> {
-    /// Where the body in `row` is, and where it is heading for the next `time`.
-    pub fn trajectory(&self, rows: &Rows, row: usize, time: f64) -> Option<Trajectory> {
+    /// The origin and the rotation of the body in `row`. `None` for the fixed body.
+    pub fn pose(&self, rows: &Rows, row: usize) -> Option<(DVec3, DQuat)> {
         let body = &self.bodies[row];
-        let (Body { trajectory: start, extent, .. }, spin) = (body.source?.proxy, rows.spin(row));
+        let start = &body.source?.proxy.trajectory;
         let pivot = start.pivot
             + rows.position(row, self.time)
             + body.frame_velocity * (self.elapsed + self.time);
         let rotation = rows.poses[row].turn() * start.rotation;
+        Some((pivot - rotation * start.local_pivot, rotation))
+    }
+
+    /// Where the body in `row` is, and where it is heading for the next `time`.
+    pub fn trajectory(&self, rows: &Rows, row: usize, time: f64) -> Option<Trajectory> {
+        let ((origin, rotation), body) = (self.pose(rows, row)?, &self.bodies[row]);
+        let (Body { trajectory: start, extent, .. }, spin) = (body.source?.proxy, rows.spin(row));
         Some(Trajectory {
-            origin: pivot - rotation * start.local_pivot,
+            origin,
             rotation,
-            pivot,
+            pivot: origin + rotation * start.local_pivot,
             velocity: rows.velocity(row) + body.frame_velocity,
             angular_velocity: spin,
             turn: (extent.swing(rotation, spin) * time).min(MAX_TURN),

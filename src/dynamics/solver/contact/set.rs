@@ -28,6 +28,9 @@ use crate::{
 /// Enough to be worth a thread, in one sweep.
 const GROUPS_WORTH_THREADS: usize = 48;
 
+/// A pair that moves by this share of its size in a tick is likely to be followed within it.
+const MOVING: f64 = 0.02;
+
 /// A pair of a batch.
 pub(crate) struct BatchPair<'a> {
     pub pair: &'a mut ContactPair,
@@ -255,23 +258,40 @@ impl<'a> ContactSet<'a> {
 
     /// Linearises the manifolds that have just been loaded, and adds their warm starts.
     pub fn start_loaded(&mut self, rows: &mut Rows, now: &Now) {
-        let lag = if now.time == 0.0 && now.elapsed > 0.0 { 1.0 } else { 0.0 };
+        self.follow_marked(true, rows, now);
+    }
+
+    /// Linearises the manifolds of the bodies in `some` rows afresh.
+    pub fn follow_bodies(&mut self, some: &[usize], rows: &mut Rows, now: &Now) {
+        for &row in some {
+            for at in self.incident_starts[row]..self.incident_starts[row + 1] {
+                let pair = &self.pairs[self.incident[at as usize] as usize];
+                pair.places.iter().for_each(|&place| self.blocks[pair.block].mark(place));
+            }
+        }
+        if !some.is_empty() {
+            self.follow_marked(false, rows, now);
+        }
+    }
+
+    fn follow_marked(&mut self, starts: bool, rows: &mut Rows, now: &Now) {
+        let lag = if starts && now.time == 0.0 && now.elapsed > 0.0 { 1.0 } else { 0.0 };
         let sweep = Sweep {
             substep: now.timing.substep as f32,
             lag,
-            starts: true,
+            catches_up: true,
+            starts,
             measures: true,
             ..Sweep::default()
         };
         for height in 0..=self.top_height() {
             let blocks = &mut self.blocks[self.level_starts[height]..self.level_starts[height + 1]];
-            if blocks.iter().map(|block| block.unstarted.len()).sum::<usize>()
-                >= GROUPS_WORTH_THREADS
+            if blocks.iter().map(|block| block.marked.len()).sum::<usize>() >= GROUPS_WORTH_THREADS
             {
                 self.sweep(height, rows, sweep);
                 continue;
             }
-            for block in blocks.iter_mut().filter(|block| !block.unstarted.is_empty()) {
+            for block in blocks.iter_mut().filter(|block| !block.marked.is_empty()) {
                 block.sweep(sweep, &mut rows.range(block.rows.clone()));
             }
         }
@@ -317,15 +337,16 @@ fn fill_block(
     for &index in members {
         let rows = pushed_rows(&pairs[index], block, start.bodies);
         for (id, manifold) in pairs[index].contacts(index).zip(&pairs[index].pair.manifolds) {
-            // A group costs as much as its lane with the most points.
-            contacts
-                .push((block.take_color(rows) << 3 | manifold.geometry.points.len() as u32, id));
+            // A group costs as much as its lane with the most points, and follows its bodies if any lane's have moved.
+            let is_moving = f64::from(pairs[index].pair.motion) > MOVING * manifold.size;
+            let kind = u32::from(is_moving) << 3 | manifold.geometry.points.len() as u32;
+            contacts.push((block.take_color(rows) << 4 | kind, id));
         }
     }
     contacts.sort_by_key(|&(key, _)| key);
     let load = |(key, id): (u32, ContactId)| {
         let (pair, manifold, place) =
-            (&pairs[id.pair as usize], id.manifold as usize, block.take_place(key >> 3, id));
+            (&pairs[id.pair as usize], id.manifold as usize, block.take_place(key >> 4, id));
         block.load(place, pair.ordered_rows(manifold), &pair.load(manifold, start));
         (id, place)
     };

@@ -4,7 +4,6 @@
 //! near that. A pair that could leave it is *watched*. When it is about to, it is collided afresh, by the same narrow phase, and each
 //! new manifold takes over the forces of the last. So only the pairs that are fast or are hit hard pay for that.
 
-use bevy::math::{DQuat, DVec3};
 use smallvec::SmallVec;
 
 use super::{
@@ -31,6 +30,7 @@ use crate::{
 
 /// Enough pairs to be worth a thread.
 const PAIRS_PER_JOB: usize = 32;
+const COURSES_PER_JOB: usize = 512;
 
 pub(crate) struct Tracking {
     /// Each watched pair's index and course.
@@ -70,61 +70,67 @@ impl Tracking {
             it.rows.into_iter().for_each(|row| shocks[row] = shocks[row].max(it.pair.motion));
         }
         shocks[FIXED] = 0.0;
-        for (index, it) in set.pairs.iter().enumerate() {
-            let size = it.rows.map(|row| start.bodies[row].size);
-            let shock = shocks[it.rows[0]].max(shocks[it.rows[1]]);
-            if it.pair.is_fast
+        let may_stray = |(_, it): &(usize, &BatchPair)| {
+            let [a, b] = it.rows;
+            let size = start.bodies[a].size.min(start.bodies[b].size);
+            it.pair.is_fast
                 || it.pair.is_grazing
-                || f64::from(shock) > MAX_STRAY * size[0].min(size[1])
-            {
-                tracking.watch(index, it, start);
-            }
+                || f64::from(shocks[a].max(shocks[b])) > MAX_STRAY * size
+        };
+        let jobs = (0..).step_by(COURSES_PER_JOB).zip(set.pairs.chunks(COURSES_PER_JOB));
+        let watched = par_map_if(set.top_height() > 1, jobs, |(first, pairs)| {
+            let strays = (first..).zip(pairs).filter(may_stray);
+            Vec::from_iter(strays.map(|(index, it)| (index, Course::at_start(it, start))))
+        });
+        tracking.watched = watched.concat();
+        for (place, &(index, _)) in (0..).zip(&tracking.watched) {
+            tracking.places[index] = Some(place);
         }
         tracking
     }
 
     /// Returns its place among the watched pairs.
-    fn watch(&mut self, index: usize, it @ BatchPair { pair, .. }: &BatchPair, now: &Now) -> usize {
+    fn watch(&mut self, index: usize, pair: &BatchPair, now: &Now) -> usize {
         *self.places[index].get_or_insert_with(|| {
-            let shapes =
-                ShapePair::new(pair.proxies.map(|id| now.world.collider(id)), now.timing.tick);
-            let until =
-                if pair.is_fast { 0.0 } else { lifetime(&shapes, it, now) * now.timing.tick };
-            self.watched
-                .push((index, Course::new(&shapes, DVec3::ZERO, [DQuat::IDENTITY; 2], until)));
+            self.watched.push((index, Course::at_start(pair, now)));
             self.watched.len() as u32 - 1
         }) as usize
     }
 
     /// Collides again the watched pairs that are leaving their courses.
     pub fn refresh_all(&mut self, set: &mut ContactSet, rows: &mut Rows, now: &Now) {
-        let is_left = |it: &&(usize, Course)| it.1.is_left(set.pairs[it.0].rows, rows, now);
-        let due = Vec::from_iter(self.watched.iter().filter(is_left).map(|it| it.0));
-        self.refresh(due, set, rows, now);
+        let is_shared = self.watched.len() > 2 * COURSES_PER_JOB && set.top_height() > 1;
+        let due = par_map_if(is_shared, self.watched.chunks_mut(COURSES_PER_JOB), |watched| {
+            let due = |(index, course): &mut (usize, Course)| {
+                is_due(&set.pairs[*index], course, rows, now).then_some(*index)
+            };
+            Vec::from_iter(watched.iter_mut().filter_map(due))
+        });
+        self.refresh(due.concat(), set, rows, now);
     }
 
-    /// The same for all the pairs of the bodies in some rows, which have been `hit` after their warm starts.
+    /// The same for all the pairs of the bodies in some rows, which have been `hit` after their warm starts. Returns whether
+    /// it has changed those of an overloaded body, whose velocity is then false until its next direct solve.
     pub fn refresh_around(
         &mut self,
         hit: &[usize],
         set: &mut ContactSet,
         rows: &mut Rows,
         now: &Now,
-    ) {
+    ) -> bool {
         let mut due = Vec::new();
-        // An overloaded body has a false velocity from any change of its warm starts until its next direct solve.
-        let is_steady = |&index: &usize| {
-            set.pairs[index].rows.iter().all(|&row| !now.bodies[row].is_overloaded)
-        };
-        for index in hit.iter().flat_map(|&row| set.pairs_of(row)).filter(is_steady) {
+        for index in hit.iter().flat_map(|&row| set.pairs_of(row)) {
             let place = self.watch(index, &set.pairs[index], now);
             due.extend(
-                self.watched[place].1.is_left(set.pairs[index].rows, rows, now).then_some(index),
+                is_due(&set.pairs[index], &mut self.watched[place].1, rows, now).then_some(index),
             );
         }
-        for index in self.refresh(due, set, rows, now) {
-            set.pairs[index].rows.into_iter().for_each(|row| rows.apply_warm_start(row));
+        let mut is_overloaded = false;
+        for row in self.refresh(due, set, rows, now).into_iter().flat_map(|it| set.pairs[it].rows) {
+            rows.apply_warm_start(row);
+            is_overloaded |= now.bodies[row].is_overloaded;
         }
+        is_overloaded
     }
 
     /// Collides the `due` pairs again, with the others of their surfaces. Returns them all.
@@ -213,6 +219,7 @@ impl Tracking {
                 sides.into_iter().for_each(|row| self.was_pushed[row] |= was_pressed);
                 let course = Course::new(
                     &ShapePair::new(view.colliders(pair.proxies), time),
+                    &set.pairs[index],
                     rows.position(b, now.time) - rows.position(a, now.time),
                     sides.map(|row| rows.poses[row].turn()),
                     now.elapsed + now.time + time,
@@ -229,6 +236,12 @@ impl Tracking {
         set.start_loaded(rows, now);
         due
     }
+}
+
+/// Whether `pair` must be collided again. If it has left its `course` but is well clear, it only gets a new one.
+#[inline]
+fn is_due(pair: &BatchPair, course: &mut Course, rows: &Rows, now: &Now) -> bool {
+    course.is_left(rows, now) && Course::clear(pair, rows, now).map(|it| *course = it).is_none()
 }
 
 /// Takes back what the manifolds of `pair` have added to the warm starts.
@@ -252,7 +265,7 @@ impl Cluster<'_, '_> {
             (WorldView { world: now.world, moved: &self.moved }, (left / h).round());
         for (_, pair, tracked) in &mut self.pairs {
             let shapes = ShapePair::new(view.colliders(pair.pair.proxies), h);
-            substeps = substeps.min(lifetime(&shapes, pair, now));
+            substeps = lifetime(&shapes, substeps, pair, now);
             pair.pair.motion = (shapes.own_motion() * now.timing.tick / h) as f32;
             let groups = &blocks[pair.block].groups;
             self.was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);

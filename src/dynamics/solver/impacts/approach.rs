@@ -6,12 +6,15 @@ use bevy::{math::DVec3, prelude::*};
 use crate::{
     collision::material::Material,
     dynamics::solver::{
-        contact::{block::ContactId, set::ContactSet},
+        contact::{block::ContactId, now::Now, set::ContactSet},
         rows::Rows,
     },
     math::simd::vector::Vector,
     shape::tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS},
 };
+
+/// A point bears a load if its impulse would give it this share of the speed that it may tremble at.
+const LEAST_LOAD: f32 = 0.125;
 
 #[derive(Clone, Copy)]
 pub(super) struct ApproachPoint {
@@ -21,6 +24,8 @@ pub(super) struct ApproachPoint {
     /// How fast it is closing in the drift, and in how long it will arrive.
     pub speed: f64,
     pub arrival: f64,
+    /// What turning adds to that speed in a second.
+    pub gain: f64,
     pub is_pressed: bool,
 }
 
@@ -37,11 +42,14 @@ pub(super) struct Approach {
     pub material: Material,
     pub size: f64,
     pub hit_speed: f64,
+    /// Whether it is bearing a load, and so passes a push on without a bounce.
+    pub is_resting: bool,
 }
 
 impl Approach {
-    /// At `time` into the coming drift. `None` if the manifold is gone, or is pinched.
-    pub fn new(id: ContactId, set: &ContactSet, all: &Rows, time: f64) -> Option<Self> {
+    /// `None` if the manifold is gone, or is pinched.
+    pub fn new(id: ContactId, set: &ContactSet, all: &Rows, now: &Now) -> Option<Self> {
+        let (time, h) = (now.time, now.timing.substep);
         let pair = &set.pairs[id.pair as usize];
         let manifold =
             pair.pair.manifolds.get(id.manifold as usize).filter(|_| !pair.pair.is_pinched)?;
@@ -49,12 +57,11 @@ impl Approach {
         constraint.measure(&rows.map(|row| all.displacements[row].into()));
         let velocities = rows.map(|row| all.velocities[row].into());
         let widen = |vector: Vector<f32>| Vec3::from(vector).as_dvec3();
-        let (motion, velocity) = (
-            constraint.motion(&velocities).pressing,
-            all.velocity(rows[1]) - all.velocity(rows[0]),
-        );
+        let velocity = all.velocity(rows[1]) - all.velocity(rows[0]);
+        constraint.shift = constraint.shift + (velocity * time).as_vec3().into();
+        let motion = constraint.motion(&velocities).pressing;
         let ([first, second], linear) = (constraint.levers().map(widen), &constraint.linear);
-        let (normal, first) = (widen(linear.frame.x), first + velocity * time);
+        let normal = widen(linear.frame.x);
         let count = manifold.geometry.points.len();
         let deepest = linear.separations[..count].iter().fold(f32::MAX, |least, &it| least.min(it));
         let point = |index: usize| {
@@ -62,22 +69,26 @@ impl Approach {
                 linear.offset(index) + linear.frame.x * (linear.separations[index] - deepest),
             );
             let speed = -f64::from(linear.at_point(index, motion));
-            let closing = speed - f64::from(linear.bends[index]);
-            let separation = f64::from(constraint.separation(index)) - closing * time;
+            let separation = f64::from(constraint.separation(index)) - speed * time;
+            let gain = -2.0 * f64::from(constraint.free_bend(index, h as f32)) / h;
+            let square = speed * speed + 2.0 * separation.max(0.0) * gain;
+            let closing = (speed + square.sqrt()) / 2.0;
             let is_pressed = constraint.impulses.normal[index] > 0.0;
             ApproachPoint {
                 anchors: [first + offset, second + offset],
                 separation,
                 // A point that is held ends each drift at its bend.
                 speed: if is_pressed {
-                    speed.min(speed + f64::from(linear.bends[index]))
+                    speed.min(speed + f64::from(constraint.held_bend(index, h as f32)))
                 } else {
                     speed
                 },
                 arrival: if closing > 0.0 { separation / closing } else { f64::INFINITY },
+                gain,
                 is_pressed,
             }
         };
+        let least_load = LEAST_LOAD * (constraint.law.tremor + constraint.law.hit_speed / 8.0);
         let mut approach = Self {
             id,
             rows,
@@ -88,6 +99,8 @@ impl Approach {
             material: manifold.material,
             size: manifold.size,
             hit_speed: constraint.law.hit_speed.into(),
+            is_resting: (0..count)
+                .any(|it| constraint.impulses.normal[it] > linear.masses[it] * least_load),
         };
         if manifold.curvatures.iter().all(|it| it.is_ball) {
             let smaller = manifold.smaller_side();
@@ -145,18 +158,28 @@ impl Approach {
         self.is_touching(point) && point.speed > self.hit_speed
     }
 
-    /// In how long an impact starts here, if one does. A point that is pressed always closes a little, as on a curve. That is no hit
-    /// unless it would sink in within a substep of `h`, or the impact is already `under_way`.
+    /// In how long an impact starts here, if one does. A point that is pressed always closes a little, as on a curve. That is no bounce
+    /// unless it would sink in within a substep of `h`, or the impact is already `under_way`. One that is slow may be made fast by
+    /// turning.
     pub fn time_of_impact(&self, h: f64, under_way: bool) -> Option<f64> {
         let time = |point: &ApproachPoint| {
             let is_held = point.is_pressed && !under_way && self.material.kick == 0.0;
-            let least = if is_held {
+            let least = if is_held && self.material.is_bouncy() {
                 self.hit_speed.max(LINEAR_SLOP * self.size / h)
             } else {
                 self.hit_speed
             };
             let is_due = self.has_arrived(point) || under_way && self.is_touching(point);
-            (point.speed > least).then_some(if is_due { 0.0 } else { point.arrival })
+            if point.speed > least {
+                return Some(if is_due { 0.0 } else { point.arrival });
+            }
+            let until_fast =
+                (2.0 * least.max(LINEAR_SLOP * self.size / h) - point.speed) / point.gain;
+            (point.gain > 0.0).then_some(if is_due {
+                until_fast
+            } else {
+                until_fast.max(point.arrival)
+            })
         };
         self.points.iter().filter_map(time).reduce(f64::min)
     }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A prediction holds while turning moves the surfaces by less than this share of the size in a substep.
-const MAX_TRUSTED_TURNING: f64 = 0.1;
+const MAX_TRUSTED_TURNING: f64 = 0.02;
 
 /// The most moments of a drift at which the shapes are looked at.
 const MAX_SAMPLES: f64 = 8.0;
@@ -37,6 +37,7 @@ pub(super) fn is_true_hit(
     if shapes.turning_distance() < MAX_TRUSTED_TURNING * shapes.size
         || samples > MAX_SAMPLES
         || shapes.mesh_side().is_some()
+            && !pair.pair.manifolds[approach.id.manifold as usize].is_on_ridge()
         || shapes.colliders.iter().any(|it| it.piece.geometry.is_half_space())
     {
         return true;
@@ -45,7 +46,8 @@ pub(super) fn is_true_hit(
         let time = now.time + (h - now.time) * f64::from(sample) / samples.max(1.0);
         let mut moved = pair.moved(&Now { time, ..*now }, rows, 0.0);
         for body in moved.iter_mut().map(|it| &mut it.trajectory) {
-            body.rotation = rotation_from_vector(body.angular_velocity * time) * body.rotation;
+            body.rotation =
+                rotation_from_vector(body.angular_velocity * (time - now.time)) * body.rotation;
             body.origin = body.pivot - body.rotation * body.local_pivot;
         }
         let (view, mut touches) = (WorldView { world: now.world, moved: &moved }, false);

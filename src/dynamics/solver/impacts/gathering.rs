@@ -4,19 +4,21 @@
 //! What that sends together is the next impact. So a cradle passes its swing along, a symmetric hit stays symmetric, and at a
 //! restitution of one no energy is lost (Smith and others, "Reflections on Simultaneous Impact", 2012).
 //!
-//! A point with no restitution that is in the way of the push is a *support*, so a crate on the floor is as hard as the floor. So is a
+//! A point that is in the way of the push is a *support* if it has no restitution or bears a load, so a crate on the floor is as hard as the floor. So is a
 //! joint. What only lies beside or on top takes no part, and changes nothing.
 
 use core::ops::Range;
 
 use bevy::{math::DVec3, prelude::*};
+use smallvec::SmallVec;
 
 use super::{approach::Approach, group::solve_group, point::ImpactPoint};
 use crate::{
     dynamics::solver::{
         constraints::Constraints,
         contact::{
-            block::ContactId,
+            direct::DirectContacts,
+            impulses::PassParams,
             loading::pinch,
             now::Now,
             set::{BatchPair, ContactSet},
@@ -25,6 +27,7 @@ use crate::{
         mirrors::Mirrors,
         nearby::NearbyBodies,
         pinching::solve_giving_way,
+        plain::PlainBody,
         rows::Rows,
     },
     math::complementarity::PUSH_ONLY,
@@ -43,10 +46,25 @@ const IMMOVABLE_RATIO: f64 = 30.0;
 pub(crate) struct Scene<'a, 'b, 'c> {
     pub set: &'a mut ContactSet<'b>,
     pub rows: &'a mut Rows,
+    pub direct: &'a DirectContacts,
+    pub biased: PassParams,
+    pub plain: &'a [PlainBody],
     pub mirrors: &'a Mirrors<'b>,
     pub drives: &'a mut [&'c mut dyn Constraints],
     /// The time into the drift at which a body in flight has the velocity of its row.
     pub true_at: f64,
+}
+
+impl Scene<'_, '_, '_> {
+    /// Turns the bodies in `some` rows to where they are `now`. An impact on a body as it was turned earlier would not keep energy.
+    pub fn catch_up(&mut self, some: &[usize], now: &Now) {
+        let (plain, rows) = (self.plain, &mut *self.rows);
+        let has_turned = |&row: &usize| {
+            plain.get(row).is_some_and(|body| body.catch_up(rows, row, now.time as f32))
+        };
+        let turned = SmallVec::<[_; 2]>::from_iter(some.iter().copied().filter(has_turned));
+        self.set.follow_bodies(&turned, self.rows, now);
+    }
 }
 
 /// A body that a push has reached.
@@ -70,7 +88,7 @@ pub(super) struct Impact {
 
 impl Impact {
     /// Finds all that takes the impact which starts at `first`. If it `is_dead`, nothing bounces.
-    pub fn gather(&mut self, first: Approach, is_dead: bool, scene: &Scene, now: &Now) {
+    pub fn gather(&mut self, first: Approach, is_dead: bool, scene: &mut Scene, now: &Now) {
         self.bodies.clear();
         self.points.clear();
         self.contacts.clear();
@@ -80,18 +98,23 @@ impl Impact {
         let (mut next, mut count) = (0, 0);
         while let Some(&Reached { row, direction, driving_mass }) = self.reached.get(next) {
             next += 1;
+            scene.catch_up(&[row], now);
             self.add_holds(row, driving_mass, scene, now);
             let needs_support = now.bodies[row].usual_mass < IMMOVABLE_RATIO * driving_mass;
             for id in scene.set.contacts_of(row).take_while(|_| needs_support) {
                 if count >= MAX_POINTS || self.contacts.iter().any(|it| it.0.id == id) {
                     continue;
                 }
-                let Some(it) = Approach::new(id, scene.set, scene.rows, now.time) else { continue };
-                let outward = if it.rows[0] == row { it.normal } else { -it.normal };
+                let pair = &scene.set.pairs[id.pair as usize];
+                let outward = pair.pair.manifolds[id.manifold as usize]
+                    .outward(usize::from(pair.rows[1] == row));
+                if direction.is_some_and(|push| push.dot(outward) <= IN_THE_WAY) {
+                    continue;
+                }
+                let Some(it) = Approach::new(id, scene.set, scene.rows, now) else { continue };
                 let touching = it.points.iter().filter(|point| it.is_touching(point)).count();
                 let is_hit = it.points.iter().any(|point| it.is_hit(point));
-                let is_support = (it.material.restitution == 0.0 || is_dead)
-                    && direction.is_none_or(|push| push.dot(outward) > IN_THE_WAY);
+                let is_support = it.material.restitution == 0.0 || is_dead || it.is_resting;
                 if is_hit || is_support && touching > 0 {
                     count += touching;
                     self.add(it, (!is_hit).then_some((outward, driving_mass)), now);
@@ -174,7 +197,7 @@ impl Impact {
             let (start, early, material) = (self.points.len(), now.time - time, it.material);
             for point in it.points.iter().filter(|point| it.is_touching(point)) {
                 let is_hit = it.is_hit(point);
-                if !(is_hit || is_dead || material.restitution == 0.0) {
+                if !(is_hit || is_dead || material.restitution == 0.0 || it.is_resting) {
                     continue;
                 }
                 let anchors = [point.anchors[0] - it.velocity * early, point.anchors[1]];
@@ -226,10 +249,13 @@ impl Impact {
         for (row, change) in self.bodies.changes() {
             scene.rows.velocities[row] += change;
             scene.rows.displacements[row].linear -= change.linear * time;
+            if row < scene.plain.len() {
+                scene.rows.displacements[row].angular -= change.angular * time;
+            }
             changed.push(row);
         }
         for (it, range) in &self.contacts {
-            count_impulse(it.id, &self.points[range.clone()], scene.set, now);
+            count_impulse(it, &self.points[range.clone()], scene, now);
         }
         for (kind, body, range) in &self.holds {
             let unit_mass = now.bodies[scene.mirrors.row_of(*body)].unit_mass;
@@ -242,8 +268,13 @@ impl Impact {
 }
 
 /// Adds what some `points` have taken to the total of their contact. If any has given way, that is pinched from now on.
-fn count_impulse(id: ContactId, points: &[ImpactPoint], set: &mut ContactSet, now: &Now) {
+fn count_impulse(approach: &Approach, points: &[ImpactPoint], scene: &mut Scene, now: &Now) {
+    let (id, set) = (approach.id, &mut *scene.set);
     let mut constraint = set.constraint(id);
+    if now.time > 0.0 {
+        let motion = constraint.motion(&approach.rows.map(|row| scene.rows.velocities[row].into()));
+        constraint.lift_off(motion.pressing);
+    }
     let impulse: DVec3 =
         points.iter().map(|it| it.row.linear * it.impulse.along + it.impulse.across).sum();
     constraint.impulses.total = constraint.impulses.total + impulse.as_vec3().into();

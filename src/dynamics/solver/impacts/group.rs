@@ -27,6 +27,9 @@ const SWEEPS_PER_EXACT_SOLVE: usize = 16;
 /// its corners are solved alike to the last digits.
 const TOLERANCE: f64 = 1e-6;
 
+/// The same for a dead hit, after which the soft contacts carry on.
+const DEAD_TOLERANCE: f64 = 1e-3;
+
 /// Finds the impulse of each of `points`, and applies it.
 pub(crate) fn solve_group(points: &mut [ImpactPoint], bodies: &mut [SolverVelocity]) {
     let inverse = |response: f64| if response > 0.0 { response.recip() } else { 0.0 };
@@ -41,7 +44,8 @@ pub(crate) fn solve_group(points: &mut [ImpactPoint], bodies: &mut [SolverVeloci
     let start = group.outcome();
     let shortfalls = group.points.iter().zip(&start.velocities);
     let fastest = shortfalls.map(|(point, it)| point.target_speed - it.along).fold(0.0, f64::max);
-    group.solve(TOLERANCE * fastest);
+    let bounces = group.points.iter().any(|point| point.target_speed > 0.0);
+    group.solve(if bounces { TOLERANCE } else { DEAD_TOLERANCE } * fastest);
     let bounce = group.outcome();
     if group.points.iter().any(|point| point.is_kick)
         || bounce.twice_energy_gain(&start) <= TOLERANCE * fastest * bounce.total_impulse()

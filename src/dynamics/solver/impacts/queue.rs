@@ -1,7 +1,7 @@
 //! The impacts of one drift, in the order of their times.
 //!
-//! They are all found before the drift, in which each body keeps its rotation and goes straight. An impact changes only its own
-//! bodies, whose pairs are then looked at again from that moment. So its cost does not depend on the size of its island.
+//! They are all found before the drift, in which each body goes straight. An impact turns its own bodies to its moment, and changes only
+//! those, whose pairs are then looked at again from that moment. So its cost does not depend on the size of its island.
 
 use core::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -49,39 +49,53 @@ pub(crate) struct Impacts {
 impl Impacts {
     /// Takes every impact of the coming drift. Returns whether there were any.
     pub fn resolve(&mut self, scene: &mut Scene, tracking: &mut Tracking, start: &Now) -> bool {
-        self.add_found(scene, 0.0);
+        self.add_found(scene, 0.0, 0);
         scene.set.list_incident(start.bodies);
         self.spent.clear();
         self.spent.resize(start.bodies.len(), 0);
-        let (mut now, mut changed, mut has_hit) = (*start, Vec::new(), false);
+        // The rows that impacts have changed: in this round, and at this time.
+        let (mut hit, mut changed) = (Vec::new(), Vec::new());
+        let (mut now, mut round, mut has_hit) = (*start, 0, false);
         loop {
             let next = self.queue.peek().map(|event| event.0);
-            if !changed.is_empty() && next.is_none_or(|event| event.time != now.time.to_bits()) {
+            let is_later = next.is_none_or(|event| event.time != now.time.to_bits());
+            if !hit.is_empty() && (is_later || next.is_some_and(|event| event.round > round)) {
+                hit.sort_unstable();
+                hit.dedup();
+                scene.set.follow_bodies(&hit, scene.rows, &now);
+                self.add_found(scene, now.time, round + 1);
+                changed.append(&mut hit);
+            } else if !changed.is_empty() && is_later {
                 changed.sort_unstable();
                 changed.dedup();
-                tracking.refresh_around(&changed, scene.set, scene.rows, &now);
-                self.add_found(scene, now.time);
+                if tracking.refresh_around(&changed, scene.set, scene.rows, &now) {
+                    scene.direct.solve(scene.set, now.bodies, scene.rows, scene.biased);
+                }
+                self.add_found(scene, now.time, 0);
                 (has_hit, _) = (true, changed.clear());
-                continue;
+            } else if let Some(event) = next {
+                while self.queue.peek() == Some(&Reverse(event)) {
+                    self.queue.pop();
+                }
+                (now.time, round) = (f64::from_bits(event.time), event.round);
+                self.take(event, scene, &now, &mut hit);
+                self.add_found(scene, now.time, round);
+            } else {
+                return has_hit;
             }
-            let Some(event) = next else { return has_hit };
-            while self.queue.peek() == Some(&Reverse(event)) {
-                self.queue.pop();
-            }
-            now.time = f64::from_bits(event.time);
-            self.take(event, scene, &now, &mut changed);
         }
     }
 
     /// Adds the contacts that the kernel has found may hit, to be looked at from `time`.
-    fn add_found(&mut self, scene: &mut Scene, time: f64) {
-        let event = |contact| Reverse(Event { time: time.to_bits(), round: 0, contact });
+    fn add_found(&mut self, scene: &mut Scene, time: f64, round: u32) {
+        let event = |contact| Reverse(Event { time: time.to_bits(), round, contact });
         self.queue.extend(scene.set.take_hits().map(event));
     }
 
     /// Takes the impact of `event` if it is due, and else puts it off until it is.
     fn take(&mut self, event: Event, scene: &mut Scene, now: &Now, changed: &mut Vec<usize>) {
-        let Some(approach) = Approach::new(event.contact, scene.set, scene.rows, now.time) else {
+        scene.catch_up(&scene.set.pairs[event.contact.pair as usize].rows.clone(), now);
+        let Some(approach) = Approach::new(event.contact, scene.set, scene.rows, now) else {
             return;
         };
         let Some(wait) = approach.time_of_impact(now.timing.substep, event.round > 0) else {
@@ -106,19 +120,8 @@ impl Impacts {
             if approach.material.restitution > 0.0 && !is_driven { BOUNCE_COST } else { DEAD_COST };
         pushed.for_each(|row| self.spent[row] += cost);
 
-        let first = changed.len();
         self.impact.gather(approach, spent >= BOUNCE_BUDGET, scene, now);
         self.impact.apply(scene, now, changed);
-        for contact in changed[first..].iter().flat_map(|&row| scene.set.contacts_of(row)) {
-            let approach = Approach::new(contact, scene.set, scene.rows, now.time);
-            match approach.and_then(|it| it.time_of_impact(now.timing.substep, true)) {
-                Some(0.0) => {
-                    self.queue.push(Reverse(Event { round: event.round + 1, contact, ..event }))
-                }
-                Some(wait) => self.put_off(contact, wait, now),
-                None => {}
-            }
-        }
     }
 
     fn put_off(&mut self, contact: ContactId, wait: f64, now: &Now) {

@@ -110,7 +110,7 @@ impl LinearSystem {
             matrix.add(Slot::Diagonal(block), response);
         }
         for &(pair, slot) in &self.products {
-            let [one, other] = pair.map(|term| &self.terms[term]);
+            let (one, other) = (&self.terms[pair[0]], &self.terms[pair[1]]);
             matrix.add(slot, one.response_to(other, &self.changes[one.link]));
         }
     }

@@ -91,6 +91,13 @@ impl LinearSystem {
                 is_held: BVec3::FALSE,
             },
         );
+        self.restart();
+    }
+
+    /// The same, but each row keeps its equation and its impulse.
+    pub fn restart(&mut self) {
+        let zero = DVec3::ZERO;
+        self.rows.iter_mut().for_each(|rows| rows.speeds = zero);
         for change in &mut self.changes {
             (change.linear, change.angular, change.angular_impulse) = (zero, zero, zero);
         }

@@ -8,15 +8,15 @@
 //! - A ridge that the shape's lowest point is short of adds the points at which the shape's own face crosses it.
 //! - A ridge that the lowest point is beyond, as seen from both of its faces, is collided as a convex shape.
 
-use bevy::math::{DAffine3, DQuat, DVec2, DVec3};
+mod fences;
+
+use bevy::math::{DAffine3, DQuat, DVec3};
 use smallvec::SmallVec;
 
 use crate::{
     collision::shape_pair::ShapePair,
     geometry::{
         contact::{Clipper, lowest_slack},
-        face::Corner,
-        feature::{Feature, FeaturePair},
         nearest::is_beside,
         points::{ContactPoint, ContactPoints},
         rays::Segment,
@@ -28,12 +28,9 @@ use crate::{
         geometry::ON_EDGE,
         mesh::CollisionMesh,
         posed::PosedConvex,
-        tolerances::{ARRIVED, LINEAR_SLOP, SAME_NORMAL},
+        tolerances::{LINEAR_SLOP, SAME_NORMAL},
     },
 };
-
-/// Two triangles whose angle has a lower sine are flat. It is the angle of [`SAME_NORMAL`].
-const FLAT_SINE: f64 = 1e-3;
 
 /// Where two faces meet, the normal may be that of either, and they are never quite level. Within this cosine they are one.
 const SAME_FACE: f64 = 1.0 - 2e-5;
@@ -55,6 +52,15 @@ pub(super) struct MeshContact {
     /// The first triangle of the patch, or the ridge's triangle with [`ON_EDGE`].
     pub facet: u32,
     pub contact: ContactPoints,
+    /// Whether its plane will do wherever the shape lands, as that of a patch or a gentle ridge will.
+    pub is_smooth: bool,
+}
+
+/// A side of a triangle that may have a contact of its own.
+struct Ridge<'a> {
+    triangle: &'a Triangle,
+    middle: DVec3,
+    is_gentle: bool,
 }
 
 /// A triangle near the shape, in the world.
@@ -91,15 +97,6 @@ struct Patch {
     /// The height of the shape's centre over it.
     height: f64,
     points: SmallVec<[ContactPoint; 4]>,
-}
-
-/// How far a face reaches at one of its sides. The default keeps nothing out, and serves for a side that the shape is short of.
-#[derive(Clone, Copy, Default)]
-struct Fence {
-    point: DVec3,
-    outward: DVec3,
-    /// Whether the shape's face touches where it crosses this side.
-    has_crossings: bool,
 }
 
 /// One shape and one mesh, while they are collided.
@@ -152,7 +149,7 @@ impl<'a> MeshPair<'a> {
         }
 
         let (mut patches, mut ridges) =
-            (SmallVec::<[Patch; 4]>::new(), SmallVec::<[(&Triangle, DVec3); 8]>::new());
+            (SmallVec::<[Patch; 4]>::new(), SmallVec::<[Ridge; 8]>::new());
         let mut faces_normal = DVec3::ZERO;
         for triangle in &near {
             let lowest = self.shape.furthest(-triangle.normal);
@@ -173,9 +170,9 @@ impl<'a> MeshPair<'a> {
         }
 
         let mut on_ridges = SmallVec::<[MeshContact; 4]>::new();
-        ridges.dedup_by_key(|(triangle, _)| triangle.number);
-        for (triangle, _) in ridges {
-            self.add_ridge(triangle, clipper, &mut patches, &mut on_ridges);
+        for ridges in ridges.chunk_by(|one, other| one.triangle.number == other.triangle.number) {
+            let is_gentle = ridges.iter().all(|ridge| ridge.is_gentle);
+            self.add_ridge(Ridge { is_gentle, ..ridges[0] }, clipper, &mut patches, &mut on_ridges);
         }
         let mut contacts = SmallVec::new();
         for Patch { first, normal, points, .. } in &patches {
@@ -183,7 +180,11 @@ impl<'a> MeshPair<'a> {
             clipper.candidates.extend_from_slice(points);
             let contact =
                 self.pair.reduce(*normal, &mut clipper.candidates, self.pair.margin, self.posed);
-            contacts.extend(contact.map(|contact| MeshContact { facet: *first, contact }));
+            contacts.extend(contact.map(|contact| MeshContact {
+                facet: *first,
+                contact,
+                is_smooth: true,
+            }));
         }
         contacts.extend(on_ridges);
         contacts
@@ -209,130 +210,6 @@ impl<'a> MeshPair<'a> {
             });
         let winding = if is_holding { -height.signum() } else { height.signum() };
         Some(Triangle { number, corners, normal: normal * winding, winding, is_holding })
-    }
-
-    /// The fences of `triangle`, given the `lowest` point of the shape's core over it, and the `corners` of the face there.
-    ///
-    /// Adds the middle of each of its ridges that may have a contact of its own, unless that is among `ridges` already.
-    #[inline(always)]
-    fn fences<'t>(
-        &self,
-        triangle: &'t Triangle,
-        lowest: DVec3,
-        corners: &[Corner],
-        ridges: &mut SmallVec<[(&'t Triangle, DVec3); 8]>,
-    ) -> [Fence; 3] {
-        let (Self { shape, pair, .. }, normal) = (self, triangle.normal);
-        let gap = triangle.height_of(lowest) - shape.radius;
-        let closing = -self.travel.dot(normal);
-        let until_hit =
-            if 0.0 < gap && gap < closing { self.travel * (gap / closing) } else { DVec3::ZERO };
-        // Between two faces that are all but flat, the lowest point of a round shape is over neither.
-        let curving = if shape.is_round() {
-            shape.bounding_radius() * shape.bounding_radius() / pair.size
-        } else {
-            0.0
-        };
-        let overlap = ARRIVED * pair.size + FLAT_SINE * (curving + gap.max(0.0));
-
-        let mut fences = [Fence::default(); 3];
-        for (side, fence) in fences.iter_mut().enumerate() {
-            let (corner, outward) = triangle.side(side);
-            let level = outward.dot(corner) - outward.dot(until_hit).max(0.0);
-            if corners.iter().fold(outward.dot(lowest) <= level, |all, it| {
-                all & (outward.dot(it.position) <= level)
-            }) {
-                continue;
-            }
-            let outward = outward.normalize_or_zero();
-            // The other face, in the plane that is square to this side: how far it goes out, and how far up.
-            let slope = self.mesh.far_corner(triangle.number, side).map(|far| {
-                let offset = self.mesh_to_world.transform_point3(far) - corner;
-                DVec2::new(outward.dot(offset), normal.dot(offset)).normalize_or_zero()
-            });
-            let twin_normal = slope.map(|slope| normal * slope.x - outward * slope.y);
-            let reach = match slope.zip(twin_normal) {
-                Some((slope, _)) if slope.x > 0.0 && slope.y.abs() <= FLAT_SINE => overlap,
-                // From behind the other face, as from over the top of a box, this is no valley. What has sunk a little through
-                // that face must not stand on the inside of this one.
-                Some((slope, twin)) if slope.y > 0.0 && twin.dot(shape.center - corner) <= 0.0 => {
-                    -LINEAR_SLOP * pair.size
-                }
-                Some((slope, _)) if slope.y > 0.0 => pair.margin,
-                _ => {
-                    let sooner = outward.dot(until_hit).max(0.0);
-                    let is_beyond = outward.dot(lowest - corner) + sooner > 0.0;
-                    let middle = corner.midpoint(triangle.corners[(side + 1) % 3]);
-                    let is_past_twin = |(slope, twin): (DVec2, DVec3)| {
-                        let lowest = shape.furthest(-twin) - corner;
-                        (outward * slope.x + normal * slope.y).dot(lowest) <= 0.0
-                            || twin.dot(lowest) - shape.radius < gap
-                    };
-                    if is_beyond
-                        && slope.zip(twin_normal).is_none_or(is_past_twin)
-                        && ridges
-                            .iter()
-                            .rev()
-                            .take(MAX_PATCHES_SEARCHED)
-                            .all(|&(_, known)| known != middle)
-                    {
-                        ridges.push((triangle, middle));
-                    }
-                    fence.has_crossings = !is_beyond;
-                    -sooner
-                }
-            };
-            (fence.point, fence.outward) = (corner + outward * reach, outward);
-        }
-        fences
-    }
-
-    /// Replaces the candidates by the points of the shape's faces, which have been found, within the `fences` of `triangle`.
-    #[inline(always)]
-    fn clip_to_face(
-        &self,
-        triangle: &Triangle,
-        lowest: DVec3,
-        fences: &[Fence; 3],
-        clipper: &mut Clipper,
-    ) {
-        let Clipper { faces: [_, faces], polygon, candidates } = clipper;
-        let point = |position: DVec3, on_triangle: Feature, on_shape: Feature| {
-            let height = triangle.height_of(position);
-            let features = FeaturePair::new(on_triangle, on_shape);
-            ContactPoint {
-                position: position - triangle.normal * height,
-                separation: height - self.shape.radius,
-                features,
-            }
-        };
-        let is_inside =
-            |position: DVec3| fences.iter().all(|it| it.outward.dot(position - it.point) <= 0.0);
-        let on_face =
-            |corner: &Corner| point(corner.position, Feature::FACE, Feature::corner(corner.number));
-        candidates.clear();
-        for corner in faces.corners().iter().filter(|it| is_inside(it.position)) {
-            candidates.push(on_face(corner));
-        }
-        let is_missed = |it: &Corner| triangle.normal.dot(it.position - lowest) > self.lowest_slack;
-        if is_inside(lowest) && faces.corners().iter().all(is_missed) {
-            candidates.push(point(lowest, Feature::FACE, Feature::FACE));
-        }
-
-        let edges = [Feature::edge(0, 1), Feature::edge(1, 2), Feature::edge(2, 0)];
-        let is_crossing = |feature: Feature| {
-            fences.iter().zip(edges).any(|(it, edge)| it.has_crossings && feature.is_on(edge))
-        };
-        for face in faces.iter().filter(|_| fences.iter().any(|it| it.has_crossings)) {
-            polygon.set(face.corners);
-            fences
-                .iter()
-                .zip(edges)
-                .for_each(|(it, edge)| polygon.clip(it.point, it.outward, edge));
-            let crossings = polygon.vertices().iter().filter(|it| is_crossing(it.on_reference));
-            candidates
-                .extend(crossings.map(|it| point(it.position, it.on_reference, it.on_incident)));
-        }
     }
 
     /// Whether `point` is over `triangle`, or has gone through the surface to get under it. It may instead have gone round, as
@@ -385,10 +262,10 @@ impl<'a> MeshPair<'a> {
         })
     }
 
-    /// Collides `triangle` as a convex shape. The points go to the patch that they lie in, if there is one.
+    /// Collides the triangle of a ridge as a convex shape. The points go to the patch that they lie in, if there is one.
     fn add_ridge(
         &self,
-        triangle: &Triangle,
+        Ridge { triangle, is_gentle, .. }: Ridge,
         clipper: &mut Clipper,
         patches: &mut [Patch],
         contacts: &mut SmallVec<[MeshContact; 4]>,
@@ -420,7 +297,7 @@ impl<'a> MeshPair<'a> {
         match self.patch_of(triangle.number, normal, height, cosine, patches) {
             Some(patch) if !is_coming => patch.points.extend_from_slice(&contact.points),
             _ if contacts.iter().rev().take(MAX_PATCHES_SEARCHED).any(is_same) => {}
-            _ => contacts.push(MeshContact { facet, contact }),
+            _ => contacts.push(MeshContact { facet, contact, is_smooth: is_gentle }),
         }
     }
 }
