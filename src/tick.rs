@@ -178,7 +178,7 @@ fn solve() -> Systems {
     ];
     chain![
         chain![wake, lap(Prepare)],
-        // Each mechanism is first solved as if it touched nothing, which tells where its links will go.
+        // First it is foretold where the links of each mechanism will go if they touch nothing.
         #[cfg(feature = "joints")]
         chain![solve_mechanisms, lap(Solver), mechanisms::place_links, mechanisms::list_links]
             .run_if(has_joints),
@@ -190,7 +190,8 @@ fn solve() -> Systems {
         chain![dynamics::islands::update_islands, lap(Islands)],
         chain![dynamics::solve::solve_islands, lap(Solver)],
         #[cfg(feature = "joints")]
-        joints::store::store_links.run_if(has_joints),
+        chain![joints::solve::fly_untouched, lap(Solver), joints::store::store_links]
+            .run_if(has_joints),
         chain![dynamics::ccd::clamp_motion, lap(ContinuousCollision)],
         chain![
             sleeping::update_sleep_timers,

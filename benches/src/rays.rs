@@ -33,6 +33,8 @@ enum Question {
     Ray,
     Cast(Form),
     Overlap(Form),
+    /// The same, but we also find the depths, which the others never do.
+    Depth(Form),
 }
 
 const TURN: Quat = Quat::from_xyzw(0.1, 0.3, 0.3, 0.9);
@@ -50,6 +52,8 @@ pub fn run() {
         ("Cast of a box", Question::Cast(Form::cube(1.0))),
         ("Overlap of a ball", Question::Overlap(Form::Ball(1.5))),
         ("Overlap of a box", Question::Overlap(Form::cube(3.0))),
+        ("Overlap of a ball, ours with depths", Question::Depth(Form::Ball(1.5))),
+        ("Overlap of a box, ours with depths", Question::Depth(Form::cube(3.0))),
     ];
     for (name, moves) in [("Static", false), ("Moving", true)] {
         let mut casters = ENGINES.map(|engine| caster(engine, moves));
@@ -161,6 +165,11 @@ fn cast_in_tumble(
         }
         Question::Overlap(form) => {
             let shape = tumble_shape(form);
+            rays.map(|ray| count(space.overlapping_bodies(&shape, pose(ray), &filter).len()))
+                .collect()
+        }
+        Question::Depth(form) => {
+            let shape = tumble_shape(form);
             rays.map(|ray| count(space.overlaps(&shape, pose(ray), &filter).len())).collect()
         }
     }
@@ -190,7 +199,7 @@ fn cast_in_avian(
             })
             .collect()
         }
-        Question::Overlap(form) => {
+        Question::Overlap(form) | Question::Depth(form) => {
             let shape = avian_collider(form);
             rays.map(|ray| {
                 count(space.shape_intersections(&shape, ray.origin, TURN, &filter).len())
@@ -221,7 +230,7 @@ fn cast_in_rapier(
             };
             rays.map(|ray| Some(cast(ray)?.1.time_of_impact)).collect()
         }
-        Question::Overlap(form) => {
+        Question::Overlap(form) | Question::Depth(form) => {
             let shape = rapier_collider(form);
             rays.map(|ray| count(pipeline.intersect_shape(ray.origin, TURN, &*shape.raw).count()))
                 .collect()

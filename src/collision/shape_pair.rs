@@ -64,6 +64,11 @@ impl<'a> ShapePair<'a> {
         Self { records, ..self }
     }
 
+    /// With `more` margin.
+    pub fn widened(&self, more: f64) -> Self {
+        Self { margin: self.margin + more, ..*self }
+    }
+
     /// How large each side is, for choosing where their common point lies. A ball counts as smaller than any other
     /// shape, so that its anchor stays on the normal and never gives it a spin.
     #[inline]

@@ -79,6 +79,17 @@ pub(crate) fn separation(
     Separation { normal, distance: distance - radii, point: on_core + normal * a.radius }
 }
 
+/// Whether two shapes of about this `size` touch. The second must not be a half-space.
+#[inline]
+pub(crate) fn overlap(shapes @ [a, b]: [&Support; 2], size: f64) -> bool {
+    if a.plane_normal().is_some() || a.is_ball() || b.is_ball() {
+        return separation(shapes, None, 0.0, size).distance <= 0.0;
+    }
+    let (difference, radii) = (Difference::new(shapes), a.radius + b.radius);
+    let start = difference.between.normalize_or(DVec3::Y);
+    difference.gjk(start, [radii; 2], TOLERANCE * size).is_none_or(|axis| axis.distance <= radii)
+}
+
 /// The separation of a cylinder that touches with its side. As a capsule it takes a few steps of GJK, and not dozens.
 #[inline]
 fn between_sides(shapes: [&Support; 2], hint: DVec3, reach: f64, size: f64) -> Option<Separation> {
@@ -150,7 +161,7 @@ impl<'a> Difference<'a> {
         } else if on_boxes.is_some() || hint.is_some() && distance > -MAX_HINTED_DEPTH * size {
             return self.refined(start, distance, reach, size);
         }
-        let apart = self.gjk(start, reach, TOLERANCE * size);
+        let apart = self.gjk(start, [0.0, reach], TOLERANCE * size);
         apart.filter(|axis| axis.distance > COARSE_TOLERANCE * size).unwrap_or_else(|| {
             let normal = apart.map_or_else(|| self.epa(size), |axis| axis.normal);
             self.refined(normal, self.along(normal), reach, size)
@@ -189,7 +200,7 @@ impl<'a> Difference<'a> {
             let shift = best.normal * (CLEARANCE * size - best.distance).max(0.0);
             let moved = Self { between: self.between + shift, ..*self };
             let reach = reach.max(0.0) + shift.length();
-            let Some(found) = moved.gjk(best.normal, reach, TOLERANCE * size) else { break };
+            let Some(found) = moved.gjk(best.normal, [0.0, reach], TOLERANCE * size) else { break };
             let is_settled = shift == DVec3::ZERO || found.normal.dot(best.normal) > SETTLED;
             best = Axis { distance: found.distance - found.normal.dot(shift), ..found };
             if is_settled {
@@ -203,8 +214,8 @@ impl<'a> Difference<'a> {
         }
     }
 
-    /// It stops at the first direction that parts the cores by more than `reach`. `None` if they touch or overlap.
-    fn gjk(&self, start: DVec3, reach: f64, tolerance: f64) -> Option<Axis> {
+    /// It stops at the first direction that parts the cores by more than `reach`. `None` if they are `near` or nearer.
+    fn gjk(&self, start: DVec3, [near, reach]: [f64; 2], tolerance: f64) -> Option<Axis> {
         let first = self.lowest(start);
         let (mut simplex, mut best) = (Simplex::new(first), (start, start.dot(first.offset)));
         for _ in 0..MAX_ITERATIONS {
@@ -212,7 +223,7 @@ impl<'a> Difference<'a> {
                 break;
             }
             let (normal, length) = simplex.nearest.normalize_and_length();
-            if length <= tolerance {
+            if length <= tolerance.max(near) {
                 return None;
             }
             let lowest = self.lowest(normal);

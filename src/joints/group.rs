@@ -22,6 +22,8 @@ pub(crate) struct JointGroup {
     pub links: Vec<[Option<usize>; 2]>,
     /// Whether it has been loaded in this tick. The rest holds only then.
     pub is_loaded: bool,
+    /// Whether its mechanism is at the end of the tick.
+    pub is_finished: bool,
     pub mechanism: Mechanism,
 
     /// For each joint: its state, its forces, and its block that has the free row.
@@ -40,7 +42,8 @@ pub(crate) struct JointGroup {
 
 impl JointGroup {
     /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick.
-    pub fn read_outputs(&mut self) {
+    pub fn finish(&mut self) {
+        self.is_finished = true;
         let (mechanism, forces) = (&self.mechanism, &mut self.forces);
         let rounded =
             |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();

@@ -36,7 +36,8 @@ pub(crate) fn prepare_jointed_bodies(
     prepared_bodies.prepare_all(bodies.iter(), &mut preparer);
 }
 
-/// Loads each group that is awake and has not been loaded, and takes it to the end of the tick as if it touched nothing.
+/// Loads each group that is awake and has not been loaded, and takes it to the end of the tick as if it touched nothing. Of one
+/// that may touch, that is only foretold.
 pub(crate) fn solve_mechanisms(
     mut graph: ResMut<JointGraph>,
     prepared_bodies: Res<PreparedBodies>,
@@ -64,27 +65,45 @@ pub(crate) fn solve_mechanisms(
         ancestries: &ancestries,
         dt,
     };
+    for_each(&mut waiting, |group, drifter| {
+        load(group, &world);
+        settle(group, world.joints);
+        (group.is_loaded, group.is_finished) = (true, false);
+        #[cfg(feature = "contacts")]
+        {
+            group.can_touch = group.bodies.iter().any(|&body| colliders.contains(body));
+            if group.can_touch {
+                group.mechanism.save(&mut group.start);
+                if super::solver::flight::foretell(&mut group.mechanism) {
+                    return;
+                }
+            }
+        }
+        fly(&mut group.mechanism, drifter);
+        group.finish();
+    });
+}
+
+/// Takes the mechanisms that were only foretold, and that contacts have not taken, to the end of the tick.
+#[cfg(feature = "contacts")]
+pub(crate) fn fly_untouched(mut graph: ResMut<JointGraph>) {
+    let left = graph.groups.iter_mut().filter(|group| group.is_loaded && !group.is_finished);
+    for_each(&mut Vec::from_iter(left), |group, drifter| {
+        group.mechanism.restore(&group.start);
+        fly(&mut group.mechanism, drifter);
+        group.finish();
+    });
+}
+
+fn for_each(groups: &mut [&mut JointGroup], work: impl Fn(&mut JointGroup, &mut Drifter) + Sync) {
     let mut in_job = 0;
-    let jobs = waiting.chunk_by_mut(|last, _| {
+    let jobs = groups.chunk_by_mut(|last, _| {
         in_job = if in_job < JOINTS_PER_JOB { in_job } else { 0 } + last.joints.len();
         in_job < JOINTS_PER_JOB
     });
     par_map(jobs, |groups| {
         let mut drifter = Drifter::default();
-        for group in groups {
-            load(group, &world);
-            settle(group, world.joints);
-            #[cfg(feature = "contacts")]
-            {
-                group.can_touch = group.bodies.iter().any(|&body| colliders.contains(body));
-                if group.can_touch {
-                    group.mechanism.save(&mut group.start);
-                }
-            }
-            fly(&mut group.mechanism, &mut drifter);
-            group.read_outputs();
-            group.is_loaded = true;
-        }
+        groups.iter_mut().for_each(|group| work(group, &mut drifter));
     });
 }
 

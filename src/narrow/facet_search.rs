@@ -3,7 +3,7 @@
 use bevy::math::{DAffine3, DVec3};
 
 use super::{
-    mesh::{MeshContact, MeshPair, flat_facet},
+    mesh::{FLAT_FACET, MeshContact, MeshPair},
     rings::{PosedRing, focus_on, is_in_hole},
 };
 use crate::{
@@ -68,7 +68,7 @@ impl ShapePair<'_> {
         {
             for MeshContact { facet, contact, is_smooth } in contacts {
                 let triangle = (facet & ON_EDGE != 0).then(|| ground.piece.geometry.facet(facet));
-                let ground = triangle.as_ref().map_or(flat_facet(), |it| ground.pose(it));
+                let ground = ground.pose(triangle.as_deref().unwrap_or(&FLAT_FACET));
                 let pair = FacetPair::new([ground, shape], [facet, 0], contact);
                 visit(
                     clipper,

@@ -51,7 +51,9 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         );
         pair.motion = shapes.motion() as f32;
         pair.was_pressed = pair.previous.iter().any(ManifoldRecord::is_pressed);
-        if let Some(recyclable) = Recyclable::new(&shapes) {
+        if let Some(recyclable) = Recyclable::new(&shapes).filter(|_| {
+            !(shapes.mesh_side().is_some() && (pair.has_rules || world.footings.involve(colliders)))
+        }) {
             recyclable.add_to(&mut pair.manifolds, pair.proxies, dt, clipper);
         } else if pair.is_sensor || !shapes.is_fast() {
             let has_near_miss =

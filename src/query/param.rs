@@ -149,6 +149,17 @@ impl SpatialQuery<'_, '_> {
         self.all(Request::new(Probe::shape(shape, pose), None, 0.0), filter)
     }
 
+    /// The bodies that `shape` overlaps at `pose`, each once. It is faster than [`overlaps`](Self::overlaps), since it finds no depths.
+    #[must_use]
+    pub fn overlapping_bodies(
+        &self,
+        shape: &Shape,
+        pose: Isometry3d,
+        filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
+    ) -> Vec<Entity> {
+        self.bodies(Request::new(Probe::shape(shape, pose), None, 0.0), filter)
+    }
+
     /// Every collider that `point` is in, the deepest first.
     #[must_use]
     pub fn overlaps_point(
@@ -197,6 +208,13 @@ impl SpatialQuery<'_, '_> {
         let hit = request.search(filter, |search| search.first(&self.scene).map(Found::hit));
         self.traces.add(|| request.trace(hit.map(|hit| hit.distance), Vec::from_iter(hit)));
         hit
+    }
+
+    fn bodies(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Entity> {
+        let Ok(request) = request.inspect_err(warn_of) else { return Vec::new() };
+        let bodies = request.search(filter, |search| search.bodies(&self.scene));
+        self.traces.add(|| request.trace(None, Vec::new()));
+        bodies
     }
 
     fn all(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Hit> {

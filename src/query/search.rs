@@ -1,6 +1,9 @@
 //! One query, taken from the trees down to single convex shapes.
 
-use bevy::math::{DAffine3, DVec3};
+use bevy::{
+    ecs::entity::Entity,
+    math::{DAffine3, DVec3},
+};
 use smallvec::SmallVec;
 
 use super::{
@@ -17,7 +20,7 @@ use crate::{
     },
     geometry::{
         cast::{ConvexHit, cast, query_size},
-        distance::separation,
+        distance::{overlap, separation},
         rays::{Segment, has_closed_form},
         support::Support,
     },
@@ -81,6 +84,36 @@ impl Search<'_> {
         all.compact_sort_by(Found::order);
         all.iter_mut().for_each(|found| *found = self.clamped(*found));
         all
+    }
+
+    /// The bodies that the probe overlaps, each once and in order.
+    pub fn bodies(&self, scene: &PhysicsWorld) -> Vec<Entity> {
+        let mut bodies = Vec::new();
+        self.visit_pieces(scene, |placed| {
+            if self.overlaps(placed) {
+                bodies.push(placed.body);
+            }
+            0.0
+        });
+        bodies.sort_unstable();
+        bodies.dedup();
+        bodies
+    }
+
+    #[inline]
+    fn overlaps(&self, placed: &PlacedPiece) -> bool {
+        let Geometry::Convex(convex) = &placed.piece.geometry else {
+            let mut best = self.nearest();
+            self.test_piece(placed, &mut best);
+            return best.take().is_some();
+        };
+        let is_planar = self.is_planar_with(placed);
+        let target = Support::new(placed.place.pose(convex), is_planar);
+        !target.has_no_outline()
+            && self.probe.posed().any(|probe| {
+                let probe = Support::new(probe, is_planar);
+                overlap([&target, &probe], query_size(&target, &probe))
+            })
     }
 
     fn nearest<'s>(&self) -> Nearest<'s> {

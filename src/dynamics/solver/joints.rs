@@ -153,7 +153,7 @@ impl Constraints for JointConstraints<'_> {
             let mechanism = &mut member.group.mechanism;
             mechanism.end_kick();
             if member.is_pressed {
-                member.drifter.foresee(mechanism, self.h);
+                mechanism.foresee(self.h);
             }
             member.undo_forces.clear();
             member.undo_forces.extend(
@@ -197,13 +197,10 @@ impl Constraints for JointConstraints<'_> {
         let mut due = Vec::from_iter(self.members.iter_mut().filter(is_due));
         for_each(&mut due, bodies, |member| {
             let mechanism = &mut member.group.mechanism;
-            match (negligible, pass) {
-                (Some(_), _) => mechanism.solve_again(),
-                (None, Pass::Biased) => {
-                    mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
-                }
-                (None, Pass::Relax) => mechanism.solve_velocities(member.drifter.last_kick),
-            }
+            mechanism.solve_again(match pass {
+                Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
+                Pass::Relax => member.drifter.last_kick,
+            });
         });
         let changes = due.iter().map(|member| {
             let change = member.difference_from(bodies);
@@ -282,6 +279,6 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn finish(&mut self, bodies: &SolverBodies) {
-        self.for_each(bodies, |member| member.group.read_outputs());
+        self.for_each(bodies, |member| member.group.finish());
     }
 }

@@ -7,7 +7,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    block::Kick,
+    block::{Block, DriftEnd, Kick},
     drive::{Stage, Timing},
     link::Link,
     mechanism::Mechanism,
@@ -36,13 +36,10 @@ const MAX_ENERGY_ERROR: f64 = 3e-4;
 const TOLERANCE: f64 = 4e-6;
 const PRESSED_TOLERANCE: f64 = 1e-4;
 
-/// A drift in which the links turn by fewer radians than this is as good as straight.
-#[cfg(feature = "contacts")]
-const STRAIGHT: f64 = 0.005;
-
-/// A guess at how a drift curves is no good past this share of the scale of a joint.
-#[cfg(feature = "contacts")]
-const MAX_CURVING: f64 = 0.1;
+/// Under contacts, a drift needs no iteration if it leaves gaps under this share of their scale, and if no link spins, wobbles or
+/// vibrates by more than so many radians.
+const KICKED_TOLERANCE: f64 = 3e-4;
+const MAX_KICKED_PHASE: f64 = 0.3;
 
 /// A stretch that is longer than a piece by this share is only so by rounding.
 const ROUNDING: f64 = 1e-9;
@@ -91,6 +88,12 @@ impl Drifter {
             return self.advance_net(mechanism, time, forcing);
         }
         let frequency = mechanism.links.iter().map(Link::frequency).fold(0.0, f64::max);
+        if matches!(forcing, Forcing::Pressed(_))
+            && frequency * time < MAX_KICKED_PHASE
+            && self.try_as_kicked(mechanism, time)
+        {
+            return;
+        }
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
         while left > 0.0 {
@@ -102,23 +105,28 @@ impl Drifter {
         }
     }
 
-    /// Has the kicks before a drift of `time` allow for its curving. Contacts then bear the pull that that takes, which they would
-    /// never see if the drift alone added it.
-    #[cfg(feature = "contacts")]
-    pub fn foresee(&mut self, mechanism: &mut Mechanism, time: f64) {
-        if !(STRAIGHT..MAX_PHASE).contains(&(mechanism.turn_rate() * time)) {
-            return;
+    /// Takes a drift with the impulses that a solver of contacts has found, if that leaves the joints all but closed. What is left
+    /// is made good by the next. Returns whether it has.
+    fn try_as_kicked(&mut self, mechanism: &mut Mechanism, time: f64) -> bool {
+        if mechanism.transverse_frequency() * time > MAX_KICKED_PHASE {
+            return false;
         }
-        self.trial.guess(mechanism, time);
-        let gauges = mechanism.gauges.iter().zip(&mechanism.readings).zip(&self.trial.readings);
-        for ((gauge, start), end) in gauges.filter(|((gauge, _), _)| gauge.kind.is_linear()) {
-            mechanism.blocks[gauge.block].curving += (end.position - start.position)
-                * gauge.weights
-                - gauge.speeds(&start.jacobian, &mechanism.links) * time;
+        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        self.trial.drift_as_is(mechanism, time);
+        let is_closed = |(block, end): (&Block, &DriftEnd)| {
+            let gap = end.position - end.position.max(block.held[0]).min(block.held[1]);
+            gap.abs().max_element() <= KICKED_TOLERANCE * block.scale
+        };
+        if !mechanism.blocks.iter().zip(&self.trial.block_ends).all(is_closed)
+            || self.trial.crosses_a_cone(mechanism)
+        {
+            return false;
         }
-        if mechanism.blocks.iter().any(|it| it.curving.length() > MAX_CURVING * it.scale) {
-            mechanism.blocks.iter_mut().for_each(|block| block.curving = DVec3::ZERO);
-        }
+        self.move_to_trial_end(mechanism, time);
+        self.last_kick = Timing { duration: time, stage: Stage::AfterDrift };
+        mechanism.solve_velocities(self.last_kick);
+        mechanism.break_overloaded_joints();
+        true
     }
 
     /// Returns whether it was taken. If not, the next try is shorter.
@@ -253,9 +261,7 @@ impl Drifter {
     /// Drifts with the present velocities, and closes the gaps that that opens by moving the links.
     fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64) {
         mechanism.links.iter_mut().for_each(Link::store_impulses);
-        self.trial.begin(mechanism);
-        self.trial.drift(mechanism, time);
-        self.trial.evaluate(mechanism, time);
+        self.trial.drift_as_is(mechanism, time);
         self.move_to_trial_end(mechanism, time);
         mechanism.close_gaps(0.0);
         mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());

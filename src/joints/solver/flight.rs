@@ -41,6 +41,24 @@ pub(crate) fn fly(mechanism: &mut Mechanism, drifter: &mut Drifter) {
     mechanism.links.iter_mut().for_each(Link::store_impulses);
 }
 
+/// Moves the links to about where [`fly`] would, by one kick. Returns whether they turn slowly enough for that. If not, it does nothing.
+#[cfg(feature = "contacts")]
+pub(crate) fn foretell(mechanism: &mut Mechanism) -> bool {
+    use super::drive::{Stage, Timing};
+    let tick = mechanism.tick;
+    if !mechanism.foresee(tick) {
+        return false;
+    }
+    mechanism.links.iter_mut().for_each(|link| link.apply_forces(tick));
+    mechanism.warm_start(tick);
+    mechanism.solve_velocities(Timing { duration: tick, stage: Stage::BeforeDrift(tick) });
+    for link in &mut mechanism.links {
+        link.store_impulses();
+        link.rigid.position += (link.rigid.velocity + link.parent_velocity.linear) * tick;
+    }
+    true
+}
+
 fn substeps(mechanism: &Mechanism) -> usize {
     if !mechanism.system.is_direct() {
         return NET_SUBSTEPS;
@@ -54,22 +72,10 @@ fn substeps(mechanism: &Mechanism) -> usize {
         (PRECISION_BUDGET / count).clamp(AFFORDABLE_SUBSTEPS[0], AFFORDABLE_SUBSTEPS[1]);
     let for_turning = ((frequency * mechanism.tick / turn).ceil() as usize).min(affordable);
     let for_tension =
-        ((transverse_frequency(mechanism) * mechanism.tick).ceil() as usize).min(MAX_FOR_TENSION);
+        ((mechanism.transverse_frequency() * mechanism.tick).ceil() as usize).min(MAX_FOR_TENSION);
     // In a single substep, a motor would arrive at its target and stop, on every tick.
     let has_servo = drives.clone().any(|drive| drive.target.is_some() && drive.motor_torque > 0.0);
     let least =
         if has_servo { LEAST_SUBSTEPS } else { (LEAST_WORK / count).clamp(1, LEAST_SUBSTEPS) };
     for_turning.max(for_tension).max(least)
-}
-
-/// The highest √(T / (m·l)) among the joints, for the tension T that each last had.
-fn transverse_frequency(mechanism: &Mechanism) -> f64 {
-    let squares = mechanism.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
-        let (block, [a, b]) = (
-            &mechanism.blocks[gauge.block],
-            gauge.links.map(|link| mechanism.links[link].rigid.inverse_mass.max_element()),
-        );
-        block.history.forces.length() * a.max(b) / block.scale
-    });
-    squares.fold(0.0, f64::max).sqrt()
 }

@@ -134,6 +134,16 @@ impl Link {
         LinkPose { rotation: end.spin.rotation, angle: end.angle, ..start }
     }
 
+    /// About its own pose after drifting for `time`, as if it turned evenly.
+    #[inline]
+    pub fn guessed(&self, time: f64) -> LinkPose {
+        let (rigid, spin) = (&self.rigid, self.velocity.angular - self.parent_velocity.angular);
+        match self.can_be_pushed() {
+            true => self.nudged(&self.own_pose(), rigid.velocity * time, spin * time),
+            false => self.drifted(rigid.velocity, rigid.spin.momentum, time),
+        }
+    }
+
     /// `pose`, moved by `shift` and turned by a small `turn`.
     #[inline]
     pub fn nudged(&self, pose: &LinkPose, shift: DVec3, turn: DVec3) -> LinkPose {

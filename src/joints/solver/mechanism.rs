@@ -5,7 +5,7 @@ use bevy::math::DVec3;
 use super::{
     block::{Block, DriftEnd, Kick},
     drive::Timing,
-    gauge::{Gauge, GaugeKind, Jacobian, Reading},
+    gauge::{Gauge, Jacobian, Reading},
     link::{Link, LinkPose},
     system::equations::LinearSystem,
 };
@@ -33,9 +33,9 @@ pub(crate) struct Mechanism {
     /// The block and the links of each gauge, and whether each link can be pushed, as the system was planned for.
     planned_gauges: Vec<(usize, [usize; 2])>,
     planned_links: Vec<bool>,
-    poses: Vec<LinkPose>,
-    /// That of the kick which was last solved.
-    duration: f64,
+    pub(super) poses: Vec<LinkPose>,
+    /// That of the kick which was last solved, unless a joint has broken since.
+    duration: Option<f64>,
 }
 
 /// All of a [`Mechanism`] that changes within a tick.
@@ -125,24 +125,6 @@ impl Mechanism {
         }
     }
 
-    /// How fast its links turn, as a root mean square in rad/s. A mass on a rod goes round without turning, and that counts too.
-    pub fn turn_rate(&self) -> f64 {
-        let spins = self.links.iter().map(|link| link.velocity.angular.length_squared());
-        let swings = self
-            .gauges
-            .iter()
-            .zip(&self.readings)
-            .filter(|(gauge, _)| gauge.kind == GaugeKind::Span)
-            .map(|(gauge, reading)| {
-                let ([a, b], levers) =
-                    (gauge.links.map(|link| &self.links[link].velocity), reading.jacobian.levers);
-                let length = self.blocks[gauge.block].scale;
-                a.at(levers[0]).distance_squared(b.at(levers[1])) / (length * length)
-            });
-        let movable = self.links.iter().filter(|link| link.can_be_pushed()).count().max(1);
-        (spins.chain(swings).sum::<f64>() / movable as f64).sqrt()
-    }
-
     /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.
     pub fn begin(&mut self) {
         self.blocks.iter_mut().for_each(Block::hold_gaps);
@@ -203,7 +185,7 @@ impl Mechanism {
         self.linearize();
         self.system.reset();
         self.add_speeds();
-        let kick = Kick { timing, tick: self.tick, recovery: 0.0 };
+        let kick = Kick { timing, tick: self.tick, recovery: self.system.is_direct().into() };
         for (index, block) in self.blocks.iter().enumerate() {
             self.system.rows[index].impulses = block.impulse;
             block.pose_problem(
@@ -225,7 +207,7 @@ impl Mechanism {
     /// Solves the problem that has been set up, and applies its impulses.
     pub(super) fn solve_problem(&mut self, duration: f64) {
         self.system.solve();
-        self.duration = duration;
+        self.duration = Some(duration);
         if self.system.is_direct() {
             for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
                 link.velocity.linear += change.linear;
@@ -254,12 +236,15 @@ impl Mechanism {
         self.solve_problem(timing.duration);
     }
 
-    /// The same for the last kick that was solved, if only the velocities have changed since.
+    /// The same, if that kick was the last to be solved and only the velocities have changed since.
     #[cfg(feature = "contacts")]
-    pub fn solve_again(&mut self) {
+    pub fn solve_again(&mut self, timing: Timing) {
+        let Some(duration) = self.duration.filter(|_| self.system.is_direct()) else {
+            return self.solve_velocities(timing);
+        };
         self.system.restart();
         self.add_speeds();
-        self.solve_problem(self.duration);
+        self.solve_problem(duration);
     }
 
     /// Makes the velocities that an impact has left agree with the joints.
@@ -310,6 +295,7 @@ impl Mechanism {
         for joint in Vec::from_iter(overloaded) {
             if !self.broken.contains(&joint) {
                 self.broken.push(joint);
+                self.duration = None;
                 self.blocks
                     .iter_mut()
                     .filter(|block| block.joint == Some(joint))

@@ -15,4 +15,5 @@ pub(crate) mod link;
 pub(crate) mod loops;
 pub(crate) mod mechanism;
 pub(crate) mod newton;
+mod rates;
 pub(crate) mod system;

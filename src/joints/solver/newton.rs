@@ -87,7 +87,7 @@ impl Trial {
     }
 
     /// Works out where a drift of `time` takes the links.
-    pub(super) fn drift(&mut self, mechanism: &Mechanism, time: f64) {
+    fn drift(&mut self, mechanism: &Mechanism, time: f64) {
         let links = mechanism.links.iter().zip(&self.motions);
         refill(
             &mut self.ends,
@@ -96,7 +96,7 @@ impl Trial {
     }
 
     /// Reads the gauges at the end of a drift of `time`.
-    pub(super) fn evaluate(&mut self, mechanism: &Mechanism, time: f64) {
+    fn evaluate(&mut self, mechanism: &Mechanism, time: f64) {
         refill(
             &mut self.poses,
             mechanism.links.iter().zip(&self.ends).map(|(link, end)| link.carried(end, time)),
@@ -114,19 +114,13 @@ impl Trial {
         }
     }
 
-    /// Makes a first guess at a drift of `time`, in which each link turns evenly.
-    pub(super) fn guess(&mut self, mechanism: &Mechanism, time: f64) {
-        refill(
-            &mut self.ends,
-            mechanism.links.iter().map(|link| match link.can_be_pushed() {
-                true => link.nudged(
-                    &link.own_pose(),
-                    link.rigid.velocity * time,
-                    (link.velocity.angular - link.parent_velocity.angular) * time,
-                ),
-                false => link.drifted(link.rigid.velocity, link.rigid.spin.momentum, time),
-            }),
-        );
+    /// Works out the drift of `time` with the present velocities, whose impulses must have been stored.
+    pub(super) fn drift_as_is(&mut self, mechanism: &Mechanism, time: f64) {
+        let ends = mechanism
+            .links
+            .iter()
+            .map(|it| it.drifted(it.rigid.velocity, it.rigid.spin.momentum, time));
+        refill(&mut self.ends, ends);
         self.evaluate(mechanism, time);
     }
 
@@ -135,7 +129,8 @@ impl Trial {
         let (mut last_step, mut is_slow, mut used_stiffness) =
             (None, !mechanism.is_linearized, 0.0);
         let (time, mut nudged_by, mut setbacks) = (problem.time, problem.phase, 0);
-        self.guess(mechanism, time);
+        refill(&mut self.ends, mechanism.links.iter().map(|link| link.guessed(time)));
+        self.evaluate(mechanism, time);
         for _ in 0..MAX_ITERATIONS {
             self.add_up_pushes(mechanism, problem);
             let is_settling = last_step.is_some_and(|step| step < SETTLING_STEP);
@@ -178,7 +173,7 @@ impl Trial {
     }
 
     /// Whether a swivel ends at its limit of swing, and in a new direction. Its row would then have pushed the wrong way.
-    fn crosses_a_cone(&self, mechanism: &Mechanism) -> bool {
+    pub(super) fn crosses_a_cone(&self, mechanism: &Mechanism) -> bool {
         mechanism.gauges.iter().zip(&mechanism.readings).zip(&self.readings).any(
             |((gauge, start), end)| {
                 gauge.has_jumped(start, end)

@@ -10,7 +10,7 @@
 
 mod fences;
 
-use bevy::math::{DAffine3, DQuat, DVec3};
+use bevy::math::{DAffine3, DVec3};
 use smallvec::SmallVec;
 
 use crate::{
@@ -303,7 +303,4 @@ impl<'a> MeshPair<'a> {
 }
 
 /// Stands for the mesh in the contact of a patch, which needs only to know that it is flat.
-pub(super) fn flat_facet() -> PosedConvex<'static> {
-    static FLAT: Convex = Convex::HALF_SPACE;
-    PosedConvex { convex: &FLAT, center: DVec3::ZERO, rotation: DQuat::IDENTITY }
-}
+pub(super) static FLAT_FACET: Convex = Convex::HALF_SPACE;

@@ -237,6 +237,35 @@ fn the_nearest_point_and_the_overlaps_are_those_of_the_fields() {
     assert!(overlaps > 1000, "{overlaps}");
 }
 
+#[test]
+fn the_overlapping_bodies_are_those_of_the_overlaps() {
+    let (mut count, filter) = (0, SpatialFilter::default());
+    for_each_scene(|mut scene| {
+        let kinds = if scene.is_planar { FLATS } else { SOLIDS };
+        for round in 0..60 {
+            let ((shape, _), place) = (scene.shape(round % kinds), scene.place());
+            let (pose, tolerance) =
+                (Isometry3d::new(scene.point(), place.rotation), scene.tolerance());
+            let (bodies, hits) = scene.sim.space(|space| {
+                (
+                    space.overlapping_bodies(&shape, pose, &filter),
+                    space.overlaps(&shape, pose, &filter),
+                )
+            });
+            assert!(bodies.is_sorted_by(|one, other| one < other));
+            for hit in hits.iter().filter(|hit| f64::from(hit.distance) < -tolerance) {
+                assert!(bodies.contains(&hit.body), "{hit:?} is missed by {shape:?}");
+            }
+            assert!(
+                bodies.iter().all(|&body| hits.iter().any(|hit| hit.body == body)),
+                "{shape:?}"
+            );
+            count += bodies.len();
+        }
+    });
+    assert!(count > 500, "{count}");
+}
+
 /// The ball fits the hole of any ring, so the field gives the true depth.
 #[test]
 fn a_ball_whose_centre_is_in_a_shape_is_given_the_shortest_way_out() {

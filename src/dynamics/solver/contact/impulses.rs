@@ -194,6 +194,30 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         Goal { shortfall: target - speed, is_soft, may_push }
     }
 
+    /// Whether any lane has an impulse.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn has_impulses(&self, count: usize) -> bool {
+        let mut sum = self.impulses.friction.abs_sum() + self.impulses.resistance.abs_sum();
+        for point in 0..count {
+            sum = sum + self.impulses.normal[point];
+        }
+        (!sum.is_zero()).any()
+    }
+
+    /// Whether a pass may change anything, with this `pressing` motion.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn has_work(&self, pressing: Vector<R>, params: PassParams, count: usize) -> bool {
+        if self.has_impulses(count) {
+            return true;
+        }
+        let mut is_short = is_set(self.law.size.splat(0.0));
+        for point in 0..count {
+            let goal = self.goal(point, pressing, params);
+            is_short = is_short | goal.may_push & is_set(goal.shortfall);
+        }
+        is_short.any()
+    }
+
     /// One pass. It keeps `motion` up to date, and returns the change of its impulses.
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn solve(&mut self, motion: &mut Parts<R>, params: PassParams, needs: Needs) -> Parts<R> {

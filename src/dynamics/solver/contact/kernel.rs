@@ -205,7 +205,9 @@ impl<S: Simd> Group<S> {
         }
         let mut motion = self.constraint.motion(&velocities);
         let before = motion.pressing;
-        if let Some(params) = sweep.pass {
+        if let Some(params) = sweep.pass
+            && self.constraint.has_work(before, params, count)
+        {
             let change = self.constraint.solve(&mut motion, params, self.needs);
             self.push(self.constraint.linear.in_world(change), rows.velocities);
         }
@@ -216,7 +218,7 @@ impl<S: Simd> Group<S> {
             return None;
         }
         let wanted = if sweep.catches_up { marked } else { one };
-        if sweep.starts || !sweep.catches_up {
+        if (sweep.starts || !sweep.catches_up) && self.constraint.has_impulses(count) {
             self.add_warm_starts(wanted, rows.warm_starts);
         }
         // What its own pass has just stopped, the contacts after it may set closing again.

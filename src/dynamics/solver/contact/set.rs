@@ -337,16 +337,20 @@ fn fill_block(
     for &index in members {
         let rows = pushed_rows(&pairs[index], block, start.bodies);
         for (id, manifold) in pairs[index].contacts(index).zip(&pairs[index].pair.manifolds) {
-            // A group costs as much as its lane with the most points, and follows its bodies if any lane's have moved.
+            // A group costs as much as its lane with the most points, follows its bodies if any lane's have moved, and is solved
+            // if any is pressed.
             let is_moving = f64::from(pairs[index].pair.motion) > MOVING * manifold.size;
-            let kind = u32::from(is_moving) << 3 | manifold.geometry.points.len() as u32;
-            contacts.push((block.take_color(rows) << 4 | kind, id));
+            let is_pressed = pairs[index].pair.was_pressed;
+            let kind = u32::from(is_pressed) << 4
+                | u32::from(is_moving) << 3
+                | manifold.geometry.points.len() as u32;
+            contacts.push((block.take_color(rows) << 5 | kind, id));
         }
     }
     contacts.sort_by_key(|&(key, _)| key);
     let load = |(key, id): (u32, ContactId)| {
         let (pair, manifold, place) =
-            (&pairs[id.pair as usize], id.manifold as usize, block.take_place(key >> 4, id));
+            (&pairs[id.pair as usize], id.manifold as usize, block.take_place(key >> 5, id));
         block.load(place, pair.ordered_rows(manifold), &pair.load(manifold, start));
         (id, place)
     };
