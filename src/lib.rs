@@ -41,7 +41,7 @@ pub mod prelude {
     #[cfg(feature = "joints")]
     pub use crate::joints::{
         Broken, DistanceJoint, FixedJoint, GearJoint, JointBroke, JointForces, JointState,
-        PrismaticJoint, RevoluteJoint, SphericalJoint,
+        PrismaticJoint, RevoluteJoint, SlidePosition, SlideSpeed, SphericalJoint,
     };
     #[cfg(feature = "mesh")]
     pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh, WaitingForAssets};

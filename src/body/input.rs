@@ -94,10 +94,14 @@ pub enum Input {
     JointSpring,
     /// The `motor` of a joint, of the `joints` feature.
     JointMotor,
-    /// The `swing_limit` of a `SphericalJoint`, of the `joints` feature.
+    /// The `swing_limit`, the `swing_center` or the `oval_swing` of a `SphericalJoint`, of the `joints` feature.
     SwingLimit,
     /// The `target` of a `SphericalJoint`, of the `joints` feature.
     JointTarget,
+    /// `SlidePosition`, of the `joints` feature.
+    SlidePosition,
+    /// `SlideSpeed`, of the `joints` feature.
+    SlideSpeed,
     /// The `ratio` of a `GearJoint`, of the `joints` feature.
     GearRatio,
     /// `MaterialPairs`, of the `contacts` feature.
@@ -133,7 +137,7 @@ impl fmt::Display for Input {
             Self::JointFriction => "the friction of its joint",
             Self::JointSpring => "a value in its joint's Spring, or its sprung_mass",
             Self::JointMotor => "a value in its joint's Motor",
-            Self::SwingLimit => "the swing_limit of its SphericalJoint",
+            Self::SwingLimit => "the swing_limit of its SphericalJoint, or its centre or oval",
             Self::JointTarget => "the target of its SphericalJoint",
             Self::GearRatio => "the ratio of its GearJoint",
             Self::MaterialPairs => "a value for its SurfaceMaterial in MaterialPairs",

@@ -32,9 +32,10 @@ use crate::{
 /// slow pendulum at the end of its swing.
 const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
-/// The radians that a link of a lying mechanism may turn about its centre by in the second stay. With no friction in its joints,
-/// one that is off the ground would twist on for ever.
-const IDLE_TURN: f64 = 0.1;
+/// The second stay of a link whose mechanism lies on something. With no friction in its joints, a limb that is off the ground would
+/// sway for ever. It may also turn about its centre by so many radians.
+const LYING_STAY: (f64, f32) = (0.15, 3.0);
+const LYING_TURN: f64 = 0.25;
 
 /// A pile trembles while any point of it accelerates by more than so many of its body's sizes a second squared.
 const TREMBLING: f64 = 3.0;
@@ -175,29 +176,32 @@ fn next_timer(
         false => (body.extent.size, body.extent.radius),
     };
     let pose = RestPose { origin: rigid.position, rotation: rigid.spin.rotation };
+    let is_lying = has_contacts && body.mechanism.is_some() && start.acceleration != DVec3::ZERO;
+    // For each stay: the distance, the lever that a turn counts by, and how fast its time runs.
+    let mut limits = STAYS.map(|(share, _)| (share * size, radius, 1.0));
+    if is_lying {
+        let distance = LYING_STAY.0 * size;
+        limits[1] = (distance, radius.min(distance / LYING_TURN), STAYS[1].1 / LYING_STAY.1);
+    }
     let seconds = if prepared.got_impulse {
         let carried = start.parent_velocity;
         let speed = (rigid.velocity + carried.linear).length()
             + (rigid.angular_velocity() + carried.angular).length() * radius;
-        (speed * f64::from(dt) <= STAYS[1].0 * size).then_some(dt)?
+        (speed * f64::from(dt) <= limits[1].0).then_some(dt)?
     } else if !start.is_carried() && stays_put(prepared, dt.into()) {
         dt
     } else {
         // What nothing presses on is drifting if it moves at all. But one that trembles may lift off for a tick.
         (last.is_some() && has_edges && start.acceleration != DVec3::ZERO).then_some(0.0)?
     };
-    let is_lying_link =
-        has_contacts && body.mechanism.is_some() && start.acceleration != DVec3::ZERO;
-    let levers =
-        [radius, if is_lying_link { radius.min(STAYS[1].0 * size / IDLE_TURN) } else { radius }];
-    let stays = [0, 1].map(|index| match last.map(|timer| timer.stays[index]) {
-        Some(stay)
-            if pose == stay.pose
-                || pose.distance(&stay.pose, levers[index]) <= STAYS[index].0 * size =>
-        {
-            Stay { seconds: stay.seconds + seconds, ..stay }
+    let stays = [0, 1].map(|index| {
+        let (distance, lever, rate) = limits[index];
+        match last.map(|timer| timer.stays[index]) {
+            Some(stay) if pose == stay.pose || pose.distance(&stay.pose, lever) <= distance => {
+                Stay { seconds: stay.seconds + seconds * rate, ..stay }
+            }
+            _ => Stay { pose, seconds: seconds * rate },
         }
-        _ => Stay { pose, seconds },
     });
     Some(SleepTimer { stays })
 }

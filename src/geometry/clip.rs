@@ -1,7 +1,6 @@
 //! Cutting a face of one shape to the sides of a face of another, by Sutherland and Hodgman's method.
 
 use bevy::math::DVec3;
-use smallvec::SmallVec;
 
 use super::{face::Corner, feature::Feature};
 
@@ -21,7 +20,7 @@ pub(crate) struct ClipVertex {
 #[derive(Default)]
 pub(crate) struct Polygon {
     /// Each cut adds what it keeps to the end, and the polygon is all from `start` on.
-    vertices: SmallVec<[ClipVertex; 32]>,
+    vertices: Vec<ClipVertex>,
     start: usize,
 }
 

@@ -62,11 +62,11 @@ impl Clipper {
         match (a.plane_normal(), b.plane_normal()) {
             (None, None) => {}
             (Some(normal), None) if !a.has_no_outline() => {
-                self.over_plane(a.center, normal, b);
+                self.over_plane(a.center, normal, b, margin);
                 return Some(normal);
             }
             (None, Some(normal)) if !b.has_no_outline() => {
-                self.over_plane(b.center, normal, a);
+                self.over_plane(b.center, normal, a, margin);
                 self.candidates.iter_mut().for_each(|point| *point = point.flipped(normal));
                 return Some(-normal);
             }
@@ -86,12 +86,13 @@ impl Clipper {
             }
         }
         let nearest = separation(shapes, hint, margin, size);
-        (nearest.distance <= margin).then(|| self.around(shapes, nearest, size))
+        (nearest.distance <= margin).then(|| self.around(shapes, nearest, margin, size))
     }
 
     /// Replaces the candidates by the points of `shape` against the plane through `origin`.
-    pub fn over_plane(&mut self, origin: DVec3, normal: DVec3, shape: &Support) {
+    pub fn over_plane(&mut self, origin: DVec3, normal: DVec3, shape: &Support, margin: f64) {
         self.faces[1].find(shape, -normal);
+        self.faces[1].add_next_corner(shape, -normal, margin);
         let point = |position: DVec3, feature: Feature| {
             let height = normal.dot(position - origin);
             let features = FeaturePair::new(Feature::FACE, feature);
@@ -122,6 +123,7 @@ impl Clipper {
         &mut self,
         shapes @ [a, b]: [&Support; 2],
         mut nearest: Separation,
+        margin: f64,
         size: f64,
     ) -> DVec3 {
         self.candidates.clear();
@@ -145,6 +147,15 @@ impl Clipper {
                     (2.0 * radius * FLAT_PATCH * size).sqrt(),
                     a.is_planar,
                 );
+            }
+            for (side, outward) in [nearest.normal, -nearest.normal].into_iter().enumerate() {
+                if self.faces[1 - side].best(-outward).normal.dot(-outward) > SAME_NORMAL {
+                    self.faces[side].add_next_corner(
+                        shapes[side],
+                        outward,
+                        margin - nearest.distance,
+                    );
+                }
             }
             self.clip_faces(shapes, nearest.normal, size);
             // Nothing is deeper than the deepest point, whatever the clipping of a steep face says.

@@ -6,12 +6,11 @@
 use core::{f64::consts::TAU, iter::successors};
 
 use bevy::math::{DVec2, DVec3, Vec2Swizzles, Vec3Swizzles};
-use smallvec::SmallVec;
 
 use super::support::Support;
 use crate::{
     math::geometry::polytope::greatest,
-    shape::{convex::ConvexCore, hull::Hull},
+    shape::{convex::ConvexCore, hull::Hull, tolerances::MAX_POINTS},
 };
 
 /// A face is *level* with a direction if its normal has this cosine with it: 0.02 rad. That is far more than a resting body tilts
@@ -51,9 +50,9 @@ pub(crate) struct Face<'a> {
 /// The faces that were last found. It is kept from one shape to the next, for its memory.
 #[derive(Default)]
 pub(crate) struct Faces {
-    corners: SmallVec<[Corner; 8]>,
+    corners: Vec<Corner>,
     /// Where the corners of each face end, and its normal.
-    ends: SmallVec<[(usize, DVec3); 2]>,
+    ends: Vec<(usize, DVec3)>,
 }
 
 impl Faces {
@@ -111,6 +110,34 @@ impl Faces {
                 self.add(shape, direction, corners.map(|it| it.as_dvec3()).into_iter().zip(0..));
             }
             ConvexCore::Hull(ref hull) => self.add_hull_faces(shape, direction, hull, unit()),
+        }
+    }
+
+    /// Adds the corner of a hull that is on none of the faces, and that the least tilt would bring out along `direction`, if it is
+    /// within `reach` of that. The next face of a flat hull may be long, and all but level.
+    #[inline]
+    pub fn add_next_corner(&mut self, shape: &Support, direction: DVec3, reach: f64) {
+        let ConvexCore::Hull(hull) = shape.core else { return };
+        if self.corners.len() > MAX_POINTS {
+            return;
+        }
+        let top = greatest(self.corners.iter().map(|it| it.position), |it| it.dot(direction)).0;
+        let local = shape.linear.mul_transpose_vec3(direction).as_vec3();
+        let near =
+            hull.points.indices_beyond(local, (direction.dot(top - shape.center) - reach) as f32);
+        let (mut next, same) = ((f64::NEG_INFINITY, None), STRAIGHT * shape.bounding_radius());
+        for index in near {
+            let position = shape.center + shape.linear * hull.points.get(index).as_dvec3();
+            if self.corners.iter().all(|it| it.position.distance_squared(position) > same * same) {
+                let slope = (position - top).normalize_or_zero().dot(direction);
+                if slope > next.0 {
+                    next = (slope, Some(Corner { position, number: index as u8 }));
+                }
+            }
+        }
+        if let Some(corner) = next.1 {
+            self.corners.push(corner);
+            self.ends.push((self.corners.len(), DVec3::ZERO));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The point of a simplex that is nearest to the origin, by the signed volumes of Montanari, Petrinic and Barbieri (2017).
 
-use bevy::math::DVec3;
+use bevy::math::{DVec3, DVec4};
 
 /// A point of the Minkowski difference of two shapes.
 #[derive(Clone, Copy)]
@@ -77,6 +77,11 @@ impl Simplex {
         is_nearer
     }
 
+    #[inline(always)]
+    fn corners(&self, [i, j, k]: [usize; 3]) -> [DVec3; 3] {
+        [self.vertices[i].offset, self.vertices[j].offset, self.vertices[k].offset]
+    }
+
     // Each projection is worked out apart from its weights, which keeps its direction true when it is short.
     #[inline(always)]
     fn on_segment(&self, i: usize, j: usize) -> Projection {
@@ -92,7 +97,7 @@ impl Simplex {
     }
 
     fn on_triangle(&self, i: usize, j: usize, k: usize) -> Projection {
-        let [a, b, c] = [i, j, k].map(|slot| self.vertices[slot].offset);
+        let [a, b, c] = self.corners([i, j, k]);
         let normal = (b - a).cross(c - a);
         let area = |from: DVec3, to: DVec3| normal.dot(from.cross(to - from));
         let [u, v, w] = [area(b, c), area(c, a), area(a, b)];
@@ -100,19 +105,23 @@ impl Simplex {
             let point = normal * (normal.dot(a) / normal.length_squared());
             return Projection::new(point, [(i, u), (j, v), (k, w)]);
         }
-        let sides = [(u, j, k), (v, k, i), (w, i, j)].into_iter().filter(|side| side.0 <= 0.0);
-        sides
-            .fold(Projection::NONE, |best, (_, from, to)| best.or_nearer(self.on_segment(from, to)))
+        let mut best = Projection::NONE;
+        for (weight, from, to) in [(u, j, k), (v, k, i), (w, i, j)] {
+            if weight <= 0.0 {
+                best = best.or_nearer(self.on_segment(from, to));
+            }
+        }
+        best
     }
 
     fn in_tetrahedron(&self) -> Projection {
         const FACES: [[usize; 3]; 4] = [[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]];
-        let volumes = FACES.map(|face| {
-            let [a, b, c] = face.map(|slot| self.vertices[slot].offset);
+        let volume = |face: usize| {
+            let [a, b, c] = self.corners(FACES[face]);
             a.dot((b - a).cross(c - a))
-        });
-        let sign = volumes.iter().sum::<f64>().signum();
-        let weights = volumes.map(|volume| volume * sign);
+        };
+        let volumes = DVec4::new(volume(0), volume(1), volume(2), volume(3));
+        let weights = (volumes * volumes.element_sum().signum()).to_array();
         if weights.iter().all(|&weight| weight > 0.0) {
             return Projection { point: DVec3::ZERO, weights };
         }

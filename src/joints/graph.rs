@@ -24,7 +24,7 @@ pub(crate) struct Joint {
     /// That of its `SpawnOrder`.
     pub number: u32,
     pub spec: JointSpec,
-    /// The `HingeAngle` and the `HingeRate` that a game has written.
+    /// The position and the speed that a game has written.
     pub written: [Option<f32>; 2],
     /// Whether it is yet to take its zero, which it does only while awake.
     pub needs_zero: bool,

@@ -59,7 +59,19 @@ impl JointGroup {
             let last = rounded(jacobian.axes * block.history.forces);
             match gauge.kind.is_linear() {
                 true => (forces[joint].force, state.force) = (mean, last),
-                false => (forces[joint].torque, state.torque) = (mean, last),
+                false => {
+                    (forces[joint].torque, state.torque) =
+                        (forces[joint].torque + mean, state.torque + last)
+                }
+            }
+            if !block.is_gear {
+                let pose = |link: usize| mechanism.links[link].pose();
+                let [a, b] = [pose(gauge.links[0]), pose(gauge.links[1])];
+                state.left_at = Some([
+                    (rounded(a.position), a.rotation.as_quat()),
+                    (rounded(b.position), b.rotation.as_quat()),
+                ])
+                .filter(|it| it[0].1.is_finite() && it[1].1.is_finite());
             }
             if self.free_blocks[joint] == Some(index) && (block.position.x as f32).is_finite() {
                 // What the solver's tolerance leaves past a limit is not shown.

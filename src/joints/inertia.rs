@@ -101,17 +101,19 @@ impl Sides {
         };
         let pose = mechanism.links[b].pose();
         let point = pose.position + pose.rotation * gauge.anchors[1];
+        // With no point in common, each side turns about its own link.
+        let is_pinned = self.0[a].iter().any(|&(_, by)| Some(by) == block.joint);
         let along = |axis: DVec3| {
-            let of_link = |&link: &usize| {
-                let is_own = gauge.links.contains(&link);
-                inertia_of(&mechanism.links[link], point, axis, gauge.kind.is_linear(), is_own)
+            let of_side = |side: &Vec<usize>| {
+                let point =
+                    if is_pinned { point } else { mechanism.links[side[0]].pose().position };
+                let of_link = |&link: &usize| {
+                    let is_own = gauge.links.contains(&link);
+                    inertia_of(&mechanism.links[link], point, axis, gauge.kind.is_linear(), is_own)
+                };
+                side.iter().map(of_link).sum::<f64>().recip()
             };
-            sides
-                .iter()
-                .flatten()
-                .map(|side| side.iter().map(of_link).sum::<f64>().recip())
-                .sum::<f64>()
-                .recip()
+            sides.iter().flatten().map(of_side).sum::<f64>().recip()
         };
         let rows = if gauge.kind == GaugeKind::Swivel { 3 } else { 1 };
         (0..rows)

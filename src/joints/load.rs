@@ -1,7 +1,7 @@
 //! Turning a group's bodies and joints into the links, blocks and gauges of its mechanism.
 
 use bevy::{
-    math::{DMat3, DQuat, DVec3},
+    math::{DQuat, DVec3},
     prelude::*,
 };
 
@@ -17,7 +17,7 @@ use super::{
         link::Link,
     },
     spec::{JointKind, JointSpec},
-    state::{JointState, scaled_axis},
+    state::{JointState, bases, basis_along},
     surroundings::Surroundings,
 };
 use crate::{
@@ -150,11 +150,10 @@ impl<'a> Loader<'a> {
             state.length = if is_new { points[0].distance(points[1]) } else { state.length };
         }
         let is_axial = !matches!(spec.kind, JointKind::Distance { .. }) && !spec.is_free_ball();
-        let basis =
-            if is_axial { basis_along(scaled_axis(spec, &ends[0].pose)) } else { DQuat::IDENTITY };
+        let bases = if is_axial { bases(spec, &ends[0].pose) } else { [DQuat::IDENTITY; 2] };
         let frames = [
-            ends[0].pose.rotation * basis,
-            ends[1].pose.rotation * state.rotation.conjugate() * basis,
+            ends[0].pose.rotation * bases[0],
+            ends[1].pose.rotation * state.rotation.conjugate() * bases[1],
         ];
         let to_body = |side: usize| ends[side].body_pose.rotation.conjugate();
         let gauge = Gauge {
@@ -168,12 +167,12 @@ impl<'a> Loader<'a> {
             block: 0,
             weights: DVec3::ONE,
         };
-        let rows = JointRows::of(spec, state, basis);
+        let rows = JointRows::of(spec, state, bases);
         let size = self.size_of(&gauge, rows.length);
         self.group.mechanism.size = self.group.mechanism.size.min(size);
         let mut free_block = None;
         for BlockRows { kind, limits, drive } in
-            [Some(rows.linear), rows.angular].into_iter().flatten()
+            [rows.linear, rows.angular, rows.oval].into_iter().flatten()
         {
             let (scale, strength) = if kind.is_linear() {
                 (size, spec.attachment.strength)
@@ -186,7 +185,7 @@ impl<'a> Loader<'a> {
                 max_impulse: f64::from(strength) * self.world.dt,
                 ..self.next_block(Some(index), limits)
             };
-            if !matches!(kind, GaugeKind::Point | GaugeKind::Weld) {
+            if !matches!(kind, GaugeKind::Point | GaugeKind::Weld | GaugeKind::Oval { .. }) {
                 free_block = Some(self.group.mechanism.blocks.len());
             }
             self.add_block(block, [(Gauge { kind, ..gauge }, state.position)]);
@@ -266,7 +265,11 @@ impl<'a> Loader<'a> {
         let drive =
             Drive::new(settings, inverse_moment.recip(), None).filter(|_| inverse_moment > 0.0);
         self.add_block(
-            Block { drive, ..self.next_block(None, with_first(NO_LIMITS, settings.limits)) },
+            Block {
+                drive,
+                bounce: settings.bounce,
+                ..self.next_block(None, with_first(NO_LIMITS, settings.limits))
+            },
             [(gauge, 0.0)],
         );
     }
@@ -284,10 +287,4 @@ impl<'a> Loader<'a> {
         }
         mechanism.blocks.push(block);
     }
-}
-
-/// A rotation that takes X to `axis`.
-fn basis_along(axis: DVec3) -> DQuat {
-    let (y, z) = axis.any_orthonormal_pair();
-    DQuat::from_mat3(&DMat3::from_cols(axis, y, z))
 }

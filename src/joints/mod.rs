@@ -13,6 +13,7 @@ pub(crate) mod outputs;
 pub(crate) mod plugin;
 pub(crate) mod read;
 pub(crate) mod rows;
+pub(crate) mod settle;
 pub(crate) mod solve;
 pub(crate) mod solver;
 pub(crate) mod spec;
@@ -21,8 +22,12 @@ pub(crate) mod store;
 pub(crate) mod surroundings;
 
 pub use kinds::{
-    distance::DistanceJoint, fixed::FixedJoint, gear::GearJoint, prismatic::PrismaticJoint,
-    revolute::RevoluteJoint, spherical::SphericalJoint,
+    distance::DistanceJoint,
+    fixed::FixedJoint,
+    gear::GearJoint,
+    prismatic::{PrismaticJoint, SlidePosition, SlideSpeed},
+    revolute::RevoluteJoint,
+    spherical::SphericalJoint,
 };
 pub use outputs::{Broken, JointBroke, JointForces};
 pub use state::JointState;

@@ -5,8 +5,12 @@ use bevy::prelude::*;
 use super::{
     graph::JointGraph,
     kinds::{
-        distance::DistanceJoint, fixed::FixedJoint, gear::GearJoint, prismatic::PrismaticJoint,
-        revolute::RevoluteJoint, spherical::SphericalJoint,
+        distance::DistanceJoint,
+        fixed::FixedJoint,
+        gear::GearJoint,
+        prismatic::{PrismaticJoint, SlidePosition, SlideSpeed},
+        revolute::RevoluteJoint,
+        spherical::SphericalJoint,
     },
     outputs::{Broken, JointBroke, JointForces},
     read::IsJoint,
@@ -16,7 +20,7 @@ use crate::body::jointed::{JointMark, Jointed};
 
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<(FixedJoint, SphericalJoint, RevoluteJoint, PrismaticJoint, DistanceJoint, GearJoint)>()
-        .register_type::<(JointState, JointForces, Broken)>()
+        .register_type::<(JointState, JointForces, Broken, SlidePosition, SlideSpeed)>()
         .init_resource::<JointGraph>()
         .add_message::<JointBroke>();
 }

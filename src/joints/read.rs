@@ -8,8 +8,12 @@ use bevy::{
 use super::{
     graph::{Joint, JointGraph, Wiring},
     kinds::{
-        distance::DistanceJoint, fixed::FixedJoint, gear::GearJoint, prismatic::PrismaticJoint,
-        revolute::RevoluteJoint, spherical::SphericalJoint,
+        distance::DistanceJoint,
+        fixed::FixedJoint,
+        gear::GearJoint,
+        prismatic::{PrismaticJoint, SlidePosition, SlideSpeed},
+        revolute::RevoluteJoint,
+        spherical::SphericalJoint,
     },
     outputs::{Broken, JointForces},
     spec::{JointKind, JointSpec},
@@ -58,6 +62,7 @@ pub(crate) struct JointComponents {
     pub state: &'static JointState,
     order: Option<&'static SpawnOrder>,
     readings: Option<(&'static HingeAngle, &'static HingeRate)>,
+    slide: (Option<&'static SlidePosition>, Option<&'static SlideSpeed>),
     pub is_broken: Has<Broken>,
     pub has_fault: Has<Fault>,
 }
@@ -91,15 +96,23 @@ impl JointComponentsItem<'_, '_> {
         self.order.map_or(0, |order| order.number)
     }
 
-    /// The angle and the rate of a revolute joint, if a game has written them.
+    /// The position and the speed of a revolute or a prismatic joint, if a game has written them.
     fn written(&self) -> Result<[Option<f32>; 2], Fault> {
-        let Some((angle, rate)) = self.readings.filter(|_| self.revolute.is_some()) else {
-            return Ok([None; 2]);
+        let shown = match (self.readings, self.slide) {
+            (Some((angle, rate)), _) if self.revolute.is_some() => {
+                [Some((angle.0, Input::HingeAngle)), Some((rate.0, Input::HingeRate))]
+            }
+            (_, (position, speed)) if self.prismatic.is_some() => [
+                position.map(|it| (it.0, Input::SlidePosition)),
+                speed.map(|it| (it.0, Input::SlideSpeed)),
+            ],
+            _ => return Ok([None; 2]),
         };
-        finite(Vec3::splat(angle.0), Input::HingeAngle)?;
-        finite(Vec3::splat(rate.0), Input::HingeRate)?;
-        Ok([(angle.0, self.state.position()), (rate.0, self.state.speed())]
-            .map(|(now, then)| (now != then).then_some(now)))
+        for &(value, input) in shown.iter().flatten() {
+            finite(Vec3::splat(value), input)?;
+        }
+        Ok([(shown[0], self.state.position()), (shown[1], self.state.speed())]
+            .map(|(now, then)| now.map(|it| it.0).filter(|&now| now != then)))
     }
 }
 

@@ -1,14 +1,13 @@
 //! The systems that take each awake mechanism through the tick, over the compute pool.
 
-use core::f64::consts::TAU;
-
 use bevy::prelude::*;
 
 use super::{
-    graph::{Joint, JointGraph},
+    graph::JointGraph,
     group::JointGroup,
     load::load,
-    solver::{drift::Drifter, flight::fly, link::Link},
+    settle::settle,
+    solver::{drift::Drifter, flight::fly},
     state::JointState,
     surroundings::{Ancestries, Surroundings},
 };
@@ -23,9 +22,6 @@ use crate::{
 
 /// Enough joints to be worth a thread.
 const JOINTS_PER_JOB: usize = 48;
-
-/// Rounding two `Transform`s opens a gap of up to this share of their distance from the origin.
-const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
 pub(crate) fn prepare_jointed_bodies(
     bodies: Query<Entity, (With<Jointed>, With<InverseInertiaLocal>, Without<Static>, NotAsleep)>,
@@ -105,33 +101,4 @@ fn for_each(groups: &mut [&mut JointGroup], work: impl Fn(&mut JointGroup, &mut 
         let mut drifter = Drifter::default();
         groups.iter_mut().for_each(|group| work(group, &mut drifter));
     });
-}
-
-/// Makes the poses and the velocities that the tick starts from agree with the joints, and with what a game has written.
-fn settle(group: &mut JointGroup, joints: &[Joint]) {
-    let (mechanism, mut rates, mut limits) = (&mut group.mechanism, Vec::new(), Vec::new());
-    for (&joint, &block) in group.joints.iter().zip(&group.free_blocks) {
-        let (Some(index), [angle, rate]) = (block, joints[joint].written) else { continue };
-        rates.extend(rate.map(|rate| (index, f64::from(rate))));
-        if let Some(angle) = angle {
-            let block = &mut mechanism.blocks[index];
-            let angle = f64::from(angle).clamp(block.limits[0].x, block.limits[1].x);
-            limits.push((index, block.limits));
-            block.limits = block.limits.map(|limit| limit.with_x(angle));
-            // Whole turns need no moving.
-            let turns = TAU * libm::round((angle - block.position.x) / TAU);
-            block.position.x += turns;
-            mechanism.readings[block.gauge].position.x += turns;
-        }
-    }
-    let movable = mechanism.links.iter().filter(|link| link.can_be_pushed());
-    let furthest = movable.map(|link| link.rigid.position.abs().max_element()).fold(0.0, f64::max);
-    mechanism.close_gaps(POSITION_ROUNDING * furthest);
-    for (index, limits) in limits {
-        mechanism.blocks[index].limits = limits;
-    }
-    mechanism.begin();
-    mechanism.absorb_impulses(&rates);
-    mechanism.break_overloaded_joints();
-    mechanism.links.iter_mut().for_each(Link::store_impulses);
 }

@@ -14,11 +14,29 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum JointKind {
     Fixed,
-    Spherical { max_swing: f64, target: DQuat },
+    Spherical { cone: Cone, target: DQuat, is_pinned: bool },
     Revolute,
     Prismatic,
-    Distance { length: Option<f64>, is_rod: bool },
+    Distance { length: Option<f64>, is_rod: bool, goes_slack: bool },
     Gear { ratio: f64 },
+}
+
+/// Where the axis of a ball joint may swing to. Its directions are local to the first end.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Cone {
+    /// `None` if it is the axis.
+    pub center: Option<Vec3>,
+    /// In radians.
+    pub max_swing: f64,
+    /// A direction that is not along the centre, and the greatest swing toward and away from that.
+    pub oval: Option<(Vec3, f64)>,
+}
+
+impl Cone {
+    /// The greatest swing in any direction.
+    pub fn widest(&self) -> f64 {
+        self.oval.map_or(self.max_swing, |(_, swing)| swing.max(self.max_swing))
+    }
 }
 
 /// What every kind of joint has, as its component gives it.
@@ -75,8 +93,10 @@ impl JointSpec {
 
     /// Whether it is a ball joint that does nothing to how its ends turn.
     pub fn is_free_ball(&self) -> bool {
-        matches!(self.kind, JointKind::Spherical { max_swing: f64::INFINITY, .. })
-            && self.drive.limits == HingeDrive::FREE.limits
+        matches!(
+            self.kind,
+            JointKind::Spherical { cone: Cone { max_swing: f64::INFINITY, oval: None, .. }, .. }
+        ) && self.drive.limits == HingeDrive::FREE.limits
             && !self.drive.is_powered()
     }
 
@@ -86,7 +106,9 @@ impl JointSpec {
         match self.kind {
             JointKind::Fixed => true,
             JointKind::Revolute | JointKind::Prismatic => is_locked,
-            JointKind::Spherical { max_swing, .. } => is_locked && max_swing == 0.0,
+            JointKind::Spherical { cone, is_pinned, .. } => {
+                is_pinned && is_locked && cone.widest() == 0.0
+            }
             JointKind::Distance { .. } | JointKind::Gear { .. } => false,
         }
     }
@@ -96,13 +118,13 @@ impl JointSpec {
         const NONE: f32 = f32::MAX;
         let (kind, [a, b, c, d, e]) = match self.kind {
             JointKind::Fixed => (0.0, [0.0; 5]),
-            JointKind::Spherical { max_swing, target } => {
-                (1.0, [max_swing, target.x, target.y, target.z, target.w])
+            JointKind::Spherical { cone, target, .. } => {
+                (1.0, [cone.max_swing, target.x, target.y, target.z, target.w])
             }
             JointKind::Revolute => (2.0, [0.0; 5]),
             JointKind::Prismatic => (3.0, [0.0; 5]),
-            JointKind::Distance { length, is_rod } => {
-                (4.0, [length.unwrap_or(NONE.into()), is_rod.into(), 0.0, 0.0, 0.0])
+            JointKind::Distance { length, is_rod, goes_slack } => {
+                (4.0, [length.unwrap_or(NONE.into()), is_rod.into(), goes_slack.into(), 0.0, 0.0])
             }
             JointKind::Gear { ratio } => (5.0, [ratio; 5]),
         };
@@ -112,6 +134,12 @@ impl JointSpec {
         let others =
             [strength, self.torque_strength, collides.into(), self.sprung_mass.unwrap_or(NONE)];
         let values = vectors.as_flattened().iter().chain(&others).map(|&value| f64::from(value));
-        fingerprint(values.chain([kind, a, b, c, d, e]).chain(self.drive.values()))
+        let mut options = Vec::new();
+        if let JointKind::Spherical { cone, is_pinned, .. } = self.kind {
+            options.extend(cone.center.iter().flat_map(|it| it.as_dvec3().to_array()));
+            options.extend(cone.oval.iter().flat_map(|it| it.0.as_dvec3().extend(it.1).to_array()));
+            options.extend((!is_pinned).then_some(0.0));
+        }
+        fingerprint(values.chain([kind, a, b, c, d, e]).chain(self.drive.values()).chain(options))
     }
 }

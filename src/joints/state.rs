@@ -44,6 +44,8 @@ pub struct JointState {
     /// The mass or the moment that it moves, and the mass that all of its mechanism had when that was worked out.
     #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub(crate) inertia: Option<(f32, f32)>,
+    /// The pivot and the rotation that each end's body was left with, which tell whether a game has moved it since.
+    pub(crate) left_at: Option<[(Vec3, Quat); 2]>,
 }
 
 impl JointState {
@@ -105,13 +107,38 @@ impl JointState {
     }
 }
 
-/// The joint's axis under the scale of the `first` end, before its rotation. A mirrored door opens the mirrored way.
-pub(crate) fn scaled_axis(spec: &JointSpec, first: &Pose) -> DVec3 {
+/// A local `direction` of the joint's `first` end under its scale, before its rotation. A mirrored door opens the mirrored way.
+fn scaled(spec: &JointSpec, first: &Pose, direction: Vec3) -> DVec3 {
     let handedness = if spec.kind == JointKind::Prismatic {
         1.0
     } else {
         first.scale.signum().element_product()
     };
-    let axis = spec.axis.as_dvec3();
-    (axis * first.scale * handedness).normalize_or(axis.normalize())
+    let direction = direction.as_dvec3();
+    (direction * first.scale * handedness).normalize_or(direction.normalize())
+}
+
+pub(crate) fn scaled_axis(spec: &JointSpec, first: &Pose) -> DVec3 {
+    scaled(spec, first, spec.axis)
+}
+
+/// The frame of each end at the joint's zero, under the scale of the `first` and before its rotation. Their X is the axis, but on
+/// the first of a ball joint it is the centre of the swing, with Y along any oval.
+pub(crate) fn bases(spec: &JointSpec, first: &Pose) -> [DQuat; 2] {
+    let axis = scaled_axis(spec, first);
+    let JointKind::Spherical { cone, .. } = spec.kind else { return [basis_along(axis); 2] };
+    let center = cone.center.map_or(axis, |center| scaled(spec, first, center));
+    let toward =
+        cone.oval.and_then(|it| scaled(spec, first, it.0).reject_from(center).try_normalize());
+    let basis = toward.map_or_else(
+        || basis_along(center),
+        |y| DQuat::from_rotation_axes(center, y, center.cross(y)),
+    );
+    [basis, DQuat::from_rotation_arc(center, axis) * basis]
+}
+
+/// A rotation that takes X to `axis`.
+pub(crate) fn basis_along(axis: DVec3) -> DQuat {
+    let (y, z) = axis.any_orthonormal_pair();
+    DQuat::from_rotation_axes(axis, y, z)
 }

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     graph::JointGraph,
+    kinds::prismatic::{SlidePosition, SlideSpeed},
     outputs::{Broken, JointBroke, JointForces},
     spec::JointKind,
     state::JointState,
@@ -39,6 +40,7 @@ pub(crate) fn store_joints(
         &mut JointState,
         &mut JointForces,
         Option<(&mut HingeAngle, &mut HingeRate)>,
+        (Option<&mut SlidePosition>, Option<&mut SlideSpeed>),
     )>,
     mut breaks: MessageWriter<JointBroke>,
 
@@ -51,7 +53,8 @@ pub(crate) fn store_joints(
         for (index, (&new_state, &new_forces)) in group.states.iter().zip(&group.forces).enumerate()
         {
             let joint = &joints[group.joints[index]];
-            let Ok((mut state, mut forces, readings)) = outputs.get_mut(joint.wiring.entity) else {
+            let Ok((mut state, mut forces, readings, slide)) = outputs.get_mut(joint.wiring.entity)
+            else {
                 continue;
             };
             state.set_if_neq(new_state);
@@ -61,6 +64,10 @@ pub(crate) fn store_joints(
             {
                 angle.set_if_neq(HingeAngle(new_state.position()));
                 rate.set_if_neq(HingeRate(new_state.speed()));
+            }
+            if joint.spec.kind == JointKind::Prismatic {
+                slide.0.map(|mut it| it.set_if_neq(SlidePosition(new_state.position())));
+                slide.1.map(|mut it| it.set_if_neq(SlideSpeed(new_state.speed())));
             }
             if group.mechanism.broken.contains(&index) {
                 let broke = JointBroke {
@@ -77,7 +84,7 @@ pub(crate) fn store_joints(
         }
     }
     for &entity in &*idle {
-        if let Ok((_, mut forces, _)) = outputs.get_mut(entity) {
+        if let Ok((_, mut forces, ..)) = outputs.get_mut(entity) {
             forces.set_if_neq(default());
         }
     }

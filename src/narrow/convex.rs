@@ -68,7 +68,7 @@ impl ShapePair<'_> {
     ) -> Option<ContactPoints> {
         let origin =
             shape.center + normal * (ground.support_distance(normal) - normal.dot(shape.center));
-        clipper.over_plane(origin, normal, &Support::new(shape, self.is_planar()));
+        clipper.over_plane(origin, normal, &Support::new(shape, self.is_planar()), self.margin);
         self.reduce(normal, &mut clipper.candidates, self.margin, ground)
     }
 

@@ -43,7 +43,7 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         read_surfaces(colliders, pair);
         // A sleeper that anything had come near would have been woken by now.
         if !pair.is_sensor && colliders.iter().any(|it| it.body.activity == Activity::Sleeping) {
-            return;
+            return false;
         }
         let (shapes, foothold) = (
             ShapePair::new(colliders, dt).with_records(&pair.previous),
@@ -51,10 +51,11 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         );
         pair.motion = shapes.motion() as f32;
         pair.was_pressed = pair.previous.iter().any(ManifoldRecord::is_pressed);
+        let mut is_carried = false;
         if let Some(recyclable) = Recyclable::new(&shapes).filter(|_| {
             !(shapes.mesh_side().is_some() && (pair.has_rules || world.footings.involve(colliders)))
         }) {
-            recyclable.add_to(&mut pair.manifolds, pair.proxies, dt, clipper);
+            is_carried = recyclable.add_to(&mut pair.manifolds, pair.proxies, dt, clipper);
         } else if pair.is_sensor || !shapes.is_fast() {
             let has_near_miss =
                 find_manifolds(&shapes, pair.proxies, dt, clipper, &mut pair.manifolds);
@@ -87,6 +88,8 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
         if let Some((_, footing, foothold)) = foothold {
             pair.has_belt |= footing.walk + foothold.leaning_velocity != DVec3::ZERO;
         }
+        // Those that were ghosts have not been kept.
+        !(is_carried && pair.is_on_lone_mesh) && may_trip(pair)
     });
 }
 
@@ -145,13 +148,13 @@ fn may_trip(pair: &ContactPair) -> bool {
         && (!pair.is_on_lone_mesh || may_have_ghost(&pair.manifolds))
 }
 
-/// Has `collide` find the manifolds of each pair. Then it makes one surface of each floor's pieces, hands the previous
+/// Has `collide` find the manifolds of each pair, and tell whether a ghost may be among them. Then it makes one surface of each floor's pieces, hands the previous
 /// records on, and lists the graph's edges.
 fn collide_all(
     view: WorldView,
     graph: &mut ContactGraph,
     dt: f64,
-    collide: impl Fn(&mut ContactPair, &mut Clipper) + Sync,
+    collide: impl Fn(&mut ContactPair, &mut Clipper) -> bool + Sync,
 ) {
     let outcomes = par_map(graph.pairs_in_memory().chunks_mut(PAIRS_PER_JOB), |pairs| {
         let mut clipper = Clipper::default();
@@ -160,8 +163,7 @@ fn collide_all(
                 return (None, false);
             }
             pair.is_grazing = false;
-            collide(pair, &mut clipper);
-            let may_trip = may_trip(pair);
+            let may_trip = collide(pair, &mut clipper);
             if !may_trip {
                 finish_manifolds(view, pair, dt);
             }
@@ -274,10 +276,8 @@ fn inside_mesh_sensor(pair: &ShapePair, proxies: [ProxyId; 2], dt: f64) -> Optio
 /// Gives each of a pair's `manifolds` its record of the last tick: the one of the same facets, or failing
 /// that, one that no manifold has the facets of and that faced the same way.
 fn inherit_records(manifolds: &mut [Manifold], records: &[ManifoldRecord]) {
-    if let ([manifold], [old]) = (&mut *manifolds, records)
-        && manifold.record.key == old.key
-    {
-        return manifold.inherit(old);
+    if manifolds.iter().map(|it| &it.record.key).eq(records.iter().map(|old| &old.key)) {
+        return manifolds.iter_mut().zip(records).for_each(|(manifold, old)| manifold.inherit(old));
     }
     let is_unclaimed = |old: &&ManifoldRecord| {
         manifolds.binary_search_by_key(&old.key, |it| it.record.key).is_err()

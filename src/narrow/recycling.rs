@@ -104,7 +104,7 @@ impl<'a> Recyclable<'a> {
         pair.records.iter().all(can_carry).then_some(Self { pair, shapes, larger_side, radius })
     }
 
-    /// Fills `manifolds` with those that are within the margin, for a tick of `dt`.
+    /// Fills `manifolds` with those that are within the margin, for a tick of `dt`. Returns whether they are all the old ones.
     #[inline]
     pub fn add_to(
         &self,
@@ -112,7 +112,7 @@ impl<'a> Recyclable<'a> {
         proxies: [ProxyId; 2],
         dt: f64,
         clipper: &mut Clipper,
-    ) {
+    ) -> bool {
         let add = |manifolds: &mut Manifolds, facets: [u32; 2], kept: &KeptPoints| {
             let facets = FacetPair::new(self.shapes, facets, self.carry(kept)?);
             manifolds.push(Manifold::new(self.pair, proxies, facets, DVec3::ZERO, dt));
@@ -126,7 +126,7 @@ impl<'a> Recyclable<'a> {
                 .try_for_each(|it| add(manifolds, it.key.facets, it.kept_points.as_ref()?))
                 .is_some()
         {
-            return;
+            return true;
         }
         manifolds.clear();
         let found = self.find_points(clipper);
@@ -136,6 +136,7 @@ impl<'a> Recyclable<'a> {
         for kept in manifolds.iter_mut().filter_map(|it| it.record.kept_points.as_mut()) {
             kept.margin = kept.margin.min(nearest);
         }
+        false
     }
 
     fn larger_and_smaller(&self) -> [&PosedConvex<'a>; 2] {

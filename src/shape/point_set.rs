@@ -48,7 +48,11 @@ impl PointSet {
     /// The first point that lies furthest along `direction`.
     #[inline(always)]
     pub fn furthest(&self, direction: Vec3) -> Vec3 {
-        let index = self.furthest_index(direction);
+        self.get(self.furthest_index(direction))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Vec3 {
         let ([x, y, z], lane) = (&self.blocks[index / 4], index % 4);
         Vec3::new(x[lane], y[lane], z[lane])
     }

@@ -12,7 +12,7 @@ use super::world_position::WorldPosition;
 #[cfg(feature = "joints")]
 use crate::joints::{
     Broken, DistanceJoint, FixedJoint, GearJoint, JointForces, JointState, PrismaticJoint,
-    RevoluteJoint, SphericalJoint,
+    RevoluteJoint, SlidePosition, SlideSpeed, SphericalJoint,
 };
 #[cfg(feature = "contacts")]
 use crate::{
@@ -242,6 +242,8 @@ columns! {
     parts: PartOf = PartialEq::eq,
     drains: Draining = PartialEq::eq,
     #[cfg(feature = "joints")] joint_states: JointState = never,
+    #[cfg(feature = "joints")] slide_positions: SlidePosition = never,
+    #[cfg(feature = "joints")] slide_speeds: SlideSpeed = never,
     #[cfg(feature = "joints")] joint_forces: JointForces = PartialEq::eq,
     #[cfg(feature = "joints")] broken: Broken = PartialEq::eq,
     #[cfg(feature = "contacts")] sleeping: Sleeping = PartialEq::eq,

@@ -10,7 +10,7 @@ use crate::{
     joints::{
         read::JointComponents,
         spec::{JointKind, JointSpec},
-        state::scaled_axis,
+        state::{bases, scaled_axis},
     },
     mass::ComputedMass,
     mounts::read::BodyReader,
@@ -24,6 +24,8 @@ struct Placed {
     anchors: [Vec3; 2],
     /// Its axis as each end has it.
     axes: [Vec3; 2],
+    /// The first's [frame](bases).
+    frame: Quat,
     /// A direction across the first's axis that turns with the second.
     spoke: Vec3,
     position: f32,
@@ -67,6 +69,7 @@ pub(super) fn draw_joints(
         let placed = Placed {
             anchors,
             axes,
+            frame: (first.rotation * bases(&spec, &first)[0]).as_quat(),
             spoke: spoke.normalize_or_zero(),
             position: joint.state.position(),
             size,
@@ -76,13 +79,16 @@ pub(super) fn draw_joints(
 }
 
 fn draw_joint(gizmos: &mut Gizmos<TumbleGizmos>, spec: &JointSpec, joint: &Placed, color: Color) {
-    let &Placed { anchors: [from, to], axes: [axis, second_axis], spoke, position, size } = joint;
+    let &Placed { anchors: [from, to], axes: [axis, second_axis], frame, spoke, position, size } =
+        joint;
     let [low, high] = spec.drive.limits.map(|limit| limit as f32);
     let steps = || (0..=ARC_STEPS).map(|step| f32::from(step) / f32::from(ARC_STEPS));
     for anchor in [from, to] {
         gizmos.sphere(anchor, 0.1 * size, color).resolution(8);
     }
-    gizmos.line(from, to, color);
+    if !matches!(spec.kind, JointKind::Spherical { is_pinned: false, .. }) {
+        gizmos.line(from, to, color);
+    }
     match spec.kind {
         JointKind::Revolute => {
             gizmos.line(from - axis * 1.5 * size, from + axis * 1.5 * size, color);
@@ -101,11 +107,13 @@ fn draw_joint(gizmos: &mut Gizmos<TumbleGizmos>, spec: &JointSpec, joint: &Place
             });
             gizmos.line(stops[0], stops[1], color);
         }
-        JointKind::Spherical { max_swing, .. } if (max_swing as f32) < PI => {
-            let edge = Quat::from_axis_angle(axis.any_orthonormal_vector(), max_swing as f32)
-                * axis
-                * size;
-            let rim = steps().map(|share| from + Quat::from_axis_angle(axis, share * TAU) * edge);
+        JointKind::Spherical { cone, .. } if (cone.widest() as f32) < PI => {
+            let swings =
+                vec2(cone.oval.map_or(cone.max_swing, |it| it.1) as f32, cone.max_swing as f32);
+            let rim = steps().map(|share| {
+                let Vec2 { x: y, y: z } = Vec2::from_angle(share * TAU) * swings;
+                from + frame * Quat::from_scaled_axis(vec3(0.0, -z, y)) * Vec3::X * size
+            });
             gizmos.linestrip(rim.clone(), color);
             rim.step_by(6).for_each(|point| gizmos.line(from, point, color));
             gizmos.line(from, from + second_axis * 1.3 * size, color);

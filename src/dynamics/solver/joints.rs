@@ -152,6 +152,7 @@ impl Constraints for JointConstraints<'_> {
         for member in &mut self.members {
             let mechanism = &mut member.group.mechanism;
             mechanism.end_kick();
+            member.drifter.aim_bounces(mechanism);
             if member.is_pressed {
                 mechanism.foresee(self.h);
             }

@@ -97,7 +97,7 @@ impl Load {
     /// The ω² at which `body` sinks no further under it than it may.
     fn squared_frequency(&self, body: &IslandBody) -> f64 {
         let sink = match body.is_link {
-            true => LINK_SINK,
+            true => LINK_SINK * Softness::LINK_STIFFENING,
             false => (MAX_SINK * body.load / GREAT_LOAD).clamp(MAX_SINK, LINEAR_SLOP),
         };
         let sink = sink.min(MAX_SLENDERNESS / (self.height * self.height));

@@ -22,6 +22,9 @@
 pub(crate) struct Softness;
 
 impl Softness {
+    /// The contacts of a link are so many times as stiff. They take turns with its joints until they converge, so they can be.
+    pub const LINK_STIFFENING: f64 = 4.0;
+
     /// The phase p of every contact. So an island makes its contacts stiffer by taking more substeps.
     ///
     /// Its square must stay well under 2, the number of passes in a substep. Past that, a tall stack is

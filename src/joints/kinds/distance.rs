@@ -1,4 +1,4 @@
-//! A rod, a rope or a spring.
+//! A rod, a rope, a spring or a bungee.
 
 use bevy::{ecs::entity::MapEntities, prelude::*};
 
@@ -58,6 +58,8 @@ pub struct DistanceJoint {
     pub friction: f32,
     /// It pulls and pushes toward `length` plus its `rest_angle`, on a rope too. None by default.
     pub spring: Option<Spring>,
+    /// Whether the spring goes slack when it is shorter than that, and so only pulls. False by default.
+    pub goes_slack: bool,
     /// The mass that the spring's frequency is meant for, in kg. By default it is that of what the joint moves when nothing
     /// touches it. So give it for a wheel, which the ground holds still while the spring carries its share of the car.
     pub sprung_mass: Option<f32>,
@@ -85,6 +87,7 @@ impl DistanceJoint {
             limits: None,
             friction: 0.0,
             spring: None,
+            goes_slack: false,
             motor: None,
             strength: f32::INFINITY,
             collides: true,
@@ -95,6 +98,15 @@ impl DistanceJoint {
     #[must_use]
     pub const fn rope(first: Entity, second: Entity, length: f32) -> Self {
         Self::new(first, second).with_limits(0.0, length)
+    }
+
+    /// An elastic cord between the two origins. Past `length` metres it pulls as `spring` does, and short of that it is slack.
+    #[must_use]
+    pub const fn bungee(first: Entity, second: Entity, length: f32, spring: Spring) -> Self {
+        Self {
+            goes_slack: true,
+            ..Self::new(first, second).with_length(length).with_spring(spring)
+        }
     }
 
     /// With the given [`length`](Self::length).
@@ -116,7 +128,11 @@ impl DistanceJoint {
         }
         let is_rod = limits.is_none() && spring.is_none() && motor.is_none() && friction == 0.0;
         JointSpec::new(
-            JointKind::Distance { length: length.map(f64::from), is_rod },
+            JointKind::Distance {
+                length: length.map(f64::from),
+                is_rod,
+                goes_slack: self.goes_slack,
+            },
             self.attachment(),
         )?
         .with_drive(Hinge { limits, friction, spring, motor, ..default() })?

@@ -17,7 +17,7 @@ use crate::{
 
 /// Lets `second` slide along an axis of `first`, and move in no other way.
 ///
-/// Its position is that of the second anchor from the first, along the axis: [`JointState::position`]. In its [`Spring`] and its
+/// Its position is that of the second anchor from the first, along the axis: [`JointState::position`], or a [`SlidePosition`]. In its [`Spring`] and its
 /// [`Motor`], metres and newtons take the place of radians and N·m.
 ///
 /// ```
@@ -109,3 +109,25 @@ impl Default for PrismaticJoint {
         Self::new(Entity::PLACEHOLDER, Entity::PLACEHOLDER, Dir3::Y)
     }
 }
+
+/// Optional on a [`PrismaticJoint`]: its position, in metres. Inserting or writing it moves the bodies there on the next tick.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tumble::prelude::*;
+/// # let mut world = World::new();
+/// # let [desk, drawer] = [(); 2].map(|()| world.spawn_empty().id());
+/// world.spawn((PrismaticJoint::new(desk, drawer, Dir3::Z), SlidePosition(0.1), SlideSpeed(0.5)));
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct SlidePosition(pub f32);
+
+/// Optional on a [`PrismaticJoint`]: how fast it slides, in m/s. Inserting or writing it sets it sliding so on the next tick.
+#[derive(Component, Clone, Copy, Debug, Default, Deref, DerefMut, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct SlideSpeed(pub f32);

@@ -6,11 +6,11 @@ use super::builders::{attachment_methods, drive_methods, torque_methods};
 use crate::{
     body::{
         Fault, Input,
-        fault::{non_negative_or_infinite, usable_rotation},
+        fault::{finite, non_negative, non_negative_or_infinite, usable_rotation},
     },
     joints::{
         outputs::JointForces,
-        spec::{Attachment, JointKind, JointSpec},
+        spec::{Attachment, Cone, JointKind, JointSpec},
         state::JointState,
     },
     math::geometry::pose::unit,
@@ -56,6 +56,11 @@ pub struct SphericalJoint {
     /// The greatest swing, in radians. None by default.
     #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub swing_limit: Option<f32>,
+    /// A local direction of `first` that swings count from. By default it is `axis`.
+    pub swing_center: Option<Dir3>,
+    /// Makes the limit an ellipse: a local direction of `first`, and the greatest swing toward it or away from it. `swing_limit`
+    /// is then for swings across that. None by default.
+    pub oval_swing: Option<(Dir3, f32)>,
     /// The least and the greatest twist, in radians between −π and π. Half a turn of swing leaves no twist to tell, so give
     /// it a swing limit too. None by default.
     #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
@@ -77,6 +82,8 @@ pub struct SphericalJoint {
     pub torque_strength: f32,
     /// Whether `first` and `second`, and the parts below them, collide with each other. False by default.
     pub collides: bool,
+    /// Whether it holds the two anchors together. If not, it acts only on how its ends turn. True by default.
+    pub is_pinned: bool,
 }
 
 impl SphericalJoint {
@@ -90,6 +97,8 @@ impl SphericalJoint {
             second_anchor: None,
             axis: Dir3::Y,
             swing_limit: None,
+            swing_center: None,
+            oval_swing: None,
             twist_limits: None,
             target: Quat::IDENTITY,
             friction: 0.0,
@@ -98,7 +107,14 @@ impl SphericalJoint {
             strength: f32::INFINITY,
             torque_strength: f32::INFINITY,
             collides: false,
+            is_pinned: true,
         }
+    }
+
+    /// One that leaves its ends free to move apart and to collide. Its limits, spring, motor and friction act on how they turn.
+    #[must_use]
+    pub const fn turning_only(first: Entity, second: Entity) -> Self {
+        Self { is_pinned: false, collides: true, ..Self::new(first, second) }
     }
 
     /// With the given [`axis`](Self::axis).
@@ -111,6 +127,18 @@ impl SphericalJoint {
     #[must_use]
     pub const fn with_swing_limit(self, angle: f32) -> Self {
         Self { swing_limit: Some(angle), ..self }
+    }
+
+    /// With the given [`swing_center`](Self::swing_center).
+    #[must_use]
+    pub const fn with_swing_center(self, center: Dir3) -> Self {
+        Self { swing_center: Some(center), ..self }
+    }
+
+    /// With a swing of up to `along` radians toward `direction` or away from it, and up to `across` to either side.
+    #[must_use]
+    pub const fn with_oval_swing_limit(self, direction: Dir3, along: f32, across: f32) -> Self {
+        Self { oval_swing: Some((direction, along)), swing_limit: Some(across), ..self }
     }
 
     /// With the given [`twist_limits`](Self::twist_limits).
@@ -131,14 +159,30 @@ impl SphericalJoint {
 
     pub(crate) fn spec(&self) -> Result<JointSpec, Fault> {
         let &Self { axis, twist_limits, target, friction, spring, motor, .. } = self;
-        let max_swing = self.swing_limit.unwrap_or(f32::INFINITY);
-        non_negative_or_infinite(max_swing, Input::SwingLimit)?;
         usable_rotation(target, Input::JointTarget)?;
-        let kind =
-            JointKind::Spherical { max_swing: max_swing.into(), target: unit(target.as_dquat()) };
+        let (target, is_pinned) = (unit(target.as_dquat()), self.is_pinned);
+        let kind = JointKind::Spherical { cone: self.cone()?, target, is_pinned };
         JointSpec::new(kind, self.attachment())?
             .with_torque_strength(self.torque_strength)?
             .with_drive(Hinge { limits: twist_limits, friction, spring, motor, ..Hinge::new(axis) })
+    }
+
+    fn cone(&self) -> Result<Cone, Fault> {
+        let max_swing = self.swing_limit.unwrap_or(f32::INFINITY);
+        non_negative_or_infinite(max_swing, Input::SwingLimit)?;
+        let center = self.swing_center.unwrap_or(self.axis);
+        if let Some((direction, swing)) = self.oval_swing {
+            non_negative(swing, Input::SwingLimit)?;
+            finite(direction.reject_from(*center).normalize(), Input::SwingLimit)?;
+        }
+        if let Some(center) = self.swing_center {
+            finite(center.normalize(), Input::SwingLimit)?;
+        }
+        Ok(Cone {
+            center: self.swing_center.map(Vec3::from),
+            max_swing: max_swing.into(),
+            oval: self.oval_swing.map(|(direction, swing)| (*direction, swing.into())),
+        })
     }
 }
 

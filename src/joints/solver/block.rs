@@ -12,6 +12,9 @@ use super::{
 /// A row within this share of its scale of a limit is at it.
 pub(crate) const AT_LIMIT: f64 = 1e-5;
 
+/// A row gains no more than this many times its kinetic energy in the drift that takes it to a limit.
+const MAX_HIT_GAIN: f64 = 1.5;
+
 /// A joint gives way at a little over its strength, so that one which has given way is sure to break.
 const YIELD: f64 = 1.001;
 
@@ -32,6 +35,9 @@ pub(crate) struct Block {
     /// The limits for this tick, which take in where it began. Closing a gap by way of speed would add energy.
     pub held: Limits,
     pub drive: Option<Drive>,
+    /// The restitution of the limits of its first row, and the speed at which that leaves a limit that the present drift reaches.
+    pub bounce: f64,
+    pub rebound: f64,
     /// A gear has no zero. It is where it should be as each tick begins.
     pub is_gear: bool,
     /// The impulse in one tick past which its joint breaks.
@@ -75,6 +81,8 @@ impl Block {
             held: limits,
             is_gear: false,
             drive: None,
+            bounce: 0.0,
+            rebound: 0.0,
             max_impulse: f64::INFINITY,
             flexibility: 0.0,
             position: DVec3::ZERO,
@@ -111,13 +119,27 @@ impl Block {
         [is_at(self.position - self.held[0]), is_at(self.held[1] - self.position)]
     }
 
+    /// Sets the rebound for the coming kick and drift. It goes by the speed that the row will have gained by its limit, at the rate
+    /// at which it did so in the last drift, which took `last_time`.
+    pub fn aim_bounce(&mut self, last_time: f64) {
+        let (speed, travel) = (self.history.converged_speeds.x, self.history.travel.x);
+        let room = self.held[usize::from(speed > 0.0)].x - self.position.x;
+        let gain =
+            if travel * speed > 0.0 { 2.0 * (speed - travel / last_time) / last_time } else { 0.0 };
+        let square = (speed * speed + 2.0 * gain * room).min(MAX_HIT_GAIN * speed * speed);
+        self.rebound =
+            if square > 0.0 { -self.bounce * square.sqrt().copysign(speed) } else { 0.0 };
+    }
+
     /// The least and the greatest speed of each row. A drift with the present speeds would take them to `end`.
     fn speed_bounds(&self, kick: &Kick, end: DriftEnd) -> Limits {
         let Stage::BeforeDrift(time) = kick.timing.stage else {
             let [low, high] = self.is_at_limits();
+            let rebound = DVec3::X
+                * if kick.timing.duration > 0.0 && low.x != high.x { self.rebound } else { 0.0 };
             return [
-                DVec3::select(low, DVec3::ZERO, NO_LIMITS[0]),
-                DVec3::select(high, DVec3::ZERO, NO_LIMITS[1]),
+                DVec3::select(low, rebound.max(DVec3::ZERO), NO_LIMITS[0]),
+                DVec3::select(high, rebound.min(DVec3::ZERO), NO_LIMITS[1]),
             ];
         };
         let error = self.position - self.position.max(self.held[0]).min(self.held[1]);

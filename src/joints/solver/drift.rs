@@ -25,8 +25,8 @@ const EXTRA_PIECES: [usize; 2] = [8, 512];
 /// After failing on so many pieces, Newton's method is not tried again in the tick.
 const MAX_FAILURES: usize = 24;
 
-/// No piece under this share of a substep is halved.
-const SHORTEST_PIECE: f64 = 1.0 / 256.0;
+/// No piece is halved to under this share of a substep.
+const SHORTEST_PIECE: f64 = 1.0 / 512.0;
 
 /// The share of its energy that a mechanism may gain or lose in a tick by not turning evenly. It does each by turns.
 const MAX_ENERGY_ERROR: f64 = 3e-4;
@@ -63,6 +63,9 @@ pub(crate) struct Drifter {
     /// How many pieces the budget buys, and how many of those are left for halving.
     affordable_pieces: usize,
     spare_pieces: usize,
+    /// What is left of the tick, and how long the last piece took, in seconds.
+    time_left: f64,
+    last_time: f64,
     /// The pieces that Newton's method has failed on.
     failures: usize,
     /// As the last pieces have shown.
@@ -79,7 +82,7 @@ impl Drifter {
         self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
         (self.spare_pieces, self.longest_piece, self.substep) =
             (self.affordable_pieces, substep, substep);
-        self.failures = 0;
+        (self.failures, self.time_left) = (0, mechanism.tick);
     }
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
@@ -97,11 +100,26 @@ impl Drifter {
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
         while left > 0.0 {
+            self.longest_piece = self.longest_piece.max(self.shortest_piece()).min(self.substep);
             let longest = self.longest_piece.min((MAX_PHASE / frequency).max(shortest_for_phase));
             let pieces = (left / longest - ROUNDING).ceil().max(1.0);
             if self.try_piece(mechanism, left / pieces, frequency, forcing) {
                 left -= left / pieces;
             }
+        }
+    }
+
+    /// Call it before the forces of a kick act.
+    pub fn aim_bounces(&self, mechanism: &mut Mechanism) {
+        let bouncy = mechanism.blocks.iter_mut().filter(|block| block.bounce > 0.0);
+        bouncy.for_each(|block| block.aim_bounce(self.last_time));
+    }
+
+    /// Half of the budget may go in bursts. The rest is spread over what is left of the tick, or the last pieces would be far too long.
+    fn shortest_piece(&self) -> f64 {
+        match 2 * self.spare_pieces > self.affordable_pieces {
+            true => SHORTEST_PIECE * self.substep,
+            false => self.time_left / self.spare_pieces.max(1) as f64,
         }
     }
 
@@ -148,6 +166,7 @@ impl Drifter {
         self.start.clear();
         self.start.extend(mechanism.links.iter().map(Link::motion));
         if is_in_flight {
+            self.aim_bounces(mechanism);
             mechanism.end_kick();
             for link in &mut mechanism.links {
                 link.apply_forces(duration);
@@ -181,7 +200,7 @@ impl Drifter {
         // A try at half the length needs two pieces in place of this one.
         let can_retry = self.failures < MAX_FAILURES
             && self.spare_pieces >= 2
-            && time > SHORTEST_PIECE * self.substep;
+            && time > 2.0 * self.shortest_piece();
         if error > 1.0 && can_retry {
             (self.spare_pieces, self.longest_piece) = (self.spare_pieces - 2, time / 2.0);
             mechanism
@@ -194,7 +213,7 @@ impl Drifter {
         if self.longest_piece < self.substep {
             self.spare_pieces = self.spare_pieces.saturating_sub(1);
             // The error for each second falls as the square of the length.
-            if error < 1.0 / 8.0 || self.spare_pieces == 0 {
+            if error < 1.0 / 8.0 {
                 self.longest_piece *= 2.0;
             }
         }
@@ -247,6 +266,7 @@ impl Drifter {
     }
 
     fn move_to_trial_end(&mut self, mechanism: &mut Mechanism, time: f64) {
+        (self.time_left, self.last_time) = (self.time_left - time, time);
         for (link, end) in mechanism.links.iter_mut().zip(&self.trial.ends) {
             link.arrive(end, time);
         }
@@ -263,7 +283,7 @@ impl Drifter {
         mechanism.links.iter_mut().for_each(Link::store_impulses);
         self.trial.drift_as_is(mechanism, time);
         self.move_to_trial_end(mechanism, time);
-        mechanism.close_gaps(0.0);
+        mechanism.close_gaps_in_motion(0.0);
         mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());
     }
 

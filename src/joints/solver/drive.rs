@@ -22,6 +22,8 @@ pub(crate) struct Drive {
     pub goal: Option<DQuat>,
     /// Whether it has a motor that only pulls, as on a rope.
     pub is_winch: bool,
+    /// The same for its spring.
+    pub is_bungee: bool,
 }
 
 /// The time over which a kick's forces act, and its place in the substep.
@@ -66,6 +68,7 @@ impl Drive {
             driven_inertia: inertia,
             goal,
             is_winch: false,
+            is_bungee: false,
         })
     }
 
@@ -113,6 +116,9 @@ impl Drive {
         } else {
             DVec3::ZERO
         };
+        if self.is_bungee && pull.x >= 0.0 {
+            damping = 0.0;
+        }
         match stage {
             Stage::BeforeDrift(time) => damping += stiffness * time / 2.0,
             Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
@@ -149,6 +155,7 @@ impl Drive {
             motor: [speeds, motor],
             friction: [at_rest, friction],
             is_winch: self.is_winch,
+            is_bungee: self.is_bungee,
         }
     }
 }
@@ -162,11 +169,13 @@ pub(crate) struct Pulls {
     /// The same for the friction.
     friction: [DVec3; 2],
     is_winch: bool,
+    is_bungee: bool,
 }
 
 impl Pulls {
     pub fn law(&self, row: usize) -> Law {
-        let mut law = Law::new(self.bias[row], self.slope);
+        let mut law =
+            if self.is_bungee { Law::pulling } else { Law::new }(self.bias[row], self.slope);
         let [speeds, impulses] = self.motor;
         if self.is_winch {
             law.confine([f64::NEG_INFINITY, speeds[row]], impulses[row]);

@@ -3,9 +3,10 @@
 //! Gaps come from a joint that is spawned apart, from a teleport, and from rounding to `f32`. The links move as impulses
 //! along the rows would move them, so their common centre of mass stays where it is.
 
-use bevy::math::{BVec3, DVec3};
+use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::{drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
+use super::{block::Block, drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
+use crate::math::geometry::tensor::trace;
 
 /// No step turns a link by more than this many radians, since its Jacobians hold no further.
 const MAX_TURN: f64 = 0.5;
@@ -18,6 +19,9 @@ const MAX_HALVINGS: usize = 4;
 
 /// A gap under this share of its scale is left. An `f32` rotation is no finer.
 const LEAST_GAP: f64 = 4.0 * f32::EPSILON as f64;
+
+/// A mechanism counts as having this share of its moments about every axis, though it be a straight row of points.
+const LEAST_MOMENT: f64 = 1e-9;
 
 impl Mechanism {
     /// Closes the gaps, but for any that is shorter than `resolution`.
@@ -33,6 +37,78 @@ impl Mechanism {
             if is_closed || !self.step_toward_closed() {
                 break;
             }
+        }
+    }
+
+    /// Closes them as far as it can with no move of the `leaders`, which are some links in order, each with the shift that has
+    /// opened them. After a jump that is far longer than its joints, the rest are first shifted along.
+    pub fn follow(&mut self, leaders: &[(usize, DVec3)], resolution: f64) {
+        let is_far = |block: &Block| {
+            self.gauges[block.gauge].kind.is_linear() && block.gap().length() > block.scale
+        };
+        if self.blocks.iter().any(is_far)
+            && self.links.iter().all(|link| link.mass() > 0.0 && link.can_be_pushed())
+        {
+            for (index, link) in self.links.iter_mut().enumerate() {
+                if leaders.binary_search_by_key(&index, |it| it.0).is_err() {
+                    link.displace(
+                        DVec3::select(
+                            link.rigid.inverse_mass.cmpgt(DVec3::ZERO),
+                            leaders[0].1,
+                            DVec3::ZERO,
+                        ),
+                        DVec3::ZERO,
+                    );
+                }
+            }
+        }
+        let velocities = Vec::from_iter(leaders.iter().map(|&(link, _)| self.links[link].velocity));
+        for &(link, _) in leaders {
+            let velocity = &mut self.links[link].velocity;
+            (velocity.inverse_mass, velocity.inverse_tensor) = (DVec3::ZERO, DMat3::ZERO);
+        }
+        self.read_gauges();
+        self.close_gaps(resolution);
+        leaders.iter().zip(velocities).for_each(|(&(link, _), it)| self.links[link].velocity = it);
+        self.is_linearized = false;
+    }
+
+    /// Closes those that its own motion has opened. Moving the links changes their angular momentum, so one that hangs from nothing is then given
+    /// the spin that restores it.
+    pub fn close_gaps_in_motion(&mut self, resolution: f64) {
+        let is_free = |link: &Link| {
+            let DVec3 { x, y, z } = link.rigid.inverse_mass;
+            link.can_be_pushed() && x > 0.0 && x == y && (z == x || z == 0.0)
+        };
+        if !self.links.iter().all(is_free) {
+            return self.close_gaps(resolution);
+        }
+        let mass: f64 = self.links.iter().map(Link::mass).sum();
+        let center =
+            self.links.iter().map(|it| it.rigid.position * it.mass()).sum::<DVec3>() / mass;
+        let lever =
+            |link: &Link| (link.rigid.position - center) * link.rigid.inverse_mass * link.mass();
+        let momentum = |links: &[Link]| -> DVec3 {
+            links
+                .iter()
+                .map(|it| it.rigid.spin.momentum + lever(it).cross(it.rigid.velocity) * it.mass())
+                .sum()
+        };
+        self.links.iter_mut().for_each(Link::store_impulses);
+        let before = momentum(&self.links);
+        self.close_gaps(resolution);
+        let own =
+            |link: &Link, spin: DVec3| link.rigid.freedom.momentum(link.rigid.spin.rotation, spin);
+        let [x, y, z] = DVec3::AXES.map(|axis| {
+            let of = |it: &Link| own(it, axis) + lever(it).cross(axis.cross(lever(it))) * it.mass();
+            self.links.iter().map(of).sum()
+        });
+        let inertia = DMat3::from_cols(x, y, z);
+        let spin = (inertia + DMat3::IDENTITY * (LEAST_MOMENT * trace(inertia))).inverse()
+            * (before - momentum(&self.links));
+        for link in self.links.iter_mut().filter(|_| spin.is_finite()) {
+            link.velocity.apply_impulse(spin.cross(lever(link)) * link.mass(), own(link, spin));
+            link.store_impulses();
         }
     }
 

@@ -5,7 +5,7 @@
 
 use core::f64::consts::TAU;
 
-use bevy::math::{DMat3, DQuat, DVec3};
+use bevy::math::{DMat3, DQuat, DVec2, DVec3, Vec3Swizzles};
 
 use super::link::{Link, LinkPose};
 use crate::math::motion::steering::AttitudeError;
@@ -31,6 +31,8 @@ pub(crate) enum GaugeKind {
     Axle,
     /// The twist about the frames' X axes, and the swing between those.
     Swivel,
+    /// Only a second value: the length of that swing, with its parts toward the first frame's Y and Z times these `scales`.
+    Oval { scales: DVec2 },
     /// The angle of the second link about its own hinge, which is the first frame's X axis.
     Mount,
 }
@@ -106,6 +108,7 @@ impl Gauge {
         let frames = [a.rotation * self.frames[0], b.rotation * self.frames[1]];
         let (position, axes) = match self.kind {
             GaugeKind::Swivel => return read_swivel(frames),
+            GaugeKind::Oval { scales } => read_oval(frames, scales),
             GaugeKind::Weld => (shortest_turn(frames[1] * frames[0].conjugate()), DMat3::IDENTITY),
             GaugeKind::Mount => (DVec3::X * b.angle, axes_along(frames[0] * DVec3::X, last)),
             _ => read_axle(frames, last),
@@ -149,14 +152,20 @@ impl Gauge {
             }
             let turn = shortest_turn(end.relative * start.relative.conjugate());
             travel = axes.mul_transpose_vec3((start.frame * turn + end.frame * turn) / 2.0);
+        } else if self.has_jumped(start, end) {
+            axes = from.axes;
         }
         (Jacobian { axes, levers }, travel * self.weights)
     }
 
-    /// Whether it is a swivel whose axes have jumped between `start` and `end`.
+    /// Whether it measures a swing, and its axes have jumped between `start` and `end`.
     pub fn has_jumped(&self, start: &Reading, end: &Reading) -> bool {
-        self.kind == GaugeKind::Swivel
-            && start.jacobian.axes.y_axis.dot(end.jacobian.axes.y_axis) < CONTINUOUS_AXES
+        let (from, to) = (start.jacobian.axes.y_axis, end.jacobian.axes.y_axis);
+        match self.kind {
+            GaugeKind::Swivel => from.dot(to) < CONTINUOUS_AXES,
+            GaugeKind::Oval { .. } => from.dot(to) < CONTINUOUS_AXES * from.length() * to.length(),
+            _ => false,
+        }
     }
 
     /// The speed of each row.
@@ -222,6 +231,18 @@ fn read_swivel(frames: [DQuat; 2]) -> Reading {
     let position =
         DVec3::new(twist_of(relative), libm::atan2(across.length(), one.dot(other)), 0.0);
     Reading { frame: frames[0], relative, ..Reading::new(position, axes, [DVec3::ZERO; 2]) }
+}
+
+/// The second frame's X has swung by θ toward the unit d, so the value is θ·|s·d| for the `scales` s. Its row is the gradient of that.
+fn read_oval(frames: [DQuat; 2], scales: DVec2) -> (DVec3, DMat3) {
+    let tip = frames[0].conjugate() * (frames[1] * DVec3::X);
+    let (sine, toward) = (tip.yz().length().max(NO_SWING), tip.yz().normalize_or(DVec2::X));
+    let (swing, stretch) = (libm::atan2(sine, tip.x), (toward * scales).length().max(NO_SWING));
+    let stretch_by_heading = (toward * scales).dot(toward.perp() * scales) / stretch;
+    let swing_axis = toward.perp().extend(0.0).zxy();
+    let gradient =
+        swing_axis * stretch + tip.cross(swing_axis) * (swing * stretch_by_heading / sine);
+    (DVec3::Y * swing * stretch, DMat3::from_cols(DVec3::ZERO, frames[0] * gradient, DVec3::ZERO))
 }
 
 /// The part of `rotation` that is about X, from −π to π.

@@ -27,9 +27,11 @@ struct Step {
 #[derive(Clone, Default)]
 pub(crate) struct Law {
     /// Apart from the steps, the impulse is `bias` − `slope` · speed.
-    pub bias: f64,
-    pub slope: f64,
-    steps: ArrayVec<Step, 4>,
+    bias: f64,
+    slope: f64,
+    /// Whether that stops at zero, and never pushes.
+    only_pulls: bool,
+    steps: ArrayVec<Step, 5>,
 }
 
 /// A straight piece of a [`Law`].
@@ -43,7 +45,22 @@ pub(crate) enum Segment {
 
 impl Law {
     pub fn new(bias: f64, slope: f64) -> Self {
-        Self { bias, slope, steps: ArrayVec::new() }
+        Self { bias, slope, ..Self::default() }
+    }
+
+    /// The same, but the line stops at zero. Its kink is a step of no height.
+    pub fn pulling(bias: f64, slope: f64) -> Self {
+        let mut law = Self { only_pulls: true, ..Self::new(bias, slope) };
+        let kink = Step { speed: bias / slope, below: 0.0, above: 0.0 };
+        law.steps.extend(kink.speed.is_finite().then_some(kink));
+        law
+    }
+
+    /// The bias and the slope of the line just above `speed`.
+    fn line_above(&self, speed: f64) -> [f64; 2] {
+        let is_slack =
+            || if self.slope > 0.0 { speed < self.bias / self.slope } else { self.bias > 0.0 };
+        if self.only_pulls && is_slack() { [0.0; 2] } else { [self.bias, self.slope] }
     }
 
     /// Holds the row at `speed`, with up to `impulse` either way.
@@ -63,9 +80,9 @@ impl Law {
         }
     }
 
-    /// The impulse just above `speed` and just below it, leaving out the slope.
+    /// The impulse just above `speed` and just below it, leaving out the line.
     fn levels_at(&self, speed: f64) -> [f64; 2] {
-        self.steps.iter().fold([self.bias; 2], |[above, below], step| {
+        self.steps.iter().fold([0.0; 2], |[above, below], step| {
             [
                 above + if speed >= step.speed { step.above } else { step.below },
                 below + if speed > step.speed { step.above } else { step.below },
@@ -73,9 +90,10 @@ impl Law {
         })
     }
 
-    /// The impulse between the steps at `speeds`, leaving out the slope.
-    pub fn level(&self, speeds: [f64; 2]) -> f64 {
-        self.levels_at(speeds[0])[0]
+    /// The bias and the slope of all of it, between the step at `low` and the next.
+    pub fn line(&self, low: f64) -> [f64; 2] {
+        let [bias, slope] = self.line_above(low);
+        [bias + self.levels_at(low)[0], slope]
     }
 
     fn step_below(&self, speed: f64) -> f64 {
@@ -125,7 +143,8 @@ impl Law {
             Segment::Sliding([_, high]) if speed > high + margins[0] => Some(Segment::Held(high)),
             Segment::Sliding(_) => None,
             Segment::Held(step) => {
-                let ([least, most], level) = (self.levels_at(step), impulse + self.slope * step);
+                let ([least, most], [bias, slope]) = (self.levels_at(step), self.line_above(step));
+                let level = impulse + slope * step - bias;
                 if level > most + margins[1] {
                     Some(Segment::Sliding([self.step_below(step), step]))
                 } else if level < least - margins[1] {
@@ -141,9 +160,8 @@ impl Law {
     pub fn impulse_alone(&self, free_speed: f64, response: f64) -> f64 {
         let mut low = f64::NEG_INFINITY;
         loop {
-            let high = self.step_above(low);
-            let speed =
-                (free_speed + response * self.level([low, high])) / (1.0 + response * self.slope);
+            let (high, [bias, slope]) = (self.step_above(low), self.line(low));
+            let speed = (free_speed + response * bias) / (1.0 + response * slope);
             if speed < high || high == f64::INFINITY {
                 return (speed.max(low) - free_speed) / response;
             }

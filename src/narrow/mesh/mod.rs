@@ -158,6 +158,7 @@ impl<'a> MeshPair<'a> {
             }
             if core::mem::replace(&mut faces_normal, triangle.normal) != triangle.normal {
                 clipper.faces[1].find(&self.shape, -triangle.normal);
+                clipper.faces[1].add_next_corner(&self.shape, -triangle.normal, self.pair.margin);
             }
             let fences = self.fences(triangle, lowest, clipper.faces[1].corners(), &mut ridges);
             self.clip_to_face(triangle, lowest, &fences, clipper);

@@ -182,6 +182,27 @@ fn a_net_too_large_to_factorise_hangs_with_little_stretch() {
 }
 
 #[test]
+fn a_net_that_is_thrown_keeps_its_angular_momentum() {
+    const SIDE: usize = 24;
+    let (mut sim, mut random, mut knots) =
+        (Sim::in_space(), crate::support::random::Random::new(3), Vec::new());
+    for index in 0..SIDE * SIDE {
+        let place = vec3((index % SIDE) as f32, (index / SIDE) as f32, 0.0) * 0.1;
+        let velocity = vec3(1.0, 2.0, 3.0).cross(place - 1.15) + random.vector(1.0);
+        knots.push(sim.spawn((ball(0.05, 0.02, place), LinearVelocity(velocity))));
+        for other in
+            [index.checked_sub(SIDE), (index % SIDE > 0).then(|| index - 1)].into_iter().flatten()
+        {
+            sim.spawn(DistanceJoint::rope(knots[other], knots[index], 0.1));
+        }
+    }
+    sim.ticks(1);
+    let start = sim.totals(&knots).1;
+    sim.seconds(2.0);
+    assert_near(sim.totals(&knots).1, start, 2e-5);
+}
+
+#[test]
 fn a_planar_double_pendulum_in_pixels_keeps_its_energy_and_its_layers() {
     let mut sim = Sim::new();
     sim.insert_resource(Gravity::planar(Vec2::Y * -100.0 * G));

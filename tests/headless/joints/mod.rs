@@ -1,5 +1,6 @@
 //! Bodies that joints connect.
 
+mod bungees;
 mod chains;
 mod drives;
 mod edits;
@@ -12,7 +13,9 @@ pub mod saving;
 mod skeleton;
 mod sleep;
 mod strength;
+mod swings;
 mod touching;
+mod writes;
 
 use bevy::{math::DVec3, prelude::*};
 use bevy_tumble::prelude::*;

@@ -26,6 +26,10 @@ fn make_joint(sim: &mut Sim, dice: &mut Dice, joint: Entity, cast: &[Entity], jo
         1 => insert!(
             SphericalJoint::new(a, b).with_swing_limit(dice.size()).toward(dice.quat()),
             twist_limits = limits,
+            swing_center =
+                dice.bool().then(|| dice.quat() * Vec3::X).and_then(|it| Dir3::new(it).ok()),
+            oval_swing = dice.bool().then(|| (axis, dice.size())),
+            is_pinned = dice.u8(..4) > 0,
             friction = friction,
             spring = spring,
             motor = motor
@@ -47,6 +51,7 @@ fn make_joint(sim: &mut Sim, dice: &mut Dice, joint: Entity, cast: &[Entity], jo
         4 => insert!(DistanceJoint::new(a, b), length = dice.bool().then(|| dice.size())),
         5 => insert!(
             DistanceJoint::new(a, b),
+            goes_slack = dice.bool(),
             limits = limits,
             friction = friction,
             spring = spring,
@@ -73,8 +78,8 @@ fn act_on_joints(sim: &mut Sim, dice: &mut Dice, cast: &[Entity], joints: &mut V
         1 => sim.insert(joint, Broken),
         2 => sim.remove::<Broken>(joint),
         3 => sim.remove::<(JointState, JointForces, HingeRate)>(joint),
-        4 => sim.insert(joint, HingeAngle(dice.number())),
-        5 => sim.insert(joint, HingeRate(dice.number())),
+        4 => sim.insert(joint, (HingeAngle(dice.number()), SlidePosition(dice.number()))),
+        5 => sim.insert(joint, (HingeRate(dice.number()), SlideSpeed(dice.number()))),
         6 => make_joint(sim, dice, joint, cast, joints),
         _ => {
             sim.remove::<(

@@ -255,7 +255,11 @@ fn law(
             * a.outweighed_by.max(b.outweighed_by).sqrt()
             * b.acceleration.length()
             * timing.substep) as f32,
-        compliance: if rolls { 0.0 } else { Softness::COMPLIANCE as f32 },
+        compliance: match () {
+            () if rolls => 0.0,
+            () if a.is_link || b.is_link => Softness::COMPLIANCE / Softness::LINK_STIFFENING,
+            () => Softness::COMPLIANCE,
+        } as f32,
         bias_rate: if rolls || is_recovering { LONE_BIAS_RATE } else { Softness::BIAS_RATE as f32 },
         max_bias: if is_recovering { recovery } else { max_bias } as f32,
         rest_depth: if rolls { (ARRIVED / 2.0 * manifold.size) as f32 } else { 0.0 },

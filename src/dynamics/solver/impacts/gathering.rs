@@ -215,7 +215,18 @@ impl Impact {
                         (2.0 * (pull(it.rows[0]) - pull(it.rows[1])).dot(it.normal) * gap).max(0.0);
                     let square =
                         material.restitution * material.restitution * (speed * speed + fall) - fall;
-                    rebound = square.max(0.0).sqrt().max(material.kick);
+                    // A pressed body that is rocking over has less than its row's speed yet, by up to that of a fall.
+                    let unseen =
+                        |side: usize| now.bodies[it.rows[side]].acceleration - pull(it.rows[side]);
+                    let gain = if now.bodies[it.rows[0]].is_dynamic {
+                        0.0
+                    } else {
+                        -unseen(1).dot(it.normal)
+                    };
+                    let excess = (1.0 + material.restitution)
+                        * gain.max(0.0)
+                        * (scene.true_at - time).max(0.0);
+                    rebound = (square.max(0.0).sqrt() - excess).max(material.kick);
                 }
                 self.points.push(ImpactPoint {
                     anchors,

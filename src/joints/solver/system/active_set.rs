@@ -58,13 +58,13 @@ impl LinearSystem {
                         compliance + softness,
                     )
                 }
-                Segment::Sliding(speeds) if law.slope.recip().is_finite() => {
-                    (law.level(speeds) / law.slope, law.slope.recip())
-                }
-                Segment::Sliding(speeds) => {
-                    self.apply_to_row(block, row, law.level(speeds) - impulse);
-                    (0.0, f64::INFINITY)
-                }
+                Segment::Sliding([low, _]) => match law.line(low) {
+                    [bias, slope] if slope.recip().is_finite() => (bias / slope, slope.recip()),
+                    [bias, _] => {
+                        self.apply_to_row(block, row, bias - impulse);
+                        (0.0, f64::INFINITY)
+                    }
+                },
             };
             (self.rows[block].targets[row], self.rows[block].compliances[row]) =
                 (target, compliance);
