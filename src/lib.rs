@@ -23,6 +23,8 @@ mod plugin;
 mod query;
 #[cfg(feature = "contacts")]
 mod shape;
+#[cfg(feature = "contacts")]
+mod solver;
 mod step;
 mod sync;
 mod tick;

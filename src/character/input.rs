@@ -23,13 +23,16 @@ use crate::{
     collision::{Contacts, colliders::Colliders},
     forces::{point_gravity::Attractors, prepare::BodyPreparer},
     mass::ComputedMass,
-    math::{geometry::pose::Pose, motion::velocity::ParentVelocity},
+    math::{geometry::pose::Pose, motion::velocity::ParentVelocity, parallel::par_map},
     mounts::{Hinge, Pivot, Planar},
     shape::tolerances::{MAX_DISTANCE, MAX_LENGTH},
 };
 
 /// No slope of more radians is ground, since it would rise too far in a stride.
 const MAX_SLOPE: f64 = 1.5;
+
+/// Enough characters to be worth a thread.
+const CHARACTERS_PER_JOB: usize = 8;
 
 #[derive(QueryData)]
 pub(crate) struct Character {
@@ -70,6 +73,15 @@ impl CharacterItem<'_, '_> {
         finite(self.walk.map_or(Vec3::ZERO, |walk| walk.0), Input::WalkVelocity)?;
         non_negative(self.jump.map_or(0.0, |jump| jump.0), Input::Jump)
     }
+}
+
+/// What `work` gives for each of `characters`, in order, over the compute pool.
+pub(super) fn for_each_character<T: Sync, R: Send>(
+    characters: &[T],
+    work: impl Fn(&T) -> Option<R> + Sync,
+) -> Vec<R> {
+    let of_job = |job: &[T]| Vec::from_iter(job.iter().filter_map(&work));
+    par_map(characters.chunks(CHARACTERS_PER_JOB), of_job).into_iter().flatten().collect()
 }
 
 /// Whether `blocked` is for a bad value that only a character has.

@@ -4,7 +4,7 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     components::{CharacterController, Grounded},
-    input::{Adjustment, Character, CharacterItem, MotionReader},
+    input::{Adjustment, Character, CharacterItem, MotionReader, for_each_character},
     upright::Weight,
     walker::Walker,
 };
@@ -26,18 +26,18 @@ pub(crate) fn land_characters(
 ) {
     let (characters, mut reader) = access.p0();
     reader.clear_caches();
-    let mut landings = Vec::from_iter(characters.iter().map(|character| {
+    let moved = Vec::from_iter(characters.iter().map(|it| (reader.read(it.entity), it)));
+    let mut landings = for_each_character(&moved, |(motion, character)| {
         let footing = scene.footings.0.get(&character.entity).filter(|_| !character.is_frozen);
-        let moved = reader.read(character.entity).zip(footing);
-        let landing = moved.and_then(|(motion, footing)| {
+        let landing = motion.zip(footing).and_then(|(motion, footing)| {
             let weight =
-                Weight { up: footing.up, ..Weight::of(&character, &motion, &scene, &reader) };
+                Weight { up: footing.up, ..Weight::of(character, &motion, &scene, &reader) };
             let walker =
-                Walker::new(&character, character.stances.current(), motion, weight, &scene)?;
-            Some((motion.parent, land(&character, walker, footing, reader.dt())))
+                Walker::new(character, character.stances.current(), motion, weight, &scene)?;
+            Some((motion.parent, land(character, walker, footing, reader.dt())))
         });
-        (character.entity, landing)
-    }));
+        Some((character.entity, landing))
+    });
     // The order of the commands becomes that of the rows in a game's queries.
     landings.compact_sort_by_key(|&(entity, _)| entity);
 

@@ -159,3 +159,14 @@ pub(super) fn rescaled(convex: &Convex, width: f64, height: f64, level: f64) -> 
     );
     Convex::new(ConvexCore::Capsule { radius, half: (reach - radius).max(0.0) }, &place)
 }
+
+/// Cuts an upright capsule down to the ball at its top, which is all that can meet a ceiling.
+pub(super) fn keep_head(convex: &mut Convex) {
+    let axis = convex.rotation * DVec3::Y;
+    if let ConvexCore::Capsule { half, .. } = &mut convex.core
+        && convex.stretch.is_none()
+        && axis.with_y(0.0).length() <= f64::from(ALIGNED)
+    {
+        convex.center += axis * f64::from(core::mem::take(half)).copysign(axis.y);
+    }
+}

@@ -4,7 +4,7 @@ use bevy::{math::DVec3, prelude::*};
 
 use super::{
     components::{CharacterController, Crouching, Grounded, Jump},
-    input::{Adjustment, Character, CharacterItem, Motion, MotionReader},
+    input::{Adjustment, Character, CharacterItem, Motion, MotionReader, for_each_character},
     stance::{Stance, Stances, crouched_share, solid_bounds},
     upright::{Weight, stood_up},
     walker::Walker,
@@ -60,10 +60,11 @@ pub(crate) fn plan_strides(
 ) {
     let (characters, mut reader) = access.p0();
     reader.clear_caches();
-    let mut plans = Vec::from_iter(characters.iter().filter_map(|it| {
-        let motion = reader.read(it.entity)?;
-        plan(&it, motion, Weight::of(&it, &motion, &world, &reader), &world, reader.dt())
-    }));
+    let moving = characters.iter().filter_map(|it| Some((reader.read(it.entity)?, it)));
+    let (moving, scene) = (Vec::from_iter(moving), &*world);
+    let mut plans = for_each_character(&moving, |(motion, it)| {
+        plan(it, *motion, Weight::of(it, motion, scene, &reader), scene, reader.dt())
+    });
     // The order of the commands becomes that of the rows in a game's queries.
     plans.compact_sort_by_key(|plan| plan.entity);
 

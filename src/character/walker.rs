@@ -5,7 +5,7 @@ use bevy::{math::DVec3, prelude::*};
 use super::{
     components::Grounded,
     input::{CharacterItem, Motion},
-    stance::{rescaled, solid_bounds, solid_pieces},
+    stance::{keep_head, rescaled, solid_bounds, solid_pieces},
     upright::Weight,
 };
 use crate::{
@@ -189,7 +189,8 @@ impl<'a> Walker<'a> {
     /// How far it can rise from `offset`. It is infinite if that is more than `limit`, and negative if its head is in something.
     pub fn headroom(&self, offset: DVec3, limit: f64) -> f64 {
         let (up, lowered) = (self.weight.up, FOLLOWING * self.size);
-        let probe = self.probe_at(offset - up * lowered);
+        let mut probe = self.probe_at(offset - up * lowered);
+        probe.convexes.iter_mut().for_each(keep_head);
         let ceiling = search(&probe, up, lowered + limit, &|it| self.is_firm(it)).first(self.scene);
         ceiling.map_or(f64::INFINITY, |it| it.distance - lowered)
     }

@@ -1,4 +1,4 @@
-//! Bodies that act on each other: islands, the solver, continuous collision and sleep.
+//! Bodies that act on each other: islands, continuous collision and sleep.
 
 pub(crate) mod anticipation;
 pub(crate) mod ccd;
@@ -15,4 +15,3 @@ pub(crate) mod recording;
 pub(crate) mod signatures;
 pub(crate) mod sleeping;
 pub(crate) mod solve;
-pub(crate) mod solver;

@@ -32,9 +32,9 @@ use crate::{
 /// slow pendulum at the end of its swing.
 const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
-/// The second stay of a link whose mechanism lies on something. With no friction in its joints, a limb that is off the ground would
+/// The second stay of a link whose mechanism lies on something, as a share of its radius. With no friction in its joints, a limb that is off the ground would
 /// sway for ever. It may also turn about its centre by so many radians.
-const LYING_STAY: (f64, f32) = (0.15, 3.0);
+const LYING_STAY: (f64, f32) = (0.12, 3.0);
 const LYING_TURN: f64 = 0.25;
 
 /// A pile trembles while any point of it accelerates by more than so many of its body's sizes a second squared.
@@ -180,7 +180,7 @@ fn next_timer(
     // For each stay: the distance, the lever that a turn counts by, and how fast its time runs.
     let mut limits = STAYS.map(|(share, _)| (share * size, radius, 1.0));
     if is_lying {
-        let distance = LYING_STAY.0 * size;
+        let distance = LYING_STAY.0 * radius;
         limits[1] = (distance, radius.min(distance / LYING_TURN), STAYS[1].1 / LYING_STAY.1);
     }
     let seconds = if prepared.got_impulse {

@@ -4,21 +4,19 @@ use core::cmp::Reverse;
 
 use bevy::prelude::*;
 
-use super::{
-    islands::Islands,
-    solver::{
-        batch::solve_batches,
-        layout::{IslandEdges, SolverInputs},
-        plan::MAX_SUBSTEPS,
-        scratch::ScratchPool,
-    },
-};
+use super::islands::Islands;
 #[cfg(feature = "joints")]
 use crate::joints::graph::JointGraph;
 use crate::{
     collision::{Contacts, world::PhysicsWorld},
     forces::prepared_bodies::PreparedBodies,
     math::{parallel::par_map, sort::CompactSort},
+    solver::{
+        batch::solve_batches,
+        layout::{IslandEdges, SolverInputs},
+        plan::MAX_SUBSTEPS,
+        scratch::ScratchPool,
+    },
 };
 
 /// Enough edges to be worth a thread.

@@ -25,11 +25,14 @@ use crate::{
         support::Support,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
-    shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex},
+    shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex, tolerances::MAX_DISTANCE},
 };
 
 /// Two hits of a cast within this share of the probe's radius of each other are one.
 const SAME_HIT: f64 = 1e-4;
+
+/// A gap of this share of the lengths that bear on it is well over any at which two shapes touch.
+const CLEAR: f64 = 1e-4;
 
 /// A probe rests on a surface if it is in that by less than this share of its depth along the normal.
 const MAX_SUNK: f64 = 0.25;
@@ -252,9 +255,14 @@ impl Search<'_> {
             let limit = cost_limit(best.limit);
             let is_in_reach =
                 |bounds: Bounds| cost(bounds.min.as_vec3a(), bounds.max.as_vec3a()) < limit;
-            mesh.for_each_in_leaf(leaf, is_in_reach, |index| {
+            let within = self.path_bounds(bounds, best.limit).mapped(&to_mesh);
+            mesh.for_each_in_leaf(leaf, within, is_in_reach, |index| {
                 let triangle = Some(index);
                 let Some(direction) = ray_direction else {
+                    let corners = mesh.corners(index).map(|it| to_world.transform_point3(it));
+                    if !self.is_planar_with(placed) && self.is_clear_of(corners, best.limit) {
+                        return;
+                    }
                     return self.test_convex(
                         placed,
                         placed.place.pose(&mesh.triangle(index, mesh_to_body)),
@@ -281,6 +289,33 @@ impl Search<'_> {
             });
             best.limit
         });
+    }
+
+    /// The space that it may meet anything in, if the probe has these `bounds`.
+    fn path_bounds(&self, Bounds { min, max }: Bounds, limit: f64) -> Bounds {
+        let limit = limit.min(MAX_DISTANCE);
+        let [back, on] = match self.direction {
+            Some(direction) => [DVec3::min, DVec3::max].map(|it| it(direction * limit, DVec3::ZERO)),
+            None => [-limit, limit].map(DVec3::splat),
+        };
+        Bounds { min: min + back, max: max + on }
+    }
+
+    /// Whether the plane of a triangle, or one across an edge, parts it from the probe for all of the way to `limit`.
+    fn is_clear_of(&self, corners @ [a, b, c]: [DVec3; 3], limit: f64) -> bool {
+        let margin = CLEAR * (a.distance(b) + a.distance(c) + a.distance(self.probe.origin));
+        let parts = |axis: DVec3, corner: DVec3| {
+            let Some(axis) = axis.try_normalize() else { return false };
+            let closing = self.direction.map_or(1.0, |it| (-it.dot(axis)).max(0.0));
+            let front = axis.dot(corner) + closing * limit.min(f64::MAX) + margin;
+            self.probe.posed().all(|probe| -probe.support_distance(-axis) > front)
+        };
+        let normal = (b - a).cross(c - a);
+        parts(normal * normal.dot(self.probe.origin - a).signum(), a)
+            || (0..3).any(|side| {
+                let (from, to) = (corners[side], corners[(side + 1) % 3]);
+                parts((to - from).cross(normal), from)
+            })
     }
 
     /// Where one convex shape of the probe meets one of a piece, within `limit`.

@@ -292,24 +292,17 @@ impl CollisionMesh {
                 .all(|index| (0..3).all(|side| self.far_corner(index, side).is_some()))
     }
 
-    /// Visits each triangle of one leaf of the tree whose bounds are `wanted`, given that the leaf's own are.
+    /// Visits each triangle of one leaf of the tree whose bounds are `wanted`, given that the leaf's own are. It may leave out
+    /// those that are not `within` some bounds.
+    #[inline]
     pub fn for_each_in_leaf(
         &self,
         leaf: u32,
+        within: Bounds,
         wanted: impl Fn(Bounds) -> bool,
         mut visit: impl FnMut(u32),
     ) {
         let Source::Grid(field) = &self.source else { return visit(leaf) };
-        for_each_in_cells(field, tile_cells(field, leaf), wanted, visit);
-    }
-
-    /// Visits the triangles that may reach into `bounds`, which are in its own space, in no order.
-    #[inline]
-    pub fn for_each_in(&self, bounds: Bounds, mut visit: impl FnMut(u32)) {
-        let aabb = to_aabb(bounds);
-        let Source::Grid(field) = &self.source else {
-            return for_each_overlap(&self.tree, aabb, |leaf, _| visit(leaf));
-        };
         let cell_at = |point: DVec3, slack: f64| {
             let cells = field.cells().as_dvec2();
             ((point.xz() / field.size.as_dvec2() + 0.5 + slack) * cells)
@@ -317,15 +310,16 @@ impl CollisionMesh {
                 .as_uvec2()
         };
         let (low, high) =
-            (cell_at(bounds.min, -GRID_ROUNDING), cell_at(bounds.max, GRID_ROUNDING) + 1);
-        for_each_overlap(&self.tree, aabb, |tile, _| {
-            let [first, end] = tile_cells(field, tile);
-            for_each_in_cells(
-                field,
-                [first.max(low), end.min(high)],
-                |it| it.overlaps(bounds),
-                &mut visit,
-            );
+            (cell_at(within.min, -GRID_ROUNDING), cell_at(within.max, GRID_ROUNDING) + 1);
+        let [first, end] = tile_cells(field, leaf);
+        for_each_in_cells(field, [first.max(low), end.min(high)], wanted, visit);
+    }
+
+    /// Visits the triangles that may reach into `bounds`, which are in its own space, in no order.
+    #[inline]
+    pub fn for_each_in(&self, bounds: Bounds, mut visit: impl FnMut(u32)) {
+        for_each_overlap(&self.tree, to_aabb(bounds), |leaf, _| {
+            self.for_each_in_leaf(leaf, bounds, |it| it.overlaps(bounds), &mut visit);
         });
     }
 

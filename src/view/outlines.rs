@@ -48,6 +48,7 @@ pub(super) fn outline_geometry(geometry: &Geometry, pose: &Pose, line: &mut Draw
             for leaf in 0..mesh.tree.leaf_count() {
                 mesh.for_each_in_leaf(
                     leaf,
+                    mesh.bounds,
                     |_| true,
                     |index| outline(&mesh.triangle(index, mesh_to_body)),
                 );

@@ -176,3 +176,10 @@ pub fn characters() -> Scene {
     };
     on_hills(6, cells(uvec3(20, 1, 10)).map(character))
 }
+
+/// The same bodies with no controllers. They topple and roll.
+pub fn capsules() -> Scene {
+    let mut scene = characters();
+    scene.bodies.iter_mut().for_each(|body| body.role = Role::Dynamic);
+    scene
+}

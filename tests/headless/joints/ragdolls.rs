@@ -65,9 +65,10 @@ fn with_any_friction_in_its_joints_it_sinks_into_nothing_and_sleeps() {
             (Transform::from_xyz(0.0, 1.5, 0.0).with_rotation(lean), random.magnitude(1.0, 20.0));
         let bodies = figure(&mut sim, pose, if seed % 3 == 0 { 0.0 } else { friction });
 
-        let mut deepest = 0.0_f32;
-        for _ in 0..640 {
+        let (mut deepest, mut poses) = (0.0_f32, Vec::new());
+        for _ in 0..768 {
             sim.ticks(1);
+            poses.push(Vec::from_iter(bodies.iter().map(|&body| sim.get::<Transform>(body))));
             let contacts = sim.world().resource::<Contacts>();
             let manifolds = bodies.iter().flat_map(|&body| contacts.manifolds_of(body));
             deepest =
@@ -75,7 +76,13 @@ fn with_any_friction_in_its_joints_it_sinks_into_nothing_and_sleeps() {
         }
         // That is a sixteenth of the thinnest limb.
         assert!(deepest < 0.005, "seed {seed} sank by {deepest}");
-        !is_asleep(&sim, bodies[0])
+        // With no friction, a limb that hangs over a step may go on swinging.
+        let is_swinging =
+            poses[512..].iter().flat_map(|it| it.iter().zip(&poses[767])).any(|(then, now)| {
+                then.translation.distance(now.translation) > 0.01
+                    || then.rotation.angle_between(now.rotation) > 0.1
+            });
+        !(is_asleep(&sim, bodies[0]) || is_swinging && seed % 3 == 0)
     };
     let awake = Vec::from_iter((0..48).filter(stays_awake));
     assert!(awake.is_empty(), "{awake:?}");

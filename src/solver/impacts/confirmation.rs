@@ -5,13 +5,13 @@ use bevy::math::DVec3;
 use super::approach::Approach;
 use crate::{
     collision::{shape_pair::ShapePair, view::WorldView},
-    dynamics::solver::{
-        contact::{now::Now, set::ContactSet},
-        rows::Rows,
-    },
     geometry::contact::Clipper,
     math::geometry::tensor::rotation_from_vector,
     shape::tolerances::{FAST_MOTION, SPECULATIVE_MARGIN},
+    solver::{
+        contact::{now::Now, set::ContactSet},
+        rows::Rows,
+    },
 };
 
 /// A prediction holds while turning moves the surfaces by less than this share of the size in a substep.

@@ -13,8 +13,8 @@ use crate::{
         trajectory::Trajectory,
         view::WorldView,
     },
-    dynamics::solver::rows::Rows,
     shape::tolerances::LINEAR_SLOP,
+    solver::rows::Rows,
 };
 
 /// What a manifold has done in the tick so far.

@@ -7,12 +7,12 @@
 
 use super::group::{Constraint, Features, Outline, Side, effective_mass, is_set};
 use crate::{
-    dynamics::solver::lanes::Spatial,
     math::simd::{
         real::{Mask, Real},
         vector::{Basis, Quaternion, Symmetric, Vector},
     },
     shape::tolerances::MAX_POINTS,
+    solver::lanes::Spatial,
 };
 
 /// A rim whose tilt has a lower square than this is level, and has no lowest point.
@@ -27,7 +27,7 @@ const MAX_BENT_TURN: f32 = 0.6;
 /// The separation of a point that a manifold lacks.
 const FAR: f32 = 1e20;
 
-/// A body's [`Pose`](crate::dynamics::solver::rows::Pose).
+/// A body's [`Pose`](crate::solver::rows::Pose).
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<R> {
     pub position: Vector<R>,

@@ -9,7 +9,7 @@ use crate::{
         trajectory::{MAX_TURN, Trajectory},
         world::PhysicsWorld,
     },
-    dynamics::solver::{layout::IslandBody, rows::Rows},
+    solver::{layout::IslandBody, rows::Rows},
 };
 
 /// A moment of the tick, and the bodies then.

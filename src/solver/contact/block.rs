@@ -1,4 +1,4 @@
-//! The contacts of one node of a [partition](crate::dynamics::solver::partition): the work of one job.
+//! The contacts of one node of a [partition](crate::solver::partition): the work of one job.
 //!
 //! Each manifold gets the first *colour* that neither of its bodies has yet, and the colours are solved in order. That follows from
 //! its own island alone, so no result depends on which other islands fill its group.
@@ -9,7 +9,7 @@ use super::{
     kernel::{Groups, Place, Sweep},
     loading::Loaded,
 };
-use crate::dynamics::solver::{lanes::LANES, rows::RowsMut};
+use crate::solver::{lanes::LANES, rows::RowsMut};
 
 /// A pair's index in its batch, and that of one of its manifolds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -26,7 +26,7 @@ const MAX_SINK: f64 = 0.002;
 /// Under more than so many bodies it may sink further, up to the slop. That happens to the few that an arch stands on.
 const GREAT_LOAD: f64 = 40.0;
 
-/// That for a link, of which a light one often carries its whole mechanism.
+/// That for a link, of which a light one often carries its whole mechanism. Its contacts are stiffer.
 const LINK_SINK: f64 = 0.004;
 
 /// Soft contacts make a column of n bodies an elastic rod, which buckles under its own weight if the share that

@@ -10,12 +10,12 @@
 //! named as a question is one or zero.
 
 use crate::{
-    dynamics::solver::lanes::{Lanes, Spatial, Wide, impl_wide},
     math::simd::{
         real::Real,
         vector::{Basis, Symmetric, Vector},
     },
     shape::tolerances::MAX_POINTS,
+    solver::lanes::{Lanes, Spatial, Wide, impl_wide},
 };
 
 /// A relative motion or an impulse, in a manifold's frame.
@@ -74,14 +74,14 @@ pub(crate) struct Law<R> {
     pub rolling_arm: R,
     pub spinning_arm: R,
     pub is_wheel: R,
-    /// A point that closes faster than this is an [impact](crate::dynamics::solver::impacts).
+    /// A point that closes faster than this is an [impact](crate::solver::impacts).
     pub hit_speed: R,
     pub is_bouncy: R,
     /// The speed at which a point may part or close under its load, and still be at rest.
     pub tremor: R,
-    /// The most speed that a point gives in a substep. It is finite if it is [pinched](crate::dynamics::solver::pinching).
+    /// The most speed that a point gives in a substep. It is finite if it is [pinched](crate::solver::pinching).
     pub max_push: R,
-    /// As [`Softness::COMPLIANCE`](crate::dynamics::solver::softness::Softness::COMPLIANCE), or zero if it is rigid.
+    /// As [`Softness::COMPLIANCE`](crate::solver::softness::Softness::COMPLIANCE), or zero if it is rigid.
     pub compliance: R,
     /// The share of an overlap that is pushed out in a substep, and the furthest that that may be.
     pub bias_rate: R,
@@ -101,7 +101,7 @@ pub(crate) struct Side<R> {
     pub inverse_tensor: Symmetric<R>,
 }
 
-/// A manifold with its bodies at their [poses](crate::dynamics::solver::rows::Pose).
+/// A manifold with its bodies at their [poses](crate::solver::rows::Pose).
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Linearization<R> {
     /// n, t and u.

@@ -1,28 +1,28 @@
-//! The contacts of an [overloaded](crate::dynamics::solver::loads) body, solved all at once.
+//! The contacts of an [overloaded](crate::solver::loads) body, solved all at once.
 //!
 //! Taking them in turn would pass on only the light body's share of a push each time. Here they are as stiff as the heavy body
 //! needs, and their friction is held within a box about the pressure that they had before.
 
-use bevy::{math::DVec3, prelude::*};
+use bevy::prelude::*;
 
 use super::{
     block::ContactId,
     group::{Constraint, Parts},
     impulses::PassParams,
+    loading::widen,
     set::ContactSet,
 };
 use crate::{
-    dynamics::solver::{
+    math::{
+        complementarity::solve_complementarity, disjoint_sets::DisjointSets, sort::CompactSort,
+    },
+    solver::{
         jacobian::{Jacobian, response_matrix},
         lanes::Spatial,
         layout::IslandBody,
         nearby::NearbyBodies,
         rows::Rows,
         softness::Softness,
-    },
-    math::{
-        complementarity::solve_complementarity, disjoint_sets::DisjointSets, simd::vector::Vector,
-        sort::CompactSort,
     },
 };
 
@@ -253,7 +253,6 @@ fn jacobian(constraint: &Constraint<f32>, unknown: Unknown, bodies: [usize; 2]) 
             unit.sliding = (axis - Vec3::Z * (p * axis.x + q * axis.y)).into()
         }
     }
-    let widen = |vector: Vector<f32>| DVec3::from(Vec3::from(vector));
     let Spatial { linear, angular } = constraint.linear.in_world(unit);
     let mut row = Jacobian::at_point(bodies, constraint.levers().map(widen), widen(linear));
     row.angular = row.angular.map(|moment| moment + widen(angular));

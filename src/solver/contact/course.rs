@@ -10,12 +10,12 @@ use crate::{
     collision::{
         body::ColliderRef, contact_graph::ContactPair, manifold::Manifold, shape_pair::ShapePair,
     },
-    dynamics::solver::{
+    geometry::distance::separation,
+    shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::FAST_MOTION},
+    solver::{
         layout::{FIXED, are_in_the_open},
         rows::Rows,
     },
-    geometry::distance::separation,
-    shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::FAST_MOTION},
 };
 
 /// A pair may get this share of its size further than its manifolds were found for. That is how deep it may sink unseen.

@@ -11,8 +11,8 @@ use bevy::math::DVec3;
 
 use super::point::{ContactVector, ImpactPoint};
 use crate::{
-    dynamics::solver::jacobian::response_matrix,
     math::{complementarity::solve_complementarity, motion::velocity::SolverVelocity},
+    solver::jacobian::response_matrix,
 };
 
 /// The most rows that are solved exactly. The cost grows as their cube.

@@ -10,12 +10,12 @@ use super::{
     points::Points,
 };
 use crate::{
-    dynamics::solver::{constraints::Pass, lanes::Spatial},
     math::simd::{
         real::{Mask, Real},
         vector::Vector,
     },
     shape::tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS},
+    solver::{constraints::Pass, lanes::Spatial},
 };
 
 /// An impulse under this counts as none. It keeps its reciprocal finite.

@@ -1,16 +1,15 @@
 //! How the points of one contact are closing, at some moment of a drift.
 
 use arrayvec::ArrayVec;
-use bevy::{math::DVec3, prelude::*};
+use bevy::math::DVec3;
 
 use crate::{
     collision::material::Material,
-    dynamics::solver::{
-        contact::{block::ContactId, now::Now, set::ContactSet},
+    shape::tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS},
+    solver::{
+        contact::{block::ContactId, loading::widen, now::Now, set::ContactSet},
         rows::Rows,
     },
-    math::simd::vector::Vector,
-    shape::tolerances::{ARRIVED, LINEAR_SLOP, MAX_POINTS},
 };
 
 /// A point bears a load if its impulse would give it this share of the speed that it may tremble at.
@@ -56,7 +55,6 @@ impl Approach {
         let (rows, mut constraint) = (pair.ordered_rows(id.manifold as usize), set.constraint(id));
         constraint.measure(&rows.map(|row| all.displacements[row].into()));
         let velocities = rows.map(|row| all.velocities[row].into());
-        let widen = |vector: Vector<f32>| Vec3::from(vector).as_dvec3();
         let velocity = all.velocity(rows[1]) - all.velocity(rows[0]);
         constraint.shift = constraint.shift + (velocity * time).as_vec3().into();
         let motion = constraint.motion(&velocities).pressing;

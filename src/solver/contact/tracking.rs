@@ -19,13 +19,13 @@ use crate::{
         trajectory::MAX_TURN,
         view::{MovedBody, WorldView},
     },
-    dynamics::solver::{
-        layout::FIXED,
-        rows::{Motion, Rows},
-    },
     geometry::contact::Clipper,
     math::{parallel::par_map_if, sort::CompactSort},
     narrow::{neighbours::surface_of, phase::refresh_manifolds},
+    solver::{
+        layout::FIXED,
+        rows::{Motion, Rows},
+    },
 };
 
 /// Enough pairs to be worth a thread.

@@ -12,10 +12,10 @@ use super::{
     gathering::{Impact, Scene},
 };
 use crate::{
-    dynamics::solver::contact::{
+    geometry::contact::Clipper,
+    solver::contact::{
         block::ContactId, group::Law, now::Now, set::ContactSet, tracking::Tracking,
     },
-    geometry::contact::Clipper,
 };
 
 /// What one body may spend on impacts in a drift. Past that it no longer bounces, and past the second figure its hits are left to

@@ -13,14 +13,14 @@ use crate::{
     collision::{
         body::ColliderRef, contact_graph::ContactPair, footing::FOOTHOLD_FACETS, manifold::Manifold,
     },
-    dynamics::solver::{
+    math::simd::vector::{Basis, Symmetric, Vector},
+    shape::tolerances::{ARRIVED, MAX_POINTS},
+    solver::{
         layout::{FAR_HEAVIER, IslandBody, are_in_the_open},
         pinching::pinched_speed,
         softness::Softness,
         warm_start::{OldForces, finite_or_zero},
     },
-    math::simd::vector::{Basis, Symmetric, Vector},
-    shape::tolerances::{ARRIVED, MAX_POINTS},
 };
 
 /// A point whose inverse effective mass is under this share of its bodies' usual one is left out. A mount
@@ -87,6 +87,11 @@ pub(crate) struct Loaded {
     pub features: Features<f32>,
     pub law: Law<f32>,
     pub impulses: Impulses<f32>,
+}
+
+#[inline]
+pub(crate) fn widen(vector: Vector<f32>) -> DVec3 {
+    Vec3::from(vector).as_dvec3()
 }
 
 #[inline]
@@ -341,7 +346,7 @@ impl Outcome {
         let (Impulses { normal, friction, resistance, total, .. }, frame) =
             (self.impulses, self.frame);
         let in_units = |impulse: Vector<f32>, scale: f64| {
-            finite_or_zero((Vec3::from(impulse).as_dvec3() * scale + 0.0).as_vec3())
+            finite_or_zero((widen(impulse) * scale + 0.0).as_vec3())
         };
         let load = normal.iter().sum::<f32>().max(f32::MIN_POSITIVE);
         let direction = frame.to_world(Vector::new(1.0, friction.x / load, friction.y / load));

@@ -11,16 +11,16 @@ use super::{
     loading::{Loaded, Outcome},
 };
 use crate::{
-    dynamics::solver::{
-        lanes::{LANES, Lanes, Spatial, Wide, pick, transpose},
-        rows::{Motion, Pose, RowsMut},
-    },
     math::simd::{
         dispatch::dispatch,
         real::{Mask, Real},
         vector::{Quaternion, Symmetric, Vector},
     },
     shape::tolerances::MAX_POINTS,
+    solver::{
+        lanes::{LANES, Lanes, Spatial, Wide, pick, transpose},
+        rows::{Motion, Pose, RowsMut},
+    },
 };
 
 /// Where a manifold is among some [`Groups`].

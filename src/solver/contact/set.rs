@@ -15,14 +15,14 @@ use crate::{
         contact_graph::ContactPair,
         view::{MovedBody, WorldView},
     },
-    dynamics::solver::{
+    math::parallel::par_map_if,
+    solver::{
         lanes::LANES,
         layout::{FIXED, IslandBody, IslandPair},
         partition::{Node, Partition},
         rows::{Rows, RowsMut},
         scratch::ScratchPool,
     },
-    math::parallel::par_map_if,
 };
 
 /// Enough to be worth a thread, in one sweep.

@@ -14,7 +14,8 @@ use smallvec::SmallVec;
 
 use super::{approach::Approach, group::solve_group, point::ImpactPoint};
 use crate::{
-    dynamics::solver::{
+    math::complementarity::PUSH_ONLY,
+    solver::{
         constraints::Constraints,
         contact::{
             direct::DirectContacts,
@@ -30,7 +31,6 @@ use crate::{
         plain::PlainBody,
         rows::Rows,
     },
-    math::complementarity::PUSH_ONLY,
 };
 
 /// No contact is added to so many points. What is beyond them takes the push as an impact of its own, or softly.

@@ -9,7 +9,7 @@ use core::ops::Range;
 
 use bevy::prelude::*;
 
-use crate::dynamics::solver::layout::{FIXED, IslandBody};
+use crate::solver::layout::{FIXED, IslandBody};
 
 /// Fewer would put more of the contacts on the cuts, where there is less to do side by side.
 pub(crate) const MAX_BODIES_PER_LEAF: usize = 512;

@@ -3,11 +3,11 @@
 use bevy::math::DVec3;
 
 use crate::{
-    dynamics::solver::{
+    math::{complementarity::PUSH_ONLY, motion::velocity::SolverVelocity},
+    solver::{
         jacobian::{Jacobian, slip_response},
         layout::FIXED,
     },
-    math::{complementarity::PUSH_ONLY, motion::velocity::SolverVelocity},
 };
 
 /// An impulse or a velocity, as its parts along a point's normal and across it.
@@ -44,7 +44,7 @@ pub(crate) struct ImpactPoint {
     pub dead_speed: f64,
     pub target_speed: f64,
     pub is_kick: bool,
-    /// The speed at which it may go on closing, where a kinematic body [gives way](crate::dynamics::solver::pinching).
+    /// The speed at which it may go on closing, where a kinematic body [gives way](crate::solver::pinching).
     pub yield_speed: f64,
     /// The least and the greatest impulse along the normal. Only a joint can pull.
     pub limits: [f64; 2],
