@@ -163,29 +163,28 @@ fn prepare() -> Systems {
 #[cfg(feature = "contacts")]
 fn solve() -> Systems {
     #[cfg(feature = "joints")]
-    use {dynamics::mechanisms, joints::solve::solve_mechanisms};
+    use {
+        dynamics::{jumps::hold_back_links, mechanisms},
+        joints::solve::solve_mechanisms,
+    };
     let wake = chain![
         sync::migration::find_supports.run_if(sync::edits::are_contacts_replaced),
         sync::edits::notice_pushed_sleepers,
         sync::edits::apply_edits,
         detection::prepare_and_wake,
     ];
-    let find_pairs = chain![
-        detection::prepare_touching,
-        dynamics::free_flight::place_flying_bodies,
-        dynamics::pile_ups::split_pile_ups,
-        detection::find_pairs,
-    ];
+    let place = chain![detection::prepare_touching, dynamics::free_flight::place_flying_bodies];
+    #[cfg(feature = "joints")]
+    let foretell = || chain![solve_mechanisms, hold_back_links, lap(Solver)];
     chain![
-        chain![wake, lap(Prepare)],
+        chain![wake, lap(Prepare), place, lap(BroadPhase)],
         // First it is foretold where the links of each mechanism will go if they touch nothing.
         #[cfg(feature = "joints")]
-        chain![solve_mechanisms, lap(Solver), mechanisms::place_links, mechanisms::list_links]
-            .run_if(has_joints),
-        chain![find_pairs, lap(BroadPhase)],
+        chain![foretell(), mechanisms::place_links, mechanisms::list_links].run_if(has_joints),
+        chain![dynamics::pile_ups::split_pile_ups, detection::find_pairs, lap(BroadPhase)],
         // That may have woken more of them.
         #[cfg(feature = "joints")]
-        chain![solve_mechanisms, mechanisms::list_links].run_if(has_joints),
+        chain![foretell(), mechanisms::list_links].run_if(has_joints),
         chain![detection::run_narrow_phase, lap(NarrowPhase)],
         chain![dynamics::islands::update_islands, lap(Islands)],
         chain![dynamics::solve::solve_islands, lap(Solver)],

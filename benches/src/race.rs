@@ -34,10 +34,16 @@ const CROWDS: [Named; 9] = [
     ("big_box", crowds::big_box),
 ];
 
-const BESIDE_THE_HEAP: [Named; 3] = [
-    ("bouncy_heap", crowds::bouncy_heap),
-    ("flat_heap", crowds::flat_heap),
-    ("wide_heap", crowds::wide_heap),
+/// Scenes that run in bevy_tumble alone, each beside a plainer one.
+const CROWD_PAIRS: [[Named; 2]; 3] = [
+    [("bouncy_heap", crowds::bouncy_heap), ("heap", crowds::heap)],
+    [("flat_heap", crowds::flat_heap), ("heap", crowds::heap)],
+    [("wide_heap", crowds::wide_heap), ("heap", crowds::heap)],
+];
+
+const GAME_PAIRS: [[Named; 2]; 2] = [
+    [("characters", games::characters), ("capsules", games::capsules)],
+    [("wall", games::wall), ("loose_wall", games::loose_wall)],
 ];
 
 const GAMES: [Named; 17] = [
@@ -232,27 +238,26 @@ fn table(scenes: &[Named], engines: &[Engine]) {
     println!("| All but `solver` and `narrow_phase`, against Box3D's step |{upkeep}");
 }
 
-pub fn crowds() {
-    table(&CROWDS, &ENGINES);
-    println!(
-        "\n| Scene | bevy_tumble | The plain heap beside it | Cost a body |\n|---|---|---|---|"
-    );
-    for (name, scene) in BESIDE_THE_HEAP.into_iter().filter(|(name, _)| is_chosen(name)) {
-        let scenes = [scene(), crowds::heap()];
+fn pair_table(pairs: &[[Named; 2]]) {
+    println!("\n| Scene | bevy_tumble | Beside it | Cost a body |\n|---|---|---|---|");
+    for pair @ [(name, _), (plain_name, _)] in pairs.iter().filter(|it| is_chosen(it[0].0)) {
+        let scenes = pair.map(|(_, scene)| scene());
         let mut runs = scenes.each_ref().map(|scene| Run::in_app(scene, Engine::Tumble));
         play(&mut runs);
         let [cost, plain] = runs.each_ref().map(|run| run.mean() / run.scene.bodies.len() as f64);
-        println!(
-            "| `{name}` | {} | {} | {:.2} |",
-            runs[0].summary(),
-            runs[1].summary(),
-            cost / plain
-        );
+        let [own, other] = runs.each_ref().map(Run::summary);
+        println!("| `{name}` | {own} | `{plain_name}`: {other} | {:.2} |", cost / plain);
     }
+}
+
+pub fn crowds() {
+    table(&CROWDS, &ENGINES);
+    pair_table(&CROWD_PAIRS);
 }
 
 pub fn games() {
     table(&GAMES, &[Engine::Tumble, Engine::Rapier]);
+    pair_table(&GAME_PAIRS);
 }
 
 pub fn mechanisms() {

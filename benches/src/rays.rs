@@ -165,7 +165,8 @@ fn cast_in_tumble(
         }
         Question::Overlap(form) => {
             let shape = tumble_shape(form);
-            rays.map(|ray| count(space.overlapping_bodies(&shape, pose(ray), &filter).len())).collect()
+            rays.map(|ray| count(space.overlapping_bodies(&shape, pose(ray), &filter).len()))
+                .collect()
         }
         Question::Depth(form) => {
             let shape = tumble_shape(form);

@@ -16,7 +16,7 @@ use crate::{
         world::PhysicsWorld,
     },
     forces::prepared_bodies::PreparedBodies,
-    math::parallel::par_map,
+    math::{parallel::par_map, sort::CompactSort},
     shape::tolerances::SPECULATIVE_MARGIN,
 };
 
@@ -108,19 +108,22 @@ impl Anticipation {
             Vec::from_iter(widenings.flatten().flatten())
         });
         self.pairs.clear();
+        // All are weighed before any is made, since the order of the pairs is that of a cache.
+        let mut all = widenings.concat();
         for &(body, distance) in widenings.iter().flatten() {
-            context.world.widen(body, distance, dt);
             // Its joints pass the hit on.
-            let links = context.world.body(body).mechanism.clone();
-            for &link in links.iter().flat_map(|links| &links.bodies) {
-                let proxy = context.world.body(link);
+            for &link in world.body(body).mechanism.iter().flat_map(|links| &links.bodies) {
+                let proxy = world.body(link);
                 let distance = distance.min(self.max_widening(link) * proxy.extent.radius);
                 if distance > MIN_GROWTH * proxy.trajectory.uncertainty {
-                    context.world.widen(link, distance, dt);
+                    all.push((link, distance));
                 }
             }
         }
-        widenings.iter().any(|widenings| !widenings.is_empty())
+        all.compact_sort_by(|one, other| one.0.cmp(&other.0).then(other.1.total_cmp(&one.1)));
+        all.dedup_by_key(|&mut (body, _)| body);
+        all.iter().for_each(|&(body, distance)| context.world.widen(body, distance, dt));
+        !all.is_empty()
     }
 
     /// In radii.

@@ -7,6 +7,8 @@ pub(crate) mod detection;
 pub(crate) mod free_flight;
 pub(crate) mod islands;
 #[cfg(feature = "joints")]
+pub(crate) mod jumps;
+#[cfg(feature = "joints")]
 pub(crate) mod mechanisms;
 pub(crate) mod near_pairs;
 pub(crate) mod origin_shift;

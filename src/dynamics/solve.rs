@@ -22,6 +22,10 @@ use crate::{
 /// Enough edges to be worth a thread.
 const EDGES_PER_JOB: usize = 96;
 
+/// A joint among contacts costs as much as this many of them.
+#[cfg(feature = "joints")]
+const EDGES_PER_JOINT: usize = 12;
+
 /// The most substeps that contacts may take in a tick. It is 128 by default, and most bodies take from 4 to 16.
 ///
 /// Lower it for weak hardware. Tall stacks then sink further and may sway, and fast tops lose energy. Like the tick rate, it
@@ -79,12 +83,20 @@ pub(crate) fn solve_islands(
     }
 }
 
+/// About how long an island takes, in contacts.
+fn cost(island: &IslandEdges) -> usize {
+    let cost = island.pairs.len();
+    #[cfg(feature = "joints")]
+    let cost = island.groups.iter().fold(cost, |sum, it| sum + EDGES_PER_JOINT * it.joints.len());
+    cost
+}
+
 /// Puts `all` in runs that are each worth a thread. The largest come first, so that all end together.
 fn jobs(mut all: Vec<IslandEdges>) -> Vec<Vec<IslandEdges>> {
-    all.compact_sort_by_key(|island| Reverse(island.pairs.len().max(EDGES_PER_JOB)));
+    all.compact_sort_by_key(|island| Reverse(cost(island).max(EDGES_PER_JOB)));
     let (mut jobs, mut edges_in_job) = (Vec::<Vec<_>>::new(), 0);
     for island in all {
-        let edges = island.pairs.len();
+        let edges = cost(&island);
         match jobs.last_mut().filter(|_| edges_in_job < EDGES_PER_JOB) {
             Some(job) => job.push(island),
             None => {

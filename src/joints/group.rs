@@ -6,9 +6,19 @@ use bevy::{math::DVec3, prelude::*};
 use super::solver::mechanism::MechanismState;
 use super::{
     outputs::JointForces,
-    solver::{block::AT_LIMIT, mechanism::Mechanism},
+    solver::{block::AT_LIMIT, gaps::Pin, mechanism::Mechanism},
     state::JointState,
 };
+
+/// A move that closing the gaps of joints has made their links take, in no time.
+#[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+pub(crate) struct Jump {
+    /// For each link: where it was, and what it is to keep if the gaps have to be closed again.
+    pub starts: Vec<DVec3>,
+    pub pins: Vec<Pin>,
+    /// The shortest gap that is worth closing.
+    pub resolution: f64,
+}
 
 #[derive(Default)]
 pub(crate) struct JointGroup {
@@ -38,6 +48,9 @@ pub(crate) struct JointGroup {
     /// If so, the mechanism as it begins the tick, for contacts to start it again from.
     #[cfg(feature = "contacts")]
     pub start: MechanismState,
+    /// One that has to be checked against what is in its way, before the tick can begin.
+    #[cfg(feature = "contacts")]
+    pub jump: Option<Jump>,
 }
 
 impl JointGroup {
@@ -49,7 +62,10 @@ impl JointGroup {
             |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();
         forces.clear();
         forces.resize(self.joints.len(), default());
-        self.states.iter_mut().for_each(|state| (state.force, state.torque) = default());
+        for state in &mut self.states {
+            (state.force, state.torque) = default();
+            state.needs_reserve = mechanism.needs_reserve;
+        }
         for (index, block) in mechanism.blocks.iter().enumerate() {
             let Some(joint) = block.joint else { continue };
             let (gauge, jacobian) =

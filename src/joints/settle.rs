@@ -6,8 +6,8 @@ use bevy::math::DVec3;
 
 use super::{
     graph::Joint,
-    group::JointGroup,
-    solver::{link::Link, mechanism::Mechanism},
+    group::{JointGroup, Jump},
+    solver::{gaps::Pin, link::Link, mechanism::Mechanism},
     state::JointState,
 };
 
@@ -17,78 +17,111 @@ const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 /// A gap of this share of its scale is more than the solver leaves.
 const WRITTEN_GAP: f64 = 2e-3;
 
-/// Makes the poses and the velocities that the tick starts from agree with the joints, and with what a game has written.
-pub(crate) fn settle(group: &mut JointGroup, joints: &[Joint]) {
-    let (mechanism, mut rates, mut limits) = (&mut group.mechanism, Vec::new(), Vec::new());
+/// A link that a game has moved away from its joints.
+struct Leader {
+    link: usize,
+    shift: DVec3,
+    /// Whether that is further than the size of one of them.
+    is_teleported: bool,
+}
+
+/// Makes the poses that the tick starts from agree with the joints, and with what a game has written. Returns any jump that
+/// the joints have made the links take, unless a game has asked for that.
+pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<Jump> {
+    let (mechanism, mut limits) = (&mut group.mechanism, Vec::new());
     for (&joint, &block) in group.joints.iter().zip(&group.free_blocks) {
-        let (Some(index), [angle, rate]) = (block, joints[joint].written) else { continue };
-        rates.extend(rate.map(|rate| (index, f64::from(rate))));
-        if let Some(angle) = angle {
-            let block = &mut mechanism.blocks[index];
-            let angle = f64::from(angle).clamp(block.limits[0].x, block.limits[1].x);
-            limits.push((index, block.limits));
-            block.limits = block.limits.map(|limit| limit.with_x(angle));
-            // Whole turns need no moving.
-            if !mechanism.gauges[block.gauge].kind.is_linear() {
-                let turns = TAU * libm::round((angle - block.position.x) / TAU);
-                block.position.x += turns;
-                mechanism.readings[block.gauge].position.x += turns;
-            }
+        let (Some(index), [Some(angle), _]) = (block, joints[joint].written) else { continue };
+        let block = &mut mechanism.blocks[index];
+        let angle = f64::from(angle).clamp(block.limits[0].x, block.limits[1].x);
+        limits.push((index, block.limits));
+        block.limits = block.limits.map(|limit| limit.with_x(angle));
+        // Whole turns need no moving.
+        if !mechanism.gauges[block.gauge].kind.is_linear() {
+            let turns = TAU * libm::round((angle - block.position.x) / TAU);
+            block.position.x += turns;
+            mechanism.readings[block.gauge].position.x += turns;
         }
     }
     let movable = mechanism.links.iter().filter(|link| link.can_be_pushed());
     let furthest = movable.map(|link| link.rigid.position.abs().max_element()).fold(0.0, f64::max);
     let resolution = POSITION_ROUNDING * furthest;
-    let moved = moved_links(mechanism, &group.states, resolution);
-    if !moved.is_empty() {
-        mechanism.follow(&moved, resolution);
-    }
+    let is_apart = (mechanism.blocks.iter())
+        .any(|it| it.gap().length() >= WRITTEN_GAP * it.scale + resolution);
+    let jump = is_apart.then(|| follow_leaders(mechanism, &group.states, resolution)).flatten();
     // A net ends each tick with gaps, which come of its own motion.
     match mechanism.system.is_direct() {
         true => mechanism.close_gaps(resolution),
         false => mechanism.close_gaps_in_motion(resolution),
     }
-    for (index, limits) in limits {
+    for &(index, limits) in &limits {
         mechanism.blocks[index].limits = limits;
     }
+    jump.filter(|_| limits.is_empty())
+}
+
+/// The same for the velocities.
+pub(crate) fn settle_velocities(group: &mut JointGroup, joints: &[Joint]) {
+    let rate = |(&joint, &block): (&usize, &Option<usize>)| {
+        Some((block?, f64::from(joints[joint].written[1]?)))
+    };
+    let rates = Vec::from_iter(group.joints.iter().zip(&group.free_blocks).filter_map(rate));
+    let mechanism = &mut group.mechanism;
     mechanism.begin();
     mechanism.absorb_impulses(&rates);
     mechanism.break_overloaded_joints();
     mechanism.links.iter_mut().for_each(Link::store_impulses);
 }
 
-/// The dynamic links that a game has moved away from their joints, each with its shift. There are none if it has moved them all.
-fn moved_links(
-    mechanism: &Mechanism,
+/// Closes the gaps with no move of the links that a game has moved. After a teleport, the rest are first shifted along.
+fn follow_leaders(
+    mechanism: &mut Mechanism,
     states: &[JointState],
     resolution: f64,
-) -> Vec<(usize, DVec3)> {
-    let gaps =
-        mechanism.blocks.iter().map(|it| it.gap().length() / (it.scale + resolution / WRITTEN_GAP));
-    if gaps.fold(0.0, f64::max) < WRITTEN_GAP {
-        return Vec::new();
+) -> Option<Jump> {
+    let (leaders, links) = (leaders(mechanism, states, resolution), &mechanism.links);
+    let starts = Vec::from_iter(links.iter().map(|link| link.rigid.position));
+    let (mut pins, teleported) =
+        (vec![Pin::default(); links.len()], leaders.iter().find(|it| it.is_teleported));
+    for leader in leaders.iter().filter(|it| links[it.link].can_be_pushed()) {
+        pins[leader.link] = Pin { holds_place: true, holds_turn: true };
     }
-    let mut moved = Vec::new();
-    for block in &mechanism.blocks {
-        let left_at = block.joint.and_then(|joint| states[joint].left_at).into_iter().flatten();
-        for (link, (position, rotation)) in
-            mechanism.gauges[block.gauge].links.into_iter().zip(left_at)
+    let followers =
+        (0..links.len()).filter(|&it| links[it].can_be_pushed() && !pins[it].holds_turn);
+    let followers = Vec::from_iter(followers);
+    if followers.is_empty() {
+        pins.fill(Pin::default());
+    } else if pins.iter().any(|pin| pin.holds_turn) {
+        if let Some(leader) = teleported
+            && links.iter().all(|link| link.mass() > 0.0 && link.can_be_pushed())
         {
+            mechanism.shift_links(followers.into_iter().map(|link| (link, leader.shift)));
+        }
+        mechanism.close_gaps_around(&pins, resolution);
+    }
+    // One that has only been turned may yet be pushed back by what stops the rest.
+    for leader in &leaders {
+        pins[leader.link].holds_place &=
+            leader.shift.length() > WRITTEN_GAP * mechanism.size + resolution;
+    }
+    teleported.is_none().then_some(Jump { starts, pins, resolution })
+}
+
+fn leaders(mechanism: &Mechanism, states: &[JointState], resolution: f64) -> Vec<Leader> {
+    let mut leaders = Vec::new();
+    for block in &mechanism.blocks {
+        let gauge = &mechanism.gauges[block.gauge];
+        let left_at = block.joint.and_then(|joint| states[joint].left_at).into_iter().flatten();
+        for (link, (position, rotation)) in gauge.links.into_iter().zip(left_at) {
             let pose = mechanism.links[link].pose();
             let shift = pose.position - position.as_dvec3();
             let turn = 2.0 * (pose.rotation * rotation.as_dquat().conjugate()).xyz().length();
             let change = (shift.length() - resolution) / mechanism.size + turn;
-            if mechanism.links[link].can_be_pushed()
-                && change > WRITTEN_GAP / 4.0
-                && change.is_finite()
-            {
-                moved.push((link, shift));
+            if change > WRITTEN_GAP / 4.0 && change.is_finite() {
+                let is_teleported = gauge.kind.is_linear()
+                    && shift.length().min(block.gap().length()) > block.scale;
+                leaders.push(Leader { link, shift, is_teleported });
             }
         }
     }
-    moved.sort_by_key(|it| it.0);
-    moved.dedup_by_key(|it| it.0);
-    let has_followers =
-        moved.len() < mechanism.links.iter().filter(|it| it.can_be_pushed()).count();
-    if has_followers { moved } else { Vec::new() }
+    leaders
 }

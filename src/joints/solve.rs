@@ -3,10 +3,10 @@
 use bevy::prelude::*;
 
 use super::{
-    graph::JointGraph,
+    graph::{Joint, JointGraph},
     group::JointGroup,
     load::load,
-    settle::settle,
+    settle::{settle_poses, settle_velocities},
     solver::{drift::Drifter, flight::fly},
     state::JointState,
     surroundings::{Ancestries, Surroundings},
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Enough joints to be worth a thread.
-const JOINTS_PER_JOB: usize = 48;
+const JOINTS_PER_JOB: usize = 24;
 
 pub(crate) fn prepare_jointed_bodies(
     bodies: Query<Entity, (With<Jointed>, With<InverseInertiaLocal>, Without<Static>, NotAsleep)>,
@@ -63,21 +63,32 @@ pub(crate) fn solve_mechanisms(
     };
     for_each(&mut waiting, |group, drifter| {
         load(group, &world);
-        settle(group, world.joints);
+        let _jump = settle_poses(group, world.joints);
         (group.is_loaded, group.is_finished) = (true, false);
         #[cfg(feature = "contacts")]
         {
             group.can_touch = group.bodies.iter().any(|&body| colliders.contains(body));
-            if group.can_touch {
-                group.mechanism.save(&mut group.start);
-                if super::solver::flight::foretell(&mut group.mechanism) {
-                    return;
-                }
+            group.jump = _jump.filter(|_| group.can_touch);
+            if group.jump.is_some() {
+                return;
             }
         }
-        fly(&mut group.mechanism, drifter);
-        group.finish();
+        begin_tick(group, world.joints, drifter);
     });
+}
+
+/// Goes on from poses that agree with the joints.
+pub(crate) fn begin_tick(group: &mut JointGroup, joints: &[Joint], drifter: &mut Drifter) {
+    settle_velocities(group, joints);
+    #[cfg(feature = "contacts")]
+    if group.can_touch {
+        group.mechanism.save(&mut group.start);
+        if super::solver::flight::foretell(&mut group.mechanism) {
+            return;
+        }
+    }
+    fly(&mut group.mechanism, drifter);
+    group.finish();
 }
 
 /// Takes the mechanisms that were only foretold, and that contacts have not taken, to the end of the tick.

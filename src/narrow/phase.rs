@@ -29,7 +29,7 @@ use crate::{
 };
 
 /// Enough pairs to be worth a thread.
-const PAIRS_PER_JOB: usize = 128;
+const PAIRS_PER_JOB: usize = 32;
 
 /// A manifold that has slid onto another facet takes over from one whose normal had this cosine or more.
 const SAME_CONTACT: f32 = 0.99;

@@ -113,10 +113,13 @@ pub(crate) fn correct_internal_edges(view: WorldView, pairs: &mut [&mut ContactP
 /// Whether `ground` could have an internal edge that would trip `shape`.
 #[inline]
 pub(crate) fn is_ground_for(ground: ColliderRef, shape: ColliderRef) -> bool {
-    let is_one_convex =
-        ground.body.proxies.len() == 1 && matches!(ground.piece.geometry, Geometry::Convex(_));
+    let is_ring = |it: ColliderRef| matches!(it.piece.geometry, Geometry::Ring { .. });
+    // The links of two rings face each other.
+    let is_seamless = ground.body.proxies.len() == 1
+        && (matches!(ground.piece.geometry, Geometry::Convex(_))
+            || is_ring(ground) && is_ring(shape));
     shape.body.activity == Activity::Dynamic
-        && !(ground.body.activity.is_moving() && is_one_convex)
+        && !(ground.body.activity.is_moving() && is_seamless)
         && !(ground.piece.is_sensor || shape.piece.is_sensor)
 }
 

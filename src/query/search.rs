@@ -25,7 +25,10 @@ use crate::{
         support::Support,
     },
     math::{geometry::bounds::Bounds, sort::CompactSort},
-    shape::{convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex, tolerances::MAX_DISTANCE},
+    shape::{
+        convex::Convex, geometry::Geometry, mesh::CollisionMesh, posed::PosedConvex,
+        tolerances::MAX_DISTANCE,
+    },
 };
 
 /// Two hits of a cast within this share of the probe's radius of each other are one.
@@ -295,7 +298,9 @@ impl Search<'_> {
     fn path_bounds(&self, Bounds { min, max }: Bounds, limit: f64) -> Bounds {
         let limit = limit.min(MAX_DISTANCE);
         let [back, on] = match self.direction {
-            Some(direction) => [DVec3::min, DVec3::max].map(|it| it(direction * limit, DVec3::ZERO)),
+            Some(direction) => {
+                [DVec3::min, DVec3::max].map(|it| it(direction * limit, DVec3::ZERO))
+            }
             None => [-limit, limit].map(DVec3::splat),
         };
         Bounds { min: min + back, max: max + on }

@@ -99,7 +99,10 @@ fn solve_batch<'a>(
     #[cfg(feature = "joints")]
     drives.extend(joints.as_mut().map(|joints| joints as &mut dyn Constraints));
 
-    let (tracking, direct) = (Tracking::new(&set, &now), DirectContacts::new(&set, &bodies));
+    let rows_of = |links: &Vec<usize>| links.iter().map(|&body| partition.row_of(body)).collect();
+    let links = Vec::from_iter(layout.mechanisms.iter().map(rows_of));
+    let (tracking, direct) =
+        (Tracking::new(&set, &now), DirectContacts::new(&set, &bodies, &links));
     let mut substeps = Substeps { plan, now, rows, plain, mirrors, set, tracking, direct, drives };
     substeps.run();
 

@@ -1,6 +1,23 @@
 //! What the substeps ask of joints and hinges.
 
-use super::{body::SolverBodies, impacts::point::ImpactPoint};
+use bevy::math::DVec3;
+
+use super::{body::SolverBodies, impacts::point::ImpactPoint, jacobian::Jacobian};
+use crate::math::motion::velocity::SolverVelocity;
+
+/// The index of a body, and a linear and an angular impulse on it.
+pub(crate) type BodyPush = (usize, [DVec3; 2]);
+
+/// The index of a body, and how its velocities change.
+pub(crate) type BodyChange = (usize, SolverVelocity);
+
+/// A row of a joint, as it was last solved.
+pub(crate) struct HeldRow {
+    pub row: Jacobian,
+    pub speed: f64,
+    /// The least and the most that its impulse may change by.
+    pub limits: [f64; 2],
+}
 
 /// One of the times in a substep at which constraints are solved.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +41,17 @@ pub(crate) trait Constraints {
 
     /// Adds the rows that hold `body` in an impact.
     fn supports(&self, bodies: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>);
+
+    /// The same, for a [direct solve](super::contact::direct) of its contacts to allow for.
+    fn held_rows(&self, _body: usize, _rows: &mut Vec<HeldRow>) {}
+
+    /// If those would be too many, all the bodies that they join. They take an impact [as a whole](super::impacts::whole).
+    fn whole_of(&self, _body: usize) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Adds how each body of those wholes would answer some `pushes`. If they `are_real`, it counts the impulses of its rows.
+    fn answer(&mut self, _pushes: &[BodyPush], _are_real: bool, _changes: &mut Vec<BodyChange>) {}
 
     /// Sees the `points` that it added for `body`, now with their impulses.
     fn after_impact(&mut self, _body: usize, _points: &[ImpactPoint]) {}

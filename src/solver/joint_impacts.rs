@@ -2,11 +2,10 @@
 
 use bevy::math::DVec3;
 
-use super::{impacts::point::ImpactPoint, jacobian::Jacobian};
+use super::{constraints::HeldRow, impacts::point::ImpactPoint, jacobian::Jacobian};
 use crate::joints::solver::{gauge::Push, mechanism::Mechanism};
 
-/// A mechanism with more rows than this takes no part in impacts, which could not solve them all at once. A link that is hit
-/// gives way as if it were free, and the joints then share that out with no bounce.
+/// An impact solves no more rows than this of a mechanism at once.
 const MAX_IMPACT_ROWS: usize = 56;
 
 /// A limit that is within this share of its block's scale holds in an impact.
@@ -36,6 +35,19 @@ impl ImpactRow {
         ImpactPoint::support(row, [if self.is_limit { 0.0 } else { -most }, most])
     }
 
+    /// The same, as it was last solved.
+    pub fn held(&self, mechanism: &Mechanism, bodies: &[usize]) -> HeldRow {
+        let (block, point) = (&mechanism.blocks[self.block], self.point(mechanism, bodies));
+        let jacobian = &mechanism.readings[block.gauge].jacobian;
+        let speed = mechanism.gauges[block.gauge].speeds(jacobian, &mechanism.links).dot(self.axis);
+        let impulse = block.impulse.dot(self.axis);
+        HeldRow {
+            row: point.row,
+            speed: if self.is_limit { speed.min(0.0) } else { speed },
+            limits: [(point.limits[0] - impulse).min(0.0), (point.limits[1] - impulse).max(0.0)],
+        }
+    }
+
     /// Adds an `impulse` that it has taken to its joint's total.
     pub fn count_impulse(&self, mechanism: &mut Mechanism, impulse: f64) {
         let block = &mut mechanism.blocks[self.block];
@@ -43,13 +55,13 @@ impl ImpactRow {
     }
 }
 
-/// The rows and the limits that hold in an impact.
-pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
+/// The rows and the limits that hold in an impact. `None` if they are too many, or if it has a gear, whose row joins four bodies.
+pub(super) fn impact_rows(mechanism: &Mechanism) -> Option<Vec<ImpactRow>> {
     let (mut rows, mut holding) = (Vec::new(), 0);
-    if mechanism.blocks.len() > MAX_IMPACT_ROWS {
-        return rows;
+    if mechanism.blocks.len() > MAX_IMPACT_ROWS || mechanism.blocks.iter().any(|it| it.is_gear) {
+        return None;
     }
-    for (index, block) in mechanism.blocks.iter().enumerate().filter(|(_, block)| !block.is_gear) {
+    for (index, block) in mechanism.blocks.iter().enumerate() {
         let (responses, is_rigid) = (mechanism.system.responses(index), block.is_rigid());
         for row in (0..3).filter(|&row| responses[row] > 0.0) {
             let rigid = ImpactRow { block: index, axis: DVec3::AXES[row], is_limit: false };
@@ -70,5 +82,5 @@ pub(super) fn impact_rows(mechanism: &Mechanism) -> Vec<ImpactRow> {
             }
         }
     }
-    if holding > MAX_IMPACT_ROWS { Vec::new() } else { rows }
+    (holding <= MAX_IMPACT_ROWS).then_some(rows)
 }

@@ -7,7 +7,7 @@ use bevy::math::DVec3;
 
 use super::{
     body::SolverBodies,
-    constraints::{Constraints, Pass},
+    constraints::{BodyChange, BodyPush, Constraints, HeldRow, Pass},
     impacts::point::ImpactPoint,
     joint_impacts::impact_rows,
 };
@@ -17,6 +17,7 @@ use crate::{
         solver::{
             drift::{Drifter, Forcing},
             drive::{Stage, Timing},
+            gauge::Push,
             link::Link,
         },
     },
@@ -24,7 +25,7 @@ use crate::{
 };
 
 /// Enough mechanisms to be worth a thread.
-const MECHANISMS_PER_JOB: usize = 8;
+const MECHANISMS_PER_JOB: usize = 4;
 
 pub(crate) struct JointConstraints<'a> {
     members: Vec<Member<'a>>,
@@ -265,14 +266,55 @@ impl Constraints for JointConstraints<'_> {
     fn supports(&self, _: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>) {
         let Some(member) = self.homes[body].map(|home| &self.members[home]) else { return };
         let mechanism = &member.group.mechanism;
-        points
-            .extend(impact_rows(mechanism).iter().map(|row| row.point(mechanism, &member.bodies)));
+        let rows = impact_rows(mechanism).unwrap_or_default();
+        points.extend(rows.iter().map(|row| row.point(mechanism, &member.bodies)));
+    }
+
+    fn held_rows(&self, body: usize, rows: &mut Vec<HeldRow>) {
+        let Some(member) = self.homes[body].map(|home| &self.members[home]) else { return };
+        let mechanism = &member.group.mechanism;
+        let all = impact_rows(mechanism).unwrap_or_default();
+        rows.extend(all.iter().map(|row| row.held(mechanism, &member.bodies)));
+    }
+
+    fn whole_of(&self, body: usize) -> Vec<usize> {
+        let member = self.homes[body].map(|home| &self.members[home]);
+        let whole = member.filter(|it| impact_rows(&it.group.mechanism).is_none());
+        whole.iter().flat_map(|it| &it.dynamic_links).map(|&(_, body)| body).collect()
+    }
+
+    fn answer(&mut self, pushes: &[BodyPush], are_real: bool, changes: &mut Vec<BodyChange>) {
+        let mut homes = Vec::from_iter(pushes.iter().filter_map(|&(body, _)| self.homes[body]));
+        homes.sort_unstable();
+        homes.dedup();
+        for home in homes {
+            let Member { group, dynamic_links, was_hit, .. } = &mut self.members[home];
+            let mechanism = &mut group.mechanism;
+            mechanism.answer(&Vec::from_iter(pushes.iter().filter_map(
+                |&(body, [linear, angular])| {
+                    Some((
+                        dynamic_links.iter().find(|it| it.1 == body)?.0,
+                        Push { linear, angular },
+                    ))
+                },
+            )));
+            let change = |&(link, body): &(usize, usize)| (body, mechanism.system.changes[link]);
+            changes.extend(dynamic_links.iter().map(change));
+            if are_real {
+                for (block, rows) in mechanism.blocks.iter_mut().zip(&mechanism.system.rows) {
+                    block.total_impulse +=
+                        mechanism.readings[block.gauge].jacobian.axes * rows.impulses;
+                }
+                mechanism.break_overloaded_joints();
+                *was_hit = true;
+            }
+        }
     }
 
     fn after_impact(&mut self, body: usize, points: &[ImpactPoint]) {
         let Some(member) = self.homes[body].map(|home| &mut self.members[home]) else { return };
         let mechanism = &mut member.group.mechanism;
-        for (row, point) in impact_rows(mechanism).iter().zip(points) {
+        for (row, point) in impact_rows(mechanism).iter().flatten().zip(points) {
             row.count_impulse(mechanism, point.impulse.along);
         }
         mechanism.break_overloaded_joints();

@@ -34,6 +34,9 @@ const FEW_PAIRS: u32 = 2;
 /// A body that is over so many times as heavy as another would sink through that on soft contacts, and is like ground to it.
 pub(crate) const FAR_HEAVIER: f64 = 9.0;
 
+/// The most links of a mechanism whose contacts can be solved [directly](super::contact::direct), with its joints.
+pub(crate) const SMALL_MECHANISM: usize = 6;
+
 /// Enough to be worth a thread.
 const BODIES_PER_JOB: usize = 512;
 
@@ -87,6 +90,8 @@ pub(crate) struct IslandBody<'a> {
     pub load: f64,
     /// Whether that is too much for soft contacts, or its mass is too concentrated for them.
     pub is_overloaded: bool,
+    /// How many times as stiff as usual its contacts are.
+    pub stiffening: f64,
     /// The velocity of its island's frame, and the unit of mass there.
     pub frame_velocity: DVec3,
     pub unit_mass: f64,
@@ -123,6 +128,7 @@ impl<'a> IslandBody<'a> {
         moves_plainly: false,
         is_link: false,
         is_overloaded: false,
+        stiffening: 1.0,
         load: 1.0,
         outweighed_by: 1.0,
         frame_velocity: DVec3::ZERO,

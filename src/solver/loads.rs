@@ -11,7 +11,7 @@ use bevy::{
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    layout::{BodySource, IslandBody, IslandLayout, IslandPair, SolverInputs},
+    layout::{BodySource, IslandBody, IslandLayout, IslandPair, SMALL_MECHANISM, SolverInputs},
     softness::Softness,
 };
 use crate::{
@@ -28,6 +28,9 @@ const GREAT_LOAD: f64 = 40.0;
 
 /// That for a link, of which a light one often carries its whole mechanism. Its contacts are stiffer.
 const LINK_SINK: f64 = 0.004;
+
+/// No contact is more times as stiff as usual than this, or its points could not be told apart in `f32`.
+const MAX_STIFFENING: f64 = 4e4;
 
 /// Soft contacts make a column of n bodies an elastic rod, which buckles under its own weight if the share that
 /// the lowest sinks by, times n², nears 2. This keeps well under that.
@@ -60,6 +63,7 @@ pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> f
         [fixed, body] => smallvec![Load::own(&fixed), Load::own(&body)],
         _ => loads(layout),
     };
+    stiffen_links(layout, &loads);
     let mut frequency = 0.0_f64;
     for (body, load) in layout.bodies.iter_mut().zip(&loads).filter(|it| it.0.mass > 0.0) {
         body.outweighed_by = load.heaviest / body.mass;
@@ -80,6 +84,22 @@ pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> f
     frequency.sqrt()
 }
 
+/// In a small mechanism, the contacts of each link are as stiff as the heaviest needs.
+fn stiffen_links(layout: &mut IslandLayout, loads: &[Load]) {
+    for links in &layout.mechanisms {
+        let masses = links.iter().map(|&link| loads[link].heaviest);
+        let heaviest =
+            if links.len() <= SMALL_MECHANISM { masses.fold(0.0, f64::max) } else { 0.0 };
+        for &link in links {
+            let body = &mut layout.bodies[link];
+            if body.is_link {
+                body.stiffening =
+                    Softness::LINK_STIFFENING.max(heaviest / body.mass).min(MAX_STIFFENING);
+            }
+        }
+    }
+}
+
 /// What stands on one body, itself included.
 #[derive(Clone, Copy)]
 struct Load {
@@ -97,7 +117,7 @@ impl Load {
     /// The ω² at which `body` sinks no further under it than it may.
     fn squared_frequency(&self, body: &IslandBody) -> f64 {
         let sink = match body.is_link {
-            true => LINK_SINK * Softness::LINK_STIFFENING,
+            true => LINK_SINK * body.stiffening,
             false => (MAX_SINK * body.load / GREAT_LOAD).clamp(MAX_SINK, LINEAR_SLOP),
         };
         let sink = sink.min(MAX_SLENDERNESS / (self.height * self.height));

@@ -9,7 +9,7 @@
 //! turns with the *drives*, which are the hinges and the joints.
 
 use super::{
-    constraints::{Constraints, Pass},
+    constraints::{Constraints, HeldRow, Pass},
     contact::{
         direct::DirectContacts, impulses::PassParams, kernel::Sweep, now::Now, set::ContactSet,
         tracking::Tracking,
@@ -24,11 +24,14 @@ use super::{
 /// The most turns that the drives and their contacts take in a pass.
 const MAX_ITERATIONS: usize = 64;
 
+/// In these turns, the contacts of small mechanisms are solved [directly](super::contact::direct).
+const HASTENED_TURNS: [usize; 5] = [0, 3, 7, 15, 31];
+
 /// A character is driven into its contacts all the time, so those take turns too.
 const CHARACTER_ITERATIONS: usize = 4;
 
 /// They stop once none changes a speed by this share of what a substep of free fall gives.
-const TOLERANCE: f64 = 0.1;
+const TOLERANCE: f64 = 0.09;
 
 /// After so many turns, that grows as the square of their number. So only a large error is worth many.
 const PATIENCE: f64 = 3.0;
@@ -164,6 +167,26 @@ impl Substeps<'_, '_> {
         self.mirrors.write_velocities(&mut self.rows);
     }
 
+    /// Solves the contacts of small mechanisms directly.
+    fn hasten(&mut self, params: PassParams, is_early: bool) {
+        let joints = |row: usize, held: &mut Vec<HeldRow>| {
+            let (start, unit_mass) = (held.len(), self.now.bodies[row].unit_mass);
+            self.drives.iter().for_each(|kind| kind.held_rows(self.mirrors.index_of(row), held));
+            for HeldRow { row, limits, .. } in &mut held[start..] {
+                row.bodies = row.bodies.map(|body| self.mirrors.row_of(body));
+                *limits = limits.map(|it| it / unit_mass);
+            }
+        };
+        self.direct.hasten(
+            &mut self.set,
+            self.now.bodies,
+            &mut self.rows,
+            params,
+            &joints,
+            is_early,
+        );
+    }
+
     /// Does `sweep` on the top block, with its pass repeated in turn with the drives.
     fn solve_top(&mut self, sweep: Sweep) {
         let (top, Some(params)) = (self.set.top_height(), sweep.pass) else { return };
@@ -183,6 +206,9 @@ impl Substeps<'_, '_> {
             self.mirrors.write_velocities(&mut self.rows);
             self.set.sweep(top, &mut self.rows, next);
             self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, params);
+            if self.plan.has_drives && HASTENED_TURNS.contains(&iteration) {
+                self.hasten(params, iteration == 0);
+            }
             self.mirrors.read_velocities(&self.rows, true);
             let mut change = 0.0_f64;
             for kind in &mut self.drives {

@@ -148,6 +148,11 @@ pub fn wall() -> Scene {
     scene
 }
 
+/// The same bricks with no welds.
+pub fn loose_wall() -> Scene {
+    Scene { joints: Vec::new(), ..wall() }
+}
+
 /// A rope of 10 cm links that hangs in a narrow helix, and falls in a coil.
 pub fn coil() -> Scene {
     let knot = |index: usize| {

@@ -23,6 +23,18 @@ pub(crate) type Limits = [DVec3; 2];
 
 pub(crate) const NO_LIMITS: Limits = [DVec3::NEG_INFINITY, DVec3::INFINITY];
 
+/// Whether a block is [needed](super::welds).
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Duty {
+    Always,
+    /// It is of a weld in the tree.
+    Tree,
+    /// Welds that can break hold its links together already.
+    Reserve,
+    /// Welds that cannot break do.
+    Never,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Block {
     /// Its index among the mechanism's joints. The drive of a mounted link has none.
@@ -40,6 +52,9 @@ pub(crate) struct Block {
     pub rebound: f64,
     /// A gear has no zero. It is where it should be as each tick begins.
     pub is_gear: bool,
+    pub duty: Duty,
+    /// Whether it has a reserve to call up before it gives way.
+    pub has_reserve: bool,
     /// The impulse in one tick past which its joint breaks.
     pub max_impulse: f64,
     /// One over its stiffness. It is zero unless it closes a [loop](super::loops).
@@ -80,6 +95,8 @@ impl Block {
             limits,
             held: limits,
             is_gear: false,
+            duty: Duty::Always,
+            has_reserve: false,
             drive: None,
             bounce: 0.0,
             rebound: 0.0,
@@ -99,7 +116,12 @@ impl Block {
 
     /// The most that one row gives at a time.
     pub fn max_kick(&self) -> f64 {
-        self.max_impulse * YIELD
+        if self.has_reserve { f64::INFINITY } else { self.max_impulse * YIELD }
+    }
+
+    /// Whether it has had more than its strength allows in a tick.
+    pub fn is_overloaded(&self) -> bool {
+        self.total_impulse.length_squared() > self.max_impulse * self.max_impulse
     }
 
     /// How far each row is past its limits.
@@ -159,7 +181,7 @@ impl Block {
     ) {
         let bounds = self.speed_bounds(kick, end);
         let drive = self.drive.as_ref().filter(|_| kick.timing.duration > 0.0);
-        let is_plain = self.is_rigid() & BVec3::splat(self.max_impulse == f64::INFINITY);
+        let is_plain = self.is_rigid() & BVec3::splat(self.max_kick() == f64::INFINITY);
         if self.flexibility > 0.0 {
             let rows = &mut system.rows[index];
             (rows.softness, rows.rest_impulses) = match kick.timing.stage {

@@ -100,6 +100,10 @@ impl Drifter {
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
         while left > 0.0 {
+            // Its reserve of welds may have been called up.
+            if !mechanism.system.is_direct() {
+                return self.advance_net(mechanism, left, forcing);
+            }
             self.longest_piece = self.longest_piece.max(self.shortest_piece()).min(self.substep);
             let longest = self.longest_piece.min((MAX_PHASE / frequency).max(shortest_for_phase));
             let pieces = (left / longest - ROUNDING).ceil().max(1.0);

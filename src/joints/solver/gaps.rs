@@ -5,11 +5,18 @@
 
 use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::{block::Block, drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
-use crate::math::geometry::tensor::trace;
+use super::{drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
+use crate::math::{geometry::tensor::trace, rotation::freedom::RotationFreedom};
 
 /// No step turns a link by more than this many radians, since its Jacobians hold no further.
 const MAX_TURN: f64 = 0.5;
+
+/// A step that leaves more than this share of the error has stalled.
+const GOOD_PROGRESS: f64 = 0.97;
+
+/// In its place, links are so many times made heavier by how far they go past this many radians or sizes.
+const DAMPINGS: usize = 4;
+const DAMPED_MOVE: f64 = 0.05;
 
 /// The most steps in a row. What is left is closed in later ticks.
 const MAX_STEPS: usize = 16;
@@ -23,54 +30,59 @@ const LEAST_GAP: f64 = 4.0 * f32::EPSILON as f64;
 /// A mechanism counts as having this share of its moments about every axis, though it be a straight row of points.
 const LEAST_MOMENT: f64 = 1e-9;
 
+/// What a link keeps while gaps are closed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pin {
+    pub holds_place: bool,
+    pub holds_turn: bool,
+}
+
 impl Mechanism {
     /// Closes the gaps, but for any that is shorter than `resolution`.
     pub fn close_gaps(&mut self, resolution: f64) {
         self.links.iter_mut().for_each(Link::store_impulses);
         let steps = if self.system.is_direct() { MAX_STEPS } else { 1 };
         for _ in 0..steps {
-            let is_closed = self.blocks.iter().all(|block| {
-                let rounding =
-                    if self.gauges[block.gauge].kind.is_linear() { resolution } else { 0.0 };
-                block.gap().abs().max_element() <= LEAST_GAP * block.scale + rounding
-            });
-            if is_closed || !self.step_toward_closed() {
+            if self.is_closed(resolution) || !self.step_toward_closed() {
                 break;
             }
         }
     }
 
-    /// Closes them as far as it can with no move of the `leaders`, which are some links in order, each with the shift that has
-    /// opened them. After a jump that is far longer than its joints, the rest are first shifted along.
-    pub fn follow(&mut self, leaders: &[(usize, DVec3)], resolution: f64) {
-        let is_far = |block: &Block| {
-            self.gauges[block.gauge].kind.is_linear() && block.gap().length() > block.scale
-        };
-        if self.blocks.iter().any(is_far)
-            && self.links.iter().all(|link| link.mass() > 0.0 && link.can_be_pushed())
-        {
-            for (index, link) in self.links.iter_mut().enumerate() {
-                if leaders.binary_search_by_key(&index, |it| it.0).is_err() {
-                    link.displace(
-                        DVec3::select(
-                            link.rigid.inverse_mass.cmpgt(DVec3::ZERO),
-                            leaders[0].1,
-                            DVec3::ZERO,
-                        ),
-                        DVec3::ZERO,
-                    );
-                }
-            }
-        }
-        let velocities = Vec::from_iter(leaders.iter().map(|&(link, _)| self.links[link].velocity));
-        for &(link, _) in leaders {
-            let velocity = &mut self.links[link].velocity;
-            (velocity.inverse_mass, velocity.inverse_tensor) = (DVec3::ZERO, DMat3::ZERO);
+    fn is_closed(&self, resolution: f64) -> bool {
+        self.blocks.iter().all(|block| {
+            let rounding = if self.gauges[block.gauge].kind.is_linear() { resolution } else { 0.0 };
+            block.gap().abs().max_element() <= LEAST_GAP * block.scale + rounding
+        })
+    }
+
+    /// Closes them as far as it can with some links held by `pins`, of which there is one for each link.
+    pub fn close_gaps_around(&mut self, pins: &[Pin], resolution: f64) {
+        self.links.iter_mut().for_each(Link::store_impulses);
+        let freedoms =
+            Vec::from_iter(self.links.iter().map(|it| (it.rigid.inverse_mass, it.rigid.freedom)));
+        for (link, pin) in self.links.iter_mut().zip(pins) {
+            link.set_freedom(
+                if pin.holds_place { DVec3::ZERO } else { link.rigid.inverse_mass },
+                if pin.holds_turn { RotationFreedom::NONE } else { link.rigid.freedom },
+            );
         }
         self.read_gauges();
         self.close_gaps(resolution);
-        leaders.iter().zip(velocities).for_each(|(&(link, _), it)| self.links[link].velocity = it);
+        for (link, (inverse_mass, freedom)) in self.links.iter_mut().zip(freedoms) {
+            link.set_freedom(inverse_mass, freedom);
+        }
         self.is_linearized = false;
+    }
+
+    /// Moves some links, each along the axes that it is free on.
+    pub fn shift_links(&mut self, shifts: impl IntoIterator<Item = (usize, DVec3)>) {
+        for (link, shift) in shifts {
+            let link = &mut self.links[link];
+            let is_free = link.rigid.inverse_mass.cmpgt(DVec3::ZERO);
+            link.displace(DVec3::select(is_free, shift, DVec3::ZERO), DVec3::ZERO);
+        }
+        self.read_gauges();
     }
 
     /// Closes those that its own motion has opened. Moving the links changes their angular momentum, so one that hangs from nothing is then given
@@ -80,12 +92,14 @@ impl Mechanism {
             let DVec3 { x, y, z } = link.rigid.inverse_mass;
             link.can_be_pushed() && x > 0.0 && x == y && (z == x || z == 0.0)
         };
-        if !self.links.iter().all(is_free) {
+        if !self.links.iter().all(is_free) || self.is_closed(resolution) {
             return self.close_gaps(resolution);
         }
         let mass: f64 = self.links.iter().map(Link::mass).sum();
-        let center =
-            self.links.iter().map(|it| it.rigid.position * it.mass()).sum::<DVec3>() / mass;
+        let center_of = |links: &[Link]| {
+            links.iter().map(|it| it.rigid.position * it.mass()).sum::<DVec3>() / mass
+        };
+        let center = center_of(&self.links);
         let lever =
             |link: &Link| (link.rigid.position - center) * link.rigid.inverse_mass * link.mass();
         let momentum = |links: &[Link]| -> DVec3 {
@@ -97,6 +111,9 @@ impl Mechanism {
         self.links.iter_mut().for_each(Link::store_impulses);
         let before = momentum(&self.links);
         self.close_gaps(resolution);
+        // Links that were made heavier have moved it.
+        let shift = center - center_of(&self.links);
+        self.links.iter_mut().for_each(|link| link.rigid.position += shift);
         let own =
             |link: &Link, spin: DVec3| link.rigid.freedom.momentum(link.rigid.spin.rotation, spin);
         let [x, y, z] = DVec3::AXES.map(|axis| {
@@ -127,8 +144,8 @@ impl Mechanism {
         self.read_gauges();
     }
 
-    /// Returns whether it got any nearer.
-    fn step_toward_closed(&mut self) -> bool {
+    /// Finds the moves that would close the gaps if the links turned evenly. Returns the largest turn.
+    fn solve_gaps(&mut self) -> f64 {
         self.linearize();
         self.system.reset();
         for (index, block) in self.blocks.iter().enumerate() {
@@ -144,16 +161,47 @@ impl Mechanism {
             }
         }
         self.system.solve();
-        let turn =
-            self.system.changes.iter().map(|change| change.angular.length()).fold(0.0, f64::max);
-        let (error, mut share) = (self.gap_error(), (MAX_TURN / turn).min(1.0));
+        self.system.changes.iter().map(|change| change.angular.length()).fold(0.0, f64::max)
+    }
+
+    /// Solves again, with each link that would go far made heavier. A light one between taut ropes would otherwise be sent wide of
+    /// where they can reach, and a small one be turned for a gap that is longer than it is.
+    fn damp_gaps(&mut self) -> f64 {
+        let (velocities, mut turn) = (Vec::from_iter(self.links.iter().map(|it| it.velocity)), 0.0);
+        for _ in 0..DAMPINGS {
+            for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
+                let shares = [change.linear.length() / self.size, change.angular.length()]
+                    .map(|distance| (DAMPED_MOVE / distance).min(1.0));
+                link.velocity.inverse_mass *= shares[0];
+                link.velocity.inverse_tensor *= shares[1];
+            }
+            self.is_linearized = false;
+            turn = self.solve_gaps();
+        }
+        self.links.iter_mut().zip(velocities).for_each(|(link, velocity)| link.velocity = velocity);
+        self.is_linearized = false;
+        turn
+    }
+
+    /// Returns whether it got any nearer.
+    fn step_toward_closed(&mut self) -> bool {
+        let turn = self.solve_gaps();
         // The sweeps of a net never overshoot.
         if !self.system.is_direct() {
-            self.displace_links(share);
+            self.displace_links((MAX_TURN / turn).min(1.0));
             // Nor do they need an exact system for the next substep.
             self.is_linearized = true;
             return true;
         }
+        self.try_step(turn, GOOD_PROGRESS) || {
+            let turn = self.damp_gaps();
+            self.try_step(turn, 1.0)
+        }
+    }
+
+    /// Takes as much of the system's step, whose largest `turn` is given, as leaves less than a share of the error. Returns whether any does.
+    fn try_step(&mut self, turn: f64, left: f64) -> bool {
+        let (error, mut share) = (self.gap_error() * left, (MAX_TURN / turn).min(1.0));
         let (links, readings) = (self.links.clone(), self.readings.clone());
         for _ in 0..=MAX_HALVINGS {
             self.displace_links(share);

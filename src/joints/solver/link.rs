@@ -63,6 +63,13 @@ impl Link {
         self.velocity.can_be_pushed
     }
 
+    /// Changes how it can give way. Its impulses must have been stored.
+    pub fn set_freedom(&mut self, inverse_mass: DVec3, freedom: RotationFreedom) {
+        (self.rigid.inverse_mass, self.rigid.freedom) = (inverse_mass, freedom);
+        self.velocity =
+            SolverVelocity::new(&self.rigid, self.can_be_pushed(), self.parent_velocity);
+    }
+
     /// Zero if it only turns, or is an anchor.
     pub fn mass(&self) -> f64 {
         Some(self.rigid.inverse_mass.max_element().recip())

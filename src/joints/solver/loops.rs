@@ -3,7 +3,7 @@
 //! A rigid loop may have no answer: a bridge that is built dead straight would need an infinite tension. Or it may have many:
 //! either hinge of a door could carry all of it. So one joint of each loop is a very stiff spring. The others stay rigid.
 
-use super::{link::Link, mechanism::Mechanism};
+use super::{block::Duty, link::Link, mechanism::Mechanism};
 use crate::math::disjoint_sets::DisjointSets;
 
 /// The radians in a tick that the whole mechanism would swing by on that spring. At 64 Hz, its weight stretches it by 30 nm.
@@ -21,7 +21,9 @@ impl Mechanism {
         let mut sets = DisjointSets::new(self.links.len() + 1);
         for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
             let [a, b] = self.gauges[joint[0].gauge].links.map(node);
-            let is_between_links = joint[0].joint.is_some() && !joint[0].is_gear;
+            let is_between_links = joint[0].joint.is_some()
+                && !joint[0].is_gear
+                && (joint[0].duty == Duty::Always || joint[0].is_rigid().all());
             if is_between_links && !sets.try_join(a, b) {
                 let size = joint[0].scale;
                 for block in joint {

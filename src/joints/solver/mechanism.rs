@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    block::{Block, DriftEnd, Kick},
+    block::{Block, DriftEnd, Duty, Kick},
     drive::Timing,
     gauge::{Gauge, Jacobian, Reading},
     link::{Link, LinkPose},
@@ -28,14 +28,20 @@ pub(crate) struct Mechanism {
     /// The joints that have broken in this tick.
     pub broken: Vec<usize>,
     pub system: LinearSystem,
+    /// Where a [tree of its welds](super::welds) can be solved exactly and all of them cannot: whichever system is not in use, and whether
+    /// the tree's is.
+    pub(super) other_system: Option<Box<LinearSystem>>,
+    pub(super) is_on_tree: bool,
+    /// Whether the tree has ever been overloaded.
+    pub needs_reserve: bool,
     /// Whether the system is for the present poses.
     pub(super) is_linearized: bool,
-    /// The block and the links of each gauge, and whether each link can be pushed, as the system was planned for.
-    planned_gauges: Vec<(usize, [usize; 2])>,
+    /// The block, the links and the duty of each gauge, and whether each link can be pushed, as the system was planned for.
+    planned_gauges: Vec<(usize, [usize; 2], Duty)>,
     planned_links: Vec<bool>,
     pub(super) poses: Vec<LinkPose>,
     /// That of the kick which was last solved, unless a joint has broken since.
-    duration: Option<f64>,
+    pub(super) duration: Option<f64>,
 }
 
 /// All of a [`Mechanism`] that changes within a tick.
@@ -46,6 +52,7 @@ pub(crate) struct MechanismState {
     blocks: Vec<Block>,
     readings: Vec<Reading>,
     broken: Vec<usize>,
+    needs_reserve: bool,
 }
 
 #[cfg(feature = "contacts")]
@@ -55,6 +62,7 @@ impl Mechanism {
         state.blocks.clone_from(&self.blocks);
         state.readings.clone_from(&self.readings);
         state.broken.clone_from(&self.broken);
+        state.needs_reserve = self.needs_reserve;
     }
 
     pub fn restore(&mut self, state: &MechanismState) {
@@ -62,6 +70,7 @@ impl Mechanism {
         self.blocks.clone_from(&state.blocks);
         self.readings.clone_from(&state.readings);
         self.broken.clone_from(&state.broken);
+        self.choose_system(state.needs_reserve);
         self.is_linearized = false;
     }
 }
@@ -79,13 +88,23 @@ impl Mechanism {
 
     /// Call it once its lists are filled.
     pub fn plan(&mut self) {
-        let gauges = self.gauges.iter().map(|gauge| (gauge.block, gauge.links));
+        self.assign_duties();
+        let gauges = self.gauges.iter().map(|it| (it.block, it.links, self.blocks[it.block].duty));
         let links = self.links.iter().map(Link::can_be_pushed);
         if !(gauges.clone().eq(self.planned_gauges.iter().copied())
             && links.clone().eq(self.planned_links.iter().copied()))
         {
             (self.planned_gauges, self.planned_links) = (gauges.collect(), links.collect());
-            self.system = LinearSystem::new(&self.gauges, &self.planned_links);
+            let without = |idle: &[Duty]| {
+                let is_used = |gauge: &Gauge| !idle.contains(&self.blocks[gauge.block].duty);
+                LinearSystem::new(&self.gauges, is_used, &self.planned_links)
+            };
+            let all = without(&[Duty::Never]);
+            let needs_tree =
+                !all.is_direct() && self.blocks.iter().any(|block| block.duty == Duty::Reserve);
+            let tree = needs_tree.then(|| Box::new(without(&[Duty::Never, Duty::Reserve])));
+            (self.system, self.other_system, self.is_on_tree) =
+                (all, tree.filter(|tree| tree.is_direct()), false);
         }
         self.read_gauges();
         for block in self.blocks.iter_mut().filter(|block| block.is_gear) {
@@ -207,6 +226,10 @@ impl Mechanism {
     /// Solves the problem that has been set up, and applies its impulses.
     pub(super) fn solve_problem(&mut self, duration: f64) {
         self.system.solve();
+        self.apply_solution(duration);
+    }
+
+    fn apply_solution(&mut self, duration: f64) {
         self.duration = Some(duration);
         if self.system.is_direct() {
             for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
@@ -255,6 +278,27 @@ impl Mechanism {
         self.absorb_impulses(&[]);
     }
 
+    /// Works out how the links would answer some sudden `pushes`, and leaves that in the system. It moves nothing.
+    #[cfg(feature = "contacts")]
+    pub fn answer(&mut self, pushes: &[(usize, super::gauge::Push)]) {
+        self.linearize();
+        self.system.reset();
+        self.duration = None;
+        for &(link, push) in pushes {
+            self.system.changes[link].apply_impulse(push.linear, push.angular);
+        }
+        let kick = Kick { timing: Timing::INSTANT, tick: self.tick, recovery: 0.0 };
+        for (index, block) in self.blocks.iter().enumerate() {
+            let end = DriftEnd { position: block.position, travel: DVec3::ZERO };
+            block.pose_problem(index, &self.readings[block.gauge], end, &kick, &mut self.system);
+        }
+        self.system.solve();
+        if self.would_overload_tree() {
+            self.call_up_reserve();
+            self.answer(pushes);
+        }
+    }
+
     /// Takes the velocities that a game has written, or has pushed the links to, as a dead impact would. Each of `rates`
     /// is a block, and the speed that its first row is to have. Call it after [`begin`](Self::begin).
     pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
@@ -268,7 +312,12 @@ impl Mechanism {
             let is_barred = if rate < 0.0 { low.x } else { high.x };
             self.system.hold_row(block, 0, if is_barred { 0.0 } else { rate });
         }
-        self.solve_problem(0.0);
+        self.system.solve();
+        if self.would_overload_tree() {
+            self.call_up_reserve();
+            return self.absorb_impulses(rates);
+        }
+        self.apply_solution(0.0);
         self.end_kick();
     }
 
@@ -288,10 +337,11 @@ impl Mechanism {
 
     /// Lets go of each joint that has had more than its strength allows in a tick.
     pub fn break_overloaded_joints(&mut self) {
-        let is_overloaded = |block: &&Block| {
-            block.total_impulse.length_squared() > block.max_impulse * block.max_impulse
-        };
-        let overloaded = self.blocks.iter().filter(is_overloaded).filter_map(|block| block.joint);
+        if self.blocks.iter().any(|block| block.has_reserve && block.is_overloaded()) {
+            self.call_up_reserve();
+        }
+        let overloaded =
+            self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
         for joint in Vec::from_iter(overloaded) {
             if !self.broken.contains(&joint) {
                 self.broken.push(joint);

@@ -17,3 +17,4 @@ pub(crate) mod mechanism;
 pub(crate) mod newton;
 mod rates;
 pub(crate) mod system;
+pub(crate) mod welds;

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A pair may get this share of its size further than its manifolds were found for. That is how deep it may sink unseen.
-pub(super) const MAX_STRAY: f64 = 0.03;
+pub(super) const MAX_STRAY: f64 = 0.028;
 
 /// The share of its size that a pair may move by on one manifold, if its point of contact wanders, and if it is in the open.
 const MAX_WANDERING: f64 = 0.08;

@@ -1,7 +1,10 @@
-//! The contacts of an [overloaded](crate::solver::loads) body, solved all at once.
+//! The contacts of an [overloaded](crate::solver::loads) body, or of a small mechanism, solved all at once.
 //!
 //! Taking them in turn would pass on only the light body's share of a push each time. Here they are as stiff as the heavy body
 //! needs, and their friction is held within a box about the pressure that they had before.
+//!
+//! Turns between contacts and joints are as slow where a link is light or is wedged. The rows of the joints are then solved along with
+//! the contacts, but only the contacts' impulses are applied, and the mechanism's own solve follows.
 
 use bevy::prelude::*;
 
@@ -17,9 +20,10 @@ use crate::{
         complementarity::solve_complementarity, disjoint_sets::DisjointSets, sort::CompactSort,
     },
     solver::{
+        constraints::HeldRow,
         jacobian::{Jacobian, response_matrix},
         lanes::Spatial,
-        layout::IslandBody,
+        layout::{IslandBody, SMALL_MECHANISM},
         nearby::NearbyBodies,
         rows::Rows,
         softness::Softness,
@@ -32,6 +36,9 @@ const MAX_BLOCK: usize = 10;
 /// The contacts are as soft as ordinary ones would be under this many times the heaviest mass among them.
 const STIFFENING: f64 = 128.0;
 
+/// Turns get nowhere with a link that is this many times lighter than its load.
+const LIGHT_LINK: f64 = 16.0;
+
 /// A point parts its bodies more slowly if that takes more than this share of what it would to lift the heaviest. It is then in
 /// a wedge, which would shoot the lightest out.
 const MAX_PARTING_LOAD: f64 = 1.0;
@@ -39,8 +46,15 @@ const MAX_PARTING_LOAD: f64 = 1.0;
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
 
-/// The pairs that have an overloaded body, in sets that such bodies join.
-pub(crate) struct DirectContacts(Vec<Vec<usize>>);
+pub(crate) struct DirectContacts {
+    /// The pairs that have an overloaded body, in sets that such bodies join.
+    overloaded: Vec<Vec<usize>>,
+    /// The other pairs of each small mechanism, but for those with another.
+    jointed: Vec<Vec<usize>>,
+}
+
+/// Adds the rows of the joints that hold the body in a row, between bodies that are named by their rows.
+pub(crate) type Joints<'a> = &'a dyn Fn(usize, &mut Vec<HeldRow>);
 
 /// What one row of the system stands for.
 #[derive(Clone, Copy)]
@@ -59,27 +73,46 @@ struct Row {
     /// The part of that which is to part the bodies, and not just to stop them.
     parting: f64,
     is_soft: bool,
+    /// That which the kernel gives it, if that solves it too.
+    compliance: Option<f64>,
 }
 
 impl DirectContacts {
-    pub fn new(set: &ContactSet, bodies: &[IslandBody]) -> Self {
+    /// Each of `mechanisms` is the rows of its links.
+    pub fn new(set: &ContactSet, bodies: &[IslandBody], mechanisms: &[Vec<usize>]) -> Self {
         let is_overloaded = |row: &usize| bodies[*row].is_overloaded;
-        if !bodies.iter().any(|body| body.is_overloaded) {
-            return Self(Vec::new());
+        let mut direct = Self { overloaded: Vec::new(), jointed: Vec::new() };
+        if bodies.iter().any(|body| body.is_overloaded) {
+            let mut sets = DisjointSets::new(bodies.len());
+            for pair in set.pairs.iter().filter(|it| it.rows.iter().all(is_overloaded)) {
+                sets.join(pair.rows[0] as u32, pair.rows[1] as u32);
+            }
+            let labels = sets.labels();
+            direct.overloaded =
+                pairs_by(set, |rows| rows.into_iter().find(is_overloaded).map(|row| labels[row]));
         }
-        let mut sets = DisjointSets::new(bodies.len());
-        for pair in set.pairs.iter().filter(|it| it.rows.iter().all(is_overloaded)) {
-            sets.join(pair.rows[0] as u32, pair.rows[1] as u32);
+        let small =
+            Vec::from_iter(mechanisms.iter().filter(|links| links.len() <= SMALL_MECHANISM));
+        if !small.is_empty() {
+            let mut labels = vec![None; bodies.len()];
+            for (label, links) in (0..).zip(small) {
+                links
+                    .iter()
+                    .filter(|&&row| bodies[row].is_link)
+                    .for_each(|&row| labels[row] = Some(label));
+            }
+            direct.jointed = pairs_by(set, |rows| {
+                let is_between = labels[rows[0]] != labels[rows[1]]
+                    && rows.iter().all(|&row| bodies[row].is_link);
+                labels[rows[0]]
+                    .or(labels[rows[1]])
+                    .filter(|_| !(is_between || rows.iter().any(is_overloaded)))
+            });
         }
-        let labels = sets.labels();
-        let label = |&pair: &usize| {
-            set.pairs[pair].rows.into_iter().find(is_overloaded).map(|row| labels[row])
-        };
-        let mut pairs = Vec::from_iter((0..set.pairs.len()).filter(|pair| label(pair).is_some()));
-        pairs.compact_sort_by_key(label);
-        Self(pairs.chunk_by(|one, other| label(one) == label(other)).map(<[_]>::to_vec).collect())
+        direct
     }
 
+    /// Solves those of the overloaded bodies.
     pub fn solve(
         &self,
         set: &mut ContactSet,
@@ -87,16 +120,58 @@ impl DirectContacts {
         rows: &mut Rows,
         params: PassParams,
     ) {
-        for pairs in &self.0 {
-            let contacts = pairs.iter().flat_map(|&pair| set.pairs[pair].contacts(pair));
-            let mut contacts = Vec::from_iter(contacts.map(|id| (slack(&set.constraint(id)), id)));
-            contacts.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
-            let contacts = Vec::from_iter(contacts.into_iter().map(|(_, id)| id));
-            for block in contacts.chunks(MAX_BLOCK) {
-                if solve_block(block, set, bodies, rows, params) {
-                    solve_block(block, set, bodies, rows, params);
-                }
+        self.overloaded
+            .iter()
+            .for_each(|pairs| solve_pairs(pairs, set, bodies, rows, params, None));
+    }
+
+    /// Takes those of the small mechanisms to where their turns with the `joints` are heading. With `is_early`, it takes only
+    /// those that press on a light link.
+    pub fn hasten(
+        &self,
+        set: &mut ContactSet,
+        bodies: &[IslandBody],
+        rows: &mut Rows,
+        params: PassParams,
+        joints: Joints,
+        is_early: bool,
+    ) {
+        for pairs in &self.jointed {
+            let has_light_link = |&pair: &usize| {
+                set.pairs[pair].rows.iter().any(|&row| bodies[row].stiffening > LIGHT_LINK)
+            };
+            if !is_early || pairs.iter().any(has_light_link) {
+                solve_pairs(pairs, set, bodies, rows, params, Some(joints));
             }
+        }
+    }
+}
+
+/// The pairs that have a `label`, which goes by their rows, in sets of one.
+fn pairs_by(set: &ContactSet, label: impl Fn([usize; 2]) -> Option<u32>) -> Vec<Vec<usize>> {
+    let label = |&pair: &usize| label(set.pairs[pair].rows);
+    let mut pairs = Vec::from_iter((0..set.pairs.len()).filter(|pair| label(pair).is_some()));
+    pairs.compact_sort_by_key(label);
+    pairs.chunk_by(|one, other| label(one) == label(other)).map(<[_]>::to_vec).collect()
+}
+
+fn solve_pairs(
+    pairs: &[usize],
+    set: &mut ContactSet,
+    bodies: &[IslandBody],
+    rows: &mut Rows,
+    params: PassParams,
+    joints: Option<Joints>,
+) {
+    let contacts = pairs.iter().flat_map(|&pair| set.pairs[pair].contacts(pair));
+    let mut contacts = Vec::from_iter(contacts.map(|id| (slack(&set.constraint(id)), id)));
+    // The kernel has just pressed any that it solves too and that need it.
+    contacts.retain(|&(slack, _)| joints.is_none() || slack == f32::MIN);
+    contacts.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
+    let contacts = Vec::from_iter(contacts.into_iter().map(|(_, id)| id));
+    for block in contacts.chunks(MAX_BLOCK) {
+        if solve_block(block, set, bodies, rows, params, joints) && joints.is_none() {
+            solve_block(block, set, bodies, rows, params, joints);
         }
     }
 }
@@ -118,6 +193,7 @@ fn solve_block(
     bodies: &[IslandBody],
     all: &mut Rows,
     params: PassParams,
+    joints: Option<Joints>,
 ) -> bool {
     let mut constraints = Vec::from_iter(block.iter().map(|&id| set.constraint(id)));
     let (mut nearby, mut rows, mut jacobians) = (NearbyBodies::default(), Vec::new(), Vec::new());
@@ -154,26 +230,52 @@ fn solve_block(
         ));
     }
 
+    let mut held = Vec::<HeldRow>::new();
+    for row in nearby.rows.iter().copied().filter(|&row| bodies[row].is_link) {
+        if let Some(joints) = joints.filter(|_| held.iter().all(|it| !it.row.bodies.contains(&row)))
+        {
+            joints(row, &mut held);
+        }
+    }
+    for HeldRow { row, .. } in &held {
+        jacobians.push(Jacobian {
+            bodies: row.bodies.map(|it| nearby.index_of(it, bodies, all)),
+            ..*row
+        });
+    }
+
     // Where a row is not soft, the same term only damps its step. That keeps the four corners of a face independent.
     let mass_of = |&row: &usize| bodies[row].mass / bodies[row].unit_mass;
     let heaviest = nearby.rows.iter().map(mass_of).fold(0.0, f64::max);
     let compliance = Softness::COMPLIANCE / (STIFFENING * heaviest * f64::from(params.share));
     let mut matrix = response_matrix(&jacobians, &nearby.velocities);
-    matrix.iter_mut().step_by(rows.len() + 1).for_each(|diagonal| *diagonal += compliance);
+    matrix
+        .iter_mut()
+        .step_by(jacobians.len() + 1)
+        .zip(&rows)
+        .for_each(|(diagonal, row)| *diagonal += row.compliance.unwrap_or(compliance));
     let tremor = constraints.iter().fold(0.0, |most, it| f64::from(it.law.tremor).max(most));
     let shortfall = |row: &Row| {
         let most = MAX_PARTING_LOAD * heaviest * (tremor + row.parting);
-        let withheld =
-            if row.impulse > most { row.parting * (1.0 - most / row.impulse) } else { 0.0 };
-        row.shortfall - withheld - if row.is_soft { compliance * row.impulse } else { 0.0 }
+        let withheld = if row.impulse > most && row.compliance.is_none() {
+            row.parting * (1.0 - most / row.impulse)
+        } else {
+            0.0
+        };
+        row.shortfall
+            - withheld
+            - if row.is_soft { row.compliance.unwrap_or(compliance) * row.impulse } else { 0.0 }
     };
     let size = constraints.iter().fold(f32::MAX, |least, it| least.min(it.law.size));
     let mut impulses = Vec::from_iter(rows.iter().map(|row| row.impulse));
+    impulses.resize(jacobians.len(), 0.0);
+    let of_joints = held.iter().zip(&jacobians[rows.len()..]);
+    let of_joints = of_joints.map(|(held, row)| held.speed - row.speed(&nearby.velocities));
     solve_complementarity(
         &matrix,
-        rows.iter().map(shortfall).collect(),
+        rows.iter().map(shortfall).chain(of_joints).collect(),
         &mut impulses,
-        |row| rows[row].limits,
+        |row| rows.get(row).map_or_else(|| held[row - rows.len()].limits, |it| it.limits),
         TOLERANCE * f64::from(size / params.substep),
     );
     let pushes =
@@ -214,15 +316,19 @@ fn add_rows(
     for point in 0..count {
         let goal = constraint.goal(point, motion.pressing, params);
         let most = f64::from(law.max_push) * f64::from(linear.masses[point] * params.share);
-        rows.extend(goal.may_push.then_some(Row {
-            contact,
-            unknown: Unknown::Point(point),
-            impulse: impulses.normal[point].into(),
-            limits: [0.0, most],
-            shortfall: goal.shortfall.into(),
-            parting: (goal.shortfall + linear.at_point(point, motion.pressing)).max(0.0).into(),
-            is_soft: goal.is_soft,
-        }));
+        rows.extend(
+            goal.may_push.then_some(Row {
+                contact,
+                unknown: Unknown::Point(point),
+                impulse: impulses.normal[point].into(),
+                limits: [0.0, most],
+                shortfall: goal.shortfall.into(),
+                parting: (goal.shortfall + linear.at_point(point, motion.pressing)).max(0.0).into(),
+                is_soft: goal.is_soft,
+                compliance: (law.turns > 0.0 && goal.is_soft)
+                    .then(|| f64::from(law.compliance / (params.share * linear.masses[point]))),
+            }),
+        );
     }
     // One side of the box faces along the friction, so that sliding meets just μ·λ.
     let (pressure, friction, [p, q]) =
@@ -241,6 +347,7 @@ fn add_rows(
             shortfall: -f64::from(slip.dot(axis)),
             parting: 0.0,
             is_soft: false,
+            compliance: None,
         }));
     }
 }

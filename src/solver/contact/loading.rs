@@ -47,7 +47,7 @@ const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 const HARD_HIT_TRAVEL: f64 = 0.1;
 
 /// The share for a pair that moves that fast in any direction, that may land on several manifolds at once, or that is in the open.
-const FIRM_HIT_TRAVEL: f64 = 0.005;
+const FIRM_HIT_TRAVEL: f64 = 0.007;
 
 /// The turns of a manifold that alone holds its smaller body. Nothing else disturbs it, so it can be solved in full.
 const LONE_TURNS: f32 = 3.0;
@@ -260,11 +260,8 @@ fn law(
             * a.outweighed_by.max(b.outweighed_by).sqrt()
             * b.acceleration.length()
             * timing.substep) as f32,
-        compliance: match () {
-            () if rolls => 0.0,
-            () if a.is_link || b.is_link => Softness::COMPLIANCE / Softness::LINK_STIFFENING,
-            () => Softness::COMPLIANCE,
-        } as f32,
+        compliance: if rolls { 0.0 } else { Softness::COMPLIANCE / a.stiffening.max(b.stiffening) }
+            as f32,
         bias_rate: if rolls || is_recovering { LONE_BIAS_RATE } else { Softness::BIAS_RATE as f32 },
         max_bias: if is_recovering { recovery } else { max_bias } as f32,
         rest_depth: if rolls { (ARRIVED / 2.0 * manifold.size) as f32 } else { 0.0 },

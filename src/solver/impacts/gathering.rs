@@ -12,7 +12,7 @@ use core::ops::Range;
 use bevy::{math::DVec3, prelude::*};
 use smallvec::SmallVec;
 
-use super::{approach::Approach, group::solve_group, point::ImpactPoint};
+use super::{approach::Approach, group::solve_group, point::ImpactPoint, whole::WholeImpact};
 use crate::{
     math::complementarity::PUSH_ONLY,
     solver::{
@@ -29,7 +29,7 @@ use crate::{
         nearby::NearbyBodies,
         pinching::solve_giving_way,
         plain::PlainBody,
-        rows::Rows,
+        rows::{Motion, Rows},
     },
 };
 
@@ -83,6 +83,8 @@ pub(super) struct Impact {
     contacts: Vec<(Approach, Range<usize>)>,
     /// For each kind of drive that holds a body: its index, that of the body among the mirrors, and its points.
     holds: Vec<(usize, usize, Range<usize>)>,
+    /// The rows of all the links of the mechanisms that take it as wholes, in order.
+    wholes: Vec<usize>,
     reached: Vec<Reached>,
 }
 
@@ -93,6 +95,7 @@ impl Impact {
         self.points.clear();
         self.contacts.clear();
         self.holds.clear();
+        self.wholes.clear();
         self.reached.clear();
         self.add(first, None, now);
         let (mut next, mut count) = (0, 0);
@@ -100,6 +103,7 @@ impl Impact {
             next += 1;
             scene.catch_up(&[row], now);
             self.add_holds(row, driving_mass, scene, now);
+            self.add_whole(row, &mut count, scene, now);
             let needs_support = now.bodies[row].usual_mass < IMMOVABLE_RATIO * driving_mass;
             for id in scene.set.contacts_of(row).take_while(|_| needs_support) {
                 if count >= MAX_POINTS || self.contacts.iter().any(|it| it.0.id == id) {
@@ -161,8 +165,34 @@ impl Impact {
                     self.reach(Reached { row, direction: None, driving_mass }, now)
                 });
             }
-            self.holds.push((kind, body, start..self.points.len()));
+            self.holds.extend((start < self.points.len()).then_some((
+                kind,
+                body,
+                start..self.points.len(),
+            )));
         }
+    }
+
+    /// If the body in `row` is part of a whole, adds the hits on all of that. `count` is that of the points so far.
+    fn add_whole(&mut self, row: usize, count: &mut usize, scene: &Scene, now: &Now) {
+        if !now.bodies[row].is_link || self.wholes.binary_search(&row).is_ok() {
+            return;
+        }
+        let links = scene.drives.iter().flat_map(|it| it.whole_of(scene.mirrors.index_of(row)));
+        for link in links.map(|it| scene.mirrors.row_of(it)) {
+            self.wholes.push(link);
+            for id in scene.set.contacts_of(link) {
+                if *count < MAX_POINTS
+                    && self.contacts.iter().all(|it| it.0.id != id)
+                    && let Some(it) = Approach::new(id, scene.set, scene.rows, now)
+                    && it.points.iter().any(|point| it.is_hit(point))
+                {
+                    *count += it.points.iter().filter(|point| it.is_touching(point)).count();
+                    self.add(it, None, now);
+                }
+            }
+        }
+        self.wholes.sort_unstable();
     }
 
     /// A mechanism cannot be moved in the middle of a drift, so an impact that has one is taken as that begins.
@@ -255,7 +285,11 @@ impl Impact {
             .iter()
             .map(|it| now.bodies[it.row].mass / now.bodies[it.row].unit_mass)
             .sum();
-        solve_giving_way(&mut self.points, &mut self.bodies.velocities, mass, solve_group);
+        if self.wholes.is_empty() {
+            solve_giving_way(&mut self.points, &mut self.bodies.velocities, mass, solve_group);
+        } else {
+            self.solve_with_wholes(mass, scene, now, changed);
+        }
         let time = self.time(now) as f32;
         for (row, change) in self.bodies.changes() {
             scene.rows.velocities[row] += change;
@@ -274,6 +308,33 @@ impl Impact {
                 .iter_mut()
                 .for_each(|point| point.impulse.along *= unit_mass);
             scene.drives[*kind].after_impact(*body, &self.points[range.clone()]);
+        }
+    }
+
+    /// Also gives the links of the wholes their new velocities.
+    fn solve_with_wholes(
+        &mut self,
+        mass: f64,
+        scene: &mut Scene,
+        now: &Now,
+        changed: &mut Vec<usize>,
+    ) {
+        let links =
+            self.bodies.rows.iter().enumerate().filter(|(_, row)| self.wholes.contains(row));
+        let unit_mass = now.bodies[self.wholes[0]].unit_mass;
+        let impact = WholeImpact {
+            points: &mut self.points,
+            bodies: &mut self.bodies.velocities,
+            links: links.map(|(index, &row)| (index, scene.mirrors.index_of(row))).collect(),
+            drives: scene.drives,
+            mass,
+            unit_mass,
+        };
+        for (body, change) in impact.solve() {
+            let row = scene.mirrors.row_of(body);
+            scene.rows.velocities[row] +=
+                Motion::new(change.linear, change.angular_impulse / unit_mass);
+            changed.push(row);
         }
     }
 }

@@ -9,3 +9,4 @@ pub(crate) mod gathering;
 pub(crate) mod group;
 pub(crate) mod point;
 pub(crate) mod queue;
+pub(crate) mod whole;

@@ -5,6 +5,7 @@ mod chains;
 mod drives;
 mod edits;
 mod gears;
+mod hits;
 mod momentum;
 mod parts;
 mod ragdolls;

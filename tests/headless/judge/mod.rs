@@ -70,6 +70,9 @@ fn scenes_that_few_seeds_draw_keep_every_rule() {
         (generate(4_019_423), "a cone that falls on a needle, on a mesh floor"),
         (generate(4_045_318), "a needle that is thrown among heavier things, on a mesh floor"),
         (generate_with_joints(5_003_448), "two joints between light links, beside a heavy one"),
+        (generate_with_joints(5_002_687), "a speck between two taut ropes"),
+        (generate_with_joints(5_200_116), "a needle that its joints press into a heavy body"),
+        (generate_with_joints(5_300_008), "a ball that its axle wedges into the floor"),
     ] {
         assert_eq!(judge(&scene, Tumble::new), checks::Findings::new(), "{what}");
     }

@@ -19,12 +19,12 @@ const MAX_WORK: [usize; 2] = [16_384, 32];
 const NO_RESPONSE: f64 = 1e-12;
 
 impl LinearSystem {
-    /// Plans for `gauges`, which are in the order of their blocks. `can_be_pushed` is for each link.
-    pub fn new(gauges: &[Gauge], can_be_pushed: &[bool]) -> Self {
+    /// Plans for those `gauges` that are used. They are in the order of their blocks. `can_be_pushed` is for each link.
+    pub fn new(gauges: &[Gauge], is_used: impl Fn(&Gauge) -> bool, can_be_pushed: &[bool]) -> Self {
         let block_count = gauges.last().map_or(0, |gauge| gauge.block + 1);
         let mut system = Self { block_terms: vec![0..0; block_count], ..Self::default() };
         let mut terms_by_link = vec![Vec::new(); can_be_pushed.len()];
-        for (index, gauge) in gauges.iter().enumerate() {
+        for (index, gauge) in gauges.iter().enumerate().filter(|(_, gauge)| is_used(gauge)) {
             for (side, link) in
                 gauge.links.into_iter().enumerate().filter(|&(_, link)| can_be_pushed[link])
             {

@@ -21,7 +21,7 @@ impl LinearSystem {
                 continue;
             }
             let (mut shortfalls, mut impulses) = (targets - self.speeds(block), DVec3::ZERO);
-            for row in (0..3).filter(|&row| compliances[row] == 0.0) {
+            for row in (0..3).filter(|&row| compliances[row].is_finite()) {
                 let response = self.responses[block].col(row);
                 impulses[row] = shortfalls[row] / response[row];
                 shortfalls -= response * impulses[row];
