@@ -135,7 +135,16 @@ impl Faces {
                 }
             }
         }
-        if let Some(corner) = next.1 {
+        // Seen along Z, a corner may be inside the outline.
+        let is_on_outline = |corner: &Corner| {
+            let is_edge_to = |other: &Corner| {
+                let across = (corner.position - other.position).cross(DVec3::Z).normalize_or_zero();
+                let excess = |it: DVec3| (shape.furthest(it) - corner.position).dot(it);
+                excess(across).min(excess(-across)) <= same
+            };
+            self.corners.iter().any(is_edge_to)
+        };
+        if let Some(corner) = next.1.filter(|it| !shape.is_planar || is_on_outline(it)) {
             self.corners.push(corner);
             self.ends.push((self.corners.len(), DVec3::ZERO));
         }

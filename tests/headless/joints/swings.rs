@@ -24,7 +24,7 @@ fn a_limb_keeps_within_an_oval_off_centre_cone_and_never_gains() {
         for throw in 0..8 {
             let toward = Vec2::from_angle(throw as f32 * TAU / 8.0 + 0.3);
             let push = sim.rotation(chest) * frame * vec3(0.0, toward.x, toward.y);
-            sim.push(arm, |body| _ = body.apply_impulse(push * 6.0));
+            sim.push(arm, |body| body.apply_impulse(push * 6.0));
             sim.ticks(1);
             let ((_, momentum, energy), mut most) = (sim.totals(&[chest, arm]), 0.0_f32);
             for _ in 0..48 {
