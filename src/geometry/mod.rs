@@ -13,6 +13,7 @@ pub(crate) mod feature;
 pub(crate) mod nearest;
 pub(crate) mod points;
 pub(crate) mod rays;
+pub(crate) mod seam;
 pub(crate) mod simplex;
 pub(crate) mod support;
 #[cfg(test)]

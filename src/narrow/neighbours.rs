@@ -1,6 +1,6 @@
 //! Whether a point on one facet of a surface is covered by another.
 
-use bevy::math::{DQuat, DVec3};
+use bevy::math::DVec3;
 
 use crate::{
     body::id::BodyId,
@@ -11,12 +11,11 @@ use crate::{
         volume::Volume,
         world::PhysicsWorld,
     },
-    geometry::{cast::comes_within, support::Support},
+    geometry::seam::SurfacePoint,
     math::geometry::bounds::Bounds,
     shape::{
         convex::Convex,
         geometry::{Geometry, ON_EDGE},
-        posed::PosedConvex,
         tolerances::{LINEAR_SLOP, MAX_LENGTH},
     },
 };
@@ -36,8 +35,6 @@ pub(crate) fn surface_of(collider: ColliderRef) -> Option<BodyId> {
 
 /// Whether another facet of the same surface holds `point`, and reaches out past it along `outward`. The point
 /// is on the `side` of `manifold`.
-///
-/// A facet is convex, so if it holds the point and reaches past it anywhere, it does so right there.
 pub(crate) fn is_buried(
     view: WorldView,
     manifold: &Manifold,
@@ -47,15 +44,13 @@ pub(crate) fn is_buried(
 ) -> bool {
     let (own_id, own_facet) = (manifold.proxies[side], manifold.record.key.facets[side] & !ON_EDGE);
     let (own, visitor) = (view.collider(own_id), view.collider(manifold.proxies[1 - side]));
-    let (slop, level) =
-        (LINEAR_SLOP * manifold.size, outward.dot(point) + MIN_PROTRUSION * manifold.size);
+    let slop = LINEAR_SLOP * manifold.size;
     let mut around = Bounds { min: point - slop, max: point + slop };
     if manifold.is_planar {
         (around.min.z, around.max.z) = (-MAX_LENGTH, MAX_LENGTH);
     }
 
-    let dot = Convex::POINT;
-    let probe = Support::new(PosedConvex::new(&dot, point, DQuat::IDENTITY), manifold.is_planar);
+    let on_surface = SurfacePoint { point, outward, slop, is_planar: manifold.is_planar };
     let mut is_buried = false;
     let visit = |id| {
         let other = view.collider(id);
@@ -70,18 +65,10 @@ pub(crate) fn is_buried(
 
         let covers = |number: u32| {
             let convex = other.piece.geometry.facet(number);
-            let facet = other.pose(&convex);
-            let protrusion = facet.support_distance(outward) - level;
+            let slope = if manifold.curvatures[1 - side].is_ball { 0.0 } else { MIN_SLOPE };
+            let least = MIN_PROTRUSION * manifold.size + slop.min(slope * convex.bounding_radius());
             (id, number) != (own_id, own_facet)
-                && protrusion > 0.0
-                && (manifold.curvatures[1 - side].is_ball
-                    || protrusion > slop
-                    || protrusion > MIN_SLOPE * convex.bounding_radius())
-                && comes_within(
-                    [&Support::new(facet, manifold.is_planar), &probe],
-                    DVec3::ZERO,
-                    slop,
-                )
+                && on_surface.is_buried_by(other.pose(&convex), least)
         };
         is_buried = match &other.piece.geometry {
             Geometry::Convex(_) => covers(0),

@@ -2,8 +2,7 @@
 //!
 //! Each *facet* of the ground (a triangle, a tile, a link of a ring) is collided on its own, so a body that
 //! slides toward the next one meets its edge, at a slant or head on, and would trip. Such a *ghost* contact
-//! is known by its normal, which points into a neighbour: another facet holds the same point, and reaches
-//! out past it along that normal. No true contact with the whole surface can do that.
+//! is known by the [rule of seams](crate::geometry::seam).
 //!
 //! A ghost is not just dropped, since its facet may be all that is under part of a long body. It is found
 //! again along the normal of the surface there: that of a true contact beside it, or of its own face.

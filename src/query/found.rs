@@ -1,12 +1,18 @@
 //! What a search has found, and which of several finds it gives.
 
 use core::cmp::Ordering;
+use std::borrow::Cow;
 
 use bevy::math::DVec3;
 use smallvec::SmallVec;
 
 use super::hit::Hit;
-use crate::{collision::body::PlacedPiece, math::sort::CompactSort, shape::geometry::Geometry};
+use crate::{
+    collision::body::PlacedPiece,
+    geometry::seam::SurfacePoint,
+    math::sort::CompactSort,
+    shape::{convex::Convex, geometry::Geometry},
+};
 
 /// A [`Hit`] in `f64`.
 #[derive(Clone, Copy)]
@@ -30,10 +36,14 @@ impl Found<'_> {
             .then_with(|| key(self).cmp(&key(other)))
     }
 
-    /// How far its convex piece or triangle reaches out past the plane that `other` has found.
-    pub(super) fn height_over(&self, other: &Self) -> f64 {
-        let facet = self.placed.piece.geometry.facet(self.triangle.unwrap_or(0));
-        self.placed.place.pose(&facet).support_distance(other.normal)
+    /// Its convex piece or its triangle.
+    fn facet(&self) -> Cow<'_, Convex> {
+        self.placed.piece.geometry.facet(self.triangle.unwrap_or(0))
+    }
+
+    /// How far that reaches out past the plane that `other` has found.
+    fn height_over(&self, other: &Self) -> f64 {
+        self.placed.place.pose(&self.facet()).support_distance(other.normal)
             - other.normal.dot(other.point)
     }
 
@@ -76,6 +86,8 @@ pub(super) struct Nearest<'a> {
     /// Distances that differ by less are the same.
     tolerance: f64,
     max_distance: f64,
+    /// Whether the probe sees everything along Z.
+    is_planar: bool,
     /// Nothing further is of interest.
     pub limit: f64,
     /// The surfaces that a cast starts on, if it leaves out its start.
@@ -83,11 +95,12 @@ pub(super) struct Nearest<'a> {
 }
 
 impl<'a> Nearest<'a> {
-    pub fn new(max_distance: f64, tolerance: f64) -> Self {
+    pub fn new(max_distance: f64, tolerance: f64, is_planar: bool) -> Self {
         Self {
             ties: SmallVec::new(),
             tolerance,
             max_distance,
+            is_planar,
             limit: max_distance,
             starts: Vec::new(),
         }
@@ -134,9 +147,15 @@ impl<'a> Nearest<'a> {
         self.ties.compact_sort_by(Found::order);
         let is_exposed = |found: &&Found| {
             let buries = |other: &Found| {
-                other.normal.dot(found.point - other.point).abs() <= self.tolerance
-                    && other.is_on_surface_of(found)
-                    && other.height_over(found) > self.tolerance
+                let PlacedPiece { piece, place, .. } = other.placed;
+                let on_surface = SurfacePoint {
+                    point: found.point,
+                    outward: found.normal,
+                    slop: self.tolerance,
+                    is_planar: self.is_planar || piece.is_planar,
+                };
+                other.is_on_surface_of(found)
+                    && on_surface.is_buried_by(place.pose(&other.facet()), self.tolerance)
             };
             self.tolerance == 0.0 || !self.ties.iter().any(buries)
         };

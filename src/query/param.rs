@@ -11,7 +11,11 @@ use super::{
     sync::{QueryUpkeep, fill_scene},
     trace::{Trace, Traces},
 };
-use crate::{collision::world::PhysicsWorld, mass::Shape, shape::tolerances::MAX_LENGTH};
+use crate::{
+    collision::world::PhysicsWorld,
+    mass::Shape,
+    shape::tolerances::{MAX_DISTANCE, MAX_LENGTH},
+};
 
 /// Casts rays and shapes at the colliders, and finds what overlaps a shape or is near a point.
 ///
@@ -74,7 +78,7 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::ray(ray, max_distance), filter)
+        self.first(Request::new(&point_at(ray.origin), Some(*ray.direction), max_distance), filter)
     }
 
     /// Every collider along `ray`.
@@ -85,7 +89,7 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::ray(ray, max_distance), filter)
+        self.all(Request::new(&point_at(ray.origin), Some(*ray.direction), max_distance), filter)
     }
 
     /// The first collider along `ray`, at any z.
@@ -96,7 +100,8 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::ray_2d(ray, max_distance), filter)
+        let direction = Some(ray.direction.extend(0.0));
+        self.first(Request::new(&line_at(ray.origin), direction, max_distance), filter)
     }
 
     /// Every collider along `ray`, at any z.
@@ -107,7 +112,8 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::ray_2d(ray, max_distance), filter)
+        let direction = Some(ray.direction.extend(0.0));
+        self.all(Request::new(&line_at(ray.origin), direction, max_distance), filter)
     }
 
     /// The first collider that `shape` touches as it moves from `pose` along `direction`, without turning.
@@ -122,7 +128,10 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::new(Probe::shape(shape, pose), Some(*direction), max_distance), filter)
+        self.first(
+            Request::new(&Probe::shape(shape, pose, *direction), Some(*direction), max_distance),
+            filter,
+        )
     }
 
     /// Every collider that `shape` touches on its way.
@@ -135,7 +144,10 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(Probe::shape(shape, pose), Some(*direction), max_distance), filter)
+        self.all(
+            Request::new(&Probe::shape(shape, pose, *direction), Some(*direction), max_distance),
+            filter,
+        )
     }
 
     /// Every collider that `shape` overlaps at `pose`, the deepest first. Each normal is the way out for the shape.
@@ -146,7 +158,7 @@ impl SpatialQuery<'_, '_> {
         pose: Isometry3d,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(Probe::shape(shape, pose), None, 0.0), filter)
+        self.all(Request::new(&Probe::shape(shape, pose, Vec3::ZERO), None, 0.0), filter)
     }
 
     /// The bodies that `shape` overlaps at `pose`, each once. It is faster than [`overlaps`](Self::overlaps), since it finds no depths.
@@ -157,7 +169,7 @@ impl SpatialQuery<'_, '_> {
         pose: Isometry3d,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Entity> {
-        self.bodies(Request::new(Probe::shape(shape, pose), None, 0.0), filter)
+        self.bodies(Request::new(&Probe::shape(shape, pose, Vec3::ZERO), None, 0.0), filter)
     }
 
     /// Every collider that `point` is in, the deepest first.
@@ -167,7 +179,7 @@ impl SpatialQuery<'_, '_> {
         point: Vec3,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::point(point, false, 0.0), filter)
+        self.all(Request::new(&point_at(point), None, 0.0), filter)
     }
 
     /// Every collider that `point` is in, at any z.
@@ -177,7 +189,7 @@ impl SpatialQuery<'_, '_> {
         point: Vec2,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::point(point.extend(0.0), true, 0.0), filter)
+        self.all(Request::new(&line_at(point), None, 0.0), filter)
     }
 
     /// The nearest point of any collider. Inside one, that is `point` itself.
@@ -188,7 +200,8 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::point(point, false, max_distance), filter).map(|hit| solid(hit, point))
+        self.first(Request::new(&point_at(point), None, max_distance), filter)
+            .map(|hit| solid(hit, point))
     }
 
     /// The nearest point of any collider, at any z.
@@ -199,26 +212,26 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        let point = point.extend(0.0);
-        self.first(Request::point(point, true, max_distance), filter).map(|hit| solid(hit, point))
+        self.first(Request::new(&line_at(point), None, max_distance), filter)
+            .map(|hit| solid(hit, point.extend(0.0)))
     }
 
-    fn first(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Option<Hit> {
-        let request = request.inspect_err(warn_of).ok()?;
+    fn first(&self, request: Result<Request, &BadQuery>, filter: &AnyFilter) -> Option<Hit> {
+        let request = request.map_err(warn_of).ok()?;
         let hit = request.search(filter, |search| search.first(&self.scene).map(Found::hit));
         self.traces.add(|| request.trace(hit.map(|hit| hit.distance), Vec::from_iter(hit)));
         hit
     }
 
-    fn bodies(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Entity> {
-        let Ok(request) = request.inspect_err(warn_of) else { return Vec::new() };
+    fn bodies(&self, request: Result<Request, &BadQuery>, filter: &AnyFilter) -> Vec<Entity> {
+        let Ok(request) = request.map_err(warn_of) else { return Vec::new() };
         let bodies = request.search(filter, |search| search.bodies(&self.scene));
         self.traces.add(|| request.trace(None, Vec::new()));
         bodies
     }
 
-    fn all(&self, request: Result<Request, BadQuery>, filter: &AnyFilter) -> Vec<Hit> {
-        let Ok(request) = request.inspect_err(warn_of) else { return Vec::new() };
+    fn all(&self, request: Result<Request, &BadQuery>, filter: &AnyFilter) -> Vec<Hit> {
+        let Ok(request) = request.map_err(warn_of) else { return Vec::new() };
         let hits = request.search(filter, |search| {
             Vec::from_iter(search.all(&self.scene).iter().map(|found| found.hit()))
         });
@@ -228,52 +241,38 @@ impl SpatialQuery<'_, '_> {
 }
 
 /// A query whose arguments are sound.
-struct Request {
-    probe: Probe,
+struct Request<'a> {
+    probe: &'a Probe,
     direction: Option<DVec3>,
     max_distance: f32,
 }
 
-impl Request {
+impl<'a> Request<'a> {
+    /// The probe is borrowed, since copying it would take a tenth of the time of an overlap.
     #[inline]
     fn new(
-        probe: Result<Probe, BadQuery>,
+        probe: &'a Result<Probe, BadQuery>,
         direction: Option<Vec3>,
         max_distance: f32,
-    ) -> Result<Self, BadQuery> {
-        let mut probe = probe?.checked()?;
+    ) -> Result<Self, &'a BadQuery> {
+        let probe = probe.as_ref()?;
+        if !probe.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all() {
+            return Err(&BadQuery::Place);
+        }
         let direction = direction
-            .map(|it| it.as_dvec3().try_normalize().ok_or(BadQuery::Direction))
+            .map(|it| it.as_dvec3().try_normalize().ok_or(&BadQuery::Direction))
             .transpose()?;
-        probe.is_planar &= direction.is_none_or(|direction| direction.z == 0.0);
         if max_distance >= 0.0 {
             Ok(Self { probe, direction, max_distance })
         } else {
-            Err(BadQuery::Distance)
+            Err(&BadQuery::Distance)
         }
-    }
-
-    fn ray(ray: Ray3d, max_distance: f32) -> Result<Self, BadQuery> {
-        Self::new(
-            Ok(Probe::point(ray.origin.as_dvec3(), false)),
-            Some(*ray.direction),
-            max_distance,
-        )
-    }
-
-    fn ray_2d(ray: Ray2d, max_distance: f32) -> Result<Self, BadQuery> {
-        let probe = Probe::point(ray.origin.as_dvec2().extend(0.0), true);
-        Self::new(Ok(probe), Some(ray.direction.extend(0.0)), max_distance)
-    }
-
-    fn point(point: Vec3, is_planar: bool, max_distance: f32) -> Result<Self, BadQuery> {
-        Self::new(Ok(Probe::point(point.as_dvec3(), is_planar)), None, max_distance)
     }
 
     #[inline]
     fn search<T>(&self, filter: &AnyFilter, run: impl FnOnce(Search) -> T) -> T {
         run(Search {
-            probe: &self.probe,
+            probe: self.probe,
             direction: self.direction,
             max_distance: self.max_distance.min(f32::MAX).into(),
             ignores_start: filter.ignores_start,
@@ -285,11 +284,22 @@ impl Request {
     fn trace(self, stopped_at: Option<f32>, hits: Vec<Hit>) -> Trace {
         let distance = stopped_at.unwrap_or(self.max_distance.min(MAX_LENGTH as f32));
         Trace {
-            probe: self.probe,
+            probe: self.probe.clone(),
             travel: self.direction.unwrap_or_default().as_vec3() * distance,
             hits,
         }
     }
+}
+
+#[inline]
+fn point_at(point: Vec3) -> Result<Probe, BadQuery> {
+    Ok(Probe::point(point.as_dvec3(), false))
+}
+
+/// A point at any z.
+#[inline]
+fn line_at(point: Vec2) -> Result<Probe, BadQuery> {
+    Ok(Probe::point(point.as_dvec2().extend(0.0), true))
 }
 
 #[cold]

@@ -50,13 +50,13 @@ impl Probe {
         Self { convexes: smallvec![], origin, rotation: DQuat::IDENTITY, is_planar }
     }
 
+    /// One that is to move along `direction`, which may be zero.
     #[inline]
-    pub(super) fn shape(shape: &Shape, pose: Isometry3d) -> Result<Self, BadQuery> {
-        let convexes =
-            match core_of(shape).filter(|it| it.has_sizes_within(MAX_LENGTH as f32 / 2.0)) {
-                Some(core) => SmallVec::from_buf([Convex::unscaled(core)]),
-                None => convexes_of(shape)?,
-            };
+    pub(super) fn shape(
+        shape: &Shape,
+        pose: Isometry3d,
+        direction: Vec3,
+    ) -> Result<Self, BadQuery> {
         let rotation = pose.rotation.as_dquat();
         if !rotation.length_squared().is_normal() {
             return Err(BadQuery::Direction);
@@ -64,16 +64,17 @@ impl Probe {
         let rotation =
             if matches!(shape, Shape::Sphere(_)) { DQuat::IDENTITY } else { unit(rotation) };
         let is_planar = matches!(shape, Shape::Flat { .. })
+            && direction.z == 0.0
             && (rotation * DVec3::Z).truncate().length() < ALIGNED.into();
-        Ok(Self { convexes, origin: pose.translation.as_dvec3(), rotation, is_planar })
-    }
-
-    #[inline]
-    pub(super) fn checked(self) -> Result<Self, BadQuery> {
-        if self.origin.abs().cmplt(DVec3::splat(MAX_DISTANCE)).all() {
-            Ok(self)
-        } else {
-            Err(BadQuery::Place)
+        let origin = pose.translation.as_dvec3();
+        match core_of(shape).filter(|it| it.has_sizes_within(MAX_LENGTH as f32 / 2.0)) {
+            Some(core) => Ok(Self {
+                convexes: SmallVec::from_buf([Convex::unscaled(core)]),
+                origin,
+                rotation,
+                is_planar,
+            }),
+            None => Ok(Self { convexes: convexes_of(shape)?, origin, rotation, is_planar }),
         }
     }
 

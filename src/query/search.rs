@@ -127,6 +127,7 @@ impl Search<'_> {
         Nearest::new(
             self.max_distance,
             SAME_HIT * convexes.map(Convex::bounding_radius).fold(0.0, f64::max),
+            self.probe.is_planar,
         )
     }
 
