@@ -34,6 +34,9 @@ const MISSED_NEAREST: f64 = 0.05;
 /// The end of an edge lies along another edge while it is within this share of the size to the side of that.
 const ALONGSIDE: f64 = 0.1;
 
+/// Two capsules that cross with this sine, as seen along their normal, touch at only one point.
+const CROSSED: f64 = 0.3;
+
 /// A curved surface whose radius is this many times the size and the other shape's radius is *ground*, and is flat where it is within this
 /// share of the size of its tangent. Real contacts have such a patch. On one point a crate would rock on a planet for ever.
 const GROUND_RADII: f64 = 2.0;
@@ -135,7 +138,8 @@ impl Clipper {
             .then_some((side, radius))
         });
         let mut slack = CLIP_SLACK * size;
-        if ground.is_some() || !(a.is_ball() || b.is_ball()) {
+        if ground.is_some() || !(a.is_ball() || b.is_ball() || are_crossed(shapes, nearest.normal))
+        {
             self.find_faces(shapes, nearest.normal);
             self.snap_to_face(shapes, &mut nearest, size);
             if let Some((side, radius)) =
@@ -244,6 +248,13 @@ impl Clipper {
             }
         }
     }
+}
+
+#[inline]
+fn are_crossed([a, b]: [&Support; 2], normal: DVec3) -> bool {
+    a.half_segment().zip(b.half_segment()).is_some_and(|(u, v)| {
+        u.cross(v).dot(normal).powi(2) > CROSSED * CROSSED * u.length_squared() * v.length_squared()
+    })
 }
 
 /// Cuts `polygon` to what is over `face` along `up`. Returns the vector whose product with an offset from the face is the

@@ -8,7 +8,7 @@ use bevy::math::DVec3;
 
 use super::{
     boxes::widest_box_axis,
-    nearest::nearest_surface,
+    nearest::{between_segments, nearest_surface},
     simplex::{Simplex, Vertex},
     support::Support,
 };
@@ -70,6 +70,8 @@ pub(crate) fn separation(
         a.is_ball().then(|| nearest_surface(b, a.center)).flatten()
     {
         (-normal, distance, a.center)
+    } else if let Some(found) = between_segments(a, b) {
+        found
     } else if let Some(found) = hint.and_then(|hint| between_sides(shapes, hint, reach, size)) {
         return found;
     } else {

@@ -1,9 +1,12 @@
-//! The way out of a convex core toward a point, in closed form.
+//! The way out of a convex core toward a point, and from one segment to another, in closed form.
 
 use bevy::math::{DVec2, DVec3};
 
 use super::support::Support;
 use crate::shape::convex::ConvexCore;
+
+/// Two segments whose angle has a lower square of its sine are parallel, and have no one nearest point.
+const PARALLEL: f64 = 1e-6;
 
 /// The outward normal where the core of `shape` is nearest to `point`, and the distance along it, which is negative inside.
 /// `None` if it has no closed form.
@@ -86,4 +89,26 @@ pub(crate) fn is_beside([a, b, c]: [DVec3; 3], shape: &Support, margin: f64) -> 
     let gap = axis.dot(lowest - a).min(axis.dot(lowest - b)).min(axis.dot(lowest - c));
     let reach = margin + shape.radius;
     gap > 0.0 && gap * gap > reach * reach * axis.length_squared()
+}
+
+/// If both cores are segments that neither meet nor are parallel: the way from the first to the second, the distance along it,
+/// and the nearest point of the first.
+#[inline]
+pub(super) fn between_segments(a: &Support, b: &Support) -> Option<(DVec3, f64, DVec3)> {
+    let (u, v, offset) = (a.half_segment()?, b.half_segment()?, b.center - a.center);
+    let (uu, uv, vv, along_u, along_v) =
+        (u.dot(u), u.dot(v), v.dot(v), u.dot(offset), v.dot(offset));
+    let determinant = uu * vv - uv * uv;
+    if determinant <= PARALLEL * uu * vv {
+        return None;
+    }
+    let first = ((along_u * vv - along_v * uv) / determinant).clamp(-1.0, 1.0);
+    let second = ((first * uv - along_v) / vv).clamp(-1.0, 1.0);
+    let first = ((along_u + second * uv) / uu).clamp(-1.0, 1.0);
+    let (normal, distance) = (offset + v * second - u * first).normalize_and_length();
+    (distance * distance > PARALLEL * PARALLEL * (uu + vv)).then_some((
+        normal,
+        distance,
+        a.center + u * first,
+    ))
 }

@@ -108,6 +108,13 @@ impl<'a> Support<'a> {
         matches!(*self.core, ConvexCore::Capsule { radius: 0.0, half } if half == 0.0 || self.linear.y_axis == DVec3::ZERO)
     }
 
+    /// From its centre to an end, if its core is a segment.
+    #[inline]
+    pub fn half_segment(&self) -> Option<DVec3> {
+        let ConvexCore::Capsule { radius: 0.0, half } = *self.core else { return None };
+        Some(self.linear.y_axis * f64::from(half))
+    }
+
     /// Whether any of its surface is curved.
     pub fn is_round(&self) -> bool {
         self.radius > 0.0

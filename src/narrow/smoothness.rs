@@ -11,8 +11,7 @@ use crate::{
 /// The share of its travel that counts for a shape on flat ground. More would make its margin too wide.
 const FLAT: f64 = 1.0 / 16.0;
 
-/// All of it counts over triangles whose normals differ by this sine, or over more than so many.
-const ROUGH_SINE: f64 = 0.5;
+/// Over a mesh, the share is the sine by which the normals differ. Over more triangles than this, it is one.
 const MAX_TRIANGLES: usize = 24;
 
 impl ShapePair<'_> {
@@ -86,7 +85,7 @@ fn mesh_roughness<M: PartialEq>(
         let (own, other): (u32, DVec3) = *first.get_or_insert((number, normal));
         roughness = match (0..3).any(is_open) || material(own) != material(number) {
             true => 1.0,
-            false => roughness.max(normal.distance(other) / ROUGH_SINE),
+            false => roughness.max(normal.distance(other)),
         };
     });
     roughness.min(1.0)
