@@ -12,6 +12,8 @@ pub(crate) struct Jointed {
     pub passes_through: Vec<JoinedParts>,
     /// The dynamic bodies that its joints leave no way to move against it.
     pub welded_to: Vec<Entity>,
+    /// One of the bodies that welds with no collisions make a rigid whole of. None of those can move into another.
+    pub whole: Option<Entity>,
 }
 
 /// The entities that a joint names, as one of its bodies sees them. Each stands for all that is below it.

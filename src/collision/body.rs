@@ -280,6 +280,7 @@ impl ColliderRef<'_> {
         let (a, b) = (self.body, other.body);
         let has_sensor = self.piece.is_sensor || other.piece.is_sensor;
         (has_sensor || a.activity.can_be_pushed() || b.activity.can_be_pushed())
+            && (has_sensor || a.joints.whole.is_none() || a.joints.whole != b.joints.whole)
             && !(self.passes_through(other) || other.passes_through(self))
             && self.can_pair_with(other)
     }

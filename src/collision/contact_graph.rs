@@ -49,6 +49,9 @@ pub(crate) struct ContactPair {
     pub has_siblings: bool,
     /// Whether either has rules of its own, which may edit or drop its manifolds.
     pub has_rules: bool,
+    /// Whether either has any restitution, and whether either is a bumper.
+    pub has_bounce: bool,
+    pub has_kick: bool,
     /// Whether either is a ring.
     pub has_ring: bool,
     /// Whether either is a sensor.
@@ -85,6 +88,8 @@ impl ContactPair {
             is_pinched: false,
             has_siblings: false,
             has_rules: false,
+            has_bounce: false,
+            has_kick: false,
             has_ring: false,
             is_sensor: false,
             has_ground: false,

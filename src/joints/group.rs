@@ -64,7 +64,7 @@ impl JointGroup {
         forces.resize(self.joints.len(), default());
         for state in &mut self.states {
             (state.force, state.torque) = default();
-            state.needs_reserve = mechanism.needs_reserve;
+            state.reserve_ticks = mechanism.reserve_ticks;
         }
         for (index, block) in mechanism.blocks.iter().enumerate() {
             let Some(joint) = block.joint else { continue };

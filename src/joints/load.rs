@@ -62,7 +62,7 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
     }
     (0..loader.group.bodies.len()).for_each(|link| loader.add_mount(link));
     group.mechanism.plan();
-    group.mechanism.rest_welds(group.states.iter().any(|state| state.needs_reserve));
+    group.mechanism.rest_welds(group.states.iter().fold(0, |most, it| it.reserve_ticks.max(most)));
     group.mechanism.soften_loops();
     measure_drives(group, world.joints);
     for block in &mut group.mechanism.blocks {
@@ -81,6 +81,7 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
             DVec3::ZERO,
         );
     }
+    group.mechanism.relieve_reserve();
 }
 
 struct Loader<'a> {

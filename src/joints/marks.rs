@@ -5,7 +5,7 @@ use core::hash::BuildHasher;
 use bevy::{ecs::entity::EntityHashMap, platform::hash::FixedHasher, prelude::*};
 
 use super::{
-    graph::{JointGraph, Wiring},
+    graph::{Joint, JointGraph, Wiring},
     spec::Attachment,
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
         edits::Edits,
         jointed::{JoinedParts, Jointed},
     },
-    math::{fingerprint::fingerprint, sort::CompactSort},
+    math::{disjoint_sets::DisjointSets, fingerprint::fingerprint, sort::CompactSort},
 };
 
 /// A body whose mark changes counts as edited, so a sleeping one wakes.
@@ -64,6 +64,9 @@ pub(crate) fn mark_jointed_bodies(
             }
         }
     }
+    for (body, whole) in wholes(&graph) {
+        wanted.entry(body).or_default().whole = Some(whole);
+    }
     let mut changed = Vec::new();
     for (body, mut mark) in &mut marked {
         match wanted.remove(&body) {
@@ -82,4 +85,27 @@ pub(crate) fn mark_jointed_bodies(
         changed.push(body);
     }
     edits.motion.extend(changed);
+}
+
+/// Each body that is welded as a whole to another, and the first of all that such welds connect it to.
+fn wholes(graph: &JointGraph) -> Vec<(Entity, Entity)> {
+    let mut wholes = Vec::new();
+    for group in &graph.groups {
+        let mut sets = DisjointSets::new(group.bodies.len());
+        for (&joint, &links) in group.joints.iter().zip(&group.links) {
+            let Joint { spec, wiring, .. } = &graph.joints[joint];
+            if let [Some(a), Some(b)] = links
+                && spec.is_weld()
+                && !spec.attachment.collides
+                && spec.attachment.ends == wiring.bodies
+            {
+                sets.join(a as u32, b as u32);
+            }
+        }
+        for (&body, first) in group.bodies.iter().zip(sets.labels()) {
+            let first = group.bodies[first as usize];
+            wholes.extend([(body, first), (first, first)].into_iter().filter(|_| body != first));
+        }
+    }
+    wholes
 }

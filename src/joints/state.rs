@@ -46,9 +46,9 @@ pub struct JointState {
     pub(crate) inertia: Option<(f32, f32)>,
     /// The pivot and the rotation that each end's body was left with, which tell whether a game has moved it since.
     pub(crate) left_at: Option<[(Vec3, Quat); 2]>,
-    /// Whether its mechanism has had a load that took all of its welds to bear.
+    /// For how many more ticks its mechanism needs all of its welds to bear its load.
     #[reflect(default)]
-    pub(crate) needs_reserve: bool,
+    pub(crate) reserve_ticks: u8,
 }
 
 impl JointState {

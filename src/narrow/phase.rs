@@ -100,6 +100,8 @@ fn read_surfaces([a, b]: [ColliderRef; 2], pair: &mut ContactPair) {
     pair.is_sensor = a.piece.is_sensor | b.piece.is_sensor;
     pair.has_rules = a.piece.rules.is_some() | b.piece.rules.is_some();
     pair.has_ring = [a, b].iter().any(|it| matches!(it.piece.geometry, Geometry::Ring { .. }));
+    pair.has_bounce = a.piece.material.restitution + b.piece.material.restitution > 0.0;
+    pair.has_kick = a.piece.material.kick + b.piece.material.kick > 0.0;
     pair.has_siblings = a.piece.has_siblings | b.piece.has_siblings;
     pair.has_ground = is_ground_for(a, b) | is_ground_for(b, a);
     pair.has_belt = a.belt_velocity() != b.belt_velocity();

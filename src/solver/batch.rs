@@ -13,6 +13,7 @@ use super::{
         totals::{finish, store_outcomes},
         tracking::Tracking,
     },
+    energy::EnergyLimit,
     hinges::HingeConstraints,
     layout::{FIXED, IslandBody, IslandEdges, IslandLayout, IslandPair, SolverInputs},
     mirrors::Mirrors,
@@ -80,6 +81,7 @@ fn solve_batch<'a>(
     let mut mirrors = Mirrors::new(&bodies, plain_count);
     mirrors.write_poses(&mut rows, 0.0);
     mirrors.write_velocities(&mut rows);
+    let energy_limit = EnergyLimit::new(&bodies, &rows);
     let view = WorldView::at_start(inputs.world);
     let start = Moment { view, bodies: &bodies, rows: &rows, elapsed: 0.0, time: 0.0, timing };
     let pairs =
@@ -106,9 +108,14 @@ fn solve_batch<'a>(
     let mut substeps = Substeps { plan, now, rows, plain, mirrors, set, tracking, direct, drives };
     substeps.run();
 
-    let Substeps { now, rows, mut mirrors, mut set, mut tracking, .. } = substeps;
+    let Substeps { now, mut rows, mut mirrors, mut set, mut tracking, mut drives, .. } = substeps;
     let is_pushed = store_records(&mut set, &mut tracking, &rows, &now, is_shared);
+    mirrors.write_velocities(&mut rows);
+    energy_limit.enforce(&bodies, &set.pairs, &mut rows, &is_pushed);
     set.give_back(pool);
+    mirrors.read_velocities(&rows, false);
+    mirrors.bodies.store_impulses();
+    drives.iter_mut().for_each(|kind| kind.finish(&mirrors.bodies));
     let ends = par_map_if(is_shared, (0..plain_count).step_by(BODIES_PER_JOB), |first| {
         let some = (first..plain_count.min(first + BODIES_PER_JOB)).filter(|&row| is_pushed[row]);
         let end = |row: usize| {

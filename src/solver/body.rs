@@ -34,11 +34,13 @@ pub(crate) struct SubstepPose {
     pub turn: DQuat,
 }
 
-/// Three lists with one index, so that the innermost loops read only what they need.
+/// Lists with one index, so that the innermost loops read only what they need.
 pub(crate) struct SolverBodies {
     pub states: Vec<SolverBody>,
     pub velocities: Vec<SolverVelocity>,
     pub poses: Vec<SubstepPose>,
+    /// Whether a joint or a hinge has changed its velocity in the last turn.
+    pub are_changed: Vec<bool>,
 }
 
 impl SolverBodies {
@@ -48,7 +50,8 @@ impl SolverBodies {
             turn: DQuat::IDENTITY,
         };
         let velocities = states.iter().map(SolverBody::velocity).collect();
-        Self { velocities, poses: states.iter().map(start).collect(), states }
+        let are_changed = vec![false; states.len()];
+        Self { velocities, are_changed, poses: states.iter().map(start).collect(), states }
     }
 
     /// Applies gravity, forces and damping for a substep of `h`.

@@ -80,6 +80,7 @@ impl HingeConstraint {
         self.unpushed_rate += change;
         bodies.velocities[self.body]
             .apply_angular_impulse(self.axis * (change / self.inverse_moment));
+        bodies.are_changed[self.body] = true;
         change * body.bounding_radius
     }
 }

@@ -115,6 +115,7 @@ impl Member<'_> {
     fn give_velocities(&self, bodies: &mut SolverBodies) {
         for &(link, body) in &self.dynamic_links {
             bodies.velocities[body] = self.group.mechanism.links[link].velocity;
+            bodies.are_changed[body] = true;
         }
     }
 

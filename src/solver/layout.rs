@@ -31,6 +31,9 @@ const MAX_FROUDE_NUMBER: f64 = 8.0;
 /// The most pairs that a body in the open has.
 const FEW_PAIRS: u32 = 2;
 
+/// A body is hemmed in by more others of about its own mass than this.
+const MANY_EQUALS: u32 = 6;
+
 /// A body that is over so many times as heavy as another would sink through that on soft contacts, and is like ground to it.
 pub(crate) const FAR_HEAVIER: f64 = 9.0;
 
@@ -62,7 +65,9 @@ pub(crate) struct IslandBody<'a> {
     /// How many pairs it has, and how many of them ended the last tick pressed together.
     pub pairs: u32,
     pub pressed_pairs: u32,
-    /// The piece of the last of those, and its normal.
+    /// How many of its pairs are with a body of about its own mass, off which it cannot bounce.
+    pub equals: u32,
+    /// The piece of the last pressed pair, and its normal.
     pub pressed_on: Option<(ProxyId, Vec3)>,
     /// It is infinite if it cannot be pushed. For a body that only turns, it is about what a push at its bounding radius meets.
     pub usual_mass: f64,
@@ -84,6 +89,8 @@ pub(crate) struct IslandBody<'a> {
     pub moves_plainly: bool,
     /// Whether it is a dynamic link of a mechanism.
     pub is_link: bool,
+    /// Whether that has many links, as a ragdoll or a rope has. Nobody could predict how one of those tumbles.
+    pub is_limb: bool,
     /// The mass of the heaviest body that it [carries](super::loads), itself included, over its own.
     pub outweighed_by: f64,
     /// The weight of them all, over that of the heaviest.
@@ -92,6 +99,8 @@ pub(crate) struct IslandBody<'a> {
     pub is_overloaded: bool,
     /// How many times as stiff as usual its contacts are.
     pub stiffening: f64,
+    /// A number that only its island has in its batch, if that is on the ground and only steady forces can do work on it.
+    pub passive_island: Option<u32>,
     /// The velocity of its island's frame, and the unit of mass there.
     pub frame_velocity: DVec3,
     pub unit_mass: f64,
@@ -115,6 +124,7 @@ impl<'a> IslandBody<'a> {
         acceleration: DVec3::ZERO,
         pairs: 0,
         pressed_pairs: 0,
+        equals: 0,
         pressed_on: None,
         usual_mass: f64::INFINITY,
         inverse_mass: Vec3::ZERO,
@@ -127,10 +137,12 @@ impl<'a> IslandBody<'a> {
         is_round: false,
         moves_plainly: false,
         is_link: false,
+        is_limb: false,
         is_overloaded: false,
         stiffening: 1.0,
         load: 1.0,
         outweighed_by: 1.0,
+        passive_island: None,
         frame_velocity: DVec3::ZERO,
         unit_mass: 1.0,
     };
@@ -163,6 +175,7 @@ impl<'a> IslandBody<'a> {
             is_character: inputs.world.footings.0.contains_key(&proxy.entity),
             mass: prepared.state.mass,
             size: proxy.extent.least_size,
+            passive_island: (prepared.forces.torque == DVec3::ZERO).then_some(0),
             pivot: proxy.trajectory.pivot,
             acceleration: proxy.trajectory.acceleration,
             ..Self::FIXED
@@ -172,6 +185,11 @@ impl<'a> IslandBody<'a> {
     /// Whether it may be rolling or rocking by itself, which is worth following closely.
     pub fn is_undisturbed(&self) -> bool {
         self.is_dynamic && self.pressed_pairs == 1 && !self.has_peer
+    }
+
+    /// Whether it has no room to fly or to spin. Its hits are then many, dead and out of sight, and are followed less closely.
+    pub fn is_hemmed_in(&self) -> bool {
+        self.equals > MANY_EQUALS
     }
 
     /// The joints of a link share its load out.
@@ -193,6 +211,11 @@ impl<'a> IslandBody<'a> {
 pub(crate) fn are_in_the_open(bodies: [&IslandBody; 2]) -> bool {
     bodies.iter().all(|it| !it.is_dynamic || it.pairs <= FEW_PAIRS)
         && bodies.iter().any(|it| it.is_near_ground)
+}
+
+/// Whether each of `bodies` that can be pushed is [hemmed in](IslandBody::is_hemmed_in).
+pub(crate) fn are_hemmed_in(bodies: [&IslandBody; 2]) -> bool {
+    bodies.iter().all(|it| !it.is_dynamic || it.is_hemmed_in())
 }
 
 /// A pair of an island, and the indices of its bodies there. The solver leaves its results in the pair's records.
@@ -256,16 +279,31 @@ impl<'a> IslandLayout<'a> {
         par_map_if(ids.len() > BODIES_PER_JOB, jobs, |(bodies, ids)| {
             bodies.iter_mut().zip(ids).for_each(|(body, id)| *body = read(id));
         });
-        for &link in mechanisms.iter().flatten() {
-            bodies[link].is_link = bodies[link].is_dynamic;
+        for links in &mechanisms {
+            for &link in links {
+                bodies[link].is_link = bodies[link].is_dynamic;
+                bodies[link].is_limb = bodies[link].is_link && links.len() > SMALL_MECHANISM;
+            }
         }
         let mut is_grounded = mechanisms.iter().any(|links| links.contains(&FIXED));
+        let is_passive =
+            |it: &IslandBody| it.passive_island.is_some() && it.moves_plainly && !it.is_character;
+        let mut is_passive = bodies[FIXED + 1..].iter().all(is_passive);
+        #[cfg(feature = "joints")]
+        {
+            is_passive &= edges.groups.iter().all(|group| group.mechanism.is_passive());
+        }
         for &IslandPair { ref pair, bodies: sides } in &pairs {
+            is_passive &= !(pair.has_belt || pair.has_kick || pair.has_rules);
             is_grounded |= sides.contains(&FIXED);
+            let [a, b] = sides.map(|side| &bodies[side]);
+            let are_equals = !(pair.has_bounce || a.has_many_pieces || b.has_many_pieces)
+                && a.usual_mass.max(b.usual_mass) < FAR_HEAVIER * a.usual_mass.min(b.usual_mass);
             for side in 0..2 {
                 let other_mass = bodies[sides[1 - side]].usual_mass;
                 let body = &mut bodies[sides[side]];
                 body.pairs += 1;
+                body.equals += u32::from(are_equals);
                 body.is_near_ground |= sides.contains(&FIXED);
                 body.is_round |= pair.has_ring;
                 body.has_peer |= other_mass < FAR_HEAVIER * body.usual_mass;
@@ -274,6 +312,9 @@ impl<'a> IslandLayout<'a> {
                     body.pressed_on = Some((pair.proxies[side], pair.normal));
                 }
             }
+        }
+        if !(is_passive && is_grounded) {
+            bodies.iter_mut().for_each(|body| body.passive_island = None);
         }
         choose_units(&mut bodies[1..], is_grounded);
         Self {
@@ -288,7 +329,11 @@ impl<'a> IslandLayout<'a> {
     /// Adds an island that has no mechanisms.
     pub fn append(&mut self, other: Self) {
         let offset = self.bodies.len() - 1;
-        self.bodies.extend(&other.bodies[FIXED + 1..]);
+        let renumbered = |body: &IslandBody<'a>| IslandBody {
+            passive_island: body.passive_island.map(|_| offset as u32),
+            ..*body
+        };
+        self.bodies.extend(other.bodies[FIXED + 1..].iter().map(renumbered));
         self.pairs.extend(other.pairs.into_iter().map(|IslandPair { pair, bodies }| IslandPair {
             pair,
             bodies: bodies.map(|body| if body == FIXED { FIXED } else { body + offset }),

@@ -69,16 +69,34 @@ impl<'a> Mirrors<'a> {
     }
 
     pub fn write_velocities(&mut self, rows: &mut Rows) {
-        for ((index, start), written) in (1..).zip(self.starts).zip(&mut self.written) {
-            let (state, velocity) = (&self.bodies.states[index], &self.bodies.velocities[index]);
-            let momentum = match state.is_dynamic() {
-                true => state.rigid.spin.momentum + velocity.angular_impulse,
-                false => DVec3::ZERO,
-            };
-            *written =
-                Motion::new(velocity.linear - start.frame_velocity, momentum / start.unit_mass);
-            rows.velocities[self.first_row + index - 1] = *written;
+        for (index, row) in rows.velocities[self.first_row..].iter_mut().enumerate() {
+            *row = self.motion(index + 1);
+            self.written[index] = *row;
         }
+    }
+
+    /// The same, for only those bodies that have been [changed](SolverBodies::are_changed). Returns their rows.
+    pub fn write_changes(&mut self, rows: &mut Rows) -> Vec<usize> {
+        let mut changed = Vec::new();
+        for (index, row) in rows.velocities[self.first_row..].iter_mut().enumerate() {
+            if core::mem::take(&mut self.bodies.are_changed[index + 1]) {
+                *row = self.motion(index + 1);
+                changed.push(self.first_row + index);
+            }
+            self.written[index] = *row;
+        }
+        changed
+    }
+
+    #[inline]
+    fn motion(&self, index: usize) -> Motion {
+        let (state, velocity) = (&self.bodies.states[index], &self.bodies.velocities[index]);
+        let momentum = match state.is_dynamic() {
+            true => state.rigid.spin.momentum + velocity.angular_impulse,
+            false => DVec3::ZERO,
+        };
+        let start = &self.starts[index - 1];
+        Motion::new(velocity.linear - start.frame_velocity, momentum / start.unit_mass)
     }
 
     /// Gives each body the impulse that its row has had since it was written. With `is_pressing`, one that has had any is marked

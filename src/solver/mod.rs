@@ -8,6 +8,7 @@ pub(crate) mod batch;
 pub(crate) mod body;
 pub(crate) mod constraints;
 pub(crate) mod contact;
+mod energy;
 pub(crate) mod hinges;
 pub(crate) mod impacts;
 pub(crate) mod jacobian;

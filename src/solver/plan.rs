@@ -22,7 +22,10 @@ const SUBSTEP_COUNTS: [u32; 13] = [4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, M
 /// The radians that a body should turn by in a substep, at most, unless it is a balanced ball.
 const MAX_TURN: f64 = 0.2;
 
-/// The same for a kinematic body, which is not turned to the moment of an impact.
+/// A [limb](IslandBody::is_limb) may turn so many times as far. Its joints follow any turn, and it never rolls by itself.
+const LIMB_LEEWAY: f64 = 2.0;
+
+/// The radians for a kinematic body, which is not turned to the moment of an impact.
 const MAX_DRIVEN_TURN: f64 = 0.05;
 
 /// The share of its size that turning may move the surface of a body with a rim by in a substep, and that of an oval one. As they
@@ -72,7 +75,9 @@ impl Plan {
         }
         #[cfg(feature = "joints")]
         for group in &layout.groups {
-            needed = needed.max(group.mechanism.turn_rate() * dt / MAX_ROLL);
+            let has_limbs = group.mechanism.links.len() > super::layout::SMALL_MECHANISM;
+            let max_turn = if has_limbs { MAX_TURN } else { MAX_ROLL };
+            needed = needed.max(group.mechanism.turn_rate() * dt / max_turn);
         }
         for pair in &layout.pairs {
             needed = needed.max(substeps_to_wander(pair, layout, inputs));
@@ -114,6 +119,9 @@ fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
         Roundness::Rim => (MAX_TURN.min(MAX_RIM_SWEEP * body.size / extent.radius), 0.0),
         Roundness::Oval => (MAX_OVAL_SWEEP * body.size / extent.radius, MIN_OVAL_SUBSTEPS),
     };
+    if body.is_limb {
+        return (turn + from_hits) / (LIMB_LEEWAY * max_turn);
+    }
     let for_turning = ((turn + from_hits) / max_turn).max(least);
     let Some((proxy, normal)) = body.pressed_on.filter(|_| body.is_undisturbed()) else {
         return for_turning;
@@ -144,7 +152,7 @@ fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
 fn substeps_to_wander(it: &IslandPair, layout: &IslandLayout, inputs: &SolverInputs) -> f64 {
     let bodies @ [a, b] = it.bodies.map(|body| &layout.bodies[body]);
     let proxies = || it.pair.proxies.map(|id| &inputs.world.broad_phase[id]);
-    if !(a.is_round || b.is_round) {
+    if !(a.is_round || b.is_round) || a.is_limb || b.is_limb {
         return 0.0;
     }
     if !it.pair.has_ring {

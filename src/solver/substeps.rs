@@ -11,8 +11,8 @@
 use super::{
     constraints::{Constraints, HeldRow, Pass},
     contact::{
-        direct::DirectContacts, impulses::PassParams, kernel::Sweep, now::Now, set::ContactSet,
-        tracking::Tracking,
+        direct::DirectContacts, impulses::PassParams, kernel::Sweep, loading::Timing, now::Now,
+        set::ContactSet, tracking::Tracking,
     },
     impacts::{gathering::Scene, queue::Impacts},
     mirrors::Mirrors,
@@ -30,8 +30,10 @@ const HASTENED_TURNS: [usize; 5] = [0, 3, 7, 15, 31];
 /// A character is driven into its contacts all the time, so those take turns too.
 const CHARACTER_ITERATIONS: usize = 4;
 
-/// They stop once none changes a speed by this share of what a substep of free fall gives.
+/// They stop once none changes a speed by this share of what a substep of free fall gives, with the usual number of
+/// those. With more, they stop at the same distance in a substep.
 const TOLERANCE: f64 = 0.09;
+const USUAL_SUBSTEPS: f64 = 4.0;
 
 /// After so many turns, that grows as the square of their number. So only a large error is worth many.
 const PATIENCE: f64 = 3.0;
@@ -97,7 +99,6 @@ impl Substeps<'_, '_> {
             self.solve_top(sweep);
             self.mirrors.bodies.store_impulses();
         }
-        self.drives.iter_mut().for_each(|kind| kind.finish(&self.mirrors.bodies));
     }
 
     /// Applies the external forces for a `share` of a substep, and the warm starts.
@@ -187,11 +188,12 @@ impl Substeps<'_, '_> {
         );
     }
 
-    /// Does `sweep` on the top block, with its pass repeated in turn with the drives.
+    /// Does `sweep` on the top block, with its pass repeated in turn with the drives, wherever those have changed anything.
     fn solve_top(&mut self, sweep: Sweep) {
         let (top, Some(params)) = (self.set.top_height(), sweep.pass) else { return };
         let pull = self.mirrors.bodies.states.iter().map(|it| it.acceleration.length_squared());
-        let tolerance = TOLERANCE * self.now.timing.substep;
+        let Timing { tick, substep, .. } = self.now.timing;
+        let tolerance = TOLERANCE * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
         let squared_tolerance = pull.fold(0.0, f64::max) * tolerance * tolerance;
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
         let mut next = Sweep { growth: None, ..sweep };
@@ -203,8 +205,13 @@ impl Substeps<'_, '_> {
         for iteration in 0..iterations {
             let impatience = (iteration as f64 / PATIENCE).max(1.0).powi(2);
             let squared_tolerance = squared_tolerance * impatience * impatience;
-            self.mirrors.write_velocities(&mut self.rows);
-            self.set.sweep(top, &mut self.rows, next);
+            if iteration > 0 && !self.plan.has_characters {
+                let changed = self.mirrors.write_changes(&mut self.rows);
+                self.set.solve_around(&changed, self.now.bodies, &mut self.rows, next);
+            } else {
+                self.mirrors.write_velocities(&mut self.rows);
+                self.set.sweep(top, &mut self.rows, next);
+            }
             self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, params);
             if self.plan.has_drives && HASTENED_TURNS.contains(&iteration) {
                 self.hasten(params, iteration == 0);

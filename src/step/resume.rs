@@ -11,7 +11,6 @@ use crate::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
         SpinStamp,
         changes::{StageTicks, TickRange},
-        jointed::Jointed,
         scalar_step::is_marked_for_scalar_step,
     },
     forces::{
@@ -36,7 +35,7 @@ pub(crate) struct ResumedBody {
     mass: Ref<'static, ComputedMass>,
 }
 
-type FreeRoot = (Ordinary, Awake, With<RigidBody>, Without<ChildOf>, Without<Jointed>);
+type FreeRoot = (Ordinary, Awake, With<RigidBody>, Without<ChildOf>);
 
 /// Drops the last tick's prepared bodies, but for those that it can bring up to date.
 pub(crate) fn resume_bodies(

@@ -32,8 +32,8 @@ pub(crate) struct Mechanism {
     /// the tree's is.
     pub(super) other_system: Option<Box<LinearSystem>>,
     pub(super) is_on_tree: bool,
-    /// Whether the tree has ever been overloaded.
-    pub needs_reserve: bool,
+    /// For how many more ticks the tree counts as overloaded.
+    pub reserve_ticks: u8,
     /// Whether the system is for the present poses.
     pub(super) is_linearized: bool,
     /// The block, the links and the duty of each gauge, and whether each link can be pushed, as the system was planned for.
@@ -52,7 +52,7 @@ pub(crate) struct MechanismState {
     blocks: Vec<Block>,
     readings: Vec<Reading>,
     broken: Vec<usize>,
-    needs_reserve: bool,
+    reserve_ticks: u8,
 }
 
 #[cfg(feature = "contacts")]
@@ -62,7 +62,7 @@ impl Mechanism {
         state.blocks.clone_from(&self.blocks);
         state.readings.clone_from(&self.readings);
         state.broken.clone_from(&self.broken);
-        state.needs_reserve = self.needs_reserve;
+        state.reserve_ticks = self.reserve_ticks;
     }
 
     pub fn restore(&mut self, state: &MechanismState) {
@@ -70,7 +70,7 @@ impl Mechanism {
         self.blocks.clone_from(&state.blocks);
         self.readings.clone_from(&state.readings);
         self.broken.clone_from(&state.broken);
-        self.choose_system(state.needs_reserve);
+        self.choose_system(state.reserve_ticks);
         self.is_linearized = false;
     }
 }

@@ -3,7 +3,11 @@
 #[cfg(feature = "contacts")]
 use bevy::math::DVec3;
 
-use super::{gauge::GaugeKind, mechanism::Mechanism};
+use super::{
+    block::Duty,
+    gauge::{Gauge, GaugeKind},
+    mechanism::Mechanism,
+};
 
 /// A drift in which the links turn by fewer radians than the first is as good as straight. Past the second, or past this share of
 /// the scale of a joint, a guess at how it curves is no good.
@@ -31,9 +35,20 @@ impl Mechanism {
         (spins.chain(swings).sum::<f64>() / movable as f64).sqrt()
     }
 
-    /// The highest √(T / (m·l)) among the joints, for the tension T that each last had.
+    /// Whether it has no spring, no motor and no anchor that moves, so that its joints can do no work on it.
+    #[cfg(feature = "contacts")]
+    pub fn is_passive(&self) -> bool {
+        let mut anchors = self.links.iter().filter(|link| !link.can_be_pushed());
+        let mut drives = self.blocks.iter().filter_map(|block| block.drive.as_ref());
+        anchors.all(|it| [it.velocity.linear, it.velocity.angular] == [DVec3::ZERO; 2])
+            && drives.all(|it| it.settings.frequency == 0.0 && it.settings.motor_torque == 0.0)
+    }
+
+    /// The highest √(T / (m·l)) among the joints that are no welds, for the tension T that each last had.
     pub fn transverse_frequency(&self) -> f64 {
-        let squares = self.gauges.iter().filter(|gauge| gauge.kind.is_linear()).map(|gauge| {
+        let can_swing =
+            |it: &&Gauge| it.kind.is_linear() && self.blocks[it.block].duty == Duty::Always;
+        let squares = self.gauges.iter().filter(can_swing).map(|gauge| {
             let (block, [a, b]) = (
                 &self.blocks[gauge.block],
                 gauge.links.map(|link| self.links[link].rigid.inverse_mass.max_element()),

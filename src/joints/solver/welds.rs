@@ -2,7 +2,7 @@
 //!
 //! Bodies that welds hold together are one rigid body, and a tree of those welds is enough to keep them so. That is solved exactly and in
 //! linear time, where all of a wall's would fill the factors in. A weld that can break may need the help of the rest, though. So those
-//! wait in *reserve* until the tree is first overloaded.
+//! wait in *reserve* unless the tree is overloaded.
 
 use bevy::math::DVec3;
 
@@ -16,6 +16,12 @@ use crate::math::disjoint_sets::DisjointSets;
 
 /// The share of its strength that an overloaded weld of the tree counts as having borne, once the reserve helps it.
 const SHARE_BEFORE_HELP: f64 = 0.5;
+
+/// The reserve is let go again once the tree would bear its load with no more than this share of its strength.
+const SHARE_WITHOUT_HELP: f64 = 0.7;
+
+/// That is looked at once in so many ticks, which gives the sweeps the time to find the load.
+const TICKS_ON_RESERVE: u8 = 24;
 
 impl Mechanism {
     pub(super) fn assign_duties(&mut self) {
@@ -42,9 +48,9 @@ impl Mechanism {
         }
     }
 
-    /// Lets go of the welds that are not needed. The reserve is not, until it `needs_reserve`.
-    pub fn rest_welds(&mut self, needs_reserve: bool) {
-        self.choose_system(needs_reserve);
+    /// Lets go of the welds that are not needed. The reserve is needed for so many `ticks` yet.
+    pub fn rest_welds(&mut self, ticks: u8) {
+        self.choose_system(ticks);
         for block in &mut self.blocks {
             block.has_reserve = block.duty == Duty::Tree && self.is_on_tree;
             if block.duty == Duty::Never || block.duty == Duty::Reserve && self.is_on_tree {
@@ -53,9 +59,43 @@ impl Mechanism {
         }
     }
 
-    pub(super) fn choose_system(&mut self, needs_reserve: bool) {
-        let is_on_tree = !needs_reserve;
-        self.needs_reserve = needs_reserve;
+    /// Counts a tick. After its last, the reserve is let go if the tree could well bear what all the joints last did.
+    pub fn relieve_reserve(&mut self) {
+        if self.reserve_ticks != 1 || self.other_system.is_none() {
+            self.reserve_ticks = self.reserve_ticks.saturating_sub(1);
+            return;
+        }
+        self.choose_system(0);
+        self.linearize();
+        self.system.reset();
+        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
+            let impulses = self.blocks[gauge.block].history.forces * -self.tick;
+            for (link, push) in
+                gauge.links.into_iter().zip(gauge.pushes(&reading.jacobian, impulses))
+            {
+                self.system.changes[link].apply_impulse(push.linear, push.angular);
+            }
+        }
+        for (index, block) in self.blocks.iter().enumerate() {
+            self.system.hold(index, block.is_rigid(), DVec3::ZERO);
+        }
+        self.system.solve();
+        let is_light = |(block, rows): (&Block, &Rows)| {
+            block.duty != Duty::Tree
+                || rows.impulses.length() <= SHARE_WITHOUT_HELP * block.max_impulse
+        };
+        let can_do_without = self.blocks.iter().zip(&self.system.rows).all(is_light);
+        for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
+            if can_do_without && block.duty == Duty::Tree {
+                block.history.forces = rows.impulses / self.tick;
+            }
+        }
+        self.rest_welds(if can_do_without { 0 } else { TICKS_ON_RESERVE });
+    }
+
+    pub(super) fn choose_system(&mut self, reserve_ticks: u8) {
+        let is_on_tree = reserve_ticks == 0;
+        self.reserve_ticks = reserve_ticks;
         if let Some(other) = self.other_system.as_mut().filter(|_| self.is_on_tree != is_on_tree) {
             core::mem::swap(&mut self.system, other);
             (self.is_on_tree, self.is_linearized, self.duration) = (is_on_tree, false, None);
@@ -72,7 +112,7 @@ impl Mechanism {
     }
 
     pub(super) fn call_up_reserve(&mut self) {
-        self.choose_system(true);
+        self.choose_system(TICKS_ON_RESERVE);
         self.end_kick();
         for block in &mut self.blocks {
             // Sweeps that started from the tree's forces would never share them out.

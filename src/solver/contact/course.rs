@@ -13,7 +13,7 @@ use crate::{
     geometry::distance::separation,
     shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::FAST_MOTION},
     solver::{
-        layout::{FIXED, are_in_the_open},
+        layout::{FIXED, are_hemmed_in, are_in_the_open},
         rows::Rows,
     },
 };
@@ -21,9 +21,11 @@ use crate::{
 /// A pair may get this share of its size further than its manifolds were found for. That is how deep it may sink unseen.
 pub(super) const MAX_STRAY: f64 = 0.028;
 
-/// The share of its size that a pair may move by on one manifold, if its point of contact wanders, and if it is in the open.
+/// The share of its size that a pair may move by on one manifold, if its point of contact wanders, if it is in the open, and
+/// if it is hemmed in.
 const MAX_WANDERING: f64 = 0.08;
 const MAX_OPEN_MOTION: f64 = 0.125;
+const MAX_HEMMED_MOTION: f64 = 0.5;
 
 /// The least cosine between an axle and a normal at which a cap is all but flat.
 const NEARLY_FLAT: f64 = 0.98;
@@ -82,9 +84,11 @@ pub(super) fn lifetime(
         1 => pair.manifolds.iter().any(Manifold::is_on_ridge),
         _ => shapes.turning_distance() > 0.0,
     };
+    let bodies = rows.map(|row| &now.bodies[row]);
     let allowed = match wanders {
         true => MAX_WANDERING,
-        false if are_in_the_open(rows.map(|row| &now.bodies[row])) => MAX_OPEN_MOTION,
+        false if are_in_the_open(bodies) => MAX_OPEN_MOTION,
+        false if are_hemmed_in(bodies) => MAX_HEMMED_MOTION,
         false => FAST_MOTION,
     };
     let lifetime = |roughness: f64| {

@@ -43,6 +43,9 @@ const LIGHT_LINK: f64 = 16.0;
 /// a wedge, which would shoot the lightest out.
 const MAX_PARTING_LOAD: f64 = 1.0;
 
+/// The most times that a block is solved, until its friction has the limit that its pressure gives.
+const MAX_ROUNDS: usize = 5;
+
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
 
@@ -170,8 +173,11 @@ fn solve_pairs(
     contacts.compact_sort_by(|one, other| one.0.total_cmp(&other.0));
     let contacts = Vec::from_iter(contacts.into_iter().map(|(_, id)| id));
     for block in contacts.chunks(MAX_BLOCK) {
-        if solve_block(block, set, bodies, rows, params, joints) && joints.is_none() {
-            solve_block(block, set, bodies, rows, params, joints);
+        let mut loads = Vec::new();
+        for _ in 0..if joints.is_none() { MAX_ROUNDS } else { 1 } {
+            if solve_block(block, &mut loads, set, bodies, rows, params, joints) {
+                break;
+            }
         }
     }
 }
@@ -186,9 +192,11 @@ fn slack(constraint: &Constraint<f32>) -> f32 {
     (0..4).map(gap).fold(f32::MAX, f32::min)
 }
 
-/// Returns whether its pressure has grown so much that its friction had too low a limit.
+/// The friction of each manifold is limited by its one of `loads`, or at first by its pressure. Returns whether those were about
+/// right, and else leaves better ones. Friction may lift its own contact, so they go only half of the way.
 fn solve_block(
     block: &[ContactId],
+    loads: &mut Vec<f32>,
     set: &mut ContactSet,
     bodies: &[IslandBody],
     all: &mut Rows,
@@ -204,7 +212,8 @@ fn solve_block(
             pair.pair.manifolds[id.manifold as usize].geometry.points.len(),
         );
         let mut motion = constraint.motion(&sides.map(|row| all.velocities[row].into()));
-        let load = constraint.pressure(count).impulse;
+        loads.extend((loads.len() == contact).then(|| constraint.pressure(count).impulse));
+        let load = loads[contact];
         if constraint.law.rolling_arm + constraint.law.spinning_arm > 0.0 {
             let change = constraint.solve_resistance(&motion, true, load);
             let pushes = constraint.pushes(constraint.linear.in_world(change));
@@ -218,7 +227,7 @@ fn solve_block(
         // A heavy body changes the spin of a light one at will, so its bends say nothing.
         let is_outweighed = sides.iter().any(|&row| bodies[row].is_outweighed());
         let params = PassParams { bend: if is_outweighed { 0.0 } else { params.bend }, ..params };
-        add_rows(constraint, contact, count, (motion, params), &mut rows);
+        add_rows(constraint, contact, (count, load), (motion, params), &mut rows);
     }
     for row in &mut rows {
         let (id, constraint) = (block[row.contact], &constraints[row.contact]);
@@ -278,10 +287,6 @@ fn solve_block(
         |row| rows.get(row).map_or_else(|| held[row - rows.len()].limits, |it| it.limits),
         TOLERANCE * f64::from(size / params.substep),
     );
-    let pushes =
-        || rows.iter().zip(&impulses).filter(|it| matches!(it.0.unknown, Unknown::Point(_)));
-    let has_grown =
-        pushes().map(|it| it.1).sum::<f64>() > 2.0 * pushes().map(|it| it.0.impulse).sum::<f64>();
     for ((row, jacobian), impulse) in rows.iter().zip(&jacobians).zip(impulses) {
         jacobian.apply(&mut nearby.velocities, impulse - row.impulse);
         let impulses = &mut constraints[row.contact].impulses;
@@ -301,14 +306,30 @@ fn solve_block(
         let (groups, place) = set.lane_mut(id);
         groups.set_impulses(place, &constraint.impulses);
     }
-    has_grown
+    let pressure = |it: &Constraint<f32>| it.impulses.normal.iter().sum::<f32>();
+    let (total, limit) = (constraints.iter().map(pressure).sum::<f32>(), loads.iter().sum::<f32>());
+    let excess = |it: &Constraint<f32>| {
+        (Vec3::from(it.impulses.friction).truncate().length()
+            - 2.0 * it.law.friction * pressure(it))
+        .max(0.0)
+    };
+    let is_right = total <= 2.0 * limit
+        && constraints.iter().map(excess).sum::<f32>() <= total / 2.0 + limit / 4.0;
+    for (load, constraint) in loads.iter_mut().zip(&constraints) {
+        *load = if total > 2.0 * limit {
+            pressure(constraint)
+        } else {
+            load.midpoint(pressure(constraint))
+        };
+    }
+    is_right
 }
 
-/// Adds those of a `constraint` of `count` points, which is the `contact` with that index.
+/// Adds those of a `constraint` of `count` points under a `load`, which is the `contact` with that index.
 fn add_rows(
     constraint: &Constraint<f32>,
     contact: usize,
-    count: usize,
+    (count, load): (usize, f32),
     (motion, params): (Parts<f32>, PassParams),
     rows: &mut Vec<Row>,
 ) {
@@ -333,8 +354,7 @@ fn add_rows(
     // One side of the box faces along the friction, so that sliding meets just μ·λ.
     let (pressure, friction, [p, q]) =
         (constraint.pressure(count), Vec3::from(impulses.friction), impulses.center);
-    let (along, limit) =
-        (friction.with_z(0.0).normalize_or(Vec3::X), law.friction * pressure.impulse);
+    let (along, limit) = (friction.with_z(0.0).normalize_or(Vec3::X), law.friction * load);
     let slip = Vec3::from(motion.sliding) - vec3(p, q, 0.0) * motion.sliding.z;
     for (axis, limit) in
         [(along, limit), (Vec3::Z.cross(along), limit), (Vec3::Z, limit * pressure.radius)]

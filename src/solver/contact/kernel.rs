@@ -37,10 +37,10 @@ pub(crate) struct Sweep {
     pub substep: f32,
     /// The share of their impulses that the coming kick adds to the velocities.
     pub lag: f32,
-    /// Whether it only follows the manifolds that are [marked](Groups::mark), and whether it then adds their warm starts.
+    /// Whether it takes only the manifolds that are [marked](Groups::mark), and whether it then adds their warm starts.
     pub catches_up: bool,
     pub starts: bool,
-    /// Whether it follows the bodies whose poses are new.
+    /// Whether it follows those, or else the bodies whose poses are new.
     pub follows: bool,
     /// Whether it takes note of the displacements.
     pub measures: bool,
@@ -184,11 +184,12 @@ impl<S: Simd> Group<S> {
     fn sweep(&mut self, sweep: Sweep, rows: &mut RowsMut) -> Option<[f32; LANES]> {
         let (zero, count) = (Real::splat(self.is_marked, 0.0), self.needs.points.min(MAX_POINTS));
         let velocities = self.gather(rows.velocities);
-        if sweep.follows && core::mem::take(&mut self.has_bends) {
+        let has_drifted = sweep.follows && !sweep.catches_up;
+        if has_drifted && core::mem::take(&mut self.has_bends) {
             let linear = &mut self.constraint.linear;
             (linear.bends, linear.slip_bend) = ([zero; _], Vector::splat(zero));
         }
-        if sweep.catches_up || sweep.follows && self.has_moved(rows.poses) {
+        if sweep.follows && (sweep.catches_up || self.has_moved(rows.poses)) {
             self.follow(sweep, rows.poses, &velocities);
         }
         if sweep.measures {
@@ -197,9 +198,7 @@ impl<S: Simd> Group<S> {
         if sweep.begins {
             self.constraint.begin_substep(count);
         }
-        if sweep.follows
-            && let Some(linear) = self.constraint.lift(count)
-        {
+        if has_drifted && let Some(linear) = self.constraint.lift(count) {
             let lift = Spatial { linear, angular: Vector::splat(zero) };
             lift.add_to(rows.displacements, &self.rows[1]);
         }
@@ -214,7 +213,7 @@ impl<S: Simd> Group<S> {
         let (marked, one) = (core::mem::replace(&mut self.is_marked, zero), Real::splat(zero, 1.0));
         if let Some(growth) = sweep.growth {
             self.constraint.end_substep(growth, before, count);
-        } else if !sweep.catches_up {
+        } else if sweep.pass.is_some() || !sweep.catches_up {
             return None;
         }
         let wanted = if sweep.catches_up { marked } else { one };

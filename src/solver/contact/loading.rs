@@ -16,7 +16,7 @@ use crate::{
     math::simd::vector::{Basis, Symmetric, Vector},
     shape::tolerances::{ARRIVED, MAX_POINTS},
     solver::{
-        layout::{FAR_HEAVIER, IslandBody, are_in_the_open},
+        layout::{FAR_HEAVIER, IslandBody, are_hemmed_in, are_in_the_open},
         pinching::pinched_speed,
         softness::Softness,
         warm_start::{OldForces, finite_or_zero},
@@ -48,6 +48,10 @@ const HARD_HIT_TRAVEL: f64 = 0.1;
 
 /// The share for a pair that moves that fast in any direction, that may land on several manifolds at once, or that is in the open.
 const FIRM_HIT_TRAVEL: f64 = 0.007;
+
+/// The share for such a fast pair that is hemmed in, and that for two limbs, whose contacts are solved until they converge.
+const HEMMED_HIT_TRAVEL: f64 = 0.05;
+const LIMB_HIT_TRAVEL: f64 = 0.3;
 
 /// The turns of a manifold that alone holds its smaller body. Nothing else disturbs it, so it can be solved in full.
 const LONE_TURNS: f32 = 3.0;
@@ -310,9 +314,11 @@ fn hit_speed(
     let is_spread = pair.has_ring || bodies[1].has_many_pieces;
     let least_rate = match () {
         () if manifold.material.restitution > 0.0 => MIN_BOUNCE_TRAVEL / timing.tick,
+        () if bodies.iter().all(|it| it.is_limb) => LIMB_HIT_TRAVEL / timing.substep,
         () if is_lopsided || bodies.iter().any(|it| it.is_character) => {
             MIN_HIT_TRAVEL / timing.tick
         }
+        () if are_hemmed_in(bodies) && is_violent => HEMMED_HIT_TRAVEL / timing.substep,
         () if is_violent || is_spread || are_in_the_open(bodies) => {
             FIRM_HIT_TRAVEL / timing.substep
         }

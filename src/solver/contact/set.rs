@@ -66,7 +66,7 @@ impl BatchPair<'_> {
     }
 
     /// One `manifold` with the bodies as `view` has them, which is at `time` into the coming drift.
-    fn load(&self, manifold: usize, moment: &Moment) -> Loaded {
+    pub fn load(&self, manifold: usize, moment: &Moment) -> Loaded {
         let Moment { view, bodies, rows, elapsed, time, timing } = *moment;
         let sides = self.rows.map(|row| {
             let body = &bodies[row];
@@ -209,22 +209,18 @@ impl<'a> ContactSet<'a> {
         })
     }
 
-    /// Fills the lanes of one pair with the manifolds that it has had since the `moment`.
-    pub fn load(&mut self, index: usize, moment: &Moment) {
+    /// Fills the lanes of one pair with its new manifolds, which are `loaded`.
+    pub fn load(&mut self, index: usize, loaded: &[Loaded], bodies: &[IslandBody]) {
         let pair = &mut self.pairs[index];
         let block = &mut self.blocks[pair.block];
-        if pair.has_jumped {
-            pair.pair.manifolds.iter_mut().for_each(|manifold| manifold.material.kick = 0.0);
-        }
         for id in pair.contacts(index).skip(pair.places.len()) {
-            let color = block.take_color(pushed_rows(pair, block, moment.bodies));
+            let color = block.take_color(pushed_rows(pair, block, bodies));
             pair.places.push(block.take_place(color, id));
         }
         for (manifold, &place) in pair.places.iter().enumerate() {
-            if manifold < pair.pair.manifolds.len() {
-                block.load(place, pair.ordered_rows(manifold), &pair.load(manifold, moment));
-            } else {
-                block.load(place, [FIXED; 2], &Loaded::default());
+            match loaded.get(manifold) {
+                Some(loaded) => block.load(place, pair.ordered_rows(manifold), loaded),
+                None => block.load(place, [FIXED; 2], &Loaded::default()),
             }
         }
     }
@@ -258,32 +254,51 @@ impl<'a> ContactSet<'a> {
 
     /// Linearises the manifolds that have just been loaded, and adds their warm starts.
     pub fn start_loaded(&mut self, rows: &mut Rows, now: &Now) {
-        self.follow_marked(true, rows, now);
+        let lag = if now.time == 0.0 && now.elapsed > 0.0 { 1.0 } else { 0.0 };
+        self.sweep_marked(
+            Sweep { lag, starts: true, follows: true, ..Sweep::default() },
+            rows,
+            now,
+        );
     }
 
-    /// Linearises the manifolds of the bodies in `some` rows afresh.
+    /// Looks for hits on the bodies in `some` rows. Their manifolds are first linearised afresh, unless they are hemmed in.
     pub fn follow_bodies(&mut self, some: &[usize], rows: &mut Rows, now: &Now) {
-        for &row in some {
-            for at in self.incident_starts[row]..self.incident_starts[row + 1] {
-                let pair = &self.pairs[self.incident[at as usize] as usize];
-                pair.places.iter().for_each(|&place| self.blocks[pair.block].mark(place));
+        for follows in [true, false] {
+            let mut is_any = false;
+            for &row in some.iter().filter(|&&row| now.bodies[row].is_hemmed_in() != follows) {
+                is_any = true;
+                self.mark_contacts(row);
+            }
+            if is_any {
+                self.sweep_marked(Sweep { follows, ..Sweep::default() }, rows, now);
             }
         }
-        if !some.is_empty() {
-            self.follow_marked(false, rows, now);
+    }
+
+    fn mark_contacts(&mut self, row: usize) {
+        for at in self.incident_starts[row]..self.incident_starts[row + 1] {
+            let pair = &self.pairs[self.incident[at as usize] as usize];
+            pair.places.iter().for_each(|&place| self.blocks[pair.block].mark(place));
         }
     }
 
-    fn follow_marked(&mut self, starts: bool, rows: &mut Rows, now: &Now) {
-        let lag = if starts && now.time == 0.0 && now.elapsed > 0.0 { 1.0 } else { 0.0 };
-        let sweep = Sweep {
-            substep: now.timing.substep as f32,
-            lag,
-            catches_up: true,
-            starts,
-            measures: true,
-            ..Sweep::default()
-        };
+    /// Does a `sweep` that has only a pass on the contacts of the `bodies` in `some` rows, which are all in the top block.
+    pub fn solve_around(
+        &mut self,
+        some: &[usize],
+        bodies: &[IslandBody],
+        rows: &mut Rows,
+        sweep: Sweep,
+    ) {
+        self.list_incident(bodies);
+        some.iter().for_each(|&row| self.mark_contacts(row));
+        self.sweep(self.top_height(), rows, Sweep { catches_up: true, ..sweep });
+    }
+
+    fn sweep_marked(&mut self, sweep: Sweep, rows: &mut Rows, now: &Now) {
+        let sweep =
+            Sweep { substep: now.timing.substep as f32, catches_up: true, measures: true, ..sweep };
         for height in 0..=self.top_height() {
             let blocks = &mut self.blocks[self.level_starts[height]..self.level_starts[height + 1]];
             if blocks.iter().map(|block| block.marked.len()).sum::<usize>() >= GROUPS_WORTH_THREADS

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::{
     block::Block,
     course::{Course, MAX_STRAY, lifetime},
+    loading::Loaded,
     now::Now,
     set::{BatchPair, ContactSet, Moment},
     totals::{Tracked, retire, store_outcomes},
@@ -20,7 +21,10 @@ use crate::{
         view::{MovedBody, WorldView},
     },
     geometry::contact::Clipper,
-    math::{parallel::par_map_if, sort::CompactSort},
+    math::{
+        parallel::{par_map, par_map_if},
+        sort::CompactSort,
+    },
     narrow::{neighbours::surface_of, phase::refresh_manifolds},
     solver::{
         layout::FIXED,
@@ -47,10 +51,15 @@ pub(crate) struct Tracking {
 /// The pairs of two surfaces, whose seams are corrected together.
 struct Cluster<'a, 'b> {
     pairs: SmallVec<[(usize, &'a mut BatchPair<'b>, &'a mut Option<Box<Tracked>>); 1]>,
-    moved: SmallVec<[MovedBody; 2]>,
-    /// How long its new manifolds serve for.
-    time: f64,
-    was_pressed: bool,
+}
+
+/// What colliding some pairs again has given.
+#[derive(Default)]
+struct Refreshed {
+    /// The index of each, its new course, and whether its cluster was pressed.
+    pairs: Vec<(usize, Course, bool)>,
+    /// The manifolds of them all, in order.
+    manifolds: Vec<Loaded>,
 }
 
 impl Tracking {
@@ -182,48 +191,33 @@ impl Tracking {
             take_back_warm_starts(member.1, blocks, rows);
             match clusters.last_mut().filter(|last| last.pairs[0].0 == leader_of(member.0)) {
                 Some(last) => last.pairs.push(member),
-                None => clusters.push(Cluster {
-                    pairs: SmallVec::from_buf([member]),
-                    moved: SmallVec::new(),
-                    time: 0.0,
-                    was_pressed: false,
-                }),
+                None => clusters.push(Cluster { pairs: SmallVec::from_buf([member]) }),
             }
         }
-        if clusters.len() <= PAIRS_PER_JOB || blocks.len() <= 2 {
-            clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, &mut self.clipper));
+        let collide = |clusters: &mut [Cluster], clipper: &mut Clipper| {
+            let mut found = Refreshed::default();
+            found.manifolds.reserve(clusters.len());
+            clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, clipper, &mut found));
+            found
+        };
+        // Small islands share the threads among themselves already.
+        let found = if clusters.len() <= PAIRS_PER_JOB * if blocks.len() <= 2 { 4 } else { 1 } {
+            vec![collide(&mut clusters, &mut self.clipper)]
         } else {
-            par_map_if(true, clusters.chunks_mut(PAIRS_PER_JOB), |clusters| {
-                let mut clipper = Clipper::default();
-                clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, &mut clipper));
-            });
-        }
-        let found = Vec::from_iter(clusters.into_iter().map(|it| {
-            (
-                SmallVec::<[_; 2]>::from_iter(it.pairs.iter().map(|it| it.0)),
-                it.moved,
-                it.time,
-                it.was_pressed,
-            )
-        }));
+            par_map(clusters.chunks_mut(PAIRS_PER_JOB), |it| collide(it, &mut Clipper::default()))
+        };
+        drop(clusters);
 
-        for (indices, moved, time, was_pressed) in found {
-            let (view, Now { bodies, timing, .. }) =
-                (WorldView { world: now.world, moved: &moved }, *now);
-            for index in indices {
-                set.load(
-                    index,
-                    &Moment { view, bodies, rows, elapsed: now.elapsed, time: now.time, timing },
-                );
-                let BatchPair { ref pair, rows: sides @ [a, b], .. } = set.pairs[index];
-                sides.into_iter().for_each(|row| self.was_pushed[row] |= was_pressed);
-                let course = Course::new(
-                    &ShapePair::new(view.colliders(pair.proxies), time),
-                    &set.pairs[index],
-                    rows.position(b, now.time) - rows.position(a, now.time),
-                    sides.map(|row| rows.poses[row].turn()),
-                    now.elapsed + now.time + time,
-                );
+        for Refreshed { pairs, manifolds } in &found {
+            let mut rest = &manifolds[..];
+            for &(index, course, was_pressed) in pairs {
+                let own;
+                (own, rest) = rest.split_at(set.pairs[index].pair.manifolds.len());
+                set.load(index, own, now.bodies);
+                set.pairs[index]
+                    .rows
+                    .into_iter()
+                    .for_each(|row| self.was_pushed[row] |= was_pressed);
                 match self.places[index] {
                     Some(place) => self.watched[place as usize].1 = course,
                     None => {
@@ -258,30 +252,50 @@ fn take_back_warm_starts(pair: &BatchPair, blocks: &[Block], rows: &mut Rows) {
 }
 
 impl Cluster<'_, '_> {
-    fn collide(&mut self, blocks: &[Block], rows: &Rows, now: &Now, clipper: &mut Clipper) {
-        let (h, left) = (now.timing.substep, now.timing.tick - now.elapsed);
-        self.moved = self.pairs[0].1.moved(now, rows, h);
-        let (view, mut substeps) =
-            (WorldView { world: now.world, moved: &self.moved }, (left / h).round());
+    fn collide(
+        &mut self,
+        blocks: &[Block],
+        rows: &Rows,
+        now: &Now,
+        clipper: &mut Clipper,
+        found: &mut Refreshed,
+    ) {
+        let Now { world, bodies, elapsed, timing, .. } = *now;
+        let h = timing.substep;
+        let mut moved = self.pairs[0].1.moved(now, rows, h);
+        let view = WorldView { world, moved: &moved };
+        let (mut substeps, mut was_pressed) = (((timing.tick - elapsed) / h).round(), false);
         for (_, pair, tracked) in &mut self.pairs {
             let shapes = ShapePair::new(view.colliders(pair.pair.proxies), h);
             substeps = lifetime(&shapes, substeps, pair, now);
-            pair.pair.motion = (shapes.own_motion() * now.timing.tick / h) as f32;
+            pair.pair.motion = (shapes.own_motion() * timing.tick / h) as f32;
             let groups = &blocks[pair.block].groups;
-            self.was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);
+            was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);
             retire(pair.pair, tracked, view);
         }
-        self.time = substeps.floor().max(1.0) * h - now.time;
-        for MovedBody { trajectory, .. } in &mut self.moved {
-            trajectory.turn = (trajectory.turn * (self.time / h)).min(MAX_TURN);
+        // How long the new manifolds serve for.
+        let time = substeps.floor().max(1.0) * h - now.time;
+        for MovedBody { trajectory, .. } in &mut moved {
+            trajectory.turn = (trajectory.turn * (time / h)).min(MAX_TURN);
         }
-        let mut pairs =
-            SmallVec::<[_; 2]>::from_iter(self.pairs.iter_mut().map(|it| &mut *it.1.pair));
-        refresh_manifolds(
-            WorldView { world: now.world, moved: &self.moved },
-            &mut pairs,
-            self.time,
-            clipper,
-        );
+        let view = WorldView { world, moved: &moved };
+        let pairs = self.pairs.iter_mut().map(|it| &mut *it.1.pair);
+        refresh_manifolds(view, &mut SmallVec::<[_; 2]>::from_iter(pairs), time, clipper);
+
+        let moment = Moment { view, bodies, rows, elapsed, time: now.time, timing };
+        for (index, it, _) in &mut self.pairs {
+            if it.has_jumped {
+                it.pair.manifolds.iter_mut().for_each(|manifold| manifold.material.kick = 0.0);
+            }
+            found.manifolds.extend((0..it.pair.manifolds.len()).map(|one| it.load(one, &moment)));
+            let course = Course::new(
+                &ShapePair::new(view.colliders(it.pair.proxies), time),
+                it,
+                rows.position(it.rows[1], now.time) - rows.position(it.rows[0], now.time),
+                it.rows.map(|row| rows.poses[row].turn()),
+                elapsed + now.time + time,
+            );
+            found.pairs.push((*index, course, was_pressed));
+        }
     }
 }

@@ -57,10 +57,12 @@ pub(crate) struct Scene<'a, 'b, 'c> {
 
 impl Scene<'_, '_, '_> {
     /// Turns the bodies in `some` rows to where they are `now`. An impact on a body as it was turned earlier would not keep energy.
+    /// One that is hemmed in has none to keep.
     pub fn catch_up(&mut self, some: &[usize], now: &Now) {
         let (plain, rows) = (self.plain, &mut *self.rows);
         let has_turned = |&row: &usize| {
-            plain.get(row).is_some_and(|body| body.catch_up(rows, row, now.time as f32))
+            !now.bodies[row].is_hemmed_in()
+                && plain.get(row).is_some_and(|body| body.catch_up(rows, row, now.time as f32))
         };
         let turned = SmallVec::<[_; 2]>::from_iter(some.iter().copied().filter(has_turned));
         self.set.follow_bodies(&turned, self.rows, now);

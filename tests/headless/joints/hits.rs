@@ -121,3 +121,34 @@ fn the_welds_of_a_wall_share_a_load_that_no_one_could_bear() {
         assert_eq!(sim.position(top).distance(start) > 0.002, breaks);
     }
 }
+
+#[test]
+fn a_wall_that_has_needed_all_its_welds_is_exact_again_once_its_load_is_gone() {
+    let mut sim = Sim::in_space();
+    let base = post(&mut sim, Vec3::ZERO);
+    let bricks = wall(&mut sim, uvec2(20, 15), Some(base), 0.0, 1000.0);
+    let starts = Vec::from_iter(bricks.iter().map(|&brick| sim.position(brick)));
+    // No one weld could bear this, but the two of a corner can.
+    let corner = bricks[bricks.len() - 1];
+    for (pull, seconds) in [(1300.0, 0.5), (100.0, 1.0)] {
+        sim.insert(corner, Force(vec3(0.0, 1.0, 1.0).normalize() * pull));
+        sim.seconds(seconds);
+    }
+    assert_eq!(sim.world_mut().query::<&Broken>().iter(sim.world()).count(), 0);
+    for (&brick, start) in bricks.iter().zip(starts) {
+        assert!(sim.position(brick).distance(start) < 2e-6, "{}", sim.position(brick) - start);
+    }
+}
+
+#[test]
+fn bodies_that_are_welded_through_a_third_collide_only_once_that_lets_go() {
+    let mut sim = Sim::in_space();
+    let middle = sim.spawn(ball(1.0, 0.1, Vec3::Y));
+    let [left, right] = [-0.2, 0.2].map(|x| sim.spawn((ball(1.0, 0.3, Vec3::X * x), Collider)));
+    let welds = [left, right].map(|end| sim.spawn(FixedJoint::new(middle, end)));
+    sim.seconds(0.5);
+    assert_near(sim.get::<JointForces>(welds[0]).force, Vec3::ZERO, 0.0);
+    sim.world_mut().despawn(welds[1]);
+    sim.seconds(0.5);
+    assert!(sim.position(left).distance(sim.position(right)) > 0.59);
+}
