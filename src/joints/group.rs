@@ -54,8 +54,13 @@ pub(crate) struct JointGroup {
 }
 
 impl JointGroup {
-    /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick.
-    pub fn finish(&mut self) {
+    /// Whether it has many links, and contacts pressed on those as the last tick ended.
+    pub fn is_rough(&self) -> bool {
+        self.states.iter().all(|state| state.is_rough)
+    }
+
+    /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick. Contacts may have left it [rough](Self::is_rough).
+    pub fn finish(&mut self, is_rough: bool) {
         self.is_finished = true;
         let (mechanism, forces) = (&self.mechanism, &mut self.forces);
         let rounded =
@@ -64,7 +69,7 @@ impl JointGroup {
         forces.resize(self.joints.len(), default());
         for state in &mut self.states {
             (state.force, state.torque) = default();
-            state.reserve_ticks = mechanism.reserve_ticks;
+            (state.reserve_ticks, state.is_rough) = (mechanism.reserve_ticks, is_rough);
         }
         for (index, block) in mechanism.blocks.iter().enumerate() {
             let Some(joint) = block.joint else { continue };

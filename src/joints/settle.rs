@@ -17,6 +17,12 @@ const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 /// A gap of this share of its scale is more than the solver leaves.
 const WRITTEN_GAP: f64 = 2e-3;
 
+/// The same for a net. Holding its links back from a smaller one would only tear it further.
+const NET_GAP: f64 = 0.25;
+
+/// A rough mechanism keeps gaps of this share, and speeds that would open them in a tick. Its contacts would only bring them back.
+const ROUGH_GAP: f64 = 1e-4;
+
 /// A link that a game has moved away from its joints.
 struct Leader {
     link: usize,
@@ -28,6 +34,7 @@ struct Leader {
 /// Makes the poses that the tick starts from agree with the joints, and with what a game has written. Returns any jump that
 /// the joints have made the links take, unless a game has asked for that.
 pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<Jump> {
+    let is_rough = group.is_rough();
     let (mechanism, mut limits) = (&mut group.mechanism, Vec::new());
     for (&joint, &block) in group.joints.iter().zip(&group.free_blocks) {
         let (Some(index), [Some(angle), _]) = (block, joints[joint].written) else { continue };
@@ -45,18 +52,23 @@ pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<J
     let movable = mechanism.links.iter().filter(|link| link.can_be_pushed());
     let furthest = movable.map(|link| link.rigid.position.abs().max_element()).fold(0.0, f64::max);
     let resolution = POSITION_ROUNDING * furthest;
-    let is_apart = (mechanism.blocks.iter())
-        .any(|it| it.gap().length() >= WRITTEN_GAP * it.scale + resolution);
-    let jump = is_apart.then(|| follow_leaders(mechanism, &group.states, resolution)).flatten();
+    let is_apart = |share: f64| {
+        mechanism.blocks.iter().any(|it| it.gap().length() >= share * it.scale + resolution)
+    };
+    let may_jump = limits.is_empty() && (mechanism.system.is_direct() || is_apart(NET_GAP));
+    let jump = is_apart(WRITTEN_GAP)
+        .then(|| follow_leaders(mechanism, &group.states, resolution))
+        .flatten();
     // A net ends each tick with gaps, which come of its own motion.
     match mechanism.system.is_direct() {
+        true if is_rough && limits.is_empty() && mechanism.is_closed(ROUGH_GAP, resolution) => {}
         true => mechanism.close_gaps(resolution),
         false => mechanism.close_gaps_in_motion(resolution),
     }
     for &(index, limits) in &limits {
         mechanism.blocks[index].limits = limits;
     }
-    jump.filter(|_| limits.is_empty())
+    jump.filter(|_| may_jump)
 }
 
 /// The same for the velocities.
@@ -65,9 +77,11 @@ pub(crate) fn settle_velocities(group: &mut JointGroup, joints: &[Joint]) {
         Some((block?, f64::from(joints[joint].written[1]?)))
     };
     let rates = Vec::from_iter(group.joints.iter().zip(&group.free_blocks).filter_map(rate));
-    let mechanism = &mut group.mechanism;
+    let (is_rough, mechanism) = (group.is_rough(), &mut group.mechanism);
     mechanism.begin();
-    mechanism.absorb_impulses(&rates);
+    if !(is_rough && rates.is_empty() && mechanism.is_in_step(ROUGH_GAP)) {
+        mechanism.absorb_impulses(&rates);
+    }
     mechanism.break_overloaded_joints();
     mechanism.links.iter_mut().for_each(Link::store_impulses);
 }

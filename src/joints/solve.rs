@@ -88,7 +88,7 @@ pub(crate) fn begin_tick(group: &mut JointGroup, joints: &[Joint], drifter: &mut
         }
     }
     fly(&mut group.mechanism, drifter);
-    group.finish();
+    group.finish(false);
 }
 
 /// Takes the mechanisms that were only foretold, and that contacts have not taken, to the end of the tick.
@@ -98,7 +98,7 @@ pub(crate) fn fly_untouched(mut graph: ResMut<JointGraph>) {
     for_each(&mut Vec::from_iter(left), |group, drifter| {
         group.mechanism.restore(&group.start);
         fly(&mut group.mechanism, drifter);
-        group.finish();
+        group.finish(false);
     });
 }
 

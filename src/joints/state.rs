@@ -49,6 +49,9 @@ pub struct JointState {
     /// For how many more ticks its mechanism needs all of its welds to bear its load.
     #[reflect(default)]
     pub(crate) reserve_ticks: u8,
+    /// Whether its mechanism has many links, and contacts pressed on those as the tick ended.
+    #[reflect(default)]
+    pub(crate) is_rough: bool,
 }
 
 impl JointState {

@@ -49,6 +49,8 @@ pub(crate) struct BlockMatrix {
     /// D⁻¹, and the entries of L.
     inverse_pivots: Vec<DMat3>,
     factors: Vec<DMat3>,
+    /// Whether any row of each block is in those.
+    is_used: Vec<bool>,
 }
 
 impl BlockMatrix {
@@ -71,6 +73,7 @@ impl BlockMatrix {
             entries: vec![DMat3::ZERO; rows.len()],
             inverse_pivots: vec![DMat3::ZERO; count],
             factors: vec![DMat3::ZERO; rows.len()],
+            is_used: vec![false; count],
             updates: Vec::new(),
             columns,
             places,
@@ -123,17 +126,18 @@ impl BlockMatrix {
     pub fn factorize(&mut self, compliances: &[DVec3]) {
         self.factors.copy_from_slice(&self.entries);
         self.inverse_pivots.copy_from_slice(&self.diagonal);
+        for (is_used, compliances) in self.is_used.iter_mut().zip(compliances) {
+            *is_used = compliances.is_finite_mask().any();
+        }
         let mut updates = &self.updates[..];
         for Column { block, entries } in &self.columns {
             let (own, later) =
                 updates.split_at(entries.len() * entries.len().saturating_sub(1) / 2);
             updates = later;
-            let is_used = compliances[*block].is_finite_mask();
-            if !is_used.any() {
-                self.inverse_pivots[*block] = DMat3::ZERO;
-                self.factors[entries.clone()].fill(DMat3::ZERO);
+            if !self.is_used[*block] {
                 continue;
             }
+            let is_used = compliances[*block].is_finite_mask();
             let compliance = DVec3::select(is_used, compliances[*block], DVec3::ZERO);
             let diagonal = self.diagonal[*block].diagonal();
             let raised = compliance.max(diagonal * LEAST_COMPLIANCE);
@@ -144,16 +148,17 @@ impl BlockMatrix {
             // From the last entry back, so that the earlier ones are still those of the matrix.
             for (index, entry) in entries.clone().enumerate().rev() {
                 let (row, value) = (self.rows[entry], self.factors[entry]);
-                if !compliances[row].is_finite_mask().any() {
-                    self.factors[entry] = DMat3::ZERO;
+                if !self.is_used[row] {
                     continue;
                 }
                 let factor = value * inverse;
                 self.inverse_pivots[row] -= factor * value.transpose();
                 let first_update = index * index.saturating_sub(1) / 2;
                 for (earlier, &updated) in (entries.start..entry).zip(&own[first_update..]) {
-                    let product = factor * self.factors[earlier].transpose();
-                    self.factors[updated] -= product;
+                    if self.is_used[self.rows[earlier]] {
+                        let product = factor * self.factors[earlier].transpose();
+                        self.factors[updated] -= product;
+                    }
                 }
                 self.factors[entry] = factor;
             }
@@ -162,15 +167,21 @@ impl BlockMatrix {
 
     /// Replaces b in `values` by the x of A·x = b, as last factorised.
     pub fn solve(&self, values: &mut [DVec3]) {
-        for Column { block, entries } in &self.columns {
+        let used =
+            |entries: &Range<usize>| entries.clone().filter(|&it| self.is_used[self.rows[it]]);
+        for Column { block, entries } in self.columns.iter().filter(|it| self.is_used[it.block]) {
             let value = values[*block];
-            for entry in entries.clone() {
+            for entry in used(entries) {
                 values[self.rows[entry]] -= self.factors[entry] * value;
             }
         }
         for Column { block, entries } in self.columns.iter().rev() {
+            if !self.is_used[*block] {
+                values[*block] = DVec3::ZERO;
+                continue;
+            }
             let mut value = self.inverse_pivots[*block] * values[*block];
-            for entry in entries.clone() {
+            for entry in used(entries) {
                 value -= self.factors[entry].mul_transpose_vec3(values[self.rows[entry]]);
             }
             values[*block] = value;

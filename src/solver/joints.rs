@@ -10,6 +10,7 @@ use super::{
     constraints::{BodyChange, BodyPush, Constraints, HeldRow, Pass},
     impacts::point::ImpactPoint,
     joint_impacts::impact_rows,
+    layout::SMALL_MECHANISM,
 };
 use crate::{
     joints::{
@@ -51,14 +52,22 @@ struct Member<'a> {
 impl<'a> JointConstraints<'a> {
     /// `mechanisms` has the index among `solver_bodies` of each link of each of `groups`. A substep takes `h`.
     pub fn new(
-        groups: Vec<&'a mut JointGroup>,
+        mut groups: Vec<&'a mut JointGroup>,
         mechanisms: impl Iterator<Item = Vec<usize>>,
         solver_bodies: &SolverBodies,
         h: f64,
     ) -> Self {
+        par_map_if(
+            groups.len() > 2 * MECHANISMS_PER_JOB,
+            groups.chunks_mut(MECHANISMS_PER_JOB),
+            |groups| {
+                for group in groups {
+                    group.mechanism.restore(&group.start);
+                    group.mechanism.linearize();
+                }
+            },
+        );
         let member = |(group, bodies): (&'a mut JointGroup, Vec<usize>)| {
-            group.mechanism.restore(&group.start);
-            group.mechanism.linearize();
             let mut drifter = Drifter::default();
             drifter.begin_tick(&group.mechanism, h);
             let dynamic_links = bodies
@@ -323,6 +332,8 @@ impl Constraints for JointConstraints<'_> {
     }
 
     fn finish(&mut self, bodies: &SolverBodies) {
-        self.for_each(bodies, |member| member.group.finish());
+        self.for_each(bodies, |member| {
+            member.group.finish(member.is_pressed && member.bodies.len() > SMALL_MECHANISM)
+        });
     }
 }

@@ -43,16 +43,17 @@ impl Mechanism {
         self.links.iter_mut().for_each(Link::store_impulses);
         let steps = if self.system.is_direct() { MAX_STEPS } else { 1 };
         for _ in 0..steps {
-            if self.is_closed(resolution) || !self.step_toward_closed() {
+            if self.is_closed(LEAST_GAP, resolution) || !self.step_toward_closed() {
                 break;
             }
         }
     }
 
-    fn is_closed(&self, resolution: f64) -> bool {
+    /// Whether no gap is over this `share` of its scale, but for the `resolution`.
+    pub fn is_closed(&self, share: f64, resolution: f64) -> bool {
         self.blocks.iter().all(|block| {
             let rounding = if self.gauges[block.gauge].kind.is_linear() { resolution } else { 0.0 };
-            block.gap().abs().max_element() <= LEAST_GAP * block.scale + rounding
+            block.gap().abs().max_element() <= share * block.scale + rounding
         })
     }
 
@@ -92,7 +93,7 @@ impl Mechanism {
             let DVec3 { x, y, z } = link.rigid.inverse_mass;
             link.can_be_pushed() && x > 0.0 && x == y && (z == x || z == 0.0)
         };
-        if !self.links.iter().all(is_free) || self.is_closed(resolution) {
+        if !self.links.iter().all(is_free) || self.is_closed(LEAST_GAP, resolution) {
             return self.close_gaps(resolution);
         }
         let mass: f64 = self.links.iter().map(Link::mass).sum();

@@ -303,7 +303,7 @@ impl Mechanism {
     /// is a block, and the speed that its first row is to have. Call it after [`begin`](Self::begin).
     pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
         // Sweeps cannot resolve an impact. The substeps work it off.
-        if rates.is_empty() && (!self.system.is_direct() || self.is_in_step()) {
+        if rates.is_empty() && (!self.system.is_direct() || self.is_in_step(IN_STEP)) {
             return;
         }
         self.pose_problem(Timing::INSTANT);
@@ -321,8 +321,8 @@ impl Mechanism {
         self.end_kick();
     }
 
-    /// Whether the speeds that it began with agree with the joints, but for rounding.
-    fn is_in_step(&self) -> bool {
+    /// Whether the speeds that it began with agree with the joints, but for a `share` of their scales in a tick.
+    pub fn is_in_step(&self, share: f64) -> bool {
         self.blocks.iter().all(|block| {
             let speeds = block.history.speeds;
             let [low, high] = block.is_at_limits();
@@ -331,7 +331,7 @@ impl Mechanism {
                 speeds,
                 DVec3::ZERO,
             ));
-            closing.max_element() * self.tick <= IN_STEP * block.scale
+            closing.max_element() * self.tick <= share * block.scale
         })
     }
 

@@ -48,12 +48,18 @@ impl Mechanism {
     pub fn transverse_frequency(&self) -> f64 {
         let can_swing =
             |it: &&Gauge| it.kind.is_linear() && self.blocks[it.block].duty == Duty::Always;
-        let squares = self.gauges.iter().filter(can_swing).map(|gauge| {
-            let (block, [a, b]) = (
-                &self.blocks[gauge.block],
-                gauge.links.map(|link| self.links[link].rigid.inverse_mass.max_element()),
-            );
-            block.history.forces.length() * a.max(b) / block.scale
+        let joints = self.gauges.iter().zip(&self.readings).filter(|it| can_swing(&it.0));
+        let squares = joints.map(|(gauge, reading)| {
+            let block = &self.blocks[gauge.block];
+            // A pull on its pivot does not turn a link.
+            let [a, b] = [0, 1].map(|side| {
+                let lever = match gauge.kind {
+                    GaugeKind::Span => block.scale,
+                    _ => (2.0 * reading.jacobian.levers[side].length()).min(block.scale),
+                };
+                self.links[gauge.links[side]].rigid.inverse_mass.max_element() * lever
+            });
+            block.history.forces.length() * a.max(b) / (block.scale * block.scale)
         });
         squares.fold(0.0, f64::max).sqrt()
     }

@@ -186,6 +186,10 @@ impl Course {
         (course.leeway > 0.0 && !course.is_left(rows, now)).then_some(course)
     }
 
+    pub fn expire(&mut self) {
+        self.until = 0.0;
+    }
+
     /// Whether its bodies will have left it by the end of the coming drift.
     #[inline]
     pub fn is_left(&self, rows: &Rows, now: &Now) -> bool {

@@ -46,7 +46,8 @@ const MIN_BOUNCE_TRAVEL: f64 = 1e-4;
 /// body, though, would sink through a lighter.
 const HARD_HIT_TRAVEL: f64 = 0.1;
 
-/// The share for a pair that moves that fast in any direction, that may land on several manifolds at once, or that is in the open.
+/// The share for a pair that moves that fast in any direction, that may land on several manifolds at once, or that is in flight
+/// or in the open.
 const FIRM_HIT_TRAVEL: f64 = 0.007;
 
 /// The share for such a fast pair that is hemmed in, and that for two limbs, whose contacts are solved until they converge.
@@ -312,6 +313,7 @@ fn hit_speed(
     let hard_rate = HARD_HIT_TRAVEL / timing.substep;
     let is_violent = f64::from(pair.motion) > hard_rate * manifold.size * timing.tick;
     let is_spread = pair.has_ring || bodies[1].has_many_pieces;
+    let are_flying = bodies.iter().all(|it| it.equals <= 1 && it.pressed_pairs == 0);
     let least_rate = match () {
         () if manifold.material.restitution > 0.0 => MIN_BOUNCE_TRAVEL / timing.tick,
         () if bodies.iter().all(|it| it.is_limb) => LIMB_HIT_TRAVEL / timing.substep,
@@ -319,7 +321,7 @@ fn hit_speed(
             MIN_HIT_TRAVEL / timing.tick
         }
         () if are_hemmed_in(bodies) && is_violent => HEMMED_HIT_TRAVEL / timing.substep,
-        () if is_violent || is_spread || are_in_the_open(bodies) => {
+        () if is_violent || is_spread || are_flying || are_in_the_open(bodies) => {
             FIRM_HIT_TRAVEL / timing.substep
         }
         () => hard_rate,

@@ -106,6 +106,12 @@ impl Tracking {
         }) as usize
     }
 
+    /// Has a pair collided again at the next chance.
+    pub fn expire(&mut self, index: usize, set: &ContactSet, now: &Now) {
+        let place = self.watch(index, &set.pairs[index], now);
+        self.watched[place].1.expire();
+    }
+
     /// Collides again the watched pairs that are leaving their courses.
     pub fn refresh_all(&mut self, set: &mut ContactSet, rows: &mut Rows, now: &Now) {
         let is_shared = self.watched.len() > 2 * COURSES_PER_JOB && set.top_height() > 1;

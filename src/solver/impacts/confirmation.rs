@@ -1,4 +1,4 @@
-//! Checking a hit against the shapes themselves, where they turn so fast that its prediction may be false.
+//! Checking a hit against the shapes themselves, where they turn or pass so fast that its prediction may be false.
 
 use bevy::math::DVec3;
 
@@ -10,12 +10,14 @@ use crate::{
     shape::tolerances::{FAST_MOTION, SPECULATIVE_MARGIN},
     solver::{
         contact::{now::Now, set::ContactSet},
+        layout::are_hemmed_in,
         rows::Rows,
     },
 };
 
-/// A prediction holds while turning moves the surfaces by less than this share of the size in a substep.
-const MAX_TRUSTED_TURNING: f64 = 0.02;
+/// A prediction holds while the surfaces turn by less than this share of the size in a substep, and pass by less in a tick.
+/// A mesh has no edge to slide off but its ridges, and a false hit in a crowd is not seen.
+const MAX_TRUSTED_MOTION: f64 = 0.02;
 
 /// The most moments of a drift at which the shapes are looked at.
 const MAX_SAMPLES: f64 = 8.0;
@@ -34,7 +36,13 @@ pub(super) fn is_true_hit(
         ShapePair::new(WorldView { world: now.world, moved: &moved }.colliders(proxies), h);
     let closing = approach.points.iter().fold(0.0, |most, point| point.speed.max(most));
     let samples = (closing * (h - now.time) / (FAST_MOTION * shapes.size)).ceil();
-    if shapes.turning_distance() < MAX_TRUSTED_TURNING * shapes.size
+    let is_hemmed_in = are_hemmed_in(pair.rows.map(|row| &now.bodies[row]));
+    let sliding = if is_hemmed_in || shapes.mesh_side().is_some() {
+        0.0
+    } else {
+        f64::from(pair.pair.motion)
+    };
+    if shapes.turning_distance().max(sliding) < MAX_TRUSTED_MOTION * shapes.size
         || samples > MAX_SAMPLES
         || shapes.mesh_side().is_some()
             && !pair.pair.manifolds[approach.id.manifold as usize].is_on_ridge()

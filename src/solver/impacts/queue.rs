@@ -78,7 +78,7 @@ impl Impacts {
                     self.queue.pop();
                 }
                 (now.time, round) = (f64::from_bits(event.time), event.round);
-                self.take(event, scene, &now, &mut hit);
+                self.take(event, scene, tracking, &now, &mut hit);
                 self.add_found(scene, now.time, round);
             } else {
                 return has_hit;
@@ -93,7 +93,14 @@ impl Impacts {
     }
 
     /// Takes the impact of `event` if it is due, and else puts it off until it is.
-    fn take(&mut self, event: Event, scene: &mut Scene, now: &Now, changed: &mut Vec<usize>) {
+    fn take(
+        &mut self,
+        event: Event,
+        scene: &mut Scene,
+        tracking: &mut Tracking,
+        now: &Now,
+        changed: &mut Vec<usize>,
+    ) {
         scene.catch_up(&scene.set.pairs[event.contact.pair as usize].rows.clone(), now);
         let Some(approach) = Approach::new(event.contact, scene.set, scene.rows, now) else {
             return;
@@ -107,8 +114,11 @@ impl Impacts {
         if event.round == 0
             && !is_true_hit(&approach, scene.set, scene.rows, now, &mut self.clipper)
         {
-            // The soft contact then waits, as it does for a bounce.
-            return edit_law(scene.set, event.contact, |law| law.is_bouncy = 1.0);
+            // Its plane reaches past the shape, so it does nothing until it has been found again.
+            tracking.expire(event.contact.pair as usize, scene.set, now);
+            return edit_law(scene.set, event.contact, |law| {
+                (law.max_push, law.hit_speed) = (0.0, f32::MAX)
+            });
         }
         let pushed = approach.rows.into_iter().filter(|&row| now.bodies[row].is_dynamic);
         let spent = pushed.clone().map(|row| self.spent[row]).min().unwrap_or(BUDGET);

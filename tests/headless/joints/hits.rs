@@ -147,7 +147,7 @@ fn bodies_that_are_welded_through_a_third_collide_only_once_that_lets_go() {
     let [left, right] = [-0.2, 0.2].map(|x| sim.spawn((ball(1.0, 0.3, Vec3::X * x), Collider)));
     let welds = [left, right].map(|end| sim.spawn(FixedJoint::new(middle, end)));
     sim.seconds(0.5);
-    assert_near(sim.get::<JointForces>(welds[0]).force, Vec3::ZERO, 0.0);
+    assert_eq!(sim.world().resource::<Contacts>().iter().count(), 0);
     sim.world_mut().despawn(welds[1]);
     sim.seconds(0.5);
     assert!(sim.position(left).distance(sim.position(right)) > 0.59);

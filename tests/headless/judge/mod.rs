@@ -69,6 +69,7 @@ fn scenes_that_few_seeds_draw_keep_every_rule() {
         (generate(4_001_047), "a thin body on a mesh floor"),
         (generate(4_019_423), "a cone that falls on a needle, on a mesh floor"),
         (generate(4_045_318), "a needle that is thrown among heavier things, on a mesh floor"),
+        (generate(6_402_538), "a spinning square whose corner just misses"),
         (generate(6_100_355), "a body whose friction lifts its own contact"),
         (generate(6_001_468), "a dead hit that passes through a body on the floor"),
         (generate_with_joints(7_001_061), "a heavy body that rolls over the tip of a light link"),

@@ -85,11 +85,15 @@ impl LinearSystem {
                 false => DVec3::ZERO,
             };
         }
-        let Some(matrix) = &mut self.matrix else { return };
         let compliances = self.rows.iter().map(|rows| rows.compliances);
-        if !compliances.clone().eq(self.factorized.iter().copied()) {
+        let is_stale = !compliances.clone().eq(self.factorized.iter().copied());
+        if is_stale {
             self.factorized.clear();
             self.factorized.extend(compliances);
+            self.assemble();
+        }
+        let Some(matrix) = &mut self.matrix else { return };
+        if is_stale {
             matrix.factorize(&self.factorized);
         }
         matrix.solve(&mut self.values);

@@ -33,6 +33,7 @@ impl LinearSystem {
                 terms_by_link[link].push(term);
                 system.terms.push(Term {
                     gauge: index,
+                    block: gauge.block,
                     side,
                     link,
                     linear: None,
@@ -41,7 +42,7 @@ impl LinearSystem {
                 });
             }
         }
-        let block_of = |&term: &usize| gauges[system.terms[term].gauge].block;
+        let block_of = |&term: &usize| system.terms[term].block;
         let cliques =
             Vec::from_iter(terms_by_link.iter().map(|terms| terms.iter().map(block_of).collect()));
         system.matrix =
@@ -57,6 +58,7 @@ impl LinearSystem {
         }
         system.responses = vec![DMat3::ZERO; block_count];
         system.can_move = vec![BVec3::FALSE; block_count];
+        system.is_assembled = vec![false; block_count];
         system.values = vec![DVec3::ZERO; block_count];
         system
     }
@@ -109,9 +111,25 @@ impl LinearSystem {
         for (block, &response) in self.responses.iter().enumerate() {
             matrix.add(Slot::Diagonal(block), response);
         }
+        self.is_assembled.fill(false);
+    }
+
+    /// Fills in the entries between the blocks that have a row in use. Most of a ragdoll's limits never need theirs.
+    pub(super) fn assemble(&mut self) {
+        let Some(matrix) = &mut self.matrix else { return };
+        let is_needed = |block: usize| self.rows[block].compliances.is_finite_mask().any();
+        let is_new = |block: usize| !self.is_assembled[block] && is_needed(block);
         for &(pair, slot) in &self.products {
             let (one, other) = (&self.terms[pair[0]], &self.terms[pair[1]]);
-            matrix.add(slot, one.response_to(other, &self.changes[one.link]));
+            let [a, b] = [one.block, other.block];
+            if is_new(a) && (self.is_assembled[b] || is_needed(b))
+                || self.is_assembled[a] && is_new(b)
+            {
+                matrix.add(slot, one.response_to(other, &self.changes[one.link]));
+            }
+        }
+        for (block, is_assembled) in self.is_assembled.iter_mut().enumerate() {
+            *is_assembled |= is_needed(block);
         }
     }
 }

@@ -58,6 +58,8 @@ pub(crate) struct LinearSystem {
     pub(super) matrix: Option<BlockMatrix>,
     /// Each two terms of one link, and where their product goes.
     pub(super) products: Vec<([usize; 2], Slot)>,
+    /// For each block, whether the matrix has its products with the others that it has.
+    pub(super) is_assembled: Vec<bool>,
     /// The compliances that the factors are for. It is empty if there are none.
     pub(super) factorized: Vec<DVec3>,
     pub(super) values: Vec<DVec3>,

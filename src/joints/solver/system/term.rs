@@ -7,6 +7,7 @@ use crate::math::motion::velocity::SolverVelocity;
 /// The part of a block's Jacobian that is for one link that can be pushed.
 pub(super) struct Term {
     pub gauge: usize,
+    pub block: usize,
     pub side: usize,
     pub link: usize,
     /// Their columns are the impulse on the link for a unit impulse of each row. An angular gauge has no linear one.
