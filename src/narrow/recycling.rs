@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::mesh::{FLAT_FACET, MeshPair};
 use crate::{
     collision::{
+        body::ColliderRef,
         broad_phase::ProxyId,
         contact_graph::Manifolds,
         facet_pair::FacetPair,
@@ -56,7 +57,13 @@ impl<'a> Recyclable<'a> {
     #[inline(always)]
     pub fn new(pair: &'a ShapePair<'a>) -> Option<Self> {
         let pieces @ [a, b] = pair.colliders.map(|collider| collider.piece);
-        if pair.motion() > MAX_MOTION * pair.size || a.is_sensor || b.is_sensor || pair.is_planar()
+        if pair.motion() > MAX_MOTION * pair.size || a.is_sensor || b.is_sensor {
+            return None;
+        }
+        // An outline stays the same only while its body turns about Z alone.
+        let keeps_outline = |it: &ColliderRef| it.piece.is_planar || !it.body.activity.is_moving();
+        if pair.is_planar()
+            && (pair.mesh_side().is_some() || !pair.colliders.iter().all(keeps_outline))
         {
             return None;
         }
