@@ -7,7 +7,11 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{engines::*, plot, toys};
+use crate::{
+    basics::{DT, G, box_moments},
+    engines::*,
+    plot, toys,
+};
 
 pub fn run() {
     println!("| Error | bevy_tumble | Avian | Rapier |\n|---|---|---|---|");

@@ -8,7 +8,8 @@ use bevy::{mesh::VertexAttributeValues, prelude::*};
 use bevy_tumble::prelude::*;
 
 use crate::{
-    engines::{Engine, G, Sim},
+    basics::G,
+    engines::{Engine, Sim},
     players::add_mesh,
     scenes::ground::grid,
     timing::{median, race, seconds},

@@ -3,16 +3,14 @@
 //! All run at 64 Hz with sleeping off, no damping, and their default solvers: 6 substeps in Avian and 4
 //! in Rapier.
 
-use std::{f32::consts::PI, time::Duration};
+use std::f32::consts::PI;
 
 use avian3d::prelude as avian;
 use bevy::{app::FixedMain, prelude::*, tasks::ComputeTaskPool, time::TimeUpdateStrategy};
 use bevy_rapier3d::prelude as rapier;
 use bevy_tumble as tumble;
 
-pub const TICK: Duration = Duration::from_micros(15_625);
-pub const DT: f32 = 1.0 / 64.0;
-pub const G: f32 = 9.81;
+use crate::basics::{DT, TICK};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Engine {
@@ -291,13 +289,4 @@ impl Sim {
         };
         spin.expect("an angular velocity")
     }
-}
-
-pub fn box_moments(size: Vec3) -> Vec3 {
-    let squares = size * size / 12.0;
-    squares.yzx() + squares.zxy()
-}
-
-pub fn random_vector(random: &mut fastrand::Rng, low: f32, high: f32) -> Vec3 {
-    vec3(random.f32(), random.f32(), random.f32()) * (high - low) + low
 }

@@ -5,7 +5,8 @@ use core::f32::consts::FRAC_PI_2;
 use bevy::math::DVec3;
 
 use crate::{
-    engines::{ENGINES, Engine, G},
+    basics::G,
+    engines::{ENGINES, Engine},
     players::{AppPlayer, Player},
     race::{self, is_chosen, widest_gap},
     scenes::{Scene, joints as scenes},

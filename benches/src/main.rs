@@ -4,6 +4,7 @@
 //! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints` and `judge`.
 
 mod accuracy;
+mod basics;
 mod edits;
 mod engines;
 mod joints;

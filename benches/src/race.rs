@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use crate::{
     engines::{ENGINES, Engine},
     overlap::Shapes,
-    players::{AppPlayer, Box3d, Player},
+    players::{AppPlayer, Box3d, Player, Rapier2d},
     scenes::{Joint, Kind, Role, Scene, crowds, games, joints, walk_velocity},
     timing::seconds,
 };
@@ -34,10 +34,11 @@ const CROWDS: [Named; 9] = [
     ("big_box", crowds::big_box),
 ];
 
+const FLAT: [Named; 2] = [("flat_heap", crowds::flat_heap), ("flat_pyramid", crowds::flat_pyramid)];
+
 /// Scenes that run in bevy_tumble alone, each beside a plainer one.
-const CROWD_PAIRS: [[Named; 2]; 3] = [
+const CROWD_PAIRS: [[Named; 2]; 2] = [
     [("bouncy_heap", crowds::bouncy_heap), ("heap", crowds::heap)],
-    [("flat_heap", crowds::flat_heap), ("heap", crowds::heap)],
     [("wide_heap", crowds::wide_heap), ("heap", crowds::heap)],
 ];
 
@@ -46,7 +47,7 @@ const GAME_PAIRS: [[Named; 2]; 2] = [
     [("wall", games::wall), ("loose_wall", games::loose_wall)],
 ];
 
-const GAMES: [Named; 17] = [
+const GAMES: [Named; 18] = [
     ("props", games::props),
     ("arrows", games::arrows),
     ("piles", games::piles),
@@ -60,6 +61,7 @@ const GAMES: [Named; 17] = [
     ("jam", games::jam),
     ("cars", games::cars),
     ("ragdolls_10", || games::capsule_ragdolls(uvec2(2, 1), 10)),
+    ("ragdolls_36", || games::capsule_ragdolls(uvec2(3, 3), 36)),
     ("ragdolls_100", || games::capsule_ragdolls(uvec2(5, 5), 100)),
     ("wall", games::wall),
     ("coil", games::coil),
@@ -250,8 +252,28 @@ fn pair_table(pairs: &[[Named; 2]]) {
     }
 }
 
+fn flat_table() {
+    println!(
+        "\n| Scene | bevy_tumble | Rapier 2D | Mean against it | Worst against it |\n|---|---|---|---|---|"
+    );
+    for (name, scene) in FLAT.iter().filter(|(name, _)| is_chosen(name)) {
+        let scene = scene();
+        let theirs = Run::new(&scene, Box::new(Rapier2d::new(&scene)), Shapes::new(&scene, false));
+        let mut runs = [Run::in_app(&scene, Engine::Tumble), theirs];
+        play(&mut runs);
+        let [ours, rapier] = &runs;
+        let (mean, worst) = (ours.mean() / rapier.mean(), ours.worst() / rapier.worst());
+        println!(
+            "| `{name}` | {} | {} | {mean:.2} | {worst:.2} |",
+            ours.summary(),
+            rapier.summary()
+        );
+    }
+}
+
 pub fn crowds() {
     table(&CROWDS, &ENGINES);
+    flat_table();
     pair_table(&CROWD_PAIRS);
 }
 

@@ -10,7 +10,8 @@ use bevy_rapier3d::prelude as rapier;
 use bevy_tumble as tumble;
 
 use crate::{
-    engines::{ENGINES, Engine, Sim, random_vector},
+    basics::random_vector,
+    engines::{ENGINES, Engine, Sim},
     players::{avian_collider, rapier_collider, tumble_shape},
     scenes::Form,
     timing::race,

@@ -4,7 +4,11 @@ use std::hint::black_box;
 
 use bevy::prelude::*;
 
-use crate::{engines::*, timing::race};
+use crate::{
+    basics::{DT, G, box_moments, random_vector},
+    engines::*,
+    timing::race,
+};
 
 pub const BODIES: usize = 100_000;
 

@@ -8,7 +8,8 @@ use bevy::{
 use bevy_tumble::prelude::*;
 
 use crate::{
-    engines::{Engine, G, Sim},
+    basics::G,
+    engines::{Engine, Sim},
     timing::seconds,
 };
 

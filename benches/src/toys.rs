@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::engines::*;
+use crate::{basics::G, engines::*};
 
 /// A ball 0.3 m out on a table that turns at 7 rad/s circles at 2 rad/s.
 pub fn turntable(engine: Engine) -> f64 {

@@ -7,6 +7,7 @@ use bevy_rapier3d::prelude as rapier;
 use bevy_tumble as tumble;
 
 use crate::{
+    basics::{G, random_vector},
     engines::*,
     speed::{BODIES, boxes},
     timing::race,

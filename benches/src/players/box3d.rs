@@ -11,7 +11,7 @@ use boxddd::{
 
 use super::Player;
 use crate::{
-    engines::DT,
+    basics::DT,
     scenes::{
         Body, Form, Joint, Kind, RING_CAPSULES, Role, Scene, Wheel,
         ground::{Floor, HILL_POINTS, HILL_SIZE, SLAB_SIZE, hill_heights},

@@ -2,18 +2,22 @@
 
 mod avian;
 mod box3d;
+mod dialect;
 mod ours;
 mod rapier;
+mod rapier_2d;
 
 pub use avian::collider as avian_collider;
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 pub use box3d::Box3d;
+use dialect::Dialect;
 pub use ours::{add_mesh, shape as tumble_shape};
 pub use rapier::{collider as rapier_collider, floor as rapier_floor, ring as rapier_ring};
+pub use rapier_2d::Rapier2d;
 
 use crate::{
     engines::{self, Engine, Sim},
-    scenes::{Body, Joint, Role, Scene},
+    scenes::{Body, Role, Scene},
 };
 
 /// An engine that is playing a scene. Its bodies and joints are numbered as the scene's are.
@@ -30,18 +34,6 @@ pub trait Player {
     fn stages(&self) -> Vec<(String, f64)> {
         Vec::new()
     }
-}
-
-/// How a scene is put to one of the engines that run in a Bevy app.
-trait Dialect {
-    /// Returns the static body that stands for the world.
-    fn spawn_floor(&mut self, app: &mut App, scene: &Scene) -> Entity;
-    fn spawn(&self, world: &mut World, body: Body, restitution: f32) -> Entity;
-    /// Returns the entity that has the joint.
-    fn join(&self, world: &mut World, joint: &Joint, ends: [Entity; 2]) -> Entity;
-    fn set_velocity(&self, body: EntityWorldMut, velocity: Vec3);
-    fn walk(&self, character: EntityWorldMut, velocity: Vec3);
-    fn is_broken(&self, joint: EntityRef) -> bool;
 }
 
 pub struct AppPlayer {

@@ -13,7 +13,7 @@ use bevy_rapier3d::{
 
 use super::Dialect;
 use crate::{
-    engines::DT,
+    basics::DT,
     scenes::{
         self, Body, Form, Joint, Kind, RING_CAPSULES, Role, Scene, Wheel,
         ground::{Floor, HILL_POINTS, HILL_SIZE, SLAB_SIZE, Triangles, hill_heights},

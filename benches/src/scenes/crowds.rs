@@ -40,6 +40,12 @@ pub fn flat_heap() -> Scene {
     Scene::new(8, lattice(uvec3(100, 20, 1), 1.9, 2.25, &[Form::Square]).map(flatten))
 }
 
+pub fn flat_pyramid() -> Scene {
+    let mut scene = pyramid();
+    scene.bodies.iter_mut().for_each(|body| body.form = Form::Square);
+    scene
+}
+
 /// One cube thick, and 40 wide at its base.
 pub fn pyramid() -> Scene {
     let row = |row: u32| {

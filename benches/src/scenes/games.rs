@@ -10,7 +10,7 @@ use super::{
     joints::ragdoll_heap,
     lattice,
 };
-use crate::engines::random_vector;
+use crate::basics::random_vector;
 
 fn on_hills(seconds: usize, bodies: impl IntoIterator<Item = Body>) -> Scene {
     Scene { floor: Floor::Hills, ..Scene::new(seconds, bodies) }

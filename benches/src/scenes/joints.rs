@@ -5,7 +5,7 @@ use core::f32::consts::FRAC_PI_2;
 use bevy::prelude::*;
 
 use super::{Body, Form, Joint, Kind, Role, Scene, ground::Floor};
-use crate::engines::random_vector;
+use crate::basics::random_vector;
 
 impl Scene {
     fn in_the_air(seconds: usize) -> Self {

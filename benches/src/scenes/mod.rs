@@ -10,7 +10,7 @@ use core::f32::consts::{PI, TAU};
 use bevy::prelude::*;
 use ground::{Floor, Triangles};
 
-use crate::engines::{DT, G, box_moments, random_vector};
+use crate::basics::{DT, G, box_moments, random_vector};
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -32,7 +32,7 @@ pub enum Form {
         major: f32,
         minor: f32,
     },
-    /// A unit square in 2D, which only bevy_tumble is given.
+    /// A unit square in 2D.
     Square,
 }
 
