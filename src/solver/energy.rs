@@ -7,8 +7,11 @@ use super::{contact::set::BatchPair, layout::IslandBody, rows::Rows};
 use crate::shape::tolerances::LINEAR_SLOP;
 
 /// The share of its size that a round body may rise by in a tick for nothing. One that rolls is lifted out of its contact, which
-/// would drive it on. Any other may rise by the slop, as its contacts give back what they had sunk.
+/// would drive it on.
 const ROUND_RISE: f64 = 1e-4;
+
+/// That for any other, whose contacts give back what they had sunk.
+const SPRING_BACK: f64 = 2.0 * LINEAR_SLOP;
 
 /// A gain of this share of the kinetic energy is rounding, or a phase of the error of a substep.
 const TOLERANCE: f64 = 1e-5;
@@ -67,9 +70,11 @@ impl EnergyLimit {
             let balance = &mut balances[island];
             balance.start += self.0[row];
             balance.end += kinetic_energy(body, rows, row);
-            balance.work += body.mass * body.acceleration.dot(rows.position(row, 0.0));
+            // A heavy body that rises from rest must not stop a light one that rolls by.
+            let work = body.mass * body.acceleration.dot(rows.position(row, 0.0));
+            balance.work += work.max(-self.0[row]);
             if is_pushed[row] {
-                let rise = if body.is_round { ROUND_RISE } else { LINEAR_SLOP };
+                let rise = if body.is_round { ROUND_RISE } else { SPRING_BACK };
                 balance.allowance += body.mass * body.acceleration.length() * rise * body.size;
                 balance.has_touched = true;
             }
