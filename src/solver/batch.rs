@@ -156,18 +156,12 @@ fn store_records(
     end: &Now,
     is_shared: bool,
 ) -> Vec<bool> {
-    let outcomes = set.outcomes();
-    let jobs = set.pairs.chunks_mut(PAIRS_PER_JOB).zip(tracking.tracked.chunks_mut(PAIRS_PER_JOB));
+    let (pairs, blocks) = set.split();
+    let jobs = pairs.chunks_mut(PAIRS_PER_JOB).zip(tracking.tracked.chunks_mut(PAIRS_PER_JOB));
     let pushed = par_map_if(is_shared, jobs, |(pairs, tracked)| {
         Vec::from_iter(pairs.iter_mut().zip(tracked).filter_map(|(pair, tracked)| {
-            let was_pressed = {
-                let groups = &outcomes[pair.block];
-                store_outcomes(
-                    pair,
-                    |place| groups[place.group as usize][usize::from(place.lane)],
-                    end,
-                )
-            };
+            let groups = &blocks[pair.block].groups;
+            let was_pressed = store_outcomes(pair, |place| groups.outcome(place), end);
             finish(pair, tracked, rows, end);
             was_pressed.then_some(pair.rows)
         }))

@@ -7,7 +7,7 @@ use super::{
     block::{Block, ContactId},
     group::{Constraint, Features},
     kernel::{Groups, Place, Sweep},
-    loading::{Loaded, LoadedSide, Outcome, Timing, pinch},
+    loading::{Loaded, LoadedSide, Timing, pinch},
     now::Now,
 };
 use crate::{
@@ -17,7 +17,6 @@ use crate::{
     },
     math::parallel::par_map_if,
     solver::{
-        lanes::LANES,
         layout::{FIXED, IslandBody, IslandPair},
         partition::{Node, Partition},
         rows::{Rows, RowsMut},
@@ -324,16 +323,6 @@ impl<'a> ContactSet<'a> {
     /// Its pairs, and the lanes of each block.
     pub fn split(&mut self) -> (&mut [BatchPair<'a>], &[Block]) {
         (&mut self.pairs, &self.blocks)
-    }
-
-    /// For each block, the outcome of each lane of each group.
-    pub fn outcomes(&self) -> Vec<Vec<[Outcome; LANES]>> {
-        par_map_if(self.top_height() > 1, &self.blocks, |block| {
-            let of_group = |group| {
-                core::array::from_fn(|lane| block.groups.outcome(Place { group, lane: lane as u8 }))
-            };
-            (0..block.group_count() as u32).map(of_group).collect()
-        })
     }
 
     pub fn give_back(self, pool: &ScratchPool) {

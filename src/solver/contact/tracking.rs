@@ -49,9 +49,7 @@ pub(crate) struct Tracking {
 }
 
 /// The pairs of two surfaces, whose seams are corrected together.
-struct Cluster<'a, 'b> {
-    pairs: SmallVec<[(usize, &'a mut BatchPair<'b>, &'a mut Option<Box<Tracked>>); 1]>,
-}
+type Cluster<'a, 'b> = SmallVec<[(usize, &'a mut BatchPair<'b>, &'a mut Option<Box<Tracked>>); 1]>;
 
 /// What colliding some pairs again has given.
 #[derive(Default)]
@@ -195,15 +193,17 @@ impl Tracking {
         let mut clusters = Vec::<Cluster>::new();
         for member in members {
             take_back_warm_starts(member.1, blocks, rows);
-            match clusters.last_mut().filter(|last| last.pairs[0].0 == leader_of(member.0)) {
-                Some(last) => last.pairs.push(member),
-                None => clusters.push(Cluster { pairs: SmallVec::from_buf([member]) }),
+            match clusters.last_mut().filter(|last| last[0].0 == leader_of(member.0)) {
+                Some(last) => last.push(member),
+                None => clusters.push(SmallVec::from_buf([member])),
             }
         }
         let collide = |clusters: &mut [Cluster], clipper: &mut Clipper| {
             let mut found = Refreshed::default();
             found.manifolds.reserve(clusters.len());
-            clusters.iter_mut().for_each(|it| it.collide(blocks, rows, now, clipper, &mut found));
+            clusters
+                .iter_mut()
+                .for_each(|it| collide_cluster(it, blocks, rows, now, clipper, &mut found));
             found
         };
         // Small islands share the threads among themselves already.
@@ -257,51 +257,49 @@ fn take_back_warm_starts(pair: &BatchPair, blocks: &[Block], rows: &mut Rows) {
     }
 }
 
-impl Cluster<'_, '_> {
-    fn collide(
-        &mut self,
-        blocks: &[Block],
-        rows: &Rows,
-        now: &Now,
-        clipper: &mut Clipper,
-        found: &mut Refreshed,
-    ) {
-        let Now { world, bodies, elapsed, timing, .. } = *now;
-        let h = timing.substep;
-        let mut moved = self.pairs[0].1.moved(now, rows, h);
-        let view = WorldView { world, moved: &moved };
-        let (mut substeps, mut was_pressed) = (((timing.tick - elapsed) / h).round(), false);
-        for (_, pair, tracked) in &mut self.pairs {
-            let shapes = ShapePair::new(view.colliders(pair.pair.proxies), h);
-            substeps = lifetime(&shapes, substeps, pair, now);
-            pair.pair.motion = (shapes.own_motion() * timing.tick / h) as f32;
-            let groups = &blocks[pair.block].groups;
-            was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);
-            retire(pair.pair, tracked, view);
-        }
-        // How long the new manifolds serve for.
-        let time = substeps.floor().max(1.0) * h - now.time;
-        for MovedBody { trajectory, .. } in &mut moved {
-            trajectory.turn = (trajectory.turn * (time / h)).min(MAX_TURN);
-        }
-        let view = WorldView { world, moved: &moved };
-        let pairs = self.pairs.iter_mut().map(|it| &mut *it.1.pair);
-        refresh_manifolds(view, &mut SmallVec::<[_; 2]>::from_iter(pairs), time, clipper);
+fn collide_cluster(
+    cluster: &mut Cluster,
+    blocks: &[Block],
+    rows: &Rows,
+    now: &Now,
+    clipper: &mut Clipper,
+    found: &mut Refreshed,
+) {
+    let Now { world, bodies, elapsed, timing, .. } = *now;
+    let h = timing.substep;
+    let mut moved = cluster[0].1.moved(now, rows, h);
+    let view = WorldView { world, moved: &moved };
+    let (mut substeps, mut was_pressed) = (((timing.tick - elapsed) / h).round(), false);
+    for (_, pair, tracked) in &mut *cluster {
+        let shapes = ShapePair::new(view.colliders(pair.pair.proxies), h);
+        substeps = lifetime(&shapes, substeps, pair, now);
+        pair.pair.motion = (shapes.own_motion() * timing.tick / h) as f32;
+        let groups = &blocks[pair.block].groups;
+        was_pressed |= store_outcomes(pair, |place| groups.outcome(place), now);
+        retire(pair.pair, tracked, view);
+    }
+    // How long the new manifolds serve for.
+    let time = substeps.floor().max(1.0) * h - now.time;
+    for MovedBody { trajectory, .. } in &mut moved {
+        trajectory.turn = (trajectory.turn * (time / h)).min(MAX_TURN);
+    }
+    let view = WorldView { world, moved: &moved };
+    let pairs = cluster.iter_mut().map(|it| &mut *it.1.pair);
+    refresh_manifolds(view, &mut SmallVec::<[_; 2]>::from_iter(pairs), time, clipper);
 
-        let moment = Moment { view, bodies, rows, elapsed, time: now.time, timing };
-        for (index, it, _) in &mut self.pairs {
-            if it.has_jumped {
-                it.pair.manifolds.iter_mut().for_each(|manifold| manifold.material.kick = 0.0);
-            }
-            found.manifolds.extend((0..it.pair.manifolds.len()).map(|one| it.load(one, &moment)));
-            let course = Course::new(
-                &ShapePair::new(view.colliders(it.pair.proxies), time),
-                it,
-                rows.position(it.rows[1], now.time) - rows.position(it.rows[0], now.time),
-                it.rows.map(|row| rows.poses[row].turn()),
-                elapsed + now.time + time,
-            );
-            found.pairs.push((*index, course, was_pressed));
+    let moment = Moment { view, bodies, rows, elapsed, time: now.time, timing };
+    for (index, it, _) in &mut *cluster {
+        if it.has_jumped {
+            it.pair.manifolds.iter_mut().for_each(|manifold| manifold.material.kick = 0.0);
         }
+        found.manifolds.extend((0..it.pair.manifolds.len()).map(|one| it.load(one, &moment)));
+        let course = Course::new(
+            &ShapePair::new(view.colliders(it.pair.proxies), time),
+            it,
+            rows.position(it.rows[1], now.time) - rows.position(it.rows[0], now.time),
+            it.rows.map(|row| rows.poses[row].turn()),
+            elapsed + now.time + time,
+        );
+        found.pairs.push((*index, course, was_pressed));
     }
 }
