@@ -216,6 +216,7 @@ fn advance() -> Systems {
     let advance = (
         step_free_bodies::<Without<ChildOf>>,
         lap(FreeBodies),
+        step::locked::step_locked_bodies.run_if(general::has_special_bodies),
         general::step_leftovers.run_if(general::has_leftovers),
         general::step_special_bodies.run_if(general::has_special_bodies),
         lap(WriteBack),

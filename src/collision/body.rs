@@ -23,6 +23,7 @@ use crate::{
     body::{
         id::BodyId,
         jointed::{JoinedParts, Jointed},
+        state::BodyType,
     },
     forces::{
         prepare::PreparedBody,
@@ -138,7 +139,7 @@ impl Body {
         all.list[self.prepared_index?].prepared.as_ref().ok()
     }
 
-    /// Its trajectory for this tick, if it is a free root that is yet to be placed, and nothing else of it has changed.
+    /// Its trajectory for this tick, if it is a dynamic root with no mount that is yet to be placed, and nothing else of it has changed.
     #[inline]
     pub fn next_trajectory(&self, entry: &PreparedEntry, dt: f64) -> Option<Trajectory> {
         let prepared = entry.prepared.as_ref().ok()?;
@@ -146,7 +147,9 @@ impl Body {
             && !self.is_mounted
             && self.pile_group.is_none()
             && self.extent.about == Some(prepared.state.local_pivot);
-        (is_as_before && self.prepared_index.is_none() && entry.is_root && prepared.state.is_free)
+        let is_loose =
+            prepared.state.body_type == BodyType::Dynamic && prepared.state.anchor.is_none();
+        (is_as_before && self.prepared_index.is_none() && entry.is_root && is_loose)
             .then(|| Trajectory::new(prepared, default(), dt))
             .filter(|trajectory| trajectory.is_in_range(dt))
     }

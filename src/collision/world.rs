@@ -297,7 +297,7 @@ impl PhysicsWorld {
     }
 
     /// Marks bodies as prepared, given their indices in `all`, and [places](Self::place_moving) them, over the compute pool.
-    /// It takes only free roots that were moving already, and returns the others.
+    /// It takes only dynamic roots with no mount that were moving already, and returns the others.
     pub fn place_free_roots(
         &mut self,
         bodies: impl Iterator<Item = (BodyId, usize)>,

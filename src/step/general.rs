@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     free::Leftovers,
     parents::ParentFrames,
-    routing::{Awake, Special},
+    routing::{Awake, Prepared, Special},
     write_back::BodyWriter,
 };
 use crate::{
@@ -43,7 +43,7 @@ pub(crate) fn mark_edited_bodies(
 }
 
 pub(crate) fn prepare_special_bodies(
-    bodies: Query<Entity, (Special, Awake)>,
+    bodies: Query<Entity, (Prepared, Awake)>,
     mut preparer: BodyPreparer,
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
@@ -147,7 +147,7 @@ pub(crate) fn end_tick(mut edits: ResMut<Edits>, time: Res<Time>) {
     }
 }
 
-pub(crate) fn has_special_bodies(bodies: Query<(), (Special, Awake)>) -> bool {
+pub(crate) fn has_special_bodies(bodies: Query<(), (Prepared, Awake)>) -> bool {
     !bodies.is_empty()
 }
 

@@ -10,6 +10,7 @@ pub(crate) mod free;
 pub(crate) mod general;
 pub(crate) mod immobile;
 pub(crate) mod lanes;
+pub(crate) mod locked;
 pub(crate) mod parents;
 pub(crate) mod plugin;
 pub(crate) mod repair;

@@ -26,8 +26,6 @@ special_components!(
     Pivot,
     Hinge,
     MountAnchor,
-    LockedAxes,
-    Planar,
     Steering,
     Fault,
     Frozen,
@@ -37,13 +35,25 @@ special_components!(
     AwaitedLevels
 );
 
-/// The bodies that need the general step. Among them is any that has bodies below it as well as a
+type WithLocks = Or<(With<LockedAxes>, With<Planar>)>;
+
+/// The bodies that are prepared on every tick.
+pub(crate) type Prepared = Or<(Special, Locked)>;
+
+/// The bodies that are written back one at a time. Among them is any that has bodies below it as well as a
 /// parent, since it must move after its own parent and before them, and any child with joints, which is not carried.
-pub(crate) type Special = Or<(WithAny, (With<ChildOf>, Or<(With<Ancestor>, With<Jointed>)>))>;
+pub(crate) type Special =
+    Or<(WithAny, (With<ChildOf>, Or<(With<Ancestor>, With<Jointed>, WithLocks)>))>;
+
+/// The roots that only their locks keep out of the lanes, as in any 2D game.
+pub(crate) type Locked = (WithLocks, WithNone, Without<ChildOf>);
 
 /// The rest.
-pub(crate) type Ordinary =
-    (WithNone, Or<(Without<ChildOf>, (Without<Ancestor>, Without<Jointed>))>);
+pub(crate) type Ordinary = (
+    WithNone,
+    (Without<LockedAxes>, Without<Planar>),
+    Or<(Without<ChildOf>, (Without<Ancestor>, Without<Jointed>))>,
+);
 
 /// The bodies that move.
 pub(crate) type Awake = (With<InverseInertiaLocal>, Without<Static>, NotAsleep);

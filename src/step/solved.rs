@@ -20,7 +20,6 @@ use crate::{
             vector::{Quaternion, Vector},
         },
     },
-    mounts::write::StoredBody,
 };
 
 const LANES: usize = 8;
@@ -162,15 +161,5 @@ impl<'a> TableChunk<'a> {
         let has_still_parent =
             inputs.parents.is_none_or(|parents| inputs.frames.has_kept_rotation(&parents[row]));
         (prepared.got_impulse && has_still_parent).then_some(&prepared.state)
-    }
-
-    fn stored(&self, row: usize) -> StoredBody<'_> {
-        StoredBody {
-            transform: &self.transforms.values[row],
-            translation: self.translation(row),
-            momentum: self.momenta.values[row].0,
-            inertia: &self.inputs.inertias[row],
-            is_planar: false,
-        }
     }
 }

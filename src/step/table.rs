@@ -26,6 +26,7 @@ use crate::{
     },
     mass::{RigidBody, parts::PackedMass},
     math::motion::translation::LinearInputs,
+    mounts::{Planar, write::StoredBody},
 };
 
 /// What the step of a free body reads and writes.
@@ -43,6 +44,7 @@ pub(crate) struct FreeBody {
     local_torque: Option<&'static LocalTorque>,
     damping: Option<&'static AngularDamping>,
     is_rigid: Has<RigidBody>,
+    is_planar: Has<Planar>,
     linear: Option<&'static mut LinearVelocity>,
     mass: Option<&'static PackedMass>,
     gravity_scale: Option<&'static GravityScale>,
@@ -87,6 +89,7 @@ impl<'w> Table<'w> {
                 torques: item.torque,
                 local_torques: item.local_torque,
                 dampings: item.damping,
+                is_planar: item.is_planar,
                 gravity,
                 masses: item.mass.filter(|_| item.is_rigid),
                 gravity_scales: item.gravity_scale,
@@ -137,6 +140,7 @@ pub(super) struct Inputs<'a> {
     pub torques: Option<&'a [Torque]>,
     pub local_torques: Option<&'a [LocalTorque]>,
     pub dampings: Option<&'a [AngularDamping]>,
+    pub is_planar: bool,
     pub gravity: Vec3,
     /// `None` if the bodies only turn.
     pub masses: Option<&'a [PackedMass]>,
@@ -146,7 +150,6 @@ pub(super) struct Inputs<'a> {
     pub linear_dampings: Option<&'a [LinearDamping]>,
     pub parents: Option<&'a [ChildOf]>,
     pub frames: &'a ParentFrames,
-    #[cfg_attr(not(any(feature = "contacts", feature = "joints")), allow(dead_code))]
     pub prepared_bodies: &'a PreparedBodies,
 }
 
@@ -159,15 +162,13 @@ impl Inputs<'_> {
             torques: self.torques.map(|column| &column[rows..]),
             local_torques: self.local_torques.map(|column| &column[rows..]),
             dampings: self.dampings.map(|column| &column[rows..]),
-            gravity: self.gravity,
             masses: self.masses.map(|column| &column[rows..]),
             gravity_scales: self.gravity_scales.map(|column| &column[rows..]),
             forces: self.forces.map(|column| &column[rows..]),
             local_forces: self.local_forces.map(|column| &column[rows..]),
             linear_dampings: self.linear_dampings.map(|column| &column[rows..]),
             parents: self.parents.map(|column| &column[rows..]),
-            frames: self.frames,
-            prepared_bodies: self.prepared_bodies,
+            ..self
         }
     }
 }
@@ -222,6 +223,16 @@ impl TableChunk<'_> {
                     self.translation(row),
                 )
             }),
+        }
+    }
+
+    pub fn stored(&self, row: usize) -> StoredBody<'_> {
+        StoredBody {
+            transform: &self.transforms.values[row],
+            translation: self.translation(row),
+            momentum: self.momenta.values[row].0,
+            inertia: &self.inputs.inertias[row],
+            is_planar: self.inputs.is_planar,
         }
     }
 
