@@ -8,7 +8,7 @@ use bevy::{
 use super::{now::Now, set::BatchPair};
 use crate::{
     collision::{
-        body::ColliderRef, contact_graph::ContactPair, manifold::Manifold, shape_pair::ShapePair,
+        body::ColliderRef, contact_graph::ContactPair, extent::Roundness, manifold::Manifold, shape_pair::ShapePair,
     },
     geometry::distance::separation,
     shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::FAST_MOTION},
@@ -21,8 +21,8 @@ use crate::{
 /// A pair may get this share of its size further than its manifolds were found for. That is how deep it may sink unseen.
 pub(super) const MAX_STRAY: f64 = 0.028;
 
-/// The share of its size that a pair may move by on one manifold, if its point of contact wanders, if it is in the open, and
-/// if it is hemmed in.
+/// The share of its size that a pair may move by on one manifold, if its point of contact wanders, if it has a rim or is in the
+/// open, and if it is hemmed in.
 const MAX_WANDERING: f64 = 0.08;
 const MAX_OPEN_MOTION: f64 = 0.125;
 const MAX_HEMMED_MOTION: f64 = 0.5;
@@ -84,10 +84,11 @@ pub(super) fn lifetime(
         1 => pair.manifolds.iter().any(Manifold::is_on_ridge),
         _ => shapes.turning_distance() > 0.0,
     };
+    let has_rim = shapes.colliders.iter().any(|it| it.body.extent.roundness == Roundness::Rim);
     let bodies = rows.map(|row| &now.bodies[row]);
     let allowed = match wanders {
         true => MAX_WANDERING,
-        false if are_in_the_open(bodies) => MAX_OPEN_MOTION,
+        false if has_rim || are_in_the_open(bodies) => MAX_OPEN_MOTION,
         false if are_hemmed_in(bodies) => MAX_HEMMED_MOTION,
         false => FAST_MOTION,
     };
