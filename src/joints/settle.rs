@@ -7,7 +7,7 @@ use bevy::math::DVec3;
 use super::{
     graph::Joint,
     group::{JointGroup, Jump},
-    solver::{gaps::Pin, link::Link, mechanism::Mechanism},
+    solver::{gaps::Pin, mechanism::Mechanism},
     state::JointState,
 };
 
@@ -83,7 +83,7 @@ pub(crate) fn settle_velocities(group: &mut JointGroup, joints: &[Joint]) {
         mechanism.absorb_impulses(&rates);
     }
     mechanism.break_overloaded_joints();
-    mechanism.links.iter_mut().for_each(Link::store_impulses);
+    mechanism.store_impulses();
 }
 
 /// Closes the gaps with no move of the links that a game has moved. After a teleport, the rest are first shifted along.

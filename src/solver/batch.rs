@@ -4,6 +4,7 @@
 #[cfg(feature = "joints")]
 use super::joints::JointConstraints;
 use super::{
+    body::PreciseBodies,
     constraints::Constraints,
     contact::{
         direct::DirectContacts,
@@ -14,9 +15,7 @@ use super::{
         tracking::Tracking,
     },
     energy::EnergyLimit,
-    hinges::HingeConstraints,
     layout::{FIXED, IslandBody, IslandEdges, IslandLayout, IslandPair, SolverInputs},
-    mirrors::Mirrors,
     outcome::PushedBody,
     partition::{MAX_BODIES_PER_LEAF, Partition},
     pinching::mark_pinches,
@@ -69,8 +68,12 @@ fn solve_batch<'a>(
     pool: &ScratchPool,
     pushed: &mut Vec<PushedBody>,
 ) {
-    let partition =
-        Partition::new(&layout.bodies, is_one_island, |body| !layout.bodies[body].is_plain());
+    let (all, mechanisms) = (&layout.bodies, &layout.mechanisms);
+    let unjointed = (FIXED + 1..all.len()).filter(|&it| !(all[it].is_plain() || all[it].is_link));
+    let links = mechanisms.iter().flatten().copied().filter(|&it| all[it].is_link);
+    let partition = Partition::new(all, is_one_island, unjointed.chain(links).collect());
+    let rows_of = |links: &Vec<usize>| links.iter().map(|&body| partition.row_of(body)).collect();
+    let links = Vec::from_iter(mechanisms.iter().map(rows_of));
     let bodies = Vec::from_iter(partition.bodies.iter().map(|&body| layout.bodies[body]));
     let (substep, is_shared) = (inputs.dt / f64::from(plan.substeps), partition.top_height() > 1);
     let timing = Timing { tick: inputs.dt, substep, kick: plan.first_kick() * substep };
@@ -78,9 +81,16 @@ fn solve_batch<'a>(
 
     let (mut rows, plain_count) = (Rows::new(bodies.len()), partition.plain_rows().end);
     let plain = start_plain(&bodies[..plain_count], &mut rows, substep, is_shared);
-    let mut mirrors = Mirrors::new(&bodies, plain_count);
-    mirrors.write_poses(&mut rows, 0.0);
-    mirrors.write_velocities(&mut rows);
+    let unjointed = &bodies[plain_count..bodies.partition_point(|body| !body.is_link)];
+    let mut precise =
+        PreciseBodies::new(unjointed, plain_count, &mut rows, substep, !plan.has_drives);
+    #[cfg_attr(not(feature = "joints"), expect(unused_mut))]
+    let mut drives: Vec<&mut dyn Constraints> = vec![&mut precise];
+    #[cfg(feature = "joints")]
+    let mut joints = (!layout.groups.is_empty())
+        .then(|| JointConstraints::new(layout.groups, &links, &bodies, &mut rows, substep));
+    #[cfg(feature = "joints")]
+    drives.extend(joints.as_mut().map(|joints| joints as &mut dyn Constraints));
     let energy_limit = EnergyLimit::new(&bodies, &rows);
     let view = WorldView::at_start(inputs.world);
     let start = Moment { view, bodies: &bodies, rows: &rows, elapsed: 0.0, time: 0.0, timing };
@@ -89,33 +99,16 @@ fn solve_batch<'a>(
     let mut set = ContactSet::new(pairs.collect(), &partition, &start, pool);
     set.start_loaded(&mut rows, &now);
 
-    let mut hinges = HingeConstraints::new(&mirrors.bodies, substep);
-    let mut drives: Vec<&mut dyn Constraints> = Vec::new();
-    drives.extend(plan.has_drives.then_some(&mut hinges as &mut dyn Constraints));
-    #[cfg(feature = "joints")]
-    let mut joints = (!layout.groups.is_empty()).then(|| {
-        let index_of = |&body: &usize| mirrors.index_of(partition.row_of(body));
-        let mechanisms = layout.mechanisms.iter().map(|links| links.iter().map(index_of).collect());
-        JointConstraints::new(layout.groups, mechanisms, &mirrors.bodies, substep)
-    });
-    #[cfg(feature = "joints")]
-    drives.extend(joints.as_mut().map(|joints| joints as &mut dyn Constraints));
-
-    let rows_of = |links: &Vec<usize>| links.iter().map(|&body| partition.row_of(body)).collect();
-    let links = Vec::from_iter(layout.mechanisms.iter().map(rows_of));
     let (tracking, direct) =
         (Tracking::new(&set, &now), DirectContacts::new(&set, &bodies, &links));
-    let mut substeps = Substeps { plan, now, rows, plain, mirrors, set, tracking, direct, drives };
+    let mut substeps = Substeps { plan, now, rows, plain, set, tracking, direct, drives };
     substeps.run();
 
-    let Substeps { now, mut rows, mut mirrors, mut set, mut tracking, mut drives, .. } = substeps;
+    let Substeps { now, mut rows, mut set, mut tracking, drives, .. } = substeps;
     let is_pushed = store_records(&mut set, &mut tracking, &rows, &now, is_shared);
-    mirrors.write_velocities(&mut rows);
     energy_limit.enforce(&bodies, &set.pairs, &mut rows, &is_pushed);
     set.give_back(pool);
-    mirrors.read_velocities(&rows, false);
-    mirrors.bodies.store_impulses();
-    drives.iter_mut().for_each(|kind| kind.finish(&mirrors.bodies));
+    drives.into_iter().for_each(|kind| kind.finish(&mut rows));
     let ends = par_map_if(is_shared, (0..plain_count).step_by(BODIES_PER_JOB), |first| {
         let some = (first..plain_count.min(first + BODIES_PER_JOB)).filter(|&row| is_pushed[row]);
         let end = |row: usize| {
@@ -124,12 +117,7 @@ fn solve_batch<'a>(
         Vec::from_iter(some.filter_map(end))
     });
     ends.into_iter().for_each(|mut ends| pushed.append(&mut ends));
-    for (state, &is_pushed) in
-        mirrors.bodies.states[FIXED + 1..].iter_mut().zip(&is_pushed[plain_count..])
-    {
-        state.got_impulse |= is_pushed;
-    }
-    pushed.extend(mirrors.bodies.pushed());
+    pushed.extend(precise.pushed(&is_pushed));
 }
 
 /// Starts the first `rows`, which are those of `bodies`.

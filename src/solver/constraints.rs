@@ -1,14 +1,14 @@
-//! What the substeps ask of joints and hinges.
+//! What the substeps ask of the bodies that are stepped in `f64`, with their joints and hinges.
 
 use bevy::math::DVec3;
 
-use super::{body::SolverBodies, impacts::point::ImpactPoint, jacobian::Jacobian};
+use super::{impacts::point::ImpactPoint, jacobian::Jacobian, rows::Rows};
 use crate::math::motion::velocity::SolverVelocity;
 
-/// The index of a body, and a linear and an angular impulse on it.
+/// The row of a body, and a linear and an angular impulse on it.
 pub(crate) type BodyPush = (usize, [DVec3; 2]);
 
-/// The index of a body, and how its velocities change.
+/// The row of a body, and how its velocities change.
 pub(crate) type BodyChange = (usize, SolverVelocity);
 
 /// A row of a joint, as it was last solved.
@@ -28,44 +28,45 @@ pub(crate) enum Pass {
     Relax,
 }
 
-/// All the constraints of one kind in one island. The methods are in the order in which a substep calls them.
+/// Some bodies of a batch that have a run of its rows, and the constraints among them. A method that is given the rows first takes in
+/// what contacts have done to them, and leaves them up to date. The methods are in the order in which a substep calls them.
 pub(crate) trait Constraints {
-    /// Sees the velocities before the external forces act.
-    fn begin_substep(&mut self, bodies: &SolverBodies);
+    /// Applies the external forces for a `duration`, and the impulses of the last substep again.
+    fn integrate_velocities(&mut self, rows: &mut Rows, duration: f64);
 
-    /// Sees the velocities after they have acted.
-    fn after_forces(&mut self, bodies: &SolverBodies);
-
-    /// Applies the impulses of the last substep again.
-    fn warm_start(&mut self, bodies: &mut SolverBodies);
-
-    /// Adds the rows that hold `body` in an impact.
-    fn supports(&self, bodies: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>);
+    /// Adds the rows that hold the body in `row` in an impact.
+    fn supports(&self, row: usize, points: &mut Vec<ImpactPoint>);
 
     /// The same, for a [direct solve](super::contact::direct) of its contacts to allow for.
-    fn held_rows(&self, _body: usize, _rows: &mut Vec<HeldRow>) {}
+    fn held_rows(&self, _row: usize, _rows: &mut Vec<HeldRow>) {}
 
     /// If those would be too many, all the bodies that they join. They take an impact [as a whole](super::impacts::whole).
-    fn whole_of(&self, _body: usize) -> Vec<usize> {
+    fn whole_of(&self, _row: usize) -> Vec<usize> {
         Vec::new()
     }
 
     /// Adds how each body of those wholes would answer some `pushes`. If they `are_real`, it counts the impulses of its rows.
     fn answer(&mut self, _pushes: &[BodyPush], _are_real: bool, _changes: &mut Vec<BodyChange>) {}
 
-    /// Sees the `points` that it added for `body`, now with their impulses.
-    fn after_impact(&mut self, _body: usize, _points: &[ImpactPoint]) {}
+    /// Sees the `points` that it added for the body in `row`, now with their impulses.
+    fn count_impact(&mut self, _row: usize, _points: &[ImpactPoint]) {}
 
-    /// One iteration. Returns the square of the largest change of speed that it made. It may leave out what has had no more than
-    /// a `negligible` one since the last.
-    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, negligible: Option<f64>) -> f64;
+    /// Notes that the changes of the rows so far come of impacts, and not of contacts that press.
+    fn after_impacts(&mut self, rows: &Rows);
 
-    /// Sees the velocities that the biased pass has left, and which bodies are pressed.
-    fn before_drift(&mut self, _bodies: &mut SolverBodies) {}
+    /// One iteration. It adds the rows that it changes to `changed`, and returns the square of the largest change of speed. It may
+    /// leave out what has had no more than a `negligible` one since the last.
+    fn solve(
+        &mut self,
+        rows: &mut Rows,
+        pass: Pass,
+        negligible: Option<f64>,
+        changed: &mut Vec<usize>,
+    ) -> f64;
 
-    /// Moves any bodies that it moves itself through the substep, once the rest have moved.
-    fn drift(&mut self, bodies: &mut SolverBodies);
+    /// Moves the bodies through the substep, which ends at `time` since the tick began.
+    fn integrate_positions(&mut self, rows: &mut Rows, time: f64);
 
-    /// Sees the bodies at the end of the tick.
-    fn finish(&mut self, _bodies: &SolverBodies) {}
+    /// Ends the tick.
+    fn finish(&mut self, rows: &mut Rows);
 }

@@ -1,16 +1,19 @@
 //! The mechanisms of an island, among its other constraints.
 //!
 //! Each is solved exactly in every iteration, and moves its own links in every drift. One that no contact presses on takes
-//! its substep just as it would with nothing near.
+//! its substep just as it would with nothing near. Its links have a run of rows to themselves, so all of that is shared among threads.
+
+use core::mem::replace;
 
 use bevy::math::DVec3;
 
 use super::{
-    body::SolverBodies,
     constraints::{BodyChange, BodyPush, Constraints, HeldRow, Pass},
     impacts::point::ImpactPoint,
     joint_impacts::impact_rows,
-    layout::SMALL_MECHANISM,
+    layout::IslandBody,
+    mirrors::Mirror,
+    rows::{Motion, Rows, RowsMut},
 };
 use crate::{
     joints::{
@@ -19,297 +22,259 @@ use crate::{
             drift::{Drifter, Forcing},
             drive::{Stage, Timing},
             gauge::Push,
-            link::Link,
         },
     },
-    math::{motion::velocity::SolverVelocity, parallel::par_map_if},
+    math::parallel::par_map_if,
 };
 
 /// Enough mechanisms to be worth a thread.
 const MECHANISMS_PER_JOB: usize = 4;
 
 pub(crate) struct JointConstraints<'a> {
+    /// In the order of their rows.
     members: Vec<Member<'a>>,
     h: f64,
-    /// For each body that is a dynamic link, the index of its member.
-    homes: Vec<Option<usize>>,
 }
 
 struct Member<'a> {
     group: &'a mut JointGroup,
     drifter: Drifter,
-    /// For each link, the index of its body.
-    bodies: Vec<usize>,
-    /// The index of each link that is one of the island's dynamic bodies, and that of the body.
-    dynamic_links: Vec<(usize, usize)>,
-    /// For each dynamic link, what takes back all of this substep's external forces but a plain acceleration.
-    undo_forces: Vec<(DVec3, DVec3)>,
+    /// For each link, its row.
+    rows: Vec<usize>,
+    /// Its dynamic links, whose rows are from `first_row` on.
+    links: Vec<MirroredLink<'a>>,
+    first_row: usize,
+    has_limbs: bool,
     is_pressed: bool,
     /// Whether an impact has changed the velocities since the last drift.
     was_hit: bool,
 }
 
+struct MirroredLink<'a> {
+    index: usize,
+    mirror: Mirror<'a>,
+    /// What this substep's external forces have added to its velocity and to its angular momentum.
+    gain: [DVec3; 2],
+}
+
 impl<'a> JointConstraints<'a> {
-    /// `mechanisms` has the index among `solver_bodies` of each link of each of `groups`. A substep takes `h`.
+    /// Starts the rows of the links. `mechanisms` has the row of each link of each of `groups`. A substep takes `h`.
     pub fn new(
-        mut groups: Vec<&'a mut JointGroup>,
-        mechanisms: impl Iterator<Item = Vec<usize>>,
-        solver_bodies: &SolverBodies,
+        groups: Vec<&'a mut JointGroup>,
+        mechanisms: &[Vec<usize>],
+        bodies: &'a [IslandBody<'a>],
+        rows: &mut Rows,
         h: f64,
     ) -> Self {
-        par_map_if(
-            groups.len() > 2 * MECHANISMS_PER_JOB,
-            groups.chunks_mut(MECHANISMS_PER_JOB),
-            |groups| {
-                for group in groups {
-                    group.mechanism.restore(&group.start);
-                    group.mechanism.linearize();
-                }
-            },
-        );
-        let member = |(group, bodies): (&'a mut JointGroup, Vec<usize>)| {
-            let mut drifter = Drifter::default();
-            drifter.begin_tick(&group.mechanism, h);
-            let dynamic_links = bodies
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|&(_, body)| solver_bodies.states[body].is_link)
-                .collect();
+        let mut first_row = bodies.partition_point(|body| !body.is_link);
+        let member = |(group, rows): (&'a mut JointGroup, &Vec<usize>)| {
+            let dynamic = rows.iter().enumerate().filter(|&(_, &row)| bodies[row].is_link);
+            let links = Vec::from_iter(dynamic.map(|(index, &row)| MirroredLink {
+                index,
+                mirror: Mirror::new(&bodies[row], group.start.links[index].rigid.spin.rotation),
+                gain: [DVec3::ZERO; 2],
+            }));
+            first_row += links.len();
             Member {
                 group,
-                drifter,
-                bodies,
-                dynamic_links,
-                undo_forces: Vec::new(),
+                drifter: Drifter::default(),
+                rows: rows.clone(),
+                first_row: first_row - links.len(),
+                links,
+                has_limbs: rows.iter().any(|&row| bodies[row].is_limb),
                 is_pressed: true,
                 was_hit: false,
             }
         };
-        let members = Vec::from_iter(groups.into_iter().zip(mechanisms).map(member));
-        let mut homes = vec![None; solver_bodies.states.len()];
-        for (index, member) in members.iter().enumerate() {
-            member.dynamic_links.iter().for_each(|&(_, body)| homes[body] = Some(index));
-        }
-        Self { members, h, homes }
+        let mut joints =
+            Self { members: groups.into_iter().zip(mechanisms).map(member).collect(), h };
+        joints.for_each(rows, &mut |_, _| true, &|member, rows| {
+            let JointGroup { mechanism, start, .. } = &mut *member.group;
+            mechanism.restore(start);
+            mechanism.linearize();
+            member.drifter.begin_tick(mechanism, h);
+            member.write_poses(rows, 0.0);
+            0.0
+        });
+        joints
     }
 
-    fn for_each(&mut self, bodies: &SolverBodies, work: impl Fn(&mut Member) + Sync) {
-        for_each(&mut Vec::from_iter(&mut self.members), bodies, work);
+    /// Does `work` on each member that `is_due`, with its own rows. Returns the largest result.
+    fn for_each(
+        &mut self,
+        rows: &mut Rows,
+        is_due: &mut dyn FnMut(&Member, &RowsMut) -> bool,
+        work: &(dyn Fn(&mut Member, &mut RowsMut) -> f64 + Sync),
+    ) -> f64 {
+        let mut rest = rows.range(self.members[0].first_row..rows.poses.len());
+        let all =
+            self.members.iter_mut().filter_map(|it| Some((rest.split_off(it.links.len())?, it)));
+        let mut due = Vec::from_iter(all.filter(|(rows, member)| is_due(member, rows)));
+        let is_shared = due.len() > 2 * MECHANISMS_PER_JOB;
+        let results = par_map_if(is_shared, due.chunks_mut(MECHANISMS_PER_JOB), |some| {
+            some.iter_mut().map(|(rows, member)| work(member, rows)).fold(0.0, f64::max)
+        });
+        results.into_iter().fold(0.0, f64::max)
     }
 
-    fn give_velocities(&self, bodies: &mut SolverBodies) {
-        self.members.iter().for_each(|member| member.give_velocities(bodies));
+    /// The index of the member that has the link in `row`.
+    fn home(&self, row: usize) -> Option<usize> {
+        self.members.partition_point(|member| member.first_row <= row).checked_sub(1)
     }
-}
-
-/// Does `work` on each of `members`, with its links at the velocities of `bodies`.
-fn for_each(members: &mut [&mut Member], bodies: &SolverBodies, work: impl Fn(&mut Member) + Sync) {
-    let is_shared = members.len() > 2 * MECHANISMS_PER_JOB;
-    par_map_if(is_shared, members.chunks_mut(MECHANISMS_PER_JOB), |members| {
-        for member in members {
-            for &(link, body) in &member.dynamic_links {
-                let link = &mut member.group.mechanism.links[link];
-                (link.rigid.velocity, link.rigid.spin) =
-                    (bodies.states[body].rigid.velocity, bodies.states[body].rigid.spin);
-                link.velocity = bodies.velocities[body];
-            }
-            work(member);
-        }
-    });
 }
 
 impl Member<'_> {
-    /// Hands the velocities of its links back to their `bodies`.
-    fn give_velocities(&self, bodies: &mut SolverBodies) {
-        for &(link, body) in &self.dynamic_links {
-            bodies.velocities[body] = self.group.mechanism.links[link].velocity;
-            bodies.are_changed[body] = true;
+    fn own_rows(&self) -> core::ops::Range<usize> {
+        self.first_row..self.first_row + self.links.len()
+    }
+
+    fn read(&mut self, rows: &[Motion]) {
+        for (link, &row) in self.links.iter_mut().zip(rows) {
+            let velocity = &mut self.group.mechanism.links[link.index].velocity;
+            self.is_pressed |= link.mirror.read(row, velocity);
         }
     }
 
-    /// The square of the largest difference of speed between its links and their `bodies`.
-    fn difference_from(&self, bodies: &SolverBodies) -> f64 {
-        let mechanism = &self.group.mechanism;
-        let difference = |&(link, body): &(usize, usize)| {
-            let (own, SolverVelocity { linear, angular, .. }) =
-                (&mechanism.links[link].velocity, bodies.velocities[body]);
-            own.linear.distance_squared(linear)
-                + ((own.angular - angular) * mechanism.size).length_squared()
-        };
-        self.dynamic_links.iter().map(difference).fold(0.0, f64::max)
-    }
-
-    /// Moves the mechanism through a substep of `h`.
-    fn advance(&mut self, bodies: &SolverBodies, h: f64) {
-        let (mechanism, drifter) = (&mut self.group.mechanism, &mut self.drifter);
-        if self.is_pressed {
-            drifter.advance(mechanism, h, Forcing::Pressed(h));
-            return;
-        }
-        // The island's velocities are those at the end of the substep.
-        for &(link, body) in &self.dynamic_links {
-            mechanism.links[link].velocity.linear -= bodies.states[body].acceleration * h;
-        }
-        if core::mem::take(&mut self.was_hit) {
-            mechanism.absorb_impact();
-        }
-        drifter.advance(mechanism, h, Forcing::InFlight);
-    }
-}
-
-impl Constraints for JointConstraints<'_> {
-    fn begin_substep(&mut self, bodies: &SolverBodies) {
-        for member in &mut self.members {
-            let mechanism = &mut member.group.mechanism;
-            mechanism.end_kick();
-            member.drifter.aim_bounces(mechanism);
-            if member.is_pressed {
-                mechanism.foresee(self.h);
-            }
-            member.undo_forces.clear();
-            member.undo_forces.extend(
-                member.bodies.iter().map(|&body| (bodies.velocities[body].linear, DVec3::ZERO)),
-            );
+    fn write(&mut self, rows: &mut RowsMut) {
+        for (MirroredLink { index, mirror, .. }, row) in
+            self.links.iter_mut().zip(&mut *rows.velocities)
+        {
+            let link = &self.group.mechanism.links[*index];
+            mirror.write(row, &link.rigid, &link.velocity);
         }
     }
 
-    fn after_forces(&mut self, bodies: &SolverBodies) {
-        for member in &mut self.members {
-            for ((linear, angular), &body) in member.undo_forces.iter_mut().zip(&member.bodies) {
-                *linear +=
-                    bodies.states[body].acceleration * self.h - bodies.velocities[body].linear;
-                *angular = -bodies.velocities[body].angular_impulse;
-            }
+    /// Writes their velocities too. They are at `time` since the tick began.
+    fn write_poses(&mut self, rows: &mut RowsMut, time: f64) {
+        for (MirroredLink { index, mirror, .. }, row) in self.links.iter().zip(&mut *rows.poses) {
+            let link = &self.group.mechanism.links[*index];
+            let (pose, carried) = (link.pose(), link.parent_velocity.angular);
+            mirror.write_pose(row, (pose.position, pose.rotation), &link.velocity, carried, time);
         }
+        self.write(rows);
     }
 
-    fn warm_start(&mut self, bodies: &mut SolverBodies) {
-        let h = self.h;
-        self.for_each(bodies, |member| {
-            let mechanism = &mut member.group.mechanism;
-            match mechanism.system.is_direct() {
-                true => {
-                    mechanism.solve_velocities(Timing { duration: h, stage: Stage::BeforeDrift(h) })
-                }
-                false => mechanism.warm_start(h),
-            }
+    /// The square of the largest change of speed that its `rows` have had since they were read.
+    fn unread_change(&self, rows: &RowsMut) -> f64 {
+        let size = self.group.mechanism.size as f32;
+        let changes = self.links.iter().zip(&*rows.velocities).zip(&*rows.poses);
+        let squares = changes.map(|((link, &row), pose)| {
+            let Motion { linear, angular } = link.mirror.unread(row);
+            linear.length_squared() + (pose.own_spin(angular) * size).length_squared()
         });
-        self.give_velocities(bodies);
+        squares.fold(0.0, f32::max).into()
     }
 
-    fn solve(&mut self, bodies: &mut SolverBodies, pass: Pass, negligible: Option<f64>) -> f64 {
-        let h = self.h;
-        let is_due = |member: &&mut Member| match negligible {
-            Some(most) => {
-                member.group.mechanism.system.is_direct() && member.difference_from(bodies) > most
-            }
-            None => true,
-        };
-        let mut due = Vec::from_iter(self.members.iter_mut().filter(is_due));
-        for_each(&mut due, bodies, |member| {
-            let mechanism = &mut member.group.mechanism;
-            mechanism.solve_again(match pass {
-                Pass::Biased => Timing { duration: h, stage: Stage::BeforeDrift(h) },
-                Pass::Relax => member.drifter.last_kick,
-            });
+    fn integrate_velocities(&mut self, rows: &mut RowsMut, h: f64) {
+        let was_pressed = self.is_pressed;
+        self.read(rows.velocities);
+        let mechanism = &mut self.group.mechanism;
+        mechanism.end_kick();
+        self.drifter.aim_bounces(mechanism);
+        if was_pressed {
+            mechanism.foresee(h);
+        }
+        self.is_pressed = false;
+        for (it, warm_start) in self.links.iter_mut().zip(&mut *rows.warm_starts) {
+            let link = &mut mechanism.links[it.index];
+            let before = link.velocity.linear;
+            link.apply_forces(h);
+            it.gain = [link.velocity.linear - before, link.velocity.angular_impulse];
+            self.is_pressed |=
+                it.mirror.apply(replace(warm_start, Motion::ZERO), &mut link.velocity);
+        }
+        match mechanism.system.is_direct() {
+            true => mechanism.solve_velocities(before_drift(h)),
+            false => mechanism.warm_start(h),
+        }
+        self.write(rows);
+    }
+
+    /// Returns the square of the largest change of speed that it made, or zero if it is solved by sweeps.
+    fn solve(&mut self, rows: &mut RowsMut, pass: Pass, h: f64) -> f64 {
+        self.read(rows.velocities);
+        let mechanism = &mut self.group.mechanism;
+        mechanism.solve_again(match pass {
+            Pass::Biased => before_drift(h),
+            Pass::Relax => self.drifter.last_kick,
         });
-        let changes = due.iter().map(|member| {
-            let change = member.difference_from(bodies);
-            member.give_velocities(bodies);
-            if member.group.mechanism.system.is_direct() { change } else { 0.0 }
-        });
-        changes.fold(0.0, f64::max)
+        let (changes, size) = (mechanism.system.changes.iter(), mechanism.size);
+        let squares =
+            changes.map(|it| it.linear.length_squared() + (it.angular * size).length_squared());
+        let largest = if mechanism.system.is_direct() { squares.fold(0.0, f64::max) } else { 0.0 };
+        self.write(rows);
+        largest
     }
 
     /// A mechanism is pressed or in flight as a whole. In flight it applies the forces and its joints itself.
-    fn before_drift(&mut self, bodies: &mut SolverBodies) {
-        for member in &mut self.members {
-            let links = &member.dynamic_links;
-            member.is_pressed = !member.group.mechanism.system.is_direct()
-                || links.iter().any(|&(_, body)| bodies.states[body].is_pressed);
-            for &(_, body) in links {
-                (bodies.states[body].is_pressed, bodies.states[body].got_impulse) =
-                    (member.is_pressed, true);
-            }
-        }
-        if self.members.iter().all(|member| member.is_pressed) {
-            return;
-        }
-        self.for_each(bodies, |member| {
-            if member.is_pressed {
-                return;
-            }
-            let mechanism = &mut member.group.mechanism;
+    fn integrate_positions(&mut self, rows: &mut RowsMut, h: f64, time: f64) {
+        self.read(rows.velocities);
+        let mechanism = &mut self.group.mechanism;
+        self.is_pressed |= !mechanism.system.is_direct();
+        if self.is_pressed {
+            self.drifter.advance(mechanism, h, Forcing::Pressed(h));
+        } else {
             mechanism.set_impulses(|_, _| DVec3::ZERO);
-            for (link, &(linear, angular)) in mechanism
-                .links
-                .iter_mut()
-                .zip(&member.undo_forces)
-                .filter(|(link, _)| link.can_be_pushed())
-            {
-                link.velocity.linear += linear;
-                link.velocity.apply_angular_impulse(angular);
+            for &MirroredLink { index, gain: [linear, angular], .. } in &self.links {
+                mechanism.links[index].velocity.linear -= linear;
+                mechanism.links[index].velocity.apply_angular_impulse(-angular);
             }
-        });
-        self.give_velocities(bodies);
-    }
-
-    fn drift(&mut self, bodies: &mut SolverBodies) {
-        let (h, shared) = (self.h, &*bodies);
-        self.for_each(shared, |member| {
-            member.advance(shared, h);
-            member.group.mechanism.links.iter_mut().for_each(Link::store_impulses);
-        });
-        for member in &self.members {
-            for &(link, body) in &member.dynamic_links {
-                bodies.states[body].rigid = member.group.mechanism.links[link].rigid;
-                bodies.states[body].arrive(
-                    &mut bodies.velocities[body],
-                    &mut bodies.poses[body],
-                    h,
-                );
+            if core::mem::take(&mut self.was_hit) {
+                mechanism.absorb_impact();
             }
+            self.drifter.advance(mechanism, h, Forcing::InFlight);
         }
+        mechanism.store_impulses();
+        self.write_poses(rows, time);
+    }
+}
+
+fn before_drift(h: f64) -> Timing {
+    Timing { duration: h, stage: Stage::BeforeDrift(h) }
+}
+
+impl Constraints for JointConstraints<'_> {
+    fn integrate_velocities(&mut self, rows: &mut Rows, duration: f64) {
+        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+            member.integrate_velocities(rows, duration);
+            0.0
+        });
     }
 
-    fn supports(&self, _: &SolverBodies, body: usize, points: &mut Vec<ImpactPoint>) {
-        let Some(member) = self.homes[body].map(|home| &self.members[home]) else { return };
+    fn supports(&self, row: usize, points: &mut Vec<ImpactPoint>) {
+        let Some(member) = self.home(row).map(|home| &self.members[home]) else { return };
         let mechanism = &member.group.mechanism;
         let rows = impact_rows(mechanism).unwrap_or_default();
-        points.extend(rows.iter().map(|row| row.point(mechanism, &member.bodies)));
+        points.extend(rows.iter().map(|row| row.point(mechanism, &member.rows)));
     }
 
-    fn held_rows(&self, body: usize, rows: &mut Vec<HeldRow>) {
-        let Some(member) = self.homes[body].map(|home| &self.members[home]) else { return };
+    fn held_rows(&self, row: usize, rows: &mut Vec<HeldRow>) {
+        let Some(member) = self.home(row).map(|home| &self.members[home]) else { return };
         let mechanism = &member.group.mechanism;
         let all = impact_rows(mechanism).unwrap_or_default();
-        rows.extend(all.iter().map(|row| row.held(mechanism, &member.bodies)));
+        rows.extend(all.iter().map(|row| row.held(mechanism, &member.rows)));
     }
 
-    fn whole_of(&self, body: usize) -> Vec<usize> {
-        let member = self.homes[body].map(|home| &self.members[home]);
+    fn whole_of(&self, row: usize) -> Vec<usize> {
+        let member = self.home(row).map(|home| &self.members[home]);
         let whole = member.filter(|it| impact_rows(&it.group.mechanism).is_none());
-        whole.iter().flat_map(|it| &it.dynamic_links).map(|&(_, body)| body).collect()
+        whole.into_iter().flat_map(Member::own_rows).collect()
     }
 
     fn answer(&mut self, pushes: &[BodyPush], are_real: bool, changes: &mut Vec<BodyChange>) {
-        let mut homes = Vec::from_iter(pushes.iter().filter_map(|&(body, _)| self.homes[body]));
+        let mut homes = Vec::from_iter(pushes.iter().filter_map(|&(row, _)| self.home(row)));
         homes.sort_unstable();
         homes.dedup();
         for home in homes {
-            let Member { group, dynamic_links, was_hit, .. } = &mut self.members[home];
+            let Member { group, links, first_row, was_hit, .. } = &mut self.members[home];
+            let on_link = |&(row, [linear, angular]): &BodyPush| {
+                Some((links.get(row.checked_sub(*first_row)?)?.index, Push { linear, angular }))
+            };
             let mechanism = &mut group.mechanism;
-            mechanism.answer(&Vec::from_iter(pushes.iter().filter_map(
-                |&(body, [linear, angular])| {
-                    Some((
-                        dynamic_links.iter().find(|it| it.1 == body)?.0,
-                        Push { linear, angular },
-                    ))
-                },
-            )));
-            let change = |&(link, body): &(usize, usize)| (body, mechanism.system.changes[link]);
-            changes.extend(dynamic_links.iter().map(change));
+            mechanism.answer(&Vec::from_iter(pushes.iter().filter_map(on_link)));
+            changes.extend(
+                (*first_row..).zip(links.iter().map(|it| mechanism.system.changes[it.index])),
+            );
             if are_real {
                 for (block, rows) in mechanism.blocks.iter_mut().zip(&mechanism.system.rows) {
                     block.total_impulse +=
@@ -321,8 +286,8 @@ impl Constraints for JointConstraints<'_> {
         }
     }
 
-    fn after_impact(&mut self, body: usize, points: &[ImpactPoint]) {
-        let Some(member) = self.homes[body].map(|home| &mut self.members[home]) else { return };
+    fn count_impact(&mut self, row: usize, points: &[ImpactPoint]) {
+        let Some(member) = self.home(row).map(|home| &mut self.members[home]) else { return };
         let mechanism = &mut member.group.mechanism;
         for (row, point) in impact_rows(mechanism).iter().flatten().zip(points) {
             row.count_impulse(mechanism, point.impulse.along);
@@ -331,9 +296,45 @@ impl Constraints for JointConstraints<'_> {
         member.was_hit = true;
     }
 
-    fn finish(&mut self, bodies: &SolverBodies) {
-        self.for_each(bodies, |member| {
-            member.group.finish(member.is_pressed && member.bodies.len() > SMALL_MECHANISM)
+    fn after_impacts(&mut self, rows: &Rows) {
+        let rows = &rows.velocities[self.members[0].first_row..];
+        let links = self.members.iter_mut().flat_map(|member| &mut member.links);
+        links.zip(rows).for_each(|(link, &row)| link.mirror.note_impacts(row));
+    }
+
+    fn solve(
+        &mut self,
+        rows: &mut Rows,
+        pass: Pass,
+        negligible: Option<f64>,
+        changed: &mut Vec<usize>,
+    ) -> f64 {
+        let h = self.h;
+        let mut is_due = |member: &Member, rows: &RowsMut| {
+            let is_due = negligible.is_none_or(|most| {
+                member.group.mechanism.system.is_direct() && member.unread_change(rows) > most
+            });
+            changed.extend(member.own_rows().take_while(|_| is_due));
+            is_due
+        };
+        self.for_each(rows, &mut is_due, &|member, rows| member.solve(rows, pass, h))
+    }
+
+    fn integrate_positions(&mut self, rows: &mut Rows, time: f64) {
+        let h = self.h;
+        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+            member.integrate_positions(rows, h, time);
+            0.0
+        });
+    }
+
+    fn finish(&mut self, rows: &mut Rows) {
+        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+            let is_rough = member.is_pressed && member.has_limbs;
+            member.read(rows.velocities);
+            member.group.mechanism.store_impulses();
+            member.group.finish(is_rough);
+            0.0
         });
     }
 }

@@ -40,16 +40,11 @@ pub(crate) struct Node {
 }
 
 impl Partition {
-    /// `is_precise` tells which of `bodies` are stepped in `f64`. Several islands are never cut, or each would depend on the rest.
-    pub fn new(
-        bodies: &[IslandBody],
-        is_one_island: bool,
-        is_precise: impl Fn(usize) -> bool,
-    ) -> Self {
-        let (precise, plain): (Vec<_>, Vec<_>) =
-            (FIXED + 1..bodies.len()).partition(|&body| is_precise(body));
-        let mut plain =
-            Vec::from_iter(plain.into_iter().map(|body| (bodies[body].pivot.as_vec3(), body)));
+    /// The `precise` bodies are stepped in `f64`, and get their rows in that order. Several islands are never cut, or each would depend on
+    /// the rest.
+    pub fn new(bodies: &[IslandBody], is_one_island: bool, precise: Vec<usize>) -> Self {
+        let plain = bodies.iter().enumerate().skip(FIXED + 1).filter(|(_, body)| body.is_plain());
+        let mut plain = Vec::from_iter(plain.map(|(index, body)| (body.pivot.as_vec3(), index)));
         let mut partition = Self {
             bodies: Vec::new(),
             leaf_starts: Vec::new(),
@@ -146,12 +141,15 @@ mod tests {
     fn a_contact_finds_both_of_its_bodies_in_a_node_that_shares_no_row_with_others_of_its_height() {
         let mut random = fastrand::Rng::with_seed(8);
         for count in [2, 40, 513, 1500, 5000] {
-            let body = |_| {
+            let body = |index: usize| {
                 let pivot = DVec3::new(random.f64(), random.f64(), random.f64());
-                IslandBody { pivot, ..IslandBody::FIXED }
+                IslandBody { pivot, moves_plainly: !index.is_multiple_of(17), ..IslandBody::FIXED }
             };
-            let partition =
-                Partition::new(&Vec::from_iter((0..count).map(body)), true, |body| body % 17 == 0);
+            let partition = Partition::new(
+                &Vec::from_iter((0..count).map(body)),
+                true,
+                (17..count).step_by(17).collect(),
+            );
             for height in 0..partition.top_height() {
                 let nodes = (0..partition.node_count(height)).map(|index| Node { height, index });
                 assert!(nodes.flat_map(|node| partition.rows(node)).eq(partition.plain_rows()));

@@ -105,10 +105,14 @@ impl Pose {
     /// That of a body with this angular `momentum`.
     #[inline]
     pub fn spin(&self, momentum: Vec4) -> Vec3A {
+        self.own_spin(momentum) + Vec3A::from_vec4(self.driven_spin)
+    }
+
+    /// The same, without what is driven.
+    #[inline]
+    pub fn own_spin(&self, momentum: Vec4) -> Vec3A {
         let (across, next, last) = (self.off_diagonal, momentum.yzxw(), momentum.zxyw());
-        Vec3A::from_vec4(
-            self.diagonal * momentum + across * next + across.zxyw() * last + self.driven_spin,
-        )
+        Vec3A::from_vec4(self.diagonal * momentum + across * next + across.zxyw() * last)
     }
 
     #[inline]

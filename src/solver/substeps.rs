@@ -6,7 +6,7 @@
 //!
 //! The biased pass descends the [partition](super::partition), and the relax pass ascends it. So each leaf does both and its drift
 //! in one job, which wakes the threads once. The top block has the contacts of the bodies that are stepped in `f64`, and takes
-//! turns with the *drives*, which are the hinges and the joints.
+//! turns with the *drives*, which have those bodies, and their hinges and joints.
 
 use super::{
     constraints::{Constraints, HeldRow, Pass},
@@ -15,7 +15,6 @@ use super::{
         set::ContactSet, tracking::Tracking,
     },
     impacts::{gathering::Scene, queue::Impacts},
-    mirrors::Mirrors,
     plain::{PlainBody, drift},
     plan::Plan,
     rows::{Motion, Rows},
@@ -43,9 +42,8 @@ pub(crate) struct Substeps<'a, 'b> {
     /// The start of the coming drift.
     pub now: Now<'a>,
     pub rows: Rows,
-    /// One for each of the first rows. The rest are those of the `mirrors`.
+    /// One for each of the first rows. The rest are those of the `drives`.
     pub plain: Vec<PlainBody>,
-    pub mirrors: Mirrors<'a>,
     pub set: ContactSet<'a>,
     pub tracking: Tracking,
     pub direct: DirectContacts,
@@ -97,7 +95,6 @@ impl Substeps<'_, '_> {
             (0..self.set.top_height())
                 .for_each(|height| self.set.sweep(height, &mut self.rows, sweep));
             self.solve_top(sweep);
-            self.mirrors.bodies.store_impulses();
         }
     }
 
@@ -109,14 +106,9 @@ impl Substeps<'_, '_> {
             *velocity = if share < 1.0 { half } else { body.after_half_kick(half) }
                 + core::mem::replace(warm_start, Motion::ZERO);
         }
-        let bodies = &mut self.mirrors.bodies;
-        self.drives.iter_mut().for_each(|kind| kind.begin_substep(bodies));
-        bodies.integrate_velocities(share * self.now.timing.substep);
-        self.drives.iter_mut().for_each(|kind| kind.after_forces(bodies));
-        self.mirrors.write_velocities(&mut self.rows);
-        (self.plain.len()..self.rows.poses.len()).for_each(|row| self.rows.apply_warm_start(row));
-        self.mirrors.read_velocities(&self.rows, true);
-        self.drives.iter_mut().for_each(|kind| kind.warm_start(&mut self.mirrors.bodies));
+        for kind in &mut self.drives {
+            kind.integrate_velocities(&mut self.rows, share * self.now.timing.substep);
+        }
     }
 
     /// Returns whether there were any.
@@ -125,7 +117,6 @@ impl Substeps<'_, '_> {
             return false;
         }
         // The warm starts of an overloaded body are out of balance by far more than its own speed.
-        self.mirrors.write_velocities(&mut self.rows);
         self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, biased);
         let mut scene = Scene {
             set: &mut self.set,
@@ -133,12 +124,11 @@ impl Substeps<'_, '_> {
             direct: &self.direct,
             biased,
             plain: &self.plain,
-            mirrors: &self.mirrors,
             drives: &mut self.drives,
             true_at: self.plan.first_kick() * self.now.timing.substep,
         };
         let has_hit = impacts.resolve(&mut scene, &mut self.tracking, &self.now);
-        self.mirrors.read_velocities(&self.rows, false);
+        self.drives.iter_mut().for_each(|kind| kind.after_impacts(&self.rows));
         has_hit
     }
 
@@ -153,28 +143,21 @@ impl Substeps<'_, '_> {
             leaf.sweep(relax, rows);
         });
 
-        let bodies = &mut self.mirrors.bodies;
-        bodies.states.iter_mut().for_each(|body| body.is_pressed |= !self.plan.has_drives);
-        self.drives.iter_mut().for_each(|kind| kind.before_drift(bodies));
-        self.mirrors.take_displacements(&mut self.rows);
-        self.mirrors.bodies.integrate_positions(h);
-        self.drives.iter_mut().for_each(|kind| kind.drift(&mut self.mirrors.bodies));
         self.now.elapsed += h;
-        self.mirrors.write_poses(&mut self.rows, self.now.elapsed);
+        for kind in &mut self.drives {
+            kind.integrate_positions(&mut self.rows, self.now.elapsed);
+        }
 
         cuts.for_each(|height| self.set.sweep(height, &mut self.rows, relax));
         self.solve_top(relax);
-        self.mirrors.bodies.store_impulses();
-        self.mirrors.write_velocities(&mut self.rows);
     }
 
     /// Solves the contacts of small mechanisms directly.
     fn hasten(&mut self, params: PassParams, is_early: bool) {
         let joints = |row: usize, held: &mut Vec<HeldRow>| {
             let (start, unit_mass) = (held.len(), self.now.bodies[row].unit_mass);
-            self.drives.iter().for_each(|kind| kind.held_rows(self.mirrors.index_of(row), held));
-            for HeldRow { row, limits, .. } in &mut held[start..] {
-                row.bodies = row.bodies.map(|body| self.mirrors.row_of(body));
+            self.drives.iter().for_each(|kind| kind.held_rows(row, held));
+            for HeldRow { limits, .. } in &mut held[start..] {
                 *limits = limits.map(|it| it / unit_mass);
             }
         };
@@ -191,12 +174,13 @@ impl Substeps<'_, '_> {
     /// Does `sweep` on the top block, with its pass repeated in turn with the drives, wherever those have changed anything.
     fn solve_top(&mut self, sweep: Sweep) {
         let (top, Some(params)) = (self.set.top_height(), sweep.pass) else { return };
-        let pull = self.mirrors.bodies.states.iter().map(|it| it.acceleration.length_squared());
+        let pull =
+            self.now.bodies[self.plain.len()..].iter().map(|it| it.acceleration.length_squared());
         let Timing { tick, substep, .. } = self.now.timing;
         let tolerance = TOLERANCE * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
         let squared_tolerance = pull.fold(0.0, f64::max) * tolerance * tolerance;
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
-        let mut next = Sweep { growth: None, ..sweep };
+        let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());
         let iterations = match self.plan {
             Plan { has_drives: true, .. } => MAX_ITERATIONS,
             Plan { has_characters: true, .. } => CHARACTER_ITERATIONS,
@@ -206,24 +190,19 @@ impl Substeps<'_, '_> {
             let impatience = (iteration as f64 / PATIENCE).max(1.0).powi(2);
             let squared_tolerance = squared_tolerance * impatience * impatience;
             if iteration > 0 && !self.plan.has_characters {
-                let changed = self.mirrors.write_changes(&mut self.rows);
                 self.set.solve_around(&changed, self.now.bodies, &mut self.rows, next);
             } else {
-                self.mirrors.write_velocities(&mut self.rows);
                 self.set.sweep(top, &mut self.rows, next);
             }
             self.direct.solve(&mut self.set, self.now.bodies, &mut self.rows, params);
             if self.plan.has_drives && HASTENED_TURNS.contains(&iteration) {
                 self.hasten(params, iteration == 0);
             }
-            self.mirrors.read_velocities(&self.rows, true);
-            let mut change = 0.0_f64;
+            let (mut change, negligible) = (0.0_f64, (iteration > 0).then_some(squared_tolerance));
+            changed.clear();
             for kind in &mut self.drives {
-                change = change.max(kind.solve(
-                    &mut self.mirrors.bodies,
-                    params.pass,
-                    (iteration > 0).then_some(squared_tolerance),
-                ));
+                change =
+                    change.max(kind.solve(&mut self.rows, params.pass, negligible, &mut changed));
             }
             next = Sweep { pass: sweep.pass, ..bare };
             if self.plan.has_drives
@@ -234,7 +213,6 @@ impl Substeps<'_, '_> {
             }
         }
         if sweep.growth.is_some() {
-            self.mirrors.write_velocities(&mut self.rows);
             self.set.sweep(top, &mut self.rows, Sweep { growth: sweep.growth, ..bare });
         }
     }

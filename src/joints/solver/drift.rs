@@ -133,7 +133,7 @@ impl Drifter {
         if mechanism.transverse_frequency() * time > MAX_KICKED_PHASE {
             return false;
         }
-        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        mechanism.store_impulses();
         self.trial.drift_as_is(mechanism, time);
         let is_closed = |(block, end): (&Block, &DriftEnd)| {
             let gap = end.position - end.position.max(block.held[0]).min(block.held[1]);
@@ -166,7 +166,7 @@ impl Drifter {
         let timing = Timing { duration, stage: Stage::BeforeDrift(time) };
         let kick = Kick { timing, tick: mechanism.tick, recovery: (time / self.substep).min(1.0) };
         let is_in_flight = matches!(forcing, Forcing::InFlight);
-        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        mechanism.store_impulses();
         self.start.clear();
         self.start.extend(mechanism.links.iter().map(Link::motion));
         if is_in_flight {
@@ -284,7 +284,7 @@ impl Drifter {
 
     /// Drifts with the present velocities, and closes the gaps that that opens by moving the links.
     fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64) {
-        mechanism.links.iter_mut().for_each(Link::store_impulses);
+        mechanism.store_impulses();
         self.trial.drift_as_is(mechanism, time);
         self.move_to_trial_end(mechanism, time);
         mechanism.close_gaps_in_motion(0.0);

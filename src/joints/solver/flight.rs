@@ -38,7 +38,7 @@ pub(crate) fn fly(mechanism: &mut Mechanism, drifter: &mut Drifter) {
     for _ in 0..substeps {
         drifter.advance(mechanism, substep, Forcing::InFlight);
     }
-    mechanism.links.iter_mut().for_each(Link::store_impulses);
+    mechanism.store_impulses();
 }
 
 /// Moves the links to about where [`fly`] would, by one kick. Returns whether they turn slowly enough for that. If not, it does nothing.

@@ -40,7 +40,7 @@ pub(crate) struct Pin {
 impl Mechanism {
     /// Closes the gaps, but for any that is shorter than `resolution`.
     pub fn close_gaps(&mut self, resolution: f64) {
-        self.links.iter_mut().for_each(Link::store_impulses);
+        self.store_impulses();
         let steps = if self.system.is_direct() { MAX_STEPS } else { 1 };
         for _ in 0..steps {
             if self.is_closed(LEAST_GAP, resolution) || !self.step_toward_closed() {
@@ -59,7 +59,7 @@ impl Mechanism {
 
     /// Closes them as far as it can with some links held by `pins`, of which there is one for each link.
     pub fn close_gaps_around(&mut self, pins: &[Pin], resolution: f64) {
-        self.links.iter_mut().for_each(Link::store_impulses);
+        self.store_impulses();
         let freedoms =
             Vec::from_iter(self.links.iter().map(|it| (it.rigid.inverse_mass, it.rigid.freedom)));
         for (link, pin) in self.links.iter_mut().zip(pins) {
@@ -109,7 +109,7 @@ impl Mechanism {
                 .map(|it| it.rigid.spin.momentum + lever(it).cross(it.rigid.velocity) * it.mass())
                 .sum()
         };
-        self.links.iter_mut().for_each(Link::store_impulses);
+        self.store_impulses();
         let before = momentum(&self.links);
         self.close_gaps(resolution);
         // Links that were made heavier have moved it.

@@ -112,6 +112,11 @@ impl Mechanism {
         }
     }
 
+    /// Adds the impulses that the links have had to their states.
+    pub fn store_impulses(&mut self) {
+        self.links.iter_mut().for_each(Link::store_impulses);
+    }
+
     /// Call it whenever a link has moved.
     pub(super) fn read_gauges(&mut self) {
         self.poses.clear();

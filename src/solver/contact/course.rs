@@ -8,7 +8,8 @@ use bevy::{
 use super::{now::Now, set::BatchPair};
 use crate::{
     collision::{
-        body::ColliderRef, contact_graph::ContactPair, extent::Roundness, manifold::Manifold, shape_pair::ShapePair,
+        body::ColliderRef, contact_graph::ContactPair, extent::Roundness, manifold::Manifold,
+        shape_pair::ShapePair,
     },
     geometry::distance::separation,
     shape::{convex::ConvexCore, geometry::Geometry, posed::PosedConvex, tolerances::FAST_MOTION},

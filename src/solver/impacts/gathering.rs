@@ -25,7 +25,6 @@ use crate::{
             set::{BatchPair, ContactSet},
         },
         jacobian::Jacobian,
-        mirrors::Mirrors,
         nearby::NearbyBodies,
         pinching::solve_giving_way,
         plain::PlainBody,
@@ -49,7 +48,6 @@ pub(crate) struct Scene<'a, 'b, 'c> {
     pub direct: &'a DirectContacts,
     pub biased: PassParams,
     pub plain: &'a [PlainBody],
-    pub mirrors: &'a Mirrors<'b>,
     pub drives: &'a mut [&'c mut dyn Constraints],
     /// The time into the drift at which a body in flight has the velocity of its row.
     pub true_at: f64,
@@ -83,7 +81,7 @@ pub(super) struct Impact {
     bodies: NearbyBodies,
     points: Vec<ImpactPoint>,
     contacts: Vec<(Approach, Range<usize>)>,
-    /// For each kind of drive that holds a body: its index, that of the body among the mirrors, and its points.
+    /// For each kind of drive that holds a body: its index, the row of the body, and its points.
     holds: Vec<(usize, usize, Range<usize>)>,
     /// The rows of all the links of the mechanisms that take it as wholes, in order.
     wholes: Vec<usize>,
@@ -149,16 +147,17 @@ impl Impact {
 
     /// Adds the joints and the stops of the body in `row`, unless it has them.
     fn add_holds(&mut self, row: usize, driving_mass: f64, scene: &Scene, now: &Now) {
-        let (body, index) =
-            (scene.mirrors.index_of(row), self.bodies.index_of(row, now.bodies, scene.rows));
-        if body == 0 || self.points.iter().any(|point| point.row.bodies.contains(&index)) {
+        let index = self.bodies.index_of(row, now.bodies, scene.rows);
+        if row < scene.plain.len()
+            || self.points.iter().any(|point| point.row.bodies.contains(&index))
+        {
             return;
         }
         for (kind, drives) in scene.drives.iter().enumerate() {
             let start = self.points.len();
-            drives.supports(&scene.mirrors.bodies, body, &mut self.points);
+            drives.supports(row, &mut self.points);
             for point in start..self.points.len() {
-                let rows = self.points[point].row.bodies.map(|it| scene.mirrors.row_of(it));
+                let rows = self.points[point].row.bodies;
                 self.points[point].row.bodies =
                     rows.map(|it| self.bodies.index_of(it, now.bodies, scene.rows));
                 self.points[point].limits =
@@ -169,7 +168,7 @@ impl Impact {
             }
             self.holds.extend((start < self.points.len()).then_some((
                 kind,
-                body,
+                row,
                 start..self.points.len(),
             )));
         }
@@ -180,8 +179,8 @@ impl Impact {
         if !now.bodies[row].is_link || self.wholes.binary_search(&row).is_ok() {
             return;
         }
-        let links = scene.drives.iter().flat_map(|it| it.whole_of(scene.mirrors.index_of(row)));
-        for link in links.map(|it| scene.mirrors.row_of(it)) {
+        let links = scene.drives.iter().flat_map(|it| it.whole_of(row));
+        for link in links {
             self.wholes.push(link);
             for id in scene.set.contacts_of(link) {
                 if *count < MAX_POINTS
@@ -304,12 +303,12 @@ impl Impact {
         for (it, range) in &self.contacts {
             count_impulse(it, &self.points[range.clone()], scene, now);
         }
-        for (kind, body, range) in &self.holds {
-            let unit_mass = now.bodies[scene.mirrors.row_of(*body)].unit_mass;
+        for (kind, row, range) in &self.holds {
+            let unit_mass = now.bodies[*row].unit_mass;
             self.points[range.clone()]
                 .iter_mut()
                 .for_each(|point| point.impulse.along *= unit_mass);
-            scene.drives[*kind].after_impact(*body, &self.points[range.clone()]);
+            scene.drives[*kind].count_impact(*row, &self.points[range.clone()]);
         }
     }
 
@@ -327,13 +326,12 @@ impl Impact {
         let impact = WholeImpact {
             points: &mut self.points,
             bodies: &mut self.bodies.velocities,
-            links: links.map(|(index, &row)| (index, scene.mirrors.index_of(row))).collect(),
+            links: links.map(|(index, &row)| (index, row)).collect(),
             drives: scene.drives,
             mass,
             unit_mass,
         };
-        for (body, change) in impact.solve() {
-            let row = scene.mirrors.row_of(body);
+        for (row, change) in impact.solve() {
             scene.rows.velocities[row] +=
                 Motion::new(change.linear, change.angular_impulse / unit_mass);
             changed.push(row);

@@ -31,7 +31,7 @@ const GOOD_ENOUGH: core::ops::Range<f64> = 0.99..1.0 + 1e-6;
 pub(super) struct WholeImpact<'a, 'b> {
     pub points: &'a mut [ImpactPoint],
     pub bodies: &'a mut [SolverVelocity],
-    /// For each of those, its index among the `bodies` and among those of the `drives`.
+    /// For each of those, its index among the `bodies`, and its row.
     pub links: Vec<(usize, usize)>,
     pub drives: &'a mut [&'b mut dyn Constraints],
     /// That of all the bodies, and the unit that it is in.
