@@ -110,9 +110,14 @@ impl Anticipation {
         self.pairs.clear();
         // All are weighed before any is made, since the order of the pairs is that of a cache.
         let mut all = widenings.concat();
-        for &(body, distance) in widenings.iter().flatten() {
+        let links_of = |body: BodyId| world.body(body).mechanism.iter().flat_map(|it| &it.bodies);
+        let of_mechanism =
+            |&(body, distance): &(BodyId, f64)| Some((*links_of(body).next()?, distance));
+        let mut mechanisms = Vec::from_iter(all.iter().filter_map(of_mechanism));
+        keep_widest(&mut mechanisms);
+        for (first_link, distance) in mechanisms {
             // Its joints pass the hit on.
-            for &link in world.body(body).mechanism.iter().flat_map(|links| &links.bodies) {
+            for &link in links_of(first_link) {
                 let proxy = world.body(link);
                 let distance = distance.min(self.max_widening(link) * proxy.extent.radius);
                 if distance > MIN_GROWTH * proxy.trajectory.uncertainty {
@@ -120,8 +125,7 @@ impl Anticipation {
                 }
             }
         }
-        all.compact_sort_by(|one, other| one.0.cmp(&other.0).then(other.1.total_cmp(&one.1)));
-        all.dedup_by_key(|&mut (body, _)| body);
+        keep_widest(&mut all);
         all.iter().for_each(|&(body, distance)| context.world.widen(body, distance, dt));
         !all.is_empty()
     }
@@ -163,6 +167,12 @@ impl Anticipation {
         });
         (grown != [None; 2] && shapes.may_meet()).then_some(grown)
     }
+}
+
+/// Leaves only the greatest distance of each body, in the order of the bodies.
+fn keep_widest(widenings: &mut Vec<(BodyId, f64)>) {
+    widenings.compact_sort_by(|one, other| one.0.cmp(&other.0).then(other.1.total_cmp(&one.1)));
+    widenings.dedup_by_key(|&mut (body, _)| body);
 }
 
 /// For each body, its near pairs with dynamic bodies, over the pieces of the two.

@@ -78,6 +78,6 @@ impl ResumedBodyItem<'_, '_> {
         let is_finite = (position + rigid.velocity + rigid.spin.momentum).is_finite();
         let Ok(forces) = self.held.forces(state, gravity, None) else { return false };
         (prepared.forces, prepared.steering, prepared.got_impulse) = (forces, None, false);
-        is_finite && state.mass > 0.0 && state.is_carried
+        is_finite && state.mass > 0.0
     }
 }
