@@ -78,6 +78,9 @@ impl Plan {
             let has_limbs = group.mechanism.links.len() > super::layout::SMALL_MECHANISM;
             let max_turn = if has_limbs { MAX_TURN } else { MAX_ROLL };
             needed = needed.max(group.mechanism.turn_rate() * dt / max_turn);
+            if !group.mechanism.system.is_direct() {
+                needed = needed.max(group.mechanism.substeps_for_net() as f64);
+            }
         }
         for pair in &layout.pairs {
             needed = needed.max(substeps_to_wander(pair, layout, inputs));

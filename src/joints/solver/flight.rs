@@ -27,9 +27,6 @@ const LEAST_SUBSTEPS: usize = 4;
 /// of that vibration, up to this many.
 const MAX_FOR_TENSION: usize = 6;
 
-/// Those of a net. Each carries a load only a few links further.
-const NET_SUBSTEPS: usize = 4;
-
 /// Takes `mechanism` to the end of the tick.
 pub(crate) fn fly(mechanism: &mut Mechanism, drifter: &mut Drifter) {
     let substeps = substeps(mechanism);
@@ -77,7 +74,7 @@ fn is_falling_freely(mechanism: &Mechanism) -> bool {
 
 fn substeps(mechanism: &Mechanism) -> usize {
     if !mechanism.system.is_direct() {
-        return NET_SUBSTEPS;
+        return mechanism.substeps_for_net();
     }
     let count = mechanism.links.iter().filter(|link| link.can_be_pushed()).count().max(1);
     let drives = mechanism.blocks.iter().filter_map(|block| Some(block.drive.as_ref()?.settings));

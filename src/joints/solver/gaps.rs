@@ -18,6 +18,9 @@ const GOOD_PROGRESS: f64 = 0.97;
 const DAMPINGS: usize = 4;
 const DAMPED_MOVE: f64 = 0.05;
 
+/// A move of fewer radians or sizes than this leaves the system of a net good enough.
+const SMALL_MOVE: f64 = 0.02;
+
 /// The most steps in a row. What is left is closed in later ticks.
 const MAX_STEPS: usize = 16;
 
@@ -190,8 +193,10 @@ impl Mechanism {
         // The sweeps of a net never overshoot.
         if !self.system.is_direct() {
             self.displace_links((MAX_TURN / turn).min(1.0));
-            // Nor do they need an exact system for the next substep.
-            self.is_linearized = true;
+            // Nor do they need an exact system for the next substep, after a small move.
+            let shifts = self.system.changes.iter().map(|change| change.linear.length_squared());
+            let shift = shifts.fold(0.0, f64::max).sqrt();
+            self.is_linearized = turn.max(shift / self.size) < SMALL_MOVE;
             return true;
         }
         self.try_step(turn, GOOD_PROGRESS) || {

@@ -13,6 +13,9 @@ use super::{
 /// A row that would stray by less than this share of its scale in a tick has only the rounding of `f32` velocities.
 const IN_STEP: f64 = 1e-6;
 
+/// The same share for the rows of a net.
+const NET_TOLERANCE: f64 = 2e-3;
+
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]
 pub(crate) struct Mechanism {
@@ -196,6 +199,9 @@ impl Mechanism {
 
     /// Starts a kick of `duration` with the forces of the last.
     pub fn warm_start(&mut self, duration: f64) {
+        if !self.system.is_direct() {
+            self.slacken(duration);
+        }
         self.set_impulses(|this, block| this.blocks[block].history.forces * duration);
     }
 
@@ -208,6 +214,9 @@ impl Mechanism {
     pub(super) fn pose_problem(&mut self, timing: Timing) {
         self.linearize();
         self.system.reset();
+        // Welds that overshot would break.
+        self.system.warm_tolerance = (timing.duration > 0.0 && self.other_system.is_none())
+            .then(|| NET_TOLERANCE * self.size / self.tick);
         self.add_speeds();
         let kick = Kick { timing, tick: self.tick, recovery: self.system.is_direct().into() };
         for (index, block) in self.blocks.iter().enumerate() {

@@ -4,7 +4,7 @@
 use bevy::math::DVec3;
 
 use super::{
-    block::Duty,
+    block::{Block, Duty},
     gauge::{Gauge, GaugeKind},
     mechanism::Mechanism,
 };
@@ -15,6 +15,13 @@ use super::{
 const CURVING_PHASES: core::ops::Range<f64> = 0.005..0.5;
 #[cfg(feature = "contacts")]
 const MAX_CURVING: f64 = 0.1;
+
+/// The radians that the tautest joint of a net should vibrate by in a substep, and the most that it may.
+const NET_PHASE: f64 = 0.35;
+const MAX_NET_PHASE: f64 = 0.6;
+
+/// The fewest substeps of a net, of which each carries a load only a few links further, and the most.
+const NET_SUBSTEPS: [usize; 2] = [4, 32];
 
 impl Mechanism {
     /// How fast its links turn, as a root mean square in rad/s. A mass on a rod goes round without turning, and that counts too.
@@ -46,22 +53,41 @@ impl Mechanism {
 
     /// The highest √(T / (m·l)) among the joints that are no welds, for the tension T that each last had.
     pub fn transverse_frequency(&self) -> f64 {
-        let can_swing =
-            |it: &&Gauge| it.kind.is_linear() && self.blocks[it.block].duty == Duty::Always;
-        let joints = self.gauges.iter().zip(&self.readings).filter(|it| can_swing(&it.0));
-        let squares = joints.map(|(gauge, reading)| {
-            let block = &self.blocks[gauge.block];
-            // A pull on its pivot does not turn a link.
-            let [a, b] = [0, 1].map(|side| {
-                let lever = match gauge.kind {
-                    GaugeKind::Span => block.scale,
-                    _ => (2.0 * reading.jacobian.levers[side].length()).min(block.scale),
-                };
-                self.links[gauge.links[side]].rigid.inverse_mass.max_element() * lever
-            });
-            block.history.forces.length() * a.max(b) / (block.scale * block.scale)
+        self.blocks.iter().map(|block| self.tautness(block)).fold(0.0, f64::max).sqrt()
+    }
+
+    /// The square of that, for one `block`.
+    #[inline]
+    fn tautness(&self, block: &Block) -> f64 {
+        let (gauge, reading) = (&self.gauges[block.gauge], &self.readings[block.gauge]);
+        if !gauge.kind.is_linear() || block.duty != Duty::Always {
+            return 0.0;
+        }
+        // A pull on its pivot does not turn a link.
+        let [a, b] = [0, 1].map(|side| {
+            let lever = match gauge.kind {
+                GaugeKind::Span => block.scale,
+                _ => (2.0 * reading.jacobian.levers[side].length()).min(block.scale),
+            };
+            self.links[gauge.links[side]].rigid.inverse_mass.max_element() * lever
         });
-        squares.fold(0.0, f64::max).sqrt()
+        block.history.forces.length() * a.max(b) / (block.scale * block.scale)
+    }
+
+    /// The substeps of a tick that a net needs, or its taut joints would vibrate sideways more and more.
+    pub fn substeps_for_net(&self) -> usize {
+        let needed = (self.transverse_frequency() * self.tick / NET_PHASE).ceil() as usize;
+        needed.clamp(NET_SUBSTEPS[0], NET_SUBSTEPS[1])
+    }
+
+    /// Cuts the forces of a net to those that a substep of `time` can follow. A joint that needs more gives way.
+    pub(super) fn slacken(&mut self, time: f64) {
+        for index in 0..self.blocks.len() {
+            let excess = self.tautness(&self.blocks[index]) * (time / MAX_NET_PHASE).powi(2);
+            if excess > 1.0 {
+                self.blocks[index].history.forces /= excess;
+            }
+        }
     }
 
     /// Has the kicks before a drift of `time` allow for its curving. Contacts then bear the pull that that takes, which they would

@@ -48,6 +48,8 @@ pub(crate) struct LinearSystem {
     pub rows: Vec<Rows>,
     /// For each link: its inverse masses, and how its velocities change.
     pub changes: Vec<SolverVelocity>,
+    /// If the impulses start as those of the last kick, the speed that sweeps may leave a row off by.
+    pub warm_tolerance: Option<f64>,
     pub(super) laws: Vec<RowLaw>,
     pub(super) terms: Vec<Term>,
     /// The terms of each block, and its own part of A.
@@ -79,6 +81,7 @@ impl LinearSystem {
     /// Starts a problem in which nothing has changed, and every row is at rest and free.
     pub fn reset(&mut self) {
         let zero = DVec3::ZERO;
+        self.warm_tolerance = None;
         self.laws.clear();
         self.rows.clear();
         self.rows.resize(
