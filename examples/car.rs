@@ -1,6 +1,8 @@
-//! A car of joints: sprung struts, steered hubs and driven wheels, over rolling ground. Nothing in it is a ray or a tyre model.
+//! A car and a trailer on real wheels: struts, tyres, a limited-slip differential and anti-roll bars, over hills and ramps.
 
 mod common;
+
+use std::collections::VecDeque;
 
 use bevy::{mesh::VertexAttributeValues, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
@@ -10,21 +12,28 @@ use common::{Expired, Orbit, Paint};
 const WHEEL_RADIUS: f32 = 0.42;
 const TOP_SPEED: f32 = 25.0;
 const GROUND_SIZE: f32 = 200.0;
+const MAX_MARKS: usize = 2000;
 
 fn main() -> AppExit {
     common::app("car")
         .add_plugins(TumblePlugin::default().with_interpolation())
-        .insert_resource(Controls { spring: Spring::new(1.5, 0.6), torque: 450.0 })
+        .insert_resource(Controls {
+            spring: Spring::new(1.5, 0.6),
+            torque: 2200.0,
+            has_trailer: true,
+        })
+        .init_resource::<SkidMarks>()
         .add_systems(
             Startup,
             (
-                common::stage(Orbit { yaw: 0.6, ..Orbit::new(Vec3::ZERO, 13.0) }, Some(-4.0)),
+                common::stage(Orbit { yaw: 0.6, ..Orbit::new(Vec3::ZERO, 16.0) }, Some(-4.0)),
                 spawn_ground,
+                spawn_ramps,
             ),
         )
         .add_systems(PreUpdate, spawn_car.run_if(not(any_with_component::<Chassis>)))
-        .add_systems(FixedUpdate, drive.before(TumbleSystems))
-        .add_systems(Update, follow)
+        .add_systems(FixedUpdate, (drive.before(TumbleSystems), mark_skids.after(TumbleSystems)))
+        .add_systems(Update, (follow, draw_skids))
         .add_systems(EguiPrimaryContextPass, panel)
         .run()
 }
@@ -32,9 +41,14 @@ fn main() -> AppExit {
 #[derive(Resource)]
 struct Controls {
     spring: Spring,
-    /// At each wheel, in N·m.
+    /// At the rear axle, in N·m.
     torque: f32,
+    has_trailer: bool,
 }
+
+/// Short lines on the ground, oldest first.
+#[derive(Resource, Default)]
+struct SkidMarks(VecDeque<[Vec3; 2]>);
 
 /// On every body and joint of the car.
 #[derive(Component)]
@@ -43,15 +57,15 @@ struct Car;
 #[derive(Component)]
 struct Chassis;
 
-/// On the joint that a front wheel is steered about.
+/// On the joint of a front wheel.
 #[derive(Component)]
-struct Kingpin;
+struct Steered;
 
-/// Level where the car starts.
+/// Level where the car and the ramps are.
 fn height(at: Vec2) -> f32 {
     let hills = 1.6 * ops::sin(at.x / 11.0) * ops::cos(at.y / 13.0)
         + 0.25 * ops::sin(at.x / 2.3 + at.y / 3.1);
-    hills * ((at.length() - 4.0) / 15.0).clamp(0.0, 1.0)
+    hills * ((at.length() - 28.0) / 15.0).clamp(0.0, 1.0)
 }
 
 fn spawn_ground(
@@ -88,9 +102,18 @@ fn spawn_ground(
     ));
 }
 
-/// It faces −Z. Each corner is a hub on a strut, a knuckle on the hub if it steers, and a wheel.
-fn spawn_car(mut commands: Commands) {
-    let place = Vec3::Y * 1.5;
+fn spawn_ramps(mut commands: Commands) {
+    for (x, z, slope) in [(0.0, -22.0, 0.2), (-9.0, -14.0, 0.3)] {
+        let place = Transform::from_xyz(x, 3.0 * slope - 0.25, z)
+            .with_rotation(Quat::from_rotation_x(slope));
+        let ramp = (Shape::from(Cuboid::new(4.5, 0.3, 7.0)), Friction(1.0), Paint(common::STEEL));
+        commands.spawn((Static, Collider, ramp, place));
+    }
+}
+
+/// It faces −Z.
+fn spawn_car(mut commands: Commands, controls: Res<Controls>) {
+    let place = Vec3::Y * 0.8;
     let cabin = (
         Shape::from(Cuboid::new(1.3, 0.5, 1.7)),
         Mass(60.0),
@@ -107,44 +130,71 @@ fn spawn_car(mut commands: Commands) {
     let chassis = commands
         .spawn((Car, Chassis, body, Transform::from_translation(place), children![cabin]))
         .id();
-    for corner in [
-        vec3(-1.1, -0.35, -1.3),
-        vec3(1.1, -0.35, -1.3),
-        vec3(-1.1, -0.35, 1.3),
-        vec3(1.1, -0.35, 1.3),
-    ] {
-        let pose = Transform::from_translation(place + corner);
-        let block = || (Car, RigidBody, Shape::from(Cuboid::from_length(0.12)), Mass(2.0), pose);
-        let mut carrier = commands.spawn(block()).id();
-        let strut =
-            PrismaticJoint::new(chassis, carrier, Dir3::Y).at(corner).with_limits(-0.15, 0.3);
-        commands.spawn((Car, strut.with_sprung_mass(250.0)));
-        if corner.z < 0.0 {
-            let knuckle = commands.spawn(block()).id();
-            commands.spawn((Car, Kingpin, RevoluteJoint::new(carrier, knuckle, Dir3::Y)));
-            carrier = knuckle;
-        }
+    let front = spawn_axle(&mut commands, chassis, place + vec3(0.0, -0.35, -1.3));
+    let rear = spawn_axle(&mut commands, chassis, place + vec3(0.0, -0.35, 1.3));
+    for joint in front {
+        commands.entity(joint).insert(Steered);
+    }
+    // A stiffer bar at the front makes the front let go first, which is the easier to drive.
+    commands.spawn((Car, AntiRollBar::new(front[0], front[1], 2e4)));
+    commands.spawn((Car, AntiRollBar::new(rear[0], rear[1], 5e3)));
+    commands.spawn((Car, Differential::new(rear[0], rear[1]).with_friction(200.0)));
+
+    if controls.has_trailer {
+        let drawbar = (
+            Shape::from(Cuboid::new(0.1, 0.1, 1.4)),
+            Mass(20.0),
+            Transform::from_xyz(0.0, 0.0, -1.6),
+            Paint(common::STEEL),
+        );
+        let bed = (
+            RigidBody,
+            Collider,
+            Shape::from(Cuboid::new(1.5, 0.4, 2.0)),
+            Mass(200.0),
+            Paint(common::GOLD),
+        );
+        let place = place + Vec3::Z * 4.3;
+        let trailer =
+            commands.spawn((Car, bed, Transform::from_translation(place), children![drawbar])).id();
+        commands.spawn((
+            Car,
+            SphericalJoint::new(chassis, trailer)
+                .at(Vec3::Z * 2.0)
+                .with_axis(Dir3::Z)
+                .with_swing_limit(1.3),
+        ));
+        spawn_axle(&mut commands, trailer, place + vec3(0.0, -0.35, 0.0));
+    }
+}
+
+/// Returns the joints of its two wheels.
+fn spawn_axle(commands: &mut Commands, chassis: Entity, middle: Vec3) -> [Entity; 2] {
+    [-1.0, 1.0].map(|side| {
+        let rubber = Paint(Color::srgb(0.16, 0.17, 0.2));
         let tyre = (
             Collider,
             Shape::from(Cylinder::new(WHEEL_RADIUS, 0.3)),
             Mass(20.0),
             Friction(1.0),
-            Paint(Color::srgb(0.16, 0.17, 0.2)),
+            rubber,
         );
         let spoke = (Shape::from(Cuboid::new(0.6, 0.31, 0.1)), Mass(0.0), Paint(common::SAND));
-        let on_its_side = pose.with_rotation(Quat::from_rotation_z(90_f32.to_radians()));
-        let wheel = commands
-            .spawn((Car, RigidBody, on_its_side, Visibility::default(), children![tyre, spoke]))
-            .id();
-        commands.spawn((Car, RevoluteJoint::new(carrier, wheel, Dir3::NEG_X)));
-    }
+        let on_its_side = Transform::from_translation(middle + Vec3::X * side)
+            .with_rotation(Quat::from_rotation_z(90_f32.to_radians()));
+        let wheel = (Car, RigidBody, Tire::default(), on_its_side, Visibility::default());
+        let wheel = commands.spawn((wheel, children![tyre, spoke])).id();
+        let joint = WheelJoint::new(chassis, wheel, Dir3::Y, Dir3::NEG_X).with_limits(-0.1, 0.3);
+        commands.spawn((Car, joint.with_steering_speed(1.5))).id()
+    })
 }
 
 fn drive(
     keys: Res<ButtonInput<KeyCode>>,
     controls: Res<Controls>,
-    mut axles: Query<(&mut RevoluteJoint, Has<Kingpin>)>,
-    mut struts: Query<&mut PrismaticJoint>,
+    velocity: Single<&LinearVelocity, With<Chassis>>,
+    mut differential: Single<&mut Differential>,
+    mut wheels: Query<(&mut WheelJoint, Has<Steered>)>,
 ) {
     use KeyCode::*;
     let either = |plus: [KeyCode; 2], minus: [KeyCode; 2]| {
@@ -152,19 +202,30 @@ fn drive(
     };
     let (throttle, steer) =
         (either([KeyW, ArrowUp], [KeyS, ArrowDown]), either([KeyA, ArrowLeft], [KeyD, ArrowRight]));
-    let wheel = match (keys.pressed(Space), throttle) {
-        (true, _) => Motor::speed(0.0, 1500.0),
-        (false, 0.0) => Motor::speed(0.0, 40.0),
-        (false, _) => Motor::speed(throttle * TOP_SPEED / WHEEL_RADIUS, controls.torque),
-    };
-    for (mut joint, is_kingpin) in &mut axles {
-        joint.motor = Some(if is_kingpin {
-            Motor::angle(0.4 * steer, 3000.0).with_speed(1.5)
-        } else {
-            wheel
-        });
+    differential.motor = Some(Motor::speed(
+        throttle * TOP_SPEED / WHEEL_RADIUS,
+        if throttle == 0.0 { 150.0 } else { controls.torque },
+    ));
+    // At speed, any more would only make the front tyres skid.
+    let lock = (30.0 / velocity.length_squared()).min(0.5);
+    for (mut joint, is_steered) in &mut wheels {
+        joint.spring = Some(controls.spring);
+        joint.steering = if is_steered { lock * steer } else { 0.0 };
+        joint.brake = if keys.pressed(Space) { 1800.0 } else { 0.0 };
     }
-    struts.iter_mut().for_each(|mut strut| strut.spring = Some(controls.spring));
+}
+
+fn mark_skids(tyres: Query<&TireSlip>, time: Res<Time>, mut marks: ResMut<SkidMarks>) {
+    for slip in tyres.iter().filter(|slip| slip.velocity.length() > 2.0) {
+        let point = slip.point + Vec3::Y * 0.02;
+        marks.0.push_back([point, point - slip.velocity * time.delta_secs()]);
+    }
+    let excess = marks.0.len().saturating_sub(MAX_MARKS);
+    marks.0.drain(..excess);
+}
+
+fn draw_skids(marks: Res<SkidMarks>, mut gizmos: Gizmos) {
+    marks.0.iter().for_each(|&[from, to]| gizmos.line(from, to, Color::BLACK));
 }
 
 fn follow(chassis: Single<&Transform, With<Chassis>>, mut orbit: Single<&mut Orbit>) {
@@ -175,25 +236,31 @@ fn panel(
     mut contexts: EguiContexts,
     mut controls: ResMut<Controls>,
     chassis: Single<(&Transform, &LinearVelocity), With<Chassis>>,
-    struts: Query<&JointForces, With<PrismaticJoint>>,
+    tyres: Query<&TireSlip>,
     car: Query<Entity, With<Car>>,
     mut commands: Commands,
 ) -> Result {
     let (pose, velocity) = *chassis;
-    let load: f32 = struts.iter().map(|strut| -strut.force.dot(*pose.up())).sum();
+    let most = |of: fn(&TireSlip) -> f32| [tyres.iter().map(of).fold(0.0, f32::max)];
     let mut restarts = pose.translation.y < -10.0;
     common::panel(contexts.ctx_mut()?, "Car", egui::Align2::LEFT_TOP, 290.0, |ui| {
-        ui.label("Drive with W, A, S and D or the arrows, and brake with Space. It is 1,000 kg on 2 kg hubs and 20 kg wheels.");
+        ui.label("Drive with W, A, S and D or the arrows, and brake with Space. Grip peaks at a slip of 6% or 3°.");
         ui.add(egui::Slider::new(&mut controls.spring.hertz, 1.0..=4.0).text("springs, Hz"));
         ui.add(
             egui::Slider::new(&mut controls.spring.damping_ratio, 0.0..=1.5).text("damping ratio"),
         );
-        ui.add(egui::Slider::new(&mut controls.torque, 100.0..=1500.0).text("torque, N·m"));
+        ui.add(egui::Slider::new(&mut controls.torque, 500.0..=5000.0).text("torque, N·m"));
         widgets::readouts(
             ui,
             "car",
-            &[("Speed, m/s", &[velocity.length()]), ("On the struts, kN", &[load / 1000.0])],
+            &[
+                ("Speed, m/s", &[velocity.length()]),
+                ("Most slip, %", &most(|slip| 100.0 * slip.ratio.abs())),
+                ("Most slip angle, °", &most(|slip| slip.angle.to_degrees())),
+                ("Most load, kN", &most(|slip| slip.load / 1000.0)),
+            ],
         );
+        restarts |= ui.checkbox(&mut controls.has_trailer, "Trailer").changed();
         restarts |= ui.button("Start again").clicked();
     });
     for entity in car.iter().filter(|_| restarts) {

@@ -42,8 +42,9 @@ pub mod prelude {
     pub use crate::collision::{ConvexDecomposition, ConvexHulls};
     #[cfg(feature = "joints")]
     pub use crate::joints::{
-        Broken, DistanceJoint, FixedJoint, GearJoint, JointBroke, JointForces, JointState,
-        PrismaticJoint, RevoluteJoint, SlidePosition, SlideSpeed, SphericalJoint,
+        AntiRollBar, Broken, Differential, DistanceJoint, FixedJoint, GearJoint, JointBroke,
+        JointForces, JointState, PrismaticJoint, RevoluteJoint, SlidePosition, SlideSpeed,
+        SphericalJoint, WheelJoint, WheelState,
     };
     #[cfg(feature = "mesh")]
     pub use crate::mass::mesh::{FillHoles, MeshFit, ShapeFromMesh, WaitingForAssets};
@@ -60,10 +61,10 @@ pub mod prelude {
         collision::{
             Bumper, CoefficientCombine, Collider, CollisionEnd, CollisionLayers, CollisionStart,
             Contact, ContactEnded, ContactHook, ContactManifold, ContactStarted, Contacts,
-            Conveyor, DetectsSensors, Friction, FrictionCombine, IgnoreCollisions, ManifoldPoint,
-            MaterialPairs, OneWay, PendingContact, Restitution, RestitutionCombine,
-            RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial,
-            TriangleMaterial, TriangleMaterials,
+            Conveyor, DetectsSensors, Friction, FrictionCombine, Grip, IgnoreCollisions,
+            ManifoldPoint, MaterialPairs, OneWay, PendingContact, Restitution, RestitutionCombine,
+            RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial, Tire,
+            TireSlip, TriangleMaterial, TriangleMaterials,
         },
         dynamics::solve::MaxSubsteps,
         query::{Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
@@ -99,6 +100,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/collisions.md")]
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/joints.md")]
+#[doc = include_str!("../docs/wheels.md")]
 #[doc = include_str!("../docs/app.md")]
 #[doc = include_str!("../docs/saving.md")]
 struct Manual;

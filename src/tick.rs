@@ -195,6 +195,8 @@ fn solve() -> Systems {
         chain![
             sleeping::update_sleep_timers,
             dynamics::recording::record_contacts,
+            dynamics::tire_slip::report_tire_slips
+                .run_if(any_with_component::<collision::TireSlip>),
             lap(SleepAndEvents)
         ],
     ]

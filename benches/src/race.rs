@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use crate::{
     engines::{ENGINES, Engine},
     overlap::Shapes,
-    players::{AppPlayer, Box3d, Player, Rapier2d},
+    players::{AppPlayer, Box3d, Player, Rapier2d, RapierCars},
     scenes::{Joint, Kind, Role, Scene, crowds, games, joints, walk_velocity},
     timing::seconds,
 };
@@ -271,6 +271,24 @@ fn flat_table() {
     }
 }
 
+fn ray_car_table() {
+    let scene = games::cars();
+    let rays = Run::new(&scene, Box::new(RapierCars::new(&scene)), Shapes::new(&scene, false));
+    let mut runs = [Run::in_app(&scene, Engine::Tumble), rays, Run::in_box3d(&scene)];
+    play(&mut runs);
+    println!(
+        "\n| `cars` in | Frames | Metres that the first drives | Ours against it |\n|---|---|---|---|"
+    );
+    for (name, run) in ["bevy_tumble", "Rapier, on rays", "Box3D"].into_iter().zip(&runs) {
+        let distance = run.player.pose(0).translation.distance(scene.bodies[0].pose.translation);
+        println!(
+            "| {name} | {} | {distance:.0} | {:.1} |",
+            run.summary(),
+            runs[0].mean() / run.mean()
+        );
+    }
+}
+
 pub fn crowds() {
     table(&CROWDS, &ENGINES);
     flat_table();
@@ -280,6 +298,9 @@ pub fn crowds() {
 pub fn games() {
     table(&GAMES, &[Engine::Tumble, Engine::Rapier]);
     pair_table(&GAME_PAIRS);
+    if is_chosen("cars") {
+        ray_car_table();
+    }
 }
 
 pub fn mechanisms() {

@@ -62,12 +62,22 @@ pub enum Fault {
     /// Both ends of a joint are on one body, or those of a gear on one joint.
     #[error("it joins {0} to itself")]
     JoinedToItself(#[entities] Entity),
-    /// A gear names an entity that is not a sound revolute or prismatic joint.
-    #[error("it names {0}, which is gone, or is not a sound RevoluteJoint or PrismaticJoint")]
+    /// A gear names an entity that is not a sound revolute, prismatic or wheel joint.
+    #[error(
+        "it names {0}, which is gone, or is not a sound RevoluteJoint, PrismaticJoint or WheelJoint"
+    )]
     CannotBeGeared(#[entities] Entity),
     /// An entity has more than one kind of joint.
     #[error("it has more than one kind of joint; give each an entity of its own")]
     SeveralJoints,
+    /// A differential or an anti-roll bar names an entity that is not a sound wheel joint.
+    #[error(
+        "it names {0}, which is gone, or is not a sound WheelJoint; name the joint, not the wheel"
+    )]
+    NotAWheelJoint(#[entities] Entity),
+    /// The axle of a wheel joint is within 18° of its strut.
+    #[error("the axle of its WheelJoint is along the strut; it should be about square to it")]
+    AxleAlongStrut,
 }
 
 /// What is wrong with one part of a body.

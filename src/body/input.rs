@@ -88,7 +88,7 @@ pub enum Input {
     JointLength,
     /// The `strength` or the `torque_strength` of a joint, of the `joints` feature.
     JointStrength,
-    /// The `friction` of a joint, of the `joints` feature.
+    /// The `friction` or the `brake` of a joint, of the `joints` feature.
     JointFriction,
     /// The `spring` or the `sprung_mass` of a joint, of the `joints` feature.
     JointSpring,
@@ -118,6 +118,12 @@ pub enum Input {
     WalkVelocity,
     /// `Jump`, of the `contacts` feature.
     Jump,
+    /// The `steering` or the `steering_speed` of a `WheelJoint`, of the `joints` feature.
+    WheelSteering,
+    /// The `stiffness` of an `AntiRollBar`, of the `joints` feature.
+    AntiRollStiffness,
+    /// `Tire`, of the `contacts` feature.
+    Tire,
 }
 
 impl fmt::Display for Input {
@@ -134,7 +140,7 @@ impl fmt::Display for Input {
             Self::JointAxis => "the axis of its joint",
             Self::JointLength => "the length or the upper limit of its DistanceJoint",
             Self::JointStrength => "a strength of its joint",
-            Self::JointFriction => "the friction of its joint",
+            Self::JointFriction => "the friction or the brake of its joint",
             Self::JointSpring => "a value in its joint's Spring, or its sprung_mass",
             Self::JointMotor => "a value in its joint's Motor",
             Self::SwingLimit => "the swing_limit of its SphericalJoint, or its centre or oval",
@@ -142,6 +148,9 @@ impl fmt::Display for Input {
             Self::GearRatio => "the ratio of its GearJoint",
             Self::MaterialPairs => "a value for its SurfaceMaterial in MaterialPairs",
             Self::CharacterController => "a value in CharacterController",
+            Self::WheelSteering => "the steering or the steering_speed of its WheelJoint",
+            Self::AntiRollStiffness => "the stiffness of its AntiRollBar",
+            Self::Tire => "a value in Tire",
             Self::Size => "a size",
             Self::TimeStep => "the time step",
             component => return fmt::Debug::fmt(component, f),

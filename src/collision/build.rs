@@ -358,7 +358,7 @@ fn add_pieces(
     owner: &OwnerItem,
     list: &mut Vec<Piece>,
 ) -> Result<(), Flaw> {
-    let material = settings.material()?;
+    let (material, tread) = (settings.material()?, settings.tread()?);
     let Some(first) = part.pieces.first() else { return Ok(()) };
     match part.extent {
         _ if !owner.is_dynamic() => {}
@@ -392,6 +392,7 @@ fn add_pieces(
             is_planar: is_flat && owner.is_planar,
             material,
             rules: rules.clone(),
+            tread: tread.clone(),
             layers: settings.layers,
             is_sensor: settings.is_sensor,
         };

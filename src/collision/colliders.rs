@@ -12,6 +12,7 @@ use super::{
     hook::ContactHook,
     material::{Material, SurfaceRules, TriangleSurfaces},
     rank::Rank,
+    tire::Tread,
 };
 use crate::{
     body::numbering::Numbered,
@@ -54,6 +55,7 @@ pub(crate) struct Piece {
     pub is_planar: bool,
     pub material: Material,
     pub rules: Option<Arc<SurfaceRules>>,
+    pub tread: Option<Arc<Tread>>,
     pub layers: CollisionLayers,
     pub is_sensor: bool,
 }
@@ -184,7 +186,9 @@ impl Piece {
     fn surface_fingerprint(&self) -> u64 {
         let [sensor, planar] = [self.is_sensor, self.is_planar].map(u32::from);
         let filters = [self.layers.memberships, self.layers.filters, sensor, planar].map(f64::from);
-        fingerprint(filters.into_iter().chain(self.material.coefficients()))
+        let curves =
+            self.tread.iter().flat_map(|it| it.curves).flat_map(|it| it.values()).map(f64::from);
+        fingerprint(filters.into_iter().chain(self.material.coefficients()).chain(curves))
             ^ self.rules.as_ref().map_or(0, |rules| rules.fingerprint())
     }
 }

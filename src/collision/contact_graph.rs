@@ -52,6 +52,8 @@ pub(crate) struct ContactPair {
     /// Whether either has any restitution, and whether either is a bumper.
     pub has_bounce: bool,
     pub has_kick: bool,
+    /// Whether either is a tyre.
+    pub has_tire: bool,
     /// Whether either is a ring.
     pub has_ring: bool,
     /// Whether either is a sensor.
@@ -90,6 +92,7 @@ impl ContactPair {
             has_rules: false,
             has_bounce: false,
             has_kick: false,
+            has_tire: false,
             has_ring: false,
             is_sensor: false,
             has_ground: false,

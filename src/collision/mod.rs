@@ -37,6 +37,7 @@ pub(crate) mod settings;
 pub(crate) mod shape_pair;
 pub(crate) mod sleeping_islands;
 pub(crate) mod surfaces;
+pub(crate) mod tire;
 pub(crate) mod trajectory;
 pub(crate) mod tree;
 pub(crate) mod view;
@@ -57,3 +58,4 @@ pub use surfaces::{
     Bumper, CoefficientCombine, Conveyor, FrictionCombine, MaterialPairs, OneWay,
     RestitutionCombine, SurfaceMaterial, TriangleMaterial, TriangleMaterials,
 };
+pub use tire::{Grip, Tire, TireSlip};

@@ -17,6 +17,7 @@ use super::{
         Bumper, Conveyor, FrictionCombine, MaterialPairs, OneWay, RestitutionCombine,
         SurfaceMaterial, TriangleMaterials,
     },
+    tire::{Tire, TireSlip},
     world::PhysicsWorld,
 };
 use crate::{
@@ -35,7 +36,7 @@ pub(crate) fn plugin(app: &mut App) {
         load_whole::<MaterialPairs>,
         load_whole::<TriangleMaterials>,
     ))
-    .register_type::<SavedContacts>()
+    .register_type::<(SavedContacts, TireSlip)>()
     .init_resource::<MaterialPairs>()
     .init_resource::<Contacts>()
     .init_resource::<ContactChanges>()
@@ -67,6 +68,7 @@ pub(crate) fn plugin(app: &mut App) {
         inherited::<Conveyor>,
         inherited::<OneWay>,
         inherited::<Bumper>,
+        inherited::<Tire>,
     ));
     #[cfg(feature = "mesh")]
     {

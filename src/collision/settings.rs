@@ -20,6 +20,7 @@ use super::{
         Bumper, Conveyor, FrictionCombine, MaterialPair, MaterialPairs, OneWay, RestitutionCombine,
         SurfaceMaterial, TriangleMaterial, TriangleMaterials,
     },
+    tire::{Tire, Tread},
 };
 use crate::{
     body::{Flaw, Input, inherited::Inherited},
@@ -41,6 +42,8 @@ pub(crate) struct ColliderSettings {
     friction_combine: Option<FrictionCombine>,
     restitution_combine: Option<RestitutionCombine>,
     surface_material: Option<SurfaceMaterial>,
+    /// With the entity that has it.
+    tire: Option<(Entity, Tire)>,
     pub layers: CollisionLayers,
     pub is_sensor: bool,
     detects_sensors: bool,
@@ -76,6 +79,10 @@ impl ColliderSettings {
             spinning_resistance: Flaw::check(self.spinning.0, Input::SpinningResistance)?,
             kick: Flaw::check(self.bumper.0, Input::Bumper)?,
         })
+    }
+
+    pub fn tread(&self) -> Result<Option<Arc<Tread>>, Flaw> {
+        self.tire.map(|(entity, tire)| Tread::new(entity, tire).map(Arc::new)).transpose()
     }
 
     /// For a part whose own `axes` are these in its body's frame.
@@ -133,6 +140,7 @@ struct OwnSettings {
     friction_combine: Option<&'static FrictionCombine>,
     restitution_combine: Option<&'static RestitutionCombine>,
     surface_material: Option<&'static SurfaceMaterial>,
+    tire: Option<&'static Tire>,
     layers: Option<&'static CollisionLayers>,
     is_sensor: Has<Sensor>,
     detects_sensors: Has<DetectsSensors>,
@@ -169,6 +177,7 @@ impl InheritedSettings<'_, '_> {
                 friction_combine: own.friction_combine.copied().or(above.friction_combine),
                 restitution_combine: own.restitution_combine.copied().or(above.restitution_combine),
                 surface_material: own.surface_material.copied().or(above.surface_material),
+                tire: own.tire.map(|&tire| (entity, tire)).or(above.tire),
                 layers: own.layers.copied().unwrap_or(above.layers),
                 is_sensor: above.is_sensor || own.is_sensor,
                 detects_sensors: above.detects_sensors || own.detects_sensors,

@@ -78,12 +78,14 @@ pub(crate) fn list_links(joints: Res<JointGraph>, mut world: ResMut<PhysicsWorld
 pub(crate) fn is_under_way(mechanism: &Mechanism, has_contacts: bool) -> bool {
     let is_running = mechanism.blocks.iter().any(|block| {
         block.drive.filter(|drive| drive.settings.motor_torque > 0.0).is_some_and(|drive| {
-            let aim = drive.motor_speeds(&mechanism.readings[block.gauge], mechanism.tick).length();
+            let aim = drive
+                .motor_speeds((block.position.x, &mechanism.readings[block.gauge]), mechanism.tick)
+                .length();
             let is_at_top_speed = aim > 0.0 && aim >= drive.settings.speed.abs() * (1.0 - RUNNING);
             is_at_top_speed && block.history.speeds.length() > RUNNING * aim
         })
     });
-    if is_running {
+    if is_running || mechanism.is_being_steered() {
         return true;
     }
     let links = mechanism.links.iter().filter(|link| link.can_be_pushed());

@@ -17,3 +17,4 @@ pub(crate) mod recording;
 pub(crate) mod signatures;
 pub(crate) mod sleeping;
 pub(crate) mod solve;
+pub(crate) mod tire_slip;

@@ -12,11 +12,11 @@ use crate::math::{disjoint_sets::DisjointSets, sort::CompactSort};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Wiring {
     pub entity: Entity,
-    /// For a gear, the body that each of its joints moves.
+    /// For a coupling, such as a gear, the body that each of its joints moves.
     pub bodies: [Entity; 2],
     pub is_dynamic: [bool; 2],
-    /// The indices of a gear's joints.
-    pub geared: Option<[usize; 2]>,
+    /// The indices of a coupling's joints.
+    pub coupled: Option<[usize; 2]>,
 }
 
 pub(crate) struct Joint {
@@ -33,7 +33,7 @@ pub(crate) struct Joint {
 /// It is only a cache: built again from the components, it gives the same bits.
 #[derive(Resource, Default)]
 pub(crate) struct JointGraph {
-    /// In the order of their numbers, with the gears last.
+    /// In the order of their numbers, with the couplings last.
     pub joints: Vec<Joint>,
     /// The joints that are broken or bad.
     pub idle: Vec<Entity>,
@@ -88,7 +88,7 @@ fn connect(wirings: &[Wiring]) -> Vec<u32> {
         for side in (0..2).filter(|&side| wiring.is_dynamic[side]) {
             sets.join(joint, *first_joints.entry(wiring.bodies[side]).or_insert(joint));
         }
-        wiring.geared.into_iter().flatten().for_each(|other| sets.join(joint, other as u32));
+        wiring.coupled.into_iter().flatten().for_each(|other| sets.join(joint, other as u32));
     }
     sets.labels()
 }

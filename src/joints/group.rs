@@ -5,7 +5,7 @@ use bevy::{math::DVec3, prelude::*};
 #[cfg(feature = "contacts")]
 use super::solver::mechanism::MechanismState;
 use super::{
-    outputs::JointForces,
+    outputs::{JointForces, WheelState},
     solver::{block::AT_LIMIT, gaps::Pin, mechanism::Mechanism},
     state::JointState,
 };
@@ -59,6 +59,16 @@ impl JointGroup {
         self.states.iter().all(|state| state.is_rough)
     }
 
+    /// That of its wheel joint with this `index`, once it is finished.
+    pub fn wheel_state(&self, index: usize) -> Option<WheelState> {
+        let (strut, state) =
+            (&self.mechanism.blocks[self.free_blocks[index]? - 1], &self.states[index]);
+        let up = self.mechanism.readings[strut.gauge].jacobian.axes.x_axis.as_vec3();
+        let (travel, load) = (strut.position.x as f32, -self.forces[index].force.dot(up));
+        let wheel = WheelState { travel, spin: state.speed, steering: state.steering as f32, load };
+        (travel + load).is_finite().then_some(wheel)
+    }
+
     /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick. Contacts may have left it [rough](Self::is_rough).
     pub fn finish(&mut self, is_rough: bool) {
         self.is_finished = true;
@@ -85,7 +95,7 @@ impl JointGroup {
                         (forces[joint].torque + mean, state.torque + last)
                 }
             }
-            if !block.is_gear {
+            if !block.is_coupling {
                 let pose = |link: usize| mechanism.links[link].pose();
                 let [a, b] = [pose(gauge.links[0]), pose(gauge.links[1])];
                 state.left_at = Some([

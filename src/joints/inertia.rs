@@ -9,6 +9,8 @@ use super::{
     graph::Joint,
     group::JointGroup,
     solver::{block::Block, gauge::GaugeKind, link::Link, mechanism::Mechanism},
+    spec::JointKind,
+    sprung_mass::sprung_mass,
 };
 use crate::math::rotation::freedom::RotationFreedom;
 
@@ -31,8 +33,20 @@ pub(crate) fn measure_drives(group: &mut JointGroup, joints: &[Joint]) {
         else {
             continue;
         };
-        let mut measure =
-            || sides.get_or_insert_with(|| Sides::new(mechanism)).inertia(mechanism, index);
+        let is_wheel = matches!(joints[group.joints[joint]].spec.kind, JointKind::Wheel(_));
+        let gauge = &mechanism.gauges[mechanism.blocks[index].gauge];
+        let is_strut = is_wheel && gauge.kind.is_linear();
+        let mut measure = || {
+            is_strut.then(|| sprung_mass(mechanism, gauge)).flatten().unwrap_or_else(|| {
+                sides.get_or_insert_with(|| Sides::new(mechanism)).inertia(mechanism, index)
+            })
+        };
+        // The state of a wheel has the mass of its strut, and its axle has no spring.
+        if is_wheel && !is_strut {
+            drive.driven_inertia = drive.settings.target.map_or(0.0, |_| measure());
+            mechanism.blocks[index].drive = Some(drive);
+            continue;
+        }
         let kept = group.states[joint].inertia.filter(|&(inertia, mass)| {
             inertia.is_normal() && inertia > 0.0 && (mass - total).abs() <= SAME_MASS * total
         });
@@ -53,7 +67,7 @@ struct Sides(Vec<Vec<(usize, usize)>>);
 impl Sides {
     fn new(mechanism: &Mechanism) -> Self {
         let mut neighbours = vec![Vec::new(); mechanism.links.len()];
-        for block in mechanism.blocks.iter().filter(|block| !block.is_gear) {
+        for block in mechanism.blocks.iter().filter(|block| !block.is_coupling) {
             let gauge = &mechanism.gauges[block.gauge];
             if let (Some(joint), [a, b], true) = (block.joint, gauge.links, gauge.kind.is_linear())
             {

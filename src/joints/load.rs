@@ -6,17 +6,18 @@ use bevy::{
 };
 
 use super::{
+    couplings::add_coupling,
     graph::Joint,
     group::JointGroup,
     inertia::measure_drives,
     rows::{BlockRows, JointRows, with_first},
     solver::{
-        block::{Block, Limits, NO_LIMITS},
+        block::{Block, NO_LIMITS},
         drive::Drive,
-        gauge::{Gauge, GaugeKind, Reading},
+        gauge::{Gauge, GaugeKind},
         link::Link,
     },
-    spec::{JointKind, JointSpec},
+    spec::JointKind,
     state::{JointState, bases, basis_along},
     surroundings::Surroundings,
 };
@@ -51,11 +52,9 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
     for index in 0..loader.group.joints.len() {
         let joint = &world.joints[loader.group.joints[index]];
         let mut state = world.states.get(joint.wiring.entity).copied().unwrap_or_default();
-        let free_block = match (joint.spec.kind, joint.wiring.geared) {
-            (JointKind::Gear { ratio }, Some(geared)) => {
-                loader.add_gear(index, &joint.spec, ratio, geared)
-            }
-            _ => loader.add_joint(index, joint, &mut state),
+        let free_block = match joint.wiring.coupled {
+            Some(coupled) => add_coupling(loader.group, index, &joint.spec, coupled).and(None),
+            None => loader.add_joint(index, joint, &mut state),
         };
         loader.group.states.push(state);
         loader.group.free_blocks.push(free_block);
@@ -143,11 +142,12 @@ impl<'a> Loader<'a> {
         let (spec, ends) = (&joint.spec, [self.end(index, joint, 0)?, self.end(index, joint, 1)?]);
         let is_new = !state.has_zero(spec.attachment.ends);
         state.renew(spec, [&ends[0].pose, &ends[1].pose]);
-        let local_points = [spec.attachment.anchor.as_dvec3(), state.second_anchor(spec)];
+        let local_points = state.anchors(spec);
         let mut points =
             [0, 1].map(|side| ends[side].pose.affine.transform_point3(local_points[side]));
         // Sprites may be on any layers.
-        if self.is_planar(joint, &ends) {
+        let is_planar = self.is_planar(joint, &ends);
+        if is_planar {
             points[1].z = points[0].z;
             state.length = if is_new { points[0].distance(points[1]) } else { state.length };
         }
@@ -170,6 +170,11 @@ impl<'a> Loader<'a> {
             weights: DVec3::ONE,
         };
         let rows = JointRows::of(spec, state, bases);
+        let near = DVec3::new(state.position, state.steering, 0.0);
+        let steering_rate = match spec.kind {
+            JointKind::Wheel(hub) if !is_planar => state.steer(&hub, self.world.dt),
+            _ => 0.0,
+        };
         let size = self.size_of(&gauge, rows.length);
         self.group.mechanism.size = self.group.mechanism.size.min(size);
         let mut free_block = None;
@@ -184,13 +189,18 @@ impl<'a> Loader<'a> {
             let block = Block {
                 scale,
                 drive,
+                rates: if kind == GaugeKind::Wheel {
+                    DVec3::Y * steering_rate
+                } else {
+                    DVec3::ZERO
+                },
                 max_impulse: f64::from(strength) * self.world.dt,
-                ..self.next_block(Some(index), limits)
+                ..Block::new(Some(index), limits)
             };
             if !matches!(kind, GaugeKind::Point | GaugeKind::Weld | GaugeKind::Oval { .. }) {
                 free_block = Some(self.group.mechanism.blocks.len());
             }
-            self.add_block(block, [(Gauge { kind, ..gauge }, state.position)]);
+            self.group.mechanism.add_block(block, [(Gauge { kind, ..gauge }, near)]);
         }
         free_block
     }
@@ -214,32 +224,6 @@ impl<'a> Loader<'a> {
             if link.can_be_pushed { gauge.anchors[side].length().max(gyration) } else { 0.0 }
         };
         Some(length.max(of_side(0)).max(of_side(1))).filter(|size| size.is_normal()).unwrap_or(1.0)
-    }
-
-    /// It keeps the speed of the second joint at `ratio` times that of the first, from where they are now.
-    fn add_gear(
-        &mut self,
-        index: usize,
-        spec: &JointSpec,
-        ratio: f64,
-        geared: [usize; 2],
-    ) -> Option<usize> {
-        let group = &*self.group;
-        let [first, second] = geared.map(|joint| {
-            let joint = group.joints.binary_search(&joint).ok()?;
-            Some((group.mechanism.blocks[group.free_blocks[joint]?], group.states[joint].position))
-        });
-        let gauges = [(second?, 1.0), (first?, -ratio)].map(|((block, position), weight)| {
-            (Gauge { weights: DVec3::X * weight, ..group.mechanism.gauges[block.gauge] }, position)
-        });
-        let block = Block {
-            scale: second?.0.scale,
-            max_impulse: f64::from(spec.attachment.strength) * self.world.dt,
-            is_gear: true,
-            ..self.next_block(Some(index), with_first(NO_LIMITS, [0.0; 2]))
-        };
-        self.add_block(block, gauges);
-        None
     }
 
     /// The limits, the spring, the motor and the friction of a link's own `Hinge` are one more row.
@@ -266,27 +250,8 @@ impl<'a> Loader<'a> {
         self.group.prepared_indices.push(None);
         let drive =
             Drive::new(settings, inverse_moment.recip(), None).filter(|_| inverse_moment > 0.0);
-        self.add_block(
-            Block {
-                drive,
-                bounce: settings.bounce,
-                ..self.next_block(None, with_first(NO_LIMITS, settings.limits))
-            },
-            [(gauge, 0.0)],
-        );
-    }
-
-    fn next_block(&self, joint: Option<usize>, limits: Limits) -> Block {
-        Block::new(joint, self.group.mechanism.gauges.len(), limits)
-    }
-
-    /// Each of `gauges` comes with the angle that it last read.
-    fn add_block<const N: usize>(&mut self, block: Block, gauges: [(Gauge, f64); N]) {
-        let mechanism = &mut self.group.mechanism;
-        for (gauge, angle) in gauges {
-            mechanism.gauges.push(Gauge { block: mechanism.blocks.len(), ..gauge });
-            mechanism.readings.push(Reading::near(angle));
-        }
-        mechanism.blocks.push(block);
+        let limits = with_first(NO_LIMITS, settings.limits);
+        let block = Block { drive, bounce: settings.bounce, ..Block::new(None, limits) };
+        self.group.mechanism.add_block(block, [(gauge, DVec3::ZERO)]);
     }
 }

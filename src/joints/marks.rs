@@ -52,7 +52,7 @@ pub(crate) fn mark_jointed_bodies(
             mark.fingerprint = mark.fingerprint.wrapping_add(fingerprint);
             if !collides {
                 // A gear names joints, and stands for the whole bodies that they move.
-                let parts = if joint.wiring.geared.is_some() { bodies } else { ends };
+                let parts = if joint.wiring.coupled.is_some() { bodies } else { ends };
                 mark.passes_through.push(JoinedParts {
                     own_part: parts[own],
                     other_part: parts[other],

@@ -3,6 +3,7 @@
 //! Each kind of joint is a component in [`kinds`], and is checked into a [`spec`]. The [`graph`] sorts them into groups that
 //! dynamic bodies connect. On each tick an awake group is [`load`]ed into a mechanism of the [`solver`].
 
+mod couplings;
 pub(crate) mod graph;
 pub(crate) mod group;
 pub(crate) mod inertia;
@@ -17,17 +18,20 @@ pub(crate) mod settle;
 pub(crate) mod solve;
 pub(crate) mod solver;
 pub(crate) mod spec;
+mod sprung_mass;
 pub(crate) mod state;
 pub(crate) mod store;
 pub(crate) mod surroundings;
 
 pub use kinds::{
+    axle_pair::{AntiRollBar, Differential},
     distance::DistanceJoint,
     fixed::FixedJoint,
     gear::GearJoint,
     prismatic::{PrismaticJoint, SlidePosition, SlideSpeed},
     revolute::RevoluteJoint,
     spherical::SphericalJoint,
+    wheel::WheelJoint,
 };
-pub use outputs::{Broken, JointBroke, JointForces};
+pub use outputs::{Broken, JointBroke, JointForces, WheelState};
 pub use state::JointState;

@@ -18,6 +18,23 @@ pub struct JointForces {
     pub torque: Vec3,
 }
 
+/// Output, on a [`WheelJoint`](crate::WheelJoint). While its bodies sleep it keeps its last values.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct WheelState {
+    /// How far the wheel has risen along the strut, in metres.
+    pub travel: f32,
+    /// How fast it turns on its axle, in rad/s.
+    pub spin: f32,
+    /// The angle that it has been steered to, in radians.
+    pub steering: f32,
+    /// How hard the strut holds the chassis up, in N, as the mean over the last tick. The ground bears the wheel's own weight too.
+    pub load: f32,
+}
+
 /// On a joint that holds nothing.
 ///
 /// The plugin adds it when the mean force or torque over a tick passes the joint's strength, and sends [`JointBroke`]. So a

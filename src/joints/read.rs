@@ -8,14 +8,16 @@ use bevy::{
 use super::{
     graph::{Joint, JointGraph, Wiring},
     kinds::{
+        axle_pair::{AntiRollBar, Differential},
         distance::DistanceJoint,
         fixed::FixedJoint,
         gear::GearJoint,
         prismatic::{PrismaticJoint, SlidePosition, SlideSpeed},
         revolute::RevoluteJoint,
         spherical::SphericalJoint,
+        wheel::WheelJoint,
     },
-    outputs::{Broken, JointForces},
+    outputs::{Broken, JointForces, WheelState},
     spec::{JointKind, JointSpec},
     state::JointState,
 };
@@ -36,7 +38,10 @@ pub(crate) type IsJoint = Or<(
     With<RevoluteJoint>,
     With<PrismaticJoint>,
     With<DistanceJoint>,
+    With<WheelJoint>,
     With<GearJoint>,
+    With<Differential>,
+    With<AntiRollBar>,
 )>;
 
 type IsNoJoint = (
@@ -45,7 +50,10 @@ type IsNoJoint = (
     Without<RevoluteJoint>,
     Without<PrismaticJoint>,
     Without<DistanceJoint>,
+    Without<WheelJoint>,
     Without<GearJoint>,
+    Without<Differential>,
+    Without<AntiRollBar>,
 );
 
 type IsNoBody = (Without<InverseInertiaLocal>, Without<Static>);
@@ -58,7 +66,10 @@ pub(crate) struct JointComponents {
     revolute: Option<&'static RevoluteJoint>,
     prismatic: Option<&'static PrismaticJoint>,
     distance: Option<&'static DistanceJoint>,
+    wheel: Option<&'static WheelJoint>,
     gear: Option<&'static GearJoint>,
+    differential: Option<&'static Differential>,
+    bar: Option<&'static AntiRollBar>,
     pub state: &'static JointState,
     order: Option<&'static SpawnOrder>,
     readings: Option<(&'static HingeAngle, &'static HingeRate)>,
@@ -69,16 +80,34 @@ pub(crate) struct JointComponents {
 
 impl JointComponentsItem<'_, '_> {
     pub fn spec(&self) -> Result<JointSpec, Fault> {
-        match (self.fixed, self.spherical, self.revolute, self.prismatic, self.distance, self.gear)
-        {
-            (Some(joint), None, None, None, None, None) => joint.spec(),
-            (None, Some(joint), None, None, None, None) => joint.spec(),
-            (None, None, Some(joint), None, None, None) => joint.spec(),
-            (None, None, None, Some(joint), None, None) => joint.spec(),
-            (None, None, None, None, Some(joint), None) => joint.spec(),
-            (None, None, None, None, None, Some(joint)) => joint.spec(),
+        let kinds = [
+            self.fixed.is_some(),
+            self.spherical.is_some(),
+            self.revolute.is_some(),
+            self.prismatic.is_some(),
+            self.distance.is_some(),
+            self.wheel.is_some(),
+            self.gear.is_some(),
+            self.differential.is_some(),
+            self.bar.is_some(),
+        ];
+        let is_one = kinds.into_iter().filter(|&it| it).count() == 1;
+        match *self {
+            Self { fixed: Some(joint), .. } if is_one => joint.spec(),
+            Self { spherical: Some(joint), .. } if is_one => joint.spec(),
+            Self { revolute: Some(joint), .. } if is_one => joint.spec(),
+            Self { prismatic: Some(joint), .. } if is_one => joint.spec(),
+            Self { distance: Some(joint), .. } if is_one => joint.spec(),
+            Self { wheel: Some(joint), .. } if is_one => joint.spec(),
+            Self { gear: Some(joint), .. } if is_one => joint.spec(),
+            Self { differential: Some(joint), .. } if is_one => joint.spec(),
+            Self { bar: Some(joint), .. } if is_one => joint.spec(),
             _ => Err(Fault::SeveralJoints),
         }
+    }
+
+    fn is_coupling(&self) -> bool {
+        self.gear.is_some() || self.differential.is_some() || self.bar.is_some()
     }
 
     /// The entities that it names, even if its values are bad.
@@ -89,7 +118,10 @@ impl JointComponentsItem<'_, '_> {
             .or(self.revolute.map(|it| [it.first, it.second]))
             .or(self.prismatic.map(|it| [it.first, it.second]))
             .or(self.distance.map(|it| [it.first, it.second]))
+            .or(self.wheel.map(|it| [it.first, it.second]))
             .or(self.gear.map(|it| [it.first, it.second]))
+            .or(self.differential.map(|it| [it.first, it.second]))
+            .or(self.bar.map(|it| [it.first, it.second]))
     }
 
     fn number(&self) -> u32 {
@@ -147,6 +179,7 @@ pub(crate) fn complete_joints(
         (Entity, &RevoluteJoint),
         (IsNoBody, Or<(Without<HingeAngle>, Without<HingeRate>)>),
     >,
+    wheels: Query<Entity, (With<WheelJoint>, Without<WheelState>)>,
     former: Query<Entity, (With<JointMark>, IsNoJoint)>,
     on_bodies: Query<Entity, (Added<JointMark>, IsBody)>,
     labels: EntityLabels,
@@ -158,8 +191,11 @@ pub(crate) fn complete_joints(
     for (entity, &axle) in &axles {
         commands.entity(entity).try_insert(axle);
     }
+    for entity in &wheels {
+        commands.entity(entity).try_insert(WheelState::default());
+    }
     for entity in &former {
-        commands.entity(entity).try_remove::<(JointMark, JointState, JointForces)>();
+        commands.entity(entity).try_remove::<(JointMark, JointState, JointForces, WheelState)>();
     }
     for entity in &on_bodies {
         warn!(
@@ -191,18 +227,22 @@ pub(crate) fn read_joints(
             _ => graph.idle.push(it.entity),
         }
     };
-    let mut gears = Vec::new();
+    let mut couplings = Vec::new();
     for it in &components {
-        match it.gear {
-            Some(_) => gears.push(it),
-            None => sort_in(&it, read_joint(&it, &mut finder), &mut joints),
+        match it.is_coupling() {
+            true => couplings.push(it),
+            false => sort_in(&it, read_joint(&it, &mut finder), &mut joints),
         }
     }
     joints.compact_sort_by_key(|joint| joint.number);
-    gears.compact_sort_by_key(JointComponentsItem::number);
+    couplings.compact_sort_by_key(JointComponentsItem::number);
     let others = joints.len();
-    for it in gears {
-        sort_in(&it, read_gear(&it, &joints[..others], &components, &finder.dormancy), &mut joints);
+    for it in couplings {
+        sort_in(
+            &it,
+            read_coupling(&it, &joints[..others], &components, &finder.dormancy),
+            &mut joints,
+        );
     }
     graph.set_joints(joints);
 }
@@ -230,14 +270,14 @@ fn read_joint(it: &JointComponentsItem, finder: &mut BodyFinder) -> Result<Optio
         entity: it.entity,
         bodies: [first.0, second.0],
         is_dynamic: [first.1, second.1],
-        geared: None,
+        coupled: None,
     };
     let needs_zero = !it.state.has_zero(ends);
     Ok(Some(Joint { wiring, number: it.number(), spec, written, needs_zero }))
 }
 
-/// The same for a gear, among the other `joints`.
-fn read_gear(
+/// The same for a coupling, among the other `joints`.
+fn read_coupling(
     it: &JointComponentsItem,
     joints: &[Joint],
     components: &Query<JointComponents, IsNoBody>,
@@ -251,16 +291,14 @@ fn read_gear(
         return Ok(None);
     }
     let find = |entity: Entity| {
-        let can_be_geared = |it: &JointComponentsItem| {
-            it.spec()
-                .is_ok_and(|spec| matches!(spec.kind, JointKind::Revolute | JointKind::Prismatic))
+        let is_gear = matches!(spec.kind, JointKind::Gear { .. });
+        let can_be_coupled = |it: &JointComponentsItem| match it.spec().map(|spec| spec.kind) {
+            Ok(JointKind::Revolute | JointKind::Prismatic) => is_gear,
+            kind => matches!(kind, Ok(JointKind::Wheel(_))),
         };
-        let geared = components
-            .get(entity)
-            .ok()
-            .filter(can_be_geared)
-            .ok_or(Fault::CannotBeGeared(entity))?;
-        Ok::<_, Fault>(joints.binary_search_by_key(&geared.number(), |joint| joint.number).ok())
+        let fault = if is_gear { Fault::CannotBeGeared } else { Fault::NotAWheelJoint };
+        let coupled = components.get(entity).ok().filter(can_be_coupled).ok_or(fault(entity))?;
+        Ok::<_, Fault>(joints.binary_search_by_key(&coupled.number(), |joint| joint.number).ok())
     };
     let [first, second] = spec.attachment.ends;
     let (Some(one), Some(other)) = (find(first)?, find(second)?) else { return Ok(None) };
@@ -276,7 +314,7 @@ fn read_gear(
         entity: it.entity,
         bodies: moved.map(|it| it.0),
         is_dynamic: moved.map(|it| it.1),
-        geared: Some([one, other]),
+        coupled: Some([one, other]),
     };
     Ok(Some(Joint { wiring, number: it.number(), spec, written: [None; 2], needs_zero: false }))
 }

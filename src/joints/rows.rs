@@ -44,9 +44,16 @@ impl JointRows {
             drive: Drive::new(settings, 0.0, goal),
         };
         let (linear, angular) = match spec.kind {
-            JointKind::Fixed | JointKind::Gear { .. } => {
-                (rigid(GaugeKind::Point), Some(rigid(GaugeKind::Weld)))
+            JointKind::Wheel(hub) => {
+                let camber = (bases[0] * DVec3::X).dot(bases[1] * DVec3::Y);
+                let held = DVec3::new(0.0, state.steering, libm::asin(camber.clamp(-1.0, 1.0)));
+                let turning = driven(GaugeKind::Wheel, [held; 2], hub.drive, None);
+                (driven(GaugeKind::Slide, RIGID, spec.drive, None), Some(turning))
             }
+            JointKind::Fixed
+            | JointKind::Gear { .. }
+            | JointKind::Differential
+            | JointKind::AntiRollBar => (rigid(GaugeKind::Point), Some(rigid(GaugeKind::Weld))),
             JointKind::Revolute => {
                 (rigid(GaugeKind::Point), Some(driven(GaugeKind::Axle, RIGID, spec.drive, None)))
             }

@@ -2,7 +2,7 @@
 
 use core::f64::consts::TAU;
 
-use bevy::math::DVec3;
+use bevy::math::{DQuat, DVec3};
 
 use super::{
     graph::Joint,
@@ -27,6 +27,7 @@ const ROUGH_GAP: f64 = 1e-4;
 struct Leader {
     link: usize,
     shift: DVec3,
+    turn: DQuat,
     /// Whether that is further than the size of one of them.
     is_teleported: bool,
 }
@@ -56,7 +57,10 @@ pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<J
         mechanism.blocks.iter().any(|it| it.gap().length() >= share * it.scale + resolution)
     };
     let may_jump = limits.is_empty() && (mechanism.system.is_direct() || is_apart(NET_GAP));
-    let jump = is_apart(WRITTEN_GAP)
+    // A chassis that is lifted opens no gap.
+    let is_lifted = mechanism.hubs().next().is_some()
+        && !leaders(mechanism, &group.states, resolution).is_empty();
+    let jump = (is_lifted || is_apart(WRITTEN_GAP))
         .then(|| follow_leaders(mechanism, &group.states, resolution))
         .flatten();
     // A net ends each tick with gaps, which come of its own motion.
@@ -101,13 +105,14 @@ fn follow_leaders(
     }
     let followers =
         (0..links.len()).filter(|&it| links[it].can_be_pushed() && !pins[it].holds_turn);
-    let followers = Vec::from_iter(followers);
-    if followers.is_empty() {
+    let mut followers = Vec::from_iter(followers);
+    let has_followers = !followers.is_empty();
+    let is_loose = links.iter().all(|link| link.mass() > 0.0 && link.can_be_pushed());
+    carry_wheels(mechanism, &leaders, &mut followers);
+    if !has_followers {
         pins.fill(Pin::default());
     } else if pins.iter().any(|pin| pin.holds_turn) {
-        if let Some(leader) = teleported
-            && links.iter().all(|link| link.mass() > 0.0 && link.can_be_pushed())
-        {
+        if let Some(leader) = teleported.filter(|_| is_loose) {
             mechanism.shift_links(followers.into_iter().map(|link| (link, leader.shift)));
         }
         mechanism.close_gaps_around(&pins, resolution);
@@ -120,6 +125,26 @@ fn follow_leaders(
     teleported.is_none().then_some(Jump { starts, pins, resolution })
 }
 
+/// Moves each wheel that is among the `followers` as its chassis has been moved, and takes it out of them. Closing its gaps would
+/// leave it anywhere along its strut.
+fn carry_wheels(mechanism: &mut Mechanism, leaders: &[Leader], followers: &mut Vec<usize>) {
+    for [chassis, wheel] in Vec::from_iter(mechanism.hubs().map(|hub| hub.links)) {
+        let leader = leaders.iter().find(|it| it.link == chassis);
+        let (Some(leader), Some(place)) = (leader, followers.iter().position(|&it| it == wheel))
+        else {
+            continue;
+        };
+        followers.remove(place);
+        let pivot = mechanism.links[chassis].pose().position;
+        let (link, turn) = (&mut mechanism.links[wheel], leader.turn.normalize());
+        let start = link.pose().position;
+        let shift = pivot + turn * (start - (pivot - leader.shift)) - start;
+        let is_free = link.rigid.inverse_mass.cmpgt(DVec3::ZERO);
+        link.displace(DVec3::select(is_free, shift, DVec3::ZERO), link.free_part(turn));
+        mechanism.read_gauges();
+    }
+}
+
 fn leaders(mechanism: &Mechanism, states: &[JointState], resolution: f64) -> Vec<Leader> {
     let mut leaders = Vec::new();
     for block in &mechanism.blocks {
@@ -128,12 +153,12 @@ fn leaders(mechanism: &Mechanism, states: &[JointState], resolution: f64) -> Vec
         for (link, (position, rotation)) in gauge.links.into_iter().zip(left_at) {
             let pose = mechanism.links[link].pose();
             let shift = pose.position - position.as_dvec3();
-            let turn = 2.0 * (pose.rotation * rotation.as_dquat().conjugate()).xyz().length();
-            let change = (shift.length() - resolution) / mechanism.size + turn;
+            let turn = pose.rotation * rotation.as_dquat().conjugate();
+            let change = (shift.length() - resolution) / mechanism.size + 2.0 * turn.xyz().length();
             if change > WRITTEN_GAP / 4.0 && change.is_finite() {
                 let is_teleported = gauge.kind.is_linear()
                     && shift.length().min(block.gap().length()) > block.scale;
-                leaders.push(Leader { link, shift, is_teleported });
+                leaders.push(Leader { link, shift, turn, is_teleported });
             }
         }
     }

@@ -14,11 +14,37 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum JointKind {
     Fixed,
-    Spherical { cone: Cone, target: DQuat, is_pinned: bool },
+    Spherical {
+        cone: Cone,
+        target: DQuat,
+        is_pinned: bool,
+    },
     Revolute,
     Prismatic,
-    Distance { length: Option<f64>, is_rod: bool, goes_slack: bool },
-    Gear { ratio: f64 },
+    Distance {
+        length: Option<f64>,
+        is_rod: bool,
+        goes_slack: bool,
+    },
+    /// The axis and the drive of its spec are those of its strut.
+    Wheel(Hub),
+    Gear {
+        ratio: f64,
+    },
+    Differential,
+    AntiRollBar,
+}
+
+/// How a wheel turns.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Hub {
+    /// Local to the first end.
+    pub axle: Vec3,
+    /// Whether the first anchor is found from the poses.
+    pub finds_anchor: bool,
+    pub drive: HingeDrive,
+    pub steering: f64,
+    pub steering_speed: f64,
 }
 
 /// Where the axis of a ball joint may swing to. Its directions are local to the first end.
@@ -109,7 +135,7 @@ impl JointSpec {
             JointKind::Spherical { cone, is_pinned, .. } => {
                 is_pinned && is_locked && cone.widest() == 0.0
             }
-            JointKind::Distance { .. } | JointKind::Gear { .. } => false,
+            _ => false,
         }
     }
 
@@ -127,6 +153,11 @@ impl JointSpec {
                 (4.0, [length.unwrap_or(NONE.into()), is_rod.into(), goes_slack.into(), 0.0, 0.0])
             }
             JointKind::Gear { ratio } => (5.0, [ratio; 5]),
+            JointKind::Wheel(Hub { axle, finds_anchor, steering, .. }) => {
+                (6.0, [axle.x.into(), axle.y.into(), axle.z.into(), finds_anchor.into(), steering])
+            }
+            JointKind::Differential => (7.0, [0.0; 5]),
+            JointKind::AntiRollBar => (8.0, [0.0; 5]),
         };
         let Attachment { anchor, second_anchor, strength, collides, .. } = self.attachment;
         let vectors =
@@ -139,6 +170,8 @@ impl JointSpec {
             options.extend(cone.center.iter().flat_map(|it| it.as_dvec3().to_array()));
             options.extend(cone.oval.iter().flat_map(|it| it.0.as_dvec3().extend(it.1).to_array()));
             options.extend((!is_pinned).then_some(0.0));
+        } else if let JointKind::Wheel(hub) = self.kind {
+            options.extend(hub.drive.values().into_iter().chain([hub.steering_speed]));
         }
         fingerprint(values.chain([kind, a, b, c, d, e]).chain(self.drive.values()).chain(options))
     }

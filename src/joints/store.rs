@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     graph::JointGraph,
     kinds::prismatic::{SlidePosition, SlideSpeed},
-    outputs::{Broken, JointBroke, JointForces},
+    outputs::{Broken, JointBroke, JointForces, WheelState},
     spec::JointKind,
     state::JointState,
 };
@@ -41,6 +41,7 @@ pub(crate) fn store_joints(
         &mut JointForces,
         Option<(&mut HingeAngle, &mut HingeRate)>,
         (Option<&mut SlidePosition>, Option<&mut SlideSpeed>),
+        Option<&mut WheelState>,
     )>,
     mut breaks: MessageWriter<JointBroke>,
 
@@ -53,7 +54,8 @@ pub(crate) fn store_joints(
         for (index, (&new_state, &new_forces)) in group.states.iter().zip(&group.forces).enumerate()
         {
             let joint = &joints[group.joints[index]];
-            let Ok((mut state, mut forces, readings, slide)) = outputs.get_mut(joint.wiring.entity)
+            let Ok((mut state, mut forces, readings, slide, wheel)) =
+                outputs.get_mut(joint.wiring.entity)
             else {
                 continue;
             };
@@ -68,6 +70,9 @@ pub(crate) fn store_joints(
             if joint.spec.kind == JointKind::Prismatic {
                 slide.0.map(|mut it| it.set_if_neq(SlidePosition(new_state.position())));
                 slide.1.map(|mut it| it.set_if_neq(SlideSpeed(new_state.speed())));
+            }
+            if let (Some(mut wheel), JointKind::Wheel(_)) = (wheel, joint.spec.kind) {
+                wheel.set_if_neq(group.wheel_state(index).unwrap_or_default());
             }
             if group.mechanism.broken.contains(&index) {
                 let broke = JointBroke {
@@ -84,8 +89,9 @@ pub(crate) fn store_joints(
         }
     }
     for &entity in &*idle {
-        if let Ok((_, mut forces, ..)) = outputs.get_mut(entity) {
+        if let Ok((_, mut forces, .., wheel)) = outputs.get_mut(entity) {
             forces.set_if_neq(default());
+            wheel.map(|mut it| it.set_if_neq(default()));
         }
     }
 }

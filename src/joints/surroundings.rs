@@ -23,7 +23,7 @@ impl Ancestries {
         self.known.clear();
         self.velocities.clear();
         reader.clear_pose_cache();
-        for joint in joints.filter(|joint| joint.wiring.geared.is_none()) {
+        for joint in joints.filter(|joint| joint.wiring.coupled.is_none()) {
             for (end, body) in joint.spec.attachment.ends.into_iter().zip(joint.wiring.bodies) {
                 for entity in [Some(body), (end != body).then_some(end)].into_iter().flatten() {
                     if reader.parents.contains(entity) {

@@ -30,8 +30,9 @@ impl DisjointSets {
         self.0
     }
 
+    /// The lowest member of its set.
     #[inline]
-    fn root(&mut self, mut member: u32) -> u32 {
+    pub fn root(&mut self, mut member: u32) -> u32 {
         while self.0[member as usize] != member {
             let grandparent = self.0[self.0[member as usize] as usize];
             self.0[member as usize] = grandparent;

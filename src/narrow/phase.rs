@@ -98,6 +98,7 @@ pub(crate) fn update_manifolds(world: &PhysicsWorld, graph: &mut ContactGraph, d
 fn read_surfaces([a, b]: [ColliderRef; 2], pair: &mut ContactPair) {
     (pair.is_fast, pair.is_pinched, pair.is_on_lone_mesh) = (false, false, false);
     pair.is_sensor = a.piece.is_sensor | b.piece.is_sensor;
+    pair.has_tire = a.piece.tread.is_some() | b.piece.tread.is_some();
     pair.has_rules = a.piece.rules.is_some() | b.piece.rules.is_some();
     pair.has_ring = [a, b].iter().any(|it| matches!(it.piece.geometry, Geometry::Ring { .. }));
     pair.has_bounce = a.piece.material.restitution + b.piece.material.restitution > 0.0;

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{constraints::HeldRow, impacts::point::ImpactPoint, jacobian::Jacobian};
-use crate::joints::solver::{gauge::Push, mechanism::Mechanism};
+use crate::joints::solver::{block::Block, gauge::Push, mechanism::Mechanism};
 
 /// An impact solves no more rows than this of a mechanism at once.
 const MAX_IMPACT_ROWS: usize = 56;
@@ -58,7 +58,8 @@ impl ImpactRow {
 /// The rows and the limits that hold in an impact. `None` if they are too many, or if it has a gear, whose row joins four bodies.
 pub(super) fn impact_rows(mechanism: &Mechanism) -> Option<Vec<ImpactRow>> {
     let (mut rows, mut holding) = (Vec::new(), 0);
-    if mechanism.blocks.len() > MAX_IMPACT_ROWS || mechanism.blocks.iter().any(|it| it.is_gear) {
+    let is_gear = |block: &Block| block.is_coupling && block.is_rigid().x;
+    if mechanism.blocks.len() > MAX_IMPACT_ROWS || mechanism.blocks.iter().any(is_gear) {
         return None;
     }
     for (index, block) in mechanism.blocks.iter().enumerate() {

@@ -11,7 +11,7 @@ use super::{
     constraints::{BodyChange, BodyPush, Constraints, HeldRow, Pass},
     impacts::point::ImpactPoint,
     joint_impacts::impact_rows,
-    layout::IslandBody,
+    layout::{IslandBody, has_limbs},
     mirrors::Mirror,
     rows::{Motion, Rows, RowsMut},
 };
@@ -81,7 +81,7 @@ impl<'a> JointConstraints<'a> {
                 rows: rows.clone(),
                 first_row: first_row - links.len(),
                 links,
-                has_limbs: rows.iter().any(|&row| bodies[row].is_limb),
+                has_limbs: has_limbs(rows, bodies),
                 is_pressed: true,
                 was_hit: false,
             }

@@ -37,8 +37,9 @@ const MANY_EQUALS: u32 = 6;
 /// A body that is over so many times as heavy as another would sink through that on soft contacts, and is like ground to it.
 pub(crate) const FAR_HEAVIER: f64 = 9.0;
 
-/// The most links of a mechanism whose contacts can be solved [directly](super::contact::direct), with its joints.
-pub(crate) const SMALL_MECHANISM: usize = 6;
+/// The most links but wheels of a mechanism whose contacts can be solved [directly](super::contact::direct), with its joints.
+#[cfg(feature = "joints")]
+const SMALL_MECHANISM: usize = 6;
 
 /// Enough to be worth a thread.
 const BODIES_PER_JOB: usize = 512;
@@ -91,6 +92,8 @@ pub(crate) struct IslandBody<'a> {
     pub is_link: bool,
     /// Whether that has many links, as a ragdoll or a rope has. Nobody could predict how one of those tumbles.
     pub is_limb: bool,
+    /// Whether it is the wheel of a wheel joint, and is round and no heavier than its chassis.
+    pub is_wheel: bool,
     /// The mass of the heaviest body that it [carries](super::loads), itself included, over its own.
     pub outweighed_by: f64,
     /// The weight of them all, over that of the heaviest.
@@ -138,6 +141,7 @@ impl<'a> IslandBody<'a> {
         moves_plainly: false,
         is_link: false,
         is_limb: false,
+        is_wheel: false,
         is_overloaded: false,
         stiffening: 1.0,
         load: 1.0,
@@ -218,6 +222,11 @@ pub(crate) fn are_hemmed_in(bodies: [&IslandBody; 2]) -> bool {
     bodies.iter().all(|it| !it.is_dynamic || it.is_hemmed_in())
 }
 
+/// Whether the mechanism that has these `links` among `bodies` has many.
+pub(crate) fn has_limbs(links: &[usize], bodies: &[IslandBody]) -> bool {
+    links.iter().any(|&link| bodies[link].is_limb)
+}
+
 /// A pair of an island, and the indices of its bodies there. The solver leaves its results in the pair's records.
 pub(crate) struct IslandPair<'a> {
     pub pair: &'a mut ContactPair,
@@ -279,10 +288,18 @@ impl<'a> IslandLayout<'a> {
         par_map_if(ids.len() > BODIES_PER_JOB, jobs, |(bodies, ids)| {
             bodies.iter_mut().zip(ids).for_each(|(body, id)| *body = read(id));
         });
-        for links in &mechanisms {
+        #[cfg(feature = "joints")]
+        for (links, group) in mechanisms.iter().zip(&edges.groups) {
+            let has_limbs = links.len() > SMALL_MECHANISM + group.mechanism.hubs().count();
             for &link in links {
                 bodies[link].is_link = bodies[link].is_dynamic;
-                bodies[link].is_limb = bodies[link].is_link && links.len() > SMALL_MECHANISM;
+                bodies[link].is_limb = bodies[link].is_link && has_limbs;
+            }
+            for [chassis, wheel] in group.mechanism.hubs().map(|hub| hub.links.map(|it| links[it]))
+            {
+                let is_lighter = bodies[wheel].mass <= bodies[chassis].mass;
+                bodies[wheel].is_wheel =
+                    bodies[wheel].is_link && bodies[wheel].is_round && is_lighter;
             }
         }
         let mut is_grounded = mechanisms.iter().any(|links| links.contains(&FIXED));

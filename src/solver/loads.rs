@@ -11,7 +11,7 @@ use bevy::{
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    layout::{BodySource, IslandBody, IslandLayout, IslandPair, SMALL_MECHANISM, SolverInputs},
+    layout::{BodySource, IslandBody, IslandLayout, IslandPair, SolverInputs, has_limbs},
     softness::Softness,
 };
 use crate::{
@@ -89,7 +89,7 @@ fn stiffen_links(layout: &mut IslandLayout, loads: &[Load]) {
     for links in &layout.mechanisms {
         let masses = links.iter().map(|&link| loads[link].heaviest);
         let heaviest =
-            if links.len() <= SMALL_MECHANISM { masses.fold(0.0, f64::max) } else { 0.0 };
+            if has_limbs(links, &layout.bodies) { 0.0 } else { masses.fold(0.0, f64::max) };
         for &link in links {
             let body = &mut layout.bodies[link];
             if body.is_link {

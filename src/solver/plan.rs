@@ -25,6 +25,9 @@ const MAX_TURN: f64 = 0.2;
 /// A [limb](IslandBody::is_limb) may turn so many times as far. Its joints follow any turn, and it never rolls by itself.
 const LIMB_LEEWAY: f64 = 2.0;
 
+/// The radians for a wheel, which its joint keeps from toppling or wobbling.
+const MAX_WHEEL_TURN: f64 = 0.15;
+
 /// The radians for a kinematic body, which is not turned to the moment of an impact.
 const MAX_DRIVEN_TURN: f64 = 0.05;
 
@@ -63,6 +66,8 @@ pub(crate) struct Plan {
     /// Whether it has joints, or hinges that have a spring, a motor or limits.
     pub has_drives: bool,
     pub has_characters: bool,
+    /// Whether it has mechanisms, and all of them run on wheels.
+    pub has_only_vehicles: bool,
 }
 
 impl Plan {
@@ -73,10 +78,15 @@ impl Plan {
         for body in &layout.bodies {
             needed = needed.max(substeps_to_follow(body, inputs));
         }
+        let is_vehicle =
+            |links: &Vec<usize>| links.iter().any(|&link| layout.bodies[link].is_wheel);
         #[cfg(feature = "joints")]
-        for group in &layout.groups {
-            let has_limbs = group.mechanism.links.len() > super::layout::SMALL_MECHANISM;
-            let max_turn = if has_limbs { MAX_TURN } else { MAX_ROLL };
+        for (group, links) in layout.groups.iter().zip(&layout.mechanisms) {
+            let max_turn = match () {
+                () if is_vehicle(links) => MAX_WHEEL_TURN,
+                () if super::layout::has_limbs(links, &layout.bodies) => MAX_TURN,
+                () => MAX_ROLL,
+            };
             needed = needed.max(group.mechanism.turn_rate() * dt / max_turn);
             if !group.mechanism.system.is_direct() {
                 needed = needed.max(group.mechanism.substeps_for_net() as f64);
@@ -90,6 +100,8 @@ impl Plan {
         Self {
             substeps: enough.unwrap_or(MAX_SUBSTEPS).min(inputs.max_substeps),
             has_characters: layout.bodies.iter().any(|body| body.is_character),
+            has_only_vehicles: !layout.mechanisms.is_empty()
+                && layout.mechanisms.iter().all(is_vehicle),
             has_drives: !layout.mechanisms.is_empty()
                 || sources.any(|it| it.prepared.state.drive.is_some()),
         }
@@ -122,6 +134,9 @@ fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
         Roundness::Rim => (MAX_TURN.min(MAX_RIM_SWEEP * body.size / extent.radius), 0.0),
         Roundness::Oval => (MAX_OVAL_SWEEP * body.size / extent.radius, MIN_OVAL_SUBSTEPS),
     };
+    if body.is_wheel {
+        return (turn / MAX_WHEEL_TURN).max((turn + from_hits) / MAX_TURN);
+    }
     if body.is_limb {
         return (turn + from_hits) / (LIMB_LEEWAY * max_turn);
     }

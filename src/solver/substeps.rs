@@ -182,6 +182,8 @@ impl Substeps<'_, '_> {
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
         let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());
         let iterations = match self.plan {
+            // Tyres creep and struts yield, so relaxing leaves little for them to agree on.
+            Plan { has_only_vehicles: true, .. } if matches!(params.pass, Pass::Relax) => 1,
             Plan { has_drives: true, .. } => MAX_ITERATIONS,
             Plan { has_characters: true, .. } => CHARACTER_ITERATIONS,
             _ => 1,

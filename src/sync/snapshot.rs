@@ -11,14 +11,15 @@ use bevy::{
 use super::world_position::WorldPosition;
 #[cfg(feature = "joints")]
 use crate::joints::{
-    Broken, DistanceJoint, FixedJoint, GearJoint, JointForces, JointState, PrismaticJoint,
-    RevoluteJoint, SlidePosition, SlideSpeed, SphericalJoint,
+    AntiRollBar, Broken, Differential, DistanceJoint, FixedJoint, GearJoint, JointForces,
+    JointState, PrismaticJoint, RevoluteJoint, SlidePosition, SlideSpeed, SphericalJoint,
+    WheelJoint, WheelState,
 };
 #[cfg(feature = "contacts")]
 use crate::{
     body::Sleeping,
     character::{Crouch, Crouching, Grounded, Jump, WalkVelocity},
-    collision::Contacts,
+    collision::{Contacts, TireSlip},
 };
 use crate::{
     body::{
@@ -221,6 +222,9 @@ columns! {
     #[cfg(feature = "joints")] prismatic_joints: PrismaticJoint = PartialEq::eq,
     #[cfg(feature = "joints")] distance_joints: DistanceJoint = PartialEq::eq,
     #[cfg(feature = "joints")] gear_joints: GearJoint = PartialEq::eq,
+    #[cfg(feature = "joints")] wheel_joints: WheelJoint = PartialEq::eq,
+    #[cfg(feature = "joints")] differentials: Differential = PartialEq::eq,
+    #[cfg(feature = "joints")] anti_roll_bars: AntiRollBar = PartialEq::eq,
     #[cfg(feature = "contacts")] walks: WalkVelocity = PartialEq::eq,
     #[cfg(feature = "contacts")] crouches: Crouch = PartialEq::eq,
     #[cfg(feature = "contacts")] jumps: Jump = PartialEq::eq,
@@ -245,6 +249,8 @@ columns! {
     #[cfg(feature = "joints")] slide_positions: SlidePosition = never,
     #[cfg(feature = "joints")] slide_speeds: SlideSpeed = never,
     #[cfg(feature = "joints")] joint_forces: JointForces = PartialEq::eq,
+    #[cfg(feature = "joints")] wheel_states: WheelState = PartialEq::eq,
+    #[cfg(feature = "contacts")] tire_slips: TireSlip = PartialEq::eq,
     #[cfg(feature = "joints")] broken: Broken = PartialEq::eq,
     #[cfg(feature = "contacts")] sleeping: Sleeping = PartialEq::eq,
     #[cfg(feature = "contacts")] grounded: Grounded = PartialEq::eq,

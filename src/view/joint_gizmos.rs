@@ -2,7 +2,7 @@
 
 use core::f32::consts::{PI, TAU};
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 use super::{gizmo_config::TumbleGizmos, marker_size::marker_size};
 use crate::{
@@ -22,7 +22,7 @@ const ARC_STEPS: u8 = 24;
 /// A joint, in the world.
 struct Placed {
     anchors: [Vec3; 2],
-    /// Its axis as each end has it.
+    /// Its axis as each end has it, or a wheel's strut and its axle.
     axes: [Vec3; 2],
     /// The first's [frame](bases).
     frame: Quat,
@@ -51,13 +51,15 @@ pub(super) fn draw_joints(
         let (Some(first), Some(second)) = (reader.pose(ends[0]), reader.pose(ends[1])) else {
             continue;
         };
-        let anchors = [
-            first.affine.transform_point3(spec.attachment.anchor.as_dvec3()).as_vec3(),
-            second.affine.transform_point3(joint.state.second_anchor(&spec)).as_vec3(),
-        ];
+        let [from, to] = joint.state.anchors(&spec);
+        let anchors = [first.affine.transform_point3(from), second.affine.transform_point3(to)]
+            .map(|it| it.as_vec3());
         let (axis, frame) =
             (scaled_axis(&spec, &first), second.rotation * joint.state.rotation.conjugate());
-        let axes = [first.rotation * axis, frame * axis].map(|it| it.as_vec3());
+        let bases = bases(&spec, &first);
+        let second_axis =
+            if matches!(spec.kind, JointKind::Wheel(_)) { bases[1] * DVec3::Y } else { axis };
+        let axes = [first.rotation * axis, frame * second_axis].map(|it| it.as_vec3());
         let size = marker_size(ends, &masses).unwrap_or(0.25);
         let to_second =
             (second.affine.translation.as_vec3() - anchors[1]).reject_from_normalized(axes[0]);
@@ -69,7 +71,7 @@ pub(super) fn draw_joints(
         let placed = Placed {
             anchors,
             axes,
-            frame: (first.rotation * bases(&spec, &first)[0]).as_quat(),
+            frame: (first.rotation * bases[0]).as_quat(),
             spoke: spoke.normalize_or_zero(),
             position: joint.state.position(),
             size,
@@ -106,6 +108,13 @@ fn draw_joint(gizmos: &mut Gizmos<TumbleGizmos>, spec: &JointSpec, joint: &Place
                 from + axis * if limit.is_finite() { limit } else { position + far * size }
             });
             gizmos.line(stops[0], stops[1], color);
+        }
+        JointKind::Wheel(_) => {
+            let stops = [(low, -1.0), (high, 1.0)].map(|(limit, far)| {
+                from + axis * if limit.is_finite() { limit } else { far * size }
+            });
+            gizmos.line(stops[0], stops[1], color);
+            gizmos.line(to - second_axis * 1.5 * size, to + second_axis * 1.5 * size, color);
         }
         JointKind::Spherical { cone, .. } if (cone.widest() as f32) < PI => {
             let swings =

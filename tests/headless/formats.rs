@@ -7,6 +7,7 @@ use crate::{
     joints::saving::spawn_machine,
     scenes::{self, load, named, save},
     support::{scenery::*, *},
+    wheels::Model,
 };
 
 // These files are never edited: every later version must load them as they are.
@@ -14,6 +15,7 @@ const FORMAT_1: &str = include_str!("../data/format_1.scn.ron");
 const FORMAT_1_VIEW: &str = include_str!("../data/format_1_view.scn.ron");
 pub const FORMAT_2: &str = include_str!("../data/format_2.scn.ron");
 const FORMAT_3: &str = include_str!("../data/format_3.scn.ron");
+const FORMAT_3_WHEELS: &str = include_str!("../data/format_3_wheels.scn.ron");
 
 /// The world that the third was saved from. The second has all of it but the far body, the weightless one and the yard.
 fn every_new_component() -> Sim {
@@ -132,6 +134,29 @@ fn the_later_formats_and_a_fresh_save_all_run_on() {
     }
 }
 
+/// The world that the wheels were saved from: a car half way through steering.
+fn driving() -> Sim {
+    let mut sim = scenes::sim();
+    sim.spawn(fixture(InfinitePlane3d::default(), default()));
+    let car = Model::default().spawn(&mut sim, default(), 3.5);
+    sim.insert(car.chassis, Name::new("car"));
+    sim.spawn(Differential::new(car.joints[2], car.joints[3]).with_motor(Motor::speed(10.0, 1e3)));
+    sim.spawn(AntiRollBar::new(car.joints[0], car.joints[1], 2e4));
+    car.steer(&mut sim, 0.13);
+    sim.ticks(1);
+    sim
+}
+
+#[test]
+fn a_saved_car_drives_on_round_its_bend() {
+    for text in [FORMAT_3_WHEELS, &save(&mut driving())] {
+        let (mut sim, _) = load(text);
+        sim.seconds(2.0);
+        let car = named(&mut sim, "car");
+        assert_close(sim.spin(car).y, 3.5 * 0.13 / 2.6, 0.02);
+    }
+}
+
 #[test]
 fn the_third_format_keeps_a_position_in_f64() {
     let (mut sim, _) = load(FORMAT_3);
@@ -178,7 +203,7 @@ fn every_component_and_resource_is_in_the_fixture_of_some_format() {
     let paths =
         registry.iter_with_data::<ReflectComponent>().map(|(it, _)| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FORMAT_1, FORMAT_1_VIEW, FORMAT_2, FORMAT_3]
+        [FORMAT_1, FORMAT_1_VIEW, FORMAT_2, FORMAT_3, FORMAT_3_WHEELS]
             .iter()
             .any(|it| it.contains(&format!("\"{path}\"")))
     };

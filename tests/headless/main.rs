@@ -49,3 +49,4 @@ mod state;
 mod steering;
 mod stress;
 mod translation;
+mod wheels;

@@ -218,6 +218,11 @@ fn infinite_strengths_and_limits_go_through_json() {
     assert_reads_back(RevoluteJoint::default().with_limits(0.0, most).with_strength(3.5));
     assert_reads_back(PrismaticJoint::default().with_limits(-most, most));
     assert_reads_back(DistanceJoint::rope(a, b, most));
+    assert_reads_back((
+        WheelJoint::default().with_steering_speed(most),
+        Differential::default(),
+        Tire::default(),
+    ));
     assert_reads_back(
         SphericalJoint::default().with_swing_limit(most).with_twist_limits(-most, 1.0),
     );

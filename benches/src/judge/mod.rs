@@ -33,12 +33,19 @@ const SEEDS: core::ops::Range<u64> = 1_000_000..1_000_400;
 pub fn run() {
     let [ours, avian, rapier] = [results(Tumble::new), results(Avian::new), results(Rapier::new)];
     println!("{}", run::table(&[("bevy_tumble", &ours), ("Avian", &avian), ("Rapier", &rapier)]));
-    let with_joints = run::judge_all(SEEDS, generator::generate_with_joints, |scene| {
-        Some(judge(scene, Tumble::new))
-    });
-    let [ledges, pinches] = [generator::generate_ledge, generator::generate_pinch]
-        .map(|generate| run::judge_all(SEEDS, generate, |scene| Some(judge(scene, Tumble::new))));
-    let ours = [("With joints", &with_joints[..]), ("Ledges", &ledges), ("Pinches", &pinches)];
+    let [joints, wheels, ledges, pinches] = [
+        generator::generate_with_joints,
+        generator::generate_with_wheels,
+        generator::generate_ledge,
+        generator::generate_pinch,
+    ]
+    .map(|generate| run::judge_all(SEEDS, generate, |scene| Some(judge(scene, Tumble::new))));
+    let ours = [
+        ("With joints", &joints[..]),
+        ("With wheels", &wheels),
+        ("Ledges", &ledges),
+        ("Pinches", &pinches),
+    ];
     println!("{}", run::table(&ours));
 }
 

@@ -6,6 +6,7 @@ mod dialect;
 mod ours;
 mod rapier;
 mod rapier_2d;
+mod rapier_cars;
 
 pub use avian::collider as avian_collider;
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
@@ -14,6 +15,7 @@ use dialect::Dialect;
 pub use ours::{add_mesh, shape as tumble_shape};
 pub use rapier::{collider as rapier_collider, floor as rapier_floor, ring as rapier_ring};
 pub use rapier_2d::Rapier2d;
+pub use rapier_cars::RapierCars;
 
 use crate::{
     engines::{self, Engine, Sim},

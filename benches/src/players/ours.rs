@@ -80,16 +80,12 @@ impl Dialect for Tumble {
                 world.spawn(FixedJoint::new(a, b).with_anchors(on_a, on_b).with_strength(strength))
             }
             Kind::Wheel => {
-                let pose = *world.get::<Transform>(b).expect("a body");
-                let block = Shape::from(Cuboid::from_length(0.12));
-                let hub = world.spawn((RigidBody, SleepingDisabled, block, Mass(2.0), pose)).id();
-                let strut = PrismaticJoint::new(a, hub, Dir3::Y)
+                world.entity_mut(b).insert(Tire::default());
+                let wheel = WheelJoint::new(a, b, Dir3::Y, Dir3::X)
                     .at(on_a)
                     .with_limits(Wheel::TRAVEL[0], Wheel::TRAVEL[1])
                     .with_spring(Spring::new(Wheel::HERTZ, Wheel::DAMPING_RATIO));
-                world.spawn(strut.with_sprung_mass(Wheel::SPRUNG_MASS));
-                let motor = Motor::speed(Wheel::SPEED, Wheel::TORQUE);
-                world.spawn(RevoluteJoint::new(hub, b, Dir3::X).with_motor(motor))
+                world.spawn(wheel.with_motor(Motor::speed(Wheel::SPEED, Wheel::TORQUE)))
             }
         }
         .id()

@@ -110,7 +110,7 @@ pub fn jam() -> Scene {
 /// Each is 1,000 kg on four 20 kg wheels, and drives toward +Z.
 pub fn cars() -> Scene {
     let mut scene = on_hills(8, []);
-    for cell in cells(uvec3(8, 1, 1)) {
+    for cell in cells(uvec3(10, 1, 2)) {
         let place = cell * 12.0 + vec3(0.0, 2.0, -50.0);
         let chassis = scene.bodies.len();
         scene.bodies.push(Body::at(Form::Cuboid(vec3(1.5, 0.4, 3.8)), place).with_mass(1000.0));

@@ -13,8 +13,8 @@ use crate::{
 
 /// Ties two joints together: the second moves `ratio` times as far as the first.
 ///
-/// Each is a [`RevoluteJoint`](crate::RevoluteJoint) or a [`PrismaticJoint`](crate::PrismaticJoint). It acts as a gearbox
-/// would, on all four of their bodies. Its [`JointForces`] are what it gives the second joint.
+/// Each is a [`RevoluteJoint`](crate::RevoluteJoint), a [`PrismaticJoint`](crate::PrismaticJoint) or the axle of a
+/// [`WheelJoint`](crate::WheelJoint). It acts as a gearbox would, on all four of their bodies. Its [`JointForces`] are what it gives the second joint.
 ///
 /// ```
 /// # use bevy::prelude::*;

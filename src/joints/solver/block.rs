@@ -50,8 +50,10 @@ pub(crate) struct Block {
     /// The restitution of the limits of its first row, and the speed at which that leaves a limit that the present drift reaches.
     pub bounce: f64,
     pub rebound: f64,
-    /// A gear has no zero. It is where it should be as each tick begins.
-    pub is_gear: bool,
+    /// How fast the limits of its rigid rows move in this tick, as those of a wheel that is being steered do.
+    pub rates: DVec3,
+    /// Whether it has a gauge of each of two other joints. A rigid one has no zero, and is where it should be as each tick begins.
+    pub is_coupling: bool,
     pub duty: Duty,
     /// Whether it has a reserve to call up before it gives way.
     pub has_reserve: bool,
@@ -87,14 +89,15 @@ pub(crate) struct Kick {
 }
 
 impl Block {
-    pub fn new(joint: Option<usize>, gauge: usize, limits: Limits) -> Self {
+    pub fn new(joint: Option<usize>, limits: Limits) -> Self {
         Self {
             joint,
-            gauge,
+            gauge: 0,
             scale: 1.0,
             limits,
             held: limits,
-            is_gear: false,
+            rates: DVec3::ZERO,
+            is_coupling: false,
             duty: Duty::Always,
             has_reserve: false,
             drive: None,
@@ -133,6 +136,12 @@ impl Block {
     pub fn hold_gaps(&mut self) {
         let widened = [self.limits[0].min(self.position), self.limits[1].max(self.position)];
         self.held = widened.map(|limit| DVec3::select(self.is_rigid(), self.position, limit));
+    }
+
+    /// Moves its limits on by `time`.
+    pub fn advance_limits(&mut self, time: f64) {
+        let travel = self.rates * time;
+        self.limits.iter_mut().chain(&mut self.held).for_each(|limit| *limit += travel);
     }
 
     /// Whether each row is at its lower limit, and at its upper one.
@@ -179,7 +188,7 @@ impl Block {
         kick: &Kick,
         system: &mut LinearSystem,
     ) {
-        let bounds = self.speed_bounds(kick, end);
+        let bounds = self.speed_bounds(kick, end).map(|bound| bound + self.rates);
         let drive = self.drive.as_ref().filter(|_| kick.timing.duration > 0.0);
         let is_plain = self.is_rigid() & BVec3::splat(self.max_kick() == f64::INFINITY);
         if self.flexibility > 0.0 {
@@ -197,8 +206,14 @@ impl Block {
         }
         let driven = drive.map(|drive| {
             let response = system.responses(index).element_sum();
-            let pulls =
-                drive.pulls(reading, &self.history, bounds, kick.timing, kick.tick, response);
+            let pulls = drive.pulls(
+                (self.position.x, reading),
+                &self.history,
+                bounds,
+                kick.timing,
+                kick.tick,
+                response,
+            );
             (drive.row_count(), pulls)
         });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
@@ -222,6 +237,6 @@ impl Block {
     pub fn release(&mut self) {
         (self.limits, self.held, self.drive, self.impulse) =
             (NO_LIMITS, NO_LIMITS, None, DVec3::ZERO);
-        self.history.forces = DVec3::ZERO;
+        (self.history.forces, self.rates) = (DVec3::ZERO, DVec3::ZERO);
     }
 }

@@ -136,7 +136,8 @@ impl Drifter {
         mechanism.store_impulses();
         self.trial.drift_as_is(mechanism, time);
         let is_closed = |(block, end): (&Block, &DriftEnd)| {
-            let gap = end.position - end.position.max(block.held[0]).min(block.held[1]);
+            let position = end.position - block.rates * time;
+            let gap = position - position.max(block.held[0]).min(block.held[1]);
             gap.abs().max_element() <= KICKED_TOLERANCE * block.scale
         };
         if !mechanism.blocks.iter().zip(&self.trial.block_ends).all(is_closed)
@@ -276,6 +277,7 @@ impl Drifter {
         }
         for (block, end) in mechanism.blocks.iter_mut().zip(&self.trial.block_ends) {
             block.history.travel = end.travel;
+            block.advance_limits(time);
         }
         core::mem::swap(&mut mechanism.readings, &mut self.trial.readings);
         mechanism.follow_readings();

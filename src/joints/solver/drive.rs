@@ -26,6 +26,9 @@ pub(crate) struct Drive {
     pub is_bungee: bool,
 }
 
+/// The position of a block's first row, and the reading of its first gauge.
+pub(crate) type Stance<'a> = (f64, &'a Reading);
+
 /// The time over which a kick's forces act, and its place in the substep.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Timing {
@@ -77,17 +80,17 @@ impl Drive {
     }
 
     /// How far the joint is past `angle`, along each row.
-    fn offset(&self, reading: &Reading, angle: f64) -> DVec3 {
+    fn offset(&self, (position, reading): Stance, angle: f64) -> DVec3 {
         match self.goal {
             Some(goal) => reading.turn_from(goal * rotation_from_vector(DVec3::X * angle)),
-            None => DVec3::X * (reading.position.x - angle),
+            None => DVec3::X * (position - angle),
         }
     }
 
     /// The speeds that the motor aims for. It takes no less than a `tick` to arrive, however strong it is.
-    pub fn motor_speeds(&self, reading: &Reading, tick: f64) -> DVec3 {
+    pub fn motor_speeds(&self, stance: Stance, tick: f64) -> DVec3 {
         let Some(target) = self.settings.target else { return DVec3::X * self.settings.speed };
-        let (direction, distance) = self.offset(reading, target).normalize_and_length();
+        let (direction, distance) = self.offset(stance, target).normalize_and_length();
         if distance == 0.0 {
             return DVec3::ZERO;
         }
@@ -101,7 +104,7 @@ impl Drive {
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
     pub fn pulls(
         &self,
-        reading: &Reading,
+        stance: Stance,
         history: &RowHistory,
         bounds: [DVec3; 2],
         timing: Timing,
@@ -112,7 +115,7 @@ impl Drive {
         let stiffness = self.sprung_inertia * settings.frequency * settings.frequency;
         let mut damping = 2.0 * settings.damping_ratio * self.sprung_inertia * settings.frequency;
         let mut pull = if stiffness > 0.0 {
-            self.offset(reading, settings.rest) * -stiffness
+            self.offset(stance, settings.rest) * -stiffness
         } else {
             DVec3::ZERO
         };
@@ -138,11 +141,8 @@ impl Drive {
             }
             _ => DVec3::splat(most * duration),
         };
-        let speeds = if settings.motor_torque > 0.0 {
-            self.motor_speeds(reading, tick)
-        } else {
-            DVec3::ZERO
-        };
+        let speeds =
+            if settings.motor_torque > 0.0 { self.motor_speeds(stance, tick) } else { DVec3::ZERO };
         let speeds = speeds.max(bounds[0]).min(bounds[1]);
         let (motor, friction) = (
             budgets(speeds, settings.motor_torque),

@@ -13,6 +13,9 @@ use crate::math::motion::steering::AttitudeError;
 /// Under this sine, a swing has no direction.
 const NO_SWING: f64 = 1e-9;
 
+/// A wheel counts as having at least this squared sine between its axle and its strut.
+const MIN_UPRIGHTNESS: f64 = 0.01;
+
 /// The axes of a swivel jump as it swings through its middle. Two sets of them with a lower cosine have no useful mean.
 const CONTINUOUS_AXES: f64 = 0.9;
 
@@ -33,6 +36,8 @@ pub(crate) enum GaugeKind {
     Swivel,
     /// Only a second value: the length of that swing, with its parts toward the first frame's Y and Z times these `scales`.
     Oval { scales: DVec2 },
+    /// The angle of the second frame about its Y, which is an axle; that of the axle about the first frame's X; and its lean toward that.
+    Wheel,
     /// The angle of the second link about its own hinge, which is the first frame's X axis.
     Mount,
 }
@@ -52,7 +57,7 @@ pub(crate) struct Gauge {
     pub anchors: [DVec3; 2],
     /// In each link's own axes. They coincide at the joint's zero.
     pub frames: [DQuat; 2],
-    /// The block that it measures for, and what each of its values counts for there. A gear's block has two gauges.
+    /// The block that it measures for, and what each of its values counts for there. A coupling's block has two gauges.
     pub block: usize,
     pub weights: DVec3,
 }
@@ -75,9 +80,9 @@ pub(crate) struct Jacobian {
 }
 
 impl Reading {
-    /// What the first reading of a tick follows on from: an axle is at the turn that is nearest to `angle`.
-    pub fn near(angle: f64) -> Self {
-        Self::new(DVec3::X * angle, DMat3::ZERO, [DVec3::ZERO; 2])
+    /// What the first reading of a tick follows on from: each angle is at the turn that is nearest to that of `position`.
+    pub fn near(position: DVec3) -> Self {
+        Self::new(position, DMat3::ZERO, [DVec3::ZERO; 2])
     }
 
     fn new(position: DVec3, axes: DMat3, levers: [DVec3; 2]) -> Self {
@@ -109,6 +114,7 @@ impl Gauge {
         let (position, axes) = match self.kind {
             GaugeKind::Swivel => return read_swivel(frames),
             GaugeKind::Oval { scales } => read_oval(frames, scales),
+            GaugeKind::Wheel => read_wheel(frames, last),
             GaugeKind::Weld => (shortest_turn(frames[1] * frames[0].conjugate()), DMat3::IDENTITY),
             GaugeKind::Mount => (DVec3::X * b.angle, axes_along(frames[0] * DVec3::X, last)),
             _ => read_axle(frames, last),
@@ -214,10 +220,35 @@ fn read_axle(frames: [DQuat; 2], last: &Reading) -> (DVec3, DMat3) {
     let (one, other) = (frames[0] * DVec3::X, frames[1] * DVec3::X);
     let axes = axes_along(one, last);
     let twist = twist_of(frames[0].conjugate() * frames[1]);
-    let angle = twist + TAU * libm::round((last.position.x - twist) / TAU);
+    let angle = nearest_turn(twist, last.position.x);
     // Twice the sine of half the angle, which unlike the sine grows all the way round.
     let tilt = one.cross((one + other).normalize_or(axes.y_axis)) * 2.0;
     (axes.mul_transpose_vec3(tilt).with_x(angle), axes)
+}
+
+/// The three are Euler angles, and each row is the gradient of its own: it is square to the axes of the other two.
+fn read_wheel(frames: [DQuat; 2], last: &Reading) -> (DVec3, DMat3) {
+    let relative = DMat3::from_quat(frames[0].conjugate() * frames[1]);
+    let (axle, lean) = (relative.y_axis, relative.y_axis.x.clamp(-1.0, 1.0));
+    let (spin, steering) =
+        (libm::atan2(relative.z_axis.x, relative.x_axis.x), libm::atan2(axle.z, axle.y));
+    let position = DVec3::new(
+        nearest_turn(spin, last.position.x),
+        nearest_turn(steering, last.position.y),
+        libm::asin(lean),
+    );
+    let scale = (1.0 - lean * lean).max(MIN_UPRIGHTNESS).recip();
+    let axes = DMat3::from_cols(
+        (axle - DVec3::X * lean) * scale,
+        (DVec3::X - axle * lean) * scale,
+        axle.cross(DVec3::X).normalize_or(DVec3::NEG_Z),
+    );
+    (position, DMat3::from_quat(frames[0]) * axes)
+}
+
+/// `angle`, with the whole turns that bring it nearest to `last`.
+fn nearest_turn(angle: f64, last: f64) -> f64 {
+    angle + TAU * libm::round((last - angle) / TAU)
 }
 
 /// A twist is about the bisector of the two X axes, and a swing is at right angles to both.

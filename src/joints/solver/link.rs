@@ -6,6 +6,7 @@ use crate::math::{
     geometry::{pose::unit, tensor::rotation_from_vector},
     motion::{
         rigid::{ExternalForces, RigidState},
+        steering::AttitudeError,
         velocity::{ParentVelocity, SolverVelocity},
     },
     rotation::{freedom::RotationFreedom, precise_step::SpinState, symmetric::drift_symmetric},
@@ -191,6 +192,12 @@ impl Link {
             }
         }
         self.arrive(&end, 0.0);
+    }
+
+    /// As much of `turn` as it is free to make, as a rotation vector.
+    pub fn free_part(&self, turn: DQuat) -> DVec3 {
+        let turn = AttitudeError::Turn(turn).error(DVec3::ZERO);
+        self.velocity.inverse_tensor * self.rigid.freedom.momentum(self.rigid.spin.rotation, turn)
     }
 
     /// How fast it spins or wobbles, in rad/s. A wheel wobbles at |L| over its moment about a diameter.

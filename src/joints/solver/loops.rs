@@ -22,7 +22,7 @@ impl Mechanism {
         for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
             let [a, b] = self.gauges[joint[0].gauge].links.map(node);
             let is_between_links = joint[0].joint.is_some()
-                && !joint[0].is_gear
+                && !joint[0].is_coupling
                 && (joint[0].duty == Duty::Always || joint[0].is_rigid().all());
             if is_between_links && !sets.try_join(a, b) {
                 let size = joint[0].scale;

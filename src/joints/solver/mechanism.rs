@@ -14,7 +14,7 @@ use super::{
 const IN_STEP: f64 = 1e-6;
 
 /// The same share for the rows of a net.
-const NET_TOLERANCE: f64 = 2e-3;
+const NET_TOLERANCE: f64 = 5e-4;
 
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]
@@ -89,6 +89,16 @@ impl Mechanism {
         (self.size, self.tick) = (f64::INFINITY, tick);
     }
 
+    /// Each of `gauges` comes with about the position that it last read.
+    pub fn add_block<const N: usize>(&mut self, block: Block, gauges: [(Gauge, DVec3); N]) {
+        let first = self.gauges.len();
+        for (gauge, position) in gauges {
+            self.gauges.push(Gauge { block: self.blocks.len(), ..gauge });
+            self.readings.push(Reading::near(position));
+        }
+        self.blocks.push(Block { gauge: first, ..block });
+    }
+
     /// Call it once its lists are filled.
     pub fn plan(&mut self) {
         self.assign_duties();
@@ -110,7 +120,8 @@ impl Mechanism {
                 (all, tree.filter(|tree| tree.is_direct()), false);
         }
         self.read_gauges();
-        for block in self.blocks.iter_mut().filter(|block| block.is_gear) {
+        for block in self.blocks.iter_mut().filter(|block| block.is_coupling && block.is_rigid().x)
+        {
             block.limits = block.limits.map(|limit| limit.with_x(block.position.x));
         }
     }
@@ -121,7 +132,7 @@ impl Mechanism {
     }
 
     /// Call it whenever a link has moved.
-    pub(super) fn read_gauges(&mut self) {
+    pub fn read_gauges(&mut self) {
         self.poses.clear();
         self.poses.extend(self.links.iter().map(Link::pose));
         for (gauge, reading) in self.gauges.iter().zip(&mut self.readings) {
@@ -214,8 +225,9 @@ impl Mechanism {
     pub(super) fn pose_problem(&mut self, timing: Timing) {
         self.linearize();
         self.system.reset();
-        // Welds that overshot would break.
-        self.system.warm_tolerance = (timing.duration > 0.0 && self.other_system.is_none())
+        // A kick of a whole tick only foretells. Welds that overshot would break.
+        let is_substep = 0.0 < timing.duration && timing.duration < self.tick;
+        self.system.warm_tolerance = (is_substep && self.other_system.is_none())
             .then(|| NET_TOLERANCE * self.size / self.tick);
         self.add_speeds();
         let kick = Kick { timing, tick: self.tick, recovery: self.system.is_direct().into() };
@@ -304,6 +316,7 @@ impl Mechanism {
         let kick = Kick { timing: Timing::INSTANT, tick: self.tick, recovery: 0.0 };
         for (index, block) in self.blocks.iter().enumerate() {
             let end = DriftEnd { position: block.position, travel: DVec3::ZERO };
+            self.system.rows[index].speeds = block.rates;
             block.pose_problem(index, &self.readings[block.gauge], end, &kick, &mut self.system);
         }
         self.system.solve();
@@ -338,7 +351,7 @@ impl Mechanism {
     /// Whether the speeds that it began with agree with the joints, but for a `share` of their scales in a tick.
     pub fn is_in_step(&self, share: f64) -> bool {
         self.blocks.iter().all(|block| {
-            let speeds = block.history.speeds;
+            let speeds = block.history.speeds - block.rates;
             let [low, high] = block.is_at_limits();
             let closing = DVec3::select(low, -speeds, DVec3::ZERO).max(DVec3::select(
                 high,

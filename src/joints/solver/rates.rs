@@ -42,13 +42,26 @@ impl Mechanism {
         (spins.chain(swings).sum::<f64>() / movable as f64).sqrt()
     }
 
-    /// Whether it has no spring, no motor and no anchor that moves, so that its joints can do no work on it.
+    /// Whether it has no spring, no motor, no steering and no anchor that moves, so that its joints can do no work on it.
     #[cfg(feature = "contacts")]
     pub fn is_passive(&self) -> bool {
         let mut anchors = self.links.iter().filter(|link| !link.can_be_pushed());
         let mut drives = self.blocks.iter().filter_map(|block| block.drive.as_ref());
         anchors.all(|it| [it.velocity.linear, it.velocity.angular] == [DVec3::ZERO; 2])
             && drives.all(|it| it.settings.frequency == 0.0 && it.settings.motor_torque == 0.0)
+            && !self.is_being_steered()
+    }
+
+    #[cfg(feature = "contacts")]
+    pub fn is_being_steered(&self) -> bool {
+        self.blocks.iter().any(|block| block.rates != DVec3::ZERO)
+    }
+
+    /// The gauge of the axle of each wheel joint.
+    pub fn hubs(&self) -> impl Iterator<Item = &Gauge> {
+        let is_hub =
+            |it: &&Gauge| it.kind == GaugeKind::Wheel && !self.blocks[it.block].is_coupling;
+        self.gauges.iter().filter(is_hub)
     }
 
     /// The highest √(T / (m·l)) among the joints that are no welds, for the tension T that each last had.

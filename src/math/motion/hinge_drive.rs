@@ -21,7 +21,7 @@ const SPRING_PER_SUBSTEP: f64 = 0.05;
 const MAX_SPRING_PER_SUBSTEP: f64 = 0.5;
 
 /// A checked [`Hinge`](crate::Hinge), in `f64`. Angles are in radians.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct HingeDrive {
     pub limits: [f64; 2],
     pub bounce: f64,

@@ -23,7 +23,7 @@ use crate::{
         constraints::HeldRow,
         jacobian::{Jacobian, response_matrix},
         lanes::Spatial,
-        layout::{IslandBody, SMALL_MECHANISM},
+        layout::{IslandBody, has_limbs},
         nearby::NearbyBodies,
         rows::Rows,
         softness::Softness,
@@ -76,7 +76,7 @@ struct Row {
     /// The part of that which is to part the bodies, and not just to stop them.
     parting: f64,
     is_soft: bool,
-    /// That which the kernel gives it, if that solves it too.
+    /// That which the kernel gives it, if that solves it too or it is of a tyre.
     compliance: Option<f64>,
 }
 
@@ -94,8 +94,7 @@ impl DirectContacts {
             direct.overloaded =
                 pairs_by(set, |rows| rows.into_iter().find(is_overloaded).map(|row| labels[row]));
         }
-        let small =
-            Vec::from_iter(mechanisms.iter().filter(|links| links.len() <= SMALL_MECHANISM));
+        let small = Vec::from_iter(mechanisms.iter().filter(|links| !has_limbs(links, bodies)));
         if !small.is_empty() {
             let mut labels = vec![None; bodies.len()];
             for (label, links) in (0..).zip(small) {
@@ -129,7 +128,7 @@ impl DirectContacts {
     }
 
     /// Takes those of the small mechanisms to where their turns with the `joints` are heading. With `is_early`, it takes only
-    /// those that press on a light link.
+    /// those that press on a light link. A wheel is not one, since its strut yields.
     pub fn hasten(
         &self,
         set: &mut ContactSet,
@@ -141,7 +140,10 @@ impl DirectContacts {
     ) {
         for pairs in &self.jointed {
             let has_light_link = |&pair: &usize| {
-                set.pairs[pair].rows.iter().any(|&row| bodies[row].stiffening > LIGHT_LINK)
+                set.pairs[pair]
+                    .rows
+                    .iter()
+                    .any(|&row| bodies[row].stiffening > LIGHT_LINK && !bodies[row].is_wheel)
             };
             if !is_early || pairs.iter().any(has_light_link) {
                 solve_pairs(pairs, set, bodies, rows, params, Some(joints));
@@ -356,18 +358,22 @@ fn add_rows(
         (constraint.pressure(count), Vec3::from(impulses.friction), impulses.center);
     let (along, limit) = (friction.with_z(0.0).normalize_or(Vec3::X), law.friction * load);
     let slip = Vec3::from(motion.sliding) - vec3(p, q, 0.0) * motion.sliding.z;
+    let per_radius = Some(pressure.radius.recip()).filter(|it| it.is_finite()).unwrap_or(0.0);
+    let grips = Vec3::from(constraint.tire.grips());
+    let compliances = Vec3::from(constraint.tire.compliances(limit, per_radius));
     for (axis, limit) in
         [(along, limit), (Vec3::Z.cross(along), limit), (Vec3::Z, limit * pressure.radius)]
     {
+        let (limit, compliance) = (limit / (axis / grips).length(), axis.dot(axis * compliances));
         rows.extend((limit > 0.0 || friction.dot(axis) != 0.0).then_some(Row {
             contact,
             unknown: Unknown::Friction(axis),
             impulse: friction.dot(axis).into(),
             limits: [-limit, limit].map(f64::from),
-            shortfall: -f64::from(slip.dot(axis)),
+            shortfall: -f64::from((slip + friction * compliances).dot(axis)),
             parting: 0.0,
             is_soft: false,
-            compliance: None,
+            compliance: (compliance > 0.0).then(|| compliance.into()),
         }));
     }
 }

@@ -44,6 +44,7 @@ pub(crate) struct Needs {
     pub rims: [bool; 2],
     pub orbits: bool,
     pub resistance: bool,
+    pub tires: bool,
     pub turns: usize,
 }
 
@@ -54,6 +55,7 @@ impl Needs {
             rims: [self.rims[0] | other.rims[0], self.rims[1] | other.rims[1]],
             orbits: self.orbits | other.orbits,
             resistance: self.resistance | other.resistance,
+            tires: self.tires | other.tires,
             turns: self.turns.max(other.turns),
         }
     }

@@ -27,16 +27,17 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         is_due: R::Mask,
         Pressure { impulse, center: [p, q], radius }: Pressure<R>,
         params: PassParams,
+        has_tires: bool,
     ) -> Vector<R> {
         let (before, zero, least) = (self.sliding_impulse(), p.splat(0.0), self.law.least_response);
         // A unit impulse along t at the centre is (1, 0, −p), and one along u is (0, 1, −q).
         let old = Vector::new(before.x, before.y, before.z + (p * before.x + q * before.y));
-        let slip = Vector::new(sliding.x - p * sliding.z, sliding.y - q * sliding.z, sliding.z)
+        let mut slip = Vector::new(sliding.x - p * sliding.z, sliding.y - q * sliding.z, sliding.z)
             - self.linear.slip_bend * zero.splat(params.bend);
-        let Vector { x: tt, y: uu, z: nn } = self.linear.sliding_response.diagonal;
+        let Vector { x: tt, y: uu, z: mut nn } = self.linear.sliding_response.diagonal;
         let Vector { x: tu, y: un, z: nt } = self.linear.sliding_response.off_diagonal;
         let (t_twist, u_twist) = (nt - p * nn, un - q * nn);
-        let (tt, uu, tu) =
+        let (mut tt, mut uu, tu) =
             (tt - p * (nt + t_twist), uu - q * (un + u_twist), tu - q * nt - p * u_twist);
         let per_radius = effective_mass(radius, self.law.size * LEAST_RADIUS);
         let (radius, limit) = (radius * (radius * per_radius), self.law.friction * impulse);
@@ -45,6 +46,16 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         let turning = nn
             + self.linear.pressing_response.diagonal.y
             + self.linear.pressing_response.diagonal.z;
+        let (mut grips, mut scale) = (
+            Vector::splat(zero.splat(1.0)),
+            Vector::new(zero.splat(1.0), zero.splat(1.0), per_radius),
+        );
+        if has_tires {
+            let compliances = self.tire.compliances(limit, per_radius);
+            (tt, uu, nn) = (tt + compliances.x, uu + compliances.y, nn + compliances.z);
+            (slip, grips) = (slip + old.mul_elements(compliances), self.tire.grips());
+            scale = Vector::new(grips.x.recip(), grips.y.recip(), per_radius / grips.z);
+        }
         let t_mass = effective_mass(tt, least);
         let (u_by_t, n_by_t) = (tu * t_mass, t_twist * t_mass);
         let (u_mass, u_coupling) = (effective_mass(uu - tu * u_by_t, least), u_twist - tu * n_by_t);
@@ -58,21 +69,21 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
         let along_t = slip.x * t_mass - u_by_t * along_u - n_by_t * twist;
         let mut friction = old - Vector::new(along_t, along_u, twist);
 
-        let scale = Vector::new(zero.splat(1.0), zero.splat(1.0), per_radius);
         let scaled = friction.mul_elements(scale);
         let slides = !scaled.dot(scaled).less(limit * limit);
         if slides.any() {
             // One mass serves every direction, so that friction at its limit is exactly against the slip.
             let coupling = tu.abs() + (t_twist.abs() + u_twist.abs()) * radius;
-            let mass = effective_mass(tt.max(uu).max(nn * radius * radius) + coupling, least);
-            let step = Vector::new(slip.x, slip.y, slip.z * radius) * mass;
+            let (most, lengths) = (grips.x.max(grips.y), Vector { z: grips.z * radius, ..grips });
+            let response = tt.max(uu).max(nn * radius * radius) + coupling;
+            let step = slip.mul_elements(lengths) * effective_mass(response * (most * most), least);
             let step = old.mul_elements(scale) - step;
             // A step that is too short to reach the limit would leave some of the friction unused.
             let cut = clamp_length(
                 Vector::select(step.dot(step).less(limit * limit), scaled, step),
                 limit,
             );
-            friction = Vector::select(slides, Vector::new(cut.x, cut.y, cut.z * radius), friction);
+            friction = Vector::select(slides, cut.mul_elements(lengths), friction);
         }
         let impulses = &mut self.impulses;
         impulses.friction = Vector::select(is_due, friction, impulses.friction);

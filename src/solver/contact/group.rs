@@ -94,6 +94,21 @@ pub(crate) struct Law<R> {
     pub grips: R,
 }
 
+/// The law of a [tyre](super::tire). Each pair is for t, which is along the axle, and for u. With all zeros it changes nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TireLaw<R> {
+    pub peak_slips: [R; 2],
+    /// How far each peak is over one, and the share of that which is lost for each peak slip past it.
+    pub excesses: [R; 2],
+    pub falloffs: [R; 2],
+    /// Whether the tyre is the first side.
+    pub is_first: R,
+    /// As it was last [read](Constraint::read_tire): how far its limit is over that of a skid, as a share of that, and the speed at which
+    /// it creeps under that force.
+    pub gains: [R; 2],
+    pub creeps: [R; 2],
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Side<R> {
     /// From the pivot to the frame's origin.
@@ -147,6 +162,7 @@ pub(crate) struct Impulses<R> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Constraint<R> {
     pub law: Law<R>,
+    pub tire: TireLaw<R>,
     pub linear: Linearization<R>,
     pub impulses: Impulses<R>,
     /// How far the pressing motion has gone since the poses, and how far the second pivot has from the first.
@@ -188,6 +204,7 @@ impl_wide!(Law {
     turns,
     grips
 });
+impl_wide!(TireLaw { peak_slips, excesses, falloffs, is_first, gains, creeps });
 impl_wide!(Side { lever, inverse_tensor });
 impl_wide!(Linearization {
     frame,
@@ -204,7 +221,7 @@ impl_wide!(Linearization {
     slip_bend
 });
 impl_wide!(Impulses { normal, limits, friction, center, resistance, total, standing });
-impl_wide!(Constraint { law, linear, impulses, pressed, shift });
+impl_wide!(Constraint { law, tire, linear, impulses, pressed, shift });
 
 impl<R: Real> Linearization<R> {
     /// What a `pressing` motion does along the normal at one `point`.

@@ -242,8 +242,13 @@ impl<R: Real<Scalar = f32>> Constraint<R> {
                 total.pressing = total.pressing + change.pressing;
                 total.sliding = total.sliding + change.sliding;
             }
-            let sliding =
-                self.solve_friction(motion.sliding, is_due & has_friction, pressure, params);
+            let sliding = self.solve_friction(
+                motion.sliding,
+                is_due & has_friction,
+                pressure,
+                params,
+                needs.tires,
+            );
             self.slide(motion, sliding);
             total.sliding = total.sliding + sliding;
         }

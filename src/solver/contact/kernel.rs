@@ -128,6 +128,9 @@ impl<S: Simd> Groups for GroupList<S> {
         group.features.set_lane(lane, &loaded.features);
         group.constraint.law.set_lane(lane, &loaded.law);
         group.constraint.impulses.set_lane(lane, &loaded.impulses);
+        if group.needs.tires {
+            group.constraint.tire.set_lane(lane, &loaded.tire);
+        }
     }
 
     fn mark(&mut self, place: Place) {
@@ -261,6 +264,9 @@ impl<S: Simd> Group<S> {
             [Real::splat(self.is_marked, sweep.substep), Real::splat(self.is_marked, sweep.lag)],
         );
         self.has_bends = true;
+        if self.needs.tires {
+            self.constraint.read_tire(velocities, wanted);
+        }
     }
 
     /// The bodies of one `side`, and whether their poses are new.

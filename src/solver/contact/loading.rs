@@ -7,11 +7,12 @@ use bevy::{
 
 use super::{
     follow::{Needs, any_tangent},
-    group::{Features, Impulses, Law, Outline},
+    group::{Features, Impulses, Law, Outline, TireLaw},
 };
 use crate::{
     collision::{
-        body::ColliderRef, contact_graph::ContactPair, footing::FOOTHOLD_FACETS, manifold::Manifold,
+        body::ColliderRef, contact_graph::ContactPair, footing::FOOTHOLD_FACETS,
+        manifold::Manifold, tire::Tread,
     },
     math::simd::vector::{Basis, Symmetric, Vector},
     shape::tolerances::{ARRIVED, MAX_POINTS},
@@ -91,6 +92,7 @@ pub(crate) struct Timing {
 pub(crate) struct Loaded {
     pub features: Features<f32>,
     pub law: Law<f32>,
+    pub tire: TireLaw<f32>,
     pub impulses: Impulses<f32>,
 }
 
@@ -105,11 +107,12 @@ fn narrow(vector: DVec3) -> Vector<f32> {
 }
 
 impl Loaded {
-    /// `sides` are in the order of the manifold, which is one of `pair`.
+    /// `sides` and their `treads` are in the order of the manifold, which is one of `pair`.
     pub fn new(
         manifold: &Manifold,
         pair: &ContactPair,
         sides: &[LoadedSide; 2],
+        treads: [Option<&Tread>; 2],
         timing: Timing,
     ) -> Self {
         let order @ [larger, smaller] = [1 - manifold.smaller_side(), manifold.smaller_side()];
@@ -120,7 +123,15 @@ impl Loaded {
         };
         let [first, second] = order.map(|side| &manifold.curvatures[side]);
         let axle = second.rim.as_ref().map(|rim| rim.axle).filter(|&axle| axle != DVec3::ZERO);
-        let across = axle.and_then(|axle| axle.reject_from_normalized(normal).try_normalize());
+        let tire = [smaller, larger]
+            .into_iter()
+            .find_map(|side| Some(TireLaw::new(treads[side]?, side == larger)));
+        // A tyre that has no rim, such as a ball, shows its axle by its spin.
+        let spin = |side: &LoadedSide| {
+            side.body.source.map_or(DVec3::ZERO, |it| it.proxy.trajectory.angular_velocity)
+        };
+        let across = axle.or_else(|| tire.map(|_| spin(&sides[1]) - spin(&sides[0])));
+        let across = across.and_then(|axle| axle.reject_from_normalized(normal).try_normalize());
         let tangent = across.unwrap_or_else(|| DVec3::from(any_tangent(normal.into())).normalize());
         let mut loaded = Self {
             features: Features {
@@ -145,6 +156,7 @@ impl Loaded {
                 ..default()
             },
             law: law(manifold, pair, ordered, timing),
+            tire: tire.unwrap_or_default(),
             impulses: default(),
         };
         loaded.law.is_wheel = axle.is_some().into();
@@ -223,6 +235,7 @@ impl Loaded {
             rims: self.features.outlines.each_ref().map(has_rim),
             orbits: self.features.reach > 0.0,
             resistance: self.law.rolling_arm + self.law.spinning_arm > 0.0,
+            tires: self.tire.is_tire(),
             turns: self.law.turns as usize,
         }
     }

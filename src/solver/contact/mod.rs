@@ -27,5 +27,6 @@ pub(crate) mod loading;
 pub(crate) mod now;
 pub(crate) mod points;
 pub(crate) mod set;
+mod tire;
 pub(crate) mod totals;
 pub(crate) mod tracking;

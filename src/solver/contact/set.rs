@@ -82,7 +82,11 @@ impl BatchPair<'_> {
             LoadedSide { body, pivot, position, turn: rows.poses[row].turn() }
         });
         let manifold = &self.pair.manifolds[manifold];
-        let mut loaded = Loaded::new(manifold, self.pair, &sides, timing);
+        let treads = match self.pair.has_tire {
+            true => view.colliders(self.pair.proxies).map(|it| it.piece.tread.as_deref()),
+            false => [None; 2],
+        };
+        let mut loaded = Loaded::new(manifold, self.pair, &sides, treads, timing);
         if self.pair.is_pinched {
             pinch(&mut loaded.law, manifold, view.colliders(self.pair.proxies), timing);
         }

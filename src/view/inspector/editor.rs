@@ -62,6 +62,11 @@ fn edit_joint(ui: &mut Ui, mut entity: EntityWorldMut) {
             &[("Force, N", force.as_ref()), ("Torque, N·m", torque.as_ref())],
         );
     }
+    if let Some(&WheelState { travel, spin, load, .. }) = entity.get::<WheelState>() {
+        let rows: [(_, &[f32]); _] =
+            [("Travel, m", &[travel]), ("Spin, rad/s", &[spin]), ("Load, N", &[load])];
+        readouts(ui, &format!("wheel {}", entity.id()), &rows);
+    }
     let mut is_broken = entity.contains::<Broken>();
     if ui.checkbox(&mut is_broken, "Broken").changed() {
         if is_broken {
@@ -79,7 +84,10 @@ fn edit_joint(ui: &mut Ui, mut entity: EntityWorldMut) {
         .required::<RevoluteJoint>()
         .required::<PrismaticJoint>()
         .required::<DistanceJoint>()
-        .required::<GearJoint>();
+        .required::<WheelJoint>()
+        .required::<GearJoint>()
+        .required::<Differential>()
+        .required::<AntiRollBar>();
 }
 
 /// Gathers the components that an entity lacks, for the menu that adds one.
@@ -127,6 +135,7 @@ fn edit_entity(ui: &mut Ui, entity: EntityWorldMut, is_body: bool) {
         .optional::<Restitution>()
         .optional::<RollingResistance>()
         .optional::<SpinningResistance>()
+        .optional::<Tire>()
         .optional::<SleepingDisabled>();
 
     let Editor { ui, mut entity, missing } = editor;

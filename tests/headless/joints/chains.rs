@@ -182,6 +182,35 @@ fn a_net_too_large_to_factorise_hangs_with_little_stretch() {
 }
 
 #[test]
+fn an_uneven_net_that_swings_from_a_few_points_holds_together() {
+    for (seed, every) in [(0, 1), (1, 7), (2, 21)] {
+        let (mut sim, mut random) = (Sim::new(), crate::support::random::Random::new(seed));
+        let (width, mut knots, mut ropes) = (22_usize, Vec::new(), Vec::new());
+        let tilt = Quat::from_rotation_x(random.between(0.3, 0.7));
+        for index in 0..width * 30 {
+            let (column, row) = (index % width, index / width);
+            let place = tilt * vec3(column as f32, -(row as f32), 0.0) * 0.1;
+            knots.push(match row == 0 && column % every == 0 {
+                true => post(&mut sim, place),
+                false => sim.spawn(ball(random.magnitude(0.05, 0.5), 0.02, place)),
+            });
+            for other in
+                [index.checked_sub(width), (column > 0).then(|| index - 1)].into_iter().flatten()
+            {
+                sim.spawn(DistanceJoint::rope(knots[other], knots[index], 0.1));
+                ropes.push([knots[other], knots[index]]);
+            }
+        }
+        for tick in 0..128 {
+            sim.ticks(1);
+            let lengths = ropes.iter().map(|&[a, b]| sim.position(a).distance(sim.position(b)));
+            let longest = lengths.fold(0.0, f32::max);
+            assert!(longest < 0.101, "{seed}: {longest} in tick {tick}");
+        }
+    }
+}
+
+#[test]
 fn a_net_that_is_thrown_keeps_its_angular_momentum() {
     const SIDE: usize = 24;
     let (mut sim, mut random, mut knots) =

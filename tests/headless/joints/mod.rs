@@ -57,7 +57,7 @@ fn point_of(sim: &Sim, entity: Entity, local: Vec3) -> DVec3 {
 }
 
 /// Kinetic, and potential from y = 0.
-fn energy(sim: &Sim, bodies: &[Entity]) -> f32 {
+pub fn energy(sim: &Sim, bodies: &[Entity]) -> f32 {
     let height = |&body: &Entity| sim.mass(body).mass() * G * sim.center(body).y;
     sim.totals(bodies).2 + bodies.iter().map(height).sum::<f32>()
 }
@@ -71,7 +71,7 @@ fn is_asleep(sim: &Sim, body: Entity) -> bool {
 }
 
 /// The mean period of `value`, from the times at which it rises through zero within `seconds`.
-fn period(sim: &mut Sim, seconds: f32, value: impl Fn(&Sim) -> f32) -> f32 {
+pub fn period(sim: &mut Sim, seconds: f32, value: impl Fn(&Sim) -> f32) -> f32 {
     let (mut rises, mut last) = (Vec::new(), f32::NAN);
     for tick in 0..(seconds / DT) as usize {
         sim.ticks(1);

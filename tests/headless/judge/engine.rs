@@ -177,6 +177,12 @@ fn spawn_joint(world: &mut World, scene: &Scene, joint: &Joint, bodies: &[Entity
                 .with_limits(-limit * scene.length, limit * scene.length)
                 .with_collisions(),
         ),
+        JointKind::Wheel => {
+            world.entity_mut(second).insert(Tire::default());
+            let axle = pose.rotation.inverse() * Dir3::new(joint.axle()).expect("an axle");
+            let wheel = WheelJoint::new(first, second, axis, axle).with_collisions();
+            world.spawn(wheel.with_limits(-limit * scene.length, limit * scene.length))
+        }
         JointKind::Rod => world.spawn(DistanceJoint::new(first, second).at(at).with_collisions()),
         JointKind::Rope => {
             world.spawn(DistanceJoint::rope(first, second, rope).at(at).with_collisions())

@@ -101,6 +101,23 @@ pub fn generate_with_joints(seed: u64) -> Scene {
     scene
 }
 
+/// The scene of [`generate_with_joints`], with wheel joints in place of its first joint, its slides and its ropes.
+pub fn generate_with_wheels(seed: u64) -> Scene {
+    let mut scene = generate_with_joints(seed);
+    for (index, joint) in scene.joints.iter_mut().enumerate() {
+        if index == 0 || matches!(joint.kind, JointKind::Prismatic | JointKind::Rope) {
+            let axis = if scene.is_planar {
+                joint.axis.with_z(0.0).normalize_or(Vec3::Y)
+            } else {
+                joint.axis
+            };
+            let point = scene.bodies[joint.second].position;
+            *joint = Joint { kind: JointKind::Wheel, point, axis, ..*joint };
+        }
+    }
+    scene
+}
+
 struct Dice {
     random: fastrand::Rng,
     is_planar: bool,

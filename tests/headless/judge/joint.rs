@@ -26,9 +26,16 @@ pub enum JointKind {
     /// From the point to the second body's origin.
     Rod,
     Rope,
+    /// At the second body's origin. The axis is its strut, and it has a tyre.
+    Wheel,
 }
 
 impl Joint {
+    /// That of a wheel. With a strut in the XY plane, it is Z.
+    pub fn axle(&self) -> Vec3 {
+        Vec3::Z.reject_from(self.axis).normalize_or(Vec3::X)
+    }
+
     /// The worst of its errors between the `start` and `now`, in radians and in body lengths.
     pub fn error(&self, scene: &Scene, start: &[State], now: &[State]) -> f64 {
         let motion = |body: usize| now[body].pose() * start[body].pose().inverse();
@@ -60,6 +67,11 @@ impl Joint {
             JointKind::Prismatic => {
                 shift.reject_from(axis).length().max(turn).max(excess(shift.dot(axis).abs()))
             }
+            JointKind::Wheel => shift
+                .reject_from(axis)
+                .length()
+                .max(excess(shift.dot(axis).abs()))
+                .max(angle_of(self.axle().as_dvec3())),
             JointKind::Rod => stretch.abs(),
             JointKind::Rope => stretch,
         }

@@ -19,7 +19,9 @@ use std::env;
 use bystanders::among_bystanders;
 use checks::judge;
 use engine::Tumble;
-use generator::{generate, generate_ledge, generate_pinch, generate_with_joints};
+use generator::{
+    generate, generate_ledge, generate_pinch, generate_with_joints, generate_with_wheels,
+};
 use scene::Scene;
 
 /// Each line is a trial's name, the scenes of its quick run, and the percentage that may fail. That may only fall.
@@ -33,6 +35,11 @@ fn random_scenes_keep_the_rules() {
 #[test]
 fn random_scenes_with_joints_keep_the_rules() {
     hold_trial("joints", generate_with_joints, Tumble::new);
+}
+
+#[test]
+fn random_scenes_with_wheels_keep_the_rules() {
+    hold_trial("wheels", generate_with_wheels, Tumble::new);
 }
 
 #[test]

@@ -119,6 +119,7 @@ fn edit_component(sim: &mut Sim, dice: &mut Dice, entity: Entity, other: Entity)
         |dice, other, _| Steering::track(dice.axis(), other, dice.size()),
         |dice, _, _| (Friction(dice.size()), Restitution(dice.size())),
         |dice, _, _| (RollingResistance(dice.size()), SpinningResistance(dice.size())),
+        |dice, _, _| Tire::default().with_forward(Grip::new(dice.size(), dice.size(), dice.size())),
         |dice, _, _| CollisionLayers::new(dice.u32(..4), dice.u32(..4)),
     ];
 }
@@ -172,7 +173,7 @@ pub fn mend(sim: &mut Sim, entity: Entity, place: usize) {
         TotalMass,
         InertiaScale,
     )>(entity);
-    sim.remove::<(Friction, Restitution, RollingResistance, SpinningResistance)>(entity);
+    sim.remove::<(Friction, Restitution, RollingResistance, SpinningResistance, Tire)>(entity);
     let state = (AngularMomentum(Vec3::Y), AngularVelocity::default(), LinearVelocity::default());
     sim.insert(
         entity,

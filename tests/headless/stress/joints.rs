@@ -21,7 +21,7 @@ fn make_joint(sim: &mut Sim, dice: &mut Dice, joint: Entity, cast: &[Entity], jo
             sim.insert(joint, new)
         }};
     }
-    match dice.u8(..7) {
+    match dice.u8(..10) {
         0 => insert!(FixedJoint::new(a, b)),
         1 => insert!(
             SphericalJoint::new(a, b).with_swing_limit(dice.size()).toward(dice.quat()),
@@ -57,10 +57,28 @@ fn make_joint(sim: &mut Sim, dice: &mut Dice, joint: Entity, cast: &[Entity], jo
             spring = spring,
             motor = motor
         ),
+        6 | 7 => {
+            let mut new = WheelJoint::new(a, b, axis, dice.axis())
+                .with_steering(dice.number())
+                .with_steering_speed(dice.size());
+            (new.anchor, new.collides, new.strength) = (second_anchor, collides, strength);
+            (new.limits, new.brake, new.spring, new.motor) = (limits, friction, spring, motor);
+            narrate(format_args!("  {joint} gets {new:?}"));
+            sim.insert(joint, new);
+        }
         _ => {
             let [one, other] = [(); 2].map(|()| joints[dice.usize(..joints.len())]);
-            narrate(format_args!("  {joint} gears {one} to {other}"));
-            sim.insert(joint, GearJoint::new(one, other, dice.number()));
+            narrate(format_args!("  {joint} couples {one} to {other}"));
+            match dice.u8(..3) {
+                0 => sim.insert(joint, GearJoint::new(one, other, dice.number())),
+                1 => sim.insert(joint, AntiRollBar::new(one, other, dice.size())),
+                _ => sim.insert(
+                    joint,
+                    Differential::new(one, other)
+                        .with_friction(friction)
+                        .with_motor(motor.unwrap_or_default()),
+                ),
+            }
         }
     }
 }
@@ -89,6 +107,7 @@ fn act_on_joints(sim: &mut Sim, dice: &mut Dice, cast: &[Entity], joints: &mut V
                 PrismaticJoint,
                 DistanceJoint,
                 GearJoint,
+                (WheelJoint, Differential, AntiRollBar),
             )>(joint);
             make_joint(sim, dice, joint, cast, joints);
         }
