@@ -27,6 +27,9 @@ const BUDGET: u32 = 64;
 const BOUNCE_COST: u32 = 1;
 const DEAD_COST: u32 = 8;
 
+/// How often a pair may be put off in a drift. Each look at a body that spins wildly finds new times for all its contacts, without end.
+const MAX_DELAYS: u32 = 1024;
+
 /// A contact that is to be looked at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Event {
@@ -43,6 +46,8 @@ pub(crate) struct Impacts {
     impact: Impact,
     /// For each row, what it has spent.
     spent: Vec<u32>,
+    /// For each pair, how often it has been put off.
+    delays: Vec<u32>,
     clipper: Clipper,
 }
 
@@ -53,6 +58,8 @@ impl Impacts {
         scene.set.list_incident(start.bodies);
         self.spent.clear();
         self.spent.resize(start.bodies.len(), 0);
+        self.delays.clear();
+        self.delays.resize(scene.set.pairs.len(), 0);
         // The rows that impacts have changed: in this round, and at this time.
         let (mut hit, mut changed) = (Vec::new(), Vec::new());
         let (mut now, mut round, mut has_hit) = (*start, 0, false);
@@ -135,8 +142,9 @@ impl Impacts {
     }
 
     fn put_off(&mut self, contact: ContactId, wait: f64, now: &Now) {
-        let time = now.time + wait;
-        if now.time < time && time < now.timing.substep {
+        let (time, delays) = (now.time + wait, &mut self.delays[contact.pair as usize]);
+        if now.time < time && time < now.timing.substep && *delays < MAX_DELAYS {
+            *delays += 1;
             self.queue.push(Reverse(Event { time: time.to_bits(), round: 0, contact }));
         }
     }
