@@ -44,8 +44,10 @@ impl RapierCars {
                 }
                 _ => {
                     let chassis = Rapier.spawn(world, body, 0.0);
+                    // A `Velocity` would be written back over the impulses of the wheels.
                     world
                         .entity_mut(chassis)
+                        .remove::<Velocity>()
                         .insert((Car::default(), GlobalTransform::from(body.pose)));
                     (chassis, None)
                 }
