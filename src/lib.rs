@@ -8,6 +8,8 @@ mod collision;
 mod diagnostics;
 #[cfg(feature = "contacts")]
 mod dynamics;
+#[cfg(feature = "fluids")]
+mod fluids;
 mod forces;
 #[cfg(feature = "contacts")]
 mod geometry;
@@ -40,6 +42,10 @@ pub use view::widgets;
 pub mod prelude {
     #[cfg(all(feature = "contacts", feature = "mesh"))]
     pub use crate::collision::{ConvexDecomposition, ConvexHulls};
+    #[cfg(feature = "fluids")]
+    pub use crate::fluids::{
+        Buoyancy, Displacement, DragCoefficient, Fluid, FluidField, MagnusCoefficient, Waves, Wing,
+    };
     #[cfg(feature = "joints")]
     pub use crate::joints::{
         AntiRollBar, Broken, Differential, DistanceJoint, FixedJoint, GearJoint, JointBroke,
@@ -101,6 +107,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/queries.md")]
 #[doc = include_str!("../docs/joints.md")]
 #[doc = include_str!("../docs/wheels.md")]
+#[doc = include_str!("../docs/fluids.md")]
 #[doc = include_str!("../docs/app.md")]
 #[doc = include_str!("../docs/saving.md")]
 struct Manual;

@@ -90,6 +90,8 @@ impl Plugin for TumblePlugin {
             );
         #[cfg(any(feature = "contacts", feature = "joints"))]
         app.add_plugins(body::numbering::plugin);
+        #[cfg(feature = "fluids")]
+        app.add_plugins(crate::fluids::plugin::plugin);
         #[cfg(feature = "joints")]
         app.add_plugins(crate::joints::plugin::plugin);
         #[cfg(feature = "contacts")]

@@ -7,6 +7,8 @@ use bevy::{ecs::system::ScheduleSystem, prelude::*};
 
 #[cfg(any(feature = "contacts", feature = "joints"))]
 use crate::body::numbering;
+#[cfg(feature = "fluids")]
+use crate::fluids;
 #[cfg(feature = "joints")]
 use crate::joints::{self, plugin::has_joints};
 use crate::{
@@ -94,6 +96,12 @@ fn weigh_and_build() -> Systems {
         build::notice_material_pairs,
         follow_disabling,
         rebuild.run_if(watch::has_part_edits),
+        #[cfg(feature = "fluids")]
+        chain![
+            fluids::build::drop_hulls,
+            fluids::build::build_hulls.run_if(any_with_component::<fluids::Fluid>)
+        ]
+        .run_if(fluids::plugin::is_used),
         #[cfg(all(feature = "contacts", feature = "mesh"))]
         collision::level_loading::release_bodies,
         #[cfg(feature = "mesh")]
@@ -110,6 +118,8 @@ fn read_edits() -> Systems {
         world_position::apply_world_positions.run_if(world_position::is_used),
         animated::head_for_targets.run_if(animated::is_used.and_then(is_ticking)),
         point_gravity::gather_attractors,
+        #[cfg(feature = "fluids")]
+        fluids::region::gather_fluids.run_if(fluids::plugin::is_used),
         notice_motion_edits,
         watch::notice_rescaling,
         #[cfg(feature = "contacts")]
@@ -152,6 +162,10 @@ fn prepare() -> Systems {
         #[cfg(feature = "contacts")]
         step::resume::resume_bodies,
         parents::record_parent_starts.run_if(parents::has_children),
+        #[cfg(feature = "fluids")]
+        step::in_fluid::push_free_bodies
+            .pipe(step::in_fluid::prepare_the_rest)
+            .run_if(fluids::plugin::is_used),
         general::prepare_special_bodies.run_if(general::has_special_bodies),
         #[cfg(feature = "joints")]
         joints::solve::prepare_jointed_bodies.run_if(has_joints),
@@ -252,6 +266,8 @@ fn finish() -> Systems {
         animated::restore_targets.run_if(animated::is_used.and_then(is_ticking)),
         #[cfg(feature = "joints")]
         joints::store::store_joints.run_if(has_joints),
+        #[cfg(feature = "fluids")]
+        fluids::reader::report_buoyancy.run_if(any_with_component::<fluids::Buoyancy>),
         world_position::publish_world_positions.run_if(world_position::is_used),
         #[cfg(not(feature = "contacts"))]
         general::clear_prepared_bodies,

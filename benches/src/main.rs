@@ -1,12 +1,13 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints` and `judge`.
+//! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints`, `fluids` and `judge`.
 
 mod accuracy;
 mod basics;
 mod edits;
 mod engines;
+mod fluids;
 mod joints;
 mod judge;
 mod overlap;
@@ -35,7 +36,7 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 12] = [
+    let parts: [(&str, fn()); 13] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
@@ -47,6 +48,7 @@ fn main() {
         ("rays", rays::run),
         ("accuracy", accuracy::run),
         ("joints", joints::run),
+        ("fluids", fluids::run),
         ("judge", judge::run),
     ];
     let chosen: Vec<_> = env::args().skip(1).collect();

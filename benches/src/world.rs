@@ -14,13 +14,15 @@ use crate::{
 };
 
 /// Timed frames of each contestant.
-const FRAMES: usize = 192;
+pub const FRAMES: usize = 192;
+
+pub const HEADING: &str = "| Work | Against | ms | Against, ms | Ratio |\n|---|---|---|---|---|";
 
 /// Frames before the timing. Rapier lets a body sleep after two seconds.
 const SETTLING_FRAMES: usize = 192;
 
 pub fn run() {
-    println!("| Work | Against | ms | Against, ms | Ratio |\n|---|---|---|---|---|");
+    println!("{HEADING}");
     children();
     for (work, speed) in [("spinning in place", 0.0), ("drifting together at 5 m/s", 5.0)] {
         let work = format!("20,000 boxes that touch nothing, {work}");
@@ -31,7 +33,7 @@ pub fn run() {
     bystanders();
 }
 
-fn row(work: &str, against: &str, [ours, other]: [f64; 2]) {
+pub fn row(work: &str, against: &str, [ours, other]: [f64; 2]) {
     println!(
         "| {work} | {against} | {:.2} | {:.2} | {:.2} |",
         ours * 1e3,

@@ -152,6 +152,9 @@ pub enum Flaw {
         "its TriangleMaterials needs one index for each triangle or cell, and a material for each index"
     )]
     BadTriangleMaterials,
+    /// The shape of a `Fluid` is a heightfield, a line, an open mesh or a sheet in space.
+    #[error("its shape has no inside for its Fluid to fill")]
+    HoldsNoFluid,
 }
 
 impl Flaw {

@@ -124,6 +124,14 @@ pub enum Input {
     AntiRollStiffness,
     /// `Tire`, of the `contacts` feature.
     Tire,
+    /// A value in `Fluid`, or one that its `Waves` or its `FluidField` gave, of the `fluids` feature.
+    Fluid,
+    /// `DragCoefficient`, of the `fluids` feature.
+    DragCoefficient,
+    /// `MagnusCoefficient`, of the `fluids` feature.
+    MagnusCoefficient,
+    /// `Wing`, of the `fluids` feature.
+    Wing,
 }
 
 impl fmt::Display for Input {
@@ -151,6 +159,8 @@ impl fmt::Display for Input {
             Self::WheelSteering => "the steering or the steering_speed of its WheelJoint",
             Self::AntiRollStiffness => "the stiffness of its AntiRollBar",
             Self::Tire => "a value in Tire",
+            Self::Fluid => "a value in Fluid, or from its Waves or FluidField",
+            Self::Wing => "a value in Wing",
             Self::Size => "a size",
             Self::TimeStep => "the time step",
             component => return fmt::Debug::fmt(component, f),

@@ -9,6 +9,7 @@ pub(crate) mod components;
 pub(crate) mod dormant;
 pub(crate) mod edits;
 pub(crate) mod fault;
+pub(crate) mod fluid_push;
 #[cfg(feature = "contacts")]
 pub(crate) mod id;
 pub(crate) mod inertia;

@@ -26,6 +26,11 @@ impl FaultReporter<'_, '_> {
         self.report_as(["Joint", "holds nothing"], entity, result);
     }
 
+    #[cfg(feature = "fluids")]
+    pub fn report_fluid(&mut self, entity: Entity, result: Result<(), Fault>) {
+        self.report_as(["Fluid", "acts on nothing"], entity, result);
+    }
+
     fn report_as(&mut self, [noun, effect]: [&str; 2], entity: Entity, result: Result<(), Fault>) {
         if result.as_ref().err() == self.faults.get(entity).ok() {
             return;

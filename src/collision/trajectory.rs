@@ -43,7 +43,7 @@ impl Trajectory {
     #[inline]
     pub fn new(body: &PreparedBody, parent_velocity: ParentVelocity, dt: f64) -> Self {
         let (state, rigid) = (&body.state, &body.state.rigid);
-        let (acceleration, torque) = rigid.acceleration_and_torque(&body.forces);
+        let (acceleration, torque) = rigid.acceleration_and_torque(&body.forces_in_flight());
         let angular_velocity = rigid.angular_velocity() + parent_velocity.angular;
         let spin = match torque {
             DVec3::ZERO => angular_velocity,

@@ -16,7 +16,7 @@ use super::context::DynamicsContext;
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
-        Sleeping, SpinStamp, Static, scalar_step::is_marked_for_scalar_step,
+        Sleeping, SpinStamp, Static, fluid_push::FluidPush, scalar_step::is_marked_for_scalar_step,
     },
     collision::{
         SleepingDisabled,
@@ -52,6 +52,7 @@ pub(crate) struct FlyingBody {
     local_force: Option<&'static LocalForce>,
     torque: Option<&'static Torque>,
     local_torque: Option<&'static LocalTorque>,
+    fluid_push: Option<&'static FluidPush>,
     has_parent: Has<ChildOf>,
     is_sleeping_disabled: Has<SleepingDisabled>,
 }
@@ -71,7 +72,9 @@ impl FlyingBodyItem<'_, '_> {
     /// `origin` and `rotation` are its world pose.
     fn estimate(&self, (origin, rotation): (DVec3, DQuat), gravity: Vec3, dt: f64) -> Trajectory {
         let length = |vector: Option<Vec3>| vector.map_or(0.0, |it| it.as_dvec3().length());
-        let torque = length(self.torque.map(|it| it.0)) + length(self.local_torque.map(|it| it.0));
+        let torque = length(self.torque.map(|it| it.0))
+            + length(self.local_torque.map(|it| it.0))
+            + length(self.fluid_push.map(|it| it.torque));
         // Either L or a written ω may be the one that counts.
         let inverse_moment = f64::from(self.inertia.inverse_moments().max_element());
         let from_momentum = inverse_moment * length(Some(self.momentum.0));
@@ -83,7 +86,9 @@ impl FlyingBodyItem<'_, '_> {
             ..Trajectory::at_rest(origin, rotation)
         };
         if let Some((velocity, mass, _)) = self.linear {
-            let force = length(self.force.map(|it| it.0)) + length(self.local_force.map(|it| it.0));
+            let force = length(self.force.map(|it| it.0))
+                + length(self.local_force.map(|it| it.0))
+                + length(self.fluid_push.map(|it| it.force));
             estimate.local_pivot = mass.center.as_dvec3();
             estimate.velocity = velocity.as_dvec3();
             estimate.acceleration =

@@ -112,6 +112,8 @@ pub(crate) fn update_sleep_timers(
         falling_asleep.0.push(index);
         for index in island.bodies.iter().filter_map(|&id| world.body(id).prepared_index) {
             if let Ok(prepared) = &mut prepared_bodies.list[index].prepared {
+                // What floats stays where it started.
+                prepared.got_impulse = prepared.is_borne();
                 let rigid = &mut prepared.state.rigid;
                 (rigid.velocity, rigid.spin.momentum) = (DVec3::ZERO, DVec3::ZERO);
             }
@@ -183,7 +185,7 @@ fn next_timer(
         let distance = LYING_STAY.0 * radius;
         limits[1] = (distance, radius.min(distance / LYING_TURN), STAYS[1].1 / LYING_STAY.1);
     }
-    let seconds = if prepared.got_impulse {
+    let seconds = if prepared.is_borne() {
         let carried = start.parent_velocity;
         let speed = (rigid.velocity + carried.linear).length()
             + (rigid.angular_velocity() + carried.angular).length() * radius;

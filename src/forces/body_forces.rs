@@ -256,13 +256,13 @@ impl BodyForces<'_> {
         Some(state)
     }
 
-    fn midway(&self) -> Option<BodyState> {
+    pub(super) fn midway(&self) -> Option<BodyState> {
         let dt = self.delta * self.clock_speed;
         Some(self.state()?.midway(if dt.is_finite() { dt } else { 0.0 }))
     }
 
     /// From the centre of mass to `local_point`, in the world, when the body is as in `state`.
-    fn lever_in(&self, state: &BodyState, local_point: Vec3) -> DVec3 {
+    pub(super) fn lever_in(&self, state: &BodyState, local_point: Vec3) -> DVec3 {
         state.rigid.spin.rotation * (local_point.as_dvec3() * self.pose.scale - state.center)
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod body_forces;
 pub(crate) mod docking;
+mod drag;
 pub(crate) mod error;
 pub(crate) mod held;
 pub(crate) mod param;

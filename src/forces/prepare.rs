@@ -1,5 +1,7 @@
 //! A body together with everything that acts on it this tick.
 
+use std::borrow::Cow;
+
 use bevy::{
     ecs::{query::QueryData, system::SystemParam},
     math::{DMat3, DVec3},
@@ -16,6 +18,11 @@ use super::{
     queue::{Push, QueuedPushes},
     steering::{Steering, SteeringContext, SteeringMemory},
     welds::welded_freedom,
+};
+#[cfg(feature = "fluids")]
+use crate::fluids::{
+    implicit::{Load, Loads},
+    reader::FluidReader,
 };
 use crate::{
     body::{
@@ -51,6 +58,12 @@ pub(crate) struct PreparedBody {
     pub is_free: bool,
     /// Whether the solver has pushed it, and so has already taken `state` to the end of the tick.
     pub got_impulse: bool,
+    /// If fluids can act on it, what to add to `forces` when no contact or joint does.
+    #[cfg(feature = "fluids")]
+    pub in_flight: Option<Load>,
+    /// Whether the surface of a fluid bears it up.
+    #[cfg(feature = "fluids")]
+    pub is_afloat: bool,
 }
 
 #[derive(QueryData)]
@@ -85,6 +98,8 @@ pub(crate) struct BodyPreparer<'w, 's> {
     part_forces: Res<'w, PartForces>,
     shifts: Res<'w, CenterShifts>,
     drains: Res<'w, Drains>,
+    #[cfg(feature = "fluids")]
+    fluids: FluidReader<'w, 's>,
     pub time: Res<'w, Time>,
 }
 
@@ -129,6 +144,10 @@ impl BodyPreparer<'_, '_> {
             steering: None,
             is_free: state.is_free,
             got_impulse: false,
+            #[cfg(feature = "fluids")]
+            in_flight: None,
+            #[cfg(feature = "fluids")]
+            is_afloat: false,
         };
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);
@@ -154,11 +173,8 @@ impl BodyPreparer<'_, '_> {
             .filter(|_| state.mass > 0.0 && !self.attractors.0.is_empty())
             .map(|mass| self.attractors.pull(entity, &prepared.state, mass, dt));
         prepared.is_free &= pull.is_none();
-        prepared.forces = held.forces(
-            &state,
-            self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0),
-            pull,
-        )?;
+        let gravity = self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0);
+        prepared.forces = held.forces(&state, gravity, pull)?;
 
         if let Some(sum) = self.part_forces.0.get(&entity) {
             let PartForceSum { world, local } = sum.as_ref().map_err(Clone::clone)?;
@@ -181,6 +197,17 @@ impl BodyPreparer<'_, '_> {
                 );
                 prepared.forces.force += pushes.force.offset / dt;
             }
+        }
+        #[cfg(feature = "fluids")]
+        {
+            let gravity = held.gravity(gravity, pull);
+            prepared.immerse(self.fluids.loads(
+                entity,
+                &prepared.state,
+                &prepared.forces,
+                gravity,
+                self.time.delta_secs(),
+            )?);
         }
         if let Some(((steering, &memory), context)) =
             other.steering.zip(context).filter(|_| dt > 0.0)
@@ -220,12 +247,44 @@ impl BodyPreparer<'_, '_> {
 impl PreparedBody {
     /// Its state after `dt` seconds in which it touches nothing.
     pub fn advanced(&self, dt: f64) -> BodyState {
-        let mut state = self.state;
+        let (mut state, forces) = (self.state, self.forces_in_flight());
         match state.drive {
-            Some(drive) => drive.advance(&mut state.rigid, &self.forces, dt),
-            None => state.rigid.advance(&self.forces, dt),
+            Some(drive) => drive.advance(&mut state.rigid, &forces, dt),
+            None => state.rigid.advance(&forces, dt),
         }
         state
+    }
+
+    /// Whether a contact, a joint or the surface of a fluid bears on it.
+    #[cfg(feature = "contacts")]
+    #[inline]
+    pub fn is_borne(&self) -> bool {
+        #[cfg(feature = "fluids")]
+        if self.is_afloat {
+            return true;
+        }
+        self.got_impulse
+    }
+
+    /// What acts on it if no contact or joint does.
+    #[inline]
+    pub fn forces_in_flight(&self) -> Cow<'_, ExternalForces> {
+        #[cfg(feature = "fluids")]
+        if let Some(load) = &self.in_flight {
+            return Cow::Owned(load.added_to(self.forces));
+        }
+        Cow::Borrowed(&self.forces)
+    }
+
+    /// Adds what the fluids do to it, if they can act on it.
+    #[cfg(feature = "fluids")]
+    #[inline]
+    pub fn immerse(&mut self, loads: Option<Loads>) {
+        (self.in_flight, self.is_afloat) =
+            loads.map_or((None, false), |it| (Some(it.in_flight), it.is_afloat));
+        if let Some(loads) = loads {
+            self.forces = loads.held.added_to(self.forces);
+        }
     }
 
     /// Adds pushes in the world's axes and in the body's, spread over `time`.
@@ -240,6 +299,14 @@ impl PreparedBody {
 }
 
 impl HeldForcesItem<'_, '_> {
+    /// What it would fall by, if nothing held it. `pull` is as for [`forces`](Self::forces).
+    #[inline]
+    pub fn gravity(&self, gravity: Vec3, pull: Option<(DVec3, DVec3)>) -> DVec3 {
+        let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
+        let uniform = (gravity * scale).as_dvec3();
+        pull.map_or(uniform, |(acceleration, _)| uniform + acceleration * f64::from(scale))
+    }
+
     /// `pull` is the acceleration and the torque of any point gravity.
     #[inline]
     pub fn forces(
@@ -267,9 +334,8 @@ impl HeldForcesItem<'_, '_> {
         let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
         finite(gravity, Input::Gravity)?;
         finite(Vec3::splat(scale), Input::GravityScale)?;
-        let mut gravity = (gravity * scale).as_dvec3();
-        if let Some((acceleration, torque)) = pull {
-            gravity += acceleration * f64::from(scale);
+        let gravity = self.gravity(gravity, pull);
+        if let Some((_, torque)) = pull {
             forces.torque += torque * f64::from(scale);
         }
         forces.gravity = DVec3::select(state.free_axes.cmpeq(DVec3::ZERO), DVec3::ZERO, gravity);

@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*, reflect::serde::ReflectDeserializeWithRegistry};
 
-#[cfg(feature = "contacts")]
+#[cfg(any(feature = "contacts", feature = "fluids"))]
 use crate::math::geometry::triangles::Triangles;
 use crate::{
     body::{Flaw, Input, loading::require_fields},
@@ -91,7 +91,7 @@ impl TriangleMesh {
         Self { vertices: vertices.into_iter().collect(), indices: indices.into_iter().collect() }
     }
 
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "fluids"))]
     pub(crate) fn checked(&self) -> Result<Triangles<'_>, Flaw> {
         if !self.vertices.iter().all(|vertex| vertex.is_finite()) {
             return Err(Flaw::BadVertex);

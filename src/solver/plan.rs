@@ -77,6 +77,8 @@ impl Plan {
         let mut needed = weigh_loads(layout, inputs) * dt / Softness::PHASE_PER_SUBSTEP;
         for body in &layout.bodies {
             needed = needed.max(substeps_to_follow(body, inputs));
+            needed = needed
+                .max(body.source.map_or(0.0, |it| it.prepared.forces.substeps_for_damping(dt)));
         }
         let is_vehicle =
             |links: &Vec<usize>| links.iter().any(|&link| layout.bodies[link].is_wheel);

@@ -10,6 +10,7 @@ use super::{
     lanes::step_batch,
     parents::ParentFrames,
     routing::{Awake, Ordinary},
+    single::step_as_lanes,
     table::{FreeBody, Table, TableChunk},
     transpose::{LANES, LaneSet, lanes_in},
 };
@@ -127,7 +128,7 @@ fn step_chunk<S: Simd>(
     }
     #[cfg(any(feature = "contacts", feature = "joints"))]
     super::solved::write_solved_rows(&mut chunk, &mut marked_rows);
-    leftovers.extend(marked_rows.iter().map(|&row| chunk.inputs.entities[row]));
+    marked_rows.into_iter().for_each(|row| step_marked_row(&mut chunk, row, dt, leftovers));
 }
 
 /// Whether a game has written the body's ω or restored a snapshot, or an earlier system has marked it.
@@ -169,5 +170,17 @@ fn step_row(chunk: &mut TableChunk, row: usize, dt: f32, leftovers: &mut Vec<Ent
     match chunk.read(row).step(dt) {
         Some(outputs) => chunk.write(row, &outputs),
         None => leftovers.push(chunk.inputs.entities[row]),
+    }
+}
+
+/// Steps a root that has been prepared, as one that floats has.
+#[inline(never)]
+fn step_marked_row(chunk: &mut TableChunk, row: usize, dt: f32, leftovers: &mut Vec<Entity>) {
+    let (inputs, entity) = (&chunk.inputs, chunk.inputs.entities[row]);
+    let entry = inputs.prepared_bodies.get(entity).filter(|_| inputs.parents.is_none());
+    let prepared = entry.and_then(|entry| entry.prepared.as_ref().ok());
+    match prepared.and_then(|prepared| step_as_lanes(prepared, chunk.stored(row), None, dt)) {
+        Some(outputs) => chunk.write(row, &outputs),
+        None => leftovers.push(entity),
     }
 }

@@ -51,15 +51,17 @@ pub(crate) fn prepare_special_bodies(
     prepared_bodies.prepare_all(bodies.iter(), &mut preparer);
 }
 
-/// Keeps the SIMD step off the bodies that a solver has already advanced.
+/// Keeps the SIMD step off the bodies that a solver has already advanced. With fluids, one that has just woken has no push for it to read.
 pub(crate) fn mark_pushed_bodies(
     prepared_bodies: Res<PreparedBodies>,
     mut inverse_tensors: Query<&mut InverseInertiaWorld>,
 ) {
     for body in &prepared_bodies.list {
-        if body.prepared.as_ref().is_ok_and(|prepared| prepared.got_impulse)
-            && let Ok(inverse_tensor) = inverse_tensors.get_mut(body.entity)
-        {
+        let Ok(prepared) = &body.prepared else { continue };
+        let is_marked = prepared.got_impulse;
+        #[cfg(feature = "fluids")]
+        let is_marked = is_marked || prepared.in_flight.is_some();
+        if is_marked && let Ok(inverse_tensor) = inverse_tensors.get_mut(body.entity) {
             mark_for_scalar_step(inverse_tensor);
         }
     }

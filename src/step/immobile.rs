@@ -63,6 +63,12 @@ pub(crate) fn hold_static_bodies(
     }
 }
 
+/// A fluid that is nothing else keeps its own fault.
+#[cfg(feature = "fluids")]
+type NotOnlyFluid = Or<(Without<crate::fluids::Fluid>, With<crate::mass::parts::PartOwner>)>;
+#[cfg(not(feature = "fluids"))]
+type NotOnlyFluid = ();
+
 /// Keeps the fault of an entity that is not a body true to its collider, if it has one.
 pub(crate) fn report_collider_faults(
     colliders: Query<
@@ -72,6 +78,7 @@ pub(crate) fn report_collider_faults(
             Without<InverseInertiaLocal>,
             Without<Static>,
             Without<JointMark>,
+            NotOnlyFluid,
         ),
     >,
     mut reporter: FaultReporter,

@@ -73,7 +73,11 @@ fn load_angular_inputs<S: Simd>(
     inputs: &Inputs,
     first: usize,
 ) -> Option<AngularInputs<f32x16<S>>> {
-    if inputs.torques.is_none() && inputs.local_torques.is_none() && inputs.dampings.is_none() {
+    if inputs.torques.is_none()
+        && inputs.fluid_pushes.is_none()
+        && inputs.local_torques.is_none()
+        && inputs.dampings.is_none()
+    {
         return None;
     }
     let zero = f32x16::splat(simd, 0.0);
@@ -84,6 +88,9 @@ fn load_angular_inputs<S: Simd>(
     };
     if let Some(torques) = inputs.torques {
         angular.torque = load_vector(simd, batch(torques, first), |t| t.0);
+    }
+    if let Some(pushes) = inputs.fluid_pushes {
+        angular.torque = angular.torque + load_vector(simd, batch(pushes, first), |p| p.torque);
     }
     if let Some(torques) = inputs.local_torques {
         angular.local_torque = load_vector(simd, batch(torques, first), |t| t.0);
@@ -126,6 +133,9 @@ fn load_linear_inputs<S: Simd>(
     }
     if let Some(forces) = inputs.forces {
         linear.force = load_vector(simd, batch(forces, first), |f| f.0);
+    }
+    if let Some(pushes) = inputs.fluid_pushes {
+        linear.force = linear.force + load_vector(simd, batch(pushes, first), |p| p.force);
     }
     if let Some(forces) = inputs.local_forces {
         linear.local_force = load_vector(simd, batch(forces, first), |f| f.0);

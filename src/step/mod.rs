@@ -9,6 +9,8 @@ pub(crate) mod fast_spin;
 pub(crate) mod free;
 pub(crate) mod general;
 pub(crate) mod immobile;
+#[cfg(feature = "fluids")]
+pub(crate) mod in_fluid;
 pub(crate) mod lanes;
 pub(crate) mod locked;
 pub(crate) mod parents;

@@ -6,6 +6,8 @@
 use bevy::{ecs::query::QueryData, prelude::*};
 
 use super::routing::{Awake, Ordinary};
+#[cfg(feature = "fluids")]
+use crate::fluids::reader::FluidReader;
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
@@ -42,13 +44,28 @@ pub(crate) fn resume_bodies(
     bodies: Query<ResumedBody, FreeRoot>,
     gravity: Option<Res<Gravity>>,
     stage_ticks: StageTicks,
+    #[cfg(feature = "fluids")] (fluids, time): (FluidReader, Res<Time>),
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     let (gravity, since) = (gravity.map_or(Vec3::ZERO, |it| it.0), stage_ticks.since_step());
     prepared_bodies.retain(|entry| match &mut entry.prepared {
-        Ok(prepared) if entry.is_root && prepared.got_impulse && prepared.is_free => bodies
-            .get(entry.entity)
-            .is_ok_and(|body| !body.is_edited(since) && body.resume(prepared, gravity)),
+        Ok(prepared) if entry.is_root && prepared.got_impulse && prepared.is_free => {
+            let Ok(body) = bodies.get(entry.entity) else { return false };
+            let is_resumed = !body.is_edited(since) && body.resume(prepared, gravity);
+            #[cfg(feature = "fluids")]
+            let is_resumed = is_resumed && {
+                let gravity = body.held.gravity(gravity, None);
+                let loads = fluids.loads(
+                    entry.entity,
+                    &prepared.state,
+                    &prepared.forces,
+                    gravity,
+                    time.delta_secs(),
+                );
+                loads.map(|loads| prepared.immerse(loads)).is_ok()
+            };
+            is_resumed
+        }
         _ => false,
     });
 }

@@ -7,10 +7,12 @@ use super::rotation::{
 };
 use crate::{
     body::{InverseInertiaLocal, outputs::BodyOutputs},
+    forces::prepare::PreparedBody,
     math::{
         geometry::parent_frame::ParentFrame,
         motion::translation::{LinearInputs, quick_translation},
     },
+    mounts::write::StoredBody,
 };
 
 pub(super) struct FreeBodyInputs<'a> {
@@ -20,6 +22,44 @@ pub(super) struct FreeBodyInputs<'a> {
     /// With the translation in `f64`. `None` for a body that only turns.
     pub linear: Option<(LinearInputs<f32>, DVec3)>,
     pub parent: Option<ParentFrame<f32>>,
+}
+
+/// The bits that the lanes would give a `prepared` body. `None` if they could not take it.
+pub(super) fn step_as_lanes(
+    prepared: &PreparedBody,
+    stored: StoredBody,
+    parent: Option<ParentFrame<f32>>,
+    dt: f32,
+) -> Option<BodyOutputs> {
+    if !prepared.is_free || prepared.got_impulse {
+        return None;
+    }
+    let (state, forces) = (&prepared.state, prepared.forces_in_flight());
+    let linear = LinearInputs {
+        translation: stored.transform.translation.into(),
+        velocity: state.rigid.velocity.as_vec3().into(),
+        center: state.center.as_vec3().into(),
+        mass: state.mass as f32,
+        gravity: forces.gravity.as_vec3().into(),
+        force: forces.force.as_vec3().into(),
+        local_force: forces.local_force.as_vec3().into(),
+        damping: forces.linear_damping as f32,
+    };
+    let inputs = FreeBodyInputs {
+        state: RotationState {
+            rotation: stored.transform.rotation,
+            momentum: state.rigid.spin.momentum.as_vec3(),
+        },
+        inertia: stored.inertia,
+        parent,
+        angular: RotationInputs {
+            torque: forces.torque.as_vec3(),
+            local_torque: forces.local_torque.as_vec3(),
+            damping: forces.angular_damping as f32,
+        },
+        linear: (state.mass > 0.0).then_some((linear, stored.translation)),
+    };
+    inputs.step(dt)
 }
 
 impl FreeBodyInputs<'_> {

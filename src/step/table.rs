@@ -18,7 +18,7 @@ use super::{
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaLocal, InverseInertiaWorld, LinearVelocity,
-        SpinStamp, outputs::BodyOutputs,
+        SpinStamp, fluid_push::FluidPush, outputs::BodyOutputs,
     },
     forces::{
         AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
@@ -52,6 +52,7 @@ pub(crate) struct FreeBody {
     local_force: Option<&'static LocalForce>,
     linear_damping: Option<&'static LinearDamping>,
     parent: Option<&'static ChildOf>,
+    push: Option<&'static FluidPush>,
 }
 
 /// Owns the borrows that a [`TableChunk`] lends from.
@@ -97,6 +98,7 @@ impl<'w> Table<'w> {
                 local_forces: item.local_force,
                 linear_dampings: item.linear_damping,
                 parents: item.parent,
+                fluid_pushes: item.push,
                 frames,
                 prepared_bodies,
             },
@@ -149,6 +151,7 @@ pub(super) struct Inputs<'a> {
     pub local_forces: Option<&'a [LocalForce]>,
     pub linear_dampings: Option<&'a [LinearDamping]>,
     pub parents: Option<&'a [ChildOf]>,
+    pub fluid_pushes: Option<&'a [FluidPush]>,
     pub frames: &'a ParentFrames,
     pub prepared_bodies: &'a PreparedBodies,
 }
@@ -168,6 +171,7 @@ impl Inputs<'_> {
             local_forces: self.local_forces.map(|column| &column[rows..]),
             linear_dampings: self.linear_dampings.map(|column| &column[rows..]),
             parents: self.parents.map(|column| &column[rows..]),
+            fluid_pushes: self.fluid_pushes.map(|column| &column[rows..]),
             ..self
         }
     }
@@ -191,6 +195,11 @@ impl TableChunk<'_> {
 
     pub fn read(&self, row: usize) -> FreeBodyInputs<'_> {
         let (inputs, transform) = (&self.inputs, &self.transforms.values[row]);
+        let mut force = inputs.forces.map_or(Vec3::ZERO, |column| column[row].0);
+        let mut torque = inputs.torques.map_or(Vec3::ZERO, |column| column[row].0);
+        if let Some(pushes) = inputs.fluid_pushes {
+            (force, torque) = (force + pushes[row].force, torque + pushes[row].torque);
+        }
         FreeBodyInputs {
             state: RotationState {
                 rotation: transform.rotation,
@@ -199,7 +208,7 @@ impl TableChunk<'_> {
             inertia: &inputs.inertias[row],
             parent: inputs.parents.map(|column| *inputs.frames.frame(&column[row])),
             angular: RotationInputs {
-                torque: inputs.torques.map_or(Vec3::ZERO, |column| column[row].0),
+                torque,
                 local_torque: inputs.local_torques.map_or(Vec3::ZERO, |column| column[row].0),
                 damping: inputs.dampings.map_or(0.0, |column| column[row].0),
             },
@@ -213,7 +222,7 @@ impl TableChunk<'_> {
                         gravity: (inputs.gravity
                             * inputs.gravity_scales.map_or(1.0, |column| column[row].0))
                         .into(),
-                        force: inputs.forces.map_or(Vec3::ZERO, |column| column[row].0).into(),
+                        force: force.into(),
                         local_force: inputs
                             .local_forces
                             .map_or(Vec3::ZERO, |column| column[row].0)

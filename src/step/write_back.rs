@@ -2,11 +2,7 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{
-    bits::write,
-    rotation::{RotationInputs, RotationState},
-    single::FreeBodyInputs,
-};
+use super::{bits::write, single::step_as_lanes};
 use crate::{
     body::{
         Fault, InverseInertiaLocal, MountAnchor, SpinStamp,
@@ -18,10 +14,7 @@ use crate::{
         report::FaultReporter,
     },
     forces::{SteeringMemory, prepare::PreparedBody},
-    math::{
-        geometry::{parent_frame::ParentFrame, pose::Pose},
-        motion::translation::LinearInputs,
-    },
+    math::geometry::{parent_frame::ParentFrame, pose::Pose},
     mounts::{
         HingeAngle, HingeRate,
         read::{BodyComponents, BodyComponentsReadOnlyItem},
@@ -140,47 +133,16 @@ fn end_of_tick_outputs(
     parent: &Pose,
     dt: f32,
 ) -> Result<(BodyOutputs, Option<MountAnchor>), Fault> {
-    let (state, forces) = (&prepared.state, &prepared.forces);
-    let stored = StoredBody::new(body, transform);
+    let (state, stored) = (&prepared.state, StoredBody::new(body, transform));
     if prepared.got_impulse && !state.is_carried && body.parent.is_some() {
         return state.under(parent, stored).outputs(stored, parent);
     }
     if prepared.got_impulse {
         return state.outputs(stored, parent);
     }
-    // A body gets the same bits here as the lanes would have given it.
-    if prepared.is_free {
-        let body_inputs = FreeBodyInputs {
-            state: RotationState {
-                rotation: transform.rotation,
-                momentum: state.rigid.spin.momentum.as_vec3(),
-            },
-            inertia: body.inertia,
-            parent: body.parent.map(|_| ParentFrame::new(&state.parent, parent)),
-            angular: RotationInputs {
-                torque: forces.torque.as_vec3(),
-                local_torque: forces.local_torque.as_vec3(),
-                damping: forces.angular_damping as f32,
-            },
-            linear: (state.mass > 0.0).then(|| {
-                (
-                    LinearInputs {
-                        translation: transform.translation.into(),
-                        velocity: state.rigid.velocity.as_vec3().into(),
-                        center: state.center.as_vec3().into(),
-                        mass: state.mass as f32,
-                        gravity: forces.gravity.as_vec3().into(),
-                        force: forces.force.as_vec3().into(),
-                        local_force: forces.local_force.as_vec3().into(),
-                        damping: forces.linear_damping as f32,
-                    },
-                    stored.translation,
-                )
-            }),
-        };
-        if let Some(outputs) = body_inputs.step(dt) {
-            return Ok((outputs, None));
-        }
+    let frame = body.parent.map(|_| ParentFrame::new(&state.parent, parent));
+    match step_as_lanes(prepared, stored, frame, dt) {
+        Some(outputs) => Ok((outputs, None)),
+        None => prepared.advanced(dt.into()).outputs(stored, parent),
     }
-    prepared.advanced(dt.into()).outputs(stored, parent)
 }

@@ -9,6 +9,8 @@ use bevy::{
 };
 
 use super::world_position::WorldPosition;
+#[cfg(feature = "fluids")]
+use crate::fluids::{Buoyancy, Fluid};
 #[cfg(feature = "joints")]
 use crate::joints::{
     AntiRollBar, Broken, Differential, DistanceJoint, FixedJoint, GearJoint, JointForces,
@@ -39,7 +41,7 @@ use crate::{
 /// The state of the whole simulation, to go back to. After [`restore`](Self::restore), the same inputs give the same bits.
 ///
 /// It holds every pose, velocity, contact, sleeper and queued push, and the controls that a game changes as it plays: held
-/// forces, damping, gravity, steering, masses, mounts, joints, a character's input, `Static` and `Kinematic`. It does not
+/// forces, damping, gravity, fluids, steering, masses, mounts, joints, a character's input, `Static` and `Kinematic`. It does not
 /// spawn, despawn or reparent entities, and leaves shapes and surfaces as they are.
 ///
 /// ```
@@ -101,7 +103,7 @@ impl MapEntities for Snapshot {
     }
 }
 
-/// Bodies, parts, colliders, joints, attractors and the ancestors that carry them, disabled or not.
+/// Bodies, parts, colliders, joints, attractors, fluids and the ancestors that carry them, disabled or not.
 fn simulated_entities(world: &World) -> Vec<Entity> {
     let marks = [
         world.component_id::<SpinStamp>(),
@@ -110,6 +112,8 @@ fn simulated_entities(world: &World) -> Vec<Entity> {
         world.component_id::<PartOwner>(),
         world.component_id::<Ancestor>(),
         world.component_id::<PointGravity>(),
+        #[cfg(feature = "fluids")]
+        world.component_id::<Fluid>(),
         world.component_id::<JointMark>(),
         world.component_id::<SpawnOrder>(),
     ];
@@ -225,6 +229,7 @@ columns! {
     #[cfg(feature = "joints")] wheel_joints: WheelJoint = PartialEq::eq,
     #[cfg(feature = "joints")] differentials: Differential = PartialEq::eq,
     #[cfg(feature = "joints")] anti_roll_bars: AntiRollBar = PartialEq::eq,
+    #[cfg(feature = "fluids")] fluids: Fluid = PartialEq::eq,
     #[cfg(feature = "contacts")] walks: WalkVelocity = PartialEq::eq,
     #[cfg(feature = "contacts")] crouches: Crouch = PartialEq::eq,
     #[cfg(feature = "contacts")] jumps: Jump = PartialEq::eq,
@@ -251,6 +256,7 @@ columns! {
     #[cfg(feature = "joints")] joint_forces: JointForces = PartialEq::eq,
     #[cfg(feature = "joints")] wheel_states: WheelState = PartialEq::eq,
     #[cfg(feature = "contacts")] tire_slips: TireSlip = PartialEq::eq,
+    #[cfg(feature = "fluids")] buoyancies: Buoyancy = PartialEq::eq,
     #[cfg(feature = "joints")] broken: Broken = PartialEq::eq,
     #[cfg(feature = "contacts")] sleeping: Sleeping = PartialEq::eq,
     #[cfg(feature = "contacts")] grounded: Grounded = PartialEq::eq,

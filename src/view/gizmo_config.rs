@@ -46,6 +46,9 @@ pub struct TumbleGizmos {
     /// The way and the hits of each recent `SpatialQuery`. Pale pink by default.
     #[reflect(default = "default_query")]
     pub query: Option<Color>,
+    /// The surface of each fluid, and the centre of each `Buoyancy`, with the `fluids` feature. Sky blue by default.
+    #[reflect(default = "default_fluid")]
+    pub fluid: Option<Color>,
 }
 
 impl TumbleGizmos {
@@ -65,6 +68,7 @@ impl TumbleGizmos {
         sleeping: None,
         sensor: None,
         query: None,
+        fluid: None,
     };
 }
 
@@ -89,6 +93,7 @@ impl Default for TumbleGizmos {
             sleeping: default_sleeping(),
             sensor: default_sensor(),
             query: default_query(),
+            fluid: default_fluid(),
         }
     }
 }
@@ -111,4 +116,8 @@ fn default_sensor() -> Option<Color> {
 
 fn default_query() -> Option<Color> {
     Some(Color::srgb(1.0, 0.7, 0.75))
+}
+
+fn default_fluid() -> Option<Color> {
+    Some(Color::srgb(0.25, 0.65, 1.0))
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Draws each body's angular momentum, angular velocity, torque, principal axes, centre of mass,
-/// inertia box and mount, and every collider, contact, query and joint.
+/// inertia box and mount, and every collider, contact, query, joint and fluid.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;
@@ -30,6 +30,8 @@ impl Plugin for TumbleGizmosPlugin {
             .add_systems(PostUpdate, draw_bodies.after(TransformSystems::Propagate));
         #[cfg(feature = "contacts")]
         app.add_plugins(super::collision_gizmos::plugin);
+        #[cfg(feature = "fluids")]
+        app.add_plugins(super::fluid_gizmos::plugin);
         #[cfg(feature = "joints")]
         app.add_systems(
             PostUpdate,

@@ -3,6 +3,8 @@
 #[cfg(all(feature = "gizmos", feature = "contacts"))]
 pub(crate) mod collision_gizmos;
 pub(crate) mod components;
+#[cfg(all(feature = "gizmos", feature = "fluids"))]
+pub(crate) mod fluid_gizmos;
 #[cfg(feature = "gizmos")]
 pub(crate) mod gizmo_config;
 #[cfg(feature = "gizmos")]
@@ -13,7 +15,7 @@ pub(crate) mod inspector;
 pub(crate) mod interpolation;
 #[cfg(all(feature = "gizmos", feature = "joints"))]
 pub(crate) mod joint_gizmos;
-#[cfg(all(feature = "gizmos", any(feature = "contacts", feature = "joints")))]
+#[cfg(all(feature = "gizmos", any(feature = "contacts", feature = "fluids", feature = "joints")))]
 pub(crate) mod marker_size;
 #[cfg(all(feature = "gizmos", feature = "contacts"))]
 pub(crate) mod outlines;

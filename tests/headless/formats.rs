@@ -16,6 +16,7 @@ const FORMAT_1_VIEW: &str = include_str!("../data/format_1_view.scn.ron");
 pub const FORMAT_2: &str = include_str!("../data/format_2.scn.ron");
 const FORMAT_3: &str = include_str!("../data/format_3.scn.ron");
 const FORMAT_3_WHEELS: &str = include_str!("../data/format_3_wheels.scn.ron");
+const FORMAT_3_FLUIDS: &str = include_str!("../data/format_3_fluids.scn.ron");
 
 /// The world that the third was saved from. The second has all of it but the far body, the weightless one and the yard.
 fn every_new_component() -> Sim {
@@ -157,6 +158,34 @@ fn a_saved_car_drives_on_round_its_bend() {
     }
 }
 
+/// The world that the fluids were saved from: a raft on a river, and a ball and a wing in the air above it.
+fn afloat() -> Sim {
+    let mut sim = scenes::sim();
+    sim.spawn(Fluid::new(1.0).with_velocity(Vec3::X));
+    sim.spawn((Fluid::WATER.with_velocity(Vec3::X), Shape::from(InfinitePlane3d::default())));
+    let hull = (Displacement(Cuboid::new(2.0, 1.0, 2.0).into()), Buoyancy::default());
+    sim.spawn((block(1000.0, Vec3::ONE), hull, LinearVelocity(Vec3::X), Name::new("raft")));
+    let high = Transform::from_xyz(0.0, 1e3, 0.0);
+    let ball = (RigidBody, Shape::from(Sphere::new(0.1)), Mass(0.1), Name::new("ball"));
+    sim.spawn((ball, DragCoefficient(2.0), MagnusCoefficient(0.2), LinearVelocity(Vec3::X), high));
+    sim.spawn((block(1.0, vec3(2.0, 0.01, 0.3)), Wing::default(), high));
+    sim.ticks(1);
+    sim
+}
+
+#[test]
+fn a_saved_raft_floats_and_a_saved_ball_falls_at_its_terminal_speed() {
+    for text in [FORMAT_3_FLUIDS, &save(&mut afloat())] {
+        let (mut sim, _) = load(text);
+        sim.seconds(20.0);
+        let [raft, ball] = ["raft", "ball"].map(|name| named(&mut sim, name));
+        assert_near(sim.position(raft), vec3(20.0, 0.25, 0.0), 0.03);
+        let area = core::f32::consts::PI * 0.01;
+        let weight = (0.1 - area * 0.4 / 3.0) * G;
+        assert_close(-sim.velocity(ball).y, (weight / area).sqrt(), 1e-3);
+    }
+}
+
 #[test]
 fn the_third_format_keeps_a_position_in_f64() {
     let (mut sim, _) = load(FORMAT_3);
@@ -203,7 +232,7 @@ fn every_component_and_resource_is_in_the_fixture_of_some_format() {
     let paths =
         registry.iter_with_data::<ReflectComponent>().map(|(it, _)| it.type_info().type_path());
     let is_saved = |path: &&str| {
-        [FORMAT_1, FORMAT_1_VIEW, FORMAT_2, FORMAT_3, FORMAT_3_WHEELS]
+        [FORMAT_1, FORMAT_1_VIEW, FORMAT_2, FORMAT_3, FORMAT_3_WHEELS, FORMAT_3_FLUIDS]
             .iter()
             .any(|it| it.contains(&format!("\"{path}\"")))
     };

@@ -31,3 +31,12 @@ fn one_body_can_be_left_out_of_the_outlines() {
     sim.ticks(1);
     assert_eq!(line_ends_on_each_side(&sim), [0, 24]);
 }
+
+#[test]
+fn a_pool_is_outlined_by_its_edges() {
+    let assets = |app: &mut App| _ = app.init_resource::<Assets<GizmoAsset>>();
+    let mut sim = Sim::with((assets, TumblePlugin::default(), TumbleGizmosPlugin));
+    sim.spawn((Fluid::WATER, Shape::from(Cuboid::default()), Transform::from_xyz(3.0, 0.0, 0.0)));
+    sim.ticks(1);
+    assert_eq!(line_ends_on_each_side(&sim), [0, 24]);
+}

@@ -15,6 +15,7 @@ mod disabling;
 mod docking;
 mod draining;
 mod far_out;
+mod fluids;
 mod forces;
 mod formats;
 #[cfg(feature = "gizmos")]

@@ -90,5 +90,7 @@ fn substeps(mechanism: &Mechanism) -> usize {
     let has_servo = drives.clone().any(|drive| drive.target.is_some() && drive.motor_torque > 0.0);
     let least =
         if has_servo { LEAST_SUBSTEPS } else { (LEAST_WORK / count).clamp(1, LEAST_SUBSTEPS) };
-    for_turning.max(for_tension).max(least)
+    let for_damping =
+        mechanism.links.iter().map(|link| link.forces.substeps_for_damping(mechanism.tick));
+    for_turning.max(for_tension).max(least).max(for_damping.fold(0.0, f64::max).ceil() as usize)
 }

@@ -7,5 +7,5 @@ pub(crate) mod polytope;
 pub(crate) mod pose;
 pub(crate) mod principal;
 pub(crate) mod tensor;
-#[cfg(any(feature = "mesh", feature = "contacts"))]
+#[cfg(any(feature = "mesh", feature = "contacts", feature = "fluids"))]
 pub(crate) mod triangles;

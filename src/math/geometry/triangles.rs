@@ -23,6 +23,7 @@ impl Triangles<'_> {
     }
 
     /// The positions that some triangle uses, each once.
+    #[cfg(any(feature = "mesh", feature = "contacts"))]
     pub fn points(&self) -> impl Iterator<Item = DVec3> {
         let mut used = vec![false; self.positions.len()];
         self.indices.as_flattened().iter().for_each(|&index| used[index as usize] = true);

@@ -101,7 +101,8 @@ pub(crate) fn triangles(
     moments.about(affine.transform_point3(origin.unwrap_or_default()))
 }
 
-fn box_faces(half: DVec3) -> impl Iterator<Item = [DVec3; 3]> {
+/// They are wound either way.
+pub(crate) fn box_faces(half: DVec3) -> impl Iterator<Item = [DVec3; 3]> {
     let axes = DVec3::AXES.map(|axis| axis * half);
     (0..3).flat_map(move |index| {
         let [normal, u, v] = [0, 1, 2].map(|step| axes[(index + step) % 3]);

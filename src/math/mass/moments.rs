@@ -44,6 +44,15 @@ impl Moments {
         self.add_simplex(a.dot(b.cross(c)) * (1.0 / 6.0), [DVec3::ZERO, a, b, c]);
     }
 
+    #[cfg(feature = "fluids")]
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            measure: self.measure * factor,
+            first: self.first * factor,
+            second: self.second * factor,
+        }
+    }
+
     /// The region, given where the origin of these integrals lies.
     pub fn about(self, origin: DVec3) -> Distribution {
         if self.measure == 0.0 {

@@ -8,7 +8,7 @@ use super::moments::Moments;
 use crate::math::{geometry::tensor::outer, sort::CompactSort};
 
 /// An arc within this many radians of a whole turn is a loop.
-#[cfg(feature = "contacts")]
+#[cfg(any(feature = "contacts", feature = "fluids"))]
 const ANGLE_ROUNDING: f64 = 1e-12;
 
 /// An area under this share of the terms that were summed for it is only their rounding.
@@ -46,7 +46,7 @@ impl Edge {
     }
 
     /// Whether it ends where it starts.
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "fluids"))]
     pub fn is_loop(self) -> bool {
         matches!(self, Self::Arc { angles: [from, to], .. } if (to - from).abs() >= TAU - ANGLE_ROUNDING)
     }

@@ -56,6 +56,15 @@ impl ExternalForces {
         angular_damping: 0.0,
     };
 
+    /// Those of a tick of `dt` that a solver needs. Its kick is damped before a contact or a joint stops it, so those feel a little less
+    /// of the forces than there is.
+    #[cfg(any(feature = "contacts", feature = "joints"))]
+    pub fn substeps_for_damping(&self, dt: f64) -> f64 {
+        const DECAY_PER_SUBSTEP: f64 = 0.06;
+        const MOST: f64 = 48.0;
+        (self.linear_damping * dt / DECAY_PER_SUBSTEP).min(MOST)
+    }
+
     pub fn torque_at(&self, rotation: DQuat) -> DVec3 {
         if self.local_torque == DVec3::ZERO && self.force_arms == DMat3::ZERO {
             return self.torque;

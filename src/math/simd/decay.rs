@@ -87,3 +87,23 @@ impl Decay<f64> {
         }
     }
 }
+
+/// Where the mean of x lies, from its start to its end, over a step with z = c·dt. It goes from a half to one as z grows.
+pub(crate) fn lateness(z: f64) -> f64 {
+    if z < 0.1 { 0.5 + z / 12.0 } else { -libm::expm1(-z).recip() - z.recip() }
+}
+
+/// The inverse of [`lateness`], to 0.3%, by Kröger's approximation (2015) to that of Langevin's function. It is zero for NaN.
+#[cfg(feature = "fluids")]
+pub(crate) fn decay_for_lateness(lateness: f64) -> f64 {
+    let y = (2.0 * lateness - 1.0).clamp(0.0, 1.0);
+    let square = y * y;
+    let series = 3.0 - square * (6.0 + square * (1.0 - 2.0 * square)) / 5.0;
+    (2.0 * y * series / (1.0 - square)).max(0.0)
+}
+
+/// The mean over a step of the share of x that is left, with z = c·dt.
+#[cfg(feature = "fluids")]
+pub(crate) fn mean_kept(z: f64) -> f64 {
+    Decay::new(z, 1.0).mean_kept
+}

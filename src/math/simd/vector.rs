@@ -164,7 +164,7 @@ impl<R: Real> Quaternion<R> {
     }
 
     /// What turning by it adds to `vector`, with none of the rounding of that. Its length must be 1.
-    #[cfg(feature = "contacts")]
+    #[cfg(any(feature = "contacts", feature = "fluids"))]
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn change_of(self, vector: Vector<R>) -> Vector<R> {
         let across = (self.v + self.v).cross(vector);
@@ -254,8 +254,41 @@ impl<R: Real> Add for Basis<R> {
     }
 }
 
+#[cfg(feature = "fluids")]
+impl<R: Real> Basis<R> {
+    /// The matrix that multiplies by `value`.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn diagonal(value: R) -> Self {
+        let zero = value.constant(0.0);
+        Self {
+            x: Vector::new(value, zero, zero),
+            y: Vector::new(zero, value, zero),
+            z: Vector::new(zero, zero, value),
+        }
+    }
+
+    /// The matrix that takes b to `a` × b.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn crossing(a: Vector<R>) -> Self {
+        let zero = a.x.constant(0.0);
+        Self {
+            x: Vector::new(zero, a.z, -a.y),
+            y: Vector::new(-a.z, zero, a.x),
+            z: Vector::new(a.y, -a.x, zero),
+        }
+    }
+}
+
+impl<R: Real> Mul<R> for Basis<R> {
+    type Output = Self;
+    #[cfg_attr(inline_lanes, inline(always))]
+    fn mul(self, factor: R) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
 /// A symmetric 3 × 3 matrix.
-#[cfg(feature = "contacts")]
+#[cfg(any(feature = "contacts", feature = "fluids"))]
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Symmetric<R> {
     pub diagonal: Vector<R>,
@@ -263,12 +296,20 @@ pub(crate) struct Symmetric<R> {
     pub off_diagonal: Vector<R>,
 }
 
-#[cfg(feature = "contacts")]
+#[cfg(any(feature = "contacts", feature = "fluids"))]
 impl<R: Real> Symmetric<R> {
     /// From the upper half of `matrix`.
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn new(Basis { x, y, z }: Basis<R>) -> Self {
         Self { diagonal: Vector::new(x.x, y.y, z.z), off_diagonal: Vector::new(x.y, y.z, z.x) }
+    }
+
+    #[cfg(feature = "fluids")]
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn full(&self) -> Basis<R> {
+        let (Vector { x: xx, y: yy, z: zz }, Vector { x: xy, y: yz, z: zx }) =
+            (self.diagonal, self.off_diagonal);
+        Basis { x: Vector::new(xx, xy, zx), y: Vector::new(xy, yy, yz), z: Vector::new(zx, yz, zz) }
     }
 
     #[cfg_attr(inline_lanes, inline(always))]

@@ -128,6 +128,13 @@ fn edit_entity(ui: &mut Ui, entity: EntityWorldMut, is_body: bool) {
         .optional::<LocalForce>();
     editor.optional::<Shape>().optional::<Hollow>().optional::<Mass>().optional::<Density>();
     editor.optional::<PointGravity>();
+    #[cfg(feature = "fluids")]
+    editor
+        .optional::<Fluid>()
+        .optional::<DragCoefficient>()
+        .optional::<MagnusCoefficient>()
+        .optional::<Wing>()
+        .optional::<Displacement>();
     #[cfg(feature = "contacts")]
     editor
         .optional::<Collider>()

@@ -14,7 +14,7 @@ pub struct Scene {
     ticks: usize,
 }
 
-pub const SCENES: [Scene; 8] = [
+pub const SCENES: [Scene; 9] = [
     Scene { name: "free", spawn: free_bodies, ticks: 64 },
     Scene { name: "mounts", spawn: mounts, ticks: 128 },
     Scene { name: "shapes", spawn: shapes, ticks: 128 },
@@ -23,6 +23,7 @@ pub const SCENES: [Scene; 8] = [
     Scene { name: "planar", spawn: planar, ticks: 128 },
     Scene { name: "joints", spawn: joints, ticks: 96 },
     Scene { name: "characters", spawn: characters, ticks: 128 },
+    Scene { name: "fluids", spawn: fluids, ticks: 96 },
 ];
 
 impl Scene {
@@ -284,5 +285,25 @@ fn characters(stage: &mut Stage) {
             Transform::from_xyz(-1.5, 0.9, lane),
         ));
         stage.body((Collider, brick(), Transform::from_xyz(-0.5, 0.25, lane + 0.4)));
+    }
+}
+
+fn fluids(stage: &mut Stage) {
+    stage.spawn(Fluid::AIR.with_velocity(Vec3::X * 4.0));
+    let waves = Waves::new(|point| 0.02 * point.x);
+    stage.spawn((Fluid::WATER, Shape::from(InfinitePlane3d::default()), waves));
+    for index in 0..40_u8 {
+        let pose =
+            stage.pose_near(vec3(f32::from(index % 8), f32::from(index / 4), f32::from(index)));
+        let shape = [brick(), Sphere::new(0.2).into(), Cone::new(0.2, 0.6).into()]
+            [usize::from(index % 3)]
+        .clone();
+        let motion = (LinearVelocity(stage.vector(5.0)), AngularVelocity(stage.vector(9.0)));
+        let body = stage.body((shape, Density(3.0 + 30.0 * f32::from(index)), pose, motion));
+        match index % 10 {
+            0 => stage.insert(body, Wing::default()),
+            1 => stage.insert(body, Collider),
+            _ => {}
+        }
     }
 }

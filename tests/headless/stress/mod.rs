@@ -3,6 +3,7 @@
 //! `STRESS_SEQUENCES=100000 cargo test stress` is the long run, and `STRESS_SEED` replays one failure.
 
 mod actions;
+mod fluids;
 mod gameplay;
 mod habits;
 mod joints;
@@ -147,6 +148,7 @@ fn play(sim: &mut Sim, seed: u64, more: &[Action]) {
     actions::calm(sim);
     cast.retain(|&entity| sim.world().get_entity(entity).is_ok());
     cast.iter().for_each(|&entity| gameplay::mend(sim, entity));
+    cast.iter().for_each(|&entity| fluids::mend(sim, entity));
     cast.iter().for_each(|&entity| habits::mend(sim, entity));
     cast.iter().enumerate().for_each(|(place, &entity)| actions::mend(sim, entity, place));
     sim.ticks(2);
@@ -176,6 +178,11 @@ fn nor_does_one_that_disables_clones_observes_pauses_and_shifts() {
     let more = [GAMEPLAY, habits::act, habits::act];
     let seeds = seeds_and(&[FROZEN_CHARACTER, EASED_AT_REST]);
     play_all(habits::sim, seeds, |sim, seed| play(sim, seed, &more));
+}
+
+#[test]
+fn nor_does_one_in_air_and_water() {
+    play_all(Sim::with_meshes, seeds(), |sim, seed| play(sim, seed, &[fluids::act, fluids::act]));
 }
 
 fn play_all(new_sim: fn() -> Sim, seeds: impl Iterator<Item = u64>, play: impl Fn(&mut Sim, u64)) {
