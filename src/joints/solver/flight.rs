@@ -5,7 +5,6 @@
 
 use super::{
     drift::{Drifter, Forcing},
-    link::Link,
     mechanism::Mechanism,
 };
 
@@ -62,7 +61,7 @@ pub(crate) fn foretell(mechanism: &mut Mechanism) -> bool {
 /// Whether its joints have next to nothing to do in the tick: it hangs from nothing, barely turns, and has only its weight.
 #[cfg(feature = "contacts")]
 fn is_falling_freely(mechanism: &Mechanism) -> bool {
-    let pull = |link: &Link| link.rigid.acceleration_and_torque(&link.forces);
+    let pull = |link: &super::link::Link| link.rigid.acceleration_and_torque(&link.forces);
     let first = (pull(&mechanism.links[0]).0, bevy::math::DVec3::ZERO);
     mechanism.turn_rate() * mechanism.tick < TURN_PER_SUBSTEP[0]
         && mechanism.is_passive()

@@ -164,7 +164,7 @@ impl<R: Real> Quaternion<R> {
     }
 
     /// What turning by it adds to `vector`, with none of the rounding of that. Its length must be 1.
-    #[cfg(any(feature = "contacts", feature = "fluids"))]
+    #[cfg(feature = "contacts")]
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn change_of(self, vector: Vector<R>) -> Vector<R> {
         let across = (self.v + self.v).cross(vector);
