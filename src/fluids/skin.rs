@@ -14,7 +14,7 @@ use super::{
 use crate::math::{
     geometry::{
         principal::principal_axes,
-        tensor::{cross_matrix, inertia_of, mapped, outer, rotation_matrix, trace},
+        tensor::{cofactors, cross_matrix, inertia_of, mapped, outer, rotation_matrix, trace},
     },
     mass::moments::Moments,
     simd::vector::Symmetric,
@@ -152,10 +152,9 @@ impl AddAssign for Skin {
 
 /// Visits the point, the unit normal and the area of each patch of `form` under `affine`, and whether it is domed.
 fn for_each_patch(form: &Form, affine: &DAffine3, mut visit: impl FnMut(DVec3, DVec3, f64, bool)) {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = affine.matrix3;
-    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let area_map = cofactors(affine.matrix3);
     form.for_each_patch(&mut |Patch { point, area, is_domed }, weight| {
-        let (normal, area) = (cofactors * area).normalize_and_length();
+        let (normal, area) = (area_map * area).normalize_and_length();
         visit(affine.transform_point3(point), normal, area * weight, is_domed);
     });
 }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     body::{Fault, Input},
     math::{
-        geometry::tensor::outer,
+        geometry::tensor::{cofactors, outer},
         mass::moments::{Distribution, Moments},
     },
 };
@@ -142,8 +142,7 @@ impl<'a> Wetter<'a> {
         }
 
         // It takes an area in the form's frame to what that shows from above in the world.
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = to_world.matrix3;
-        let shown = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)).transpose()
+        let shown = cofactors(to_world.matrix3).transpose()
             * self.up
             * to_world.matrix3.determinant().signum();
         let mut sum = Piece::NONE;

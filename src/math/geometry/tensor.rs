@@ -49,6 +49,13 @@ pub(crate) fn distortion(a: DMat3) -> f64 {
     (squares.max_element() / squares.min_element().max(f64::MIN_POSITIVE)).sqrt()
 }
 
+/// What `matrix` does to an area, as a vector along its normal: its inverse transpose, times its determinant.
+#[cfg(any(feature = "mesh", feature = "fluids"))]
+pub(crate) fn cofactors(matrix: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+}
+
 /// The matrix that takes b to `a` × b.
 pub(crate) fn cross_matrix(a: DVec3) -> DMat3 {
     DMat3::from_cols(a.cross(DVec3::X), a.cross(DVec3::Y), a.cross(DVec3::Z))

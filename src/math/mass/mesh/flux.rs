@@ -9,7 +9,7 @@ use core::{array::from_fn, ops::AddAssign};
 
 use bevy::math::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 
-use crate::math::mass::moments::Moments;
+use crate::math::{geometry::tensor::cofactors, mass::moments::Moments};
 
 /// The share of the volume by which the 60 numbers may disagree.
 const LEAK: f64 = 1e-4;
@@ -52,9 +52,7 @@ impl Flux {
 
     /// The patch under `affine`. A mirror keeps its outside outside, as glTF has it.
     pub fn mapped(&self, affine: &DAffine3) -> Self {
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = affine.matrix3;
-        let normals = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
-            * affine.matrix3.determinant().signum();
+        let normals = cofactors(affine.matrix3) * affine.matrix3.determinant().signum();
         let m = DMat4::from(*affine).to_cols_array_2d();
         let mut products: [[[DVec3; 4]; 4]; 4] =
             from_fn(|a| from_fn(|b| from_fn(|c| normals * self.get(a, b, c))));
