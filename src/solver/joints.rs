@@ -183,9 +183,12 @@ impl Member<'_> {
             self.is_pressed |=
                 it.mirror.apply(replace(warm_start, Motion::ZERO), &mut link.velocity);
         }
-        match mechanism.system.is_direct() {
-            true => mechanism.solve_velocities(before_drift(h)),
-            false => mechanism.warm_start(h),
+        if !mechanism.system.is_direct() {
+            mechanism.warm_start(h);
+        }
+        // After a hit, a net's warm start is out of balance, and the next would take a knot's recoil for the speed of the whole.
+        if mechanism.system.is_direct() || self.was_hit {
+            mechanism.solve_velocities(before_drift(h));
         }
         self.write(rows);
     }

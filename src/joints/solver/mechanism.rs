@@ -7,7 +7,7 @@ use super::{
     drive::Timing,
     gauge::{Gauge, Jacobian, Reading},
     link::{Link, LinkPose},
-    system::equations::LinearSystem,
+    system::{equations::LinearSystem, sweeps::Effort},
 };
 
 /// A row that would stray by less than this share of its scale in a tick has only the rounding of `f32` velocities.
@@ -227,8 +227,9 @@ impl Mechanism {
         self.system.reset();
         // A kick of a whole tick only foretells. Welds that overshot would break.
         let is_substep = 0.0 < timing.duration && timing.duration < self.tick;
-        self.system.warm_tolerance = (is_substep && self.other_system.is_none())
-            .then(|| NET_TOLERANCE * self.size / self.tick);
+        if is_substep && self.other_system.is_none() {
+            self.system.effort = Effort::Warm(NET_TOLERANCE * self.size / self.tick);
+        }
         self.add_speeds();
         let kick = Kick { timing, tick: self.tick, recovery: self.system.is_direct().into() };
         for (index, block) in self.blocks.iter().enumerate() {
@@ -310,6 +311,10 @@ impl Mechanism {
         self.linearize();
         self.system.reset();
         self.duration = None;
+        // A wall bends, which would take thousands of rounds to settle.
+        if self.other_system.is_none() {
+            self.system.effort = Effort::Hit;
+        }
         for &(link, push) in pushes {
             self.system.changes[link].apply_impulse(push.linear, push.angular);
         }

@@ -152,3 +152,33 @@ fn bodies_that_are_welded_through_a_third_collide_only_once_that_lets_go() {
     sim.seconds(0.5);
     assert!(sim.position(left).distance(sim.position(right)) > 0.59);
 }
+
+/// Rods that brace each cell make it rigid in its plane.
+#[test]
+fn a_braced_net_of_any_size_takes_a_hit_in_its_plane_as_one_rigid_body() {
+    let mut errors = Vec::new();
+    for (side, restitution) in [(5, 0.0), (5, 0.6), (15, 0.0), (15, 0.6), (25, 0.0), (25, 0.6)] {
+        let (mut sim, mut knots) = (Sim::in_space(), Vec::<Entity>::new());
+        for index in 0..side * side {
+            let (column, row) = (index % side, index / side);
+            let place = vec3(column as f32, row as f32, 0.0) * 0.5;
+            let surface = (Collider, Restitution(restitution), Friction(0.0));
+            knots.push(sim.spawn((ball(1.0, 0.1, place), surface)));
+            for (is_there, back) in [(column > 0, 1), (row > 0, side), (column * row > 0, side + 1)]
+            {
+                if is_there {
+                    sim.spawn(DistanceJoint::new(knots[index - back], knots[index]));
+                }
+            }
+        }
+        let (target, total) = (sim.position(knots[side / 2 * side]), knots.len() as f32);
+        let shot = shoot(&mut sim, 50.0, 10.0, target, restitution);
+        sim.seconds(0.25);
+        let expected = 10.0 - (1.0 + restitution) * 10.0 * total / (total + 50.0);
+        let speed = sim.velocity(shot).x;
+        if (speed - expected).abs() > 0.1 {
+            errors.push(format!("{side} knots, {restitution}: {speed} m/s for {expected}"));
+        }
+    }
+    assert!(errors.is_empty(), "{errors:#?}");
+}

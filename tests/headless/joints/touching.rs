@@ -353,3 +353,32 @@ fn a_link_with_no_collider_asks_for_no_more_substeps_than_one_that_has_one() {
     });
     assert_close(bare, solid, 0.01);
 }
+
+#[test]
+fn light_feet_carry_a_heavy_body_however_many_they_are() {
+    let mut errors = Vec::new();
+    for (count, ratio) in [4, 8, 16, 30].into_iter().flat_map(|it| [(it, 300.0), (it, 1e4)]) {
+        let mut sim = Sim::new();
+        sim.spawn(ground());
+        let hull = sim.spawn(ball(ratio * count as f32, 0.5, Vec3::Y * 1.2));
+        let feet = Vec::from_iter((0..count).map(|index| {
+            let heading =
+                Quat::from_rotation_y(index as f32 / count as f32 * core::f32::consts::TAU);
+            let foot = sim.spawn((ball(1.0, 0.1, heading * vec3(1.5, 0.3, 0.0)), Collider));
+            match index % 2 {
+                0 => sim.spawn(FixedJoint::new(foot, hull)),
+                _ => sim.spawn(SphericalJoint::new(foot, hull)),
+            };
+            foot
+        }));
+        let mut deepest = 0.0_f32;
+        for _ in 0..128 {
+            sim.ticks(1);
+            deepest = feet.iter().map(|&foot| 0.1 - sim.position(foot).y).fold(deepest, f32::max);
+        }
+        if deepest > 0.005 {
+            errors.push(format!("{count} feet under {ratio} times their mass sank by {deepest}"));
+        }
+    }
+    assert!(errors.is_empty(), "{errors:#?}");
+}

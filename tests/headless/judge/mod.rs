@@ -79,6 +79,7 @@ fn scenes_that_few_seeds_draw_keep_every_rule() {
         (generate(6_402_538), "a spinning square whose corner just misses"),
         (generate(6_100_355), "a body whose friction lifts its own contact"),
         (generate(6_001_468), "a dead hit that passes through a body on the floor"),
+        (generate_with_joints(41), "a mechanism among contacts"),
         (generate_with_joints(7_001_061), "a heavy body that rolls over the tip of a light link"),
         (generate_with_joints(5_003_448), "two joints between light links, beside a heavy one"),
         (generate_with_joints(5_002_687), "a speck between two taut ropes"),

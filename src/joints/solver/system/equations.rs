@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::term::Term;
+use super::{sweeps::Effort, term::Term};
 use crate::{
     joints::solver::{
         drive::RowHistory,
@@ -48,8 +48,7 @@ pub(crate) struct LinearSystem {
     pub rows: Vec<Rows>,
     /// For each link: its inverse masses, and how its velocities change.
     pub changes: Vec<SolverVelocity>,
-    /// If the impulses start as those of the last kick, the speed that sweeps may leave a row off by.
-    pub warm_tolerance: Option<f64>,
+    pub effort: Effort,
     pub(super) laws: Vec<RowLaw>,
     pub(super) terms: Vec<Term>,
     /// The terms of each block, and its own part of A.
@@ -81,7 +80,7 @@ impl LinearSystem {
     /// Starts a problem in which nothing has changed, and every row is at rest and free.
     pub fn reset(&mut self) {
         let zero = DVec3::ZERO;
-        self.warm_tolerance = None;
+        self.effort = Effort::Least;
         self.laws.clear();
         self.rows.clear();
         self.rows.resize(

@@ -11,18 +11,64 @@ const SWEEPS: [usize; 2] = [4, 128];
 /// which the warm starts of a long net would lag, and swing more and more.
 const OVERRELAXATION: f64 = 1.6;
 
+/// A hit is swept until the rows are off by this share of what they were at first, or for so many rounds.
+const HIT_TOLERANCE: f64 = 2e-5;
+const MAX_HIT_ROUNDS: usize = 400;
+
+/// How far sweeps go.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Effort {
+    /// A few of them. What they leave is worked off later.
+    #[default]
+    Least,
+    /// From the impulses of the last kick, until no row is off by more than this speed.
+    Warm(f64),
+    /// From nothing, until it has spread through the whole.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    Hit,
+}
+
 impl LinearSystem {
     pub(super) fn solve_by_sweeps(&mut self) {
-        let relaxation = if self.warm_tolerance.is_some() { OVERRELAXATION } else { 1.0 };
+        let (relaxation, tolerance) = match self.effort {
+            Effort::Least => (1.0, f64::INFINITY),
+            Effort::Warm(tolerance) => (OVERRELAXATION, tolerance),
+            Effort::Hit => return self.solve_by_conjugate_sweeps(),
+        };
         let (mut count, mut error) = (1, 0.0);
-        while count < SWEEPS[0]
-            || count < SWEEPS[1]
-                && (count % 2 == 1 || self.warm_tolerance.is_some_and(|most| error > most))
-        {
+        while count < SWEEPS[0] || count < SWEEPS[1] && (count % 2 == 1 || error > tolerance) {
             error = self.sweep(count % 2 == 0, relaxation);
             count += 1;
         }
         self.sweep(true, 1.0);
+    }
+
+    /// Each round sweeps there and back, and then goes on along its earlier steps. That takes about the square root of the rounds that
+    /// plain sweeps would (Silcowitz-Hansen, Niebe and Erleben, "A nonsmooth nonlinear conjugate gradient method for interactive contact
+    /// force problems", 2010).
+    fn solve_by_conjugate_sweeps(&mut self) {
+        let count = self.rows.len();
+        let (mut directions, mut before) = (vec![DVec3::ZERO; count], Vec::new());
+        let (mut first_error, mut last_size) = (None, 0.0);
+        for round in 1.. {
+            before.clear();
+            before.extend(self.rows.iter().map(|rows| rows.impulses));
+            let error = self.sweep(false, 1.0).max(self.sweep(true, 1.0));
+            if error <= HIT_TOLERANCE * *first_error.get_or_insert(error) || round == MAX_HIT_ROUNDS
+            {
+                return;
+            }
+            let step = |this: &Self, block: usize| this.rows[block].impulses - before[block];
+            let size = (0..count).map(|it| step(self, it).dot(step(self, it) * self.responses(it)));
+            let size: f64 = size.sum();
+            let carried = if size < last_size { size / last_size } else { 0.0 };
+            for (block, direction) in directions.iter_mut().enumerate() {
+                let (further, step) = (*direction * carried, step(self, block));
+                self.apply(block, further);
+                *direction = further + step;
+            }
+            last_size = size;
+        }
     }
 
     /// Solves each row in turn, as if the others stayed as they are. Returns the most that any speed was off by.
