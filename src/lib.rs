@@ -8,6 +8,7 @@ mod collision;
 mod diagnostics;
 #[cfg(feature = "contacts")]
 mod dynamics;
+mod flight;
 #[cfg(feature = "fluids")]
 mod fluids;
 mod forces;
@@ -31,6 +32,7 @@ mod step;
 mod sync;
 mod tick;
 mod view;
+mod warp;
 
 pub use body::Input;
 pub use mass::Profile;
@@ -81,6 +83,7 @@ pub mod prelude {
             InverseInertiaWorld, Kinematic, LinearVelocity, MountAnchor, PendingAngularVelocity,
             SpawnOrder, SpinStamp, Static, TumbleClock,
         },
+        flight::{PredictedPath, PredictedState, Prediction},
         forces::{
             AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Gravity,
             GravityScale, LinearDamping, LocalForce, LocalTorque, PointGravity, QueuedPushes,

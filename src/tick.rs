@@ -16,13 +16,19 @@ use crate::{
         changes::StageEnds,
         edits::{notice_motion_edits, notice_part_edits},
         late::apply_late_commands,
-        stages::{MassSchedule, StepSchedule, serial_schedule},
+        stages::{MassSchedule, StepSchedule, run_stage, serial_schedule},
     },
     diagnostics::{self, StageTimer, TimedStage::*, lap},
-    forces::{part_forces, point_gravity},
-    mass::{disabling::follow_disabling, watch, weigh},
-    step::{self, animated, clock::with_clock, free::step_free_bodies, general, immobile, parents},
+    forces::{attractors, part_forces},
+    mass::{disabling::follow_disabling, schedule::update_masses, watch, weigh},
+    step::{
+        self, animated,
+        clock::{is_leap_due, with_clock},
+        free::step_free_bodies,
+        general, immobile, parents,
+    },
     sync::world_position,
+    warp,
 };
 #[cfg(feature = "contacts")]
 use crate::{
@@ -54,15 +60,21 @@ pub(crate) fn plugin(app: &mut App) {
         .add_systems(StepSchedule, step);
 }
 
-/// [`TumbleStage::Step`](crate::TumbleStage::Step): advances every body by one tick, and then tells observers.
+/// [`TumbleStage::Step`](crate::TumbleStage::Step): advances every body by one tick, or by more if the clock is fast. It tells observers after each.
 pub(crate) fn step_bodies(world: &mut World) {
-    StageTimer::start(world);
-    with_clock(world, |world| world.run_schedule(StepSchedule));
-    let end = world.increment_change_tick();
-    world.resource_mut::<StageEnds>().step = end;
-    apply_late_commands(world);
-    #[cfg(feature = "contacts")]
-    collision::events::tell_observers(world);
+    with_clock(world, |world, is_first| {
+        // An observer of the last tick may have edited a part.
+        if !is_first {
+            update_masses(world);
+        }
+        StageTimer::start(world);
+        _ = run_stage(world, StepSchedule);
+        let end = world.increment_change_tick();
+        world.resource_mut::<StageEnds>().step = end;
+        apply_late_commands(world);
+        #[cfg(feature = "contacts")]
+        collision::events::tell_observers(world);
+    });
 }
 
 fn is_ticking(time: Res<Time>) -> bool {
@@ -88,6 +100,8 @@ fn weigh_and_build() -> Systems {
         build::clear_former_owners,
         #[cfg(feature = "mesh")]
         crate::mass::mesh::plugin::notice_asset_edits(),
+        #[cfg(feature = "big_space")]
+        crate::sync::cells::notice_written_cells,
         world_position::apply_world_positions.run_if(world_position::is_used),
         notice_part_edits,
         watch::notice_moved_parts,
@@ -115,9 +129,11 @@ fn weigh_and_build() -> Systems {
 /// Finds what a game has written since the last step.
 fn read_edits() -> Systems {
     chain![
+        #[cfg(feature = "big_space")]
+        crate::sync::cells::notice_written_cells,
         world_position::apply_world_positions.run_if(world_position::is_used),
         animated::head_for_targets.run_if(animated::is_used.and_then(is_ticking)),
-        point_gravity::gather_attractors,
+        attractors::gather_attractors,
         #[cfg(feature = "fluids")]
         fluids::region::gather_fluids.run_if(fluids::plugin::is_used),
         notice_motion_edits,
@@ -247,7 +263,7 @@ fn advance() -> Systems {
     ]
 }
 
-/// Acts on the state as it has been rounded and stored, and drops what was only for this tick.
+/// Acts on the state as it has been rounded and stored, leaps ahead under time warp, and drops what was only for this tick.
 fn finish() -> Systems {
     chain![
         #[cfg(feature = "contacts")]
@@ -266,6 +282,17 @@ fn finish() -> Systems {
         animated::restore_targets.run_if(animated::is_used.and_then(is_ticking)),
         #[cfg(feature = "joints")]
         joints::store::store_joints.run_if(has_joints),
+        #[cfg(feature = "contacts")]
+        warp::rides::time_rides.run_if(warp::rides::are_timed),
+        chain![
+            warp::leap::leap,
+            #[cfg(feature = "contacts")]
+            query::sync::sync_scene.run_if(query::sync::is_wanted),
+            lap(FreeBodies),
+        ]
+        .run_if(is_leap_due),
+        #[cfg(feature = "big_space")]
+        crate::sync::cells::change_cells,
         #[cfg(feature = "fluids")]
         fluids::reader::report_buoyancy.run_if(any_with_component::<fluids::Buoyancy>),
         world_position::publish_world_positions.run_if(world_position::is_used),

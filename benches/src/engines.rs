@@ -112,7 +112,11 @@ pub struct Sim {
 
 impl Sim {
     pub fn new(engine: Engine, gravity: f32) -> Self {
-        let (mut app, gravity) = (App::new(), Vec3::NEG_Y * gravity);
+        Self::in_app(App::new(), engine, gravity)
+    }
+
+    pub fn in_app(mut app: App, engine: Engine, gravity: f32) -> Self {
+        let gravity = Vec3::NEG_Y * gravity;
         app.add_plugins((MinimalPlugins, TransformPlugin))
             .insert_resource(TimeUpdateStrategy::ManualDuration(TICK));
         match engine {

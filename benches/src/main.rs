@@ -1,7 +1,7 @@
 //! Measures bevy_tumble beside Avian and Rapier, and prints the tables of `docs/measurements.md`.
 //!
 //! With no arguments it runs every part. Otherwise it runs those named: `speed`, `scaling`, `world`,
-//! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints`, `fluids` and `judge`.
+//! `edits`, `crowds`, `games`, `stalls`, `meshes`, `rays`, `accuracy`, `joints`, `fluids`, `space` and `judge`.
 
 mod accuracy;
 mod basics;
@@ -17,6 +17,7 @@ mod race;
 mod rays;
 mod scaling;
 mod scenes;
+mod space;
 mod speed;
 mod stalls;
 mod timing;
@@ -36,7 +37,7 @@ fn main() {
         return scaling::report_to_parent();
     }
 
-    let parts: [(&str, fn()); 13] = [
+    let parts: [(&str, fn()); 14] = [
         ("speed", speed::run),
         ("scaling", scaling::run),
         ("world", world::run),
@@ -49,6 +50,7 @@ fn main() {
         ("accuracy", accuracy::run),
         ("joints", joints::run),
         ("fluids", fluids::run),
+        ("space", space::run),
         ("judge", judge::run),
     ];
     let chosen: Vec<_> = env::args().skip(1).collect();

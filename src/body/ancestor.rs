@@ -23,4 +23,13 @@ impl Ancestor {
             transform,
         }
     }
+
+    /// Has the colliders below it placed again, whatever its `Transform`.
+    #[cfg(feature = "big_space")]
+    pub fn forget_pose(&mut self) {
+        #[cfg(feature = "contacts")]
+        {
+            self.transform.translation = Vec3::NAN;
+        }
+    }
 }

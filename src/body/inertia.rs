@@ -174,6 +174,11 @@ impl InverseInertiaLocal {
         usable_rotation(self.frame, Input::InertiaFrame)
     }
 
+    #[inline]
+    pub(crate) fn quick(&self) -> Inertia<f32> {
+        Inertia { inverse_moments: self.inverse_moments().into(), frame: self.frame().into() }
+    }
+
     pub(crate) fn precise(&self) -> Inertia<f64> {
         Inertia {
             inverse_moments: self.inverse_moments.as_dvec3().into(),

@@ -3,6 +3,7 @@
 pub(crate) mod ancestor;
 pub(crate) mod anchor;
 pub(crate) mod blocker;
+pub(crate) mod cells;
 pub(crate) mod changes;
 pub(crate) mod clock;
 pub(crate) mod components;
@@ -30,6 +31,7 @@ pub(crate) mod poses;
 pub(crate) mod report;
 pub(crate) mod scalar_step;
 pub(crate) mod scan;
+mod sparse_disabling;
 pub(crate) mod spin_stamp;
 pub(crate) mod stages;
 pub(crate) mod state;

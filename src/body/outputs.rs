@@ -9,7 +9,8 @@ use super::fault::Fault;
 pub(crate) struct BodyOutputs {
     pub translation: Option<DVec3>,
     pub rotation: Quat,
-    pub linear_velocity: Option<Vec3>,
+    /// With its remainder.
+    pub linear_velocity: Option<(Vec3, Vec3)>,
     pub momentum: Vec3,
     pub velocity: Vec3,
     pub inverse_tensor: Mat3,
@@ -19,7 +20,7 @@ impl BodyOutputs {
     #[inline]
     pub fn checked(self) -> Result<Self, Fault> {
         let finite = self.translation.is_none_or(|it| it.as_vec3().is_finite())
-            && self.linear_velocity.is_none_or(Vec3::is_finite)
+            && self.linear_velocity.is_none_or(|(it, _)| it.is_finite())
             && self.rotation.is_finite()
             && self.momentum.is_finite()
             && self.velocity.is_finite()

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 
-use super::{fault::Fault, inherited::Inherited, spin_stamp::SpinStamp};
+use super::{cells::Cells, fault::Fault, inherited::Inherited, spin_stamp::SpinStamp};
 use crate::math::geometry::pose::Pose;
 
 /// An entity's pose under its parent, with all that is kept of its translation.
@@ -19,25 +19,30 @@ impl Inherited<Pose> {
     pub fn pose_for_children(
         &mut self,
         entity: Entity,
-        parents: &Query<&ChildOf>,
+        (parents, cells): (&Query<&ChildOf>, &Cells),
         local_pose_of: impl Fn(Entity) -> Option<Pose>,
     ) -> Result<Pose, Fault> {
         self.resolve(entity, parents, Pose::IDENTITY, |above, ancestor| {
-            let pose = local_pose_of(ancestor).map_or(above, |local| above.then(&local));
+            let pose = local_pose_of(ancestor)
+                .map_or(above, |local| above.then(&cells.leave(local, ancestor)));
             let usable = pose.rotation.is_finite() && pose.affine.is_finite();
             if usable { Ok(pose) } else { Err(Fault::Ancestor(ancestor)) }
         })
     }
 
-    /// The world pose of the parent of `entity`, or the identity if it has none.
+    /// The world pose of the parent of `entity`, moved to any cell that it is in. It is the identity if it has none.
     pub fn parent_pose(
         &mut self,
         entity: Entity,
-        parents: &Query<&ChildOf>,
+        (parents, cells): (&Query<&ChildOf>, &Cells),
         local_pose_of: impl Fn(Entity) -> Option<Pose>,
     ) -> Result<Pose, Fault> {
         match parents.get(entity) {
-            Ok(child_of) => self.pose_for_children(child_of.parent(), parents, local_pose_of),
+            Ok(child_of) => {
+                let parent =
+                    self.pose_for_children(child_of.parent(), (parents, cells), local_pose_of)?;
+                Ok(cells.enter(parent, entity))
+            }
             Err(_) => Ok(Pose::IDENTITY),
         }
     }

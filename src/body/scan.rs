@@ -1,11 +1,9 @@
 //! Finding changes in whole columns at a time, several times faster than a `Changed` filter.
 //!
-//! With a disabling component that is stored in a sparse set, Bevy lends no whole columns. Entities are then read one by one.
+//! It works only [within a stage](super::stages::run_stage).
 
 use bevy::{
-    ecs::{
-        archetype::ArchetypeId, component::ComponentId, query::ArchetypeFilter, system::SystemParam,
-    },
+    ecs::{query::ArchetypeFilter, system::SystemParam},
     prelude::*,
 };
 
@@ -44,29 +42,10 @@ impl<T: Component, F: ArchetypeFilter> ChangeScan<'_, '_, T, F> {
     }
 
     fn find(&self, kind: TickKind, since: TickRange, visit: &mut dyn FnMut(Entity, &T)) {
-        if self.find_in_columns(kind, since, visit) {
-            return;
-        }
-        for (entity, value) in &self.query {
-            if since.contains(kind.choose(value.added(), value.last_changed())) {
-                visit(entity, &value);
-            }
-        }
-    }
-
-    /// Returns whether Bevy lent them.
-    fn find_in_columns(
-        &self,
-        kind: TickKind,
-        since: TickRange,
-        visit: &mut dyn FnMut(Entity, &T),
-    ) -> bool {
-        let Ok(tables) = self.query.contiguous_iter() else { return false };
-        for (entities, column) in tables {
+        for (entities, column) in self.query.contiguous_iter().into_iter().flatten() {
             let ticks = kind.choose(column.added_ticks_slice(), column.changed_ticks_slice());
             since.find(ticks, &mut |row| visit(entities[row], &column[row]));
         }
-        true
     }
 }
 
@@ -99,29 +78,7 @@ impl<T: Component, F: ArchetypeFilter> ErasedScan for TypedScan<T, F> {
 
     fn find(&mut self, world: &mut World, since: TickRange, visit: &mut dyn FnMut(Entity)) {
         let Some(state) = &mut self.state else { return };
-        let scan = ChangeScan { query: state.query(world) };
-        if !scan.find_in_columns(self.kind, since, &mut |entity, _| visit(entity)) {
-            let component = world.register_component::<T>();
-            for archetype in state.matched_archetypes() {
-                find_in_archetype(world, archetype, component, self.kind, since, visit);
-            }
-        }
-    }
-}
-
-/// It is not generic, since a query's iterator would be compiled anew for each of some sixty scans.
-fn find_in_archetype(
-    world: &World,
-    archetype: ArchetypeId,
-    component: ComponentId,
-    kind: TickKind,
-    since: TickRange,
-    visit: &mut dyn FnMut(Entity),
-) {
-    for entity in world.archetypes()[archetype].entities().iter().map(|it| it.id()) {
-        let ticks = world.entity(entity).get_change_ticks_by_id(component);
-        if ticks.is_some_and(|ticks| since.contains(kind.choose(ticks.added, ticks.changed))) {
-            visit(entity);
-        }
+        ChangeScan { query: state.query(world) }
+            .find(self.kind, since, &mut |entity, _| visit(entity));
     }
 }

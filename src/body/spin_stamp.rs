@@ -2,7 +2,9 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-/// Output: the translation in `f64`, and hashes of [`AngularMomentum`](crate::AngularMomentum) and
+use crate::math::motion::translation::joined_velocity;
+
+/// Output: the digits that the translation and the linear velocity have beyond `f32`, and hashes of [`AngularMomentum`](crate::AngularMomentum) and
 /// [`AngularVelocity`](crate::AngularVelocity), as the last tick left them. A game needs it only to take a snapshot.
 ///
 /// Restoring a snapshot writes both L and ω. The hashes tell which, if either, the game had written before it was taken.
@@ -15,12 +17,17 @@ pub struct SpinStamp {
     velocity: u32,
     /// `Transform::translation` before it was rounded.
     pub(crate) translation: DVec3,
+    /// What rounding took off `LinearVelocity`. At 8 km/s that is all that a small thruster adds in a tick.
+    #[reflect(default)]
+    pub(crate) remainder: Vec3,
 }
 
 impl PartialEq for SpinStamp {
     fn eq(&self, other: &Self) -> bool {
-        let bits =
-            |it: &Self| (it.momentum, it.velocity, it.translation.to_array().map(f64::to_bits));
+        let bits = |it: &Self| {
+            let translation = it.translation.to_array().map(f64::to_bits);
+            (it.momentum, it.velocity, translation, it.remainder.to_array().map(f32::to_bits))
+        };
         bits(self) == bits(other)
     }
 }
@@ -50,6 +57,12 @@ impl SpinStamp {
         let choose = |kept: f64, shown: f32| if kept as f32 == shown { kept } else { shown.into() };
         let kept = self.translation;
         DVec3::new(choose(kept.x, shown.x), choose(kept.y, shown.y), choose(kept.z, shown.z))
+    }
+
+    /// The body's velocity in `f64`, given the one that it has `shown`.
+    #[inline]
+    pub(crate) fn precise_velocity(&self, shown: Vec3) -> DVec3 {
+        joined_velocity(shown, self.remainder)
     }
 }
 

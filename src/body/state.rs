@@ -5,7 +5,10 @@ use bevy::math::{DMat3, DQuat, DVec3};
 use super::anchor::MountAnchor;
 use crate::math::{
     geometry::pose::Pose,
-    motion::{hinge_drive::HingeDrive, rigid::RigidState},
+    motion::{
+        hinge_drive::HingeDrive,
+        rigid::{ExternalForces, RigidState},
+    },
 };
 
 /// What moves a body: forces, a game, or nothing.
@@ -58,6 +61,14 @@ impl BodyState {
             self.rigid.drift(self.rigid.spin.momentum * (dt / 2.0));
         }
         self
+    }
+
+    /// Takes it through `dt` seconds in which it touches nothing.
+    pub fn advance(&mut self, forces: &ExternalForces, dt: f64) {
+        match self.drive {
+            Some(drive) => drive.advance(&mut self.rigid, forces, dt),
+            None => self.rigid.advance(forces, dt),
+        }
     }
 
     /// The tensor that takes an angular impulse to a change of ω.

@@ -166,6 +166,10 @@ pub struct Grounded {
     pub(super) piece: u32,
     /// Where the character's own origin was.
     pub(super) origin: Vec3,
+    /// From there to `point`, which far out the two are too coarse to tell.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub(super) offset: Option<Vec3>,
 }
 
 impl Grounded {

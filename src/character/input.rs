@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     body::{
-        Fault, Input, InverseInertiaLocal, Kinematic, LinearVelocity, Sleeping, Static,
+        Fault, Input, InverseInertiaLocal, Kinematic, LinearVelocity, Sleeping, SpinStamp, Static,
         blocker::{Blocker, ColliderBlocked, Frozen},
         edits::Edits,
         fault::{finite, non_negative},
@@ -21,9 +21,13 @@ use crate::{
         state::BodyType,
     },
     collision::{Contacts, colliders::Colliders},
-    forces::{point_gravity::Attractors, prepare::BodyPreparer},
+    forces::{attractors::Attractors, prepare::BodyPreparer},
     mass::ComputedMass,
-    math::{geometry::pose::Pose, motion::velocity::ParentVelocity, parallel::par_map},
+    math::{
+        geometry::pose::Pose,
+        motion::{translation::split_velocity, velocity::ParentVelocity},
+        parallel::par_map,
+    },
     mounts::{Hinge, Pivot, Planar},
     shape::tolerances::{MAX_DISTANCE, MAX_LENGTH},
 };
@@ -169,6 +173,13 @@ impl MotionReader<'_, '_> {
         !is_held_up && (!self.attractors.0.is_empty() || !is_kinematic && !is_jointed)
     }
 
+    /// The owner of the attractor that gives most of the gravity of a `motion`.
+    pub fn planet_under(&self, motion: &Motion) -> Option<Entity> {
+        let half = motion.gravity.length_squared() / 2.0;
+        let mut attractors = self.attractors.0.iter();
+        attractors.find(|it| it.field(motion.origin).dot(motion.gravity) > half).map(|it| it.owner)
+    }
+
     /// `None` unless it is dynamic, unmounted and sound.
     pub fn read(&mut self, entity: Entity) -> Option<Motion> {
         let prepared = self.preparer.prepare(entity).ok()?;
@@ -208,18 +219,21 @@ impl Adjustment {
     pub fn apply(
         self,
         parent: &Pose,
-        mut transform: Mut<Transform>,
+        (mut transform, mut stamp): (Mut<Transform>, Mut<SpinStamp>),
         mut velocity: Mut<LinearVelocity>,
     ) {
         if self.shift != DVec3::ZERO {
-            transform.translation =
-                (transform.translation.as_dvec3() + parent.local_vector(self.shift)).as_vec3();
+            let translation =
+                stamp.precise(transform.translation) + parent.local_vector(self.shift);
+            stamp.bypass_change_detection().translation = translation;
+            transform.translation = translation.as_vec3();
         }
         if let Some(rotation) = self.rotation {
             transform.rotation = parent.local_rotation(rotation).as_quat();
         }
         if self.velocity != DVec3::ZERO {
-            velocity.0 += self.velocity.as_vec3();
+            (velocity.0, stamp.bypass_change_detection().remainder) =
+                split_velocity(stamp.precise_velocity(velocity.0) + self.velocity);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    body::{LinearVelocity, late::LateEntityCommands, waking::NotAsleep},
+    body::{LinearVelocity, SpinStamp, late::LateEntityCommands, waking::NotAsleep},
     collision::{footing::Footing, world::PhysicsWorld},
     mass::watch::with_descendants,
     math::sort::CompactSort,
@@ -19,7 +19,7 @@ use crate::{
 pub(crate) fn land_characters(
     mut access: ParamSet<(
         (Query<Character, NotAsleep>, MotionReader),
-        Query<(&mut Transform, &mut LinearVelocity, Option<&mut Grounded>)>,
+        Query<((&mut Transform, &mut SpinStamp), &mut LinearVelocity, Option<&mut Grounded>)>,
     )>,
     scene: Res<PhysicsWorld>,
     mut commands: Commands,
@@ -83,6 +83,7 @@ fn land(
         velocity: walker.velocity_of(&ground).as_vec3(),
         piece: ground.found.placed.piece.index,
         origin: (walker.motion.origin + way_out).as_vec3(),
+        offset: Some((ground.found.point - walker.motion.origin - way_out).as_vec3()),
     });
     let velocity = standing.map_or(DVec3::ZERO, |(_, held)| held);
     (Adjustment { shift: settling + way_out, rotation: None, velocity }, grounded)

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     body::{
-        LinearVelocity, blocker::Frozen, dormant::Dormant, edits::Edits, late::LateEntityCommands,
-        waking::wake,
+        LinearVelocity, SpinStamp, blocker::Frozen, dormant::Dormant, edits::Edits,
+        late::LateEntityCommands, waking::wake,
     },
     collision::{
         footing::{Foothold, Footing},
@@ -40,13 +40,13 @@ struct Plan {
 
 /// Each character that was adjusted for this tick, as it was before that.
 #[derive(Resource, Default)]
-pub(crate) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity)>);
+pub(crate) struct Unadjusted(Vec<(Entity, Transform, LinearVelocity, SpinStamp)>);
 
 pub(crate) fn plan_strides(
     mut access: ParamSet<(
         (Query<Character, Without<Dormant>>, MotionReader),
         Query<(
-            &mut Transform,
+            (&mut Transform, &mut SpinStamp),
             &mut LinearVelocity,
             &mut Stances,
             Option<&mut Grounded>,
@@ -78,7 +78,7 @@ pub(crate) fn plan_strides(
             continue;
         };
         if adjustment != default() {
-            unadjusted.0.push((entity, *transform, *velocity));
+            unadjusted.0.push((entity, *transform.0, *velocity, *transform.1));
         }
         adjustment.apply(&parent, transform, velocity);
         world.footings.0.insert(entity, footing);
@@ -104,11 +104,12 @@ pub(crate) fn plan_strides(
 /// A body that could not be stepped is left as it was, but an overflow is only found out after its adjustment.
 pub(crate) fn restore_frozen_characters(
     unadjusted: Res<Unadjusted>,
-    mut frozen: Query<(&mut Transform, &mut LinearVelocity), With<Frozen>>,
+    mut frozen: Query<(&mut Transform, &mut LinearVelocity, &mut SpinStamp), With<Frozen>>,
 ) {
-    for &(entity, old_transform, old_velocity) in &unadjusted.0 {
-        if let Ok((mut transform, mut velocity)) = frozen.get_mut(entity) {
+    for &(entity, old_transform, old_velocity, old_stamp) in &unadjusted.0 {
+        if let Ok((mut transform, mut velocity, mut stamp)) = frozen.get_mut(entity) {
             (*transform, *velocity) = (old_transform, old_velocity);
+            (stamp.translation, stamp.remainder) = (old_stamp.translation, old_stamp.remainder);
         }
     }
 }
@@ -232,7 +233,8 @@ fn is_outdated(
 fn resting_foothold(grounded: Grounded, walker: &Walker, scene: &PhysicsWorld) -> Option<Foothold> {
     let (place, point) = (
         scene.placed_piece(scene.find(grounded.body, grounded.part, grounded.piece)?).place,
-        grounded.point.as_dvec3(),
+        walker.motion.origin
+            + grounded.offset.unwrap_or(grounded.point - grounded.origin).as_dvec3(),
     );
     Some(Foothold {
         foot: walker.foot,

@@ -3,7 +3,10 @@
 use crate::collision::body::BodyPlace;
 use crate::collision::body::PlacedPiece;
 use crate::collision::world::PhysicsWorld;
-use bevy::math::{DQuat, DVec3};
+use bevy::{
+    ecs::entity::Entity,
+    math::{DQuat, DVec3},
+};
 
 use super::input::{CharacterItem, Motion, MotionReader};
 use crate::query::{probe::Probe, search::Search};
@@ -23,6 +26,8 @@ pub(super) struct Weight {
     pub turning: DVec3,
     /// That of the spinning body where the character is, or else zero.
     pub frame_velocity: DVec3,
+    /// The body whose attraction gives it. As that turns, so does `up`.
+    pub planet: Option<Entity>,
 }
 
 impl Weight {
@@ -47,6 +52,7 @@ impl Weight {
             acceleration: lift.length(),
             turning: place.map_or(DVec3::ZERO, |place| place.angular_velocity),
             frame_velocity: place.map_or(DVec3::ZERO, |place| place.velocity_at(motion.origin)),
+            planet: reader.planet_under(motion).filter(|_| character.controller.up.is_none()),
         }
     }
 }

@@ -406,7 +406,9 @@ impl<'a> Walker<'a> {
     pub fn leaning_velocity(&self, ground: &Ground) -> DVec3 {
         let height =
             (self.motion.origin - ground.found.point).project_onto_normalized(self.weight.up);
-        self.weight.turning.cross(height)
+        let placed = ground.found.placed;
+        let is_planet = self.weight.planet == Some(placed.body);
+        if is_planet { placed.place.angular_velocity } else { self.weight.turning }.cross(height)
     }
 
     /// That of the surface of `ground`. A belt counts only across up, as the foothold is level.

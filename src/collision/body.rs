@@ -234,7 +234,7 @@ pub(crate) fn hooked_contact<'a>(
         pieces: [a.piece, b.piece],
         bodies,
         facets: key.facets,
-        point,
+        point: point.as_vec3(),
         normal,
     })
 }

@@ -1,6 +1,6 @@
 //! What a game sees of two shapes that touch.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 use crate::shape::tolerances::MAX_POINTS;
 
@@ -21,6 +21,10 @@ pub struct Contact {
     /// The middle of the contact, in world space, for the poses at the end of the tick. For a hit that is over by then,
     /// it is the spot that was struck.
     pub point: Vec3,
+    /// The same with all its digits.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub world_point: DVec3,
     /// The unit direction in which the first is pushed, in world space.
     pub normal: Vec3,
     /// The impulse on the first during the tick, friction included, in N·s. The second got its opposite.
@@ -60,13 +64,18 @@ pub struct ContactManifold {
     /// That of this manifold alone.
     #[deref]
     pub contact: Contact,
+    /// The offset of each from the middle, and its depth.
     pub(super) points: [Option<(Vec3, f32)>; MAX_POINTS],
 }
 
 impl ContactManifold {
     /// Up to four, well spread.
     pub fn points(&self) -> impl Iterator<Item = ManifoldPoint> + use<> {
-        self.points.into_iter().flatten().map(|(point, depth)| ManifoldPoint { point, depth })
+        let middle = self.world_point;
+        self.points.into_iter().flatten().map(move |(offset, depth)| {
+            let world_point = middle + offset.as_dvec3();
+            ManifoldPoint { point: world_point.as_vec3(), world_point, depth }
+        })
     }
 }
 
@@ -76,6 +85,8 @@ impl ContactManifold {
 pub struct ManifoldPoint {
     /// In world space.
     pub point: Vec3,
+    /// The same with all its digits.
+    pub world_point: DVec3,
     /// How far the shapes overlap there, in metres. It is negative if they are a little apart.
     pub depth: f32,
 }

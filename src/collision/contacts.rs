@@ -53,6 +53,8 @@ pub struct Contacts {
     pub(crate) loose: Vec<ManifoldRecord>,
     pub(crate) asleep: SleepingIslands,
     pub(crate) timers: EntityHashMap<SleepTimer>,
+    /// Under time warp, the same beside each body's carrier.
+    pub(crate) rides: EntityHashMap<SleepTimer>,
     /// The pairs in which each body or part touches. It is made when a game first asks in a tick.
     pairs_by_entity: OnceLock<EntityHashMap<SmallVec<[PairId; 6]>>>,
 }
@@ -183,14 +185,15 @@ impl Contacts {
             manifolds: self.awake().copied().collect(),
             islands: self.asleep.iter().map(|(_, island)| island.clone()).collect(),
             timers: self.timers.iter().map(|(&body, &timer)| (body, timer)).collect(),
+            rides: self.rides.iter().map(|(&body, &timer)| (body, timer)).collect(),
         }
     }
 }
 
 impl From<SavedContacts> for Contacts {
-    fn from(SavedContacts { manifolds, islands, timers }: SavedContacts) -> Self {
+    fn from(SavedContacts { manifolds, islands, timers, rides }: SavedContacts) -> Self {
         let (asleep, timers) = (islands.into_iter().collect(), timers.into_iter().collect());
-        Self { loose: manifolds, asleep, timers, ..default() }
+        Self { loose: manifolds, asleep, timers, rides: rides.into_iter().collect(), ..default() }
     }
 }
 
@@ -256,6 +259,7 @@ impl LoadedWhole for Contacts {
         all.manifolds.extend(loaded.manifolds);
         all.islands.extend(loaded.islands);
         all.timers.extend(loaded.timers);
+        all.rides.extend(loaded.rides);
         *self = all.into();
     }
 }

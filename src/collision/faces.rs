@@ -72,7 +72,8 @@ pub(super) fn manifold_of(record: &ManifoldRecord) -> ContactManifold {
     let contact = Contact {
         parts: record.key.parts,
         bodies: record.bodies,
-        point: record.point,
+        point: record.point.as_vec3(),
+        world_point: record.point,
         normal: -record.normal,
         impulse: -record.impulse,
         is_sensor: record.is_sensor,
@@ -80,6 +81,6 @@ pub(super) fn manifold_of(record: &ManifoldRecord) -> ContactManifold {
     };
     // What has gone through a sensor has only the place at which it went in.
     let mut points = record.points;
-    points[0].get_or_insert((record.point, 0.0));
+    points[0].get_or_insert((Vec3::ZERO, 0.0));
     ContactManifold { contact, points }
 }

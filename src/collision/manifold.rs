@@ -180,7 +180,7 @@ impl Manifold {
         // A solid contact that is hit within the tick is marked by the solver, which a sensor never reaches.
         let passes_through = record.is_sensor && meets_in_tick && self.sweep_offset != DVec3::ZERO;
         record.is_touching = separation <= 0.0 || passes_through;
-        record.point = (middle + a.trajectory.velocity * until_touch).as_vec3();
+        record.point = middle + a.trajectory.velocity * until_touch;
         record.normal = contact.normal.as_vec3();
     }
 
@@ -230,12 +230,12 @@ impl Manifold {
         }
         let least = moved.iter().fold(f64::INFINITY, |least, point| least.min(point.separation));
         let limit = least.max(0.0) + LINEAR_SLOP * self.size;
-        let (mut points, mut sum, mut count) = ([None; MAX_POINTS], DVec3::ZERO, 0);
-        for point in moved.iter().filter(|point| point.separation <= limit) {
-            points[count] = Some((point.position.as_vec3(), -point.separation as f32));
-            (sum, count) = (sum + point.position, count + 1);
+        moved.retain(|point| point.separation <= limit);
+        let middle = moved.iter().map(|point| point.position).sum::<DVec3>() / moved.len() as f64;
+        let mut points = [None; MAX_POINTS];
+        for (slot, point) in points.iter_mut().zip(&moved) {
+            *slot = Some(((point.position - middle).as_vec3(), -point.separation as f32));
         }
-        let middle = (sum / count as f64).as_vec3();
         if middle.is_finite() {
             (self.record.point, self.record.points) = (middle, points);
         }

@@ -3,7 +3,9 @@
 //! The names of these types and of their fields are part of the scene format.
 
 use bevy::{
-    ecs::entity::EntityMapper, math::DAffine3, prelude::*,
+    ecs::entity::EntityMapper,
+    math::{DAffine3, DVec3},
+    prelude::*,
     reflect::serde::ReflectDeserializeWithRegistry,
 };
 
@@ -98,7 +100,7 @@ pub(crate) struct ManifoldRecord {
     pub bodies: [Entity; 2],
     pub is_sensor: bool,
     pub is_touching: bool,
-    pub point: Vec3,
+    pub point: DVec3,
     /// From the first toward the second.
     pub normal: Vec3,
     /// On the second, over the tick.
@@ -113,7 +115,7 @@ pub(crate) struct ManifoldRecord {
     pub torque: Vec3,
     /// Those that it was [recycled](crate::narrow::recycling) from, if it was.
     pub kept_points: Option<KeptPoints>,
-    /// Those that touch, each with its depth. Like `point`, which is their middle, they are as of the end of the tick.
+    /// Those that touch, each as its offset from `point` and its depth. Like that, which is their middle, they are as of the end of the tick.
     pub points: [Option<(Vec3, f32)>; MAX_POINTS],
     /// How fast the two were closing when they met.
     pub approach_speed: f32,
@@ -157,7 +159,7 @@ impl ManifoldRecord {
             bodies,
             is_sensor: false,
             is_touching: false,
-            point: Vec3::ZERO,
+            point: DVec3::ZERO,
             normal: Vec3::ZERO,
             impulse: Vec3::ZERO,
             forces: [None; _],
@@ -185,10 +187,18 @@ impl ManifoldRecord {
 
     /// Moves its points by `affine`.
     pub fn move_points(&mut self, affine: &DAffine3) {
-        for point in
-            self.points.iter_mut().flatten().map(|(point, _)| point).chain([&mut self.point])
-        {
-            *point = affine.transform_point3(point.as_dvec3()).as_vec3();
+        self.point = affine.transform_point3(self.point);
+        for (offset, _) in self.points.iter_mut().flatten() {
+            *offset = affine.transform_vector3(offset.as_dvec3()).as_vec3();
+        }
+    }
+
+    /// Moves all of it along with its two bodies, by a rigid `motion`.
+    pub fn carry(&mut self, motion: &DAffine3) {
+        self.move_points(motion);
+        let forces = self.forces.iter_mut().flatten().flat_map(|(anchor, force)| [anchor, force]);
+        for vector in forces.chain([&mut self.normal, &mut self.impulse, &mut self.torque]) {
+            *vector = motion.transform_vector3(vector.as_dvec3()).as_vec3();
         }
     }
 

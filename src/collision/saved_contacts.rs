@@ -19,6 +19,7 @@ pub(crate) struct SavedContacts {
     pub manifolds: Vec<ManifoldRecord>,
     pub islands: Vec<SleepingIsland>,
     pub timers: Vec<(Entity, SleepTimer)>,
+    pub rides: Vec<(Entity, SleepTimer)>,
 }
 
 impl SavedContacts {
@@ -29,6 +30,7 @@ impl SavedContacts {
             (island.sleepers.first().map(|it| it.0), island.manifolds.first().map(|it| it.key))
         });
         self.timers.sort_by_key(|&(body, _)| body);
+        self.rides.sort_by_key(|&(body, _)| body);
         self
     }
 }
@@ -37,6 +39,9 @@ impl MapEntities for SavedContacts {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.manifolds.iter_mut().for_each(|record| record.map_entities(mapper));
         self.islands.map_entities(mapper);
-        self.timers.iter_mut().for_each(|(body, _)| *body = mapper.get_mapped(*body));
+        self.timers
+            .iter_mut()
+            .chain(&mut self.rides)
+            .for_each(|(body, _)| *body = mapper.get_mapped(*body));
     }
 }

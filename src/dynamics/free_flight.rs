@@ -26,13 +26,19 @@ use crate::{
         trajectory::{MAX_TURN, Trajectory},
         volume::Sweep,
     },
-    forces::{Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque},
+    forces::{
+        Force, Gravity, GravityScale, LocalForce, LocalTorque, Torque, attractors::Attractors,
+    },
     mass::{RigidBody, parts::PackedMass},
     math::{geometry::pose::unit, motion::velocity::ParentVelocity, sort::CompactSort},
 };
 
 /// The share by which an estimate is widened, for the rounding of the `f32` values that it is made from.
 const ROUNDING: f64 = 1e-5;
+
+/// With its tide, an attractor gives at most so many times its field, and in rad/s², so many times its gradient.
+const MAX_PULL: f64 = 4.0;
+const MAX_TIDE: f64 = 3.0;
 
 /// Enough bodies to be worth waking a thread for.
 const WORTH_THREADS: usize = 2048;
@@ -70,7 +76,12 @@ impl FlyingBodyItem<'_, '_> {
     }
 
     /// `origin` and `rotation` are its world pose.
-    fn estimate(&self, (origin, rotation): (DVec3, DQuat), gravity: Vec3, dt: f64) -> Trajectory {
+    fn estimate(
+        &self,
+        (origin, rotation): (DVec3, DQuat),
+        (gravity, attractors): (Vec3, &Attractors),
+        dt: f64,
+    ) -> Trajectory {
         let length = |vector: Option<Vec3>| vector.map_or(0.0, |it| it.as_dvec3().length());
         let torque = length(self.torque.map(|it| it.0))
             + length(self.local_torque.map(|it| it.0))
@@ -95,6 +106,13 @@ impl FlyingBodyItem<'_, '_> {
                 (gravity * self.gravity_scale.map_or(1.0, |it| it.0)).as_dvec3();
             estimate.uncertainty += force / f64::from(mass.mass) * dt * dt * (1.0 + ROUNDING)
                 + ROUNDING * estimate.local_pivot.abs().element_sum();
+            let midway = origin + rotation * estimate.local_pivot + estimate.velocity * (dt / 2.0);
+            let scale = self.gravity_scale.map_or(1.0, |it| f64::from(it.0).abs()) * dt * dt;
+            for attractor in attractors.others(self.entity) {
+                estimate.uncertainty += MAX_PULL * attractor.field(midway).length() * scale;
+                estimate.turn += MAX_TIDE * attractor.gradient(midway).abs() * scale;
+            }
+            estimate.turn = estimate.turn.min(MAX_TURN);
         }
         estimate
     }
@@ -114,7 +132,7 @@ pub(crate) struct Flights {
 /// Most only need a new sweep, and that is worked out over the compute pool.
 pub(crate) fn place_flying_bodies(
     flying: Query<FlyingBody, (With<Colliders>, Without<Static>, Without<Sleeping>)>,
-    gravity: Option<Res<Gravity>>,
+    (gravity, attractors): (Option<Res<Gravity>>, Res<Attractors>),
     mut flights: Local<Parallel<Flights>>,
     mut context: DynamicsContext,
 ) {
@@ -125,7 +143,7 @@ pub(crate) fn place_flying_bodies(
         // A marked body has been edited or pushed in ways that its components may not show.
         let is_marked = is_marked_for_scalar_step(body.inverse_tensor.last_changed(), since_step);
         pose.filter(|_| proxy.activity == Activity::Dynamic && !is_marked && !body.may_be_still())
-            .map(|pose| body.estimate(pose, gravity, dt))
+            .map(|pose| body.estimate(pose, (gravity, &attractors), dt))
             .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite())
     };
 

@@ -30,7 +30,7 @@ use crate::{
 ///
 /// The first lets what has stopped sleep soon. The second lets what trembles sleep in the end: allowed that soon, it would stop a
 /// slow pendulum at the end of its swing.
-const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
+pub(crate) const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
 /// The second stay of a link whose mechanism lies on something, as a share of its radius. With no friction in its joints, a limb that is off the ground would
 /// sway for ever. It may also turn about its centre by so many radians.

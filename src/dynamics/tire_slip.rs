@@ -68,12 +68,13 @@ fn slip_of(
         }
         _ => spin,
     };
-    let velocity = travel + level(spin.cross(record.point.as_dvec3() - own.pivot));
+    let velocity = travel + level(spin.cross(record.point - own.pivot));
     let heading = normal.cross(axle).normalize_or(travel.normalize_or_zero());
     let speed = travel.length().max(LEAST_SPEED * tire.piece.size);
     let ratio = -velocity.dot(heading) * travel.dot(heading).signum() / speed;
     let angle = libm::asin((velocity.reject_from_normalized(heading).length() / speed).min(1.0));
-    let slip = TireSlip { ground: Some(ground.piece.entity), point: record.point, ..default() };
+    let slip =
+        TireSlip { ground: Some(ground.piece.entity), point: record.point.as_vec3(), ..default() };
     match velocity.as_vec3() {
         velocity if velocity.is_finite() => {
             TireSlip { velocity, ratio: ratio as f32, angle: angle as f32, ..slip }

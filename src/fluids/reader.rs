@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     body::{Fault, InverseInertiaLocal, SpinStamp, state::BodyState},
-    math::{geometry::pose::Pose, motion::rigid::ExternalForces, rotation::inertia::Inertia},
+    math::{geometry::pose::Pose, motion::rigid::ExternalForces},
     mounts::read::BodyReader,
 };
 
@@ -49,7 +49,7 @@ struct Hulled {
 
 #[derive(SystemParam)]
 pub(crate) struct FluidReader<'w, 's> {
-    fluids: Res<'w, Fluids>,
+    pub fluids: Res<'w, Fluids>,
     bodies: Query<'w, 's, Hulled>,
 }
 
@@ -66,17 +66,46 @@ impl FluidReader<'_, '_> {
         gravity: DVec3,
         dt: f32,
     ) -> Result<Option<Loads>, Fault> {
-        self.bodies
-            .get(entity)
-            .ok()
-            .map(|body| self.loads_on(entity, &body, (state, forces), gravity, dt))
-            .transpose()
+        let Ok(body) = self.bodies.get(entity) else { return Ok(None) };
+        let origin =
+            state.parent.affine.transform_point3(body.stamp.precise(body.transform.translation));
+        let rotation = if body.has_parent {
+            state.rigid.spin.rotation.as_quat()
+        } else {
+            body.transform.rotation
+        };
+        self.loads_on(entity, &body, (origin, rotation), (state, forces), gravity, dt).map(Some)
+    }
+
+    /// The `forces` with what they add in flight, for a `state` that is yet to come. They have moved by a `shift` by then.
+    pub fn added_ahead(
+        &self,
+        entity: Entity,
+        state: &BodyState,
+        shift: DVec3,
+        forces: ExternalForces,
+        dt: f64,
+    ) -> Result<ExternalForces, Fault> {
+        let Ok(body) = self.bodies.get(entity) else { return Ok(forces) };
+        let mut state = *state;
+        state.rigid.position -= shift;
+        let rotation = state.rigid.spin.rotation;
+        let pose = (state.rigid.position - rotation * state.local_pivot, rotation.as_quat());
+        let loads =
+            self.loads_on(entity, &body, pose, (&state, &forces), forces.gravity, dt as f32)?;
+        Ok(loads.in_flight.added_to(loads.held.added_to(forces)))
+    }
+
+    /// The distance from the pivot of a body that has this `state` to the furthest point of its hull. `None` if it has none.
+    pub fn reach(&self, entity: Entity, state: &BodyState) -> Option<f64> {
+        Some(self.bodies.get(entity).ok()?.hull.reach + state.local_pivot.length())
     }
 
     fn loads_on(
         &self,
         entity: Entity,
         body: &HulledItem,
+        (origin, rotation): (DVec3, Quat),
         (state, forces): (&BodyState, &ExternalForces),
         gravity: DVec3,
         dt: f32,
@@ -85,25 +114,15 @@ impl FluidReader<'_, '_> {
         if dt == 0.0 {
             return Ok(Loads::default());
         }
-        let origin =
-            state.parent.affine.transform_point3(body.stamp.precise(body.transform.translation));
         let velocity = state.rigid.velocity.as_vec3();
         let surrounding =
             self.fluids.on_the_way(entity, origin, body.hull.reach as f32, velocity, dt);
         if let Some(fluid) = surrounding.filter(|_| state.anchor.is_none()) {
-            let rotation = if body.has_parent {
-                state.rigid.spin.rotation.as_quat()
-            } else {
-                body.transform.rotation
-            };
             let flight = Flight {
                 rotation: rotation.into(),
                 velocity: velocity.into(),
                 momentum: state.rigid.spin.momentum.as_vec3().into(),
-                inertia: Inertia {
-                    inverse_moments: body.inertia.inverse_moments().into(),
-                    frame: body.inertia.frame().into(),
-                },
+                inertia: body.inertia.quick(),
                 center: state.center.as_vec3().into(),
                 mass: state.mass as f32,
                 gravity: gravity.as_vec3().into(),

@@ -22,7 +22,11 @@ use crate::{
         labels::EntityLabels, report::FaultReporter,
     },
     mass::{PartOf, Shape, parts::PartOwner},
-    math::{fingerprint::fingerprint, geometry::pose::Pose, sort::CompactSort},
+    math::{
+        fingerprint::fingerprint,
+        geometry::{enclosure::Enclosure, pose::Pose},
+        sort::CompactSort,
+    },
     mounts::read::BodyReader,
 };
 
@@ -90,7 +94,7 @@ pub(super) enum Cover {
 pub(crate) struct Region {
     entity: Entity,
     /// The body that it is or belongs to, which it does not act on.
-    owner: Entity,
+    pub owner: Entity,
     pub fluid: Fluid,
     pub shape: Option<Arc<Shape>>,
     pub affine: DAffine3,
@@ -125,6 +129,19 @@ impl Region {
     #[cfg(feature = "gizmos")]
     pub fn level(&self) -> Option<Plane> {
         if let Bounds::HalfSpace(plane) = *self.bounds { Some(plane) } else { None }
+    }
+
+    /// A point, and what holds it about that.
+    pub fn enclosure(&self) -> (DVec3, Enclosure) {
+        match *self.bounds {
+            Bounds::Everywhere => (DVec3::ZERO, Enclosure::Everywhere),
+            Bounds::HalfSpace(plane) => {
+                (plane.normal * plane.offset, Enclosure::HalfSpace(plane.normal))
+            }
+            Bounds::Solid { center, radius, ball, .. } => {
+                (center, Enclosure::Ball(ball.unwrap_or(radius)))
+            }
+        }
     }
 
     /// The height of any waves over a `point` of the calm surface.
@@ -191,7 +208,7 @@ pub(crate) struct Fluids(pub Vec<Region>);
 
 impl Fluids {
     /// Those that act on `body`.
-    pub(super) fn around(&self, body: Entity) -> impl Iterator<Item = &Region> + Clone {
+    pub fn around(&self, body: Entity) -> impl Iterator<Item = &Region> + Clone {
         self.0.iter().filter(move |region| region.owner != body)
     }
 

@@ -51,6 +51,11 @@ impl BodyForces<'_> {
 
     /// Pushes at `point` for the caller's `Time::delta`.
     pub fn apply_force_at(&mut self, force: Vec3, point: Vec3) {
+        self.apply_force_at_world_point(force, point.as_dvec3());
+    }
+
+    /// [`apply_force_at`](Self::apply_force_at), with a point that keeps its digits far from the origin.
+    pub fn apply_force_at_world_point(&mut self, force: Vec3, point: DVec3) {
         let point = self.to_local_point(point);
         self.push_for_delta(force, point, |pushes, force| pushes.force.add_at(force, point));
     }
@@ -133,6 +138,11 @@ impl BodyForces<'_> {
 
     /// Hits the body at `point`, once.
     pub fn apply_impulse_at(&mut self, impulse: Vec3, point: Vec3) {
+        self.apply_impulse_at_world_point(impulse, point.as_dvec3());
+    }
+
+    /// [`apply_impulse_at`](Self::apply_impulse_at), with a point that keeps its digits far from the origin.
+    pub fn apply_impulse_at_world_point(&mut self, impulse: Vec3, point: DVec3) {
         let point = self.to_local_point(point);
         self.push(impulse.as_dvec3(), point, |pushes, impulse| {
             pushes.impulse.add_at(impulse, point)
@@ -190,6 +200,12 @@ impl BodyForces<'_> {
         self.pose.affine.translation.as_vec3()
     }
 
+    /// The same with all its digits, as in [`WorldPosition`](crate::WorldPosition).
+    #[must_use]
+    pub fn world_position(&self) -> DVec3 {
+        self.pose.affine.translation
+    }
+
     /// The world rotation.
     #[must_use]
     pub fn rotation(&self) -> Quat {
@@ -228,10 +244,15 @@ impl BodyForces<'_> {
     /// The velocity, in m/s, of the point of the body that is at the world `point`.
     #[must_use]
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
-        let stored =
-            || self.linear_velocity() + self.angular_velocity().cross(point - self.translation());
-        self.state()
-            .map_or_else(stored, |state| state.rigid.velocity_at(point.as_dvec3()).as_vec3())
+        self.velocity_at_world_point(point.as_dvec3())
+    }
+
+    /// [`velocity_at`](Self::velocity_at), with a point that keeps its digits far from the origin.
+    #[must_use]
+    pub fn velocity_at_world_point(&self, point: DVec3) -> Vec3 {
+        let arm = (point - self.pose.affine.translation).as_vec3();
+        let stored = || self.linear_velocity() + self.angular_velocity().cross(arm);
+        self.state().map_or_else(stored, |state| state.rigid.velocity_at(point).as_vec3())
     }
 
     /// The energy of its translation and its rotation, in joules. It is zero for a body that has no
@@ -292,8 +313,8 @@ impl BodyForces<'_> {
     }
 
     /// A world point in the frame of `ComputedMass`.
-    fn to_local_point(&self, point: Vec3) -> DVec3 {
-        self.pose.axes().transpose() * (point.as_dvec3() - self.pose.affine.translation)
+    fn to_local_point(&self, point: DVec3) -> DVec3 {
+        self.pose.axes().transpose() * (point - self.pose.affine.translation)
     }
 
     fn to_world_vector(&self, local: Vec3) -> DVec3 {

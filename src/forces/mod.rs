@@ -1,5 +1,6 @@
 //! What pushes a body.
 
+pub(crate) mod attractors;
 pub(crate) mod body_forces;
 pub(crate) mod docking;
 mod drag;

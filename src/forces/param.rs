@@ -87,7 +87,10 @@ impl Forces<'_, '_> {
             since: self.reader.stage_ticks.since_step(),
             queue: &mut self.queue,
             delta: self.time.delta_secs().into(),
-            clock_speed: self.clock.as_ref().map_or(1.0, |clock| clock.speed.into()),
+            clock_speed: self
+                .clock
+                .as_ref()
+                .map_or(1.0, |clock| f64::from(clock.speed).min(clock.max_ticks.max(1).into())),
             name: self.labels.name(entity),
         })
     }

@@ -7,7 +7,7 @@ use super::{
     queue::Push,
 };
 use crate::{
-    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Inherited},
+    body::{Fault, Flaw, Input, InverseInertiaLocal, Static, cells::Cells, inherited::Inherited},
     mass::tree::IsBody,
     math::{fingerprint::fingerprint, geometry::pose::Pose},
 };
@@ -39,7 +39,7 @@ pub(crate) fn gather_part_forces(
         (With<ChildOf>, Without<InverseInertiaLocal>, Without<Static>),
     >,
     transforms: Query<&Transform>,
-    parents: Query<&ChildOf>,
+    (parents, cells): (Query<&ChildOf>, Cells),
     bodies: Query<(), IsBody>,
     mut part_forces: ResMut<PartForces>,
     mut poses: Local<Inherited<PoseInBody>>,
@@ -47,8 +47,8 @@ pub(crate) fn gather_part_forces(
     part_forces.0.clear();
     poses.clear();
     let descend = |above: PoseInBody, entity| {
-        let pose =
-            above.pose.then(&Pose::new(&transforms.get(entity).copied().unwrap_or_default()));
+        let local = Pose::new(&transforms.get(entity).copied().unwrap_or_default());
+        let pose = above.pose.then(&cells.leave(local, entity));
         Ok(if bodies.contains(entity) {
             PoseInBody { body: Some(entity), pose: Pose::from_scale(pose.scale) }
         } else {

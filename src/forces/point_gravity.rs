@@ -1,20 +1,6 @@
-//! Gravity toward a point, and the torque that comes of its gradient.
+//! Gravity toward a point.
 
-use bevy::{
-    ecs::entity::EntityHashSet,
-    math::{DMat3, DVec3},
-    prelude::*,
-};
-
-use crate::{
-    body::{dormant::Dormant, labels::EntityLabels, state::BodyState},
-    mass::{ComputedMass, PartOf},
-    math::{
-        fingerprint::fingerprint,
-        geometry::tensor::{mapped, rotation_matrix, trace},
-    },
-    mounts::read::BodyReader,
-};
+use bevy::prelude::*;
 
 /// Makes an entity attract every other [`RigidBody`](crate::RigidBody), as a planet does. Orbits close, and the near end
 /// of a long body is pulled harder, which turns it.
@@ -65,101 +51,7 @@ impl PointGravity {
         (self.strength / reach).sqrt() * distance / reach
     }
 
-    fn is_usable(&self) -> bool {
+    pub(super) fn is_usable(&self) -> bool {
         self.strength.is_finite() && (0.0..f32::INFINITY).contains(&self.radius)
     }
-}
-
-/// A [`PointGravity`], where it will be halfway through the tick.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Attractor {
-    /// The body that it is or belongs to, which it does not pull.
-    owner: Entity,
-    center: DVec3,
-    strength: f64,
-    radius: f64,
-}
-
-impl Attractor {
-    /// The acceleration and the torque of a body at `center`, whose `tensor` is in the world's axes. They are those of
-    /// MacCullagh's potential, −G·M·(m/r + (tr I − 3·n·I·n) / (2·r³)), so spin and orbit together keep their energy.
-    fn pull(&self, center: DVec3, mass: f64, tensor: DMat3) -> (DVec3, DVec3) {
-        let (outward, distance) = (center - self.center).normalize_and_length();
-        if distance == 0.0 {
-            return (DVec3::ZERO, DVec3::ZERO);
-        }
-        let reach = distance.max(self.radius);
-        let gradient = self.strength / (reach * reach * reach);
-        let acceleration = outward * (-gradient * distance);
-        // Inside a ball the gradient is the same in all directions. Within the body's own size, the series does not hold.
-        if distance <= self.radius || mass * distance * distance <= trace(tensor) {
-            return (acceleration, DVec3::ZERO);
-        }
-        let turned = tensor * outward;
-        let tide = outward * (trace(tensor) - 5.0 * outward.dot(turned)) + turned * 2.0;
-        (
-            acceleration - tide * (1.5 * gradient / (distance * mass)),
-            outward.cross(turned) * (3.0 * gradient),
-        )
-    }
-}
-
-/// Those of this tick, in an order that does not depend on their entities.
-#[derive(Resource, Default)]
-pub(crate) struct Attractors(pub Vec<Attractor>);
-
-impl Attractors {
-    /// The acceleration and the torque of the body `entity` throughout a tick of `dt`.
-    pub fn pull(
-        &self,
-        entity: Entity,
-        state: &BodyState,
-        mass: &ComputedMass,
-        dt: f64,
-    ) -> (DVec3, DVec3) {
-        let midway = state.midway(dt);
-        let tensor = mapped(mass.0.tensor, rotation_matrix(midway.rigid.spin.rotation));
-        let others = self.0.iter().filter(|attractor| attractor.owner != entity);
-        others
-            .map(|attractor| attractor.pull(midway.world_center(), state.mass, tensor))
-            .fold((DVec3::ZERO, DVec3::ZERO), |sum, pull| (sum.0 + pull.0, sum.1 + pull.1))
-    }
-}
-
-pub(crate) fn gather_attractors(
-    sources: Query<(Entity, &PointGravity, Option<&PartOf>), Without<Dormant>>,
-    mut reader: BodyReader,
-    mut attractors: ResMut<Attractors>,
-    time: Res<Time>,
-    labels: EntityLabels,
-    mut warned: Local<EntityHashSet>,
-) {
-    attractors.0.clear();
-    reader.clear_pose_cache();
-    warned.retain(|&entity| sources.get(entity).is_ok_and(|(_, gravity, _)| !gravity.is_usable()));
-    for (entity, gravity, part) in &sources {
-        if !gravity.is_usable() {
-            if warned.insert(entity) {
-                warn!(
-                    "{} attracts nothing: {gravity:?} is not finite, or has a negative radius",
-                    labels.of(entity)
-                );
-            }
-            continue;
-        }
-        let Some(pose) = reader.pose(entity) else { continue };
-        let owner = part.map_or(entity, PartOf::body);
-        let mut center = pose.affine.translation;
-        if let Ok(state) = reader.read(owner) {
-            if owner == entity {
-                center = state.world_center();
-            }
-            center += state.rigid.velocity_at(center) * (f64::from(time.delta_secs()) / 2.0);
-        }
-        let (strength, radius) = (gravity.strength.into(), gravity.radius.into());
-        attractors.0.push(Attractor { owner, center, strength, radius });
-    }
-    attractors.0.sort_by_cached_key(|it| {
-        fingerprint([it.center.x, it.center.y, it.center.z, it.strength, it.radius])
-    });
 }

@@ -9,12 +9,12 @@ use bevy::{
 };
 
 use super::{
+    attractors::Attractors,
     held::{
         AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
         Torque,
     },
     part_forces::{PartForceSum, PartForces},
-    point_gravity::Attractors,
     queue::{Push, QueuedPushes},
     steering::{Steering, SteeringContext, SteeringMemory},
     welds::welded_freedom,
@@ -33,7 +33,6 @@ use crate::{
         state::{BodyState, BodyType},
     },
     mass::{
-        ComputedMass,
         draining::{Drain, Drains},
         weigh::CenterShifts,
     },
@@ -42,7 +41,11 @@ use crate::{
             pose::Pose,
             tensor::{mapped, outer, rotation_matrix},
         },
-        motion::rigid::ExternalForces,
+        motion::{
+            attraction::{Attracted, Pull},
+            rigid::ExternalForces,
+        },
+        rotation::quick_step::UNIT_TOLERANCE,
     },
     mounts::read::BodyReader,
 };
@@ -80,8 +83,6 @@ pub(crate) struct HeldForces {
 /// All else that preparing a body reads.
 #[derive(QueryData)]
 struct Circumstances {
-    mass: Option<&'static ComputedMass>,
-    steering: Option<(&'static Steering, &'static SteeringMemory)>,
     collider_blocked: Option<&'static ColliderBlocked>,
     awaits_levels: Has<AwaitedLevels>,
 }
@@ -90,7 +91,7 @@ struct Circumstances {
 pub(crate) struct BodyPreparer<'w, 's> {
     pub reader: BodyReader<'w, 's>,
     held: Query<'w, 's, (HeldForces, Circumstances)>,
-    steered: Query<'w, 's, &'static Steering>,
+    steered: Query<'w, 's, (&'static Steering, &'static SteeringMemory)>,
     joint_marks: Query<'w, 's, &'static Jointed>,
     gravity: Option<Res<'w, Gravity>>,
     attractors: Res<'w, Attractors>,
@@ -99,7 +100,7 @@ pub(crate) struct BodyPreparer<'w, 's> {
     shifts: Res<'w, CenterShifts>,
     drains: Res<'w, Drains>,
     #[cfg(feature = "fluids")]
-    fluids: FluidReader<'w, 's>,
+    pub fluids: FluidReader<'w, 's>,
     pub time: Res<'w, Time>,
 }
 
@@ -118,7 +119,7 @@ impl BodyPreparer<'_, '_> {
 
     /// `None` unless the body steers. It is boxed, since few do.
     pub fn steering_context(&mut self, entity: Entity) -> Option<Box<SteeringContext>> {
-        let target = self.steered.get(entity).ok()?.target();
+        let target = self.steered.get(entity).ok()?.0.target();
         Some(Box::new(SteeringContext {
             target: target.and_then(|target| Some(self.reader.pose(target)?.affine.translation)),
             welded: welded_freedom(entity, &self.joint_marks, &mut self.reader),
@@ -133,53 +134,12 @@ impl BodyPreparer<'_, '_> {
         parent: Pose,
         context: Option<&SteeringContext>,
     ) -> Result<PreparedBody, Blocker> {
-        let state = self.reader.read_under(entity, parent)?;
-        let (held, other) = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
-        if let Some(ColliderBlocked(blocker)) = other.collider_blocked {
-            return Err(blocker.clone());
-        }
-        let mut prepared = PreparedBody {
-            state,
-            forces: ExternalForces::NONE,
-            steering: None,
-            is_free: state.is_free,
-            got_impulse: false,
-            #[cfg(feature = "fluids")]
-            in_flight: None,
-            #[cfg(feature = "fluids")]
-            is_afloat: false,
-        };
+        let (mut prepared, _gravity) = self.prepare_held(entity, parent, &self.attractors)?;
+        let state = prepared.state;
         if state.body_type != BodyType::Dynamic {
             return Ok(prepared);
         }
-        if other.awaits_levels {
-            return Err(Blocker::Waiting);
-        }
-
-        if let Some(drains) = self.drains.0.get(&entity) {
-            self.apply_drains(entity, drains, &mut prepared.state);
-            prepared.is_free = false;
-        }
-        if let Some(&shift) = self.shifts.0.get(&entity) {
-            prepared.state.rigid.position -= state.rigid.spin.rotation * shift * state.free_axes;
-            prepared.is_free = false;
-        }
         let (pushes, dt) = (self.queue.0.get(&entity), f64::from(self.time.delta_secs()));
-        if let Some(pushes) = pushes.filter(|pushes| pushes.is_finite()) {
-            pushes.apply_impulses(&mut prepared.state);
-        }
-        let pull = other
-            .mass
-            .filter(|_| state.mass > 0.0 && !self.attractors.0.is_empty())
-            .map(|mass| self.attractors.pull(entity, &prepared.state, mass, dt));
-        prepared.is_free &= pull.is_none();
-        let gravity = self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0);
-        prepared.forces = held.forces(&state, gravity, pull)?;
-
-        if let Some(sum) = self.part_forces.0.get(&entity) {
-            let PartForceSum { world, local } = sum.as_ref().map_err(Clone::clone)?;
-            prepared.add(world, local, 1.0);
-        }
         if let Some(pushes) = pushes {
             if !pushes.is_finite() {
                 return Err(Fault::Overflow.into());
@@ -199,18 +159,15 @@ impl BodyPreparer<'_, '_> {
             }
         }
         #[cfg(feature = "fluids")]
-        {
-            let gravity = held.gravity(gravity, pull);
-            prepared.immerse(self.fluids.loads(
-                entity,
-                &prepared.state,
-                &prepared.forces,
-                gravity,
-                self.time.delta_secs(),
-            )?);
-        }
-        if let Some(((steering, &memory), context)) =
-            other.steering.zip(context).filter(|_| dt > 0.0)
+        prepared.immerse(self.fluids.loads(
+            entity,
+            &state,
+            &prepared.forces,
+            _gravity,
+            self.time.delta_secs(),
+        )?);
+        if let Some(context) = context.filter(|_| dt > 0.0)
+            && let Ok((steering, &memory)) = self.steered.get(entity)
         {
             let memory = steering.steer(memory, &prepared.state, &prepared.forces, context, dt)?;
             prepared.forces.torque += memory.torque;
@@ -218,6 +175,86 @@ impl BodyPreparer<'_, '_> {
         }
         prepared.is_free &= prepared.forces.force_arms == DMat3::ZERO;
         Ok(prepared)
+    }
+
+    /// The body with its queued impulses, its held forces and the pull of the `attractors`, and what it would fall by.
+    #[inline]
+    pub fn prepare_held(
+        &self,
+        entity: Entity,
+        parent: Pose,
+        attractors: &Attractors,
+    ) -> Result<(PreparedBody, DVec3), Blocker> {
+        let state = self.reader.read_under(entity, parent)?;
+        let (held, other) = self.held.get(entity).map_err(|_| Blocker::Waiting)?;
+        if let Some(ColliderBlocked(blocker)) = other.collider_blocked {
+            return Err(blocker.clone());
+        }
+        let mut prepared = PreparedBody::new(state);
+        if state.body_type != BodyType::Dynamic {
+            return Ok((prepared, DVec3::ZERO));
+        }
+        if other.awaits_levels {
+            return Err(Blocker::Waiting);
+        }
+
+        if let Some(drains) = self.drains.0.get(&entity) {
+            self.apply_drains(entity, drains, &mut prepared.state);
+            prepared.is_free = false;
+        }
+        if let Some(&shift) = self.shifts.0.get(&entity) {
+            prepared.state.rigid.position -= state.rigid.spin.rotation * shift * state.free_axes;
+            prepared.is_free = false;
+        }
+        if let Some(pushes) = self.queue.0.get(&entity).filter(|pushes| pushes.is_finite()) {
+            pushes.apply_impulses(&mut prepared.state);
+        }
+        let mut pull = None;
+        if state.mass > 0.0 && !attractors.0.is_empty() {
+            prepared.is_free &= !self.reader.parents.contains(entity);
+            pull = self.pull(entity, &prepared, attractors);
+        }
+        let gravity = self.gravity.as_ref().map_or(Vec3::ZERO, |gravity| gravity.0);
+        prepared.forces = held.forces(&state, gravity, pull)?;
+        if let Some(sum) = self.part_forces.0.get(&entity) {
+            let PartForceSum { world, local } = sum.as_ref().map_err(Clone::clone)?;
+            prepared.add(world, local, 1.0);
+        }
+        Ok((prepared, held.gravity(gravity, pull)))
+    }
+
+    /// A body that the lanes could take gets the bits that they would give.
+    fn pull(
+        &self,
+        entity: Entity,
+        prepared: &PreparedBody,
+        attractors: &Attractors,
+    ) -> Option<Pull<f32>> {
+        let (state, components) = (&prepared.state, self.reader.bodies.get(entity).ok()?);
+        let (rigid, transform) = (&state.rigid, self.reader.transforms.get(entity).ok()?);
+        let mut body = Attracted {
+            rotation: transform.rotation.into(),
+            momentum: rigid.spin.momentum.as_vec3().into(),
+            inertia: components.inertia.quick(),
+            center: state.center.as_vec3().into(),
+            velocity: rigid.velocity.as_vec3().into(),
+            mass: state.mass as f32,
+        };
+        let mut origin = components.translation(transform);
+        if !(prepared.is_free
+            && (transform.rotation.length_squared() - 1.0).abs() <= UNIT_TOLERANCE)
+        {
+            let (rotation, spin) = (rigid.spin.rotation.as_quat(), rigid.angular_velocity());
+            (origin, body.center) = (state.world_center(), Vec3::ZERO.into());
+            body.rotation = rotation.into();
+            body.momentum = components.inertia.angular_momentum(rotation, spin.as_vec3()).into();
+            body.velocity = rigid.velocity_at(origin).as_vec3().into();
+        }
+        Some(attractors.pull(entity, origin, &body, self.time.delta_secs()))
+    }
+
+    pub fn gravity_scale(&self, entity: Entity) -> f64 {
+        self.held.get(entity).map_or(1.0, |(held, _)| held.scale().into())
     }
 
     /// Takes from `state` the momentum of the mass that has left, so that every point of the rest keeps its velocity.
@@ -245,13 +282,26 @@ impl BodyPreparer<'_, '_> {
 }
 
 impl PreparedBody {
+    /// With nothing acting on it.
+    #[inline]
+    pub fn new(state: BodyState) -> Self {
+        Self {
+            state,
+            forces: ExternalForces::NONE,
+            steering: None,
+            is_free: state.is_free,
+            got_impulse: false,
+            #[cfg(feature = "fluids")]
+            in_flight: None,
+            #[cfg(feature = "fluids")]
+            is_afloat: false,
+        }
+    }
+
     /// Its state after `dt` seconds in which it touches nothing.
     pub fn advanced(&self, dt: f64) -> BodyState {
-        let (mut state, forces) = (self.state, self.forces_in_flight());
-        match state.drive {
-            Some(drive) => drive.advance(&mut state.rigid, &forces, dt),
-            None => state.rigid.advance(&forces, dt),
-        }
+        let mut state = self.state;
+        state.advance(&self.forces_in_flight(), dt);
         state
     }
 
@@ -299,21 +349,26 @@ impl PreparedBody {
 }
 
 impl HeldForcesItem<'_, '_> {
-    /// What it would fall by, if nothing held it. `pull` is as for [`forces`](Self::forces).
     #[inline]
-    pub fn gravity(&self, gravity: Vec3, pull: Option<(DVec3, DVec3)>) -> DVec3 {
-        let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
-        let uniform = (gravity * scale).as_dvec3();
-        pull.map_or(uniform, |(acceleration, _)| uniform + acceleration * f64::from(scale))
+    fn scale(&self) -> f32 {
+        self.gravity_scale.map_or(1.0, |scale| scale.0)
     }
 
-    /// `pull` is the acceleration and the torque of any point gravity.
+    /// What it would fall by, if nothing held it. `pull` is as for [`forces`](Self::forces).
+    #[inline]
+    pub fn gravity(&self, gravity: Vec3, pull: Option<Pull<f32>>) -> DVec3 {
+        let uniform = gravity * self.scale();
+        pull.map_or(uniform, |pull| uniform + Vec3::from(pull.acceleration) * self.scale())
+            .as_dvec3()
+    }
+
+    /// `pull` is that of any attractors.
     #[inline]
     pub fn forces(
         &self,
         state: &BodyState,
         gravity: Vec3,
-        pull: Option<(DVec3, DVec3)>,
+        pull: Option<Pull<f32>>,
     ) -> Result<ExternalForces, Fault> {
         let vector = |value: Option<Vec3>, input| {
             finite(value.unwrap_or_default(), input).map(|()| value.unwrap_or_default().as_dvec3())
@@ -331,12 +386,12 @@ impl HeldForcesItem<'_, '_> {
         if state.mass == 0.0 {
             return Ok(forces);
         }
-        let scale = self.gravity_scale.map_or(1.0, |scale| scale.0);
+        let scale = self.scale();
         finite(gravity, Input::Gravity)?;
         finite(Vec3::splat(scale), Input::GravityScale)?;
         let gravity = self.gravity(gravity, pull);
-        if let Some((_, torque)) = pull {
-            forces.torque += torque * f64::from(scale);
+        if let Some(pull) = pull {
+            forces.torque = (forces.torque.as_vec3() + Vec3::from(pull.torque) * scale).as_dvec3();
         }
         forces.gravity = DVec3::select(state.free_axes.cmpeq(DVec3::ZERO), DVec3::ZERO, gravity);
         forces.force = vector(self.force.map(|it| it.0), Input::Force)?;

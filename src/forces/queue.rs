@@ -48,6 +48,26 @@ impl QueuedPushes {
             *pushes != default()
         });
     }
+
+    /// Takes out the forces, and leaves the impulses.
+    pub(crate) fn take_forces(&mut self) -> Self {
+        let mut forces = self.clone();
+        forces.0.retain(|_, pushes| {
+            pushes.impulse = default();
+            *pushes != default()
+        });
+        self.scale_forces(0.0);
+        forces
+    }
+
+    /// Gives it those `forces`, to act for `factor` times as long.
+    pub(crate) fn add_forces(&mut self, forces: &Self, factor: f64) {
+        for (&entity, taken) in &forces.0 {
+            let pushes = self.0.entry(entity).or_default();
+            pushes.force.add(&taken.force.scaled(factor));
+            pushes.local_force.add(&taken.local_force.scaled(factor));
+        }
+    }
 }
 
 /// The forces are multiplied by the time that they were applied for.
@@ -101,6 +121,13 @@ impl Push {
     pub fn add_at(&mut self, push: DVec3, point: DVec3) {
         self.offset += push;
         self.arms += outer(push, point);
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.central += other.central;
+        self.offset += other.offset;
+        self.arms += other.arms;
+        self.torque += other.torque;
     }
 
     fn scaled(self, factor: f64) -> Self {

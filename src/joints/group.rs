@@ -98,11 +98,9 @@ impl JointGroup {
             if !block.is_coupling {
                 let pose = |link: usize| mechanism.links[link].pose();
                 let [a, b] = [pose(gauge.links[0]), pose(gauge.links[1])];
-                state.left_at = Some([
-                    (rounded(a.position), a.rotation.as_quat()),
-                    (rounded(b.position), b.rotation.as_quat()),
-                ])
-                .filter(|it| it[0].1.is_finite() && it[1].1.is_finite());
+                state.left_at =
+                    Some([(a.position, a.rotation.as_quat()), (b.position, b.rotation.as_quat())])
+                        .filter(|it| it.iter().all(|it| it.0.is_finite() && it.1.is_finite()));
             }
             if self.free_blocks[joint] == Some(index) && (block.position.x as f32).is_finite() {
                 // What the solver's tolerance leaves past a limit is not shown.

@@ -14,6 +14,9 @@ use super::{
 /// Rounding two `Transform`s opens a gap of up to this share of their distance from the origin.
 const POSITION_ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 
+/// Far out, a game has to write a `WorldPosition`. So no gap of more than this share of a joint is put down to rounding.
+const MAX_ROUNDING: f64 = 1e-3;
+
 /// A gap of this share of its scale is more than the solver leaves.
 const WRITTEN_GAP: f64 = 2e-3;
 
@@ -52,7 +55,7 @@ pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<J
     }
     let movable = mechanism.links.iter().filter(|link| link.can_be_pushed());
     let furthest = movable.map(|link| link.rigid.position.abs().max_element()).fold(0.0, f64::max);
-    let resolution = POSITION_ROUNDING * furthest;
+    let resolution = (POSITION_ROUNDING * furthest).min(MAX_ROUNDING * mechanism.size);
     let is_apart = |share: f64| {
         mechanism.blocks.iter().any(|it| it.gap().length() >= share * it.scale + resolution)
     };
@@ -152,7 +155,7 @@ fn leaders(mechanism: &Mechanism, states: &[JointState], resolution: f64) -> Vec
         let left_at = block.joint.and_then(|joint| states[joint].left_at).into_iter().flatten();
         for (link, (position, rotation)) in gauge.links.into_iter().zip(left_at) {
             let pose = mechanism.links[link].pose();
-            let shift = pose.position - position.as_dvec3();
+            let shift = pose.position - position;
             let turn = pose.rotation * rotation.as_dquat().conjugate();
             let change = (shift.length() - resolution) / mechanism.size + 2.0 * turn.xyz().length();
             if change > WRITTEN_GAP / 4.0 && change.is_finite() {

@@ -49,7 +49,7 @@ pub struct JointState {
     #[cfg_attr(feature = "serialize", serde(with = "crate::body::infinite"))]
     pub(crate) inertia: Option<(f32, f32)>,
     /// The pivot and the rotation that each end's body was left with, which tell whether a game has moved it since.
-    pub(crate) left_at: Option<[(Vec3, Quat); 2]>,
+    pub(crate) left_at: Option<[(DVec3, Quat); 2]>,
     /// For how many more ticks its mechanism needs all of its welds to bear its load.
     #[reflect(default)]
     pub(crate) reserve_ticks: u8,
@@ -73,6 +73,19 @@ impl JointState {
     #[must_use]
     pub const fn speed(&self) -> f32 {
         self.speed
+    }
+
+    /// Moves all that it has in the world along with its bodies, by a rigid `motion`.
+    #[cfg(feature = "contacts")]
+    pub(crate) fn carry(&mut self, motion: &bevy::math::DAffine3) {
+        let turn = DQuat::from_mat3(&motion.matrix3);
+        for vector in [&mut self.force, &mut self.torque] {
+            *vector = (turn * vector.as_dvec3()).as_vec3();
+        }
+        for (position, rotation) in self.left_at.iter_mut().flatten() {
+            *position = motion.transform_point3(*position);
+            *rotation = (turn * rotation.as_dquat()).as_quat();
+        }
     }
 
     /// Whether it has taken a zero for these `ends`. A loaded one may not be usable.

@@ -21,7 +21,7 @@ use crate::{
         edits::{Edit, WatchEdits},
         late::apply_late_commands,
         loading::load_whole,
-        stages::MassSchedule,
+        stages::{MassSchedule, run_stage},
     },
     diagnostics::{StageTimer, TimedStage},
 };
@@ -69,7 +69,7 @@ pub(crate) fn update_masses(world: &mut World) {
     StageTimer::start(world);
     for _ in 0..MAX_PASSES {
         // This fails only if an observer that the schedule set off asks for it again.
-        if world.try_run_schedule(MassSchedule).is_err() {
+        if run_stage(world, MassSchedule).is_err() {
             return;
         }
         let end = world.increment_change_tick();

@@ -9,7 +9,7 @@ use bevy::{
 use super::parts::{PartOf, PartOwner};
 use crate::{
     body::{
-        Fault, Flaw, Input, InverseInertiaLocal, Static, inherited::Hierarchy,
+        Fault, Flaw, Input, InverseInertiaLocal, Static, cells::Cells, inherited::Hierarchy,
         late::LateEntityCommands,
     },
     math::geometry::pose::Pose,
@@ -47,6 +47,7 @@ pub(crate) struct PartTree<'w, 's> {
     pub transforms: Query<'w, 's, &'static Transform>,
     pub bodies: Query<'w, 's, (), IsBody>,
     pub collider_roots: Query<'w, 's, (), With<ColliderRoot>>,
+    cells: Cells<'w, 's>,
     respawned: Query<'w, 's, (), With<Respawned>>,
 }
 
@@ -116,7 +117,7 @@ impl PartTree<'_, '_> {
         nodes: &mut Vec<PartNode>,
     ) -> Result<(), Fault> {
         let Ok(transform) = self.transforms.get(child) else { return Ok(()) };
-        let (above, local) = (nodes[parent], Pose::new(transform).affine);
+        let (above, local) = (nodes[parent], self.cells.leave(Pose::new(transform), child).affine);
         nodes.push(PartNode {
             entity: child,
             index: nodes.len(),

@@ -15,6 +15,7 @@ use crate::{
     body::{
         Fault, Flaw, Input, InverseInertiaLocal, Kinematic, LinearVelocity, MountAnchor, Static,
         blocker::{Blocker, MassBlocked},
+        cells::Cells,
         changes::{StageTicks, TickRange},
         fault::{finite, usable_rotation},
         inherited::Inherited,
@@ -136,7 +137,7 @@ impl BodyComponentsReadOnlyItem<'_, '_> {
             is_carried: self.is_carried(),
             rigid: RigidState {
                 position,
-                velocity: velocity.as_dvec3(),
+                velocity: self.angular.stamp.precise_velocity(velocity),
                 ..RigidState::turning(spin, RotationFreedom::NONE)
             },
             body_type,
@@ -313,6 +314,7 @@ pub(crate) struct BodyReader<'w, 's> {
     pub transforms: Query<'w, 's, &'static Transform>,
     pub local_poses: LocalPoses<'w, 's>,
     pub parents: Query<'w, 's, &'static ChildOf>,
+    pub cells: Cells<'w, 's>,
     pub stage_ticks: StageTicks<'w>,
     poses: Local<'s, Inherited<Pose>>,
 }
@@ -324,12 +326,15 @@ impl BodyReader<'_, '_> {
     }
 
     pub fn parent_pose(&mut self, entity: Entity) -> Result<Pose, Fault> {
-        self.poses.parent_pose(entity, &self.parents, |ancestor| self.local_poses.of(ancestor))
+        self.poses.parent_pose(entity, (&self.parents, &self.cells), |ancestor| {
+            self.local_poses.of(ancestor)
+        })
     }
 
     pub fn pose_for_children(&mut self, entity: Entity) -> Result<Pose, Fault> {
-        self.poses
-            .pose_for_children(entity, &self.parents, |ancestor| self.local_poses.of(ancestor))
+        self.poses.pose_for_children(entity, (&self.parents, &self.cells), |ancestor| {
+            self.local_poses.of(ancestor)
+        })
     }
 
     /// The body as its components stand.

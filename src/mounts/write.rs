@@ -14,6 +14,7 @@ use crate::{
     },
     math::{
         geometry::pose::{Pose, unit},
+        motion::translation::split_velocity,
         rotation::{freedom::RotationFreedom, precise_step::SpinState, rounding::stored_rotation},
     },
 };
@@ -27,6 +28,8 @@ pub(crate) struct StoredBody<'a> {
     pub transform: &'a Transform,
     /// That of `transform`, in `f64`.
     pub translation: DVec3,
+    /// That of its linear velocity.
+    pub remainder: Vec3,
     pub momentum: Vec3,
     pub inertia: &'a InverseInertiaLocal,
     pub is_planar: bool,
@@ -37,6 +40,7 @@ impl<'a> StoredBody<'a> {
         Self {
             transform,
             translation: body.translation(transform),
+            remainder: body.angular.stamp.remainder,
             momentum: body.angular.momentum.0,
             inertia: body.inertia,
             is_planar: body.planar,
@@ -118,7 +122,7 @@ impl BodyState {
             translation,
             rotation,
             linear_velocity: (self.mass > 0.0 || self.body_type == BodyType::Kinematic)
-                .then(|| linear.as_vec3()),
+                .then(|| split_velocity(linear)),
             momentum,
             velocity: velocity.as_vec3(),
             inverse_tensor: freedom.inverse_tensor(spin.rotation).as_mat3(),

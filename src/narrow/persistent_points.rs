@@ -47,8 +47,8 @@ impl PersistentPoints {
     pub fn new(records: &[ManifoldRecord], pivot: DVec3, size: f64) -> Self {
         let mut old = Self { points: SmallVec::new(), forces: SmallVec::new(), size };
         for record in records.iter().filter(|record| record.is_touching) {
-            old.points.extend(record.points.iter().flatten().map(|&(position, depth)| {
-                ContactPoint::new(position.as_dvec3(), f64::from(-depth))
+            old.points.extend(record.points.iter().flatten().map(|&(offset, depth)| {
+                ContactPoint::new(record.point + offset.as_dvec3(), f64::from(-depth))
             }));
             old.forces.extend(record.forces.iter().flatten().map(|&(anchor, force)| {
                 (pivot + anchor.as_dvec3(), (record.normal * force.dot(record.normal)).as_dvec3())

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 use smallvec::SmallVec;
 
 use crate::collision::body::PlacedPiece;
@@ -29,6 +29,7 @@ pub struct SpatialFilter<F: ?Sized = fn(Entity, Entity) -> bool> {
     excluded: SmallVec<[Entity; 2]>,
     sees_sensors: bool,
     pub(super) ignores_start: bool,
+    pub(super) origin: DVec3,
     predicate: F,
 }
 
@@ -42,6 +43,7 @@ impl Default for SpatialFilter {
             excluded: default(),
             sees_sensors: false,
             ignores_start: false,
+            origin: DVec3::ZERO,
             predicate: |_, _| true,
         }
     }
@@ -74,11 +76,18 @@ impl<F> SpatialFilter<F> {
         Self { ignores_start: true, ..self }
     }
 
+    /// Has the query's ray, pose or point start from `origin`, so that it keeps its digits far out. Its hits are still in the world:
+    /// read their [`world_point`](crate::Hit::world_point).
+    #[must_use]
+    pub fn with_origin(self, origin: DVec3) -> Self {
+        Self { origin, ..self }
+    }
+
     /// Sees only the colliders for whose body and part `predicate` is true. It replaces any earlier one.
     #[must_use]
     pub fn matching<P: Fn(Entity, Entity) -> bool>(self, predicate: P) -> SpatialFilter<P> {
-        let Self { layers, excluded, sees_sensors, ignores_start, .. } = self;
-        SpatialFilter { layers, excluded, sees_sensors, ignores_start, predicate }
+        let Self { layers, excluded, sees_sensors, ignores_start, origin, .. } = self;
+        SpatialFilter { layers, excluded, sees_sensors, ignores_start, origin, predicate }
     }
 }
 
@@ -99,6 +108,7 @@ impl<F: ?Sized> fmt::Debug for SpatialFilter<F> {
             .field("excluded", &self.excluded)
             .field("sees_sensors", &self.sees_sensors)
             .field("ignores_start", &self.ignores_start)
+            .field("origin", &self.origin)
             .finish_non_exhaustive()
     }
 }

@@ -73,6 +73,7 @@ impl Found<'_> {
             part: self.placed.piece.entity,
             distance: self.distance as f32,
             point: self.point.as_vec3(),
+            world_point: self.point,
             normal: self.normal.as_vec3(),
             triangle: self.triangle,
             velocity: (self.placed.place.velocity_at(self.point) + self.belt_velocity()).as_vec3(),

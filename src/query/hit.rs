@@ -1,6 +1,6 @@
 //! What a query finds.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 
 /// Where a [`SpatialQuery`](crate::SpatialQuery) met a collider. Points and vectors are in world space.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -18,6 +18,10 @@ pub struct Hit {
     pub distance: f32,
     /// On the collider.
     pub point: Vec3,
+    /// The same with all its digits.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub world_point: DVec3,
     /// The unit direction out of the collider. For a ray that starts inside, it is against the ray.
     pub normal: Vec3,
     /// On a mesh that collides as its triangles, or a heightfield: which, counted in the order of its indices.

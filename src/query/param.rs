@@ -78,7 +78,10 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::new(&point_at(ray.origin), Some(*ray.direction), max_distance), filter)
+        self.first(
+            Request::new(&point_at(ray.origin, filter), Some(*ray.direction), max_distance),
+            filter,
+        )
     }
 
     /// Every collider along `ray`.
@@ -89,7 +92,10 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(&point_at(ray.origin), Some(*ray.direction), max_distance), filter)
+        self.all(
+            Request::new(&point_at(ray.origin, filter), Some(*ray.direction), max_distance),
+            filter,
+        )
     }
 
     /// The first collider along `ray`, at any z.
@@ -101,7 +107,7 @@ impl SpatialQuery<'_, '_> {
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
         let direction = Some(ray.direction.extend(0.0));
-        self.first(Request::new(&line_at(ray.origin), direction, max_distance), filter)
+        self.first(Request::new(&line_at(ray.origin, filter), direction, max_distance), filter)
     }
 
     /// Every collider along `ray`, at any z.
@@ -113,7 +119,7 @@ impl SpatialQuery<'_, '_> {
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
         let direction = Some(ray.direction.extend(0.0));
-        self.all(Request::new(&line_at(ray.origin), direction, max_distance), filter)
+        self.all(Request::new(&line_at(ray.origin, filter), direction, max_distance), filter)
     }
 
     /// The first collider that `shape` touches as it moves from `pose` along `direction`, without turning.
@@ -129,7 +135,11 @@ impl SpatialQuery<'_, '_> {
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
         self.first(
-            Request::new(&Probe::shape(shape, pose, *direction), Some(*direction), max_distance),
+            Request::new(
+                &Probe::shape(shape, filter.origin, pose, *direction),
+                Some(*direction),
+                max_distance,
+            ),
             filter,
         )
     }
@@ -145,7 +155,11 @@ impl SpatialQuery<'_, '_> {
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
         self.all(
-            Request::new(&Probe::shape(shape, pose, *direction), Some(*direction), max_distance),
+            Request::new(
+                &Probe::shape(shape, filter.origin, pose, *direction),
+                Some(*direction),
+                max_distance,
+            ),
             filter,
         )
     }
@@ -158,7 +172,10 @@ impl SpatialQuery<'_, '_> {
         pose: Isometry3d,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(&Probe::shape(shape, pose, Vec3::ZERO), None, 0.0), filter)
+        self.all(
+            Request::new(&Probe::shape(shape, filter.origin, pose, Vec3::ZERO), None, 0.0),
+            filter,
+        )
     }
 
     /// The bodies that `shape` overlaps at `pose`, each once. It is faster than [`overlaps`](Self::overlaps), since it finds no depths.
@@ -169,7 +186,10 @@ impl SpatialQuery<'_, '_> {
         pose: Isometry3d,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Entity> {
-        self.bodies(Request::new(&Probe::shape(shape, pose, Vec3::ZERO), None, 0.0), filter)
+        self.bodies(
+            Request::new(&Probe::shape(shape, filter.origin, pose, Vec3::ZERO), None, 0.0),
+            filter,
+        )
     }
 
     /// Every collider that `point` is in, the deepest first.
@@ -179,7 +199,7 @@ impl SpatialQuery<'_, '_> {
         point: Vec3,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(&point_at(point), None, 0.0), filter)
+        self.all(Request::new(&point_at(point, filter), None, 0.0), filter)
     }
 
     /// Every collider that `point` is in, at any z.
@@ -189,7 +209,7 @@ impl SpatialQuery<'_, '_> {
         point: Vec2,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Vec<Hit> {
-        self.all(Request::new(&line_at(point), None, 0.0), filter)
+        self.all(Request::new(&line_at(point, filter), None, 0.0), filter)
     }
 
     /// The nearest point of any collider. Inside one, that is `point` itself.
@@ -200,8 +220,8 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::new(&point_at(point), None, max_distance), filter)
-            .map(|hit| solid(hit, point))
+        self.first(Request::new(&point_at(point, filter), None, max_distance), filter)
+            .map(|hit| solid(hit, filter.origin + point.as_dvec3()))
     }
 
     /// The nearest point of any collider, at any z.
@@ -212,8 +232,8 @@ impl SpatialQuery<'_, '_> {
         max_distance: f32,
         filter: &SpatialFilter<impl Fn(Entity, Entity) -> bool>,
     ) -> Option<Hit> {
-        self.first(Request::new(&line_at(point), None, max_distance), filter)
-            .map(|hit| solid(hit, point.extend(0.0)))
+        self.first(Request::new(&line_at(point, filter), None, max_distance), filter)
+            .map(|hit| solid(hit, filter.origin + point.as_dvec2().extend(0.0)))
     }
 
     fn first(&self, request: Result<Request, &BadQuery>, filter: &AnyFilter) -> Option<Hit> {
@@ -292,14 +312,14 @@ impl<'a> Request<'a> {
 }
 
 #[inline]
-fn point_at(point: Vec3) -> Result<Probe, BadQuery> {
-    Ok(Probe::point(point.as_dvec3(), false))
+fn point_at(point: Vec3, filter: &AnyFilter) -> Result<Probe, BadQuery> {
+    Ok(Probe::point(filter.origin + point.as_dvec3(), false))
 }
 
 /// A point at any z.
 #[inline]
-fn line_at(point: Vec2) -> Result<Probe, BadQuery> {
-    Ok(Probe::point(point.as_dvec2().extend(0.0), true))
+fn line_at(point: Vec2, filter: &AnyFilter) -> Result<Probe, BadQuery> {
+    Ok(Probe::point(filter.origin + point.as_dvec2().extend(0.0), true))
 }
 
 #[cold]
@@ -308,6 +328,10 @@ fn warn_of(problem: &BadQuery) {
 }
 
 /// The nearest point to `point`, given the nearest of a surface.
-fn solid(hit: Hit, point: Vec3) -> Hit {
-    if hit.distance > 0.0 { hit } else { Hit { distance: 0.0, point, ..hit } }
+fn solid(hit: Hit, point: DVec3) -> Hit {
+    if hit.distance > 0.0 {
+        hit
+    } else {
+        Hit { distance: 0.0, point: point.as_vec3(), world_point: point, ..hit }
+    }
 }

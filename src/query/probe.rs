@@ -50,10 +50,11 @@ impl Probe {
         Self { convexes: smallvec![], origin, rotation: DQuat::IDENTITY, is_planar }
     }
 
-    /// One that is to move along `direction`, which may be zero.
+    /// One whose `pose` is from `origin`, and that is to move along `direction`, which may be zero.
     #[inline]
     pub(super) fn shape(
         shape: &Shape,
+        origin: DVec3,
         pose: Isometry3d,
         direction: Vec3,
     ) -> Result<Self, BadQuery> {
@@ -66,7 +67,7 @@ impl Probe {
         let is_planar = matches!(shape, Shape::Flat { .. })
             && direction.z == 0.0
             && (rotation * DVec3::Z).truncate().length() < ALIGNED.into();
-        let origin = pose.translation.as_dvec3();
+        let origin = origin + pose.translation.as_dvec3();
         match core_of(shape).filter(|it| it.has_sizes_within(MAX_LENGTH as f32 / 2.0)) {
             Some(core) => Ok(Self {
                 convexes: SmallVec::from_buf([Convex::unscaled(core)]),

@@ -8,8 +8,8 @@ use bevy::{math::DVec3, prelude::*, reflect::serde::ReflectDeserializeWithRegist
 use super::clock::LastTick;
 use crate::{
     body::{
-        AngularVelocity, Kinematic, LinearVelocity, Static, dormant::Dormant, inherited::Inherited,
-        loading::require_fields,
+        AngularVelocity, Kinematic, LinearVelocity, Static, cells::Cells, dormant::Dormant,
+        inherited::Inherited, loading::require_fields,
     },
     mass::ComputedMass,
     math::{geometry::pose::Pose, motion::steering::AttitudeError},
@@ -132,7 +132,7 @@ pub(crate) fn head_for_targets(
         Moving,
     >,
     mut transforms: Query<&mut Transform>,
-    parents: Query<&ChildOf>,
+    (parents, cells): (Query<&ChildOf>, Cells),
     (time, fixed_time, tick): (Res<Time>, Option<Res<Time<Fixed>>>, Res<LastTick>),
     mut poses: Local<Inherited<Pose>>,
 ) {
@@ -147,8 +147,9 @@ pub(crate) fn head_for_targets(
     poses.clear();
     let until_frame = fixed_time.map_or(0.0, |time| time.overstep().as_secs_f64()) * tick.speed;
     for (entity, body, mut linear, mut angular, mass) in &mut bodies {
-        let parent = poses
-            .parent_pose(entity, &parents, |ancestor| transforms.get(ancestor).ok().map(Pose::new));
+        let parent = poses.parent_pose(entity, (&parents, &cells), |ancestor| {
+            transforms.get(ancestor).ok().map(Pose::new)
+        });
         let (Ok(parent), Ok(&transform), Some(target)) =
             (parent, transforms.get(entity), body.target)
         else {
@@ -165,8 +166,9 @@ pub(crate) fn head_for_targets(
                 AttitudeError::Turn(to.rotation * from.rotation.conjugate()).error(DVec3::ZERO)
             }
         };
-        let seconds =
-            f64::from(time.delta_secs()) + if body.is_due_with_frame { until_frame } else { 0.0 };
+        let seconds = f64::from(time.delta_secs())
+            + tick.ahead
+            + if body.is_due_with_frame { until_frame } else { 0.0 };
         let velocities =
             [center(to) - center(from), turn].map(|travel| (travel / seconds).as_vec3());
         // A pose that no velocity could reach is jumped to.
@@ -179,11 +181,17 @@ pub(crate) fn head_for_targets(
 
 pub(crate) fn restore_targets(
     mut bodies: Query<(&mut VelocityFromTransform, &mut Transform), Moving>,
+    tick: Res<LastTick>,
 ) {
     for (mut body, mut transform) in &mut bodies {
         let Some(target) = body.target else { continue };
         // One that has arrived is off by a rounding, which would keep it moving.
-        let reached = if body.is_due_with_frame { LocalPose::of(&transform) } else { Some(target) };
+        let reached = if body.is_due_with_frame || tick.ahead > 0.0 && body.reached != Some(target)
+        {
+            LocalPose::of(&transform)
+        } else {
+            Some(target)
+        };
         body.set_if_neq(VelocityFromTransform { reached, ..*body });
         transform.set_if_neq(target.applied_to(*transform));
     }

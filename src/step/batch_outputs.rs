@@ -3,7 +3,7 @@
 //! The stores are kept out of line, where they compile to plain copies. Inlined into AVX-512 code they
 //! become scatter instructions, which take a third of the whole step.
 
-use bevy::prelude::*;
+use bevy::{math::DVec3, prelude::*};
 use fearless_simd::{Simd, f32x16};
 
 use super::{
@@ -13,7 +13,11 @@ use super::{
 };
 use crate::{
     body::outputs::BodyOutputs,
-    math::{rotation::quick_step::Rotated, simd::vector::Vector},
+    math::{
+        motion::translation::{Translated, displaced},
+        rotation::quick_step::Rotated,
+        simd::vector::Vector,
+    },
 };
 
 /// The results of a batch, a row for each body.
@@ -25,8 +29,35 @@ pub(super) struct BatchOutputs {
     last_tensor_entries: [f32; LANES],
     /// `None` where there is no torque or damping to change them.
     pub momenta: Option<LaneRows>,
-    /// The displacements and the linear velocities.
-    pub translated: Option<[LaneRows; 2]>,
+    pub translated: Option<Translations>,
+}
+
+/// The fields of a [`Translated`].
+pub(super) struct Translations {
+    cruises: LaneRows,
+    offsets: LaneRows,
+    velocities: LaneRows,
+    remainders: LaneRows,
+    dt: f32,
+}
+
+impl Translations {
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn new<S: Simd>(lanes: &Translated<f32x16<S>>, dt: f32) -> Self {
+        let spare = lanes.cruise.z;
+        Self {
+            cruises: LaneRows::new(lanes.cruise, spare),
+            offsets: LaneRows::new(lanes.offset, spare),
+            velocities: LaneRows::new(lanes.velocity, spare),
+            remainders: LaneRows::new(lanes.remainder, spare),
+            dt,
+        }
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
+    fn displaced(&self, lane: usize, translation: DVec3) -> DVec3 {
+        displaced(translation, self.cruises.vector(lane), self.offsets.vector(lane), self.dt)
+    }
 }
 
 impl BatchOutputs {
@@ -58,15 +89,14 @@ impl BatchOutputs {
             tensors[lane].0 = self.inverse_tensor(lane);
         }
         let stamps = chunk.stamps.batch_mut(first);
-        if let (Some([displacements, velocities]), Some(linear)) =
-            (&self.translated, &mut chunk.linear)
-        {
+        if let (Some(translated), Some(linear)) = (&self.translated, &mut chunk.linear) {
             for (lane, (transform, stamp)) in transforms.iter_mut().zip(&mut *stamps).enumerate() {
                 stamp.translation =
-                    stamp.precise(transform.translation) + displacements.vector(lane).as_dvec3();
+                    translated.displaced(lane, stamp.precise(transform.translation));
+                stamp.remainder = translated.remainders.vector(lane);
                 transform.translation = stamp.translation.as_vec3();
             }
-            linear.write_batch(first, |v| &mut v.0, velocities);
+            linear.write_batch(first, |v| &mut v.0, &translated.velocities);
         }
         if let Some(momenta) = &self.momenta {
             chunk.momenta.write_batch(first, |l| &mut l.0, momenta);
@@ -83,11 +113,11 @@ impl BatchOutputs {
             let (translated, unchanged) =
                 (self.translated.as_ref(), chunk.momenta.values[first + lane].0);
             let outputs = BodyOutputs {
-                translation: translated.map(|[displacements, _]| {
-                    chunk.translation(first + lane) + displacements.vector(lane).as_dvec3()
-                }),
+                translation: translated
+                    .map(|it| it.displaced(lane, chunk.translation(first + lane))),
                 rotation: self.rotation(lane),
-                linear_velocity: translated.map(|[_, velocities]| velocities.vector(lane)),
+                linear_velocity: translated
+                    .map(|it| (it.velocities.vector(lane), it.remainders.vector(lane))),
                 momentum: self.momenta.as_ref().map_or(unchanged, |momenta| momenta.vector(lane)),
                 velocity: self.velocities.vector(lane),
                 inverse_tensor: self.inverse_tensor(lane),

@@ -49,7 +49,7 @@ pub(super) fn step_fast_rows(
         let inputs = gather(chunk, rows);
         let outputs = dispatch!(simd => step_fast_batch(simd, &inputs, dt));
         for (lane, &row) in rows.iter().enumerate() {
-            let body = chunk.read(row);
+            let body = chunk.read(row, dt);
             let rotated = rounded_outputs(
                 DQuat::from_array(outputs.rotation.map(|component| component[lane])),
                 body.state.momentum,

@@ -19,7 +19,7 @@ use crate::{
         changes::{StageTicks, TickRange},
         scalar_step::is_marked_for_scalar_step,
     },
-    forces::{Gravity, prepared_bodies::PreparedBodies},
+    forces::{Gravity, attractors::Attractors, prepared_bodies::PreparedBodies},
     math::{
         parallel::par_map,
         simd::dispatch::{HAS_VECTORS, dispatch},
@@ -42,18 +42,17 @@ pub(crate) struct Leftovers(pub Vec<Entity>);
 /// Steps the ordinary bodies that pass `F`: first the roots, and in a second run the children.
 pub(crate) fn step_free_bodies<F: ArchetypeFilter + 'static>(
     mut bodies: Query<FreeBody, (Ordinary, Awake, F)>,
-    entities: Query<Entity, (Ordinary, Awake, F)>,
     mut leftovers: ResMut<Leftovers>,
     frames: Res<ParentFrames>,
     prepared_bodies: Res<PreparedBodies>,
-    gravity: Option<Res<Gravity>>,
+    (gravity, attractors): (Option<Res<Gravity>>, Res<Attractors>),
     stage_ticks: StageTicks,
     time: Res<Time>,
 ) {
-    // With a disabling component that is stored in a sparse set, Bevy lends no whole columns.
-    let Ok(tables) = bodies.contiguous_iter_mut() else { return leftovers.0.extend(&entities) };
+    let tables = bodies.contiguous_iter_mut().into_iter().flatten();
     let gravity = gravity.map_or(Vec3::ZERO, |gravity| gravity.0);
-    let tables = tables.map(|table| Table::new(table, gravity, &frames, &prepared_bodies));
+    let tables =
+        tables.map(|table| Table::new(table, (gravity, &attractors), &frames, &prepared_bodies));
     leftovers.0.extend(step_tables(
         tables.collect(),
         prepared_bodies.list.len(),
@@ -110,7 +109,7 @@ fn step_chunk<S: Simd>(
         for lane in lanes_in(!done) {
             if wanted >> lane & 1 == 0 {
                 marked_rows.push(first + lane);
-            } else if HAS_VECTORS && is_torque_free(&chunk, first + lane) {
+            } else if HAS_VECTORS && is_torque_free(&chunk, first + lane, dt) {
                 fast_rows.push(first + lane);
             } else {
                 step_row(&mut chunk, first + lane, dt, leftovers);
@@ -161,13 +160,13 @@ fn is_batch_motionless(chunk: &TableChunk, first: usize, since: TickRange) -> bo
 }
 
 #[inline(never)]
-fn is_torque_free(chunk: &TableChunk, row: usize) -> bool {
-    chunk.read(row).is_torque_free()
+fn is_torque_free(chunk: &TableChunk, row: usize, dt: f32) -> bool {
+    chunk.read(row, dt).is_torque_free()
 }
 
 #[inline(never)]
 fn step_row(chunk: &mut TableChunk, row: usize, dt: f32, leftovers: &mut Vec<Entity>) {
-    match chunk.read(row).step(dt) {
+    match chunk.read(row, dt).step(dt) {
         Some(outputs) => chunk.write(row, &outputs),
         None => leftovers.push(chunk.inputs.entities[row]),
     }

@@ -14,7 +14,7 @@ use crate::{
         inherited::Inherited, scalar_step::mark_for_scalar_step,
     },
     forces::{
-        QueuedPushes, part_forces::PartForces, point_gravity::Attractors, prepare::BodyPreparer,
+        QueuedPushes, attractors::Attractors, part_forces::PartForces, prepare::BodyPreparer,
         prepared_bodies::PreparedBodies,
     },
     mass::{RigidBody, draining::Drains, weigh::CenterShifts},
@@ -22,14 +22,14 @@ use crate::{
 };
 
 /// Keeps the lanes off the bodies that were edited, or that have something waiting for them outside
-/// their components.
+/// their components, and off the children that attractors pull.
 pub(crate) fn mark_edited_bodies(
     edits: Res<Edits>,
     queue: Res<QueuedPushes>,
     part_forces: Res<PartForces>,
     (shifts, drains): (Res<CenterShifts>, Res<Drains>),
     attractors: Res<Attractors>,
-    falling: Query<Entity, (With<RigidBody>, Awake)>,
+    falling: Query<Entity, (With<RigidBody>, With<ChildOf>, Awake)>,
     mut inverse_tensors: Query<&mut InverseInertiaWorld, Without<Static>>,
 ) {
     let pushed = queue.0.keys().chain(part_forces.0.keys());
@@ -103,6 +103,7 @@ pub(crate) fn step_leftovers(
         }
         // Its parent may have moved by now.
         let parent = parents.get(entity).ok().and_then(|child_of| frames.start_pose(child_of));
+        let parent = parent.map(|pose| pose.map(|it| access.p0().reader.cells.enter(it, entity)));
         let prepared = match parent.unwrap_or(Ok(Pose::IDENTITY)) {
             Ok(parent) => access.p0().prepare_under(entity, parent),
             Err(fault) => Err(fault.into()),

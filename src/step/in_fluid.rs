@@ -5,6 +5,7 @@ use bevy::{ecs::query::QueryData, prelude::*};
 use fearless_simd::{f32x16, prelude::*};
 
 use super::{
+    attracted::Places,
     column::batch,
     routing::{Awake, Ordinary},
     transpose::{
@@ -23,11 +24,12 @@ use crate::{
         resistance::{Packed, Resistance},
     },
     forces::{
-        Force, Gravity, GravityScale, LocalForce, prepare::BodyPreparer,
+        Force, Gravity, GravityScale, LocalForce, attractors::Attractors, prepare::BodyPreparer,
         prepared_bodies::PreparedBodies,
     },
     mass::parts::PackedMass,
     math::{
+        motion::attraction::Attracted,
         parallel::par_map,
         rotation::inertia::Inertia,
         simd::{
@@ -79,7 +81,7 @@ pub(crate) fn push_free_bodies(
     mut bodies: Query<BodyInFluid, (Ordinary, Awake)>,
     entities: Query<Entity, (With<QuickHull>, Ordinary, Awake)>,
     fluids: Res<Fluids>,
-    gravity: Option<Res<Gravity>>,
+    (gravity, attractors): (Option<Res<Gravity>>, Res<Attractors>),
     time: Res<Time>,
 ) -> Vec<Entity> {
     let Some(tables) = bodies.contiguous_iter_mut().ok().filter(|_| HAS_VECTORS) else {
@@ -112,8 +114,7 @@ pub(crate) fn push_free_bodies(
         let mut left = Vec::new();
         for (pushes, first) in pushes.as_chunks_mut().0.iter_mut().zip((first..).step_by(LANES)) {
             let (around, is_surrounded) = columns.surroundings(first, &fluids, dt);
-            let ([forces, torques], valid) =
-                dispatch!(simd => push_batch(simd, &columns, first, &around, gravity, dt));
+            let ([forces, torques], valid) = dispatch!(simd => push_batch(simd, &columns, first, &around, (gravity, &attractors), dt));
             *pushes = core::array::from_fn::<_, LANES, _>(|lane| FluidPush {
                 force: forces.vector(lane),
                 torque: torques.vector(lane),
@@ -158,7 +159,7 @@ fn push_batch<S: Simd>(
     columns: &Columns,
     first: usize,
     around: &[Fluid; LANES],
-    gravity: Vec3,
+    (gravity, attractors): (Vec3, &Attractors),
     dt: f32,
 ) -> ([LaneRows; 2], LaneSet) {
     let (hulls, inertias, zero) =
@@ -214,6 +215,14 @@ fn push_batch<S: Simd>(
     };
     if let Some(scales) = columns.gravity_scales {
         flight.gravity = flight.gravity * load_scalar(simd, batch(scales, first), |it| it.0);
+    }
+    if !attractors.0.is_empty() {
+        let Flight { rotation, momentum, inertia, center, velocity, mass, .. } = flight;
+        let body = Attracted { rotation, momentum, inertia, center, velocity, mass };
+        let Columns { entities, transforms, stamps, gravity_scales, .. } = *columns;
+        let places = Places { entities, transforms, stamps, gravity_scales };
+        let pull = places.pull(simd, first, attractors, &body, f32x16::splat(simd, dt));
+        flight.gravity = flight.gravity + pull.acceleration;
     }
     if let Some(forces) = columns.forces {
         flight.force = load_vector(simd, batch(forces, first), |it| it.0);

@@ -4,7 +4,8 @@ use bevy::prelude::ChildOf;
 use fearless_simd::{f32x16, prelude::*};
 
 use super::{
-    batch_outputs::BatchOutputs,
+    attracted::Places,
+    batch_outputs::{BatchOutputs, Translations},
     column::batch,
     parents::ParentFrames,
     table::{Inputs, TableChunk},
@@ -12,7 +13,10 @@ use super::{
 };
 use crate::math::{
     geometry::parent_frame::{ParentFrame, ParentRotation},
-    motion::translation::{LinearInputs, quick_translation},
+    motion::{
+        attraction::Attracted,
+        translation::{LinearInputs, quick_translation},
+    },
     rotation::{
         inertia::Inertia,
         quick_step::{AngularInputs, quick_step},
@@ -30,34 +34,42 @@ pub(super) fn step_batch<S: Simd>(
     dt: f32,
 ) -> LaneSet {
     let inertias = batch(chunk.inputs.inertias, first);
-    let angular = load_angular_inputs(simd, &chunk.inputs, first);
     let parent = load_parent_frames(simd, &chunk.inputs, first);
-    let (start, dt) = (
+    let (start, step) = (
         load_quaternion(simd, batch(chunk.transforms.values, first), |t| t.rotation),
         f32x16::splat(simd, dt),
     );
-    let turned = quick_step(
-        start,
-        load_vector(simd, batch(chunk.momenta.values, first), |l| l.0),
-        Inertia {
-            inverse_moments: load_vector(simd, inertias, |i| i.inverse_moments()),
-            frame: load_quaternion(simd, inertias, |i| i.frame()),
-        },
-        angular,
-        parent.as_ref().map(|parent| parent.rotation),
-        dt,
-    );
+    let momentum = load_vector(simd, batch(chunk.momenta.values, first), |l| l.0);
+    let inertia = Inertia {
+        inverse_moments: load_vector(simd, inertias, |i| i.inverse_moments()),
+        frame: load_quaternion(simd, inertias, |i| i.frame()),
+    };
+    let (mut linear, mut tide) = (load_linear_inputs(simd, chunk, first), None);
+    if let (Some(linear), false) = (&mut linear, chunk.inputs.attractors.0.is_empty()) {
+        let LinearInputs { center, velocity, mass, .. } = *linear;
+        let body = Attracted { rotation: start, momentum, inertia, center, velocity, mass };
+        let places = Places {
+            entities: chunk.inputs.entities,
+            transforms: chunk.transforms.values,
+            stamps: chunk.stamps.values,
+            gravity_scales: chunk.inputs.gravity_scales,
+        };
+        let pull = places.pull(simd, first, chunk.inputs.attractors, &body, step);
+        (linear.gravity, tide) = (linear.gravity + pull.acceleration, Some(pull.torque));
+    }
+    let angular = load_angular_inputs(simd, &chunk.inputs, first, tide);
+    let turned_by = parent.as_ref().map(|parent| parent.rotation);
+    let turned = quick_step(start, momentum, inertia, angular, turned_by, step);
 
     let mut done = wanted & turned.valid.to_bitmask() as LaneSet;
     let mut outputs = BatchOutputs::new(&turned);
-    if let Some(linear) = load_linear_inputs(simd, chunk, first) {
-        let lanes = quick_translation(linear, start, turned.rotation, parent.as_ref(), dt);
+    if let Some(linear) = linear {
+        let lanes = quick_translation(linear, start, turned.rotation, parent.as_ref(), step);
         done &= lanes.valid.to_bitmask() as LaneSet;
-        outputs.translated =
-            Some([LaneRows::new(lanes.displacement, dt), LaneRows::new(lanes.velocity, dt)]);
+        outputs.translated = Some(Translations::new(&lanes, dt));
     }
     if angular.is_some() {
-        outputs.momenta = Some(LaneRows::new(turned.momentum, dt));
+        outputs.momenta = Some(LaneRows::new(turned.momentum, step));
     }
     if done & turned.moved.to_bitmask() as LaneSet == LaneSet::MAX {
         outputs.store_all(chunk, first);
@@ -72,8 +84,10 @@ fn load_angular_inputs<S: Simd>(
     simd: S,
     inputs: &Inputs,
     first: usize,
+    tide: Option<Vector<f32x16<S>>>,
 ) -> Option<AngularInputs<f32x16<S>>> {
-    if inputs.torques.is_none()
+    if tide.is_none()
+        && inputs.torques.is_none()
         && inputs.fluid_pushes.is_none()
         && inputs.local_torques.is_none()
         && inputs.dampings.is_none()
@@ -88,6 +102,9 @@ fn load_angular_inputs<S: Simd>(
     };
     if let Some(torques) = inputs.torques {
         angular.torque = load_vector(simd, batch(torques, first), |t| t.0);
+    }
+    if let Some(tide) = tide {
+        angular.torque = angular.torque + tide;
     }
     if let Some(pushes) = inputs.fluid_pushes {
         angular.torque = angular.torque + load_vector(simd, batch(pushes, first), |p| p.torque);
@@ -117,6 +134,7 @@ fn load_linear_inputs<S: Simd>(
     let mut linear = LinearInputs {
         translation: load_vector(simd, batch(chunk.transforms.values, first), |t| t.translation),
         velocity: load_vector(simd, batch(chunk.linear.as_ref()?.values, first), |v| v.0),
+        remainder: load_vector(simd, batch(chunk.stamps.values, first), |s| s.remainder),
         center: Vector::new(x, y, z),
         mass,
         gravity: Vector::new(

@@ -8,7 +8,10 @@ use super::{
     routing::{Awake, Locked},
     table::{FreeBody, Table, TableChunk},
 };
-use crate::{forces::prepared_bodies::PreparedBodies, math::parallel::par_map};
+use crate::{
+    forces::{attractors::Attractors, prepared_bodies::PreparedBodies},
+    math::parallel::par_map,
+};
 
 /// Enough bodies to be worth a thread.
 const ROWS_PER_JOB: usize = 256;
@@ -16,15 +19,16 @@ const ROWS_PER_JOB: usize = 256;
 /// One that is blocked or has overflowed is left, untouched, for the general step.
 pub(crate) fn step_locked_bodies(
     mut bodies: Query<FreeBody, (Locked, Awake)>,
-    entities: Query<Entity, (Locked, Awake)>,
+    attractors: Res<Attractors>,
     mut leftovers: ResMut<Leftovers>,
     frames: Res<ParentFrames>,
     prepared_bodies: Res<PreparedBodies>,
     time: Res<Time>,
 ) {
-    let Ok(tables) = bodies.contiguous_iter_mut() else { return leftovers.0.extend(&entities) };
-    let mut tables =
-        Vec::from_iter(tables.map(|it| Table::new(it, Vec3::ZERO, &frames, &prepared_bodies)));
+    let tables = bodies.contiguous_iter_mut().into_iter().flatten();
+    let mut tables = Vec::from_iter(
+        tables.map(|it| Table::new(it, (Vec3::ZERO, &attractors), &frames, &prepared_bodies)),
+    );
     let chunks = tables.iter_mut().flat_map(|table| table.chunks(ROWS_PER_JOB));
     let dt = time.delta_secs().into();
     leftovers.0.extend(par_map(chunks, |chunk| step_chunk(chunk, dt)).concat());

@@ -1,6 +1,7 @@
 //! The systems that advance bodies.
 
 pub(crate) mod animated;
+pub(crate) mod attracted;
 pub(crate) mod batch_outputs;
 pub(crate) mod bits;
 pub(crate) mod clock;

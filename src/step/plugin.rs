@@ -2,13 +2,17 @@
 
 use bevy::prelude::*;
 
-use super::{clock::LastTick, free::Leftovers, parents::ParentFrames};
+use super::{
+    clock::{LastTick, Warp},
+    free::Leftovers,
+    parents::ParentFrames,
+};
 use crate::{
     body::{
         AngularMomentum, AngularVelocity, InverseInertiaWorld, Sleeping, Static, TumbleClock,
         edits::{Edit, WatchEdits},
     },
-    forces::{part_forces::PartForces, point_gravity::Attractors, prepared_bodies::PreparedBodies},
+    forces::{attractors::Attractors, part_forces::PartForces, prepared_bodies::PreparedBodies},
     mounts::{LockedAxes, Planar},
 };
 
@@ -16,6 +20,7 @@ pub(crate) fn plugin(app: &mut App) {
     app.register_type::<TumbleClock>()
         .init_resource::<TumbleClock>()
         .init_resource::<LastTick>()
+        .init_resource::<Warp>()
         .init_resource::<PartForces>()
         .init_resource::<Attractors>()
         .init_resource::<PreparedBodies>()

@@ -17,6 +17,7 @@ use crate::{
     },
     forces::{
         Gravity,
+        attractors::Attractors,
         prepare::{HeldForces, PreparedBody},
         prepared_bodies::PreparedBodies,
     },
@@ -42,14 +43,19 @@ type FreeRoot = (Ordinary, Awake, With<RigidBody>, Without<ChildOf>);
 /// Drops the last tick's prepared bodies, but for those that it can bring up to date.
 pub(crate) fn resume_bodies(
     bodies: Query<ResumedBody, FreeRoot>,
-    gravity: Option<Res<Gravity>>,
+    (gravity, attractors): (Option<Res<Gravity>>, Res<Attractors>),
     stage_ticks: StageTicks,
     #[cfg(feature = "fluids")] (fluids, time): (FluidReader, Res<Time>),
     mut prepared_bodies: ResMut<PreparedBodies>,
 ) {
     let (gravity, since) = (gravity.map_or(Vec3::ZERO, |it| it.0), stage_ticks.since_step());
     prepared_bodies.retain(|entry| match &mut entry.prepared {
-        Ok(prepared) if entry.is_root && prepared.got_impulse && prepared.is_free => {
+        Ok(prepared)
+            if entry.is_root
+                && prepared.got_impulse
+                && prepared.is_free
+                && attractors.0.is_empty() =>
+        {
             let Ok(body) = bodies.get(entry.entity) else { return false };
             let is_resumed = !body.is_edited(since) && body.resume(prepared, gravity);
             #[cfg(feature = "fluids")]
@@ -90,7 +96,7 @@ impl ResumedBodyItem<'_, '_> {
             Pose::IDENTITY.affine.transform_point3(translation) + rotation * state.center;
         (state.start_position, state.start_rotation) = (position, rotation);
         let rigid = &mut state.rigid;
-        (rigid.position, rigid.velocity) = (position, self.velocity.as_dvec3());
+        (rigid.position, rigid.velocity) = (position, self.stamp.precise_velocity(self.velocity.0));
         (rigid.spin.rotation, rigid.spin.momentum) = (rotation, self.momentum.as_dvec3());
         let is_finite = (position + rigid.velocity + rigid.spin.momentum).is_finite();
         let Ok(forces) = self.held.forces(state, gravity, None) else { return false };

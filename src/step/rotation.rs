@@ -92,10 +92,7 @@ pub(super) fn rotate_in_f32(
     parent: Option<ParentRotation<f32>>,
     dt: f32,
 ) -> Option<BodyOutputs> {
-    let inertia = Inertia {
-        inverse_moments: inertia.inverse_moments().into(),
-        frame: inertia.frame().into(),
-    };
+    let inertia = inertia.quick();
     let angular_inputs = (inputs != RotationInputs::default()).then(|| AngularInputs {
         torque: inputs.torque.into(),
         local_torque: inputs.local_torque.into(),

@@ -1,6 +1,6 @@
 //! One free body, exactly as a lane would step it.
 
-use bevy::math::{DVec3, Vec3};
+use bevy::math::DVec3;
 
 use super::rotation::{
     RotationInputs, RotationState, check_inputs, rotate_in_f32, rotate_in_f64, rotate_torque_free,
@@ -10,7 +10,9 @@ use crate::{
     forces::prepare::PreparedBody,
     math::{
         geometry::parent_frame::ParentFrame,
-        motion::translation::{LinearInputs, quick_translation},
+        motion::translation::{
+            LinearInputs, displaced, joined_velocity, quick_translation, split_velocity,
+        },
     },
     mounts::write::StoredBody,
 };
@@ -35,9 +37,15 @@ pub(super) fn step_as_lanes(
         return None;
     }
     let (state, forces) = (&prepared.state, prepared.forces_in_flight());
+    let (velocity, mut remainder) = split_velocity(state.rigid.velocity);
+    // The sum in `f64` may have lost the last digits of a tiny one.
+    if joined_velocity(velocity, stored.remainder) == state.rigid.velocity {
+        remainder = stored.remainder;
+    }
     let linear = LinearInputs {
         translation: stored.transform.translation.into(),
-        velocity: state.rigid.velocity.as_vec3().into(),
+        velocity: velocity.into(),
+        remainder: remainder.into(),
         center: state.center.as_vec3().into(),
         mass: state.mass as f32,
         gravity: forces.gravity.as_vec3().into(),
@@ -97,8 +105,13 @@ impl FreeBodyInputs<'_> {
         let (start, end) = (self.state.rotation.into(), rotated.rotation.into());
         let translated = quick_translation(linear, start, end, self.parent.as_ref(), dt);
         translated.valid.then(|| BodyOutputs {
-            translation: Some(translation + Vec3::from(translated.displacement).as_dvec3()),
-            linear_velocity: Some(translated.velocity.into()),
+            translation: Some(displaced(
+                translation,
+                translated.cruise.into(),
+                translated.offset.into(),
+                dt,
+            )),
+            linear_velocity: Some((translated.velocity.into(), translated.remainder.into())),
             ..rotated
         })
     }

@@ -10,6 +10,7 @@ use super::{bits::SameBits, rotation::rounded_outputs, table::TableChunk};
 use crate::{
     body::{outputs::BodyOutputs, state::BodyState},
     math::{
+        motion::translation::split_velocity,
         rotation::{
             freedom::RotationFreedom,
             inertia::Inertia,
@@ -112,9 +113,9 @@ impl RoundedTurns {
         let turned = turned.ok().filter(|it| keeps_signs && it.rotation.as_dquat() == rotation)?;
         let unit = DQuat::from_array(self.unit_rotation.map(|component| component[lane]));
         let translation = state.local_translation(stored, turned.rotation, unit);
-        let velocity = (state.rigid.velocity + 0.0).as_vec3();
+        let velocity = split_velocity(state.rigid.velocity + 0.0);
         let linear_velocity = (state.mass > 0.0).then_some(velocity);
-        (velocity.is_finite() && translation.is_none_or(|it| it.as_vec3().is_finite()))
+        (velocity.0.is_finite() && translation.is_none_or(|it| it.as_vec3().is_finite()))
             .then_some(BodyOutputs { translation, linear_velocity, ..turned })
     }
 }

@@ -22,10 +22,13 @@ use crate::{
     },
     forces::{
         AngularDamping, Force, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
-        prepared_bodies::PreparedBodies,
+        attractors::Attractors, prepared_bodies::PreparedBodies,
     },
     mass::{RigidBody, parts::PackedMass},
-    math::motion::translation::LinearInputs,
+    math::motion::{
+        attraction::{Attracted, Pull},
+        translation::LinearInputs,
+    },
     mounts::{Planar, write::StoredBody},
 };
 
@@ -69,7 +72,7 @@ pub(super) struct Table<'w> {
 impl<'w> Table<'w> {
     pub fn new(
         item: FreeBodyContiguousItem<'w, '_>,
-        gravity: Vec3,
+        (gravity, attractors): (Vec3, &'w Attractors),
         frames: &'w ParentFrames,
         prepared_bodies: &'w PreparedBodies,
     ) -> Self {
@@ -92,6 +95,7 @@ impl<'w> Table<'w> {
                 dampings: item.damping,
                 is_planar: item.is_planar,
                 gravity,
+                attractors,
                 masses: item.mass.filter(|_| item.is_rigid),
                 gravity_scales: item.gravity_scale,
                 forces: item.force,
@@ -144,6 +148,7 @@ pub(super) struct Inputs<'a> {
     pub dampings: Option<&'a [AngularDamping]>,
     pub is_planar: bool,
     pub gravity: Vec3,
+    pub attractors: &'a Attractors,
     /// `None` if the bodies only turn.
     pub masses: Option<&'a [PackedMass]>,
     pub gravity_scales: Option<&'a [GravityScale]>,
@@ -193,10 +198,17 @@ impl TableChunk<'_> {
         self.transforms.values.len()
     }
 
-    pub fn read(&self, row: usize) -> FreeBodyInputs<'_> {
+    /// The inputs of a tick of `dt`.
+    pub fn read(&self, row: usize, dt: f32) -> FreeBodyInputs<'_> {
         let (inputs, transform) = (&self.inputs, &self.transforms.values[row]);
         let mut force = inputs.forces.map_or(Vec3::ZERO, |column| column[row].0);
         let mut torque = inputs.torques.map_or(Vec3::ZERO, |column| column[row].0);
+        let scale = inputs.gravity_scales.map_or(1.0, |column| column[row].0);
+        let mut gravity = inputs.gravity * scale;
+        if let Some(pull) = self.pull(row, dt) {
+            gravity += Vec3::from(pull.acceleration) * scale;
+            torque += Vec3::from(pull.torque) * scale;
+        }
         if let Some(pushes) = inputs.fluid_pushes {
             (force, torque) = (force + pushes[row].force, torque + pushes[row].torque);
         }
@@ -217,11 +229,10 @@ impl TableChunk<'_> {
                     LinearInputs {
                         translation: transform.translation.into(),
                         velocity: linear.values[row].0.into(),
+                        remainder: self.stamps.values[row].remainder.into(),
                         center: masses[row].center.into(),
                         mass: masses[row].mass,
-                        gravity: (inputs.gravity
-                            * inputs.gravity_scales.map_or(1.0, |column| column[row].0))
-                        .into(),
+                        gravity: gravity.into(),
                         force: force.into(),
                         local_force: inputs
                             .local_forces
@@ -235,10 +246,26 @@ impl TableChunk<'_> {
         }
     }
 
+    /// `None` if there are no attractors, or the body only turns.
+    fn pull(&self, row: usize, dt: f32) -> Option<Pull<f32>> {
+        let (inputs, masses) =
+            (&self.inputs, self.inputs.masses.filter(|_| !self.inputs.attractors.0.is_empty())?);
+        let body = Attracted {
+            rotation: self.transforms.values[row].rotation.into(),
+            momentum: self.momenta.values[row].0.into(),
+            inertia: inputs.inertias[row].quick(),
+            center: masses[row].center.into(),
+            velocity: self.linear.as_ref()?.values[row].0.into(),
+            mass: masses[row].mass,
+        };
+        Some(inputs.attractors.pull(inputs.entities[row], self.translation(row), &body, dt))
+    }
+
     pub fn stored(&self, row: usize) -> StoredBody<'_> {
         StoredBody {
             transform: &self.transforms.values[row],
             translation: self.translation(row),
+            remainder: self.stamps.values[row].remainder,
             momentum: self.momenta.values[row].0,
             inertia: &self.inputs.inertias[row],
             is_planar: self.inputs.is_planar,
@@ -262,9 +289,12 @@ impl TableChunk<'_> {
             stamp.translation = translation;
             self.transforms.write(row, |t| &mut t.translation, translation.as_vec3());
         }
-        self.stamps.write(row, |stamp| stamp, stamp);
-        if let Some((linear, velocity)) = self.linear.as_mut().zip(outputs.linear_velocity) {
+        if let Some((linear, (velocity, remainder))) =
+            self.linear.as_mut().zip(outputs.linear_velocity)
+        {
+            stamp.remainder = remainder;
             linear.write(row, |v| &mut v.0, velocity);
         }
+        self.stamps.write(row, |stamp| stamp, stamp);
     }
 }

@@ -7,6 +7,7 @@ use crate::{
     body::{
         Fault, InverseInertiaLocal, MountAnchor, SpinStamp,
         blocker::{Blocker, Frozen},
+        cells::Cells,
         changes::StageTicks,
         inherited::Inherited,
         outputs::BodyOutputs,
@@ -33,6 +34,7 @@ pub(crate) struct BodyWriter<'w, 's> {
     /// Those that `bodies` does not have.
     stamps: Query<'w, 's, &'static SpinStamp, Without<InverseInertiaLocal>>,
     parents: Query<'w, 's, &'static ChildOf>,
+    cells: Cells<'w, 's>,
     poses: Local<'s, Inherited<Pose>>,
     reporter: FaultReporter<'w, 's>,
     stage_ticks: StageTicks<'w>,
@@ -56,12 +58,13 @@ impl BodyWriter<'_, '_> {
             return;
         };
         let result = prepared.as_ref().map_err(Clone::clone).and_then(|prepared| {
-            let parent = self.poses.parent_pose(entity, &self.parents, |ancestor| {
-                let of_body =
-                    self.bodies.get(ancestor).map(|(it, ..)| it.angular.stamp.into_inner());
-                let stamp = of_body.or_else(|_| self.stamps.get(ancestor)).ok();
-                Some(local_pose(self.transforms.get(ancestor).ok()?, stamp))
-            })?;
+            let parent =
+                self.poses.parent_pose(entity, (&self.parents, &self.cells), |ancestor| {
+                    let of_body =
+                        self.bodies.get(ancestor).map(|(it, ..)| it.angular.stamp.into_inner());
+                    let stamp = of_body.or_else(|_| self.stamps.get(ancestor)).ok();
+                    Some(local_pose(self.transforms.get(ancestor).ok()?, stamp))
+                })?;
             Ok(end_of_tick_outputs(prepared, &body, transform, &parent, self.time.delta_secs())?)
         });
         let was_frozen = was_frozen.copied();
@@ -101,7 +104,10 @@ impl BodyWriter<'_, '_> {
             body.angular.stamp.translation = translation;
             write(&mut transform, |t| &mut t.translation, translation.as_vec3());
         }
-        if let Some((linear, velocity)) = body.linear.as_mut().zip(outputs.linear_velocity) {
+        if let Some((linear, (velocity, remainder))) =
+            body.linear.as_mut().zip(outputs.linear_velocity)
+        {
+            write(&mut body.angular.stamp, |stamp| &mut stamp.remainder, remainder);
             write(linear, |v| &mut v.0, velocity);
         }
         if let Some((mut memory, steering)) = memory.zip(steering) {

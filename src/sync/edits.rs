@@ -12,8 +12,8 @@ use crate::{
     dynamics::context::DynamicsContext,
     forces::{
         Gravity, QueuedPushes, Steering,
+        attractors::{Attractor, Attractors},
         part_forces::PartForces,
-        point_gravity::{Attractor, Attractors},
     },
     mass::watch::with_descendants,
     mounts::{Hinge, Pivot},

@@ -44,6 +44,7 @@ struct ContactsOfAnyFormat {
     manifolds: Vec<ManifoldRecord>,
     islands: Vec<SleepingIsland>,
     timers: Vec<(Entity, SleepTimer)>,
+    rides: Vec<(Entity, SleepTimer)>,
     awake: Vec<OldManifold>,
     asleep: Vec<OldManifold>,
 }
@@ -99,12 +100,12 @@ impl OldManifold {
         (parts[0] != parts[1]).then(|| ManifoldRecord {
             is_sensor: self.is_sensor,
             is_touching: self.is_touching,
-            point: self.point,
+            point: self.point.as_dvec3(),
             normal: self.normal,
             impulse: self.impulse,
             forces: self.forces,
             torque: self.torque,
-            points: self.points,
+            points: self.points.map(|it| it.map(|(point, depth)| (point - self.point, depth))),
             approach_speed: self.approach_speed,
             ..ManifoldRecord::new(Key { ranks, parts, pieces, facets }, self.bodies)
         })
@@ -116,7 +117,7 @@ impl<'de> DeserializeWithRegistry<'de> for Contacts {
         deserializer: D,
         registry: &TypeRegistry,
     ) -> Result<Self, D::Error> {
-        let ContactsOfAnyFormat { mut manifolds, mut islands, timers, awake, asleep } =
+        let ContactsOfAnyFormat { mut manifolds, mut islands, timers, rides, awake, asleep } =
             deserialize_whole(deserializer, registry)?;
         let mut by_island = BTreeMap::<Entity, Vec<&OldManifold>>::new();
         for old in &asleep {
@@ -127,7 +128,7 @@ impl<'de> DeserializeWithRegistry<'de> for Contacts {
         }
         manifolds.extend(awake.iter().filter_map(OldManifold::record));
         islands.extend(by_island.values().map(|records| island_of(records)));
-        Ok(SavedContacts { manifolds, islands, timers }.into())
+        Ok(SavedContacts { manifolds, islands, timers, rides }.into())
     }
 }
 

@@ -1,5 +1,7 @@
 //! What passes between a game and the simulation: edits, positions in `f64`, snapshots, and scenes of earlier formats.
 
+#[cfg(feature = "big_space")]
+pub(crate) mod cells;
 #[cfg(feature = "contacts")]
 pub(crate) mod edits;
 #[cfg(feature = "contacts")]

@@ -8,6 +8,9 @@ use bevy::{
     prelude::*,
 };
 
+#[cfg(feature = "big_space")]
+use big_space::prelude::{CellCoord, GridPrecision};
+
 use super::world_position::WorldPosition;
 #[cfg(feature = "fluids")]
 use crate::fluids::{Buoyancy, Fluid};
@@ -62,6 +65,10 @@ pub struct Snapshot {
     pushes: Option<QueuedPushes>,
     #[cfg(feature = "contacts")]
     contacts: Option<Contacts>,
+    /// The cell of each entity that has one, by its index.
+    #[cfg(feature = "big_space")]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    cells: Vec<(usize, [GridPrecision; 3])>,
 }
 
 impl Snapshot {
@@ -72,6 +79,13 @@ impl Snapshot {
         let entities = simulated_entities(world);
         Self {
             columns: Box::new(Columns::take(world, &entities)),
+            #[cfg(feature = "big_space")]
+            cells: Vec::from_iter(
+                Column::<CellCoord>::take(world, &entities)
+                    .0
+                    .into_iter()
+                    .map(|(index, cell)| (index, [cell.x, cell.y, cell.z])),
+            ),
             entities,
             gravity: world.get_resource().copied(),
             pushes: world.get_resource().cloned(),
@@ -86,6 +100,11 @@ impl Snapshot {
     /// Queries see the restored poses after the next tick, or after `refresh_spatial_query`.
     pub fn restore(&self, world: &mut World) {
         self.columns.restore(world, &self.entities);
+        #[cfg(feature = "big_space")]
+        Column(
+            self.cells.iter().map(|&(index, [x, y, z])| (index, CellCoord::new(x, y, z))).collect(),
+        )
+        .restore(world, &self.entities, PartialEq::eq);
         restore_resource(world, self.gravity.as_ref());
         restore_resource(world, self.pushes.as_ref());
         #[cfg(feature = "contacts")]

@@ -5,6 +5,7 @@ use bevy::{math::DVec3, prelude::*};
 use crate::{
     body::{
         SpinStamp,
+        cells::Cells,
         changes::StageTicks,
         inherited::Inherited,
         poses::{LocalPoses, local_pose},
@@ -35,14 +36,14 @@ pub struct WorldPosition(pub DVec3);
 pub(crate) fn apply_world_positions(
     positions: Query<(Entity, Ref<WorldPosition>)>,
     mut stored: Query<(&mut Transform, Option<&mut SpinStamp>)>,
-    parents: Query<&ChildOf>,
+    (parents, cells): (Query<&ChildOf>, Cells),
     stage_ticks: StageTicks,
 ) {
     let since = stage_ticks.since_step();
     let (mut poses, mut depths) = (Inherited::<Pose>::default(), Inherited::default());
     let parent_pose =
         |poses: &mut Inherited<Pose>, stored: Query<(&Transform, Option<&SpinStamp>)>, entity| {
-            poses.parent_pose(entity, &parents, |ancestor| {
+            poses.parent_pose(entity, (&parents, &cells), |ancestor| {
                 stored.get(ancestor).ok().map(|(transform, stamp)| local_pose(transform, stamp))
             })
         };
@@ -81,13 +82,14 @@ pub(crate) fn apply_world_positions(
 pub(crate) fn publish_world_positions(
     mut positions: Query<(Entity, &mut WorldPosition)>,
     mut stored: ParamSet<(LocalPoses, Query<&mut SpinStamp>)>,
-    parents: Query<&ChildOf>,
+    (parents, cells): (Query<&ChildOf>, Cells),
     mut poses: Local<Inherited<Pose>>,
 ) {
     poses.clear();
     for (entity, mut position) in &mut positions {
         let local_poses = stored.p0();
-        let parent = poses.parent_pose(entity, &parents, |ancestor| local_poses.of(ancestor));
+        let parent =
+            poses.parent_pose(entity, (&parents, &cells), |ancestor| local_poses.of(ancestor));
         let (Ok(parent), Some(local)) = (parent, local_poses.of(entity)) else { continue };
         let translation = local.affine.translation;
         if translation.is_finite()

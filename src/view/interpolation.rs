@@ -16,17 +16,17 @@ use bevy_transform_interpolation::{
     reset_easing_states_on_transform_change,
 };
 
-use super::components::Interpolated;
+use super::{
+    components::Interpolated,
+    shown_pose::{FastSpin, ShownPose},
+};
 use crate::{
     body::{AngularVelocity, InverseInertiaLocal, MountAnchor, Static, blocker::Frozen},
     mass::{ComputedMass, parts::PartOwner},
     math::{
-        geometry::{
-            pose::{Pose, unit},
-            tensor::rotation_from_vector,
-        },
+        geometry::{pose::unit, tensor::rotation_from_vector},
         motion::steering::AttitudeError,
-        rotation::{freedom::RotationFreedom, precise_step::SpinState},
+        rotation::precise_step::SpinState,
     },
     mounts::{Planar, read::BodyReader},
     step::animated::NoticeFrameWrites,
@@ -40,23 +40,6 @@ const SMALL_TURN: f32 = 0.25;
 #[derive(Resource)]
 struct InterpolateAll(bool);
 
-#[derive(Component, Default)]
-struct ShownPose {
-    /// What was last written to `Transform`, to tell a game's writes from it.
-    pose: Option<Transform>,
-    /// Its parent when the tick began. Poses in the spaces of two parents cannot be blended.
-    parent: Option<Entity>,
-    fast_spin: Option<Box<FastSpin>>,
-}
-
-/// How a fast body was turning at the end of the tick.
-struct FastSpin {
-    freedom: RotationFreedom,
-    /// Its momentum is L·dt.
-    end: SpinState,
-    parent: Pose,
-}
-
 type TranslationEasing =
     (TranslationInterpolation, TranslationEasingState, NonlinearTranslationEasing);
 type RotationEasing = (RotationInterpolation, RotationEasingState, NonlinearRotationEasing);
@@ -69,6 +52,8 @@ pub(crate) fn build(app: &mut App, all: bool) {
     if all {
         add_missing_plugins(app);
     }
+    #[cfg(feature = "big_space")]
+    app.add_plugins(super::eased_cells::plugin);
     // A saved scene holds the easing components too.
     app.register_type::<(TranslationEasing, RotationEasing)>()
         .insert_resource(InterpolateAll(all))

@@ -3,6 +3,8 @@
 #[cfg(all(feature = "gizmos", feature = "contacts"))]
 pub(crate) mod collision_gizmos;
 pub(crate) mod components;
+#[cfg(all(feature = "interpolation", feature = "big_space"))]
+mod eased_cells;
 #[cfg(all(feature = "gizmos", feature = "fluids"))]
 pub(crate) mod fluid_gizmos;
 #[cfg(feature = "gizmos")]
@@ -21,5 +23,7 @@ pub(crate) mod marker_size;
 pub(crate) mod outlines;
 #[cfg(not(feature = "interpolation"))]
 pub(crate) mod saved_easing;
+#[cfg(feature = "interpolation")]
+mod shown_pose;
 #[cfg(feature = "egui")]
 pub mod widgets;

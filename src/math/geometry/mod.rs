@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "mesh", feature = "contacts"))]
 pub(crate) mod bounds;
+#[cfg(any(feature = "contacts", feature = "fluids"))]
+pub(crate) mod enclosure;
 pub(crate) mod parent_frame;
 pub(crate) mod polytope;
 pub(crate) mod pose;

@@ -1,7 +1,9 @@
 //! How a whole body moves under forces, on a hinge, when steered and when hit.
 
+pub(crate) mod attraction;
 pub(crate) mod hinge_drive;
 pub(crate) mod impact;
+pub(crate) mod kepler;
 pub(crate) mod rigid;
 pub(crate) mod steering;
 pub(crate) mod translation;

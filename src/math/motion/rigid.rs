@@ -31,7 +31,7 @@ pub(crate) struct RigidState {
 }
 
 /// Everything that acts throughout a tick. Torques are about the pivot.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ExternalForces {
     pub gravity: DVec3,
     pub force: DVec3,

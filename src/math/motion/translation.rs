@@ -1,5 +1,7 @@
 //! A whole tick of free translation in `f32`, to go with the `f32` step of rotation.
 
+use bevy::math::{DVec3, Vec3};
+
 use crate::math::{
     geometry::parent_frame::{ParentFrame, before_carrying},
     rotation::quick_step::UNIT_TOLERANCE,
@@ -16,6 +18,8 @@ pub(crate) struct LinearInputs<R> {
     /// It is only checked, since the displacement is added to it in `f64`.
     pub translation: Vector<R>,
     pub velocity: Vector<R>,
+    /// What rounding took off the velocity.
+    pub remainder: Vector<R>,
     /// The centre of mass, in the body's axes.
     pub center: Vector<R>,
     pub mass: R,
@@ -27,8 +31,11 @@ pub(crate) struct LinearInputs<R> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Translated<R: Real> {
-    pub displacement: Vector<R>,
+    /// The displacement is `cruise`·dt + `offset`, which is left to be summed in `f64`.
+    pub cruise: Vector<R>,
+    pub offset: Vector<R>,
     pub velocity: Vector<R>,
+    pub remainder: Vector<R>,
     /// Whether the rest may be used.
     pub valid: R::Mask,
 }
@@ -63,12 +70,17 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
         }
     }
     let decay = Decay::gentle(damping, dt);
-    let mut displacement = decay.mean(velocity, first) * dt + origin_shift;
+    let remainder = usable_remainder(velocity, inputs.remainder);
+    let (mut cruise, mut offset) =
+        (velocity, (decay.mean_change(velocity, first) + remainder) * dt + origin_shift);
     if let Some(parent) = parent {
-        displacement = parent.from_world.to_world(displacement);
+        (cruise, offset) = (parent.from_world.to_world(cruise), parent.from_world.to_world(offset));
     }
-    let translation = inputs.translation + displacement;
-    let velocity = decay.end(velocity, first, last);
+    let translation = inputs.translation + cruise * dt + offset;
+    // Kahan's compensated sum.
+    let change = decay.change(velocity, first, last) + remainder;
+    let (start_velocity, velocity) = (velocity, velocity + change);
+    let remainder = change - (velocity - start_velocity);
 
     // Damping would stall among the subnormals, short of zero.
     let least = R::select(damping.is_zero(), zero, dt.splat(f32::MIN_POSITIVE));
@@ -79,7 +91,37 @@ pub(crate) fn quick_translation<R: Real<Scalar = f32>>(
         & zero.less(inputs.mass)
         & zero.at_most(damping)
         & (damping * dt).at_most(dt.splat(GENTLE_LIMIT));
-    Translated { displacement, velocity, valid }
+    Translated { cruise, offset, velocity, remainder, valid }
+}
+
+/// The parts of a `remainder` that can be those of `velocity`. The others were left by one that a game has since replaced.
+#[cfg_attr(inline_lanes, inline(always))]
+fn usable_remainder<R: Real>(velocity: Vector<R>, remainder: Vector<R>) -> Vector<R> {
+    let (sum, zero) = (velocity + remainder, velocity.x.constant(0.0));
+    Vector::new(
+        R::select(sum.x.equals(velocity.x), remainder.x, zero),
+        R::select(sum.y.equals(velocity.y), remainder.y, zero),
+        R::select(sum.z.equals(velocity.z), remainder.z, zero),
+    )
+}
+
+/// `translation` after a tick of `dt` with the `cruise` and the `offset` of a [`Translated`].
+#[cfg_attr(inline_lanes, inline(always))]
+pub(crate) fn displaced(translation: DVec3, cruise: Vec3, offset: Vec3, dt: f32) -> DVec3 {
+    translation + (cruise.as_dvec3() * f64::from(dt) + offset.as_dvec3())
+}
+
+/// The inverse of [`split_velocity`].
+#[inline]
+pub(crate) fn joined_velocity(rounded: Vec3, remainder: Vec3) -> DVec3 {
+    rounded.as_dvec3() + Vec3::from(usable_remainder(rounded.into(), remainder.into())).as_dvec3()
+}
+
+/// A velocity as it is stored: rounded, and with its remainder.
+#[inline]
+pub(crate) fn split_velocity(velocity: DVec3) -> (Vec3, Vec3) {
+    let rounded = velocity.as_vec3();
+    (rounded, (velocity - rounded.as_dvec3()).as_vec3())
 }
 
 /// It divides, and does not multiply by 1/m, so that a force of m·g cancels gravity to the bit.

@@ -50,13 +50,33 @@ impl<R: Real> Decay<R> {
         x * self.mean_kept + force * self.late_time
     }
 
+    /// That less x, with no loss of digits if x is large.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn mean_change(self, x: Vector<R>, force: Vector<R>) -> Vector<R> {
+        (force - x * self.rate) * self.late_time
+    }
+
     /// x at the end of the step, under a force that goes evenly from `first` to `last`.
     #[cfg_attr(inline_lanes, inline(always))]
     pub fn end(self, x: Vector<R>, first: Vector<R>, last: Vector<R>) -> Vector<R> {
-        let push = first * self.time + (last - first) * self.late_time;
         // Rounding e⁻ᶻ itself would misstate a weak damping, and subtracting would a strong one.
         let weak = self.kept.constant(0.5).less(self.kept);
-        Vector::select(weak, x + (push - x * (self.rate * self.time)), x * self.kept + push)
+        Vector::select(
+            weak,
+            x + self.change(x, first, last),
+            x * self.kept + self.push(first, last),
+        )
+    }
+
+    /// That less x.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn change(self, x: Vector<R>, first: Vector<R>, last: Vector<R>) -> Vector<R> {
+        self.push(first, last) - x * (self.rate * self.time)
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
+    fn push(self, first: Vector<R>, last: Vector<R>) -> Vector<R> {
+        first * self.time + (last - first) * self.late_time
     }
 }
 

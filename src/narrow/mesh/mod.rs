@@ -207,7 +207,7 @@ impl<'a> MeshPair<'a> {
             && self.pair.records.iter().any(|old| {
                 old.normal.as_dvec3().dot(away) > SAME_FACE
                     && old.is_pressed()
-                    && normal.dot(old.point.as_dvec3() - a).abs() < LINEAR_SLOP * size
+                    && normal.dot(old.point - a).abs() < LINEAR_SLOP * size
             });
         let winding = if is_holding { -height.signum() } else { height.signum() };
         Some(Triangle { number, corners, normal: normal * winding, winding, is_holding })

@@ -8,7 +8,7 @@ mod gears;
 mod hits;
 mod momentum;
 mod parts;
-mod ragdolls;
+pub mod ragdolls;
 mod random;
 pub mod saving;
 mod skeleton;

@@ -4,7 +4,7 @@ use super::*;
 use crate::support::random::Random;
 
 /// A figure that stands at the origin of `pose`. Returns its bodies.
-fn figure(sim: &mut Sim, pose: Transform, friction: f32) -> Vec<Entity> {
+pub fn figure(sim: &mut Sim, pose: Transform, friction: f32) -> Vec<Entity> {
     let mut bodies = Vec::new();
     // A bone runs from its joint with its `parent` by `along`. It has a ball joint if it has a `swing`.
     let mut bone = |parent: Option<Entity>,
