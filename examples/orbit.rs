@@ -1,155 +1,240 @@
-//! A moon goes round one ellipse for ever, and the gradient of gravity swings a long satellite about the vertical.
+//! A capsule tumbles round an Earth of true size, at up to 100,000 times. Its path is drawn ahead, through the air to where it will land.
 
 mod common;
 
-use core::f32::consts::{PI, TAU};
-use std::collections::VecDeque;
+use core::f32::consts::TAU;
 
-use bevy::prelude::*;
-use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::{
+use bevy::{
+    math::{DQuat, DVec3},
     prelude::*,
-    widgets::{self, History},
 };
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
+use bevy_tumble::prelude::*;
 use common::{Orbit, Paint};
 
-const PLANET: PointGravity = PointGravity::at_surface(10.0, 3.0);
+const EARTH: PointGravity = PointGravity::at_surface(9.81, 6.371e6);
+const RADIUS: f64 = EARTH.radius as f64;
+const SPIN: Vec3 = vec3(0.0, 0.0, TAU / 86_164.0);
 
-/// The radius of the satellite's orbit, and the moon's least distance.
-const LOW_ORBIT: f32 = 6.0;
-const MOON_ORBIT: f32 = 8.0;
+/// In metres: where the air ends, the rise that thins it by e, and where the parachute opens.
+const AIR_HEIGHT: f32 = 1e5;
+const SCALE_HEIGHT: f32 = 8000.0;
+const PARACHUTE_HEIGHT: f64 = 1500.0;
 
-/// The widest ellipse reaches away from the panel, and fits the window.
-const VIEW: Orbit = Orbit { focus: vec3(-3.0, 0.0, -1.5), distance: 35.0, yaw: PI, pitch: -1.0 };
+const MASS: f32 = 3000.0;
+const CAPSULE: Cylinder = Cylinder { radius: 1.6, half_height: 0.7 };
 
-/// The ticks that the moon's trail lasts for.
-const TRAIL: usize = 6000;
+/// The camera stays this far off. It is the picture that shrinks, about the ship.
+const VIEW: Orbit = Orbit { focus: Vec3::ZERO, distance: 20.0, yaw: 0.2, pitch: -0.15 };
+
+const PATH_POINTS: usize = 500;
 
 fn main() -> AppExit {
     common::app("orbit")
-        .add_plugins(TumblePlugin::default().with_interpolation())
+        .add_plugins(TumblePlugin::default())
         .insert_resource(Gravity::ZERO)
-        .insert_resource(Controls { eccentricity: 0.3, length: 1.0, lean: 0.15 })
-        .init_resource::<Record>()
-        .add_systems(Startup, (common::stage(VIEW, None), spawn_planet))
-        .add_systems(PreUpdate, launch.run_if(resource_changed::<Controls>))
-        .add_systems(FixedUpdate, record.after(TumbleSystems))
+        .insert_resource(Flight { view: 4e7, ..default() })
+        .add_systems(Startup, (common::stage(VIEW, None), spawn_earth, launch, spawn_picture))
+        .add_systems(FixedUpdate, (fly, predict).chain().after(TumbleSystems))
         .add_systems(Update, draw)
         .add_systems(EguiPrimaryContextPass, panel)
         .run()
 }
 
-#[derive(Resource, Clone, Copy, PartialEq)]
-struct Controls {
-    eccentricity: f32,
-    /// Of the satellite, and its first angle from the vertical.
-    length: f32,
-    lean: f32,
-}
-
 #[derive(Resource, Default)]
-struct Record {
-    seconds: f32,
-    trail: VecDeque<Vec3>,
-    /// Of the moon, for each kilogram: at its launch, and now.
-    energies: Option<[f32; 2]>,
-    /// The satellite's lean, and the predicted one.
-    leans: History<2>,
+struct Flight {
+    /// How far off the camera seems, in metres.
+    view: f64,
+    seconds: f64,
+    /// The path ahead, and the time at which it began. Clearing it asks for a new one.
+    path: Vec<PredictedState>,
+    predicted_at: f64,
+    has_landed: bool,
 }
 
 #[derive(Component)]
-struct Moon;
+struct Earth;
 
 #[derive(Component)]
-struct Satellite;
+struct Ship;
 
-fn spawn_planet(mut commands: Commands) {
-    commands.spawn((PLANET, Static, Shape::from(Sphere::new(PLANET.radius)), Paint(common::BLUE)));
+/// What is drawn in place of the bodies, which are too far out for a `Transform`.
+#[derive(Component, Clone, Copy)]
+enum Picture {
+    Globe,
+    Ground,
+    Capsule,
+    Parachute,
 }
 
-fn launch(
-    controls: Res<Controls>,
-    old: Query<Entity, With<RigidBody>>,
-    mut record: ResMut<Record>,
+fn spawn_earth(mut commands: Commands, mut clock: ResMut<TumbleClock>) {
+    clock.speed = 300.0;
+    let ball = Shape::from(Sphere::new(EARTH.radius));
+    commands.spawn((Earth, EARTH, Kinematic, Collider, ball, AngularVelocity(SPIN)));
+    let thinning = FluidField::new(|point, mut air| {
+        air.density *= ops::exp((EARTH.radius - point.length()) / SCALE_HEIGHT);
+        air.velocity = SPIN.cross(point);
+        air
+    });
+    commands.spawn((Fluid::AIR, thinning, Shape::from(Sphere::new(EARTH.radius + AIR_HEIGHT))));
+}
+
+fn launch(old: Query<Entity, With<Ship>>, mut flight: ResMut<Flight>, mut commands: Commands) {
+    old.iter().for_each(|ship| commands.entity(ship).despawn());
+    *flight = Flight { view: flight.view, ..default() };
+    let radius = EARTH.radius + 4e5;
+    commands.spawn((
+        (Ship, RigidBody, Collider, Shape::from(CAPSULE), Mass(MASS)),
+        WorldPosition(DVec3::Y * f64::from(radius)),
+        LinearVelocity(Vec3::NEG_X * EARTH.orbital_speed(radius) * 1.04),
+        AngularVelocity(vec3(0.1, 0.2, 0.05)),
+    ));
+}
+
+fn fly(
+    ship: Single<(Entity, &WorldPosition, Has<DragCoefficient>), With<Ship>>,
+    (time, clock, contacts): (Res<Time>, Res<TumbleClock>, Res<Contacts>),
+    mut flight: ResMut<Flight>,
     mut commands: Commands,
 ) {
-    old.iter().for_each(|body| commands.entity(body).despawn());
-    *record = default();
-    let speed = PLANET.orbital_speed(MOON_ORBIT) * (1.0 + controls.eccentricity).sqrt();
-    commands.spawn((
-        (Moon, RigidBody, Shape::from(Sphere::new(0.4)), Paint(common::SAND)),
-        (Transform::from_xyz(MOON_ORBIT, 0.0, 0.0), LinearVelocity(Vec3::NEG_Z * speed)),
-    ));
-    let speed = PLANET.orbital_speed(LOW_ORBIT);
-    commands.spawn((
-        (
-            Satellite,
-            RigidBody,
-            Shape::from(Cuboid::new(controls.length, 0.3, 0.3)),
-            Paint(common::GOLD),
-        ),
-        Transform::from_xyz(LOW_ORBIT, 0.0, 0.0)
-            .with_rotation(Quat::from_rotation_y(controls.lean)),
-        (LinearVelocity(Vec3::NEG_Z * speed), AngularVelocity(Vec3::Y * speed / LOW_ORBIT)),
-    ));
+    let (ship, position, has_parachute) = *ship;
+    flight.seconds += time.delta_secs_f64() * clock.achieved_speed();
+    flight.has_landed |= contacts.of(ship).next().is_some();
+    if position.length() < RADIUS + PARACHUTE_HEIGHT && !has_parachute {
+        commands.entity(ship).insert((DragCoefficient(200.0), AngularDamping(1.0)));
+    }
 }
 
-/// Of a small swing, in rad/s: n·√(3·(I_roll − I_yaw) / I_pitch).
-fn libration_rate(mass: &ComputedMass) -> f32 {
-    let [yaw, pitch, roll] = Dir3::AXES.map(|axis| mass.moment_about(Vec3::ZERO, axis));
-    PLANET.orbital_speed(LOW_ORBIT) / LOW_ORBIT * (3.0 * (roll - yaw) / pitch).sqrt()
+/// A path holds until the ship burns, so it is only found again when a part of it has been flown.
+fn predict(
+    mut prediction: Prediction,
+    ship: Single<(Entity, &WorldPosition, &LinearVelocity), With<Ship>>,
+    mut flight: ResMut<Flight>,
+) -> Result {
+    let ((ship, position, velocity), flown) = (*ship, flight.seconds - flight.predicted_at);
+    let is_current = flight.path.last().is_some_and(|end| flown < end.seconds / 20.0);
+    if position.length() < RADIUS + f64::from(AIR_HEIGHT) && !flight.path.is_empty() || is_current {
+        return Ok(());
+    }
+    // The period, from the vis-viva equation. An escape is drawn for a day.
+    let strength = f64::from(EARTH.strength);
+    let axis = (2.0 / position.length() - f64::from(velocity.length_squared()) / strength).recip();
+    let period = (f64::from(TAU) * (axis.powi(3) / strength).sqrt()).min(86_400.0);
+    let path = prediction.path(ship, period / PATH_POINTS as f64)?.take(PATH_POINTS);
+    flight.path = path.take_while(|state| state.position.length() > RADIUS).collect();
+    flight.predicted_at = flight.seconds;
+    Ok(())
 }
 
-fn record(
-    moon: Single<(&Transform, &LinearVelocity), With<Moon>>,
-    satellite: Single<(&Transform, &ComputedMass), With<Satellite>>,
-    controls: Res<Controls>,
-    mut record: ResMut<Record>,
-    time: Res<Time>,
+fn spawn_picture(
+    (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),
+    mut commands: Commands,
 ) {
-    let (pose, velocity) = *moon;
-    let energy = velocity.length_squared() / 2.0 - PLANET.strength / pose.translation.length();
-    record.energies.get_or_insert([energy; 2])[1] = energy;
-    record.trail.push_front(pose.translation);
-    record.trail.truncate(TRAIL);
-
-    let (pose, mass) = *satellite;
-    record.seconds += time.delta_secs();
-    let lean = pose.translation.normalize().cross(*pose.right()).y.asin();
-    let predicted = controls.lean * (libration_rate(mass) * record.seconds).cos();
-    record.leans.record(time.elapsed_secs_f64(), [lean, predicted]);
+    commands.spawn((
+        (Picture::Globe, Mesh3d(meshes.add(Sphere::new(EARTH.radius).mesh().uv(256, 128)))),
+        MeshMaterial3d(
+            materials.add(StandardMaterial { perceptual_roughness: 1.0, ..common::BLUE.into() }),
+        ),
+    ));
+    commands.spawn((Picture::Ground, Shape::from(Cylinder::new(2e4, 0.0)), Paint(common::GREEN)));
+    commands.spawn((Picture::Capsule, Shape::from(CAPSULE), Paint(common::GOLD)));
+    commands.spawn((Picture::Parachute, Shape::from(Cone::new(5.0, 2.0)), Paint(common::RED)));
 }
 
-fn draw(satellite: Single<&Transform, With<Satellite>>, record: Res<Record>, mut gizmos: Gizmos) {
-    gizmos.linestrip(record.trail.iter().copied().step_by(4), common::STEEL);
-    gizmos.line(Vec3::ZERO, satellite.translation * 1.25, Color::WHITE);
+/// The ship is in the middle, with its vertical up.
+fn draw(
+    ship: Single<(&WorldPosition, &Transform, Has<DragCoefficient>), With<Ship>>,
+    earth: Single<&Transform, With<Earth>>,
+    mut pictures: Query<
+        (&Picture, &mut Transform, &mut Visibility),
+        (Without<Ship>, Without<Earth>),
+    >,
+    flight: Res<Flight>,
+    mut gizmos: Gizmos,
+) {
+    let (&WorldPosition(position), pose, has_parachute) = *ship;
+    let (up, height) = (position.normalize(), position.length() - RADIUS);
+    let level = DQuat::from_rotation_z(up.x.atan2(up.y));
+    let scale = f64::from(VIEW.distance) / flight.view;
+    let shown = |point: DVec3| (level * (point - position) * scale).as_vec3();
+    let upright = Quat::from_rotation_arc(Vec3::Y, up.as_vec3());
+    for (picture, mut transform, mut visibility) in &mut pictures {
+        let (point, rotation, is_seen) = match picture {
+            Picture::Globe => (DVec3::ZERO, earth.rotation, true),
+            Picture::Ground => (up * RADIUS, upright, height < 2e4 && flight.view < 1e5),
+            Picture::Capsule => (position, pose.rotation, true),
+            Picture::Parachute => {
+                (position + up * 6.0, upright, has_parachute && !flight.has_landed)
+            }
+        };
+        let rotation = level.as_quat() * rotation;
+        *transform =
+            Transform { translation: shown(point), rotation, scale: Vec3::splat(scale as f32) };
+        visibility.set_if_neq(if is_seen { Visibility::Visible } else { Visibility::Hidden });
+    }
+    if flight.view > 300.0 {
+        gizmos.sphere(Vec3::ZERO, 0.1, common::GOLD);
+    }
+    if flight.view > 1e5 {
+        for meridian in (0..6_u8).map(|it| Quat::from_rotation_z(f32::from(it) * TAU / 12.0)) {
+            let plane =
+                level.as_quat() * earth.rotation * meridian * Quat::from_rotation_x(TAU / 4.0);
+            let circle = Isometry3d::new(shown(DVec3::ZERO), plane);
+            gizmos.circle(circle, (1.002 * RADIUS * scale) as f32, common::STEEL).resolution(128);
+        }
+    }
+    let ahead = flight.path.iter().filter(|it| flight.predicted_at + it.seconds > flight.seconds);
+    let points = [position].into_iter().chain(ahead.map(|state| state.position));
+    gizmos.linestrip(points.map(shown).take_while(|_| !has_parachute), common::CYAN);
 }
 
 fn panel(
     mut contexts: EguiContexts,
-    mut controls: ResMut<Controls>,
-    mut time: ResMut<Time<Virtual>>,
-    record: Res<Record>,
-    mass: Single<&ComputedMass, With<Satellite>>,
+    ship: Single<(Entity, &WorldPosition, &LinearVelocity), With<Ship>>,
+    mut access: ParamSet<(ResMut<TumbleClock>, Forces)>,
+    mut flight: ResMut<Flight>,
+    mut commands: Commands,
 ) -> Result {
-    let (mut edited, mut speed) = (*controls, time.relative_speed());
+    let ((ship, position, velocity), mut clock) = (*ship, access.p0());
+    let mut burn = 0.0;
     common::panel(contexts.ctx_mut()?, "Orbit", egui::Align2::LEFT_TOP, 290.0, |ui| {
-        ui.label("The moon keeps to its ellipse. The near end of the satellite is pulled harder, so it swings about the white line.");
-        ui.add(egui::Slider::new(&mut edited.eccentricity, 0.0..=0.5).text("eccentricity"));
-        ui.add(egui::Slider::new(&mut edited.length, 0.4..=2.0).text("length, m"));
-        ui.add(egui::Slider::new(&mut edited.lean, 0.0..=0.5).text("lean, rad"));
-        ui.add(egui::Slider::new(&mut speed, 0.1..=8.0).text("speed of time"));
-        if let Some([first, now]) = record.energies {
-            ui.label(format!(
-                "The moon's energy has changed by {:+.4}%",
-                100.0 * (now - first) / -first
-            ));
-            ui.label(format!("A small swing should take {:.2} s", TAU / libration_rate(&mass)));
-        }
-        let lines = [("measured", widgets::AXIS_COLORS[0]), ("small swing", egui::Color32::WHITE)];
-        record.leans.plot(ui, "Lean, rad", 190.0, -0.3..=0.3, lines);
+        ui.label("Brake until the path ends on the ground. In the air the clock slows down by itself, and a parachute opens.");
+        let warp = egui::Slider::new(&mut clock.speed, 1.0..=1e5).logarithmic(true).integer();
+        ui.add(warp.text("warp"));
+        let view = egui::Slider::new(&mut flight.view, 20.0..=1e8).logarithmic(true).integer();
+        ui.add(view.text("view, m"));
+        ui.horizontal(|ui| {
+            for (label, change) in [("Brake", -150.0), ("Boost", 150.0)] {
+                if ui.add_enabled(!flight.has_landed, egui::Button::new(label)).clicked() {
+                    burn = change;
+                }
+            }
+            if ui.button("Launch again").clicked() {
+                commands.run_system_cached(launch);
+            }
+        });
+        let over_ground = velocity.distance(SPIN.cross(position.as_vec3()));
+        ui.label(format!(
+            "The clock runs at {:.0} times, in hour {:.1}",
+            clock.achieved_speed(),
+            flight.seconds / 3600.0
+        ));
+        ui.label(format!(
+            "{:.3} km up, at {over_ground:.1} m/s over the ground",
+            (position.length() - RADIUS) / 1e3
+        ));
+        match flight.path.last().filter(|_| flight.path.len() < PATH_POINTS) {
+            _ if flight.has_landed => ui.label("It has landed, and turns with the Earth"),
+            Some(end) => {
+                let minutes = (flight.predicted_at + end.seconds - flight.seconds).max(0.0) / 60.0;
+                ui.label(format!("It is near the ground in {minutes:.0} minutes"))
+            }
+            None => ui.label("It stays up"),
+        };
     });
-    controls.set_if_neq(edited);
-    time.set_relative_speed(speed);
+    if burn != 0.0 {
+        access.p1().get_mut(ship)?.apply_impulse(velocity.normalize_or_zero() * burn * MASS);
+        flight.path.clear();
+    }
     Ok(())
 }

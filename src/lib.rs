@@ -111,6 +111,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/joints.md")]
 #[doc = include_str!("../docs/wheels.md")]
 #[doc = include_str!("../docs/fluids.md")]
+#[doc = include_str!("../docs/space.md")]
 #[doc = include_str!("../docs/app.md")]
 #[doc = include_str!("../docs/saving.md")]
 struct Manual;

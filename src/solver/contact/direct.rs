@@ -46,6 +46,10 @@ const MAX_PARTING_LOAD: f64 = 1.0;
 /// The most times that a block is solved, until its friction has the limit that its pressure gives.
 const MAX_ROUNDS: usize = 5;
 
+/// A face whose load is all on one corner still resists twisting, as a patch of this share of the size would. A light body between two
+/// such corners would be spun by the least difference in their friction.
+const MIN_PATCH: f32 = 0.1;
+
 /// No speed is corrected that would move a point by less than this share of the size in a substep.
 const TOLERANCE: f64 = 1e-6;
 
@@ -358,11 +362,12 @@ fn add_rows(
         (constraint.pressure(count), Vec3::from(impulses.friction), impulses.center);
     let (along, limit) = (friction.with_z(0.0).normalize_or(Vec3::X), law.friction * load);
     let slip = Vec3::from(motion.sliding) - vec3(p, q, 0.0) * motion.sliding.z;
-    let per_radius = Some(pressure.radius.recip()).filter(|it| it.is_finite()).unwrap_or(0.0);
+    let least_radius = if count > 2 && law.turns == 0.0 { MIN_PATCH * law.size } else { 0.0 };
+    let radius = pressure.radius.max(least_radius);
+    let per_radius = Some(radius.recip()).filter(|it| it.is_finite()).unwrap_or(0.0);
     let grips = Vec3::from(constraint.tire.grips());
     let compliances = Vec3::from(constraint.tire.compliances(limit, per_radius));
-    for (axis, limit) in
-        [(along, limit), (Vec3::Z.cross(along), limit), (Vec3::Z, limit * pressure.radius)]
+    for (axis, limit) in [(along, limit), (Vec3::Z.cross(along), limit), (Vec3::Z, limit * radius)]
     {
         let (limit, compliance) = (limit / (axis / grips).length(), axis.dot(axis * compliances));
         rows.extend((limit > 0.0 || friction.dot(axis) != 0.0).then_some(Row {

@@ -78,7 +78,8 @@ fn a_raft_holds_on_a_slope_and_rides_a_lift() {
 
 #[test]
 fn a_pebble_holds_up_a_pyramid_and_stays_out_of_the_floor() {
-    for (rows, size, offset) in [(40, 0.04, 0.5), (25, 0.02, 0.1), (30, 0.1, -3.4)] {
+    let nudged = (0..8_u8).map(|step| (25, 0.02, 0.1 + 1e-4 * f32::from(step)));
+    for (rows, size, offset) in nudged.chain([(40, 0.04, 0.5), (30, 0.1, -3.4)]) {
         let mut sim = Sim::new();
         sim.spawn(slab());
         let bodies = pyramid(&mut sim, rows, size);

@@ -38,7 +38,9 @@ fn it_keeps_to_the_facets_of_rolling_ground() {
         sim.spawn(strip(|z| 0.4 * (1.0 - ops::cos((z + 80.0).max(0.0) / 8.0))));
         let car = model.spawn(&mut sim, Transform::from_xyz(0.3, 0.0, -90.0), speed);
         sim.seconds(0.5);
-        let energy = crate::joints::energy(&sim, &car.bodies());
+        let energy =
+            |sim: &Sim| crate::joints::energy(sim, &car.bodies()) + model.strut_energy(sim, &car);
+        let start = energy(&sim);
         for tick in 0..256 {
             sim.ticks(1);
             for slip in car.slips(&sim) {
@@ -49,7 +51,7 @@ fn it_keeps_to_the_facets_of_rolling_ground() {
                 );
             }
         }
-        let kept = crate::joints::energy(&sim, &car.bodies()) / energy;
+        let kept = energy(&sim) / start;
         assert!((0.97..1.0).contains(&kept), "{seed}: {kept}");
     }
 }

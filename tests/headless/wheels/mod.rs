@@ -76,6 +76,18 @@ impl Model {
         self.mass + 4.0 * self.wheel_mass
     }
 
+    /// What the springs of its `car` hold, beyond what they do as it stands.
+    fn strut_energy(&self, sim: &Sim, car: &Car) -> f32 {
+        let sag = self.spring.map_or(f32::INFINITY, sag);
+        let of_strut = |joint: Entity| {
+            let (travel, ahead) =
+                (sim.get::<WheelState>(joint).travel, car.joints[..2].contains(&joint));
+            let share = 0.25 + self.center.z / self.wheelbase * if ahead { 0.5 } else { -0.5 };
+            share * self.mass * G * travel * (1.0 + travel / (2.0 * sag))
+        };
+        car.joints.into_iter().map(of_strut).sum()
+    }
+
     /// With its wheels on the XZ plane of `place`, and rolling at `speed`.
     pub fn spawn(&self, sim: &mut Sim, place: Transform, speed: f32) -> Car {
         let velocity = LinearVelocity(place.rotation * Vec3::Z * speed);

@@ -1,6 +1,10 @@
 //! Three reaction wheels aim a satellite. What they take up, the hull loses, so the total L never changes.
+//!
+//! Beside it, Explorer 1 falls into a flat spin.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod explorer;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
@@ -15,7 +19,7 @@ const TOP_SPEED: f32 = 1000.0;
 
 fn main() -> AppExit {
     common::app("satellite")
-        .add_plugins(TumblePlugin::default().with_interpolation())
+        .add_plugins((TumblePlugin::default().with_interpolation(), explorer::plugin))
         .insert_resource(Gravity::ZERO)
         .insert_resource(Controls { aim: vec2(70.0, 25.0), is_aiming: true, ..default() })
         .add_systems(Startup, (common::stage(Orbit::new(Vec3::X * -0.8, 6.5), None), spawn))
@@ -108,7 +112,10 @@ fn aim(
 }
 
 fn record(
-    bodies: Query<(&Transform, &AngularMomentum, &LinearVelocity, &ComputedMass, Has<Hull>)>,
+    bodies: Query<
+        (&Transform, &AngularMomentum, &LinearVelocity, &ComputedMass, Has<Hull>),
+        Without<explorer::Explorer>,
+    >,
     mut controls: ResMut<Controls>,
     time: Res<Time>,
 ) {
