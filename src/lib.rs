@@ -65,17 +65,19 @@ pub mod prelude {
     #[cfg(feature = "contacts")]
     pub use crate::{
         body::Sleeping,
-        character::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
+        character::{
+            CharacterController, Crouch, Crouching, DropThrough, Grounded, Jump, WalkVelocity,
+        },
         collision::{
             Bumper, CoefficientCombine, Collider, CollisionEnd, CollisionLayers, CollisionStart,
             Contact, ContactEnded, ContactHook, ContactManifold, ContactStarted, Contacts,
             Conveyor, DetectsSensors, Friction, FrictionCombine, Grip, IgnoreCollisions,
-            ManifoldPoint, MaterialPairs, OneWay, PendingContact, Restitution, RestitutionCombine,
-            RollingResistance, Sensor, SleepingDisabled, SpinningResistance, SurfaceMaterial, Tire,
-            TireSlip, TriangleMaterial, TriangleMaterials,
+            ManifoldPoint, MaterialPairs, OneWay, Onset, PendingContact, Restitution,
+            RestitutionCombine, RollingResistance, Sensor, SleepingDisabled, SpinningResistance,
+            SurfaceMaterial, Tire, TireSlip, TriangleMaterial, TriangleMaterials,
         },
         dynamics::solve::MaxSubsteps,
-        query::{Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
+        query::{Explosion, Hit, SpatialFilter, SpatialQuery, refresh_spatial_query},
     };
     pub use crate::{
         body::{
@@ -85,9 +87,9 @@ pub mod prelude {
         },
         flight::{PredictedPath, PredictedState, Prediction},
         forces::{
-            AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Gravity,
-            GravityScale, LinearDamping, LocalForce, LocalTorque, PointGravity, QueuedPushes,
-            Steering, SteeringGoal, SteeringMemory, Torque, attach, detach,
+            AngularDamping, BodyForces, Docking, DockingError, Force, Forces, ForcesError, Grab,
+            Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque, PointGravity,
+            QueuedPushes, Steering, SteeringGoal, SteeringMemory, Torque, attach, detach,
         },
         mass::{
             ComputedMass, ConvexHull, Density, Draining, Heightfield, Hollow, InertiaScale, Mass,

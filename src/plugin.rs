@@ -120,7 +120,7 @@ fn register_types(app: &mut App) {
         .register_type::<(ComputedMass, PartOf, Gravity, GravityScale, QueuedPushes)>()
         .register_type::<(Torque, LocalTorque, Force, LocalForce, AngularDamping, LinearDamping)>()
         .register_type::<(Pivot, Hinge, HingeAngle, HingeRate, MountAnchor, LockedAxes, Planar)>()
-        .register_type::<(Steering, SteeringMemory, SpawnOrder, PointGravity, Draining)>()
+        .register_type::<(Steering, SteeringMemory, SpawnOrder, PointGravity, Draining, Grab)>()
         .register_type::<(WorldPosition, Interpolated, BodyGizmos, Inspected)>();
     #[cfg(not(feature = "interpolation"))]
     crate::view::saved_easing::register_stand_ins(

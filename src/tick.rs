@@ -19,7 +19,7 @@ use crate::{
         stages::{MassSchedule, StepSchedule, run_stage, serial_schedule},
     },
     diagnostics::{self, StageTimer, TimedStage::*, lap},
-    forces::{attractors, part_forces},
+    forces::{attractors, grab, part_forces},
     mass::{disabling::follow_disabling, schedule::update_masses, watch, weigh},
     step::{
         self, animated,
@@ -165,7 +165,6 @@ fn prepare() -> Systems {
             query::sync::want_scene,
             query::sync::sync_scene,
             stride::plan_strides,
-            stride::clear_jumps,
         ]
         .run_if(character::plugin::has_work),
         chain![
@@ -173,6 +172,7 @@ fn prepare() -> Systems {
             immobile::warn_of_idle_mounts,
             immobile::hold_static_bodies
         ],
+        grab::pull_grabbed.run_if(any_with_component::<grab::Grab>),
         part_forces::gather_part_forces,
         general::mark_edited_bodies,
         #[cfg(feature = "contacts")]

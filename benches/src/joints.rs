@@ -9,7 +9,7 @@ use crate::{
     engines::{ENGINES, Engine},
     players::{AppPlayer, Player},
     race::{self, is_chosen, widest_gap},
-    scenes::{Scene, joints as scenes},
+    scenes::{Scene, joints as scenes, script::Cast},
 };
 
 pub fn run() {

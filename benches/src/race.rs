@@ -10,7 +10,7 @@ use crate::{
     engines::{ENGINES, Engine},
     overlap::Shapes,
     players::{AppPlayer, Box3d, Player, Rapier2d, RapierCars},
-    scenes::{Joint, Kind, Role, Scene, crowds, games, joints, walk_velocity},
+    scenes::{Joint, Kind, Scene, catalog::*, games, script::act},
     timing::seconds,
 };
 
@@ -19,57 +19,6 @@ const LOADING_FRAMES: usize = 2;
 
 /// Overlap is measured once in so many frames. The count is odd, so that it keeps step with nothing.
 const FRAMES_PER_OVERLAP: usize = 7;
-
-type Named = (&'static str, fn() -> Scene);
-
-const CROWDS: [Named; 9] = [
-    ("heap", crowds::heap),
-    ("stacks", crowds::stacks),
-    ("mixed_heap", crowds::mixed_heap),
-    ("pyramid", crowds::pyramid),
-    ("pebble", crowds::pyramid_on_a_pebble),
-    ("terrain", crowds::terrain),
-    ("landing", crowds::landing),
-    ("churn", crowds::churn),
-    ("big_box", crowds::big_box),
-];
-
-const FLAT: [Named; 2] = [("flat_heap", crowds::flat_heap), ("flat_pyramid", crowds::flat_pyramid)];
-
-/// Scenes that run in bevy_tumble alone, each beside a plainer one.
-const CROWD_PAIRS: [[Named; 2]; 2] = [
-    [("bouncy_heap", crowds::bouncy_heap), ("heap", crowds::heap)],
-    [("wide_heap", crowds::wide_heap), ("heap", crowds::heap)],
-];
-
-const GAME_PAIRS: [[Named; 2]; 2] = [
-    [("characters", games::characters), ("capsules", games::capsules)],
-    [("wall", games::wall), ("loose_wall", games::loose_wall)],
-];
-
-const GAMES: [Named; 18] = [
-    ("props", games::props),
-    ("arrows", games::arrows),
-    ("piles", games::piles),
-    ("cannonball_216_40", || games::cannonball(6, 40.0)),
-    ("cannonball_216_100", || games::cannonball(6, 100.0)),
-    ("cannonball_1000_40", || games::cannonball(10, 40.0)),
-    ("cannonball_1000_100", || games::cannonball(10, 100.0)),
-    ("blast", games::blast),
-    ("pickups", games::pickups),
-    ("tori", games::tori),
-    ("jam", games::jam),
-    ("cars", games::cars),
-    ("ragdolls_10", || games::capsule_ragdolls(uvec2(2, 1), 10)),
-    ("ragdolls_36", || games::capsule_ragdolls(uvec2(3, 3), 36)),
-    ("ragdolls_100", || games::capsule_ragdolls(uvec2(5, 5), 100)),
-    ("wall", games::wall),
-    ("coil", games::coil),
-    ("characters", games::characters),
-];
-
-const MECHANISMS: [Named; 3] =
-    [("chains", joints::chains), ("ragdolls", joints::ragdolls), ("net", joints::net)];
 
 /// One engine's run of one scene.
 struct Run<'a> {
@@ -87,12 +36,11 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(scene: &'a Scene, player: Box<dyn Player>, shapes: Shapes) -> Self {
-        let is_character = |&index: &usize| scene.bodies[index].role == Role::Character;
         Self {
             scene,
             player,
             shapes,
-            characters: (0..scene.bodies.len()).filter(is_character).collect(),
+            characters: scene.characters(),
             milliseconds: Vec::new(),
             deepest_overlap: None,
             widest_gap: 0.0,
@@ -110,26 +58,9 @@ impl<'a> Run<'a> {
         Self::new(scene, Box::new(player), Shapes::new(scene, false))
     }
 
-    /// Does what the game would before a frame.
-    fn act(&mut self, frame: usize) {
-        let Scene { bodies, respawns, blast, .. } = self.scene;
-        for index in (frame * respawns..(frame + 1) * respawns).map(|it| it % bodies.len()) {
-            self.player.respawn(index, bodies[index]);
-        }
-        for &index in &self.characters {
-            self.player.walk(index, walk_velocity(index, frame));
-        }
-        let Some(blast) = blast.filter(|blast| blast.frame == frame) else { return };
-        for index in 0..bodies.len() {
-            if let Some(velocity) = blast.velocity_at(self.player.pose(index).translation) {
-                self.player.set_velocity(index, velocity);
-            }
-        }
-    }
-
     fn play_frame(&mut self, frame: usize) {
         let time = seconds(|| {
-            self.act(frame);
+            act(self.scene, &self.characters, frame, &mut *self.player);
             self.player.frame();
         });
         if frame < LOADING_FRAMES {

@@ -2,7 +2,7 @@
 
 #![allow(dead_code, reason = "no one example uses all of it")]
 
-mod orbit;
+pub mod orbit;
 mod paint;
 
 use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
@@ -62,6 +62,7 @@ pub fn stage(
             Camera3d::default(),
             AmbientLight { brightness: 600.0, ..default() },
             orbit,
+            orbit::Home(orbit),
         ));
         if floor.is_some() {
             let falloff = FogFalloff::Linear { start: 1.5 * scale, end: 5.0 * scale };

@@ -5,6 +5,10 @@ use bevy::{
     prelude::*,
 };
 use bevy_egui::input::EguiWantsInput;
+use bevy_tumble::Grab;
+
+/// The least and the most distance, as shares of that at home. Any further would be lost in the fog.
+const ZOOM: [f32; 2] = [0.03, 2.5];
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Update, orbit);
@@ -18,6 +22,15 @@ pub struct Orbit {
     pub pitch: f32,
 }
 
+/// The view that a camera started with.
+#[derive(Component, Clone, Copy, Deref)]
+pub struct Home(pub Orbit);
+
+pub fn go_home(camera: Single<(&mut Orbit, &Home)>) {
+    let (mut orbit, home) = camera.into_inner();
+    *orbit = home.0;
+}
+
 impl Orbit {
     pub fn new(focus: Vec3, distance: f32) -> Self {
         Self { focus, distance, yaw: 0.5, pitch: -0.3 }
@@ -25,19 +38,20 @@ impl Orbit {
 }
 
 fn orbit(
-    camera: Single<(&mut Transform, &mut Orbit)>,
+    camera: Single<(&mut Transform, &mut Orbit, &Home)>,
     window: Single<&Window>,
     buttons: Res<ButtonInput<MouseButton>>,
     scroll: Res<AccumulatedMouseScroll>,
     egui: Res<EguiWantsInput>,
+    grabs: Query<(), With<Grab>>,
     mut grip: Local<Option<Vec2>>,
 ) {
-    let (mut transform, mut orbit) = camera.into_inner();
+    let (mut transform, mut orbit, home) = camera.into_inner();
     let over_panel = egui.is_pointer_over_area() || egui.wants_any_pointer_input();
     let drag_buttons = [MouseButton::Left, MouseButton::Right];
 
     // A drag belongs to wherever it began, so one that leaves a slider does not turn the view.
-    if !buttons.any_pressed(drag_buttons) || egui.is_using_pointer() {
+    if !buttons.any_pressed(drag_buttons) || egui.is_using_pointer() || !grabs.is_empty() {
         *grip = None;
     } else if buttons.any_just_pressed(drag_buttons) && !over_panel {
         *grip = window.cursor_position();
@@ -49,7 +63,8 @@ fn orbit(
     }
     if !over_panel {
         let per_unit = if scroll.unit == MouseScrollUnit::Line { 0.1 } else { 0.002 };
-        orbit.distance = (orbit.distance * ops::exp(-scroll.delta.y * per_unit)).clamp(0.5, 500.0);
+        let distance = orbit.distance * ops::exp(-scroll.delta.y * per_unit);
+        orbit.distance = distance.clamp(ZOOM[0] * home.distance, ZOOM[1] * home.distance);
     }
 
     transform.rotation = Quat::from_euler(EulerRot::YXZ, orbit.yaw, orbit.pitch, 0.0);

@@ -4,23 +4,27 @@
 mod common;
 mod mesh;
 mod panel;
+mod poinsot;
 mod presets;
 
 use bevy::prelude::*;
 use bevy_egui::EguiPrimaryContextPass;
 use bevy_tumble::{prelude::*, widgets::History};
+use poinsot::Poinsot;
 use presets::{PRESETS, Preset};
 
 fn main() -> AppExit {
     common::app("tumbling box")
         .add_plugins((TumblePlugin::default().with_interpolation(), TumbleGizmosPlugin))
         .insert_resource(Controls::new(&PRESETS[0]))
+        .insert_resource(poinsot::Shown(true))
         .add_systems(Startup, common::stage(common::Orbit::new(Vec3::Y * 0.3, 10.0), Some(-3.6)))
         .add_systems(
             Update,
-            (spawn_box.run_if(not(any_with_component::<Record>)), apply_controls).chain(),
+            (spawn_box.run_if(not(any_with_component::<Record>)), apply_controls, poinsot::draw)
+                .chain(),
         )
-        .add_systems(FixedUpdate, (count_time.before(TumbleSystems), record.after(TumbleSystems)))
+        .add_systems(FixedUpdate, (count_time, record).chain().after(TumbleSystems))
         .add_systems(EguiPrimaryContextPass, (panel::controls, panel::readouts).chain())
         .run()
 }
@@ -55,6 +59,7 @@ impl Controls {
 
 /// What the box has done since it was spawned.
 #[derive(Component, Default)]
+#[require(Poinsot)]
 struct Record {
     seconds: f64,
     local_velocity: History<3>,
@@ -125,7 +130,7 @@ fn apply_controls(
 }
 
 fn count_time(mut record: Single<&mut Record>, time: Res<Time>, clock: Res<TumbleClock>) {
-    record.seconds += time.delta_secs_f64() * f64::from(clock.effective_speed());
+    record.seconds += time.delta_secs_f64() * clock.achieved_speed();
 }
 
 fn record(
@@ -135,17 +140,22 @@ fn record(
         &AngularMomentum,
         &AngularVelocity,
         &mut Record,
+        &mut Poinsot,
     )>,
     // The controls reach the box a frame after they are edited, so this asks the box.
     inputs: Single<(&Torque, &LocalTorque, &AngularDamping, Has<Static>), With<Record>>,
 ) {
-    let (transform, inertia, momentum, velocity, mut record) = body.into_inner();
+    let (transform, inertia, momentum, velocity, mut record, mut poinsot) = body.into_inner();
     let energy = inertia.kinetic_energy(transform.rotation, momentum.0);
     let (torque, local_torque, damping, is_static) = *inputs;
     let has_torque = torque.0 != Vec3::ZERO || local_torque.0 != Vec3::ZERO;
     if has_torque || damping.0 > 0.0 || is_static {
         record.free_energy = None;
     }
+    if record.free_energy.is_none() {
+        *poinsot = default();
+    }
+    poinsot.record(record.seconds, inertia.moments(), transform.rotation, velocity.0);
     let free_energy = *record.free_energy.get_or_insert(energy);
     let error = if free_energy > 0.0 { (energy - free_energy) / free_energy } else { 0.0 };
 

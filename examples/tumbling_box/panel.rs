@@ -10,7 +10,11 @@ use bevy_tumble::{
     widgets::{self, AXIS_COLORS},
 };
 
-use crate::{Controls, Record, common, presets::PRESETS};
+use crate::{
+    Controls, Record, common,
+    poinsot::{self, Poinsot},
+    presets::PRESETS,
+};
 
 pub fn controls(
     mut contexts: EguiContexts,
@@ -81,6 +85,7 @@ pub fn controls(
     if let Some(preset) = restart {
         edited = Controls { keep_velocity: edited.keep_velocity, ..Controls::new(preset) };
         commands.entity(*body).despawn();
+        commands.run_system_cached(common::orbit::go_home);
     }
     controls.set_if_neq(edited);
     Ok(())
@@ -89,9 +94,12 @@ pub fn controls(
 pub fn readouts(
     mut contexts: EguiContexts,
     body: Query<(&InverseInertiaLocal, &AngularMomentum, &AngularVelocity, &Record)>,
+    turning: Query<&Poinsot>,
+    mut shown: ResMut<poinsot::Shown>,
     gizmos: Res<GizmoConfigStore>,
 ) -> Result {
-    let Ok((inertia, momentum, velocity, record)) = body.single() else {
+    let (Ok((inertia, momentum, velocity, record)), Ok(flips)) = (body.single(), turning.single())
+    else {
         return Ok(());
     };
     common::panel(contexts.ctx_mut()?, "Readouts", Align2::RIGHT_TOP, 290.0, |ui| {
@@ -105,6 +113,9 @@ pub fn readouts(
                 ("Energy, J", &[0.5 * momentum.dot(velocity.0)]),
             ],
         );
+        let [measured, expected] =
+            flips.flip_times.map(|it| it.map_or("…".into(), |it| format!("{it:.3} s")));
+        ui.label(format!("Between flips: {measured}, and {expected} in closed form"));
         ui.separator();
         let [x, y, z] = AXIS_COLORS;
         record.local_velocity.plot(
@@ -125,6 +136,12 @@ pub fn readouts(
             ui,
             colors.axes.as_slice().as_flattened(),
             "Principal axes X, Y, Z (spots mark +)",
+        );
+        ui.checkbox(&mut shown.0, "Poinsot's ellipsoid, rolling on its plane");
+        common::legend(
+            ui,
+            &[poinsot::ON_ELLIPSOID, poinsot::ON_PLANE],
+            "The path of ω on each of them",
         );
     });
     Ok(())

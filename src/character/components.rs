@@ -56,6 +56,12 @@ pub struct CharacterController {
     /// How hard it steers toward a non-zero `WalkVelocity` in the air, as a share of gravity. Nothing gets the opposite of
     /// that push. 0.4 by default.
     pub air_control: f32,
+    /// The same for how hard it stops in the air while its `WalkVelocity` is zero or slower than it goes. By default it does not.
+    #[reflect(default)]
+    pub air_braking: f32,
+    /// The seconds by which a [`Jump`] may come late, after it has left a ledge, or early, before it lands. None by default; a tenth feels fair.
+    #[reflect(default)]
+    pub jump_grace: f32,
     /// Its height while it is [`Crouching`], as a share of its full height, taken as 0.1 to 1. 0.6 by default.
     pub crouch_height: f32,
 }
@@ -68,6 +74,8 @@ impl Default for CharacterController {
             step_height: None,
             grip: 2.5,
             air_control: 0.4,
+            air_braking: 0.0,
+            jump_grace: 0.0,
             crouch_height: 0.6,
         }
     }
@@ -104,6 +112,18 @@ impl CharacterController {
         Self { air_control, ..self }
     }
 
+    /// With the given [`air_braking`](Self::air_braking).
+    #[must_use]
+    pub const fn with_air_braking(self, air_braking: f32) -> Self {
+        Self { air_braking, ..self }
+    }
+
+    /// With the given [`jump_grace`](Self::jump_grace).
+    #[must_use]
+    pub const fn with_jump_grace(self, jump_grace: f32) -> Self {
+        Self { jump_grace, ..self }
+    }
+
     /// With the given [`crouch_height`](Self::crouch_height).
     #[must_use]
     pub const fn with_crouch_height(self, crouch_height: f32) -> Self {
@@ -120,12 +140,22 @@ pub struct WalkVelocity(pub Vec3);
 
 /// Makes a character leave the ground at this speed, in m/s. To rise by h under gravity g, that is √(2·g·h).
 ///
-/// The next tick removes it, whether or not there was ground to jump from. The ground gets the opposite impulse.
+/// The next tick removes it, whether or not there was ground to jump from, unless it may wait for the
+/// [`jump_grace`](CharacterController::jump_grace). The ground gets the opposite impulse.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Jump(pub f32);
+
+/// Makes a character drop through the [`OneWay`](crate::OneWay) platform that it stands on.
+///
+/// It is removed once the character is on its way through, or stands on anything else.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "tumble"]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct DropThrough;
 
 /// Makes a character crouch for as long as it is there.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]

@@ -7,7 +7,9 @@ use bevy::{
 };
 
 use super::{
-    components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
+    components::{
+        CharacterController, Crouch, Crouching, DropThrough, Grounded, Jump, WalkVelocity,
+    },
     stance::Stances,
 };
 use crate::{
@@ -49,6 +51,7 @@ pub(crate) struct Character {
     pub stances: &'static Stances,
     pub joints: Option<&'static Jointed>,
     pub wants_to_crouch: Has<Crouch>,
+    pub is_dropping: Has<DropThrough>,
     pub is_crouching: Has<Crouching>,
     pub is_sleeping: Has<Sleeping>,
     pub is_frozen: Has<Frozen>,
@@ -67,10 +70,25 @@ impl CharacterItem<'_, '_> {
     }
 
     fn check(&self) -> Result<(), Fault> {
-        let &CharacterController { up, max_slope, step_height, grip, air_control, crouch_height } =
-            self.controller;
-        for value in [max_slope, step_height.unwrap_or_default(), grip, air_control, crouch_height]
-        {
+        let &CharacterController {
+            up,
+            max_slope,
+            step_height,
+            grip,
+            air_control,
+            air_braking,
+            jump_grace,
+            crouch_height,
+        } = self.controller;
+        for value in [
+            max_slope,
+            step_height.unwrap_or_default(),
+            grip,
+            air_control,
+            air_braking,
+            jump_grace,
+            crouch_height,
+        ] {
             non_negative(value, Input::CharacterController)?;
         }
         finite(up.map_or(Vec3::Y, Vec3::from), Input::CharacterController)?;
@@ -136,7 +154,7 @@ type IsUnmounted = (With<InverseInertiaLocal>, Without<Static>, Without<Hinge>, 
 pub(crate) struct MotionReader<'w, 's> {
     preparer: BodyPreparer<'w, 's>,
     parent_velocities: Local<'s, Inherited<ParentVelocity>>,
-    contacts: Res<'w, Contacts>,
+    pub contacts: Res<'w, Contacts>,
     attractors: Res<'w, Attractors>,
     free_bodies:
         Query<'w, 's, (Option<&'static ComputedMass>, Has<Kinematic>, Has<Jointed>), IsUnmounted>,

@@ -4,6 +4,7 @@
 //! tick it is lifted to clear what it is about to step on ([`stride`]), and afterward it is set down again ([`landing`]).
 //! Both feel for the ground with a [`walker`].
 
+mod air;
 pub(crate) mod components;
 pub(crate) mod input;
 pub(crate) mod landing;
@@ -14,4 +15,6 @@ pub(crate) mod stride;
 pub(crate) mod upright;
 pub(crate) mod walker;
 
-pub use components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity};
+pub use components::{
+    CharacterController, Crouch, Crouching, DropThrough, Grounded, Jump, WalkVelocity,
+};

@@ -3,7 +3,9 @@
 use bevy::prelude::*;
 
 use super::{
-    components::{CharacterController, Crouch, Crouching, Grounded, Jump, WalkVelocity},
+    components::{
+        CharacterController, Crouch, Crouching, DropThrough, Grounded, Jump, WalkVelocity,
+    },
     input::is_characters_fault,
     stance::Stances,
     stride::Unadjusted,
@@ -14,7 +16,7 @@ use crate::{
 };
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<(CharacterController, WalkVelocity, Jump, Crouch, Crouching, Grounded)>()
+    app.register_type::<(CharacterController, WalkVelocity, DropThrough, Jump, Crouch, Crouching, Grounded)>()
         .init_resource::<Unadjusted>();
 }
 

@@ -3,7 +3,8 @@
 use bevy::{math::DVec3, prelude::*};
 
 use super::{
-    components::{CharacterController, Crouching, Grounded, Jump},
+    air::fly,
+    components::{CharacterController, Crouching, DropThrough, Grounded, Jump},
     input::{Adjustment, Character, CharacterItem, Motion, MotionReader, for_each_character},
     stance::{Stance, Stances, crouched_share, solid_bounds},
     upright::{Weight, stood_up},
@@ -15,6 +16,8 @@ use crate::{
         late::LateEntityCommands, waking::wake,
     },
     collision::{
+        Contacts,
+        airtime::Airtime,
         footing::{Foothold, Footing},
         world::PhysicsWorld,
     },
@@ -36,6 +39,7 @@ struct Plan {
     grounded: Option<Grounded>,
     /// Whether it is asleep, and has been asked to do something.
     wakes: bool,
+    airtime: Airtime,
 }
 
 /// Each character that was adjusted for this tick, as it was before that.
@@ -52,7 +56,12 @@ pub(crate) fn plan_strides(
             Option<&mut Grounded>,
             Has<Crouching>,
         )>,
+        ResMut<Contacts>,
     )>,
+    orders: Query<
+        Entity,
+        (Or<(With<Jump>, With<DropThrough>)>, With<CharacterController>, Without<Dormant>),
+    >,
     mut world: ResMut<PhysicsWorld>,
     mut edits: ResMut<Edits>,
     mut unadjusted: ResMut<Unadjusted>,
@@ -63,15 +72,31 @@ pub(crate) fn plan_strides(
     let moving = characters.iter().filter_map(|it| Some((reader.read(it.entity)?, it)));
     let (moving, scene) = (Vec::from_iter(moving), &*world);
     let mut plans = for_each_character(&moving, |(motion, it)| {
-        plan(it, *motion, Weight::of(it, motion, scene, &reader), scene, reader.dt())
+        let (weight, last) =
+            (Weight::of(it, motion, scene, &reader), reader.contacts.airtimes.get(&it.entity));
+        plan(it, *motion, weight, last.copied(), scene, reader.dt())
     });
     // The order of the commands becomes that of the rows in a game's queries.
     plans.compact_sort_by_key(|plan| plan.entity);
 
+    let mut contacts = access.p2();
+    contacts.airtimes.clear();
+    contacts.airtimes.extend(plans.iter().map(|plan| (plan.entity, plan.airtime)));
+    // A character that cannot act now, being kinematic or frozen, must not do so later.
+    for entity in &orders {
+        let airtime = contacts.airtimes.get(&entity).copied().unwrap_or_default();
+        if airtime.jump_wait == 0.0 {
+            commands.entity(entity).try_remove::<Jump>();
+        }
+        if airtime.dropped == 0.0 {
+            commands.entity(entity).remove_late::<DropThrough>();
+        }
+    }
+
     world.footings.0.clear();
     unadjusted.0.clear();
     let mut bodies = access.p1();
-    for Plan { entity, parent, adjustment, stance, footing, grounded, wakes } in plans {
+    for Plan { entity, parent, adjustment, stance, footing, grounded, wakes, .. } in plans {
         let Ok((transform, velocity, mut stances, old_grounded, is_crouching)) =
             bodies.get_mut(entity)
         else {
@@ -114,20 +139,11 @@ pub(crate) fn restore_frozen_characters(
     }
 }
 
-/// A character that cannot jump now, being kinematic or frozen, must not do so later.
-pub(crate) fn clear_jumps(
-    jumpers: Query<Entity, (With<Jump>, With<CharacterController>, Without<Dormant>)>,
-    mut commands: Commands,
-) {
-    for entity in &jumpers {
-        commands.entity(entity).try_remove::<Jump>();
-    }
-}
-
 fn plan(
     character: &CharacterItem,
     mut motion: Motion,
     weight: Weight,
+    last: Option<Airtime>,
     scene: &PhysicsWorld,
     dt: f64,
 ) -> Option<Plan> {
@@ -145,12 +161,14 @@ fn plan(
         .map(|it| it.moved_to(motion.origin.as_vec3()));
     let is_idle = walker.walk == DVec3::ZERO
         && character.jump.is_none()
+        && !character.is_dropping
         && adjustment.rotation.is_none()
         && !(character.is_sleeping && is_outdated(grounded, character, &walker, dt));
+    let mut airtime = last.unwrap_or_default();
     let foothold = if character.is_sleeping && is_idle {
         grounded.and_then(|grounded| resting_foothold(grounded, &walker, scene))
     } else {
-        find_foothold(character, &walker, dt, &mut adjustment)
+        find_foothold(character, &walker, dt, &mut adjustment, &mut airtime)
     };
     let reach = reach(&walker, character, foothold.as_ref(), dt);
     let (grip, min_ground_cosine) = (character.controller.grip.into(), walker.min_ground_cosine);
@@ -165,9 +183,11 @@ fn plan(
             walk: walker.walk,
             foothold,
             reach,
+            is_dropping: character.is_dropping,
         },
         stance,
         grounded,
+        airtime,
         wakes: character.is_sleeping && !is_idle,
     })
 }
@@ -222,7 +242,8 @@ fn is_outdated(
     walker: &Walker,
     dt: f64,
 ) -> bool {
-    let has_foothold = || find_foothold(character, walker, dt, &mut default()).is_some();
+    let has_foothold =
+        || find_foothold(character, walker, dt, &mut default(), &mut default()).is_some();
     match grounded {
         Some(grounded) => !walker.is_walkable(grounded.normal.as_dvec3()) && !has_foothold(),
         None => has_foothold(),
@@ -255,6 +276,7 @@ fn find_foothold(
     walker: &Walker,
     dt: f64,
     adjustment: &mut Adjustment,
+    airtime: &mut Airtime,
 ) -> Option<Foothold> {
     let (up, support) =
         (walker.weight.up, walker.support(walker.usual_depth(character.grounded.is_some())));
@@ -263,11 +285,7 @@ fn find_foothold(
         .ok()
         .and_then(|ground| Some((ground, walker.hold_on(&ground, character.grounded)?)))
     else {
-        adjustment.velocity = steer_in_air(
-            walker,
-            steep,
-            f64::from(character.controller.air_control) * walker.weight.acceleration * dt,
-        );
+        adjustment.velocity = fly(character, walker, steep, airtime, dt);
         return None;
     };
     adjustment.velocity = held;
@@ -293,6 +311,11 @@ fn find_foothold(
     adjustment.shift = up * walker.settling(&ground);
     let (placed, point) = (ground.found.placed, ground.found.point);
     let headroom = walker.headroom(adjustment.shift, walker.highest_step(travel.length()));
+    *airtime = Airtime {
+        ground_velocity: walker.velocity_of(&support).as_vec3(),
+        grace: if jump > 0.0 { 0.0 } else { character.controller.jump_grace },
+        ..default()
+    };
     Some(Foothold {
         foot: walker.foot,
         ground: (placed.piece.entity, placed.piece.index),
@@ -305,20 +328,4 @@ fn find_foothold(
         leaning_velocity: walker.leaning_velocity(&support),
         jump_speed: if headroom > 2.0 * walker.skin() { jump } else { 0.0 },
     })
-}
-
-/// A change of velocity of up to `most`, toward the wanted one. It never goes up a `steep` slope, and never makes the character
-/// faster than it is or wants to be.
-fn steer_in_air(walker: &Walker, steep: Option<DVec3>, most: f64) -> DVec3 {
-    let up = walker.weight.up;
-    let Some(direction) = walker.walk.try_normalize() else { return DVec3::ZERO };
-    let velocity =
-        (walker.motion.velocity - walker.weight.frame_velocity).reject_from_normalized(up);
-    let mut change = direction * (walker.walk.length() - velocity.dot(direction)).clamp(0.0, most);
-    if let Some(downhill) =
-        steep.and_then(|normal| normal.reject_from_normalized(up).try_normalize())
-    {
-        change -= downhill * change.dot(downhill).min(0.0);
-    }
-    (velocity + change).clamp_length_max(velocity.length().max(walker.walk.length())) - velocity
 }

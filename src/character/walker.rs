@@ -26,7 +26,7 @@ const SKIN: f64 = 0.01;
 pub(super) const CLEARANCE: f64 = 0.2;
 
 /// The share of its size by which a character is taken out of the ground, or kept on ground that has been moved.
-const FOLLOWING: f64 = 0.1;
+pub(super) const FOLLOWING: f64 = 0.1;
 
 /// The default step, as a share of its standing height.
 const STEP_SHARE: f64 = 0.18;
@@ -51,6 +51,7 @@ pub(super) struct Walker<'a> {
     entity: Entity,
     /// The parts that it ignores, or that its joints turn off collisions with.
     passes_through: Vec<Entity>,
+    is_dropping: bool,
     /// Its lowest piece.
     foot_piece: &'a Piece,
     probe: Probe,
@@ -103,6 +104,7 @@ impl<'a> Walker<'a> {
                 .map(|joined| joined.other_part)
                 .chain(foot.ignored().iter().copied())
                 .collect(),
+            is_dropping: character.is_dropping,
             foot_piece: foot,
             probe: Probe {
                 convexes,
@@ -157,6 +159,7 @@ impl<'a> Walker<'a> {
 
     fn sees(&self, PlacedPiece { body, holder, piece, .. }: &PlacedPiece) -> bool {
         !(piece.is_sensor
+            || self.is_dropping && piece.is_one_way()
             || *body == self.entity
             || *holder == Some(self.entity)
             || self.passes_through.iter().any(|&part| self.scene.is_under(*body, piece, part)))

@@ -2,6 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
+use super::onset::Onset;
 use crate::shape::tolerances::MAX_POINTS;
 
 /// Two shapes that touch, or a sensor and a shape that overlap.
@@ -36,6 +37,11 @@ pub struct Contact {
     #[reflect(default)]
     #[cfg_attr(feature = "serialize", serde(default))]
     pub approach_speed: f32,
+    /// When in the tick it began, and how the bodies stood then. Only [`ContactStarted`](crate::ContactStarted) and
+    /// [`CollisionStart`](crate::CollisionStart) have it.
+    #[reflect(default)]
+    #[cfg_attr(feature = "serialize", serde(default))]
+    pub onset: Option<Onset>,
 }
 
 impl Contact {
@@ -51,6 +57,7 @@ impl Contact {
             bodies: [body_b, body_a],
             normal: -normal,
             impulse: -impulse,
+            onset: self.onset.map(Onset::flipped),
             ..self
         };
         (entity == b || entity == body_b).then_some(flipped)

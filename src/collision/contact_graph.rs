@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::{
     broad_phase::ProxyId,
     manifold::Manifold,
+    onset::Onset,
     record::{ManifoldRecord, PairKey},
 };
 use crate::body::id::BodyId;
@@ -73,6 +74,8 @@ pub(crate) struct ContactPair {
     pub tracked_records: Option<Box<[ManifoldRecord]>>,
     /// The records that it had when it was last collided, in the order of their keys.
     pub previous: Records,
+    /// That of its first impact in this tick.
+    pub onset: Option<Box<Onset>>,
 }
 
 impl ContactPair {
@@ -101,6 +104,7 @@ impl ContactPair {
             manifolds: Manifolds::new(),
             tracked_records: None,
             previous: Records::new(),
+            onset: None,
         }
     }
 

@@ -15,6 +15,7 @@ use bevy::{
 use smallvec::SmallVec;
 
 use super::{
+    airtime::Airtime,
     contact::{Contact, ContactManifold},
     contact_graph::{ContactGraph, PairId},
     faces::{by_parts, faces, manifold_of},
@@ -55,6 +56,8 @@ pub struct Contacts {
     pub(crate) timers: EntityHashMap<SleepTimer>,
     /// Under time warp, the same beside each body's carrier.
     pub(crate) rides: EntityHashMap<SleepTimer>,
+    /// That of each character.
+    pub(crate) airtimes: EntityHashMap<Airtime>,
     /// The pairs in which each body or part touches. It is made when a game first asks in a tick.
     pairs_by_entity: OnceLock<EntityHashMap<SmallVec<[PairId; 6]>>>,
 }
@@ -185,15 +188,23 @@ impl Contacts {
             manifolds: self.awake().copied().collect(),
             islands: self.asleep.iter().map(|(_, island)| island.clone()).collect(),
             timers: self.timers.iter().map(|(&body, &timer)| (body, timer)).collect(),
+            airtimes: self.airtimes.iter().map(|(&body, &airtime)| (body, airtime)).collect(),
             rides: self.rides.iter().map(|(&body, &timer)| (body, timer)).collect(),
         }
     }
 }
 
 impl From<SavedContacts> for Contacts {
-    fn from(SavedContacts { manifolds, islands, timers, rides }: SavedContacts) -> Self {
+    fn from(SavedContacts { manifolds, islands, timers, rides, airtimes }: SavedContacts) -> Self {
         let (asleep, timers) = (islands.into_iter().collect(), timers.into_iter().collect());
-        Self { loose: manifolds, asleep, timers, rides: rides.into_iter().collect(), ..default() }
+        Self {
+            loose: manifolds,
+            asleep,
+            timers,
+            rides: rides.into_iter().collect(),
+            airtimes: airtimes.into_iter().collect(),
+            ..default()
+        }
     }
 }
 
@@ -260,6 +271,7 @@ impl LoadedWhole for Contacts {
         all.islands.extend(loaded.islands);
         all.timers.extend(loaded.timers);
         all.rides.extend(loaded.rides);
+        all.airtimes.extend(loaded.airtimes);
         *self = all.into();
     }
 }

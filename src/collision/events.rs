@@ -6,6 +6,7 @@ use super::{
     contact::Contact,
     contact_graph::ContactPair,
     faces::{Face, WELL_WITHIN_FACE, faces},
+    onset::Onset,
     record::{ManifoldRecord, PairKey},
 };
 use crate::math::sort::CompactSort;
@@ -80,7 +81,7 @@ pub(crate) struct ContactChanges {
 
 impl ContactChanges {
     /// Adds those between the `old` and the `new` records of two parts.
-    fn add(&mut self, old: &[ManifoldRecord], new: &[&ManifoldRecord]) {
+    fn add(&mut self, old: &[ManifoldRecord], new: &[&ManifoldRecord], onset: Option<Onset>) {
         let mut before = faces(old);
         for now in faces(new) {
             let likeness = |then: &Face| match then.key == now.key || now.contact.is_sensor {
@@ -91,7 +92,7 @@ impl ContactChanges {
                 before.iter().map(likeness).enumerate().filter(|&(_, it)| it >= SAME_CONTACT);
             match alike.max_by(|one, other| one.1.total_cmp(&other.1)) {
                 Some((index, _)) => _ = before.remove(index),
-                None => self.started.push(now.contact),
+                None => self.started.push(Contact { onset, ..now.contact }),
             }
         }
         self.ended.extend(before.iter().map(|face| face.contact));
@@ -125,14 +126,14 @@ pub(crate) fn may_have_changed(pair: &ContactPair) -> bool {
 
 /// The records of two parts that may have begun or ceased to touch.
 enum Evidence<'a> {
-    Pair(&'a ContactPair),
+    Pair(&'a ContactPair, Onset),
     Ended(&'a ManifoldRecord),
 }
 
 impl Evidence<'_> {
     fn key(&self) -> PairKey {
         match self {
-            Self::Pair(pair) => pair.key,
+            Self::Pair(pair, _) => pair.key,
             Self::Ended(record) => record.key.pair(),
         }
     }
@@ -147,11 +148,12 @@ impl ContactEvents<'_> {
     /// and the records of those that are no longer near.
     pub fn send_changes<'a>(
         &mut self,
-        pairs: impl Iterator<Item = &'a ContactPair>,
+        pairs: impl Iterator<Item = (&'a ContactPair, Onset)>,
         ended: &'a [ManifoldRecord],
     ) {
         let ended = ended.iter().filter(|record| record.is_touching).map(Evidence::Ended);
-        let mut all = Vec::from_iter(pairs.map(Evidence::Pair).chain(ended));
+        let mut all =
+            Vec::from_iter(pairs.map(|(pair, onset)| Evidence::Pair(pair, onset)).chain(ended));
         all.sort_by_cached_key(Evidence::parts);
         // The messages go by rank. A pair is first in its group, since an ended record may have an old one.
         let mut groups = Vec::from_iter(all.chunk_by(|one, other| one.parts() == other.parts()));
@@ -161,9 +163,16 @@ impl ContactEvents<'_> {
         for group in groups {
             old.clear();
             new.clear();
+            let mut first = None::<(PairKey, Onset)>;
             for evidence in group {
-                match evidence {
-                    Evidence::Pair(pair) => {
+                match *evidence {
+                    Evidence::Pair(pair, onset) => {
+                        let is_sooner = |(key, it): (PairKey, Onset)| {
+                            (onset.seconds_ago, key) > (it.seconds_ago, pair.key)
+                        };
+                        if pair.records().any(|it| it.is_touching) && first.is_none_or(is_sooner) {
+                            first = Some((pair.key, onset));
+                        }
                         old.extend_from_slice(&pair.previous);
                         new.extend(pair.records());
                     }
@@ -171,7 +180,7 @@ impl ContactEvents<'_> {
                 }
             }
             old.compact_sort_by_key(|record| record.key);
-            changes.add(&old, &new);
+            changes.add(&old, &new, first.map(|(_, onset)| onset));
         }
         self.started.write_batch(changes.started.iter().copied().map(ContactStarted));
         self.ended.write_batch(changes.ended.iter().copied().map(ContactEnded));

@@ -78,6 +78,7 @@ pub(super) fn manifold_of(record: &ManifoldRecord) -> ContactManifold {
         impulse: -record.impulse,
         is_sensor: record.is_sensor,
         approach_speed: record.approach_speed,
+        onset: None,
     };
     // What has gone through a sensor has only the place at which it went in.
     let mut points = record.points;

@@ -44,6 +44,8 @@ pub(crate) struct Footing {
     pub foothold: Option<Foothold>,
     /// How far its feet may take it off its course in this tick, as it lands, jumps or steps up.
     pub reach: f64,
+    /// Whether it is dropping through whatever is one-way.
+    pub is_dropping: bool,
 }
 
 /// A piece, by its part and its index among that part's.

@@ -3,6 +3,7 @@
 //! [`build`] turns a body's parts into [`colliders`]. The [`world`] keeps a proxy for each piece in the
 //! [`broad_phase`], which fills the [`pair_list`]. The pairs that are near make up the [`contact_graph`].
 
+pub(crate) mod airtime;
 pub(crate) mod body;
 pub(crate) mod broad_phase;
 pub(crate) mod build;
@@ -26,6 +27,7 @@ pub(crate) mod manifold;
 pub(crate) mod material;
 #[cfg(feature = "mesh")]
 pub(crate) mod mesh_colliders;
+pub(crate) mod onset;
 pub(crate) mod oriented_bounds;
 pub(crate) mod pair_list;
 pub(crate) mod plugin;
@@ -54,6 +56,7 @@ pub use contacts::Contacts;
 pub use decomposition::{ConvexDecomposition, ConvexHulls};
 pub use events::{CollisionEnd, CollisionStart, ContactEnded, ContactStarted};
 pub use hook::{ContactHook, PendingContact};
+pub use onset::Onset;
 pub use surfaces::{
     Bumper, CoefficientCombine, Conveyor, FrictionCombine, MaterialPairs, OneWay,
     RestitutionCombine, SurfaceMaterial, TriangleMaterial, TriangleMaterials,

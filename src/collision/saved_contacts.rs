@@ -6,6 +6,7 @@ use bevy::{
 };
 
 use super::{
+    airtime::Airtime,
     record::ManifoldRecord,
     rest::{SleepTimer, SleepingIsland},
 };
@@ -20,6 +21,7 @@ pub(crate) struct SavedContacts {
     pub islands: Vec<SleepingIsland>,
     pub timers: Vec<(Entity, SleepTimer)>,
     pub rides: Vec<(Entity, SleepTimer)>,
+    pub airtimes: Vec<(Entity, Airtime)>,
 }
 
 impl SavedContacts {
@@ -31,6 +33,7 @@ impl SavedContacts {
         });
         self.timers.sort_by_key(|&(body, _)| body);
         self.rides.sort_by_key(|&(body, _)| body);
+        self.airtimes.sort_by_key(|&(body, _)| body);
         self
     }
 }
@@ -39,6 +42,7 @@ impl MapEntities for SavedContacts {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.manifolds.iter_mut().for_each(|record| record.map_entities(mapper));
         self.islands.map_entities(mapper);
+        self.airtimes.iter_mut().for_each(|(body, _)| *body = mapper.get_mapped(*body));
         self.timers
             .iter_mut()
             .chain(&mut self.rides)

@@ -166,7 +166,8 @@ pub struct Conveyor(pub Vec3);
 /// Makes the shapes at and below this entity stop only what comes from this side, which is +Y by default.
 ///
 /// The direction is along the axes of each shape's own entity. What comes from elsewhere goes through unannounced, and
-/// is held once it is clear. To drop a body through, change its `CollisionLayers` until it has sunk in.
+/// is held once it is clear. To drop a character through, give it [`DropThrough`](crate::DropThrough). For any other body, change its
+/// `CollisionLayers` until it has sunk in.
 #[derive(Component, Clone, Copy, Debug, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]

@@ -5,7 +5,8 @@ use bevy::{math::DAffine3, prelude::*};
 use crate::{
     body::id::BodyId,
     collision::{
-        Contacts,
+        Contacts, Onset,
+        contact_graph::ContactPair,
         events::{ContactEvents, may_have_changed},
         pair_list::PairList,
         rest::SleepingIsland,
@@ -54,7 +55,11 @@ pub(crate) fn record_contacts(
                     manifold.place_points(pair.bodies.map(move_of));
                 }
             }
-            changed.extend(may_have_changed(pair).then_some(&*pair));
+            let impact = pair.onset.take();
+            if may_have_changed(pair) {
+                changed
+                    .push((&*pair, impact.map_or_else(|| gentle_onset(pair, world, dt), |it| *it)));
+            }
         }
         changed
     });
@@ -73,6 +78,17 @@ pub(crate) fn record_contacts(
         }
     }
     list.retain(|pair| pair.has_moving_side(world));
+}
+
+/// That of a `pair` that had no impact: it met softly, or one side is a sensor.
+fn gentle_onset(pair: &ContactPair, world: &PhysicsWorld, dt: f64) -> Onset {
+    // One that was collided again has the manifolds of the end of the tick.
+    let manifolds =
+        pair.manifolds.iter().filter(|it| it.record.is_touching && pair.tracked_records.is_none());
+    let time = manifolds.map(|it| {
+        it.separation().max(0.0) / f64::from(it.record.approach_speed).max(f64::MIN_POSITIVE)
+    });
+    Onset::along(pair.bodies.map(|id| &world.body(id).trajectory), time.fold(dt, f64::min), dt)
 }
 
 /// The map from where a body's points were at the `start` of the tick to where they are at its end.

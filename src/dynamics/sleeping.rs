@@ -34,7 +34,7 @@ pub(crate) const STAYS: [(f64, f32); 2] = [(0.00125, 0.5), (0.0075, 1.5)];
 
 /// The second stay of a link whose mechanism lies on something, as a share of its radius. With no friction in its joints, a limb that is off the ground would
 /// sway for ever. It may also turn about its centre by so many radians.
-const LYING_STAY: (f64, f32) = (0.12, 3.0);
+const LYING_STAY: (f64, f32) = (0.2, 3.0);
 const LYING_TURN: f64 = 0.25;
 
 /// A pile trembles while any point of it accelerates by more than so many of its body's sizes a second squared.

@@ -9,7 +9,7 @@ use super::sky::Sky;
 use crate::{
     body::{blocker::Blocker, state::BodyState},
     forces::{
-        attractors::{Attractor, Attractors},
+        attractors::{Attractor, AttractorReader, Attractors},
         prepare::{BodyPreparer, PreparedBody},
     },
     math::{
@@ -49,6 +49,14 @@ impl Method {
     /// That of a tick.
     #[cfg(feature = "fluids")]
     pub const TICK: Self = Self { primary: None, is_perturbed: true, has_tide: true };
+}
+
+/// The attractors as they stand.
+pub(crate) fn read_sky(attractors: &AttractorReader, preparer: &mut BodyPreparer) -> Sky {
+    Sky::new(attractors.read(&mut preparer.reader), |owner| {
+        Flight::read(owner, preparer)
+            .map_or_else(|_| default(), |it| [it.held_acceleration(), it.response()])
+    })
 }
 
 impl Flight {

@@ -2,9 +2,13 @@
 
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
-use super::{body::Flight, plan::Plan, sky::Sky};
 #[cfg(feature = "fluids")]
 use super::{body::Method, plan::STEADY_PHASE};
+use super::{
+    body::{Flight, read_sky},
+    plan::Plan,
+    sky::Sky,
+};
 use crate::{
     body::state::BodyType,
     forces::{ForcesError, attractors::AttractorReader, prepare::BodyPreparer},
@@ -98,7 +102,7 @@ impl Prediction<'_, '_> {
         }
         preparer.reader.clear_pose_cache();
         let flight = Flight::read(body, preparer).map_err(|_| ForcesError::NotReady(body))?;
-        let sky = Sky::new(self.attractors.read(&mut preparer.reader), preparer);
+        let sky = read_sky(&self.attractors, preparer);
         let fixed_time = self.fixed_time.as_deref().copied().unwrap_or_default();
         Ok(PredictedPath {
             flight,

@@ -2,8 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 
-use super::body::Flight;
-use crate::forces::{attractors::Attractor, prepare::BodyPreparer};
+use crate::forces::attractors::Attractor;
 
 /// An attractor that falls counts as accelerating evenly through so many radians of its orbit.
 const MAX_PHASE: f64 = 0.005;
@@ -32,11 +31,10 @@ impl Source {
 pub(crate) struct Sky(pub Vec<Source>);
 
 impl Sky {
-    pub fn new(attractors: Vec<Attractor>, preparer: &mut BodyPreparer) -> Self {
+    /// `falling` gives the held acceleration and the response of an owner.
+    pub fn new(attractors: Vec<Attractor>, mut falling: impl FnMut(Entity) -> [DVec3; 2]) -> Self {
         let source = |attractor: Attractor| {
-            let owner = Flight::read(attractor.owner, preparer).ok();
-            let [held, response] =
-                owner.map_or_else(default, |it| [it.held_acceleration(), it.response()]);
+            let [held, response] = falling(attractor.owner);
             Source { attractor, acceleration: DVec3::ZERO, held, response }
         };
         let mut sky = Self(attractors.into_iter().map(source).collect());

@@ -5,6 +5,7 @@ pub(crate) mod body_forces;
 pub(crate) mod docking;
 mod drag;
 pub(crate) mod error;
+pub(crate) mod grab;
 pub(crate) mod held;
 pub(crate) mod param;
 pub(crate) mod part_forces;
@@ -19,6 +20,7 @@ pub(crate) mod welds;
 pub use body_forces::BodyForces;
 pub use docking::{Docking, DockingError, attach, detach};
 pub use error::ForcesError;
+pub use grab::Grab;
 pub use held::{
     AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque, Torque,
 };

@@ -49,7 +49,7 @@ use crate::{
 /// ```
 #[derive(SystemParam)]
 pub struct Forces<'w, 's> {
-    reader: BodyReader<'w, 's>,
+    pub(super) reader: BodyReader<'w, 's>,
     bodies: Query<'w, 's, (), IsBody>,
     owners: Local<'s, Inherited<Option<Entity>>>,
     queue: ResMut<'w, QueuedPushes>,

@@ -210,8 +210,13 @@ fn finish_manifolds(view: WorldView, pair: &mut ContactPair, dt: f64) {
     if pair.has_rules && !pair.manifolds.is_empty() {
         let colliders = view.colliders(pair.proxies);
         let is_one_way = !pair.is_sensor && colliders.iter().any(|it| it.piece.is_one_way());
+        let is_dropping = |it: &ColliderRef| {
+            view.world.footings.0.get(&it.body.entity).is_some_and(|it| it.is_dropping)
+        };
         pair.manifolds.retain(|manifold| {
-            (!is_one_way || one_way::holds(colliders, manifold)) && manifold.apply_hooks(colliders)
+            (!is_one_way
+                || !colliders.iter().any(is_dropping) && one_way::holds(colliders, manifold))
+                && manifold.apply_hooks(colliders)
         });
         for manifold in &pair.manifolds {
             pair.has_belt |= manifold.surface_velocity != DVec3::ZERO;

@@ -3,6 +3,7 @@
 //! [`param`] checks a game's arguments and makes a [`search`] of them. That goes through the broad phase's trees, in which
 //! [`sync`] shows each body, and tests each piece by the routines of [`geometry`](crate::geometry).
 
+mod explosion;
 pub(crate) mod filter;
 pub(crate) mod found;
 pub(crate) mod hit;
@@ -17,6 +18,7 @@ pub(crate) mod search;
 pub(crate) mod sync;
 pub(crate) mod trace;
 
+pub use explosion::Explosion;
 pub use filter::SpatialFilter;
 pub use hit::Hit;
 pub use param::SpatialQuery;

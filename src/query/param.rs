@@ -53,7 +53,7 @@ use crate::{
 #[derive(SystemParam)]
 pub struct SpatialQuery<'w, 's> {
     _subscription: Local<'s, Subscription>,
-    scene: Res<'w, PhysicsWorld>,
+    pub(super) scene: Res<'w, PhysicsWorld>,
     traces: Res<'w, Traces>,
 }
 

@@ -24,6 +24,7 @@ use crate::{
     },
     collision::{
         Contacts,
+        airtime::Airtime,
         rank::Rank,
         record::{AnchorAndForce, KeptPoints, Key, ManifoldRecord},
         rest::{Rest, RestPose, SleepTimer, SleepingIsland},
@@ -45,6 +46,7 @@ struct ContactsOfAnyFormat {
     islands: Vec<SleepingIsland>,
     timers: Vec<(Entity, SleepTimer)>,
     rides: Vec<(Entity, SleepTimer)>,
+    airtimes: Vec<(Entity, Airtime)>,
     awake: Vec<OldManifold>,
     asleep: Vec<OldManifold>,
 }
@@ -117,8 +119,15 @@ impl<'de> DeserializeWithRegistry<'de> for Contacts {
         deserializer: D,
         registry: &TypeRegistry,
     ) -> Result<Self, D::Error> {
-        let ContactsOfAnyFormat { mut manifolds, mut islands, timers, rides, awake, asleep } =
-            deserialize_whole(deserializer, registry)?;
+        let ContactsOfAnyFormat {
+            mut manifolds,
+            mut islands,
+            timers,
+            rides,
+            airtimes,
+            awake,
+            asleep,
+        } = deserialize_whole(deserializer, registry)?;
         let mut by_island = BTreeMap::<Entity, Vec<&OldManifold>>::new();
         for old in &asleep {
             match old.island.filter(|_| !old.is_sensor) {
@@ -128,7 +137,7 @@ impl<'de> DeserializeWithRegistry<'de> for Contacts {
         }
         manifolds.extend(awake.iter().filter_map(OldManifold::record));
         islands.extend(by_island.values().map(|records| island_of(records)));
-        Ok(SavedContacts { manifolds, islands, timers, rides }.into())
+        Ok(SavedContacts { manifolds, islands, timers, rides, airtimes }.into())
     }
 }
 

@@ -23,7 +23,7 @@ use crate::joints::{
 #[cfg(feature = "contacts")]
 use crate::{
     body::Sleeping,
-    character::{Crouch, Crouching, Grounded, Jump, WalkVelocity},
+    character::{Crouch, Crouching, DropThrough, Grounded, Jump, WalkVelocity},
     collision::{Contacts, TireSlip},
 };
 use crate::{
@@ -33,7 +33,7 @@ use crate::{
         jointed::JointMark,
     },
     forces::{
-        AngularDamping, Force, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
+        AngularDamping, Force, Grab, Gravity, GravityScale, LinearDamping, LocalForce, LocalTorque,
         PointGravity, QueuedPushes, Steering, SteeringMemory, Torque,
     },
     mass::{Draining, Mass, PartOf, parts::PartOwner},
@@ -235,6 +235,7 @@ columns! {
     angular_dampings: AngularDamping = PartialEq::eq,
     gravity_scales: GravityScale = PartialEq::eq,
     point_gravities: PointGravity = PartialEq::eq,
+    grabs: Grab = PartialEq::eq,
     steerings: Steering = PartialEq::eq,
     pivots: Pivot = PartialEq::eq,
     hinges: Hinge = PartialEq::eq,
@@ -252,6 +253,7 @@ columns! {
     #[cfg(feature = "contacts")] walks: WalkVelocity = PartialEq::eq,
     #[cfg(feature = "contacts")] crouches: Crouch = PartialEq::eq,
     #[cfg(feature = "contacts")] jumps: Jump = PartialEq::eq,
+    #[cfg(feature = "contacts")] drops: DropThrough = PartialEq::eq,
     animations: VelocityFromTransform = PartialEq::eq,
     world_positions: WorldPosition = never,
 

@@ -18,9 +18,12 @@ use crate::{
         jointed::Jointed,
         state::{BodyState, BodyType},
     },
-    flight::{body::Flight, sky::Sky},
+    flight::{
+        body::{Flight, read_sky},
+        sky::Sky,
+    },
     forces::{
-        PointGravity, Steering,
+        Grab, PointGravity, Steering,
         attractors::AttractorReader,
         prepare::{BodyPreparer, PreparedBody},
     },
@@ -51,9 +54,9 @@ const PARTIES_PER_JOB: usize = 64;
 
 /// What only a tick can move.
 #[cfg(feature = "contacts")]
-type Controlled = Or<(With<Steering>, With<CharacterController>)>;
+type Controlled = Or<(With<Steering>, With<Grab>, With<CharacterController>)>;
 #[cfg(not(feature = "contacts"))]
-type Controlled = With<Steering>;
+type Controlled = Or<(With<Steering>, With<Grab>)>;
 
 /// What a moving parent would carry without its being a part.
 type Passenger = Or<(With<InverseInertiaLocal>, With<Static>, Solid, (Without<PartOf>, Field))>;
@@ -111,7 +114,7 @@ impl Planner<'_, '_> {
         }
         self.preparer.reader.clear_pose_cache();
         let mut roster = Roster {
-            sky: Sky::new(self.attractors.read(&mut self.preparer.reader), &mut self.preparer),
+            sky: read_sky(&self.attractors, &mut self.preparer),
             parties: Vec::new(),
             homes: default(),
             #[cfg(feature = "contacts")]

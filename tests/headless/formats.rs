@@ -22,6 +22,12 @@ const FORMAT_3_FLUIDS: &str = include_str!("../data/format_3_fluids.scn.ron");
 fn every_new_component() -> Sim {
     let mut sim = scenes::sim();
     spawn_machine(&mut sim);
+    let slide = sim
+        .world_mut()
+        .query_filtered::<Entity, With<PrismaticJoint>>()
+        .single(sim.world())
+        .unwrap();
+    sim.insert(slide, (SlidePosition::default(), SlideSpeed::default()));
     let [rubber, ice] = [1, 2].map(SurfaceMaterial);
     sim.insert_resource(
         MaterialPairs::default().with_friction(rubber, ice, 0.4).with_restitution(ice, ice, 0.1),
@@ -77,7 +83,7 @@ fn every_new_component() -> Sim {
         Transform::from_xyz(70.0, 0.0, 0.0),
     ));
     sim.seconds(0.25);
-    sim.insert(walker, Jump(G));
+    sim.insert(walker, (Jump(G), DropThrough, Grab::new(model, 0.0)));
     sim.insert(model, WaitingForAssets);
     sim
 }

@@ -20,6 +20,7 @@ mod formats;
 #[cfg(feature = "gizmos")]
 mod gizmos;
 mod gltf;
+mod grabs;
 mod hierarchy;
 mod hinges;
 mod ids;

@@ -16,6 +16,7 @@ use crate::{
         Body, Form, Joint, Kind, RING_CAPSULES, Role, Scene, Wheel,
         ground::{Floor, HILL_POINTS, HILL_SIZE, SLAB_SIZE, hill_heights},
         ring, rock,
+        script::Cast,
     },
 };
 
@@ -238,7 +239,7 @@ impl Box3d {
     }
 }
 
-impl Player for Box3d {
+impl Cast for Box3d {
     fn respawn(&mut self, index: usize, body: Body) {
         self.world.destroy_body(self.id(index)).expect("a body");
         self.bodies[index] = self.spawn(body).expect("a body");
@@ -257,14 +258,6 @@ impl Player for Box3d {
             Member::Mover(capsule, self.slide(&capsule, place, target).expect("a move"));
     }
 
-    fn frame(&mut self) {
-        self.world.step(DT, 4).expect("a step");
-        for event in self.world.joint_events().expect("events") {
-            self.world.destroy_joint(event.joint_id, true).expect("a joint");
-            self.joints.iter_mut().for_each(|it| _ = it.take_if(|id| *id == event.joint_id));
-        }
-    }
-
     fn pose(&self, index: usize) -> Transform {
         match self.bodies[index] {
             Member::Mover(_, place) => Transform::from_translation(place),
@@ -274,6 +267,16 @@ impl Player for Box3d {
                 Transform::from_xyz(at.x, at.y, at.z)
                     .with_rotation(Quat::from_xyzw(turn.v.x, turn.v.y, turn.v.z, turn.s))
             }
+        }
+    }
+}
+
+impl Player for Box3d {
+    fn frame(&mut self) {
+        self.world.step(DT, 4).expect("a step");
+        for event in self.world.joint_events().expect("events") {
+            self.world.destroy_joint(event.joint_id, true).expect("a joint");
+            self.joints.iter_mut().for_each(|it| _ = it.take_if(|id| *id == event.joint_id));
         }
     }
 

@@ -19,17 +19,12 @@ pub use rapier_cars::RapierCars;
 
 use crate::{
     engines::{self, Engine, Sim},
-    scenes::{Body, Role, Scene},
+    scenes::{Body, Role, Scene, script::Cast},
 };
 
-/// An engine that is playing a scene. Its bodies and joints are numbered as the scene's are.
-pub trait Player {
-    fn respawn(&mut self, index: usize, body: Body);
-    fn set_velocity(&mut self, index: usize, velocity: Vec3);
-    /// Steers a character for the next frame.
-    fn walk(&mut self, index: usize, velocity: Vec3);
+/// An engine that is playing a scene. Its joints are numbered as the scene's are.
+pub trait Player: Cast {
     fn frame(&mut self);
-    fn pose(&self, index: usize) -> Transform;
     fn is_broken(&self, joint: usize) -> bool;
 
     /// The milliseconds of each stage of the last tick, where the engine tells them.
@@ -87,7 +82,7 @@ impl AppPlayer {
     }
 }
 
-impl Player for AppPlayer {
+impl Cast for AppPlayer {
     fn respawn(&mut self, index: usize, body: Body) {
         self.sim.app.world_mut().despawn(self.bodies[index]);
         self.bodies[index] = self.spawn(body);
@@ -102,12 +97,14 @@ impl Player for AppPlayer {
         self.dialect.walk(self.sim.app.world_mut().entity_mut(self.bodies[index]), velocity);
     }
 
-    fn frame(&mut self) {
-        self.sim.update();
-    }
-
     fn pose(&self, index: usize) -> Transform {
         self.sim.pose(self.bodies[index])
+    }
+}
+
+impl Player for AppPlayer {
+    fn frame(&mut self) {
+        self.sim.update();
     }
 
     fn is_broken(&self, joint: usize) -> bool {

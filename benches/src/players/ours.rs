@@ -27,9 +27,9 @@ pub fn add_mesh(world: &mut World, Triangles { corners, indices }: Triangles) ->
     Mesh3d(world.get_resource_or_init::<Assets<Mesh>>().add(mesh))
 }
 
-impl Dialect for Tumble {
-    fn spawn_floor(&mut self, app: &mut App, scene: &Scene) -> Entity {
-        let world = app.init_resource::<DiagnosticsStore>().world_mut();
+impl Tumble {
+    /// Returns the static body that stands for the world.
+    pub fn spawn_ground(&mut self, world: &mut World, scene: &Scene) -> Entity {
         self.rock = add_mesh(world, rock());
         let surface = (Static, Collider, Restitution(scene.restitution));
         match &scene.floor {
@@ -49,6 +49,12 @@ impl Dialect for Tumble {
             }
         }
         world.spawn((Static, Transform::IDENTITY)).id()
+    }
+}
+
+impl Dialect for Tumble {
+    fn spawn_floor(&mut self, app: &mut App, scene: &Scene) -> Entity {
+        self.spawn_ground(app.init_resource::<DiagnosticsStore>().world_mut(), scene)
     }
 
     fn spawn(&self, world: &mut World, body: Body, restitution: f32) -> Entity {

@@ -6,7 +6,7 @@ use bevy_rapier2d::prelude::*;
 use super::Player;
 use crate::{
     basics::{DT, TICK},
-    scenes::{Body, Scene, ground::SLAB_SIZE},
+    scenes::{Body, Scene, ground::SLAB_SIZE, script::Cast},
 };
 
 pub struct Rapier2d {
@@ -45,7 +45,7 @@ fn spawn(world: &mut World, body: &Body) -> Entity {
         .id()
 }
 
-impl Player for Rapier2d {
+impl Cast for Rapier2d {
     fn respawn(&mut self, index: usize, body: Body) {
         self.app.world_mut().despawn(self.bodies[index]);
         self.bodies[index] = spawn(self.app.world_mut(), &body);
@@ -59,12 +59,14 @@ impl Player for Rapier2d {
         unreachable!("no 2D scene has a character")
     }
 
-    fn frame(&mut self) {
-        self.app.update();
-    }
-
     fn pose(&self, index: usize) -> Transform {
         *self.app.world().get(self.bodies[index]).expect("a body")
+    }
+}
+
+impl Player for Rapier2d {
+    fn frame(&mut self) {
+        self.app.update();
     }
 
     fn is_broken(&self, _: usize) -> bool {

@@ -15,7 +15,7 @@ use super::{Dialect, Player, rapier::Rapier};
 use crate::{
     basics::DT,
     engines::{Engine, Sim},
-    scenes::{Body, Form, Scene, Wheel},
+    scenes::{Body, Form, Scene, Wheel, script::Cast},
 };
 
 pub struct RapierCars {
@@ -109,7 +109,7 @@ fn drive(
     }
 }
 
-impl Player for RapierCars {
+impl Cast for RapierCars {
     fn respawn(&mut self, _: usize, _: Body) {
         unreachable!("no car is respawned")
     }
@@ -122,10 +122,6 @@ impl Player for RapierCars {
         unreachable!("no car walks")
     }
 
-    fn frame(&mut self) {
-        self.sim.update();
-    }
-
     fn pose(&self, index: usize) -> Transform {
         let (chassis, wheel) = self.bodies[index];
         let (pose, car) = (self.sim.pose(chassis), self.sim.app.world().get::<Car>(chassis));
@@ -136,6 +132,12 @@ impl Player for RapierCars {
                     + it.direction_cs * it.raycast_info().suspension_length,
             )
         })
+    }
+}
+
+impl Player for RapierCars {
+    fn frame(&mut self) {
+        self.sim.update();
     }
 
     fn is_broken(&self, _: usize) -> bool {

@@ -1,9 +1,11 @@
 //! Scenes, described apart from any engine. Every surface has a friction of 0.5.
 
+pub mod catalog;
 pub mod crowds;
 pub mod games;
 pub mod ground;
 pub mod joints;
+pub mod script;
 
 use core::f32::consts::{PI, TAU};
 

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::{approach::Approach, group::solve_group, point::ImpactPoint, whole::WholeImpact};
 use crate::{
+    collision::Onset,
     math::complementarity::PUSH_ONLY,
     solver::{
         constraints::Constraints,
@@ -291,6 +292,11 @@ impl Impact {
         } else {
             self.solve_with_wholes(mass, scene, now, changed);
         }
+        for (it, range) in &self.contacts {
+            if self.points[range.clone()].iter().any(|point| point.impulse.along > 0.0) {
+                note_onset(it, scene, now);
+            }
+        }
         let time = self.time(now) as f32;
         for (row, change) in self.bodies.changes() {
             scene.rows.velocities[row] += change;
@@ -336,6 +342,19 @@ impl Impact {
                 Motion::new(change.linear, change.angular_impulse / unit_mass);
             changed.push(row);
         }
+    }
+}
+
+/// Keeps the moment of a pair's first impact in the tick.
+fn note_onset(approach: &Approach, scene: &mut Scene, now: &Now) {
+    let BatchPair { pair, rows, .. } = &mut scene.set.pairs[approach.id.pair as usize];
+    let pose = |side: usize| {
+        let start = &now.world.body(pair.bodies[side]).trajectory;
+        now.pose(scene.rows, rows[side]).unwrap_or((start.origin, start.rotation))
+    };
+    if pair.onset.is_none() {
+        pair.onset =
+            Some(Box::new(Onset::new(now.timing.tick - now.elapsed - now.time, [0, 1].map(pose))));
     }
 }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod bodies;
 mod judge;
 mod jumps;
+mod platforming;
 mod riding;
 mod state;
 mod terrain;

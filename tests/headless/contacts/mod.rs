@@ -19,6 +19,7 @@ mod level_loading;
 mod levels;
 mod loads;
 mod messages;
+mod onsets;
 mod pinches;
 mod resting;
 mod ridges;

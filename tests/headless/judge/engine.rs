@@ -52,13 +52,17 @@ impl Tumble {
 
     pub fn with_floor(scene: &Scene, spawn_floor: impl FnOnce(&mut World, &Scene)) -> Self {
         let mut app = app_for(scene, TumblePlugin::default());
-        let world = app.world_mut();
-        world.insert_resource(Gravity(Vec3::NEG_Y * scene.gravity));
-        spawn_floor(world, scene);
-        let bodies = Vec::from_iter(scene.bodies.iter().map(|body| spawn_body(world, scene, body)));
-        scene.joints.iter().for_each(|joint| spawn_joint(world, scene, joint, &bodies));
-        Self { app, bodies }
+        spawn_floor(app.world_mut(), scene);
+        Self { bodies: spawn_bodies(app.world_mut(), scene), app }
     }
+}
+
+/// Spawns all of `scene` but its floor, and returns its bodies.
+pub fn spawn_bodies(world: &mut World, scene: &Scene) -> Vec<Entity> {
+    world.insert_resource(Gravity(Vec3::NEG_Y * scene.gravity));
+    let bodies = Vec::from_iter(scene.bodies.iter().map(|body| spawn_body(world, scene, body)));
+    scene.joints.iter().for_each(|joint| spawn_joint(world, scene, joint, &bodies));
+    bodies
 }
 
 impl Engine for Tumble {
@@ -88,7 +92,7 @@ pub fn surface(scene: &Scene) -> impl Bundle {
     (Collider, Friction(scene.friction), Restitution(scene.restitution))
 }
 
-fn spawn_floor(world: &mut World, scene: &Scene) {
+pub fn spawn_floor(world: &mut World, scene: &Scene) {
     match scene.floor_pieces() {
         None => {}
         Some(FloorPieces::HalfSpace) => {

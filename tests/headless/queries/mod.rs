@@ -2,6 +2,7 @@
 
 mod arguments;
 mod brute_force;
+mod explosions;
 mod fields;
 mod filters;
 #[cfg(feature = "picking")]

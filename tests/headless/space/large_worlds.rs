@@ -115,7 +115,9 @@ fn a_character_walks_up_a_step_jumps_and_stops() {
             (0.0, false),
             (2.0, false),
             (2.0, false),
-            (2.0, true),
+            (2.0, false),
+            (-1.0, true),
+            (2.0, false),
             (0.0, false),
             (0.0, false),
             (1.0, false),
@@ -129,7 +131,7 @@ fn a_character_walks_up_a_step_jumps_and_stops() {
                 path.push(beside(&sim, person, floor));
             }
         }
-        assert!(sim.has::<Grounded>(person) && path[27].x > 6.0, "{frame:?}");
+        assert!(sim.has::<Grounded>(person) && path[35].x > 6.0, "{frame:?}");
         path
     });
 }
