@@ -83,8 +83,8 @@ fn every_new_component() -> Sim {
         Transform::from_xyz(70.0, 0.0, 0.0),
     ));
     sim.seconds(0.25);
-    sim.insert(walker, (Jump(G), DropThrough, Grab::new(model, 0.0)));
-    sim.insert(model, WaitingForAssets);
+    sim.insert(walker, Jump(G));
+    sim.insert(model, (WaitingForAssets, DropThrough, Grab::new(walker, 0.0)));
     sim
 }
 

@@ -7,7 +7,7 @@ use super::{
     drive::Timing,
     gauge::{Gauge, Jacobian, Reading},
     link::{Link, LinkPose},
-    system::{equations::LinearSystem, sweeps::Effort},
+    system::equations::{Effort, LinearSystem},
 };
 
 /// A row that would stray by less than this share of its scale in a tick has only the rounding of `f32` velocities.

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::{sweeps::Effort, term::Term};
+use super::term::Term;
 use crate::{
     joints::solver::{
         drive::RowHistory,
@@ -18,6 +18,19 @@ use crate::{
 
 /// A row within this share of its usual speed of a step is first taken to be held there.
 const STEP_MARGIN: f64 = 1e-5;
+
+/// How far sweeps go.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Effort {
+    /// A few of them. What they leave is worked off later.
+    #[default]
+    Least,
+    /// From the impulses of the last kick, until no row is off by more than this speed.
+    Warm(f64),
+    /// From nothing, until it has spread through the whole.
+    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
+    Hit,
+}
 
 /// The equations of one block.
 #[derive(Clone, Copy)]

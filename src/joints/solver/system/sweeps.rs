@@ -2,7 +2,7 @@
 
 use bevy::math::DVec3;
 
-use super::equations::{LinearSystem, RowLaw, Rows};
+use super::equations::{Effort, LinearSystem, RowLaw, Rows};
 
 /// The fewest sweeps of a solve that has no factors, and the most.
 const SWEEPS: [usize; 2] = [4, 128];
@@ -14,19 +14,6 @@ const OVERRELAXATION: f64 = 1.6;
 /// A hit is swept until the rows are off by this share of what they were at first, or for so many rounds.
 const HIT_TOLERANCE: f64 = 2e-5;
 const MAX_HIT_ROUNDS: usize = 400;
-
-/// How far sweeps go.
-#[derive(Clone, Copy, Default)]
-pub(crate) enum Effort {
-    /// A few of them. What they leave is worked off later.
-    #[default]
-    Least,
-    /// From the impulses of the last kick, until no row is off by more than this speed.
-    Warm(f64),
-    /// From nothing, until it has spread through the whole.
-    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
-    Hit,
-}
 
 impl LinearSystem {
     pub(super) fn solve_by_sweeps(&mut self) {
