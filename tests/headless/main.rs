@@ -2,51 +2,28 @@
 
 mod support;
 
-mod bad_input;
+// Each has the tests of the folder of `src/` with its name.
+mod body;
 mod character;
-mod children;
-mod clock;
-mod clones;
-mod compounds;
-mod contacts;
-mod determinism;
-mod diagnostics;
-mod disabling;
-mod docking;
-mod draining;
+mod collision;
+mod dynamics;
+mod flight;
 mod fluids;
 mod forces;
-mod formats;
-#[cfg(feature = "gizmos")]
-mod gizmos;
-mod gltf;
-mod grabs;
-mod hierarchy;
-mod hinges;
-mod ids;
-mod impacts;
-mod interpolation;
 mod joints;
+mod mass;
+mod math;
+mod mounts;
+mod narrow;
+mod query;
+mod shape;
+mod solver;
+mod step;
+mod sync;
+mod view;
+mod warp;
+
+// These try the whole.
 mod judge;
-mod loading;
-mod locks;
-mod mesh_edits;
-mod meshes;
-mod models;
-mod netcode;
-mod observers;
-mod pivots;
-mod planar;
 mod processors;
-mod queries;
-mod reference;
-mod rollback;
-mod rotation;
-mod scenes;
-mod shapes;
-mod space;
-mod state;
-mod steering;
 mod stress;
-mod translation;
-mod wheels;

@@ -3,7 +3,7 @@
 use bevy_tumble::Input;
 
 use super::*;
-use crate::rollback::{restore, snapshot};
+use crate::sync::rollback::{restore, snapshot};
 
 #[test]
 fn a_snapshot_replays_a_walk_to_the_same_bits() {

@@ -4,6 +4,7 @@ mod bungees;
 mod chains;
 mod drives;
 mod edits;
+mod explorer;
 mod gears;
 mod hits;
 mod momentum;
@@ -16,6 +17,7 @@ mod sleep;
 mod strength;
 mod swings;
 mod touching;
+pub mod wheels;
 mod writes;
 
 use bevy::{math::DVec3, prelude::*};

@@ -1,7 +1,7 @@
 //! Joints in scenes and snapshots, and between ticks.
 
 use super::*;
-use crate::{
+use crate::sync::{
     rollback::{restore, snapshot},
     scenes::{self, load, named, save},
 };

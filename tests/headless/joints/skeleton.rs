@@ -8,7 +8,7 @@ use super::*;
 
 #[test]
 fn the_bones_of_a_skinned_figure_fall_as_a_ragdoll_and_stay_joined() {
-    let mut sim = crate::gltf::sim();
+    let mut sim = crate::mass::gltf::sim();
     sim.register_type::<(SkinnedMesh, DynamicSkinnedMeshBounds)>();
     sim.spawn(ground());
     let scene = WorldAssetRoot(sim.world().resource::<AssetServer>().load("figure.gltf#Scene0"));

@@ -5,13 +5,13 @@ use bevy::{
     prelude::*,
 };
 
-use super::joint::{Joint, JointKind};
 use super::{
     checks::{Rule, judge},
     engine::{Engine, Tumble},
     flight::State,
     form::Form,
     geometry::Solid,
+    joint::{Joint, JointKind},
     scene::{Body, Floor, Kind, Part, Scene},
 };
 

@@ -7,6 +7,8 @@ pub mod logs;
 pub mod random;
 pub mod rolling;
 pub mod scenery;
+pub mod solids;
+pub mod space;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,7 @@
+//! A body's state, and what a game does to it.
+
+mod bad_input;
+mod clones;
+mod disabling;
+mod observers;
+mod state;

@@ -1,0 +1,4 @@
+//! Orbits, and the path ahead.
+
+mod orbits;
+pub mod prediction;

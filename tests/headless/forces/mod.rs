@@ -1,0 +1,7 @@
+//! What pushes a body.
+
+mod docking;
+mod grabs;
+mod impacts;
+mod pushes;
+mod steering;

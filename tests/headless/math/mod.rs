@@ -1,0 +1,4 @@
+//! Rotation, against closed forms and independent integrations.
+
+mod reference;
+mod rotation;

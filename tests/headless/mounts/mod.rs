@@ -1,0 +1,6 @@
+//! Pivots, hinges and locks.
+
+mod hinges;
+mod locks;
+mod pivots;
+mod planar;

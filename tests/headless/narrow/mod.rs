@@ -1,0 +1,5 @@
+//! Where bodies touch.
+
+mod fast;
+mod floors;
+mod ridges;

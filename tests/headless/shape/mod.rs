@@ -1,0 +1,5 @@
+//! The shapes that collide.
+
+mod bare_shapes;
+mod hulls;
+mod levels;

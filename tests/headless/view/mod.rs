@@ -1,0 +1,5 @@
+//! Seeing bodies.
+
+#[cfg(feature = "gizmos")]
+mod gizmos;
+mod interpolation;

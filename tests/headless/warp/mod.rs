@@ -1,0 +1,4 @@
+//! Time warp.
+
+mod leaps;
+mod riders;
