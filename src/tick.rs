@@ -195,17 +195,17 @@ fn solve() -> Systems {
     #[cfg(feature = "joints")]
     use {
         dynamics::{jumps::hold_back_links, mechanisms},
-        joints::solve::solve_mechanisms,
+        joints::solve::begin_mechanisms,
     };
     let wake = chain![
         sync::migration::find_supports.run_if(sync::edits::are_contacts_replaced),
         sync::edits::notice_pushed_sleepers,
         sync::edits::apply_edits,
-        detection::prepare_and_wake,
+        detection::place_and_wake,
     ];
     let place = chain![detection::prepare_touching, dynamics::free_flight::place_flying_bodies];
     #[cfg(feature = "joints")]
-    let foretell = || chain![solve_mechanisms, hold_back_links, lap(Solver)];
+    let foretell = || chain![begin_mechanisms, hold_back_links, lap(Solver)];
     chain![
         chain![wake, lap(Prepare), place, lap(BroadPhase)],
         // First it is foretold where the links of each mechanism will go if they touch nothing.
@@ -235,7 +235,7 @@ fn solve() -> Systems {
 
 #[cfg(all(feature = "joints", not(feature = "contacts")))]
 fn solve() -> Systems {
-    chain![joints::solve::solve_mechanisms, lap(Solver), joints::store::store_links]
+    chain![joints::solve::begin_mechanisms, lap(Solver), joints::store::store_links]
         .run_if(has_joints)
 }
 
@@ -276,7 +276,7 @@ fn finish() -> Systems {
             ]
             .run_if(character::plugin::has_work),
             sleeping::put_to_sleep.run_if(sleeping::are_falling_asleep),
-            sleeping::clear_prepared,
+            sleeping::clear_prepared_indices,
             lap(SleepAndEvents),
         ],
         animated::restore_targets.run_if(animated::is_used.and_then(is_ticking)),

@@ -1,7 +1,8 @@
 //! Keeping the SIMD step off a body for one tick.
 //!
 //! The mark is the change tick of the body's `InverseInertiaWorld`. The lanes scan that column anyway, so it
-//! costs them nothing, and it clears itself. A marked body is stepped on its own, to the same bits.
+//! costs them nothing, and it clears itself. A marked body is stepped on its own, to the same bits, or only
+//! written back if a solver has advanced it.
 
 use bevy::{ecs::change_detection::Tick, prelude::*};
 

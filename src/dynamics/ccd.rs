@@ -1,4 +1,4 @@
-//! Continuous collision: stopping a body that a hit has sent through something it was not heading for.
+//! The backstop of continuous collision: stopping a body that a hit has sent through something it was not heading for.
 
 use std::sync::Arc;
 

@@ -26,9 +26,8 @@ const PAIRS_PER_JOB: usize = 256;
 /// The pairs that have parted are dropped once there is one for so many in all.
 const PAIRS_PER_PARTED_PAIR: usize = 8;
 
-/// Prepares the bodies that the step has prepared already and wakes those that an edit has
-/// disturbed.
-pub(crate) fn prepare_and_wake(mut context: DynamicsContext) {
+/// Places the proxies of the bodies that are prepared already, and wakes those that an edit has disturbed.
+pub(crate) fn place_and_wake(mut context: DynamicsContext) {
     context.clear_caches();
     let indices = context.prepared_bodies.indices();
     let bodies = indices.filter_map(|(entity, index)| Some((context.world.id(entity)?, index)));

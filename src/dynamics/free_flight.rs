@@ -139,12 +139,14 @@ pub(crate) fn place_flying_bodies(
     context.clear_caches();
     let (gravity, dt) = (gravity.map_or(Vec3::ZERO, |gravity| gravity.0), context.dt());
     let since_step = context.preparer.reader.stage_ticks.since_step();
-    let estimate = |body: &FlyingBodyItem, proxy: &Body, pose: Option<(DVec3, DQuat)>| {
+    let estimate = |body: &FlyingBodyItem, world_body: &Body, pose: Option<(DVec3, DQuat)>| {
         // A marked body has been edited or pushed in ways that its components may not show.
         let is_marked = is_marked_for_scalar_step(body.inverse_tensor.last_changed(), since_step);
-        pose.filter(|_| proxy.activity == Activity::Dynamic && !is_marked && !body.may_be_still())
-            .map(|pose| body.estimate(pose, (gravity, &attractors), dt))
-            .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite())
+        pose.filter(|_| {
+            world_body.activity == Activity::Dynamic && !is_marked && !body.may_be_still()
+        })
+        .map(|pose| body.estimate(pose, (gravity, &attractors), dt))
+        .filter(|estimate| estimate.is_in_range(dt) && estimate.rotation.is_finite())
     };
 
     let world = &*context.world;

@@ -32,16 +32,18 @@ pub(crate) fn place_links(
             let (Some(id), Some(index)) = (world.id(entity), group.prepared_indices[link]) else {
                 continue;
             };
-            let (proxy, Ok(prepared)) = (world.body(id), &mut prepared_bodies.list[index].prepared)
+            let (world_body, Ok(prepared)) =
+                (world.body(id), &mut prepared_bodies.list[index].prepared)
             else {
                 continue;
             };
-            if proxy.activity != Activity::Dynamic || proxy.proxies.is_empty() {
+            if world_body.activity != Activity::Dynamic || world_body.proxies.is_empty() {
                 continue;
             }
             let (start, end) = (&group.start.links[link], &group.mechanism.links[link]);
             prepared.state.rigid = start.rigid;
-            let mut trajectory = Trajectory::new(prepared, proxy.trajectory.parent_velocity, dt);
+            let mut trajectory =
+                Trajectory::new(prepared, world_body.trajectory.parent_velocity, dt);
             trajectory.uncertainty =
                 trajectory.deflection(end.pose().position - trajectory.pivot, dt);
             trajectory.turn =

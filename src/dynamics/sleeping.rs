@@ -258,7 +258,7 @@ pub(crate) fn put_to_sleep(
 }
 
 /// Drops what was kept of each body for this tick alone.
-pub(crate) fn clear_prepared(mut world: ResMut<PhysicsWorld>) {
+pub(crate) fn clear_prepared_indices(mut world: ResMut<PhysicsWorld>) {
     for id in core::mem::take(&mut world.prepared) {
         let body = world.body_mut(id);
         (body.prepared_index, body.mechanism) = (None, None);

@@ -34,7 +34,7 @@ pub(crate) fn prepare_jointed_bodies(
 
 /// Loads each group that is awake and has not been loaded, and takes it to the end of the tick as if it touched nothing. Of one
 /// that may touch, that is only foretold.
-pub(crate) fn solve_mechanisms(
+pub(crate) fn begin_mechanisms(
     mut graph: ResMut<JointGraph>,
     prepared_bodies: Res<PreparedBodies>,
     states: Query<&'static JointState>,

@@ -56,7 +56,7 @@ impl<'a> PreciseBodies<'a> {
         let start = |(row, start): (usize, &'a IslandBody<'a>)| {
             let source = start.source?;
             let (state, parent_velocity) =
-                (&source.prepared.state, source.proxy.trajectory.parent_velocity);
+                (&source.prepared.state, source.world_body.trajectory.parent_velocity);
             let mut body = PreciseBody {
                 row,
                 source,
@@ -147,7 +147,7 @@ impl Constraints for PreciseBodies<'_> {
 
 impl PreciseBody<'_> {
     fn parent_velocity(&self) -> ParentVelocity {
-        self.source.proxy.trajectory.parent_velocity
+        self.source.world_body.trajectory.parent_velocity
     }
 
     /// Its ω, less that of its parents.
@@ -178,7 +178,8 @@ impl PreciseBody<'_> {
     fn solve_hinge(&mut self, pass: Pass, h: f64) -> f64 {
         let (spin, forces) = (self.own_spin(), &self.source.prepared.forces);
         let Some(hinge) = &mut self.hinge else { return 0.0 };
-        hinge.solve(&mut self.velocity, spin, forces, pass, h) * self.source.proxy.extent.radius
+        hinge.solve(&mut self.velocity, spin, forces, pass, h)
+            * self.source.world_body.extent.radius
     }
 
     fn store_impulses(&mut self) {

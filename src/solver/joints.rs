@@ -172,7 +172,7 @@ impl Member<'_> {
         mechanism.end_kick();
         self.drifter.aim_bounces(mechanism);
         if was_pressed {
-            mechanism.foresee(h);
+            mechanism.allow_for_curving(h);
         }
         self.is_pressed = false;
         for (it, warm_start) in self.links.iter_mut().zip(&mut *rows.warm_starts) {

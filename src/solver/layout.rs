@@ -114,7 +114,7 @@ pub(crate) struct BodySource<'a> {
     /// In `PreparedBodies`.
     pub index: usize,
     pub prepared: &'a PreparedBody,
-    pub proxy: &'a Body,
+    pub world_body: &'a Body,
 }
 
 impl<'a> IslandBody<'a> {
@@ -153,35 +153,36 @@ impl<'a> IslandBody<'a> {
 
     /// `None` if it has not been prepared, which every body that moves and has an edge has.
     fn new(id: BodyId, inputs: &SolverInputs<'a>) -> Option<Self> {
-        let proxy = inputs.world.body(id);
-        let (index, prepared) = proxy.prepared_index.zip(proxy.prepared(inputs.prepared_bodies))?;
-        let (state, is_dynamic) = (&prepared.state, proxy.activity == Activity::Dynamic);
-        let Trajectory { rotation, angular_velocity, acceleration, .. } = proxy.trajectory;
+        let world_body = inputs.world.body(id);
+        let (index, prepared) =
+            world_body.prepared_index.zip(world_body.prepared(inputs.prepared_bodies))?;
+        let (state, is_dynamic) = (&prepared.state, world_body.activity == Activity::Dynamic);
+        let Trajectory { rotation, angular_velocity, acceleration, .. } = world_body.trajectory;
         let (radius, drilling, pull) =
-            (proxy.extent.radius, angular_velocity.dot(acceleration), acceleration.length());
+            (world_body.extent.radius, angular_velocity.dot(acceleration), acceleration.length());
         let inverse_mass = match state.rigid.inverse_mass.max_element() {
             _ if !is_dynamic => 0.0,
             0.0 => trace(state.inverse_inertia()) * radius * radius,
             inverse_mass => inverse_mass,
         };
-        let source = BodySource { index, prepared, proxy };
+        let source = BodySource { index, prepared, world_body };
         Some(Self {
             source: Some(source),
             is_dynamic,
             usual_mass: inverse_mass.recip(),
-            axis: proxy.extent.axis.map(|axis| (rotation * axis.as_dvec3()).as_vec3a()),
-            is_drilling: drilling * drilling * proxy.extent.least_size
+            axis: world_body.extent.axis.map(|axis| (rotation * axis.as_dvec3()).as_vec3a()),
+            is_drilling: drilling * drilling * world_body.extent.least_size
                 > MAX_FROUDE_NUMBER * pull * pull * pull,
-            has_many_pieces: proxy.proxies.len() > 1,
-            is_round: proxy.extent.roundness != Roundness::None,
+            has_many_pieces: world_body.proxies.len() > 1,
+            is_round: world_body.extent.roundness != Roundness::None,
             moves_plainly: is_dynamic && source.moves_plainly(),
             is_overloaded: source.has_concentrated_mass(inputs.world),
-            is_character: inputs.world.footings.0.contains_key(&proxy.entity),
+            is_character: inputs.world.footings.0.contains_key(&world_body.entity),
             mass: prepared.state.mass,
-            size: proxy.extent.least_size,
+            size: world_body.extent.least_size,
             passive_island: (prepared.forces.torque == DVec3::ZERO).then_some(0),
-            pivot: proxy.trajectory.pivot,
-            acceleration: proxy.trajectory.acceleration,
+            pivot: world_body.trajectory.pivot,
+            acceleration: world_body.trajectory.acceleration,
             ..Self::FIXED
         })
     }
@@ -369,7 +370,7 @@ fn choose_units(bodies: &mut [IslandBody], is_grounded: bool) {
             (least, greatest) = (least.min(exponent), greatest.max(exponent));
         }
         if let Some(source) = body.source.filter(|_| !is_grounded && mass > heaviest.0) {
-            heaviest = (mass, source.proxy.trajectory.velocity);
+            heaviest = (mass, source.world_body.trajectory.velocity);
         }
     }
     let unit = libm::scalbn(1.0, least.midpoint(greatest));

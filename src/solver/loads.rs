@@ -129,9 +129,9 @@ impl BodySource<'_> {
     /// Whether a push on its surface turns it so easily that a soft contact there has only a sliver of its mass, and so of
     /// the stiffness that its weight needs.
     pub fn has_concentrated_mass(&self, world: &PhysicsWorld) -> bool {
-        let (state, radius) = (&self.prepared.state, self.proxy.extent.radius);
+        let (state, radius) = (&self.prepared.state, self.world_body.extent.radius);
         let exceeds = |squared_lever: f64, inverse_moment: f64| {
-            !self.proxy.is_mounted
+            !self.world_body.is_mounted
                 && state.mass * squared_lever * inverse_moment > MAX_TURNING_RESPONSE
         };
         let inertia = match state.rigid.freedom {
@@ -153,7 +153,7 @@ impl BodySource<'_> {
             })
         };
         exceeds(radius * radius, inverse_moments.max_element())
-            && world.pieces_of(self.proxy).any(has_long_lever)
+            && world.pieces_of(self.world_body).any(has_long_lever)
     }
 }
 
@@ -175,8 +175,8 @@ fn loads(layout: &IslandLayout) -> SmallVec<[Load; 2]> {
     from_top.sort_unstable();
 
     let mut loads = Vec::from_iter(bodies.iter().map(Load::own));
-    let footings = Footings::new(layout, &supports);
-    footings.take_up_own_weights(&mut loads);
+    let bearing_links = BearingLinks::new(layout, &supports);
+    bearing_links.take_up_own_weights(&mut loads);
     for supports in from_top.into_iter().map(|key| by_body[key as u32 as usize]) {
         let Load { weight, heaviest, height } = loads[upper(supports[0])];
         for body in supports.iter().map(|&support| support as u32 as usize) {
@@ -185,7 +185,7 @@ fn loads(layout: &IslandLayout) -> SmallVec<[Load; 2]> {
             if supports.len() == 1 {
                 lower.height = lower.height.max(height + 1.0);
             }
-            footings.add_load(body, weight / supports.len() as f64, &mut loads);
+            bearing_links.add_load(body, weight / supports.len() as f64, &mut loads);
         }
     }
     SmallVec::from_vec(loads)
@@ -193,16 +193,16 @@ fn loads(layout: &IslandLayout) -> SmallVec<[Load; 2]> {
 
 /// For each link that rests on nothing, the links of its mechanism that do, with their shares. Those carry its load: the
 /// wheels carry the car.
-struct Footings {
+struct BearingLinks {
     /// The index in `feet` for each such link.
     mechanisms: HashMap<usize, usize>,
     feet: Vec<Vec<(usize, f64)>>,
 }
 
-impl Footings {
+impl BearingLinks {
     /// `supports` are in the order of their upper bodies.
     fn new(layout: &IslandLayout, supports: &[Support]) -> Self {
-        let mut footings = Self { mechanisms: HashMap::new(), feet: Vec::new() };
+        let mut bearing_links = Self { mechanisms: HashMap::new(), feet: Vec::new() };
         let rests = |&body: &usize| supports.binary_search_by_key(&body, |&it| upper(it)).is_ok();
         for links in &layout.mechanisms {
             let (feet, others): (Vec<_>, Vec<_>) = links
@@ -212,15 +212,15 @@ impl Footings {
                 .partition(rests);
             if !feet.is_empty() {
                 let mass: f64 = feet.iter().map(|&foot| layout.bodies[foot].mass).sum();
-                footings
+                bearing_links
                     .mechanisms
-                    .extend(others.into_iter().map(|link| (link, footings.feet.len())));
-                footings.feet.push(
+                    .extend(others.into_iter().map(|link| (link, bearing_links.feet.len())));
+                bearing_links.feet.push(
                     feet.into_iter().map(|foot| (foot, layout.bodies[foot].mass / mass)).collect(),
                 );
             }
         }
-        footings
+        bearing_links
     }
 
     fn take_up_own_weights(&self, loads: &mut [Load]) {

@@ -47,14 +47,14 @@ const NOTICEABLE_IN_IMPACT: f32 = 4e-3;
 impl BodySource<'_> {
     /// Whether a dynamic body with no joints could be stepped here.
     pub fn moves_plainly(&self) -> bool {
-        let (forces, proxy) = (&self.prepared.forces, self.proxy);
+        let (forces, world_body) = (&self.prepared.forces, self.world_body);
         let turns_plainly = match self.prepared.state.rigid.freedom {
             RotationFreedom::ThreeAxes(inertia) => inertia.inverse_moments.min_element() > 0.0,
             RotationFreedom::TwoAxes { .. } => false,
             RotationFreedom::OneAxis { .. } => true,
         };
         turns_plainly
-            && !(proxy.is_mounted || proxy.trajectory.is_carried())
+            && !(world_body.is_mounted || world_body.trajectory.is_carried())
             && [forces.local_force, forces.local_torque] == [DVec3::ZERO; 2]
             && forces.force_arms == DMat3::ZERO
     }

@@ -118,7 +118,7 @@ impl Plan {
 
 /// Those that the turning of `body` asks for.
 fn substeps_to_follow(body: &IslandBody, inputs: &SolverInputs) -> f64 {
-    let Some(Body { trajectory, extent, proxies, .. }) = body.source.map(|it| it.proxy) else {
+    let Some(Body { trajectory, extent, proxies, .. }) = body.source.map(|it| it.world_body) else {
         return 0.0;
     };
     let (world, dt) = (inputs.world, inputs.dt);

@@ -47,7 +47,7 @@ pub(crate) struct Substeps<'a, 'b> {
     pub set: ContactSet<'a>,
     pub tracking: Tracking,
     pub direct: DirectContacts,
-    /// They are solved in this order, so the last holds exactly.
+    /// The bodies that are stepped in `f64`, which may be none, and then any joints. They are solved in this order, so the last holds exactly.
     pub drives: Vec<&'b mut dyn Constraints>,
 }
 

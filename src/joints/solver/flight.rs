@@ -43,7 +43,7 @@ pub(crate) fn foretell(mechanism: &mut Mechanism) -> bool {
     use super::drive::{Stage, Timing};
     let tick = mechanism.tick;
     let is_falling = is_falling_freely(mechanism);
-    if !(is_falling || mechanism.foresee(tick)) {
+    if !(is_falling || mechanism.allow_for_curving(tick)) {
         return false;
     }
     mechanism.links.iter_mut().for_each(|link| link.apply_forces(tick));

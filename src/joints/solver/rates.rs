@@ -106,7 +106,7 @@ impl Mechanism {
     /// Has the kicks before a drift of `time` allow for its curving. Contacts then bear the pull that that takes, which they would
     /// never see if the drift alone added it. Returns whether the links turn slowly enough for that.
     #[cfg(feature = "contacts")]
-    pub fn foresee(&mut self, time: f64) -> bool {
+    pub fn allow_for_curving(&mut self, time: f64) -> bool {
         let phase = self.turn_rate() * time;
         if !CURVING_PHASES.contains(&phase) {
             return phase < CURVING_PHASES.end;

@@ -128,7 +128,7 @@ impl Loaded {
             .find_map(|side| Some(TireLaw::new(treads[side]?, side == larger)));
         // A tyre that has no rim, such as a ball, shows its axle by its spin.
         let spin = |side: &LoadedSide| {
-            side.body.source.map_or(DVec3::ZERO, |it| it.proxy.trajectory.angular_velocity)
+            side.body.source.map_or(DVec3::ZERO, |it| it.world_body.trajectory.angular_velocity)
         };
         let across = axle.or_else(|| tire.map(|_| spin(&sides[1]) - spin(&sides[0])));
         let across = across.and_then(|axle| axle.reject_from_normalized(normal).try_normalize());

@@ -27,7 +27,7 @@ impl Now<'_> {
     /// The origin and the rotation of the body in `row`. `None` for the fixed body.
     pub fn pose(&self, rows: &Rows, row: usize) -> Option<(DVec3, DQuat)> {
         let body = &self.bodies[row];
-        let start = &body.source?.proxy.trajectory;
+        let start = &body.source?.world_body.trajectory;
         let pivot = start.pivot
             + rows.position(row, self.time)
             + body.frame_velocity * (self.elapsed + self.time);
@@ -38,7 +38,8 @@ impl Now<'_> {
     /// Where the body in `row` is, and where it is heading for the next `time`.
     pub fn trajectory(&self, rows: &Rows, row: usize, time: f64) -> Option<Trajectory> {
         let ((origin, rotation), body) = (self.pose(rows, row)?, &self.bodies[row]);
-        let (Body { trajectory: start, extent, .. }, spin) = (body.source?.proxy, rows.spin(row));
+        let (Body { trajectory: start, extent, .. }, spin) =
+            (body.source?.world_body, rows.spin(row));
         Some(Trajectory {
             origin,
             rotation,
