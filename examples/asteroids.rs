@@ -9,7 +9,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_tumble::{prelude::*, widgets};
 use common::Orbit;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("asteroids")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Belt { count: 20_000, started: Instant::now(), tick: Duration::ZERO })
@@ -82,7 +82,7 @@ fn stop_clock(mut belt: ResMut<Belt>) {
 fn panel(mut contexts: EguiContexts, mut belt: ResMut<Belt>) -> Result {
     common::panel(contexts.ctx_mut()?, "Asteroids", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Every rock has an inertia of its own, and tumbles by it. A release build is faster still.");
-        ui.add(egui::Slider::new(&mut belt.count, 1000..=200_000).logarithmic(true).text("rocks"));
+        ui.add(widgets::slider(&mut belt.count, 1000..=200_000).logarithmic(true).text("rocks"));
         let seconds = belt.tick.as_secs_f32();
         widgets::readouts(
             ui,

@@ -19,7 +19,7 @@ use egui_plot::{Line, Plot, PlotPoints, Span, VLine};
 const STABLE_SPEEDS: RangeInclusive<f64> = 4.292..=6.024;
 const REAR_RADIUS: f32 = 0.3;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("bicycle")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Controls { speed: 5.0, lean: default() })
@@ -185,7 +185,7 @@ fn panel(
     let [red, green, blue] = widgets::AXIS_COLORS;
     common::panel(contexts.ctx_mut()?, "Bicycle", egui::Align2::LEFT_TOP, 310.0, |ui| {
         ui.label("Nothing steers or balances it. In the green range it rights itself. Below that it weaves more and more, and above it slowly capsizes.");
-        ui.add(egui::Slider::new(&mut controls.speed, 2.0..=9.0).text("speed, m/s"));
+        ui.add(widgets::slider(&mut controls.speed, 2.0..=9.0).text("speed, m/s"));
         ui.horizontal(|ui| {
             if ui.button("Shove it").clicked() {
                 let shove = |In(frame): In<Entity>,

@@ -4,7 +4,7 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
 const RADIUS: f32 = 0.0286;
@@ -17,7 +17,7 @@ const BALL: SurfaceMaterial = SurfaceMaterial(0);
 const CUSHION: SurfaceMaterial = SurfaceMaterial(1);
 const CLOTH: SurfaceMaterial = SurfaceMaterial(2);
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     let materials = MaterialPairs::default()
         .with_restitution(BALL, BALL, 0.95)
         .with_friction(BALL, BALL, 0.05)
@@ -181,9 +181,9 @@ fn panel(
     let mut strikes = false;
     common::panel(contexts.ctx_mut()?, "Billiards", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Click the table to aim. Strike above the middle to follow through, and below it to draw back.");
-        ui.add(egui::Slider::new(&mut cue.speed, 0.3..=9.0).text("speed, m/s"));
-        ui.add(egui::Slider::new(&mut cue.tip.y, -0.6..=0.6).text("height, radii"));
-        ui.add(egui::Slider::new(&mut cue.tip.x, -0.6..=0.6).text("side, radii"));
+        ui.add(widgets::slider(&mut cue.speed, 0.3..=9.0).text("speed, m/s"));
+        ui.add(widgets::slider(&mut cue.tip.y, -0.6..=0.6).text("height, radii"));
+        ui.add(widgets::slider(&mut cue.tip.x, -0.6..=0.6).text("side, radii"));
         ui.horizontal(|ui| {
             strikes = ui.button("Strike").clicked();
             if ui.button("Rack").clicked() {

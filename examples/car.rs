@@ -14,7 +14,7 @@ const TOP_SPEED: f32 = 25.0;
 const GROUND_SIZE: f32 = 200.0;
 const MAX_MARKS: usize = 2000;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("car")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Controls {
@@ -245,11 +245,11 @@ fn panel(
     let mut restarts = pose.translation.y < -10.0;
     common::panel(contexts.ctx_mut()?, "Car", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Drive with W, A, S and D or the arrows, and brake with Space. Grip peaks at a slip of 6% or 3°.");
-        ui.add(egui::Slider::new(&mut controls.spring.hertz, 1.0..=4.0).text("springs, Hz"));
+        ui.add(widgets::slider(&mut controls.spring.hertz, 1.0..=4.0).text("springs, Hz"));
         ui.add(
-            egui::Slider::new(&mut controls.spring.damping_ratio, 0.0..=1.5).text("damping ratio"),
+            widgets::slider(&mut controls.spring.damping_ratio, 0.0..=1.5).text("damping ratio"),
         );
-        ui.add(egui::Slider::new(&mut controls.torque, 500.0..=5000.0).text("torque, N·m"));
+        ui.add(widgets::slider(&mut controls.torque, 500.0..=5000.0).text("torque, N·m"));
         widgets::readouts(
             ui,
             "car",

@@ -10,7 +10,7 @@ use bevy_tumble::{
 };
 use common::{Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("doors")
         .add_plugins((
             TumblePlugin::default().with_interpolation(),
@@ -97,13 +97,13 @@ fn panel(
     let mut pushed = false;
     common::panel(contexts.ctx_mut()?, "Doors", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Both weigh 20 kg. The moment is 5.4 kg·m² about the edge and 1.35 about the middle. Orange marks each hinge and its limits.");
-        ui.add(egui::Slider::new(&mut controls.twist, 0.5..=15.0).text("push, N·m·s"));
+        ui.add(widgets::slider(&mut controls.twist, 0.5..=15.0).text("push, N·m·s"));
         pushed = ui.button("Push both").clicked();
-        ui.add(egui::Slider::new(&mut controls.closer.hertz, 0.0..=1.0).text("closer, Hz"));
+        ui.add(widgets::slider(&mut controls.closer.hertz, 0.0..=1.0).text("closer, Hz"));
         ui.add(
-            egui::Slider::new(&mut controls.closer.damping_ratio, 0.0..=2.0).text("damping ratio"),
+            widgets::slider(&mut controls.closer.damping_ratio, 0.0..=2.0).text("damping ratio"),
         );
-        ui.add(egui::Slider::new(&mut controls.bounce, 0.0..=1.0).text("bounce"));
+        ui.add(widgets::slider(&mut controls.bounce, 0.0..=1.0).text("bounce"));
         let [red, _, blue] = widgets::AXIS_COLORS;
         controls.angles.plot(
             ui,

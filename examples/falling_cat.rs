@@ -18,7 +18,7 @@ const HEIGHT: f32 = 2.2;
 const BEND: f32 = 1.7;
 const ROUNDS_PER_SECOND: f32 = 9.0;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("falling_cat")
         .add_plugins(TumblePlugin::default().with_interpolation())
         // It is all over in two thirds of a second, and is watched in slow motion.
@@ -152,7 +152,7 @@ fn panel(
 ) -> Result {
     common::panel(contexts.ctx_mut()?, "Falling cat", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("It is let go on its back with no spin. One motor in its spine turns it over, and its total L stays zero until it lands.");
-        ui.add(egui::Slider::new(&mut controls.speed, 0.02..=1.0).logarithmic(true).text("speed"));
+        ui.add(widgets::slider(&mut controls.speed, 0.02..=1.0).logarithmic(true).text("speed"));
         ui.checkbox(&mut controls.has_reflex, "Righting reflex");
         widgets::readouts(ui, "total", &[("Total L", controls.total.as_ref())]);
         let [red, _, blue] = widgets::AXIS_COLORS;

@@ -6,13 +6,13 @@ use core::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Expired, Orbit, Paint};
 
 /// The seconds after which all are thrown again.
 const ROUND: f32 = 7.0;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("flight")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Spin(60.0))
@@ -144,9 +144,9 @@ fn panel(
         common::legend(ui, &[common::RED], "a frisbee glides");
         common::legend(ui, &[common::GREEN], "a dart turns into the wind");
         common::legend(ui, &[common::CYAN], "a card flutters down");
-        ui.add(egui::Slider::new(&mut spin.0, -100.0..=100.0).text("spin, rad/s"));
-        ui.add(egui::Slider::new(&mut air.velocity.x, -5.0..=5.0).text("wind, m/s"));
-        ui.add(egui::Slider::new(&mut air.density, 0.0..=3.0).text("air, kg/m³"));
+        ui.add(widgets::slider(&mut spin.0, -100.0..=100.0).text("spin, rad/s"));
+        ui.add(widgets::slider(&mut air.velocity.x, -5.0..=5.0).text("wind, m/s"));
+        ui.add(widgets::slider(&mut air.density, 0.0..=3.0).text("air, kg/m³"));
         if ui.button("Throw again").clicked() {
             thrown.iter().for_each(|entity| _ = commands.entity(entity).insert(Expired));
         }

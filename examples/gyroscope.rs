@@ -10,7 +10,7 @@ use common::{Orbit, Paint};
 const PIN: Vec3 = vec3(0.0, 0.7, 0.0);
 const AXLE: f32 = 0.35;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("gyroscope")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Launch { spin: 60.0, tilt: 70.0, ..default() })
@@ -90,12 +90,12 @@ fn panel(
         ui.label("Gravity's torque is square to the spin, so it turns the axle sideways. The loops in the trail are its nodding.");
         let edited = ui
             .add(
-                egui::Slider::new(&mut launch.spin, 10.0..=1000.0)
+                widgets::slider(&mut launch.spin, 10.0..=1000.0)
                     .logarithmic(true)
                     .text("spin, rad/s"),
             )
             .changed()
-            | ui.add(egui::Slider::new(&mut launch.tilt, 5.0..=100.0).text("tilt, degrees"))
+            | ui.add(widgets::slider(&mut launch.tilt, 5.0..=100.0).text("tilt, degrees"))
                 .changed();
         for (wheel, mass) in &wheel {
             let arm = AXLE + mass.center().y;

@@ -4,7 +4,7 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Expired, Orbit, Paint};
 
 /// The boat's beam, depth and length.
@@ -18,7 +18,7 @@ const LOGS: [(f32, f32); 4] = [(0.2, 0.0), (0.22, 13.7), (0.25, 26.6), (0.5, 45.
 
 const DEPTH: f32 = 4.0;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("harbour")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_gizmo_config(
@@ -211,8 +211,7 @@ fn panel(
         ));
         if ui
             .add(
-                egui::Slider::new(&mut waves.bypass_change_detection().0, 0.0..=1.0)
-                    .text("waves, m"),
+                widgets::slider(&mut waves.bypass_change_detection().0, 0.0..=1.0).text("waves, m"),
             )
             .changed()
         {

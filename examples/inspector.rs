@@ -7,7 +7,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_tumble::prelude::*;
 use common::{Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("inspector")
         .add_plugins((
             TumblePlugin::default().with_interpolation(),

@@ -8,7 +8,7 @@ use bevy_tumble::{prelude::*, widgets};
 
 const THRUST: f32 = 55.0;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("lander")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Gravity::planar(Vec2::NEG_Y * 60.0))

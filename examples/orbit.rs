@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
 };
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
 const EARTH: PointGravity = PointGravity::at_surface(9.81, 6.371e6);
@@ -29,7 +29,7 @@ const VIEW: Orbit = Orbit { focus: Vec3::ZERO, distance: 20.0, yaw: 0.2, pitch: 
 
 const PATH_POINTS: usize = 500;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("orbit")
         .add_plugins(TumblePlugin::default())
         .insert_resource(Gravity::ZERO)
@@ -199,9 +199,9 @@ fn panel(
     let mut burn = 0.0;
     common::panel(contexts.ctx_mut()?, "Orbit", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Brake until the path ends on the ground. In the air the clock slows down by itself, and a parachute opens.");
-        let warp = egui::Slider::new(&mut clock.speed, 1.0..=1e5).logarithmic(true).integer();
+        let warp = widgets::slider(&mut clock.speed, 1.0..=1e5).logarithmic(true).integer();
         ui.add(warp.text("warp"));
-        let view = egui::Slider::new(&mut flight.view, 20.0..=1e8).logarithmic(true).integer();
+        let view = widgets::slider(&mut flight.view, 20.0..=1e8).logarithmic(true).integer();
         ui.add(view.text("view, m"));
         ui.horizontal(|ui| {
             for (label, change) in [("Brake", -150.0), ("Boost", 150.0)] {

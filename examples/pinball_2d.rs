@@ -12,7 +12,7 @@ const HALF_WIDTH: f32 = 220.0;
 const BALL_RADIUS: f32 = 11.0;
 const PLUNGER: Vec2 = vec2(HALF_WIDTH - 15.0, -300.0);
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("pinball")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Gravity::planar(Vec2::NEG_Y * 700.0))

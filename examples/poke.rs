@@ -4,10 +4,10 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("poke")
         .add_plugins((TumblePlugin::default().with_interpolation(), MeshPickingPlugin))
         .insert_resource(Gravity::ZERO)
@@ -102,7 +102,7 @@ fn panel(
 ) -> Result {
     common::panel(contexts.ctx_mut()?, "Poke", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Click a body. It gains the same speed wherever you hit it, and spin in proportion to the lever arm.");
-        ui.add(egui::Slider::new(&mut finger.strength, 0.2..=8.0).text("impulse, N·s"));
+        ui.add(widgets::slider(&mut finger.strength, 0.2..=8.0).text("impulse, N·s"));
         common::legend(ui, &[Color::WHITE], "Impulse");
         common::legend(ui, &[common::GOLD], "Lever arm, from the centre of mass");
         common::legend(ui, &[common::CYAN], "Angular impulse: arm × impulse");

@@ -4,10 +4,10 @@ mod common;
 
 use bevy::{camera::visibility::NoFrustumCulling, mesh::skinning::SkinnedMesh, prelude::*};
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Expired, Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("ragdoll")
         .add_plugins((TumblePlugin::default().with_interpolation(), common::gizmos(|_, _| {})))
         .insert_resource(Controls { friction: 0.5, ..default() })
@@ -146,8 +146,8 @@ fn panel(
     let mut is_tossed = false;
     common::panel(contexts.ctx_mut()?, "Ragdoll", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Eleven bones of a skinned glTF. Its muscles pull it toward the pose that it was drawn in.");
-        ui.add(egui::Slider::new(&mut controls.friction, 0.0..=10.0).text("friction, N·m"));
-        ui.add(egui::Slider::new(&mut controls.muscle, 0.0..=150.0).text("muscles, N·m"));
+        ui.add(widgets::slider(&mut controls.friction, 0.0..=10.0).text("friction, N·m"));
+        ui.add(widgets::slider(&mut controls.muscle, 0.0..=150.0).text("muscles, N·m"));
         ui.checkbox(&mut controls.shows_joints, "Show the joints");
         is_tossed = ui.button("Toss it").clicked();
         if ui.button("Start again").clicked() {

@@ -4,7 +4,7 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
 const LENGTH: f32 = 8.0;
@@ -17,7 +17,7 @@ const RACERS: [(&str, Color, f32); 4] = [
     ("Hoop", common::GOLD, 1.0),
 ];
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("rolling race")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Race { degrees: 20.0, radius: 0.35, ..default() })
@@ -125,10 +125,9 @@ fn panel(
 ) -> Result {
     common::panel(contexts.ctx_mut()?, "Rolling race", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Each speeds up at g·sin θ / (1 + I/m·r²), whatever its size. Times are to the white line.");
-        let edited = ui
-            .add(egui::Slider::new(&mut race.degrees, 5.0..=30.0).text("slope, degrees"))
-            .changed()
-            | ui.add(egui::Slider::new(&mut race.radius, 0.05..=0.5).text("radius, m")).changed();
+        let edited =
+            ui.add(widgets::slider(&mut race.degrees, 5.0..=30.0).text("slope, degrees")).changed()
+                | ui.add(widgets::slider(&mut race.radius, 0.05..=0.5).text("radius, m")).changed();
         egui::Grid::new("times").striped(true).show(ui, |ui| {
             ["", "Predicted, s", "Measured, s"].into_iter().for_each(|title| _ = ui.strong(title));
             ui.end_row();

@@ -10,7 +10,7 @@ use bevy_tumble::{
 };
 use common::{Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("skater")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Routine { automatic: true, ..default() })
@@ -108,7 +108,7 @@ fn panel(
         ui.label("Her angular momentum never changes, so with less inertia she spins faster. The extra energy is the work of her arms.");
         if ui
             .add(
-                egui::Slider::new(&mut routine.spread, 0.0..=1.0)
+                widgets::slider(&mut routine.spread, 0.0..=1.0)
                     .clamping(egui::SliderClamping::Edits)
                     .max_decimals(2)
                     .text("arms out"),

@@ -9,7 +9,7 @@ use common::{Orbit, Paint};
 
 const PORT: Vec3 = vec3(1.6, 0.0, 0.6);
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("spaceship")
         .add_plugins((TumblePlugin::default().with_interpolation(), MeshPickingPlugin))
         .add_plugins(common::gizmos(|all, shown| {
@@ -102,7 +102,7 @@ fn panel(
     common::panel(contexts.ctx_mut()?, "Spaceship", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Click to move the beacon; drag with the right button to look around. The pink arrow is the torque. A module shed in mid-turn flies off as it was moving.");
         ui.add(
-            egui::Slider::new(&mut steering.max_torque, 100.0..=10_000.0)
+            widgets::slider(&mut steering.max_torque, 100.0..=10_000.0)
                 .logarithmic(true)
                 .text("torque, N·m"),
         );

@@ -10,7 +10,7 @@ use common::Orbit;
 /// Where the hand holds it. The origin is at the guard, and the blade is along +Y.
 const GRIP: Vec3 = vec3(0.0, -0.06, 0.0);
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     let orbit = Orbit { yaw: 0.0, pitch: -0.15, ..Orbit::new(vec3(0.16, 0.0, 0.0), 1.3) };
     common::app("sword")
         .add_plugins(TumblePlugin::default().with_interpolation())
@@ -63,7 +63,7 @@ fn panel(
         ui.label("A heavier pommel brings the balance toward the hand, and yet makes the sword harder to swing.");
         for mut transform in &mut pommel {
             let mut size = transform.scale.x;
-            if ui.add(egui::Slider::new(&mut size, 0.5..=2.0).text("pommel size")).changed() {
+            if ui.add(widgets::slider(&mut size, 0.5..=2.0).text("pommel size")).changed() {
                 transform.scale = Vec3::splat(size);
             }
         }

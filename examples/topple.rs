@@ -7,7 +7,7 @@ use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("topple")
         .add_plugins((TumblePlugin::default().with_interpolation(), MeshPickingPlugin))
         .insert_resource(Throw { speed: 14.0, mass: 3.0 })
@@ -99,10 +99,8 @@ fn panel(
 ) -> Result {
     common::panel(contexts.ctx_mut()?, "Topple", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Click on a domino or a crate to throw a ball at it. Drag with the right button to look around.");
-        ui.add(
-            egui::Slider::new(&mut throw.speed, 6.0..=200.0).logarithmic(true).text("speed, m/s"),
-        );
-        ui.add(egui::Slider::new(&mut throw.mass, 0.1..=50.0).logarithmic(true).text("mass, kg"));
+        ui.add(widgets::slider(&mut throw.speed, 6.0..=200.0).logarithmic(true).text("speed, m/s"));
+        ui.add(widgets::slider(&mut throw.mass, 0.1..=50.0).logarithmic(true).text("mass, kg"));
         let awake = bodies.iter().filter(|(_, is_asleep)| !is_asleep).count() as f32;
         widgets::readouts(
             ui,

@@ -4,7 +4,7 @@ mod common;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
-use bevy_tumble::prelude::*;
+use bevy_tumble::{prelude::*, widgets};
 use common::{Orbit, Paint};
 
 const G: f32 = 9.81;
@@ -26,7 +26,7 @@ const RATTLEBACK_HALF_SIZES: Vec3 = vec3(0.08, 0.012, 0.018);
 /// When it reverses, in seconds, by an integration of its rolling equations.
 const RATTLEBACK_REVERSAL: f32 = 3.29;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("toys")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .init_resource::<Readings>()
@@ -229,7 +229,7 @@ fn panel(
     ];
     common::panel(contexts.ctx_mut()?, "Toys", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("A ball on a turntable, Euler's disk, a tippe top and a rattleback. Nothing here resists rolling, so they would never stop.");
-        ui.add(egui::Slider::new(&mut clock.speed, 0.02..=1.0).logarithmic(true).text("speed"));
+        ui.add(widgets::slider(&mut clock.speed, 0.02..=1.0).logarithmic(true).text("speed"));
         egui::Grid::new("readings").striped(true).show(ui, |ui| {
             ["", "Predicted", "Measured"].into_iter().for_each(|title| _ = ui.strong(title));
             ui.end_row();

@@ -15,7 +15,7 @@ const LINKS: u8 = 16;
 const LINK_LENGTH: f32 = 0.33;
 const RADIUS: f32 = 0.55;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("wrecking_ball")
         .add_plugins(TumblePlugin::default().with_interpolation())
         .insert_resource(Controls { tonnes: 2.0, angle: 65.0, kilonewtons: 1000.0, ..default() })
@@ -133,11 +133,11 @@ fn panel(
     common::panel(contexts.ctx_mut()?, "Wrecking ball", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("Each link weighs 2 kg. The strength is that of the joint on the ball.");
         ui.add(
-            egui::Slider::new(&mut controls.tonnes, 0.1..=100.0).logarithmic(true).text("ball, t"),
+            widgets::slider(&mut controls.tonnes, 0.1..=100.0).logarithmic(true).text("ball, t"),
         );
-        ui.add(egui::Slider::new(&mut controls.angle, 10.0..=90.0).text("angle, degrees"));
+        ui.add(widgets::slider(&mut controls.angle, 10.0..=90.0).text("angle, degrees"));
         ui.add(
-            egui::Slider::new(&mut controls.kilonewtons, 10.0..=10_000.0)
+            widgets::slider(&mut controls.kilonewtons, 10.0..=10_000.0)
                 .logarithmic(true)
                 .text("strength, kN"),
         );

@@ -4,28 +4,37 @@
 
 pub mod orbit;
 mod paint;
+mod panels;
 
-use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
-use bevy_egui::{EguiPlugin, egui};
+use bevy::{asset::AssetMetaCheck, light::CascadeShadowConfigBuilder, prelude::*};
+use bevy_egui::EguiPlugin;
 use bevy_tumble::prelude::*;
 pub use orbit::Orbit;
 #[allow(unused_imports, reason = "no one example uses all of it")]
-pub use paint::*;
+pub use {paint::*, panels::*};
 
 /// An app with a window, egui and the orbit camera's controls.
 pub fn app(title: &str) -> App {
-    let window =
-        Window { title: format!("bevy_tumble: {title}"), fit_canvas_to_parent: true, ..default() };
+    let window = Window {
+        title: format!("bevy_tumble: {title}"),
+        fit_canvas_to_parent: true,
+        // A browser keeps its own keys, such as F5.
+        prevent_default_event_handling: false,
+        ..default()
+    };
+    let plugins = DefaultPlugins
+        .set(WindowPlugin { primary_window: Some(window), ..default() })
+        .set(AssetPlugin { meta_check: AssetMetaCheck::Never, ..default() });
     let mut app = App::new();
     app.insert_resource(ClearColor(BACKGROUND))
-        .add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))
+        .add_plugins(plugins)
         .add_plugins((EguiPlugin::default(), orbit::plugin))
         .insert_gizmo_config(
             DefaultGizmoConfigGroup,
             GizmoConfig { line: GizmoLineConfig { width: 3.0, ..default() }, ..default() },
         )
         .add_systems(First, despawn_expired)
-        .add_systems(Update, paint::paint);
+        .add_systems(Update, (paint::paint, panels::fit_view));
     app
 }
 
@@ -106,41 +115,4 @@ pub fn stage(
             ));
         }
     }
-}
-
-/// A panel of a fixed `width`, pinned to a corner, that scrolls if the window is too short.
-pub fn panel(
-    context: &egui::Context,
-    title: &str,
-    corner: egui::Align2,
-    width: f32,
-    contents: impl FnOnce(&mut egui::Ui),
-) {
-    let height = context.content_rect().height() - 70.0;
-    egui::Window::new(title).anchor(corner, corner.to_sign() * -10.0).auto_sized().show(
-        context,
-        |ui| {
-            ui.set_width(width);
-            ui.visuals_mut().widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(195);
-            ui.spacing_mut().slider_width = width - 160.0;
-            // Without a least height, it would never grow back after the window had been short.
-            egui::ScrollArea::vertical()
-                .max_height(height)
-                .min_scrolled_height(height)
-                .show(ui, contents);
-        },
-    );
-}
-
-/// A coloured dash and what it stands for.
-pub fn legend(ui: &mut egui::Ui, colors: &[Color], meaning: &str) {
-    ui.horizontal(|ui| {
-        let (rect, _) = ui.allocate_exact_size(egui::vec2(24.0, 4.0), egui::Sense::hover());
-        for (index, color) in colors.iter().enumerate() {
-            let [r, g, b, _] = color.to_srgba().to_u8_array();
-            let rest = rect.split_left_right_at_fraction(index as f32 / colors.len() as f32).1;
-            ui.painter().rect_filled(rest, 0.0, egui::Color32::from_rgb(r, g, b));
-        }
-        ui.label(meaning);
-    });
 }

@@ -3,7 +3,7 @@
 use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
 use bevy_tumble::prelude::*;
 
-use crate::{
+use super::{
     common::{self, Paint},
     hands::Portable,
 };

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_tumble::{prelude::*, widgets};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("first person")
         .add_plugins((TumblePlugin::default().with_interpolation(), common::gizmos(|_, _| {})))
         .add_plugins((level::plugin, player::plugin, hands::plugin))

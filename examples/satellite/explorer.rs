@@ -9,7 +9,7 @@ use bevy_tumble::{
     widgets::{self, History},
 };
 
-use crate::common::{self, Paint};
+use super::common::{self, Paint};
 
 const PLACE: Vec3 = vec3(1.6, 1.3, -2.5);
 const SPIN: Vec3 = vec3(0.3, 20.0, 0.0);

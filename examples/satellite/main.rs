@@ -17,7 +17,7 @@ use common::{Orbit, Paint};
 const WHEEL_TORQUE: f32 = 4.0;
 const TOP_SPEED: f32 = 1000.0;
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("satellite")
         .add_plugins((TumblePlugin::default().with_interpolation(), explorer::plugin))
         .insert_resource(Gravity::ZERO)
@@ -144,8 +144,8 @@ fn panel(
     let mut is_kicked = false;
     common::panel(contexts.ctx_mut()?, "Satellite", egui::Align2::LEFT_TOP, 290.0, |ui| {
         ui.label("It has no thrusters. Its wheels turn it toward the white mark, and keep whatever a kick gives it.");
-        ui.add(egui::Slider::new(&mut controls.aim.x, -180.0..=180.0).text("yaw, degrees"));
-        ui.add(egui::Slider::new(&mut controls.aim.y, -80.0..=80.0).text("pitch, degrees"));
+        ui.add(widgets::slider(&mut controls.aim.x, -180.0..=180.0).text("yaw, degrees"));
+        ui.add(widgets::slider(&mut controls.aim.y, -80.0..=80.0).text("pitch, degrees"));
         ui.checkbox(&mut controls.is_aiming, "Motors on");
         is_kicked = ui.button("Kick it").clicked();
         widgets::readouts(

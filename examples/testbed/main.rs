@@ -4,7 +4,7 @@
 
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 #[path = "../../benches/src/basics.rs"]
-mod basics;
+pub(crate) mod basics;
 #[path = "../common/mod.rs"]
 mod common;
 #[allow(dead_code, reason = "the benchmarks use the rest")]
@@ -16,7 +16,7 @@ mod players {
 }
 #[allow(dead_code, reason = "the benchmarks use the rest")]
 #[path = "../../benches/src/scenes/mod.rs"]
-mod scenes;
+pub(crate) mod scenes;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/headless/judge"]
 mod judge {
@@ -38,7 +38,7 @@ use bevy_tumble::prelude::*;
 use common::Orbit;
 use play::{Choice, Playing, TRIALS, benchmarks};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     let choice = match Choice::from_arguments(&Vec::from_iter(std::env::args().skip(1))) {
         Ok(choice) => choice,
         Err(message) => {
@@ -99,8 +99,8 @@ fn panel(
             if ui.button("Restart").clicked() {
                 choice.set_changed();
             }
-            ui.label(format!("Tick {} of {}", playing.tick, playing.ticks));
         });
+        ui.label(format!("Tick {}. Its own run ends at {}.", playing.tick, playing.ticks));
 
         ui.separator();
         let (all, (_, shown)) = (TumbleGizmos::default(), gizmos.config_mut::<TumbleGizmos>());

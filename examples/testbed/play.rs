@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_tumble::prelude::*;
 
-use crate::{
+use super::{
     basics::TICK,
     common::{self, Orbit, Paint, orbit::Home},
     judge::{self, engine, generator::*},

@@ -13,7 +13,7 @@ use bevy_tumble::{prelude::*, widgets::History};
 use poinsot::Poinsot;
 use presets::{PRESETS, Preset};
 
-fn main() -> AppExit {
+pub(crate) fn main() -> AppExit {
     common::app("tumbling box")
         .add_plugins((TumblePlugin::default().with_interpolation(), TumbleGizmosPlugin))
         .insert_resource(Controls::new(&PRESETS[0]))

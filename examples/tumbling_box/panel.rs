@@ -3,14 +3,14 @@
 use bevy::prelude::*;
 use bevy_egui::{
     EguiContexts,
-    egui::{Align2, Button, Color32, Slider, Ui},
+    egui::{Align2, Button, Color32, Ui},
 };
 use bevy_tumble::{
     prelude::*,
     widgets::{self, AXIS_COLORS},
 };
 
-use crate::{
+use super::{
     Controls, Record, common,
     poinsot::{self, Poinsot},
     presets::PRESETS,
@@ -47,7 +47,7 @@ pub fn controls(
             0.1..=4.0,
             ["width, m", "height, m", "depth, m"],
         );
-        ui.add(Slider::new(&mut edited.mass, 0.1..=100.0).logarithmic(true).text("mass, kg"));
+        ui.add(widgets::slider(&mut edited.mass, 0.1..=100.0).logarithmic(true).text("mass, kg"));
         ui.horizontal(|ui| {
             ui.label("An edit keeps");
             ui.radio_value(&mut edited.keep_velocity, false, "L, like a skater");
@@ -63,11 +63,11 @@ pub fn controls(
                 edited.torque = Vec3::ZERO;
             }
         });
-        ui.add(Slider::new(&mut edited.damping, 0.0..=3.0).text("damping, 1/s"));
+        ui.add(widgets::slider(&mut edited.damping, 0.0..=3.0).text("damping, 1/s"));
         ui.checkbox(&mut edited.is_static, "Static: hold still, and keep L for later");
 
         heading(ui, "Time");
-        ui.add(Slider::new(&mut clock.speed, 0.05..=4.0).logarithmic(true).text("time scale"));
+        ui.add(widgets::slider(&mut clock.speed, 0.05..=4.0).logarithmic(true).text("time scale"));
         ui.horizontal(|ui| {
             clock.is_paused ^=
                 ui.button(if clock.is_paused { "Resume" } else { "Pause" }).clicked();
@@ -79,7 +79,7 @@ pub fn controls(
             }
         });
         ui.separator();
-        ui.weak("Drag the scene to orbit. Scroll to zoom.");
+        ui.weak("Drag the scene to orbit. Scroll or pinch to zoom.");
     });
 
     if let Some(preset) = restart {

@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 use std::collections::VecDeque;
 
 use bevy::prelude::*;
-use bevy_egui::egui::{self, Color32, Ui};
+use bevy_egui::egui::{self, Color32, Ui, emath::Numeric};
 use egui_plot::{GridInput, GridMark, Line, Plot, PlotPoints};
 
 /// The colours of X, Y and Z.
@@ -14,23 +14,38 @@ pub const AXIS_COLORS: [Color32; 3] = [
     Color32::from_rgb(92, 143, 255),
 ];
 
-/// `value` in about four digits, with an exponent if it is very large or very small.
+/// `value` in three or four digits, with an exponent if it is very large or very small.
 #[must_use]
 pub fn number(value: f32) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
         size @ 0.001..10_000.0 => {
-            let decimals = [10.0, 100.0, 1000.0].iter().filter(|&&limit| size < limit).count();
+            let limits = [0.01, 0.1, 10.0, 100.0, 1000.0];
+            let decimals = limits.iter().filter(|&&limit| size < limit).count();
             format!("{value:.decimals$}")
         }
-        _ => format!("{value:.1e}"),
+        _ => format!("{value:.2e}"),
     }
+}
+
+/// A typed number, with a decimal point or a decimal comma. It refuses `1,500`, which could be meant either way.
+pub(super) fn parse_number(text: &str) -> Option<f64> {
+    let text = String::from_iter(text.split_whitespace()).replace('−', "-");
+    let could_be_thousands = text.split_once(',').is_some_and(|(whole, rest)| {
+        rest.len() == 3 && matches!(whole.parse::<i32>().map(i32::abs), Ok(1..1000))
+    });
+    text.replace(',', ".").parse().ok().filter(|value: &f64| !could_be_thousands && !value.is_nan())
+}
+
+/// A slider whose number may be typed with a decimal comma. Text that is not a number leaves the value as it was.
+pub fn slider<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> egui::Slider<'_> {
+    egui::Slider::new(value, range).custom_parser(parse_number).update_while_editing(false)
 }
 
 /// A table of labelled numbers. Each row is a label and up to three values, with X, Y and Z in their
 /// colours.
 pub fn readouts(ui: &mut Ui, id: &str, rows: &[(&str, &[f32])]) {
-    egui::Grid::new(id).striped(true).min_col_width(56.0).spacing([6.0, 3.0]).show(ui, |ui| {
+    egui::Grid::new(id).striped(true).min_col_width(58.0).spacing([5.0, 3.0]).show(ui, |ui| {
         for &(label, values) in rows {
             ui.label(label);
             for (&value, color) in values.iter().zip(AXIS_COLORS) {
@@ -52,8 +67,7 @@ pub fn vector_sliders(
     let mut edited = false;
     for ((value, label), color) in vector.as_mut().iter_mut().zip(labels).zip(AXIS_COLORS) {
         let label = egui::RichText::new(label).color(color);
-        edited |=
-            ui.add(egui::Slider::new(value, range.clone()).max_decimals(2).text(label)).changed();
+        edited |= ui.add(slider(value, range.clone()).max_decimals(2).text(label)).changed();
     }
     edited
 }
@@ -155,6 +169,27 @@ fn mark_label(GridMark { value, step_size }: GridMark) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_keeps_three_digits_at_any_size() {
+        assert_eq!(number(0.00842), "0.00842");
+        for power in -12..12 {
+            let value = -1.2345 * 10_f32.powi(power);
+            let shown: f32 = number(value).parse().unwrap();
+            assert!((shown / value - 1.0).abs() < 0.004, "{value} reads {shown}");
+        }
+    }
+
+    #[test]
+    fn a_typed_number_may_have_a_comma_unless_it_could_mean_thousands() {
+        for (text, value) in [("1,5", 1.5), (" −0,125", -0.125), ("1.500", 1.5), ("20 000", 2e4)]
+        {
+            assert_eq!(parse_number(text), Some(value), "{text}");
+        }
+        for text in ["1,500", "-20,000", "1,2,3", "1,000.5", "1x", "nan", ""] {
+            assert_eq!(parse_number(text), None, "{text}");
+        }
+    }
 
     #[test]
     fn a_mark_is_labelled_with_its_value_at_any_step() {

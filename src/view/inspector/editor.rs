@@ -3,7 +3,11 @@
 use bevy::{prelude::*, reflect::ReflectMut};
 use bevy_egui::egui::{self, DragValue, Ui};
 
-use crate::{body::labels::EntityLabel, prelude::*, view::widgets::number};
+use crate::{
+    body::labels::EntityLabel,
+    prelude::*,
+    view::widgets::{number, parse_number},
+};
 
 #[cfg(feature = "joints")]
 use crate::{joints::read::JointComponents, view::widgets::readouts};
@@ -271,7 +275,11 @@ fn drag(ui: &mut Ui, values: &mut [f32]) -> bool {
     let one = |ui: &mut egui::Ui, value: &mut f32| {
         let speed = if value.is_finite() { (0.01 * value.abs()).max(0.005) } else { 1.0 };
         let response = ui.add(
-            DragValue::new(value).speed(speed).custom_formatter(|value, _| number(value as f32)),
+            DragValue::new(value)
+                .speed(speed)
+                .custom_formatter(|value, _| number(value as f32))
+                .custom_parser(parse_number)
+                .update_while_editing(false),
         );
         response.changed() && (response.dragged() || response.has_focus() || response.lost_focus())
     };

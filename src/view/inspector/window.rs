@@ -144,12 +144,15 @@ fn placed_window(
     context: &egui::Context,
     last_screen: &mut Option<egui::Rect>,
 ) -> egui::Window<'static> {
+    const WIDTH: f32 = 330.0;
     let (id, screen) = (egui::Id::new("bevy_tumble inspector"), context.content_rect());
     let window = egui::Window::new("Bodies")
         .id(id)
         .pivot(Align2::RIGHT_TOP)
         .default_pos(screen.right_top() + egui::vec2(-10.0, 10.0))
-        .default_size([330.0, screen.height() - 70.0])
+        .default_size([WIDTH, screen.height() - 70.0])
+        // On a phone it would cover the game.
+        .default_open(screen.width() > 2.0 * WIDTH + 100.0)
         .vscroll(true);
     if let Some(old_screen) =
         last_screen.replace(screen).filter(|old| old.right() != screen.right())
