@@ -72,6 +72,7 @@ impl JointGroup {
     /// Brings its `states` and `forces` up to date, once its mechanism is at the end of the tick. Contacts may have left it [rough](Self::is_rough).
     pub fn finish(&mut self, is_rough: bool) {
         self.is_finished = true;
+        self.mechanism.settle_welds();
         let (mechanism, forces) = (&self.mechanism, &mut self.forces);
         let rounded =
             |vector: DVec3| Some(vector.as_vec3()).filter(|it| it.is_finite()).unwrap_or_default();
@@ -79,7 +80,7 @@ impl JointGroup {
         forces.resize(self.joints.len(), default());
         for state in &mut self.states {
             (state.force, state.torque) = default();
-            (state.reserve_ticks, state.is_rough) = (mechanism.reserve_ticks, is_rough);
+            state.is_rough = is_rough;
         }
         for (index, block) in mechanism.blocks.iter().enumerate() {
             let Some(joint) = block.joint else { continue };

@@ -61,8 +61,6 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
     }
     (0..loader.group.bodies.len()).for_each(|link| loader.add_mount(link));
     group.mechanism.plan();
-    group.mechanism.rest_welds(group.states.iter().fold(0, |most, it| it.reserve_ticks.max(most)));
-    group.mechanism.soften_loops();
     measure_drives(group, world.joints);
     for block in &mut group.mechanism.blocks {
         let Some(state) = block.joint.map(|joint| &group.states[joint]) else { continue };
@@ -80,7 +78,8 @@ pub(crate) fn load(group: &mut JointGroup, world: &Surroundings) {
             DVec3::ZERO,
         );
     }
-    group.mechanism.relieve_reserve();
+    group.mechanism.rest_welds();
+    group.mechanism.soften_loops();
 }
 
 struct Loader<'a> {

@@ -50,9 +50,6 @@ pub struct JointState {
     pub(crate) inertia: Option<(f32, f32)>,
     /// The pivot and the rotation that each end's body was left with, which tell whether a game has moved it since.
     pub(crate) left_at: Option<[(DVec3, Quat); 2]>,
-    /// For how many more ticks its mechanism needs all of its welds to bear its load.
-    #[reflect(default)]
-    pub(crate) reserve_ticks: u8,
     /// Whether its mechanism has many links, and contacts pressed on those as the tick ended.
     #[reflect(default)]
     pub(crate) is_rough: bool,

@@ -6,6 +6,8 @@ pub(crate) mod block_matrix;
 pub(crate) mod complementarity;
 #[cfg(any(feature = "mesh", feature = "contacts", feature = "joints"))]
 pub(crate) mod disjoint_sets;
+#[cfg(feature = "joints")]
+pub(crate) mod envelope;
 pub(crate) mod fingerprint;
 pub(crate) mod geometry;
 pub(crate) mod mass;

@@ -55,11 +55,14 @@ impl ImpactRow {
     }
 }
 
-/// The rows and the limits that hold in an impact. `None` if they are too many, or if it has a gear, whose row joins four bodies.
+/// The rows and the limits that hold in an impact. `None` if they are too many, if welds have to share the load, or if it has a gear, whose row joins four bodies.
 pub(super) fn impact_rows(mechanism: &Mechanism) -> Option<Vec<ImpactRow>> {
     let (mut rows, mut holding) = (Vec::new(), 0);
     let is_gear = |block: &Block| block.is_coupling && block.is_rigid().x;
-    if mechanism.blocks.len() > MAX_IMPACT_ROWS || mechanism.blocks.iter().any(is_gear) {
+    if mechanism.blocks.len() > MAX_IMPACT_ROWS
+        || mechanism.has_reserve()
+        || mechanism.blocks.iter().any(is_gear)
+    {
         return None;
     }
     for (index, block) in mechanism.blocks.iter().enumerate() {

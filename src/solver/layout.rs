@@ -92,6 +92,8 @@ pub(crate) struct IslandBody<'a> {
     pub is_link: bool,
     /// Whether that has many links, as a ragdoll or a rope has. Nobody could predict how one of those tumbles.
     pub is_limb: bool,
+    /// Whether it is a link that a weld holds.
+    pub is_welded: bool,
     /// Whether it is the wheel of a wheel joint, and is round and no heavier than its chassis.
     pub is_wheel: bool,
     /// The mass of the heaviest body that it [carries](super::loads), itself included, over its own.
@@ -141,6 +143,7 @@ impl<'a> IslandBody<'a> {
         moves_plainly: false,
         is_link: false,
         is_limb: false,
+        is_welded: false,
         is_wheel: false,
         is_overloaded: false,
         stiffening: 1.0,
@@ -195,6 +198,12 @@ impl<'a> IslandBody<'a> {
     /// Whether it has no room to fly or to spin. Its hits are then many, dead and out of sight, and are followed less closely.
     pub fn is_hemmed_in(&self) -> bool {
         self.equals > MANY_EQUALS
+    }
+
+    /// Whether it is welded, and is stacked with others. Its contacts then see only a part of the mass that they move, and lag. Unless they
+    /// are no stiffer than usual, and take more turns with the joints, the stack sways for ever.
+    pub fn is_masonry(&self) -> bool {
+        self.is_welded && self.has_peer
     }
 
     /// The joints of a link share its load out.
@@ -295,6 +304,9 @@ impl<'a> IslandLayout<'a> {
             for &link in links {
                 bodies[link].is_link = bodies[link].is_dynamic;
                 bodies[link].is_limb = bodies[link].is_link && has_limbs;
+            }
+            for link in group.mechanism.welded_links().map(|it| links[it]) {
+                bodies[link].is_welded = bodies[link].is_link;
             }
             for [chassis, wheel] in group.mechanism.hubs().map(|hub| hub.links.map(|it| links[it]))
             {

@@ -93,8 +93,8 @@ fn stiffen_links(layout: &mut IslandLayout, loads: &[Load]) {
         for &link in links {
             let body = &mut layout.bodies[link];
             if body.is_link {
-                body.stiffening =
-                    Softness::LINK_STIFFENING.max(heaviest / body.mass).min(MAX_STIFFENING);
+                let least = if body.is_masonry() { 1.0 } else { Softness::LINK_STIFFENING };
+                body.stiffening = least.max(heaviest / body.mass).min(MAX_STIFFENING);
             }
         }
     }

@@ -66,6 +66,7 @@ pub(crate) struct Plan {
     /// Whether it has joints, or hinges that have a spring, a motor or limits.
     pub has_drives: bool,
     pub has_characters: bool,
+    pub has_masonry: bool,
     /// Whether it has mechanisms, and all of them run on wheels.
     pub has_only_vehicles: bool,
 }
@@ -102,6 +103,7 @@ impl Plan {
         Self {
             substeps: enough.unwrap_or(MAX_SUBSTEPS).min(inputs.max_substeps),
             has_characters: layout.bodies.iter().any(|body| body.is_character),
+            has_masonry: layout.bodies.iter().any(IslandBody::is_masonry),
             has_only_vehicles: !layout.mechanisms.is_empty()
                 && layout.mechanisms.iter().all(is_vehicle),
             has_drives: !layout.mechanisms.is_empty()

@@ -34,6 +34,9 @@ const CHARACTER_ITERATIONS: usize = 4;
 const TOLERANCE: f64 = 0.09;
 const USUAL_SUBSTEPS: f64 = 4.0;
 
+/// That share where there is [masonry](super::layout::IslandBody::is_masonry).
+const MASONRY_TOLERANCE: f64 = 0.015;
+
 /// After so many turns, that grows as the square of their number. So only a large error is worth many.
 const PATIENCE: f64 = 3.0;
 
@@ -177,7 +180,8 @@ impl Substeps<'_, '_> {
         let pull =
             self.now.bodies[self.plain.len()..].iter().map(|it| it.acceleration.length_squared());
         let Timing { tick, substep, .. } = self.now.timing;
-        let tolerance = TOLERANCE * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
+        let share = if self.plan.has_masonry { MASONRY_TOLERANCE } else { TOLERANCE };
+        let tolerance = share * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
         let squared_tolerance = pull.fold(0.0, f64::max) * tolerance * tolerance;
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
         let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());

@@ -57,6 +57,8 @@ pub(crate) struct Block {
     pub duty: Duty,
     /// Whether it has a reserve to call up before it gives way.
     pub has_reserve: bool,
+    /// Whether it was among the worst overloaded when that was called up.
+    pub is_failing: bool,
     /// The impulse in one tick past which its joint breaks.
     pub max_impulse: f64,
     /// One over its stiffness. It is zero unless it closes a [loop](super::loops).
@@ -100,6 +102,7 @@ impl Block {
             is_coupling: false,
             duty: Duty::Always,
             has_reserve: false,
+            is_failing: false,
             drive: None,
             bounce: 0.0,
             rebound: 0.0,
@@ -124,7 +127,8 @@ impl Block {
 
     /// Whether it has had more than its strength allows in a tick.
     pub fn is_overloaded(&self) -> bool {
-        self.total_impulse.length_squared() > self.max_impulse * self.max_impulse
+        !self.has_reserve
+            && self.total_impulse.length_squared() > self.max_impulse * self.max_impulse
     }
 
     /// How far each row is past its limits.

@@ -7,6 +7,7 @@ use super::{
     drive::Timing,
     gauge::{Gauge, Jacobian, Reading},
     link::{Link, LinkPose},
+    sharing::Sharing,
     system::equations::{Effort, LinearSystem},
 };
 
@@ -15,6 +16,15 @@ const IN_STEP: f64 = 1e-6;
 
 /// The same share for the rows of a net.
 const NET_TOLERANCE: f64 = 5e-4;
+
+/// With more blocks of welds in reserve, an exact solve would take hundreds of rounds to find which give way.
+const MAX_DIRECT_RESERVE: usize = 16;
+
+/// The most rounds that spread a hit through a net, and through an overloaded wall. That bends, which would take thousands to settle.
+#[cfg(feature = "contacts")]
+const NET_HIT_ROUNDS: usize = 400;
+#[cfg(feature = "contacts")]
+const WALL_HIT_ROUNDS: usize = 8;
 
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]
@@ -31,12 +41,13 @@ pub(crate) struct Mechanism {
     /// The joints that have broken in this tick.
     pub broken: Vec<usize>,
     pub system: LinearSystem,
-    /// Where a [tree of its welds](super::welds) can be solved exactly and all of them cannot: whichever system is not in use, and whether
+    /// Where it has a [tree of welds](super::welds) and a reserve: whichever system is not in use, and whether
     /// the tree's is.
     pub(super) other_system: Option<Box<LinearSystem>>,
     pub(super) is_on_tree: bool,
-    /// For how many more ticks the tree counts as overloaded.
-    pub reserve_ticks: u8,
+    pub(super) sharing: Sharing,
+    /// Those of each block as the last tick ended. It is empty unless some weld repeats others.
+    pub(super) last_forces: Vec<DVec3>,
     /// Whether the system is for the present poses.
     pub(super) is_linearized: bool,
     /// The block, the links and the duty of each gauge, and whether each link can be pushed, as the system was planned for.
@@ -55,7 +66,7 @@ pub(crate) struct MechanismState {
     blocks: Vec<Block>,
     readings: Vec<Reading>,
     broken: Vec<usize>,
-    reserve_ticks: u8,
+    is_on_tree: bool,
 }
 
 #[cfg(feature = "contacts")]
@@ -65,7 +76,7 @@ impl Mechanism {
         state.blocks.clone_from(&self.blocks);
         state.readings.clone_from(&self.readings);
         state.broken.clone_from(&self.broken);
-        state.reserve_ticks = self.reserve_ticks;
+        state.is_on_tree = self.is_on_tree;
     }
 
     pub fn restore(&mut self, state: &MechanismState) {
@@ -73,7 +84,7 @@ impl Mechanism {
         self.blocks.clone_from(&state.blocks);
         self.readings.clone_from(&state.readings);
         self.broken.clone_from(&state.broken);
-        self.choose_system(state.reserve_ticks);
+        self.choose_system(state.is_on_tree);
         self.is_linearized = false;
     }
 }
@@ -108,22 +119,27 @@ impl Mechanism {
             && links.clone().eq(self.planned_links.iter().copied()))
         {
             (self.planned_gauges, self.planned_links) = (gauges.collect(), links.collect());
-            let without = |idle: &[Duty]| {
+            let without = |idle: &[Duty], may_be_direct: bool| {
                 let is_used = |gauge: &Gauge| !idle.contains(&self.blocks[gauge.block].duty);
-                LinearSystem::new(&self.gauges, is_used, &self.planned_links)
+                LinearSystem::new(&self.gauges, is_used, &self.planned_links, may_be_direct)
             };
-            let all = without(&[Duty::Never]);
-            let needs_tree =
-                !all.is_direct() && self.blocks.iter().any(|block| block.duty == Duty::Reserve);
-            let tree = needs_tree.then(|| Box::new(without(&[Duty::Never, Duty::Reserve])));
+            let reserve = self.blocks.iter().filter(|block| block.duty == Duty::Reserve).count();
+            let tree = (reserve > 0).then(|| without(&[Duty::Never, Duty::Reserve], true));
+            let tree = tree.filter(LinearSystem::is_direct).map(Box::new);
             (self.system, self.other_system, self.is_on_tree) =
-                (all, tree.filter(|tree| tree.is_direct()), false);
+                (without(&[Duty::Never], reserve <= MAX_DIRECT_RESERVE), tree, false);
         }
         self.read_gauges();
         for block in self.blocks.iter_mut().filter(|block| block.is_coupling && block.is_rigid().x)
         {
             block.limits = block.limits.map(|limit| limit.with_x(block.position.x));
         }
+    }
+
+    /// Whether some of its welds are in reserve, or were when the tick began.
+    #[cfg(feature = "contacts")]
+    pub fn has_reserve(&self) -> bool {
+        self.other_system.is_some()
     }
 
     /// Adds the impulses that the links have had to their states.
@@ -311,10 +327,8 @@ impl Mechanism {
         self.linearize();
         self.system.reset();
         self.duration = None;
-        // A wall bends, which would take thousands of rounds to settle.
-        if self.other_system.is_none() {
-            self.system.effort = Effort::Hit;
-        }
+        self.system.effort =
+            Effort::Hit(if self.has_reserve() { WALL_HIT_ROUNDS } else { NET_HIT_ROUNDS });
         for &(link, push) in pushes {
             self.system.changes[link].apply_impulse(push.linear, push.angular);
         }
@@ -325,8 +339,7 @@ impl Mechanism {
             block.pose_problem(index, &self.readings[block.gauge], end, &kick, &mut self.system);
         }
         self.system.solve();
-        if self.would_overload_tree() {
-            self.call_up_reserve();
+        if self.call_up_if_overloaded(true) {
             self.answer(pushes);
         }
     }
@@ -345,8 +358,7 @@ impl Mechanism {
             self.system.hold_row(block, 0, if is_barred { 0.0 } else { rate });
         }
         self.system.solve();
-        if self.would_overload_tree() {
-            self.call_up_reserve();
+        if self.call_up_if_overloaded(true) {
             return self.absorb_impulses(rates);
         }
         self.apply_solution(0.0);
@@ -369,9 +381,7 @@ impl Mechanism {
 
     /// Lets go of each joint that has had more than its strength allows in a tick.
     pub fn break_overloaded_joints(&mut self) {
-        if self.blocks.iter().any(|block| block.has_reserve && block.is_overloaded()) {
-            self.call_up_reserve();
-        }
+        self.call_up_if_overloaded(false);
         let overloaded =
             self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
         for joint in Vec::from_iter(overloaded) {

@@ -16,5 +16,6 @@ pub(crate) mod loops;
 pub(crate) mod mechanism;
 pub(crate) mod newton;
 mod rates;
+mod sharing;
 pub(crate) mod system;
 pub(crate) mod welds;

@@ -1,8 +1,10 @@
 //! Leaving out the welds that only repeat others.
 //!
 //! Bodies that welds hold together are one rigid body, and a tree of those welds is enough to keep them so. That is solved exactly and in
-//! linear time, where all of a wall's would fill the factors in. A weld that can break may need the help of the rest, though. So those
-//! wait in *reserve* unless the tree is overloaded.
+//! linear time, where all of a wall's would fill the factors in. Its load is then [shared](super::sharing) among all of them.
+//!
+//! If that is too much for one, the others are called up from *reserve* for the rest of the tick, in which each may give way. A wall is then
+//! solved by sweeps, and bends. So that it cannot go on bending, such a tick always breaks a weld.
 
 use bevy::math::DVec3;
 
@@ -10,18 +12,14 @@ use super::{
     block::{Block, Duty},
     gauge::GaugeKind,
     mechanism::Mechanism,
-    system::equations::Rows,
 };
 use crate::math::disjoint_sets::DisjointSets;
 
-/// The share of its strength that an overloaded weld of the tree counts as having borne, once the reserve helps it.
+/// The most of its strength that a weld counts as having borne, when the reserve is called up.
 const SHARE_BEFORE_HELP: f64 = 0.5;
 
-/// The reserve is let go again once the tree would bear its load with no more than this share of its strength.
-const SHARE_WITHOUT_HELP: f64 = 0.7;
-
-/// That is looked at once in so many ticks, which gives the sweeps the time to find the load.
-const TICKS_ON_RESERVE: u8 = 24;
+/// If none gives way, the overloaded welds break that had at least this share of the worst overload.
+const SHARE_OF_WORST: f64 = 0.8;
 
 impl Mechanism {
     pub(super) fn assign_duties(&mut self) {
@@ -48,10 +46,24 @@ impl Mechanism {
         }
     }
 
-    /// Lets go of the welds that are not needed. The reserve is needed for so many `ticks` yet.
-    pub fn rest_welds(&mut self, ticks: u8) {
-        self.choose_system(ticks);
+    /// Each link that a weld holds, some of them more than once.
+    #[cfg(feature = "contacts")]
+    pub fn welded_links(&self) -> impl Iterator<Item = usize> {
+        let welds = self.blocks.iter().filter(|block| block.duty != Duty::Always);
+        welds.flat_map(|block| self.gauges[block.gauge].links)
+    }
+
+    /// Lets go of the welds that are not needed. Call it once the blocks have their last forces.
+    pub fn rest_welds(&mut self) {
+        self.choose_system(true);
+        self.last_forces.clear();
+        let is_repeat = |block: &Block| matches!(block.duty, Duty::Reserve | Duty::Never);
+        if !self.blocks.iter().any(is_repeat) {
+            return;
+        }
+        self.sharing.update(&self.blocks, &self.gauges, &self.links);
         for block in &mut self.blocks {
+            self.last_forces.push(block.history.forces);
             block.has_reserve = block.duty == Duty::Tree && self.is_on_tree;
             if block.duty == Duty::Never || block.duty == Duty::Reserve && self.is_on_tree {
                 block.release();
@@ -59,70 +71,79 @@ impl Mechanism {
         }
     }
 
-    /// Counts a tick. After its last, the reserve is let go if the tree could well bear what all the joints last did.
-    pub fn relieve_reserve(&mut self) {
-        if self.reserve_ticks != 1 || self.other_system.is_none() {
-            self.reserve_ticks = self.reserve_ticks.saturating_sub(1);
-            return;
-        }
-        self.choose_system(0);
-        self.linearize();
-        self.system.reset();
-        for (gauge, reading) in self.gauges.iter().zip(&self.readings) {
-            let impulses = self.blocks[gauge.block].history.forces * -self.tick;
-            for (link, push) in
-                gauge.links.into_iter().zip(gauge.pushes(&reading.jacobian, impulses))
-            {
-                self.system.changes[link].apply_impulse(push.linear, push.angular);
-            }
-        }
-        for (index, block) in self.blocks.iter().enumerate() {
-            self.system.hold(index, block.is_rigid(), DVec3::ZERO);
-        }
-        self.system.solve();
-        let is_light = |(block, rows): (&Block, &Rows)| {
-            block.duty != Duty::Tree
-                || rows.impulses.length() <= SHARE_WITHOUT_HELP * block.max_impulse
-        };
-        let can_do_without = self.blocks.iter().zip(&self.system.rows).all(is_light);
-        for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
-            if can_do_without && block.duty == Duty::Tree {
-                block.history.forces = rows.impulses / self.tick;
-            }
-        }
-        self.rest_welds(if can_do_without { 0 } else { TICKS_ON_RESERVE });
-    }
-
-    pub(super) fn choose_system(&mut self, reserve_ticks: u8) {
-        let is_on_tree = reserve_ticks == 0;
-        self.reserve_ticks = reserve_ticks;
+    pub(super) fn choose_system(&mut self, is_on_tree: bool) {
         if let Some(other) = self.other_system.as_mut().filter(|_| self.is_on_tree != is_on_tree) {
             core::mem::swap(&mut self.system, other);
             (self.is_on_tree, self.is_linearized, self.duration) = (is_on_tree, false, None);
         }
     }
 
-    /// Whether the impulses that the system has just found would be too much for the tree.
-    pub(super) fn would_overload_tree(&self) -> bool {
-        let overloads = |(block, rows): (&Block, &Rows)| {
-            let total_impulse = block.total_impulse + rows.impulses - block.impulse;
-            block.has_reserve && total_impulse.length() > block.max_impulse
-        };
-        self.is_on_tree && self.blocks.iter().zip(&self.system.rows).any(overloads)
+    /// The `load` of each block, once the welds have shared theirs.
+    fn shared(&self, load: impl Fn(usize) -> DVec3) -> Vec<DVec3> {
+        let mut loads = Vec::from_iter((0..self.blocks.len()).map(load));
+        if loads.iter().any(|&load| load != DVec3::ZERO) {
+            self.sharing.share(&mut loads, |block| {
+                let gauge = &self.gauges[self.blocks[block].gauge];
+                self.links[gauge.links[0]].pose().rotation * gauge.frames[0]
+            });
+        }
+        loads
     }
 
-    pub(super) fn call_up_reserve(&mut self) {
-        self.choose_system(TICKS_ON_RESERVE);
+    /// Calls up the reserve if a weld is overloaded, with or without the impulses that the system has just found. Returns whether it has.
+    pub(super) fn call_up_if_overloaded(&mut self, adds_solution: bool) -> bool {
+        if !self.is_on_tree {
+            return false;
+        }
+        let total = |index: usize| self.blocks[index].total_impulse;
+        let loads = self.shared(|index| match adds_solution {
+            true => total(index) + self.system.rows[index].impulses,
+            false => total(index),
+        });
+        let overload = |(block, load): (&Block, &DVec3)| match block.duty {
+            Duty::Always => 0.0,
+            _ => load.length() / block.max_impulse,
+        };
+        let overloads = Vec::from_iter(self.blocks.iter().zip(&loads).map(overload));
+        let worst = overloads.iter().copied().fold(0.0, f64::max);
+        if worst <= 1.0 {
+            return false;
+        }
+        let totals = if adds_solution { self.shared(total) } else { loads };
+        // Sweeps that started from the tree's forces would never share them out.
+        let forces = self.shared(|index| self.last_forces[index]);
+        self.choose_system(false);
         self.end_kick();
-        for block in &mut self.blocks {
-            // Sweeps that started from the tree's forces would never share them out.
-            block.history.forces = DVec3::ZERO;
-            if core::mem::take(&mut block.has_reserve) {
-                let most = SHARE_BEFORE_HELP * block.max_impulse;
-                block.total_impulse = block.total_impulse.clamp_length_max(most);
-            } else if block.duty == Duty::Reserve {
+        for (index, block) in self.blocks.iter_mut().enumerate() {
+            if block.duty == Duty::Reserve {
                 block.limits = [DVec3::ZERO; 2];
                 block.hold_gaps();
+            }
+            if matches!(block.duty, Duty::Tree | Duty::Reserve) {
+                let most = block.max_impulse;
+                block.has_reserve = false;
+                block.is_failing =
+                    overloads[index] > 1.0 && overloads[index] >= SHARE_OF_WORST * worst;
+                block.total_impulse = totals[index].clamp_length_max(SHARE_BEFORE_HELP * most);
+                block.history.forces = forces[index].clamp_length_max(most / self.tick);
+            }
+        }
+        self.soften_welds();
+        true
+    }
+
+    /// Ends a tick: gives each weld its share of the load, or makes sure that an overload has broken one.
+    pub fn settle_welds(&mut self) {
+        if self.last_forces.is_empty() {
+            return;
+        }
+        if self.is_on_tree || self.blocks.iter().all(|block| block.duty != Duty::Reserve) {
+            let loads = self.shared(|index| self.blocks[index].total_impulse);
+            self.blocks.iter_mut().zip(loads).for_each(|(block, load)| block.total_impulse = load);
+        } else if self.broken.is_empty() {
+            for block in self.blocks.iter_mut().filter(|block| block.is_failing) {
+                block.total_impulse = block.total_impulse.normalize_or(DVec3::Y) * block.max_kick();
+                self.broken.extend(block.joint.filter(|joint| !self.broken.contains(joint)));
             }
         }
     }

@@ -27,9 +27,9 @@ pub(crate) enum Effort {
     Least,
     /// From the impulses of the last kick, until no row is off by more than this speed.
     Warm(f64),
-    /// From nothing, until it has spread through the whole.
+    /// From nothing, until it has spread through the whole, or for so many rounds.
     #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
-    Hit,
+    Hit(usize),
 }
 
 /// The equations of one block.

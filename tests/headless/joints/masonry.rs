@@ -1,0 +1,153 @@
+//! Structures whose welds repeat each other.
+
+use core::f32::consts::TAU;
+
+use super::*;
+use crate::support::random::Random;
+
+const BRICK: Vec3 = vec3(0.5, 0.25, 0.3);
+
+fn brick(sim: &mut Sim, at: Vec3) -> Entity {
+    let shape = Shape::from(Cuboid::from_size(BRICK));
+    sim.spawn((RigidBody, Collider, shape, Mass(60.0), Transform::from_translation(at)))
+}
+
+/// A wall of bricks that overlap by halves, along X from y = 0 up. `mortar` gives the strength of each joint between two, if it has any.
+fn bonded_wall(
+    sim: &mut Sim,
+    counts: UVec2,
+    mut mortar: impl FnMut() -> Option<f32>,
+) -> Vec<Entity> {
+    let mut bricks = Vec::new();
+    for row in 0..counts.y {
+        for column in 0..counts.x - row % 2 {
+            let across = column as f32 - (counts.x - row % 2 - 1) as f32 / 2.0;
+            let at = vec3(across, row as f32 + 0.5, 0.0) * BRICK;
+            let new = brick(sim, at);
+            for &old in &bricks {
+                let offset = sim.position(old) - at;
+                if (offset / BRICK).abs().max_element() < 1.01
+                    && let Some(strength) = mortar()
+                {
+                    sim.spawn(FixedJoint::new(new, old).at(offset / 2.0).with_strength(strength));
+                }
+            }
+            bricks.push(new);
+        }
+    }
+    bricks
+}
+
+fn footing(sim: &mut Sim, bricks: &[Entity], strength: f32) -> Vec<Entity> {
+    let ground = sim.spawn(ground());
+    let weld = |brick| FixedJoint::new(brick, ground).at(Vec3::NEG_Y * BRICK.y / 2.0);
+    bricks.iter().map(|&brick| sim.spawn(weld(brick).with_strength(strength))).collect()
+}
+
+fn broken(sim: &mut Sim) -> usize {
+    sim.world_mut().query::<&Broken>().iter(sim.world()).count()
+}
+
+fn hit(sim: &mut Sim, mass: f32, speed: f32, height: f32) -> Entity {
+    let start = vec3(0.0, height, 1.0);
+    sim.spawn((ball(mass, 0.1, start), Collider, LinearVelocity(Vec3::NEG_Z * speed)))
+}
+
+/// The forces of the bolts under a rigid plate grow evenly with their distance from its middle.
+#[test]
+fn welds_side_by_side_share_a_load_as_springs_would() {
+    for seed in 0..20 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let (turn, count) = (random.rotation(), random.u32(2..9));
+        let base = post(&mut sim, Vec3::ZERO);
+        let plate = sim.spawn(ball(10.0, 0.1, Vec3::ZERO));
+        sim.edit::<Transform>(plate).rotation = turn;
+        let strength = if seed % 2 == 0 { 1e6 } else { f32::INFINITY };
+        let places =
+            (0..count).map(|it| Vec2::from_angle(it as f32 * TAU / count as f32).extend(0.0));
+        let weld = |at| FixedJoint::new(plate, base).at(at).with_strength(strength);
+        let welds = Vec::from_iter(places.map(|at| (turn * at, sim.spawn(weld(at)))));
+        let (force, torque) = (random.direction() * 100.0, turn * Vec3::Z * 50.0);
+        sim.insert(plate, (Force(force), Torque(torque)));
+        sim.ticks(3);
+        // Each also resists turning, as if it were spread over half of its lever.
+        for (lever, weld) in welds {
+            let expected = (force + torque.cross(lever) / 1.25) / count as f32;
+            assert_near(sim.get::<JointForces>(weld).force, expected, 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_wall_of_any_size_stands_still_on_welds_that_only_just_bear_it() {
+    for counts in [uvec2(3, 3), uvec2(7, 8), uvec2(12, 8), uvec2(20, 12)] {
+        let stand = |strength: f32| {
+            let mut sim = Sim::new();
+            let bricks = bonded_wall(&mut sim, counts, || Some(strength));
+            let feet = footing(&mut sim, &bricks[..counts.x as usize], strength);
+            let (top, start) = (bricks[bricks.len() - 1], sim.position(bricks[bricks.len() - 1]));
+            sim.ticks(16);
+            let load = Vec::from_iter(feet.iter().map(|&foot| sim.get::<JointForces>(foot).force));
+            (
+                broken(&mut sim),
+                sim.position(top).distance(start),
+                load,
+                bricks.len() as f32 * 60.0 * G,
+            )
+        };
+        let (_, _, loads, weight) = stand(f32::INFINITY);
+        assert_near(loads.iter().sum::<Vec3>() / weight, Vec3::NEG_Y, 1e-4);
+        let most = loads.iter().map(|load| load.length()).fold(0.0, f32::max);
+        assert!(most < 1.25 * weight / counts.x as f32, "{counts}: {most} of {weight}");
+        let (broken, moved, ..) = stand(1.02 * most);
+        assert!(broken == 0 && moved < 1e-6, "{counts}: {broken} broke, and it moved by {moved}");
+        assert!(stand(0.98 * most).0 > 0, "{counts}");
+    }
+}
+
+#[test]
+fn a_wall_that_is_hit_soon_stops_breaking_and_sleeps() {
+    for seed in 0..10 {
+        let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+        let (counts, strength) = (uvec2(random.u32(4..11), 8), random.magnitude(1e4, 6e4));
+        let bricks = bonded_wall(&mut sim, counts, || Some(strength));
+        footing(&mut sim, &bricks[..(counts.x * u32::from(seed % 3 > 0)) as usize], strength);
+        let shot = hit(&mut sim, random.magnitude(30.0, 150.0), 40.0, 1.1);
+        sim.seconds(0.5);
+        sim.world_mut().despawn(shot);
+        sim.seconds(5.0);
+        let before = broken(&mut sim);
+        sim.seconds(10.0);
+        assert_eq!(broken(&mut sim), before, "seed {seed}");
+        assert!(bricks.iter().all(|&brick| is_asleep(&sim, brick)), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_stack_of_welded_lumps_stops_swaying() {
+    for seed in 0..12 {
+        let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+        sim.spawn(ground());
+        let share = random.magnitude(0.02, 0.5);
+        let mortar = || (random.between(0.0, 1.0) < share).then_some(f32::INFINITY);
+        let bricks = bonded_wall(&mut sim, uvec2(7, 8), mortar);
+        let shot = hit(&mut sim, 50.0, 12.0, 1.2);
+        sim.seconds(0.5);
+        sim.world_mut().despawn(shot);
+        sim.seconds(12.0);
+        assert!(bricks.iter().all(|&brick| is_asleep(&sim, brick)), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_fast_shot_takes_one_brick_out_of_a_strong_wall() {
+    let mut sim = Sim::new();
+    let bricks = bonded_wall(&mut sim, uvec2(11, 9), || Some(2e4));
+    footing(&mut sim, &bricks[..11], f32::INFINITY);
+    let starts = Vec::from_iter(bricks.iter().map(|&brick| sim.position(brick)));
+    hit(&mut sim, 40.0, 100.0, 1.125);
+    sim.seconds(2.0);
+    let is_gone = |&(&brick, start): &(&Entity, Vec3)| sim.position(brick).distance(start) > 0.05;
+    let gone = Vec::from_iter(bricks.iter().zip(starts).filter(is_gone).map(|it| it.1));
+    assert_eq!(gone, [vec3(0.0, 1.125, 0.0)]);
+}
