@@ -34,8 +34,10 @@ const CHARACTER_ITERATIONS: usize = 4;
 const TOLERANCE: f64 = 0.09;
 const USUAL_SUBSTEPS: f64 = 4.0;
 
-/// That share where there is [masonry](super::layout::IslandBody::is_masonry).
-const MASONRY_TOLERANCE: f64 = 0.015;
+/// [Masonry](super::layout::IslandBody::is_masonry) would go on swaying at some thirty times that speed. So it stops only at this share of
+/// its own speed, or at this share of free fall.
+const SWAY_TOLERANCE: f64 = 0.01;
+const LEAST_TOLERANCE: f64 = 0.005;
 
 /// After so many turns, that grows as the square of their number. So only a large error is worth many.
 const PATIENCE: f64 = 3.0;
@@ -180,9 +182,15 @@ impl Substeps<'_, '_> {
         let pull =
             self.now.bodies[self.plain.len()..].iter().map(|it| it.acceleration.length_squared());
         let Timing { tick, substep, .. } = self.now.timing;
-        let share = if self.plan.has_masonry { MASONRY_TOLERANCE } else { TOLERANCE };
-        let tolerance = share * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
-        let squared_tolerance = pull.fold(0.0, f64::max) * tolerance * tolerance;
+        let fall =
+            pull.fold(0.0, f64::max).sqrt() * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
+        let mut tolerance = TOLERANCE * fall;
+        if self.plan.has_masonry {
+            let rows = self.plain.len()..self.now.bodies.len();
+            let speed = rows.map(|row| self.rows.velocity(row).length()).fold(0.0, f64::max);
+            tolerance = tolerance.min((SWAY_TOLERANCE * speed).max(LEAST_TOLERANCE * fall));
+        }
+        let squared_tolerance = tolerance * tolerance;
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
         let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());
         let iterations = match self.plan {
