@@ -4,6 +4,7 @@ use std::{
     env,
     hash::{DefaultHasher, Hash, Hasher},
     process::Command,
+    thread,
 };
 
 use bevy::{
@@ -78,7 +79,6 @@ fn the_frame_rate_changes_no_bit_of_a_heap() {
 #[test]
 fn the_thread_count_changes_no_bit_of_a_heap() {
     const VARIABLE: &str = "TUMBLE_TEST_THREADS";
-    const NAME: &str = "contacts::crowds::the_thread_count_changes_no_bit_of_a_heap";
     if let Ok(threads) = env::var(VARIABLE) {
         let threads = threads.parse().unwrap();
         ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
@@ -92,7 +92,7 @@ fn the_thread_count_changes_no_bit_of_a_heap() {
     }
     let [one, two, five] = ["1", "2", "5"].map(|threads| {
         let output = Command::new(env::current_exe().unwrap())
-            .args(["--exact", NAME, "--nocapture"])
+            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
             .env(VARIABLE, threads)
             .output()
             .unwrap();

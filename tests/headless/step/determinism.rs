@@ -4,6 +4,7 @@ use std::{
     env,
     hash::{DefaultHasher, Hash, Hasher},
     process::Command,
+    thread,
 };
 
 use bevy::{
@@ -146,7 +147,7 @@ fn the_thread_count_changes_no_bit() {
     }
     let [one, two, five] = ["0", "2", "5"].map(|threads| {
         let output = Command::new(env::current_exe().unwrap())
-            .args(["--exact", "determinism::the_thread_count_changes_no_bit", "--nocapture"])
+            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
             .env(VARIABLE, threads)
             .output()
             .unwrap();
