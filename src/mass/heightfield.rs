@@ -9,7 +9,7 @@ use crate::body::{Flaw, Input};
 /// Terrain: heights along Y over a grid in XZ, centred on its entity. It is a [`Shape`](crate::Shape) for a
 /// collider that nothing can push, and takes far less memory than a mesh would.
 ///
-/// Each cell is two triangles, which meet on its diagonal from +X to +Z. With the `mesh` feature, `Mesh::from` draws the same.
+/// Each cell is two triangles, which meet on its diagonal from +X to +Z. With the `mesh` feature, `Mesh::from(&heightfield)` draws the same.
 ///
 /// ```
 /// # use bevy::prelude::*;

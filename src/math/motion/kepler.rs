@@ -13,6 +13,9 @@ const MAX_ITERATIONS: usize = 200;
 /// The anomaly has been found once a step changes it by less than this share.
 const TOLERANCE: f64 = 1e-14;
 
+/// The time of an escape grows as the exponential of this. Much past it, a product in Halley's step overflows, and the step reads as zero.
+const MAX_HYPERBOLIC_ANOMALY: f64 = 200.0;
+
 /// A point beside an attractor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Orbit {
@@ -28,9 +31,9 @@ impl Orbit {
     pub fn after(&self, mut dt: f64) -> Self {
         let Self { offset, velocity, strength } = *self;
         let (start, radial, binding) = (offset.length(), offset.dot(velocity), self.binding());
-        let (mut low, mut high) = (0.0, f64::INFINITY);
+        let widest = if binding > 0.0 { TAU } else { MAX_HYPERBOLIC_ANOMALY };
+        let (mut low, mut high) = (0.0, widest / binding.abs().sqrt());
         if binding > 0.0 {
-            high = TAU / binding.sqrt();
             dt %= high * strength / binding;
         }
         // The time rises with the anomaly, at the rate of the distance. So Halley's method can be kept within a bracket.
@@ -161,7 +164,7 @@ mod tests {
     #[test]
     fn an_escape_keeps_its_energy_for_any_time() {
         let orbit = Orbit { offset: DVec3::X, velocity: DVec3::new(-1.0, 2.0, 0.0), strength: 1.0 };
-        for seconds in [0.0, 1e3, 1e9, 1e15] {
+        for seconds in (30..150).map(|it| 10_f64.powf(f64::from(it) / 10.0)).chain([0.0]) {
             let end = orbit.after(seconds);
             assert!((end.binding() / orbit.binding() - 1.0).abs() < 1e-9);
             assert!((end.offset.length() / (3_f64.sqrt() * seconds).max(1.0) - 1.0).abs() < 0.01);
