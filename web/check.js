@@ -85,11 +85,12 @@ async function play(t, name, screen, scene = [340, 60, 600, 600]) {
   return page;
 }
 
+/** A press that lasted a slow frame would not count as a click. */
 async function click(page, x, y) {
-  for (const act of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.up()]) {
-    await act();
-    await frames(page);
-  }
+  await page.mouse.move(x, y);
+  await frames(page);
+  await page.mouse.click(x, y);
+  await frames(page);
 }
 
 /** Puts fingers at each list of points in turn, and lifts them. */
@@ -178,7 +179,8 @@ test("a phone has the box above its panels, and fingers turn and zoom it", async
   assert.equal(await page.evaluate(() => document.querySelector("canvas").clientWidth), 390);
   // The sheet is scrolled to its end, where the Pause button is.
   await touch(page, [[375, 830]], [[375, 800]], [[375, 500]], [[375, 500]]);
-  await touch(page, [[37, 795]]);
+  await page.touchscreen.tap(30, 795);
+  await frames(page);
   const still = await pixels(page, scene);
   assert.equal(differing(still, await pixels(page, scene)), 0, "a tap did not pause it");
   await touch(page, [[100, 400]], [[150, 400]], [[250, 400]]);
