@@ -9,36 +9,35 @@ use bevy::{
 
 use crate::{
     basics::{DT, G, box_moments},
-    engines::*,
+    engines::{Body, Form},
+    lab::{LABS, NewLab},
     plot, toys,
 };
 
 pub fn run() {
-    println!("| Error | bevy_tumble | Avian | Rapier |\n|---|---|---|---|");
+    println!("| Error | {} |\n|---|{}", LABS.map(|it| it.0).join(" | "), "---|".repeat(LABS.len()));
     for line in include_str!("../../tests/data/motion.csv").lines().skip(1) {
         let (name, numbers) = line.split_once(',').expect("a name");
         let row: Vec<f64> =
             numbers.split(',').map(|number| number.parse().expect("a number")).collect();
         if row[16..23].iter().all(|&load| load == 0.0) {
-            let runs = ENGINES.map(|engine| free(engine, &row));
-            print_row(&format!("`{name}`: angle after {} s, rad", row[0]), |engine| {
-                runs[engine as usize].angle
-            });
-            print_row(&format!("`{name}`: energy, 60 s"), |engine| {
-                runs[engine as usize].energies.iter().copied().fold(0.0, f64::max)
-            });
-            print_row(&format!("`{name}`: L, 60 s"), |engine| runs[engine as usize].momentum);
+            let runs = LABS.map(|(_, lab)| free(lab, &row));
+            let print = |what: &str, error: fn(&Free) -> f64| {
+                print_errors(&format!("`{name}`: {what}"), runs.each_ref().map(error));
+            };
+            print(&format!("angle after {} s, rad", row[0]), |run| run.angle);
+            print("energy, 60 s", |run| run.energies.iter().copied().fold(0.0, f64::max));
+            print("L, 60 s", |run| run.momentum);
             if name == "gentle" {
-                plot::write(runs.map(|run| run.energies));
+                let [ours, _, avian, rapier, box3d] = runs.map(|run| run.energies);
+                plot::write([ours, avian, rapier, box3d]);
             }
         }
     }
     print_row("Skater: ω once the arms are in", skater);
     print_row("Pendulum: energy, 60 s, of m·g·L", pendulum);
     for (spin, seconds, rate) in [(40.0, 20, 2.0761), (150.0, 20, 0.49475), (400.0, 10, 0.18415)] {
-        print_row(&format!("Top at {spin} rad/s: precession"), |engine| {
-            top(engine, spin, seconds, rate)
-        });
+        print_row(&format!("Top at {spin} rad/s: precession"), |lab| top(lab, spin, seconds, rate));
     }
     for radius in [0.5, 0.05] {
         for (name, share, is_ball) in [
@@ -47,24 +46,27 @@ pub fn run() {
             ("hollow ball", 2.0 / 3.0, true),
             ("hoop", 1.0, false),
         ] {
-            print_row(&format!("Rolling {name} of {radius} m: speed after 3 s"), |engine| {
-                rolling(engine, radius, share, is_ball)
+            print_row(&format!("Rolling {name} of {radius} m: speed after 3 s"), |lab| {
+                rolling(lab, radius, share, is_ball)
             });
         }
     }
     print_row("Ball on a turntable: place after 30 s, m", toys::turntable);
     for (radius, tilt) in [(0.15, 0.4), (0.015, 0.15)] {
-        print_row(&format!("Euler's disk of {radius} m: tilt, 10 s"), |engine| {
-            toys::eulers_disk(engine, radius, tilt)
+        print_row(&format!("Euler's disk of {radius} m: tilt, 10 s"), |lab| {
+            toys::eulers_disk(lab, radius, tilt)
         });
     }
     print_row("Rattleback: energy, 20 s", toys::rattleback);
     print_row("Tippe top: Jellett's integral, 20 s", toys::tippe_top);
 }
 
-fn print_row(what: &str, error: impl Fn(Engine) -> f64) {
-    let [ours, avian, rapier] = ENGINES.map(error);
-    println!("| {what} | {ours:.0e} | {avian:.0e} | {rapier:.0e} |");
+fn print_row(what: &str, error: impl Fn(NewLab) -> f64) {
+    print_errors(what, LABS.map(|(_, lab)| error(lab)));
+}
+
+fn print_errors(what: &str, errors: [f64; LABS.len()]) {
+    println!("| {what} | {} |", errors.map(|error| format!("{error:.0e}")).join(" | "));
 }
 
 struct Free {
@@ -74,13 +76,13 @@ struct Free {
 }
 
 /// L and the energy are taken from each engine's rotation and ω, in the same way.
-fn free(engine: Engine, row: &[f64]) -> Free {
+fn free(lab: NewLab, row: &[f64]) -> Free {
     let quat = |at: usize| DQuat::from_slice(&row[at..]).normalize();
     let (inverse, frame, start, momentum) =
         (DVec3::from_slice(&row[2..]), quat(5), quat(9), DVec3::from_slice(&row[13..]));
     let spin = start * frame * (inverse * ((start * frame).inverse() * momentum));
     let transform = Transform::from_rotation(start.as_quat());
-    let mut sim = Sim::new(engine, 0.0);
+    let mut sim = lab(0.0);
     let body = sim.spawn(Body {
         moments: inverse.recip().as_vec3(),
         frame: frame.as_quat(),
@@ -105,8 +107,8 @@ fn free(engine: Engine, row: &[f64]) -> Free {
     errors
 }
 
-fn skater(engine: Engine) -> f64 {
-    let mut sim = Sim::new(engine, 0.0);
+fn skater(lab: NewLab) -> f64 {
+    let mut sim = lab(0.0);
     let body = sim.spawn(Body { moments: Vec3::splat(6.48), spin: Vec3::Y, ..default() });
     (0..8).for_each(|_| sim.update());
     sim.set_inertia(body, Body { moments: Vec3::splat(0.5), ..default() });
@@ -115,8 +117,8 @@ fn skater(engine: Engine) -> f64 {
 }
 
 /// A 1 m rod, 2 cm square, let go from the horizontal.
-fn pendulum(engine: Engine) -> f64 {
-    let (mut sim, moments) = (Sim::new(engine, G), box_moments(vec3(1.0, 0.02, 0.02)));
+fn pendulum(lab: NewLab) -> f64 {
+    let (mut sim, moments) = (lab(G), box_moments(vec3(1.0, 0.02, 0.02)));
     let body = sim.spawn(Body {
         moments,
         transform: Transform::from_xyz(0.5, 0.0, 0.0),
@@ -134,8 +136,8 @@ fn pendulum(engine: Engine) -> f64 {
 }
 
 /// The rates are given to five digits, so an error below about 1e-4 is theirs.
-fn top(engine: Engine, spin: f32, seconds: u32, rate: f64) -> f64 {
-    let (mut sim, tilt) = (Sim::new(engine, G), Quat::from_rotation_x(0.5));
+fn top(lab: NewLab, spin: f32, seconds: u32, rate: f64) -> f64 {
+    let (mut sim, tilt) = (lab(G), Quat::from_rotation_x(0.5));
     let transform = Transform::from_translation(tilt * Vec3::Y * 0.3).with_rotation(tilt);
     let body = sim.spawn(Body {
         moments: vec3(0.02, 0.04, 0.02),
@@ -154,8 +156,8 @@ fn top(engine: Engine, spin: f32, seconds: u32, rate: f64) -> f64 {
     (swept / f64::from(seconds) / rate - 1.0).abs()
 }
 
-fn rolling(engine: Engine, radius: f32, share: f32, is_ball: bool) -> f64 {
-    let (mut sim, angle) = (Sim::new(engine, G), 20_f32.to_radians());
+fn rolling(lab: NewLab, radius: f32, share: f32, is_ball: bool) -> f64 {
+    let (mut sim, angle) = (lab(G), 20_f32.to_radians());
     let slope = Quat::from_rotation_z(-angle);
     sim.spawn_floor(slope);
     let across = if is_ball { share } else { share / 2.0 + 1.0 / 12.0 };

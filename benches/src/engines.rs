@@ -21,6 +21,11 @@ pub enum Engine {
 
 pub const ENGINES: [Engine; 3] = [Engine::Tumble, Engine::Avian, Engine::Rapier];
 
+pub const FLOOR_SIZE: Vec3 = vec3(120.0, 2.0, 120.0);
+
+/// A turntable, and its centre.
+pub const TABLE: (Form, Vec3) = (Form::Cylinder { radius: 2.0, height: 0.2 }, vec3(0.0, -0.1, 0.0));
+
 #[derive(Clone, Copy, Default)]
 pub struct Body {
     /// 1 kg by default.
@@ -53,7 +58,7 @@ pub enum Form {
 }
 
 impl Form {
-    fn give(self, engine: Engine, entity: &mut EntityWorldMut) {
+    pub fn give(self, engine: Engine, entity: &mut EntityWorldMut) {
         match (engine, self) {
             (Engine::Tumble, Self::Cuboid(size)) => {
                 entity.insert(tumble::Shape::from(Cuboid::from_size(size)))
@@ -95,7 +100,7 @@ impl Form {
 }
 
 /// Points on a spiral that covers an ellipsoid evenly.
-fn ellipsoid_points(half_sizes: Vec3) -> Vec<Vec3> {
+pub fn ellipsoid_points(half_sizes: Vec3) -> Vec<Vec3> {
     let (count, golden_angle) = (2000, PI * (3.0 - 5_f32.sqrt()));
     let point = |index| {
         let x = 1.0 - (2 * index + 1) as f32 / count as f32;
@@ -228,35 +233,15 @@ impl Sim {
         };
     }
 
-    /// A fixed slab whose top passes through the origin.
-    pub fn spawn_floor(&mut self, tilt: Quat) {
-        let mut entity = self
-            .app
-            .world_mut()
-            .spawn(Transform::from_translation(tilt * Vec3::NEG_Y).with_rotation(tilt));
+    /// A fixed slab, by its centre.
+    pub fn spawn_floor(&mut self, place: Transform) {
+        let mut entity = self.app.world_mut().spawn(place);
         match self.engine {
             Engine::Tumble => entity.insert(tumble::Static),
             Engine::Avian => entity.insert(avian::RigidBody::Static),
             Engine::Rapier => entity.insert(rapier::RigidBody::Fixed),
         };
-        Form::Cuboid(vec3(120.0, 2.0, 120.0)).give(self.engine, &mut entity);
-    }
-
-    /// A round table of 2 m radius that turns at `rate`, with its top at y = 0.
-    pub fn spawn_turntable(&mut self, rate: f32) {
-        let mut entity = self.app.world_mut().spawn(Transform::from_xyz(0.0, -0.1, 0.0));
-        let spin = Vec3::Y * rate;
-        match self.engine {
-            Engine::Tumble => entity.insert((tumble::Kinematic, tumble::AngularVelocity(spin))),
-            Engine::Avian => {
-                entity.insert((avian::RigidBody::Kinematic, avian::AngularVelocity(spin)))
-            }
-            Engine::Rapier => entity.insert((
-                rapier::RigidBody::KinematicVelocityBased,
-                rapier::Velocity::angular(spin),
-            )),
-        };
-        Form::Cylinder { radius: 2.0, height: 0.2 }.give(self.engine, &mut entity);
+        Form::Cuboid(FLOOR_SIZE).give(self.engine, &mut entity);
     }
 
     /// A whole frame, with one tick in it.

@@ -42,21 +42,26 @@ struct AppLab {
     /// So many other bodies tumble about. If there is a floor, it is dynamic, and they lie on it in the same island.
     bystanders: usize,
     others: Vec<Entity>,
-    /// Where the top of the floor has settled.
-    origin: Vec3,
+    /// That floor, and where it was put.
+    deck: Option<(Entity, Vec3)>,
 }
 
 impl AppLab {
     fn new(engine: Engine, gravity: f32, bystanders: usize) -> Self {
         let mut sim = Sim::new(engine, gravity);
         let others = boxes(bystanders).map(|body| sim.spawn(body)).collect();
-        Self { sim, bodies: Vec::new(), bystanders, others, origin: Vec3::ZERO }
+        Self { sim, bodies: Vec::new(), bystanders, others, deck: None }
+    }
+
+    /// Places are measured from the floor, which sinks in a little, and less once its island takes more substeps.
+    fn origin(&self) -> Vec3 {
+        self.deck.map_or(Vec3::ZERO, |(deck, start)| self.sim.pose(deck).translation - start)
     }
 }
 
 impl Lab for AppLab {
     fn spawn(&mut self, mut body: Body) -> usize {
-        body.transform.translation += self.origin;
+        body.transform.translation += self.origin();
         self.bodies.push(self.sim.spawn(body));
         self.bodies.len() - 1
     }
@@ -85,7 +90,7 @@ impl Lab for AppLab {
             world.spawn(solid(Vec3::splat(0.5), place));
         }
         (0..128).for_each(|_| self.update());
-        self.origin = self.sim.pose(deck).translation - tilt * middle;
+        self.deck = Some((deck, tilt * middle));
     }
 
     fn spawn_turntable(&mut self, rate: f32) {
@@ -110,7 +115,7 @@ impl Lab for AppLab {
 
     fn pose(&self, index: usize) -> Transform {
         let pose = self.sim.pose(self.bodies[index]);
-        pose.with_translation(pose.translation - self.origin)
+        pose.with_translation(pose.translation - self.origin())
     }
 
     fn velocity(&self, index: usize) -> Vec3 {

@@ -10,6 +10,7 @@ mod engines;
 mod fluids;
 mod joints;
 mod judge;
+mod lab;
 mod overlap;
 mod players;
 mod plot;

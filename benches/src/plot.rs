@@ -2,11 +2,11 @@
 
 use std::{fmt::Write, fs};
 
-const LINES: [(&str, &str); 3] =
-    [("bevy_tumble", "#1f6fd6"), ("Avian", "#d9730d"), ("Rapier", "#8a4fbf")];
+const LINES: [(&str, &str); 4] =
+    [("bevy_tumble", "#1f6fd6"), ("Avian", "#d9730d"), ("Rapier", "#8a4fbf"), ("Box3D", "#2b8a3e")];
 
 /// Writes each engine's relative error at each tick of a minute, on a log scale.
-pub fn write(errors: [Vec<f64>; 3]) {
+pub fn write(errors: [Vec<f64>; 4]) {
     let x = |seconds: f64| 60.0 + 9.0 * seconds;
     let y = |error: f64| 40.0 - 32.0 * error.clamp(1e-8, 1.0).log10();
     let mut svg = String::from(
@@ -37,7 +37,7 @@ pub fn write(errors: [Vec<f64>; 3]) {
             worst = errors.iter().copied().fold(worst, f64::max);
             let _ = write!(points, "{:.1},{:.1} ", x((quarter + 1) as f64 / 4.0), y(worst));
         }
-        let label = y(worst) + [4.0, 13.0, -3.0][index];
+        let label = y(worst) + [4.0, 13.0, 2.0, -1.0][index];
         let _ = writeln!(
             svg,
             r#"<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/><text x="606" y="{label:.0}" fill="{color}">{name}</text>"#

@@ -7,6 +7,8 @@ use bevy::prelude::*;
 use crate::{
     basics::{DT, G, box_moments, random_vector},
     engines::*,
+    lab::Lab,
+    players::Box3dLab,
     timing::race,
 };
 
@@ -36,27 +38,30 @@ pub fn filled(engine: Engine, gravity: f32, bodies: impl Iterator<Item = Body>) 
 }
 
 pub fn run() {
-    println!("| ns a body | bevy_tumble | Avian | Rapier | Times faster |\n|---|---|---|---|---|");
-    let row = |work: &str, [ours, avian, rapier]: [f64; 3]| {
-        let ns = 1e9 / BODIES as f64;
-        println!(
-            "| {work} | {:.1} | {:.0} | {:.0} | {:.0} |",
-            ours * ns,
-            avian * ns,
-            rapier * ns,
-            avian.min(rapier) / ours
-        );
+    println!(
+        "| ns a body | bevy_tumble | Avian | Rapier | Box3D | Times faster |\n|---|---|---|---|---|---|"
+    );
+    let row = |work: &str, times: [f64; 4]| {
+        let [ours, avian, rapier, box3d] = times.map(|time| time * 1e9 / BODIES as f64);
+        let ratio = avian.min(rapier).min(box3d) / ours;
+        println!("| {work} | {ours:.1} | {avian:.0} | {rapier:.0} | {box3d:.0} | {ratio:.1} |");
     };
     for (work, gravity) in [("Tumbling", 0.0), ("Tumbling and falling", G)] {
         let bodies = || boxes(BODIES).map(|body| Body { only_turns: gravity == 0.0, ..body });
         let [mut a, mut b, mut c] = ENGINES.map(|engine| filled(engine, gravity, bodies()));
+        let mut d = Box3dLab::new(gravity);
+        bodies().for_each(|body| _ = d.spawn(body));
         row(
             &format!("{work}, the tick"),
-            race(96, 1, [&mut || a.tick(), &mut || b.tick(), &mut || c.tick()]),
+            race(96, 1, [&mut || a.tick(), &mut || b.tick(), &mut || c.tick(), &mut || d.update()]),
         );
         row(
             &format!("{work}, the whole frame"),
-            race(96, 1, [&mut || a.update(), &mut || b.update(), &mut || c.update()]),
+            race(
+                96,
+                1,
+                [&mut || a.update(), &mut || b.update(), &mut || c.update(), &mut || d.update()],
+            ),
         );
     }
 

@@ -23,7 +23,7 @@ pub fn run() {
     for (work, spawn, count, ticks) in rows {
         let [few, many] = [count, 10 * count].map(|count| {
             let mut sim = Sim::new(Engine::Tumble, G);
-            sim.spawn_floor(Quat::IDENTITY);
+            sim.spawn_floor(Transform::from_xyz(0.0, -1.0, 0.0));
             spawn(sim.app.world_mut(), count);
             (0..ticks).map(|_| seconds(|| sim.update())).fold(0.0, f64::max) * 1e3
         });

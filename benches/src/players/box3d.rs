@@ -9,7 +9,7 @@ use boxddd::{
     SphericalJointDef, WeldJointDef, WheelJointDef,
 };
 
-use super::Player;
+use super::{Moving, Player};
 use crate::{
     basics::DT,
     scenes::{
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Box3D has no round cylinder.
-const CYLINDER_SIDES: i32 = 24;
+pub const CYLINDER_SIDES: i32 = 24;
 
 /// How fast a character is pressed down, in m/s. Its mover has no gravity.
 const FALL_SPEED: f32 = 2.0;
@@ -44,16 +44,27 @@ enum Member {
     Mover(Capsule, Vec3),
 }
 
-fn vector(vector: Vec3) -> boxddd::Vec3 {
+pub fn vector(vector: Vec3) -> boxddd::Vec3 {
     vector.to_array().into()
 }
 
-fn from_vector(vector: boxddd::Vec3) -> Vec3 {
+pub fn from_vector(vector: boxddd::Vec3) -> Vec3 {
     vec3(vector.x, vector.y, vector.z)
 }
 
-fn quaternion(rotation: Quat) -> boxddd::Quat {
+pub fn quaternion(rotation: Quat) -> boxddd::Quat {
     boxddd::Quat { v: vector(rotation.xyz()), s: rotation.w }
+}
+
+pub fn from_transform(boxddd::WorldTransform { p, q }: boxddd::WorldTransform) -> Transform {
+    Transform::from_xyz(p.x, p.y, p.z).with_rotation(Quat::from_xyzw(q.v.x, q.v.y, q.v.z, q.s))
+}
+
+pub fn new_world(gravity: f32) -> boxddd::Result<(&'static Foundation, boxddd::World)> {
+    let foundation = Foundation::initialize_default()?;
+    let settings =
+        foundation.world_def_builder().gravity(vector(Vec3::NEG_Y * gravity)).worker_count(2);
+    Ok((foundation, foundation.create_world(settings.build()?)?))
 }
 
 fn upright_capsule(radius: f32, length: f32) -> Capsule {
@@ -62,10 +73,7 @@ fn upright_capsule(radius: f32, length: f32) -> Capsule {
 
 impl Box3d {
     pub fn new(scene: &Scene) -> boxddd::Result<Self> {
-        let foundation = Foundation::initialize_default()?;
-        let gravity = vector(Vec3::NEG_Y * scene.gravity);
-        let settings = foundation.world_def_builder().gravity(gravity).worker_count(2);
-        let world = foundation.create_world(settings.build()?)?;
+        let (foundation, world) = new_world(scene.gravity)?;
         let (bodies, joints, restitution) = (Vec::new(), Vec::new(), scene.restitution);
         let mut player = Self { foundation, world, restitution, bodies, joints };
         player.spawn_floor(&scene.floor)?;
@@ -261,13 +269,16 @@ impl Cast for Box3d {
     fn pose(&self, index: usize) -> Transform {
         match self.bodies[index] {
             Member::Mover(_, place) => Transform::from_translation(place),
-            Member::Body(id) => {
-                let pose = self.world.body_transform(id).expect("a body");
-                let (at, turn) = (pose.p, pose.q);
-                Transform::from_xyz(at.x, at.y, at.z)
-                    .with_rotation(Quat::from_xyzw(turn.v.x, turn.v.y, turn.v.z, turn.s))
-            }
+            Member::Body(id) => from_transform(self.world.body_transform(id).expect("a body")),
         }
+    }
+}
+
+impl Moving for Box3d {
+    fn velocities(&self, index: usize) -> [Vec3; 2] {
+        let id = self.id(index);
+        [self.world.body_linear_velocity(id), self.world.body_angular_velocity(id)]
+            .map(|it| from_vector(it.expect("a body")))
     }
 }
 

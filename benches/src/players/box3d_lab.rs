@@ -38,7 +38,7 @@ impl Box3dLab {
             .angular_velocity(vector(body.spin));
         let (world, builder) = (&mut self.world, self.foundation.shape_def_builder());
         let id = world.create_body(definition.build()?)?;
-        let surface = &builder.friction(0.5).update_body_mass(false).build()?;
+        let surface = &builder.friction(0.5).update_body_mass(kind != BodyType::Dynamic).build()?;
         match body.collider {
             None => return Ok(id),
             Some(Form::Cuboid(size)) => {
@@ -82,6 +82,8 @@ impl Lab for Box3dLab {
     }
 
     fn set_inertia(&mut self, index: usize, Body { mass, center, moments, frame, .. }: Body) {
+        // Box3D aborts if their product overflows. Only free bodies have such moments, and a scale does not change how those turn.
+        let moments = moments.clamp_length_max(1e6);
         let frame = Mat3::from_quat(frame);
         let tensor = frame * Mat3::from_diagonal(moments) * frame.transpose();
         let [cx, cy, cz] = ((tensor + tensor.transpose()) / 2.0).to_cols_array_2d().map(Into::into);

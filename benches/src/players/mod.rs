@@ -2,6 +2,7 @@
 
 mod avian;
 mod box3d;
+mod box3d_lab;
 mod dialect;
 mod ours;
 mod rapier;
@@ -11,6 +12,7 @@ mod rapier_cars;
 pub use avian::collider as avian_collider;
 use bevy::{diagnostic::DiagnosticsStore, prelude::*};
 pub use box3d::Box3d;
+pub use box3d_lab::Box3dLab;
 use dialect::Dialect;
 pub use ours::{add_mesh, shape as tumble_shape};
 pub use rapier::{collider as rapier_collider, floor as rapier_floor, ring as rapier_ring};
@@ -31,6 +33,12 @@ pub trait Player: Cast {
     fn stages(&self) -> Vec<(String, f64)> {
         Vec::new()
     }
+}
+
+/// A player whose bodies' velocities can be read.
+pub trait Moving: Player {
+    /// The linear and the angular one.
+    fn velocities(&self, index: usize) -> [Vec3; 2];
 }
 
 pub struct AppPlayer {
@@ -75,11 +83,6 @@ impl AppPlayer {
         }
         entity
     }
-
-    /// The linear and the angular one.
-    pub fn velocities(&self, index: usize) -> [Vec3; 2] {
-        [self.sim.velocity(self.bodies[index]), self.sim.spin(self.bodies[index])]
-    }
 }
 
 impl Cast for AppPlayer {
@@ -99,6 +102,12 @@ impl Cast for AppPlayer {
 
     fn pose(&self, index: usize) -> Transform {
         self.sim.pose(self.bodies[index])
+    }
+}
+
+impl Moving for AppPlayer {
+    fn velocities(&self, index: usize) -> [Vec3; 2] {
+        [self.sim.velocity(self.bodies[index]), self.sim.spin(self.bodies[index])]
     }
 }
 
