@@ -157,7 +157,7 @@ opaque_function!(Waves, FluidField);
 /// The usual C_D of a body, in place of what its shape gives: its drag is ½·ρ·C_D·A·v², straight against the flow.
 ///
 /// A is the area that its parts show to the flow, of which none hides another. The drag still acts where the shape puts it, so
-/// a shuttlecock turns into the wind. 0.5 by default.
+/// a shuttlecock turns into the wind. It leaves out any [`Wing`](super::Wing), so a rudder that has stalled still steers. 0.5 by default.
 #[derive(Component, Clone, Copy, Debug, Deref, DerefMut, PartialEq, Reflect)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "tumble"]

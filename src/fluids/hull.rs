@@ -61,7 +61,9 @@ impl Hull {
             (Self { parts: Vec::with_capacity(forms.len()), ..Self::EMPTY }, Skin::NONE);
         for (form, affine, wing) in forms {
             let skin = Skin::new(&form, &affine);
-            let Some(resistance) = skin.resistance(coefficients) else { continue };
+            let drag = coefficients.drag.filter(|_| wing.is_none());
+            let own = Coefficients { drag, ..coefficients };
+            let Some(resistance) = skin.resistance(own) else { continue };
             let airfoil = wing.map(|wing| {
                 let (normal, area) = skin.planform(&form, &affine);
                 Airfoil { wing, normal, area }

@@ -194,6 +194,20 @@ fn a_wing_loses_its_lift_past_the_stall() {
 }
 
 #[test]
+fn a_stalled_wing_is_a_plain_plate_whatever_the_drag_coefficient_of_its_body() {
+    for degrees in [25.0_f32, 40.0, 70.0] {
+        let mut sim = weightless(Fluid::new(1.0).with_velocity(Vec3::NEG_X * 10.0));
+        let place = Transform::from_rotation(Quat::from_rotation_z(degrees.to_radians()));
+        let [plate, wing] = [(); 2].map(|()| sim.spawn((block(1e4, vec3(1.0, 0.001, 6.0)), place)));
+        sim.insert(wing, (Wing::default(), DragCoefficient(0.1)));
+        sim.ticks(1);
+        let expected = sim.velocity(plate);
+        assert!(expected.y > 0.2 * expected.length(), "{expected}");
+        assert_near(sim.velocity(wing), expected, 1e-3 * expected.length());
+    }
+}
+
+#[test]
 fn a_vane_on_a_hinge_and_one_on_a_joint_point_down_the_wind() {
     let mut sim = filled(Fluid::AIR.with_velocity(Vec3::Z * 8.0));
     let vane = || (block(0.1, vec3(0.4, 0.2, 0.002)), Transform::from_xyz(0.5, 0.0, 0.0));
