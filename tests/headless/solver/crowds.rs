@@ -1,19 +1,11 @@
 //! Many bodies at once: enough to fill the solver's lanes and to share among threads.
 
-use std::{
-    env,
-    hash::{DefaultHasher, Hash, Hasher},
-    process::Command,
-    thread,
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use bevy::{
-    prelude::*,
-    tasks::{ComputeTaskPool, TaskPoolBuilder},
-};
+use bevy::prelude::*;
 use bevy_tumble::prelude::*;
 
-use crate::support::{random::Random, solids::*, *};
+use crate::support::{random::Random, solids::*, threads::assert_same_on_pools, *};
 
 /// Unit cubes at any angle, in a lattice of `counts` cells that starts at `corner`.
 fn lattice(sim: &mut Sim, random: &mut Random, counts: UVec3, corner: Vec3) -> Vec<Entity> {
@@ -75,31 +67,15 @@ fn the_frame_rate_changes_no_bit_of_a_heap() {
     assert_eq!(slow, fast);
 }
 
-/// A process has one compute pool, so this test runs itself again for each size.
 #[test]
 fn the_thread_count_changes_no_bit_of_a_heap() {
-    const VARIABLE: &str = "TUMBLE_TEST_THREADS";
-    if let Ok(threads) = env::var(VARIABLE) {
-        let threads = threads.parse().unwrap();
-        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
+    assert_same_on_pools([1, 2, 5], || {
         let mut sim = Sim::new();
         let mut bodies = spawn_yard(&mut sim);
         bodies.extend(super::heaps::spawn_busy_raft(&mut sim, vec3(20.0, 0.0, 20.0)));
         sim.seconds(2.0);
-        assert_eq!(ComputeTaskPool::get().thread_num(), threads);
-        println!("\ndigest {}", digest(&sim, &bodies));
-        return;
-    }
-    let [one, two, five] = ["1", "2", "5"].map(|threads| {
-        let output = Command::new(env::current_exe().unwrap())
-            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
-            .env(VARIABLE, threads)
-            .output()
-            .unwrap();
-        let text = String::from_utf8(output.stdout).unwrap();
-        text.lines().find(|line| line.starts_with("digest")).expect(&text).to_owned()
+        digest(&sim, &bodies)
     });
-    assert_eq!((&one, &one), (&two, &five));
 }
 
 #[test]

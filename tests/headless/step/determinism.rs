@@ -1,19 +1,11 @@
 //! The same inputs give the same bits.
 
-use std::{
-    env,
-    hash::{DefaultHasher, Hash, Hasher},
-    process::Command,
-    thread,
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use bevy::{
-    prelude::*,
-    tasks::{ComputeTaskPool, TaskPoolBuilder},
-};
+use bevy::prelude::*;
 use bevy_tumble::prelude::*;
 
-use crate::support::{random::Random, *};
+use crate::support::{random::Random, threads::assert_same_on_pools, *};
 
 type Case = (Entity, InverseInertiaLocal, RotationState, RotationInputs);
 
@@ -129,30 +121,15 @@ fn spawn_crowds(sim: &mut Sim) -> Vec<Entity> {
     bodies
 }
 
-/// A process has one compute pool, so this test runs itself again for each size. With a pool of none, the caller works alone.
+/// With a pool of none, the caller works alone.
 #[test]
 fn the_thread_count_changes_no_bit() {
-    const VARIABLE: &str = "TUMBLE_TEST_THREADS";
-    if let Ok(threads) = env::var(VARIABLE) {
-        let threads = threads.parse().unwrap();
-        ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(threads).build());
+    assert_same_on_pools([0, 2, 5], || {
         // Bevy's propagation needs a thread in the pool.
         let mut sim = Sim::with_only(TumblePlugin::default());
         let free = medley(&mut sim, 20_000).into_iter().map(|case| case.0);
         let bodies = Vec::from_iter(free.chain(spawn_crowds(&mut sim)));
         sim.ticks(16);
-        assert_eq!(ComputeTaskPool::get().thread_num(), threads);
-        println!("\ndigest {}", digest(&sim, bodies));
-        return;
-    }
-    let [one, two, five] = ["0", "2", "5"].map(|threads| {
-        let output = Command::new(env::current_exe().unwrap())
-            .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
-            .env(VARIABLE, threads)
-            .output()
-            .unwrap();
-        let text = String::from_utf8(output.stdout).unwrap();
-        text.lines().find(|line| line.starts_with("digest")).expect(&text).to_owned()
+        digest(&sim, bodies)
     });
-    assert_eq!((&one, &one), (&two, &five));
 }

@@ -9,6 +9,7 @@ pub mod rolling;
 pub mod scenery;
 pub mod solids;
 pub mod space;
+pub mod threads;
 
 use std::time::{Duration, Instant};
 
