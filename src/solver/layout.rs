@@ -104,6 +104,8 @@ pub(crate) struct IslandBody<'a> {
     pub is_overloaded: bool,
     /// How many times as stiff as usual its contacts are.
     pub stiffening: f64,
+    /// The share of its island's substeps that it would take if all the rest kept still.
+    pub substep_share: f64,
     /// A number that only its island has in its batch, if that is on the ground and only steady forces can do work on it.
     pub passive_island: Option<u32>,
     /// The velocity of its island's frame, and the unit of mass there.
@@ -147,6 +149,7 @@ impl<'a> IslandBody<'a> {
         is_wheel: false,
         is_overloaded: false,
         stiffening: 1.0,
+        substep_share: 0.0,
         load: 1.0,
         outweighed_by: 1.0,
         passive_island: None,

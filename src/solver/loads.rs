@@ -57,31 +57,30 @@ fn upper(support: Support) -> usize {
     (support >> 32) as usize
 }
 
-/// Marks the bodies of `layout` that are overloaded. Returns the angular frequency at which no other sinks too far.
-pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> f64 {
+/// Marks the bodies of `layout` that are overloaded. Returns for each of the rest the ω² at which it does not sink too far.
+pub(crate) fn weigh_loads(layout: &mut IslandLayout, inputs: &SolverInputs) -> SmallVec<[f64; 2]> {
     let loads = match layout.bodies[..] {
         [fixed, body] => smallvec![Load::own(&fixed), Load::own(&body)],
         _ => loads(layout),
     };
     stiffen_links(layout, &loads);
-    let mut frequency = 0.0_f64;
-    for (body, load) in layout.bodies.iter_mut().zip(&loads).filter(|it| it.0.mass > 0.0) {
+    let (mut squares, mut usual) = (smallvec![0.0; loads.len()], 0.0_f64);
+    let massive = layout.bodies.iter_mut().zip(&loads).zip(&mut squares);
+    for ((body, load), square) in massive.filter(|((body, _), _)| body.mass > 0.0) {
         body.outweighed_by = load.heaviest / body.mass;
         let ratio = load.weight / (body.acceleration.length() * load.heaviest);
         body.load = if ratio.is_finite() { ratio.max(1.0) } else { 1.0 };
+        *square = load.squared_frequency(body);
         if !body.is_outweighed() {
-            frequency = frequency.max(load.squared_frequency(body));
+            usual = usual.max(*square);
         }
     }
     let cheap = CHEAP_SUBSTEPS * Softness::PHASE_PER_SUBSTEP / inputs.dt;
-    let limit = (OVERLOAD * frequency).max(cheap * cheap);
-    for (body, load) in layout.bodies.iter_mut().zip(&loads).filter(|it| it.0.is_outweighed()) {
-        match load.squared_frequency(body) {
-            needed if needed > limit => body.is_overloaded = true,
-            needed => frequency = frequency.max(needed),
-        }
+    let limit = (OVERLOAD * usual).max(cheap * cheap);
+    for (body, square) in layout.bodies.iter_mut().zip(&mut squares).filter(|it| *it.1 > limit) {
+        (body.is_overloaded, *square) = (true, 0.0);
     }
-    frequency.sqrt()
+    squares
 }
 
 /// In a small mechanism, the contacts of each link are as stiff as the heaviest needs.

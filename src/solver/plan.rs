@@ -2,9 +2,10 @@
 //! bodies it has. So a centimetre stack stands as well as a metre one, and one hard island does not slow the rest.
 
 use bevy::math::DVec3;
+use smallvec::SmallVec;
 
 use super::{
-    layout::{IslandBody, IslandLayout, IslandPair, SolverInputs, are_in_the_open},
+    layout::{FAR_HEAVIER, IslandBody, IslandLayout, IslandPair, SolverInputs, are_in_the_open},
     loads::weigh_loads,
     softness::Softness,
 };
@@ -72,40 +73,32 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// It marks the bodies of `layout` that are overloaded.
+    /// It marks the bodies of `layout` that are overloaded, and gives each its share of the substeps.
     pub fn new(layout: &mut IslandLayout, inputs: &SolverInputs) -> Self {
-        let dt = inputs.dt;
-        let mut needed = weigh_loads(layout, inputs) * dt / Softness::PHASE_PER_SUBSTEP;
-        for body in &layout.bodies {
-            needed = needed.max(substeps_to_follow(body, inputs));
-            needed = needed
-                .max(body.source.map_or(0.0, |it| it.prepared.forces.substeps_for_damping(dt)));
+        // The mass of the heaviest body whose load asks for each of the counts.
+        let mut heaviest = [0.0_f64; SUBSTEP_COUNTS.len()];
+        for (square, body) in weigh_loads(layout, inputs).into_iter().zip(&layout.bodies) {
+            let rank = rank(square.sqrt() * inputs.dt / Softness::PHASE_PER_SUBSTEP);
+            heaviest[rank] = heaviest[rank].max(body.mass);
         }
-        let is_vehicle =
-            |links: &Vec<usize>| links.iter().any(|&link| layout.bodies[link].is_wheel);
-        #[cfg(feature = "joints")]
-        for (group, links) in layout.groups.iter().zip(&layout.mechanisms) {
-            let max_turn = match () {
-                () if is_vehicle(links) => MAX_WHEEL_TURN,
-                () if super::layout::has_limbs(links, &layout.bodies) => MAX_TURN,
-                () => MAX_ROLL,
-            };
-            needed = needed.max(group.mechanism.turn_rate() * dt / max_turn);
-            if !group.mechanism.system.is_direct() {
-                needed = needed.max(group.mechanism.substeps_for_net() as f64);
-            }
+        let mut counts = substeps_for_motion(layout, inputs);
+        for (count, body) in counts.iter_mut().zip(&layout.bodies) {
+            // A pile stands best if it is as stiff all through, but a coin must not lift the table that it is put on.
+            let for_loads = heaviest.iter().rposition(|mass| mass * FAR_HEAVIER > body.mass);
+            let rank = rank(*count).max(for_loads.filter(|_| body.mass > 0.0).unwrap_or(0));
+            *count = SUBSTEP_COUNTS[rank].min(inputs.max_substeps).into();
         }
-        for pair in &layout.pairs {
-            needed = needed.max(substeps_to_wander(pair, layout, inputs));
+        let substeps = counts.iter().copied().fold(0.0, f64::max);
+        for (body, count) in layout.bodies.iter_mut().zip(counts) {
+            body.substep_share = count / substeps;
         }
-        let enough = SUBSTEP_COUNTS.into_iter().find(|&count| f64::from(count) >= needed);
         let mut sources = layout.bodies.iter().filter_map(|body| body.source);
         Self {
-            substeps: enough.unwrap_or(MAX_SUBSTEPS).min(inputs.max_substeps),
+            substeps: substeps as u32,
             has_characters: layout.bodies.iter().any(|body| body.is_character),
             has_masonry: layout.bodies.iter().any(IslandBody::is_masonry),
             has_only_vehicles: !layout.mechanisms.is_empty()
-                && layout.mechanisms.iter().all(is_vehicle),
+                && layout.mechanisms.iter().all(|links| is_vehicle(links, layout)),
             has_drives: !layout.mechanisms.is_empty()
                 || sources.any(|it| it.prepared.state.drive.is_some()),
         }
@@ -116,6 +109,50 @@ impl Plan {
     pub fn first_kick(self) -> f64 {
         if self.has_drives { 1.0 } else { 0.5 }
     }
+}
+
+/// The index of the least of the counts that is as many as are `needed`, or else of the last.
+fn rank(needed: f64) -> usize {
+    let enough = SUBSTEP_COUNTS.iter().position(|&count| f64::from(count) >= needed);
+    enough.unwrap_or(SUBSTEP_COUNTS.len() - 1)
+}
+
+/// Whether the mechanism that has these `links` runs on wheels.
+fn is_vehicle(links: &[usize], layout: &IslandLayout) -> bool {
+    links.iter().any(|&link| layout.bodies[link].is_wheel)
+}
+
+/// Those that each body asks for. The links of a mechanism all ask for the same.
+fn substeps_for_motion(layout: &IslandLayout, inputs: &SolverInputs) -> SmallVec<[f64; 2]> {
+    let dt = inputs.dt;
+    let mut needs = SmallVec::<[f64; 2]>::from_iter(layout.bodies.iter().map(|body| {
+        let for_damping = body.source.map_or(0.0, |it| it.prepared.forces.substeps_for_damping(dt));
+        substeps_to_follow(body, inputs).max(for_damping)
+    }));
+    for pair @ &IslandPair { bodies: [a, b], .. } in &layout.pairs {
+        let needed = substeps_to_wander(pair, layout, inputs);
+        if needed > 0.0 {
+            let smaller = if layout.bodies[a].size < layout.bodies[b].size { a } else { b };
+            needs[smaller] = needs[smaller].max(needed);
+        }
+    }
+    #[cfg(feature = "joints")]
+    for (group, links) in layout.groups.iter().zip(&layout.mechanisms) {
+        let max_turn = match () {
+            () if is_vehicle(links, layout) => MAX_WHEEL_TURN,
+            () if super::layout::has_limbs(links, &layout.bodies) => MAX_TURN,
+            () => MAX_ROLL,
+        };
+        let mut needed = group.mechanism.turn_rate() * dt / max_turn;
+        if !group.mechanism.system.is_direct() {
+            needed = needed.max(group.mechanism.substeps_for_net() as f64);
+        }
+        let needed = links.iter().map(|&link| needs[link]).fold(needed, f64::max);
+        for &link in links.iter().filter(|&&link| layout.bodies[link].source.is_some()) {
+            needs[link] = needed;
+        }
+    }
+    needs
 }
 
 /// Those that the turning of `body` asks for.

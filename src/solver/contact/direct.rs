@@ -262,7 +262,8 @@ fn solve_block(
     // Where a row is not soft, the same term only damps its step. That keeps the four corners of a face independent.
     let mass_of = |&row: &usize| bodies[row].mass / bodies[row].unit_mass;
     let heaviest = nearby.rows.iter().map(mass_of).fold(0.0, f64::max);
-    let compliance = Softness::COMPLIANCE / (STIFFENING * heaviest * f64::from(params.share));
+    let compliance =
+        Softness::STIFFEST.compliance / (STIFFENING * heaviest * f64::from(params.share));
     let mut matrix = response_matrix(&jacobians, &nearby.velocities);
     matrix
         .iter_mut()

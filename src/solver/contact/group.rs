@@ -81,7 +81,7 @@ pub(crate) struct Law<R> {
     pub tremor: R,
     /// The most speed that a point gives in a substep. It is finite if it is [pinched](crate::solver::pinching).
     pub max_push: R,
-    /// As [`Softness::COMPLIANCE`](crate::solver::softness::Softness::COMPLIANCE), or zero if it is rigid.
+    /// As [`Softness::compliance`](crate::solver::softness::Softness::compliance), or zero if it is rigid.
     pub compliance: R,
     /// The share of an overlap that is pushed out in a substep, and the furthest that that may be.
     pub bias_rate: R,

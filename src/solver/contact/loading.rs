@@ -254,7 +254,8 @@ fn law(
     // A rigid contact would fight the joints of a link, and a ragdoll would creep.
     let rolls =
         is_lone && !b.is_link && masses[0] >= masses[1] && manifold.curvatures[smaller].is_round();
-    let max_bias = Softness::MAX_BIAS_DEPTH * Softness::BIAS_RATE * manifold.size;
+    let softness = Softness::new(a.substep_share.max(b.substep_share));
+    let max_bias = Softness::MAX_BIAS_DEPTH * softness.bias_rate * manifold.size;
     let recovery = RECOVERY * f64::from(pair.motion) * timing.substep / timing.tick;
     let is_recovering = is_lone && !b.is_link && recovery > max_bias;
     Law {
@@ -278,9 +279,9 @@ fn law(
             * a.outweighed_by.max(b.outweighed_by).sqrt()
             * b.acceleration.length()
             * timing.substep) as f32,
-        compliance: if rolls { 0.0 } else { Softness::COMPLIANCE / a.stiffening.max(b.stiffening) }
+        compliance: if rolls { 0.0 } else { softness.compliance / a.stiffening.max(b.stiffening) }
             as f32,
-        bias_rate: if rolls || is_recovering { LONE_BIAS_RATE } else { Softness::BIAS_RATE as f32 },
+        bias_rate: if rolls || is_recovering { LONE_BIAS_RATE } else { softness.bias_rate as f32 },
         max_bias: if is_recovering { recovery } else { max_bias } as f32,
         rest_depth: if rolls { (ARRIVED / 2.0 * manifold.size) as f32 } else { 0.0 },
         turns: match () {

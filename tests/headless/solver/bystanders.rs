@@ -114,6 +114,29 @@ fn a_cone_that_spins_on_its_tip_stays_up() {
 }
 
 #[test]
+fn the_deck_and_its_boxes_keep_their_height_whatever_small_thing_spins_on_it() {
+    let mut random = Random::new(2);
+    for case in 0..8 {
+        let (mut sim, deck) = deck_with(12);
+        let idle = sim.spawn((cube(0.5, vec3(5.0, 0.25, 0.0)), Mass(10.0)));
+        sim.seconds(2.0);
+        let heights = |sim: &Sim| Vec2::from([deck, idle].map(|body| sim.position(body).y));
+        let (start, size) = (heights(&sim), random.magnitude(0.01, 0.05));
+        let shape = match case % 2 {
+            0 => Shape::from(Cylinder::new(size, size / 4.0)),
+            _ => Shape::from(Cuboid::from_length(size)),
+        };
+        let spin = AngularVelocity(random.direction() * random.magnitude(10.0, 200.0));
+        sim.spawn((solid(shape, Vec3::Y * size * 1.2), Mass(0.01), spin));
+        for tick in 0..128 {
+            sim.ticks(1);
+            let rise = heights(&sim) - start;
+            assert!(rise.abs().max_element() < 2e-6, "case {case}, tick {tick}: {rise}");
+        }
+    }
+}
+
+#[test]
 fn a_crate_and_a_character_far_out_on_a_turning_deck_do_not_creep() {
     let mut sim = Sim::new();
     let deck = (Kinematic, Collider, Shape::from(Cuboid::new(24.0, 1.0, 24.0)), Friction(2.0));

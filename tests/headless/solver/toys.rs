@@ -71,6 +71,21 @@ fn a_ball_on_a_turntable_circles_at_two_sevenths_of_its_rate() {
     }
 }
 
+/// A rough floor, and the height of its top. A deck is a dynamic slab that has settled on the ground.
+fn floor(is_deck: bool) -> (Sim, f32) {
+    let mut sim = Sim::new();
+    if !is_deck {
+        sim.spawn((ground(), ROUGH));
+        return (sim, 0.0);
+    }
+    sim.spawn((ground(), ROUGH, Transform::from_xyz(0.0, -0.5, 0.0)));
+    let deck = solid(Cuboid::new(20.0, 0.5, 20.0), Vec3::NEG_Y * 0.25);
+    let deck = sim.spawn((deck, ROUGH, SleepingDisabled));
+    sim.seconds(2.0);
+    let top = sim.position(deck).y + 0.25;
+    (sim, top)
+}
+
 #[test]
 fn eulers_disk_keeps_its_tilt_and_its_rate() {
     let mut random = Random::new(32);
@@ -80,10 +95,10 @@ fn eulers_disk_keeps_its_tilt_and_its_rate() {
         (radius, radius * thickness, random.between(0.15, 0.8), radius * hair)
     });
     let known = [(0.15, 0.002, 0.4, 0.0), (0.015, 0.0015, 0.15, 0.0), (0.04, 0.012, 0.7, 0.0)];
-    for (radius, thickness, angle, gap) in known.into_iter().chain(drawn) {
-        let case = format!("{radius} by {thickness} at {angle}, {gap} up");
-        let mut sim = Sim::new();
-        sim.spawn((ground(), ROUGH));
+    let on_ground = known.into_iter().chain(drawn).map(|case| (case, false));
+    for ((radius, thickness, angle, gap), is_deck) in on_ground.chain(known.map(|it| (it, true))) {
+        let case = format!("{radius} by {thickness} at {angle}, {gap} up, on a deck: {is_deck}");
+        let (mut sim, top) = floor(is_deck);
         let (rotation, (sin, cos)) = (Quat::from_rotation_z(-angle), f32::sin_cos(angle));
         let (half, contact) = (thickness / 2.0, vec3(radius, -thickness / 2.0, 0.0));
         // With the centre still, ω runs through the contact. For a thin disc the rate is √(4g / (R·sin α)).
@@ -94,7 +109,7 @@ fn eulers_disk_keeps_its_tilt_and_its_rate() {
         let spin = rotation * contact * -rate * sin / radius;
         let disk = sim.spawn(solid(Cylinder::new(radius, thickness), Vec3::ZERO));
         sim.insert(disk, (ROUGH, rolling_on(contact, rotation, spin)));
-        sim.edit::<Transform>(disk).translation.y += gap;
+        sim.edit::<Transform>(disk).translation.y += top + gap;
 
         for tick in 0..640 {
             sim.ticks(1);
@@ -107,13 +122,14 @@ fn eulers_disk_keeps_its_tilt_and_its_rate() {
 
 #[test]
 fn a_rattleback_reverses_on_time_and_keeps_its_energy() {
-    for (half_sizes, skew, rate) in [
-        (vec3(0.08, 0.012, 0.018), 0.12, 4.0),
-        (vec3(0.08, 0.012, 0.018), 0.12, -4.0),
-        (vec3(0.2, 0.02, 0.035), -0.2, 2.0),
+    for (half_sizes, skew, rate, is_deck) in [
+        (vec3(0.08, 0.012, 0.018), 0.12, 4.0, false),
+        (vec3(0.08, 0.012, 0.018), 0.12, 4.0, true),
+        (vec3(0.08, 0.012, 0.018), 0.12, -4.0, false),
+        (vec3(0.2, 0.02, 0.035), -0.2, 2.0, false),
+        (vec3(0.2, 0.02, 0.035), -0.2, 2.0, true),
     ] {
-        let mut sim = Sim::new();
-        sim.spawn((ground(), ROUGH));
+        let (mut sim, top) = floor(is_deck);
         let frame = Mat3::from_rotation_y(skew);
         let tensor = frame * ellipsoid_tensor(half_sizes) * frame.transpose();
         let (rotation, spin) =
@@ -125,11 +141,12 @@ fn a_rattleback_reverses_on_time_and_keeps_its_energy() {
             ROUGH,
             rolling_on(contact(up).as_vec3(), rotation, spin),
         ));
+        sim.edit::<Transform>(body).translation.y += top;
         let mut reference = Roller::new(tensor.as_dmat3(), contact, up, own_spin);
 
         sim.ticks(1);
         reference.advance(DT.into());
-        let above_rest = |sim: &Sim| energy(sim, body) - G * half_sizes.y;
+        let above_rest = |sim: &Sim| energy(sim, body) - G * (top + half_sizes.y);
         let start = above_rest(&sim);
         let (mut reversal, mut true_reversal) = (None, None);
         for tick in 2..20 * 64 {
