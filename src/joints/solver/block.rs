@@ -3,7 +3,7 @@
 use bevy::math::{BVec3, DVec3};
 
 use super::{
-    drive::{Drive, RowHistory, Stage, Timing},
+    drive::{Drive, Room, RowHistory, Stage, Timing},
     gauge::Reading,
     law::Law,
     system::equations::LinearSystem,
@@ -11,6 +11,9 @@ use super::{
 
 /// A row within this share of its scale of a limit is at it.
 pub(crate) const AT_LIMIT: f64 = 1e-5;
+
+/// One that leans on a limit may end a drift this far from it.
+const LEANING: f64 = 1e-3;
 
 /// A row gains no more than this many times its kinetic energy in the drift that takes it to a limit.
 const MAX_HIT_GAIN: f64 = 1.5;
@@ -150,7 +153,12 @@ impl Block {
 
     /// Whether each row is at its lower limit, and at its upper one.
     pub fn is_at_limits(&self) -> [BVec3; 2] {
-        let is_at = |room: DVec3| room.cmple(DVec3::splat(AT_LIMIT * self.scale)) | self.is_rigid();
+        self.is_near_limits(AT_LIMIT)
+    }
+
+    /// The same, but for a `share` of its scale.
+    fn is_near_limits(&self, share: f64) -> [BVec3; 2] {
+        let is_at = |room: DVec3| room.cmple(DVec3::splat(share * self.scale)) | self.is_rigid();
         [is_at(self.position - self.held[0]), is_at(self.held[1] - self.position)]
     }
 
@@ -210,10 +218,11 @@ impl Block {
         }
         let driven = drive.map(|drive| {
             let response = system.responses(index).element_sum();
+            let [is_low, is_high] = self.is_near_limits(LEANING);
             let pulls = drive.pulls(
                 (self.position.x, reading),
                 &self.history,
-                bounds,
+                Room { speeds: bounds, is_low, is_high },
                 kick.timing,
                 kick.tick,
                 response,

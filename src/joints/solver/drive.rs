@@ -29,6 +29,16 @@ pub(crate) struct Drive {
 /// The position of a block's first row, and the reading of its first gauge.
 pub(crate) type Stance<'a> = (f64, &'a Reading);
 
+/// What their limits leave the rows of a block.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    /// The least and the greatest.
+    pub speeds: [DVec3; 2],
+    /// Whether each is near enough to its lower limit to have been leaning on it, and to its upper one.
+    pub is_low: BVec3,
+    pub is_high: BVec3,
+}
+
 /// The time over which a kick's forces act, and its place in the substep.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Timing {
@@ -98,7 +108,7 @@ impl Drive {
         direction * -approach_speed(distance, braking, tick).min(self.settings.speed)
     }
 
-    /// What it does to each row, whose speeds are confined to `bounds`. `response` is at least the most speed that a unit
+    /// What it does to each row, which has so much `room`. `response` is at least the most speed that a unit
     /// impulse gives in any direction, which need not be along a row.
     ///
     /// The spring pulls by its mean stretch over the drift, in both kicks. That keeps its energy at any stiffness.
@@ -106,7 +116,7 @@ impl Drive {
         &self,
         stance: Stance,
         history: &RowHistory,
-        bounds: [DVec3; 2],
+        room: Room,
         timing: Timing,
         tick: f64,
         response: f64,
@@ -126,11 +136,11 @@ impl Drive {
             Stage::BeforeDrift(time) => damping += stiffness * time / 2.0,
             Stage::AfterDrift => pull += history.travel * (stiffness / 2.0),
         }
-        // At a limit, the last force says nothing of the motor or the friction.
+        // A force away from a limit that the row is at is the limit's, and takes no share of the motor or the friction.
         let last_speeds = history.converged_speeds;
-        let is_free = last_speeds.cmpgt(bounds[0]) & last_speeds.cmplt(bounds[1]);
-        let last_force =
-            DVec3::select(is_free, history.forces - pull + last_speeds * damping, DVec3::ZERO);
+        let last_force = history.forces - pull + last_speeds * damping;
+        let last_force = DVec3::select(room.is_low, last_force.min(DVec3::ZERO), last_force);
+        let last_force = DVec3::select(room.is_high, last_force.max(DVec3::ZERO), last_force);
         // The force is shared among the axes by their least inertia. By any more, the shares would overshoot from kick to kick,
         // and the joint would chatter.
         let least_inertia = response.recip().min(self.driven_inertia);
@@ -143,12 +153,12 @@ impl Drive {
         };
         let speeds =
             if settings.motor_torque > 0.0 { self.motor_speeds(stance, tick) } else { DVec3::ZERO };
-        let speeds = speeds.max(bounds[0]).min(bounds[1]);
+        let speeds = speeds.max(room.speeds[0]).min(room.speeds[1]);
         let (motor, friction) = (
             budgets(speeds, settings.motor_torque),
             budgets(DVec3::ZERO, settings.friction_torque),
         );
-        let at_rest = DVec3::ZERO.max(bounds[0]).min(bounds[1]);
+        let at_rest = DVec3::ZERO.max(room.speeds[0]).min(room.speeds[1]);
         Pulls {
             bias: pull * duration,
             slope: damping * duration,

@@ -74,6 +74,31 @@ fn the_friction_of_a_ball_joint_is_the_same_in_every_direction() {
     }
 }
 
+/// A torque holds it against the limit of its twist, which takes up all of that.
+#[test]
+fn a_ball_joint_that_leans_on_a_limit_keeps_all_of_its_friction() {
+    let mut random = Random::new(5);
+    for case in 0..20 {
+        let mut sim = Sim::new();
+        let (lean, heading) = (random.magnitude(5.0, 200.0), random.between(0.0, TAU));
+        let (lean, axis) = (lean * [1.0, -1.0][case % 2], Quat::from_rotation_y(heading) * Vec3::X);
+        let (socket, wheel) = (post(&mut sim, Vec3::ZERO), sim.spawn(flywheel(2.0, Vec3::ZERO)));
+        let joint = SphericalJoint::new(socket, wheel).with_friction(2.0);
+        sim.spawn(joint.with_twist_limits(-1e-3, 1e-3));
+        sim.insert(wheel, Torque(Vec3::Y * lean));
+        sim.seconds(0.25);
+        sim.insert(wheel, AngularVelocity(axis * 0.3));
+        for _ in 0..16 {
+            // The limit pushes along the mean of the two bodies' axes.
+            let along = (Vec3::Y + sim.rotation(wheel) * Vec3::Y).normalize();
+            sim.insert(wheel, Torque(along * lean));
+            sim.ticks(1);
+        }
+        let left = sim.spin(wheel).dot(axis);
+        assert!((left - 0.05).abs() < 0.01, "case {case}: {left} rad/s are left, under {lean} N·m");
+    }
+}
+
 /// About its own length it has a six-thousandth of the inertia.
 #[test]
 fn so_is_that_on_a_thin_rod_and_so_is_a_motor() {
