@@ -42,6 +42,9 @@ const LEAST_TOLERANCE: f64 = 0.005;
 /// After so many turns, that grows as the square of their number. So only a large error is worth many.
 const PATIENCE: f64 = 3.0;
 
+/// It grows to no more than this share of the greatest speed. An error as large as the motion keeps that going, and a ragdoll would creep.
+const CREEP_TOLERANCE: f64 = 0.1;
+
 pub(crate) struct Substeps<'a, 'b> {
     pub plan: Plan,
     /// The start of the coming drift.
@@ -185,12 +188,12 @@ impl Substeps<'_, '_> {
         let fall =
             pull.fold(0.0, f64::max).sqrt() * substep.max(tick / USUAL_SUBSTEPS).powi(2) / substep;
         let mut tolerance = TOLERANCE * fall;
+        let driven = self.plain.len()..self.now.bodies.len();
+        let speed = driven.map(|row| self.rows.velocity(row).length()).fold(0.0, f64::max);
         if self.plan.has_masonry {
-            let rows = self.plain.len()..self.now.bodies.len();
-            let speed = rows.map(|row| self.rows.velocity(row).length()).fold(0.0, f64::max);
             tolerance = tolerance.min((SWAY_TOLERANCE * speed).max(LEAST_TOLERANCE * fall));
         }
-        let squared_tolerance = tolerance * tolerance;
+        let loosest = (CREEP_TOLERANCE * speed).max(tolerance);
         let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
         let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());
         let iterations = match self.plan {
@@ -202,7 +205,7 @@ impl Substeps<'_, '_> {
         };
         for iteration in 0..iterations {
             let impatience = (iteration as f64 / PATIENCE).max(1.0).powi(2);
-            let squared_tolerance = squared_tolerance * impatience * impatience;
+            let squared_tolerance = (tolerance * impatience).min(loosest).powi(2);
             if iteration > 0 && !self.plan.has_characters {
                 self.set.solve_around(&changed, self.now.bodies, &mut self.rows, next);
             } else {

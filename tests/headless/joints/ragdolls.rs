@@ -84,6 +84,6 @@ fn with_any_friction_in_its_joints_it_sinks_into_nothing_and_sleeps() {
             });
         !(is_asleep(&sim, bodies[0]) || is_swinging && seed % 3 == 0)
     };
-    let awake = Vec::from_iter((0..48).filter(stays_awake));
+    let awake = Vec::from_iter((0..48).chain([275, 592, 919, 1144]).filter(stays_awake));
     assert!(awake.is_empty(), "{awake:?}");
 }
