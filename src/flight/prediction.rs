@@ -14,7 +14,10 @@ use crate::{
     forces::{ForcesError, attractors::AttractorReader, prepare::BodyPreparer},
 };
 #[cfg(feature = "fluids")]
-use crate::{fluids::reader::FluidReader, math::motion::kepler::time_to_close};
+use crate::{
+    fluids::reader::FluidReader,
+    math::motion::{kepler::time_to_close, rigid::RigidState},
+};
 
 /// The most steps from one point to the next: those of an hour of ticks at 64 Hz, or so.
 const MAX_STEPS: f64 = 262_144.0;
@@ -204,7 +207,10 @@ impl PredictedPath<'_> {
         let forces = flight.pulled_forces(pull);
         let forces =
             self.fluids.added_ahead(flight.entity, &flight.state, shift, forces, dt).ok()?;
-        flight.state.advance(&forces, dt);
+        match flight.state.drive {
+            Some(_) => flight.state.advance(&forces, dt),
+            None => flight.state.rigid.advance_by(RigidState::drift_quickly, &forces, dt),
+        }
         self.plan = None;
         Some((dt, 1.0))
     }

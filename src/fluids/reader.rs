@@ -1,5 +1,7 @@
 //! What the fluids do to one body.
 
+use std::borrow::Cow;
+
 use bevy::{
     ecs::{query::QueryData, system::SystemParam},
     math::{DAffine3, DVec3},
@@ -87,8 +89,10 @@ impl FluidReader<'_, '_> {
         dt: f64,
     ) -> Result<ExternalForces, Fault> {
         let Ok(body) = self.bodies.get(entity) else { return Ok(forces) };
-        let mut state = *state;
-        state.rigid.position -= shift;
+        let mut state = Cow::Borrowed(state);
+        if shift != DVec3::ZERO {
+            state.to_mut().rigid.position -= shift;
+        }
         let rotation = state.rigid.spin.rotation;
         let pose = (state.rigid.position - rotation * state.local_pivot, rotation.as_quat());
         let loads =

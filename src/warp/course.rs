@@ -25,6 +25,8 @@ pub(super) struct Course {
     velocity: DVec3,
     acceleration: DVec3,
     orbit: Option<Orbit>,
+    /// Those of its orbit, or else zero.
+    apsides: [f64; 2],
     /// The most acceleration that all this leaves out.
     stray: f64,
 }
@@ -41,7 +43,14 @@ struct Waypoint {
 
 impl Course {
     pub fn still(position: DVec3) -> Self {
-        Self { position, velocity: DVec3::ZERO, acceleration: DVec3::ZERO, orbit: None, stray: 0.0 }
+        Self {
+            position,
+            velocity: DVec3::ZERO,
+            acceleration: DVec3::ZERO,
+            orbit: None,
+            apsides: [0.0; 2],
+            stray: 0.0,
+        }
     }
 
     /// That of its pivot, up to its horizon.
@@ -72,11 +81,13 @@ impl Course {
         if method.is_perturbed {
             stray += 2.0 * (acceleration - own_field - primary.acceleration).length();
         }
+        let orbit = flight.orbit_about(&primary.attractor);
         Self {
             position: primary.attractor.center,
             velocity: primary.attractor.velocity,
             acceleration: primary.acceleration,
-            orbit: Some(flight.orbit_about(&primary.attractor)),
+            orbit: Some(orbit),
+            apsides: orbit.apsides(),
             stray,
         }
     }
@@ -112,9 +123,9 @@ impl Course {
         let mut margin = radius + self.stray * span * span / 2.0;
         match self.orbit {
             Some(_) if span <= ends[0].steady => bend += ends[0].pull,
-            Some(orbit) => {
+            Some(_) => {
                 let center = Self { orbit: None, ..*self };
-                (ends, margin) = ([center.at(0.0), center.at(span)], margin + orbit.apsides()[1]);
+                (ends, margin) = ([center.at(0.0), center.at(span)], margin + self.apsides[1]);
             }
             None => {}
         }
@@ -126,7 +137,7 @@ impl Course {
     /// The least and the greatest distance that it will have from the point that `other` orbits, if those can be told.
     fn shell_about(&self, other: &Self) -> Option<[f64; 2]> {
         let apart = self.position.distance(other.position);
-        let [least, most] = self.orbit.map_or([0.0; 2], |orbit| orbit.apsides());
+        let [least, most] = self.apsides;
         let is_alongside =
             (self.velocity, self.acceleration) == (other.velocity, other.acceleration);
         is_alongside.then(|| [(least - apart).max(apart - most), most + apart])

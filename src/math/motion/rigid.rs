@@ -118,7 +118,7 @@ impl RigidState {
     }
 
     /// As [`drift`](Self::drift), but a small free turn takes the `f32` map, at a fifth of the cost.
-    #[cfg(any(feature = "contacts", feature = "joints"))]
+    #[cfg(any(feature = "contacts", feature = "joints", feature = "fluids"))]
     pub fn drift_quickly(&mut self, momentum_dt: DVec3) {
         use crate::math::{
             geometry::pose::unit,
@@ -157,6 +157,16 @@ impl RigidState {
 
     /// Half a kick, a drift and half a kick, as many times as [`substeps`](Self::substeps) says.
     pub fn advance(&mut self, forces: &ExternalForces, dt: f64) {
+        self.advance_by(Self::drift, forces, dt);
+    }
+
+    /// The same, with a choice of `drift`.
+    pub fn advance_by(
+        &mut self,
+        drift: impl Fn(&mut Self, DVec3),
+        forces: &ExternalForces,
+        dt: f64,
+    ) {
         let substeps = self.substeps(forces, dt);
         let h = dt / f64::from(substeps);
         let (linear, angular) =
@@ -165,7 +175,7 @@ impl RigidState {
         for _ in 0..substeps {
             let (velocity, momentum) = (self.velocity.into(), self.spin.momentum.into());
             self.position += DVec3::from(linear.mean(velocity, first.0.into())) * h;
-            self.drift(DVec3::from(angular.mean(momentum, first.1.into())) * h);
+            drift(self, DVec3::from(angular.mean(momentum, first.1.into())) * h);
             let last = self.acceleration_and_torque(forces);
             self.velocity = linear.end(velocity, first.0.into(), last.0.into()).into();
             self.spin.momentum = angular.end(momentum, first.1.into(), last.1.into()).into();

@@ -96,7 +96,7 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
 
     #[cfg_attr(inline_lanes, inline(always))]
     fn at(&self, x: R, offset: R) -> (Jacobi<R>, Angle<R>) {
-        let size = x.abs() + offset.abs();
+        let size = x.abs().max(offset.abs());
         let (one, limit) = (x.splat(1.0), x.splat(SERIES_LIMIT));
         let mut share = one;
         for _ in 0..MAX_DOUBLINGS {
@@ -146,21 +146,19 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         let t2 = t * t;
         let sin = t * (t2 * (t2 * (t2 * (-1.0 / 5040.0) + 1.0 / 120.0) - 1.0 / 6.0) + 1.0);
         let cn = (-sn * sn + 1.0).sqrt();
-        (self.completed(sn, cn), Angle::new((-sin * sin + 1.0).sqrt(), sin))
+        let dn = (self.complement + m * (-sn * sn + 1.0)).sqrt();
+        (Jacobi { sn, cn, dn }, Angle::new((-sin * sin + 1.0).sqrt(), sin))
     }
 
     /// Normalising keeps the identities between the three true through any number of doublings.
     #[cfg_attr(inline_lanes, inline(always))]
     fn doubled(&self, Jacobi { sn, cn, dn }: Jacobi<R>) -> Jacobi<R> {
         let (s2, c2) = (sn * sn, cn * cn);
-        let twice =
-            Angle::new(c2 * c2 - self.complement * s2 * s2, sn * cn * dn * 2.0).normalized();
-        self.completed(twice.sin, twice.cos)
-    }
-
-    #[cfg_attr(inline_lanes, inline(always))]
-    fn completed(&self, sn: R, cn: R) -> Jacobi<R> {
-        let dn = (self.complement + self.m * cn * cn).sqrt();
-        Jacobi { sn, cn, dn }
+        let (cos, sin) = (c2 * c2 - self.complement * s2 * s2, sn * cn * dn * 2.0);
+        // Neither root waits for the other.
+        let square = cos * cos + sin * sin;
+        let (scale, dn) =
+            (square.sqrt().recip(), (self.complement * square + self.m * cos * cos).sqrt());
+        Jacobi { sn: sin * scale, cn: cos * scale, dn: dn * scale }
     }
 }
