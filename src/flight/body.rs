@@ -45,12 +45,6 @@ pub(crate) struct Method {
     pub has_tide: bool,
 }
 
-impl Method {
-    /// That of a tick.
-    #[cfg(feature = "fluids")]
-    pub const TICK: Self = Self { primary: None, is_perturbed: true, has_tide: true };
-}
-
 /// The attractors as they stand.
 pub(crate) fn read_sky(attractors: &AttractorReader, preparer: &mut BodyPreparer) -> Sky {
     Sky::new(attractors.read(&mut preparer.reader), |owner| {

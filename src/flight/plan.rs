@@ -119,7 +119,7 @@ fn primary_of(flight: &Flight, sky: &Sky, tick: f64) -> Option<(usize, f64)> {
 }
 
 /// It is judged where the body comes nearest, so the answer is the same all along an orbit.
-fn feels_tide(flight: &Flight, sky: &Sky, spin: f64) -> bool {
+pub(super) fn feels_tide(flight: &Flight, sky: &Sky, spin: f64) -> bool {
     let moments = DVec3::from(flight.inertia.inverse_moments).map(reciprocal_or_zero);
     let spread = moments.max_element() - moments.min_element();
     flight.gravity_scale != 0.0

@@ -3,7 +3,10 @@
 use bevy::{ecs::system::SystemParam, math::DVec3, prelude::*};
 
 #[cfg(feature = "fluids")]
-use super::{body::Method, plan::STEADY_PHASE};
+use super::{
+    body::Method,
+    plan::{STEADY_PHASE, feels_tide},
+};
 use super::{
     body::{Flight, read_sky},
     plan::Plan,
@@ -203,7 +206,11 @@ impl PredictedPath<'_> {
     #[cfg(feature = "fluids")]
     fn tick_in_fluids(&mut self, left: f64, shift: DVec3) -> Option<(f64, f64)> {
         let (flight, dt) = (&mut self.flight, left / (left / self.tick).ceil());
-        let pull = flight.pull(&self.sky, Method::TICK, flight.midway(dt), 0.0, dt);
+        let least_spin = flight.state.rigid.spin.momentum.length()
+            * flight.inertia.inverse_moments.min_element();
+        let has_tide = !flight.state.is_free || feels_tide(flight, &self.sky, least_spin);
+        let method = Method { primary: None, is_perturbed: true, has_tide };
+        let pull = flight.pull(&self.sky, method, flight.midway(dt), 0.0, dt);
         let forces = flight.pulled_forces(pull);
         let forces =
             self.fluids.added_ahead(flight.entity, &flight.state, shift, forces, dt).ok()?;

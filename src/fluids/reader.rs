@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     body::{Fault, InverseInertiaLocal, SpinStamp, state::BodyState},
-    math::{geometry::pose::Pose, motion::rigid::ExternalForces},
+    math::{geometry::pose::Pose, motion::rigid::ExternalForces, simd::dispatch::dispatch},
     mounts::read::BodyReader,
 };
 
@@ -139,7 +139,7 @@ impl FluidReader<'_, '_> {
                 buoyancy: body.quick.buoyancy.into(),
                 limits: body.quick.limits.into(),
             };
-            if let (push, true) = flight.push(dt) {
+            if let (push, true) = dispatch!(_simd => flight.push(dt)) {
                 let [force, torque] = push.map(|it| Vec3::from(it).as_dvec3());
                 return Ok(Loads { held: Load { force, torque, ..default() }, ..default() });
             }

@@ -206,7 +206,10 @@ impl RigidState {
         if steady {
             return 1;
         }
-        let phase = |momentum: DVec3| self.freedom.phase(rotation, momentum * dt);
+        let phase = |momentum: DVec3| match momentum * dt {
+            turn if self.freedom.is_gentle(turn.length_squared()) => 1.0,
+            turn => self.freedom.phase(rotation, turn),
+        };
         let mut substeps =
             phase(momentum).max(phase(momentum + self.acceleration_and_torque(forces).1 * dt));
         if forces.force_arms != DMat3::ZERO {

@@ -129,6 +129,13 @@ impl RotationFreedom {
         }
     }
 
+    /// Whether that is at most one at any rotation, with an L·dt of this `squared_length`. It may say no though it is.
+    pub fn is_gentle(&self, squared_length: f64) -> bool {
+        let Self::ThreeAxes(Inertia { inverse_moments: a, .. }) = *self else { return false };
+        let pairs = a.x * a.y + (a.x + a.y) * a.z;
+        (a.element_sum() * a.max_element() + pairs) * squared_length <= 1.0
+    }
+
     /// `rotation` after turning with no torque and an allowed L·dt = `momentum_dt`.
     pub fn drift(&self, rotation: DQuat, momentum_dt: DVec3) -> DQuat {
         match *self {
