@@ -126,10 +126,12 @@ pub(super) fn feels_tide(flight: &Flight, sky: &Sky, spin: f64) -> bool {
         && spread > SAME_MOMENT * moments.max_element()
         && sky.pulling(flight.entity).any(|(_, source)| {
             let orbit = flight.orbit_about(&source.attractor);
-            let nearest = orbit.apsides()[0].max(source.attractor.radius);
-            let square = nearest * nearest;
-            spin * spin * square * nearest < STIFF_SPIN * STIFF_SPIN * orbit.strength.abs()
-                || spread > STRONG_TIDE * flight.state.mass * square
+            let is_felt_at = |distance: f64| {
+                let square = distance * distance;
+                spin * spin * square * distance < STIFF_SPIN * STIFF_SPIN * orbit.strength.abs()
+                    || spread > STRONG_TIDE * flight.state.mass * square
+            };
+            is_felt_at(source.attractor.radius) && is_felt_at(orbit.apsides()[0])
         })
 }
 

@@ -85,6 +85,9 @@ pub struct PredictedPath<'a> {
     seconds: f64,
     #[cfg(feature = "fluids")]
     fluids: &'a FluidReader<'a, 'a>,
+    /// That of its hull, if it has one.
+    #[cfg(feature = "fluids")]
+    reach: Option<f64>,
     /// Where each attractor was when the fluids were placed.
     #[cfg(feature = "fluids")]
     first_centers: Vec<DVec3>,
@@ -111,6 +114,8 @@ impl Prediction<'_, '_> {
         let sky = read_sky(&self.attractors, preparer);
         let fixed_time = self.fixed_time.as_deref().copied().unwrap_or_default();
         Ok(PredictedPath {
+            #[cfg(feature = "fluids")]
+            reach: preparer.fluids.reach(body, &flight.state),
             flight,
             #[cfg(feature = "fluids")]
             fluids: &preparer.fluids,
@@ -150,7 +155,8 @@ impl PredictedPath<'_> {
 
     /// Goes through as much of the time that is `left` as one plan holds for. Returns that, and the steps that it took.
     fn advance(&mut self, left: f64) -> Option<(f64, f64)> {
-        let mut seconds = left.min(self.sky.horizon().max(self.tick));
+        let mut seconds =
+            if left > self.tick { left.min(self.sky.horizon().max(self.tick)) } else { left };
         #[cfg(feature = "fluids")]
         match self.time_out_of_fluids() {
             (time, _) if time >= left => {}
@@ -176,7 +182,7 @@ impl PredictedPath<'_> {
     fn time_out_of_fluids(&self) -> (f64, DVec3) {
         let Self { flight, sky, .. } = self;
         let (rigid, mut nearest) = (&flight.state.rigid, (f64::INFINITY, DVec3::ZERO));
-        let Some(reach) = self.fluids.reach(flight.entity, &flight.state) else { return nearest };
+        let Some(reach) = self.reach else { return nearest };
         for region in self.fluids.fluids.around(flight.entity) {
             let mut planets = sky.0.iter().zip(&self.first_centers);
             let (shift, velocity) = planets
