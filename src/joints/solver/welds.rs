@@ -4,7 +4,7 @@
 //! linear time, where all of a wall's would fill the factors in. Its load is then [shared](super::sharing) among all of them.
 //!
 //! If that is too much for one, the others are called up from *reserve* for the rest of the tick, in which each may give way. A wall is then
-//! solved by sweeps, and bends. So that it cannot go on bending, such a tick always breaks a weld.
+//! solved by sweeps, and bends. So that it cannot go on bending, such a tick always breaks a weld, and ends with the rest put straight.
 
 use bevy::math::DVec3;
 
@@ -55,15 +55,17 @@ impl Mechanism {
 
     /// Lets go of the welds that are not needed. Call it once the blocks have their last forces.
     pub fn rest_welds(&mut self) {
-        self.choose_system(true);
         self.last_forces.clear();
-        let is_repeat = |block: &Block| matches!(block.duty, Duty::Reserve | Duty::Never);
-        if !self.blocks.iter().any(is_repeat) {
-            return;
+        if self.blocks.iter().any(|block| matches!(block.duty, Duty::Reserve | Duty::Never)) {
+            self.sharing.update(&self.blocks, &self.gauges, &self.links);
+            self.last_forces.extend(self.blocks.iter().map(|block| block.history.forces));
+            self.keep_to_tree();
         }
-        self.sharing.update(&self.blocks, &self.gauges, &self.links);
+    }
+
+    fn keep_to_tree(&mut self) {
+        self.choose_system(true);
         for block in &mut self.blocks {
-            self.last_forces.push(block.history.forces);
             block.has_reserve = block.duty == Duty::Tree && self.is_on_tree;
             if block.duty == Duty::Never || block.duty == Duty::Reserve && self.is_on_tree {
                 block.release();
@@ -140,11 +142,36 @@ impl Mechanism {
         if self.is_on_tree || self.blocks.iter().all(|block| block.duty != Duty::Reserve) {
             let loads = self.shared(|index| self.blocks[index].total_impulse);
             self.blocks.iter_mut().zip(loads).for_each(|(block, load)| block.total_impulse = load);
-        } else if self.broken.is_empty() {
+            return;
+        }
+        if self.broken.is_empty() {
             for block in self.blocks.iter_mut().filter(|block| block.is_failing) {
                 block.total_impulse = block.total_impulse.normalize_or(DVec3::Y) * block.max_kick();
                 self.broken.extend(block.joint.filter(|joint| !self.broken.contains(joint)));
             }
         }
+        if !self.system.is_direct() {
+            self.straighten();
+        }
+    }
+
+    /// Takes out the bend that sweeps have left, by a tree of the welds that still hold.
+    fn straighten(&mut self) {
+        let mut rest = Self::default();
+        rest.clear(self.tick);
+        (rest.links, rest.size) = (core::mem::take(&mut self.links), self.size);
+        (rest.blocks, rest.gauges, rest.readings) =
+            (self.blocks.clone(), self.gauges.clone(), self.readings.clone());
+        for block in &mut rest.blocks {
+            block.duty = Duty::Always;
+            if block.joint.is_some_and(|joint| self.broken.contains(&joint)) {
+                block.release();
+            }
+        }
+        rest.plan();
+        rest.keep_to_tree();
+        rest.close_gaps_in_motion(0.0);
+        self.links = rest.links;
+        self.read_gauges();
     }
 }

@@ -124,6 +124,36 @@ fn a_wall_that_is_hit_soon_stops_breaking_and_sleeps() {
 }
 
 #[test]
+fn the_welds_that_hold_show_no_gap_while_others_break() {
+    for seed in 0..6 {
+        let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+        let (counts, strength) = (uvec2(random.u32(8..16), 10), random.magnitude(1e4, 6e4));
+        let bricks = bonded_wall(&mut sim, counts, || Some(strength));
+        footing(&mut sim, &bricks[..counts.x as usize], strength);
+        let mut holding =
+            sim.world_mut().query_filtered::<(Entity, &FixedJoint), Without<Broken>>();
+        let offset = |sim: &Sim, [a, b]: [Entity; 2]| {
+            sim.rotation(a).inverse() * (sim.position(b) - sim.position(a))
+        };
+        let start = |(weld, joint): (Entity, &FixedJoint)| {
+            (weld, [joint.first, joint.second], offset(&sim, [joint.first, joint.second]))
+        };
+        let mut starts = Vec::from_iter(holding.iter(sim.world()).map(start));
+        starts.retain(|(_, bodies, _)| bricks.contains(&bodies[1]));
+        hit(&mut sim, random.magnitude(60.0, 300.0), 40.0, 1.6);
+        for tick in 0..32 {
+            sim.ticks(1);
+            starts.retain(|&(weld, ..)| holding.get(sim.world(), weld).is_ok());
+            for &(_, bodies, start) in &starts {
+                let gap = offset(&sim, bodies).distance(start);
+                assert!(gap < 1e-4, "seed {seed}, tick {tick}: {gap}");
+            }
+        }
+        assert!(broken(&mut sim) > 0, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_stack_of_welded_lumps_stops_swaying() {
     for seed in 0..12 {
         let (mut sim, mut random) = (Sim::new(), Random::new(seed));
