@@ -211,3 +211,36 @@ fn place_links(welds: &[Weld], link_count: usize) -> (Vec<Option<usize>>, usize)
 fn join(linear: DVec3, angular: DVec3) -> Six {
     [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conjugate_gradients_share_a_load_as_the_factor_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut vector = || DVec3::from_array(from_fn(|_| 2.0 * random.f64() - 1.0));
+        // A wall of three by three, whose lowest row is welded to the ground.
+        let below = (0..9_usize).map(|link| (link, link.checked_sub(3), DVec3::NEG_Y));
+        let beside = (0..9).filter(|it| it % 3 > 0).map(|it| (it, Some(it - 1), DVec3::NEG_X));
+        let weld = |(block, (link, other, way)): (usize, (usize, Option<usize>, DVec3))| Weld {
+            block: 2 * block,
+            links: [Some(link), other],
+            anchors: [way / 2.0, -way / 2.0],
+            frames: [DQuat::IDENTITY; 2],
+            radius: SPREAD,
+        };
+        let exact = Sharing::new(below.chain(beside).enumerate().map(weld).collect(), 9);
+        let loads = Vec::from_iter((0..2 * exact.welds.len()).map(|_| vector()));
+        let shared = |sharing: &Sharing| {
+            let mut loads = loads.clone();
+            sharing.share(&mut loads, |_| DQuat::IDENTITY);
+            loads
+        };
+        let expected = shared(&exact);
+        assert!(exact.factor.is_some() && expected[0].distance(loads[0]) > 0.01);
+        for (rough, expected) in shared(&Sharing { factor: None, ..exact }).iter().zip(expected) {
+            assert!(rough.distance(expected) < 1e-6, "{rough} for {expected}");
+        }
+    }
+}
