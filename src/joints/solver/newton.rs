@@ -164,12 +164,29 @@ impl Trial {
             let progress = last_step.map_or(1.0, |last: f64| {
                 (step / last.max(f64::MIN_POSITIVE)).clamp(GOOD_PROGRESS / 2.0, 1.0)
             });
-            if step * progress <= problem.tolerance && (is_nudge_enough || last_step.is_some()) {
+            if step * progress <= problem.tolerance
+                && (is_nudge_enough || last_step.is_some())
+                && self.agrees_with_kick(mechanism, problem)
+            {
                 return !self.crosses_a_cone(mechanism);
             }
             (is_slow, last_step) = (last_step.is_some() && progress > GOOD_PROGRESS, Some(step));
         }
         false
+    }
+
+    /// Whether its impulses take the links where it has them go. The stress within a loop can change a great deal in a small step, and it
+    /// cancels only along the Jacobians that the matrix has.
+    fn agrees_with_kick(&mut self, mechanism: &Mechanism, problem: &DriftProblem) -> bool {
+        if mechanism.blocks.iter().all(|block| block.flexibility == 0.0) {
+            return true;
+        }
+        self.add_up_pushes(mechanism, problem);
+        let most = problem.tolerance * mechanism.size / problem.time;
+        mechanism.links.iter().zip(&self.pushes).zip(&self.motions).all(|((link, push), motion)| {
+            let kicked = link.rigid.velocity + push.linear * link.rigid.inverse_mass;
+            kicked.distance_squared(motion[0]) <= most * most
+        })
     }
 
     /// Whether a swivel ends at its limit of swing, and in a new direction. Its row would then have pushed the wrong way.

@@ -82,7 +82,8 @@ fn play(seed: u64) -> Option<String> {
 #[test]
 fn random_mechanisms_keep_their_momentum_never_gain_and_stay_whole() {
     let count = std::env::var("MECHANISMS").map_or(150, |count| count.parse().expect("a number"));
-    let failures = Vec::from_iter((0..count).filter_map(play));
+    // These three have loops whose stress is slow to settle.
+    let failures = Vec::from_iter((0..count).chain([348, 2342, 2936]).filter_map(play));
     assert!(failures.is_empty(), "{} of {count} failed: {failures:#?}", failures.len());
 }
 
