@@ -36,6 +36,9 @@ const GOOD_PROGRESS: f64 = 0.1;
 /// After a step this small, the impulses will barely change.
 const SETTLING_STEP: f64 = 1e-4;
 
+/// The share of the tolerance by which a drift may miss its kick. That error is in angular momentum, and is alike in every substep.
+const KICK_TOLERANCE: f64 = 0.1;
+
 /// Links that turn by fewer radians than this do so evenly enough to keep their energy.
 const EVEN_TURN: f64 = 0.05;
 
@@ -182,7 +185,7 @@ impl Trial {
             return true;
         }
         self.add_up_pushes(mechanism, problem);
-        let most = problem.tolerance * mechanism.size / problem.time;
+        let most = KICK_TOLERANCE * problem.tolerance * mechanism.size / problem.time;
         mechanism.links.iter().zip(&self.pushes).zip(&self.motions).all(|((link, push), motion)| {
             let kicked = link.rigid.velocity + push.linear * link.rigid.inverse_mass;
             kicked.distance_squared(motion[0]) <= most * most
