@@ -21,10 +21,11 @@ const NET_TOLERANCE: f64 = 5e-4;
 const MAX_DIRECT_RESERVE: usize = 16;
 
 /// The most rounds that spread a hit through a net, and through an overloaded wall. That bends, which would take thousands to settle.
+/// With far fewer, though, it springs back and throws the hit off.
 #[cfg(feature = "contacts")]
 const NET_HIT_ROUNDS: usize = 400;
 #[cfg(feature = "contacts")]
-const WALL_HIT_ROUNDS: usize = 8;
+const WALL_HIT_ROUNDS: usize = 32;
 
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]

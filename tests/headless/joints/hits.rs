@@ -64,6 +64,20 @@ fn a_ball_leaves_a_welded_wall_of_any_size_by_its_restitution() {
 }
 
 #[test]
+fn a_wall_that_only_just_breaks_throws_no_dead_hit_back() {
+    for seed in 0..10 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let (base, counts) = (post(&mut sim, Vec3::ZERO), uvec2(random.u32(7..13), 9));
+        let bricks = wall(&mut sim, counts, Some(base), 0.0, random.between(6.5e4, 8.5e4));
+        let target = sim.position(bricks[bricks.len() / 2 + counts.x as usize / 3]);
+        let shot = shoot(&mut sim, 100.0, 40.0, target, 0.0);
+        sim.seconds(0.25);
+        assert!(sim.world_mut().query::<&Broken>().iter(sim.world()).count() > 0, "seed {seed}");
+        assert!(sim.velocity(shot).x > -0.4, "seed {seed}: {}", sim.velocity(shot));
+    }
+}
+
+#[test]
 fn a_free_welded_plate_takes_a_hit_as_one_rigid_body() {
     for seed in 0..12 {
         let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
