@@ -45,8 +45,11 @@ pub(crate) trait Constraints {
         Vec::new()
     }
 
-    /// Adds how each body of those wholes would answer some `pushes`. If they `are_real`, it counts the impulses of its rows.
-    fn answer(&mut self, _pushes: &[BodyPush], _are_real: bool, _changes: &mut Vec<BodyChange>) {}
+    /// Adds how each body of those wholes would answer some `pushes`.
+    fn answer(&mut self, _pushes: &[BodyPush], _changes: &mut Vec<BodyChange>) {}
+
+    /// Takes the `pushes` that it has last answered to be real, and counts the impulses of its rows.
+    fn count_answer(&mut self, _pushes: &[BodyPush]) {}
 
     /// Sees the `points` that it added for the body in `row`, now with their impulses.
     fn count_impact(&mut self, _row: usize, _points: &[ImpactPoint]) {}

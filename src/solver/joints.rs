@@ -121,6 +121,14 @@ impl<'a> JointConstraints<'a> {
     fn home(&self, row: usize) -> Option<usize> {
         self.members.partition_point(|member| member.first_row <= row).checked_sub(1)
     }
+
+    /// Those of the members that `pushes` are on, once each.
+    fn homes_of(&self, pushes: &[BodyPush]) -> Vec<usize> {
+        let mut homes = Vec::from_iter(pushes.iter().filter_map(|&(row, _)| self.home(row)));
+        homes.sort_unstable();
+        homes.dedup();
+        homes
+    }
 }
 
 impl Member<'_> {
@@ -264,12 +272,9 @@ impl Constraints for JointConstraints<'_> {
         whole.into_iter().flat_map(Member::own_rows).collect()
     }
 
-    fn answer(&mut self, pushes: &[BodyPush], are_real: bool, changes: &mut Vec<BodyChange>) {
-        let mut homes = Vec::from_iter(pushes.iter().filter_map(|&(row, _)| self.home(row)));
-        homes.sort_unstable();
-        homes.dedup();
-        for home in homes {
-            let Member { group, links, first_row, was_hit, .. } = &mut self.members[home];
+    fn answer(&mut self, pushes: &[BodyPush], changes: &mut Vec<BodyChange>) {
+        for home in self.homes_of(pushes) {
+            let Member { group, links, first_row, .. } = &mut self.members[home];
             let on_link = |&(row, [linear, angular]): &BodyPush| {
                 Some((links.get(row.checked_sub(*first_row)?)?.index, Push { linear, angular }))
             };
@@ -278,14 +283,19 @@ impl Constraints for JointConstraints<'_> {
             changes.extend(
                 (*first_row..).zip(links.iter().map(|it| mechanism.system.changes[it.index])),
             );
-            if are_real {
-                for (block, rows) in mechanism.blocks.iter_mut().zip(&mechanism.system.rows) {
-                    block.total_impulse +=
-                        mechanism.readings[block.gauge].jacobian.axes * rows.impulses;
-                }
-                mechanism.break_overloaded_joints();
-                *was_hit = true;
+        }
+    }
+
+    fn count_answer(&mut self, pushes: &[BodyPush]) {
+        for home in self.homes_of(pushes) {
+            let Member { group, was_hit, .. } = &mut self.members[home];
+            let mechanism = &mut group.mechanism;
+            for (block, rows) in mechanism.blocks.iter_mut().zip(&mechanism.system.rows) {
+                block.total_impulse +=
+                    mechanism.readings[block.gauge].jacobian.axes * rows.impulses;
             }
+            mechanism.break_overloaded_joints();
+            *was_hit = true;
         }
     }
 

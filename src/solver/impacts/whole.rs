@@ -50,13 +50,13 @@ impl WholeImpact<'_, '_> {
             self.bodies.copy_from_slice(&bodies);
             let (pushes, expected) = self.solve_with(factor);
             self.links.iter().for_each(|&(index, _)| self.bodies[index] = bodies[index]);
-            let share = self.answer(&pushes, false, &mut changes) / expected;
+            let share = self.answer(&pushes, &mut changes) / expected;
             if tries > MAX_TRIES
                 || factor >= MAX_FACTOR && share < 1.0
                 || share.is_nan()
                 || GOOD_ENOUGH.contains(&share)
             {
-                self.answer(&pushes, true, &mut changes);
+                self.drives.iter_mut().for_each(|kind| kind.count_answer(&pushes));
                 break;
             }
             *if share < 1.0 { &mut safe } else { &mut too_high } = factor;
@@ -93,14 +93,9 @@ impl WholeImpact<'_, '_> {
     }
 
     /// Returns the true P·Δv.
-    fn answer(
-        &mut self,
-        pushes: &[BodyPush],
-        are_real: bool,
-        changes: &mut Vec<BodyChange>,
-    ) -> f64 {
+    fn answer(&mut self, pushes: &[BodyPush], changes: &mut Vec<BodyChange>) -> f64 {
         changes.clear();
-        self.drives.iter_mut().for_each(|kind| kind.answer(pushes, are_real, changes));
+        self.drives.iter_mut().for_each(|kind| kind.answer(pushes, changes));
         let work = |&(link, [linear, angular]): &BodyPush| {
             let (_, change) = changes.iter().find(|it| it.0 == link)?;
             Some(linear.dot(change.linear) + angular.dot(change.angular))
