@@ -12,8 +12,8 @@ use super::{
 /// A row within this share of its scale of a limit is at it.
 pub(crate) const AT_LIMIT: f64 = 1e-5;
 
-/// One that leans on a limit may end a drift this far from it.
-const LEANING: f64 = 1e-3;
+/// A row that presses on a limit may end a drift this share of its scale short of it.
+const NEAR_LIMIT: f64 = 1e-3;
 
 /// A row gains no more than this many times its kinetic energy in the drift that takes it to a limit.
 const MAX_HIT_GAIN: f64 = 1.5;
@@ -218,7 +218,7 @@ impl Block {
         }
         let driven = drive.map(|drive| {
             let response = system.responses(index).element_sum();
-            let [is_low, is_high] = self.is_near_limits(LEANING);
+            let [is_low, is_high] = self.is_near_limits(NEAR_LIMIT);
             let pulls = drive.pulls(
                 (self.position.x, reading),
                 &self.history,

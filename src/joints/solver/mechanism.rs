@@ -20,10 +20,11 @@ const NET_TOLERANCE: f64 = 5e-4;
 /// With more blocks of welds in reserve, an exact solve would take hundreds of rounds to find which give way.
 const MAX_DIRECT_RESERVE: usize = 16;
 
-/// The most rounds that spread a hit through a net, and through an overloaded wall. That bends, which would take thousands to settle.
-/// With far fewer, though, it springs back and throws the hit off.
+/// The most rounds that spread a hit through a net.
 #[cfg(feature = "contacts")]
 const NET_HIT_ROUNDS: usize = 400;
+
+/// The same for an overloaded wall, whose bending would take thousands to settle. With far fewer, it springs back and throws the hit off.
 #[cfg(feature = "contacts")]
 const WALL_HIT_ROUNDS: usize = 32;
 

@@ -145,8 +145,8 @@ impl<R: Real<Scalar = f64>> Elliptic<R> {
         let t = offset + self.g * integral;
         let t2 = t * t;
         let sin = t * (t2 * (t2 * (t2 * (-1.0 / 5040.0) + 1.0 / 120.0) - 1.0 / 6.0) + 1.0);
-        let cn = (-sn * sn + 1.0).sqrt();
-        let dn = (self.complement + m * (-sn * sn + 1.0)).sqrt();
+        let cn_squared = -sn * sn + 1.0;
+        let (cn, dn) = (cn_squared.sqrt(), (self.complement + m * cn_squared).sqrt());
         (Jacobi { sn, cn, dn }, Angle::new((-sin * sin + 1.0).sqrt(), sin))
     }
 

@@ -129,7 +129,7 @@ impl RotationFreedom {
         }
     }
 
-    /// Whether that is at most one at any rotation, with an L·dt of this `squared_length`. It may say no though it is.
+    /// Whether the [`phase`](Self::phase) is sure to be at most one radian, at any rotation, for an L·dt of this `squared_length`.
     pub fn is_gentle(&self, squared_length: f64) -> bool {
         let Self::ThreeAxes(Inertia { inverse_moments: a, .. }) = *self else { return false };
         let pairs = a.x * a.y + (a.x + a.y) * a.z;
