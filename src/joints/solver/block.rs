@@ -13,7 +13,7 @@ use super::{
 pub(crate) const AT_LIMIT: f64 = 1e-5;
 
 /// A row that presses on a limit may end a drift this share of its scale short of it.
-const NEAR_LIMIT: f64 = 1e-3;
+pub(super) const NEAR_LIMIT: f64 = 1e-3;
 
 /// A row gains no more than this many times its kinetic energy in the drift that takes it to a limit.
 const MAX_HIT_GAIN: f64 = 1.5;

@@ -11,7 +11,7 @@
 use bevy::math::{DMat3, DVec3};
 
 use super::{
-    block::{AT_LIMIT, DriftEnd, Kick},
+    block::{DriftEnd, Kick, NEAR_LIMIT},
     gauge::{GaugeKind, Jacobian, Push, Reading},
     link::LinkPose,
     mechanism::Mechanism,
@@ -197,7 +197,7 @@ impl Trial {
         mechanism.gauges.iter().zip(&mechanism.readings).zip(&self.readings).any(
             |((gauge, start), end)| {
                 gauge.has_jumped(start, end)
-                    && end.position.y > mechanism.blocks[gauge.block].limits[1].y - AT_LIMIT
+                    && end.position.y > mechanism.blocks[gauge.block].limits[1].y - NEAR_LIMIT
             },
         )
     }

@@ -82,8 +82,9 @@ fn play(seed: u64) -> Option<String> {
 #[test]
 fn random_mechanisms_keep_their_momentum_never_gain_and_stay_whole() {
     let count = std::env::var("MECHANISMS").map_or(150, |count| count.parse().expect("a number"));
-    // These three have loops whose stress is slow to settle.
-    let failures = Vec::from_iter((0..count).chain([348, 2342, 2936]).filter_map(play));
+    let (stressed_loops, narrow_cones) = ([348, 2342, 2936, 3681, 4511, 6388], [3333, 8181]);
+    let seeds = (0..count).chain(stressed_loops).chain(narrow_cones);
+    let failures = Vec::from_iter(seeds.filter_map(play));
     assert!(failures.is_empty(), "{} of {count} failed: {failures:#?}", failures.len());
 }
 
