@@ -63,14 +63,13 @@ pub(crate) fn settle_poses(group: &mut JointGroup, joints: &[Joint]) -> Option<J
     // A chassis that is lifted opens no gap.
     let is_lifted = mechanism.hubs().next().is_some()
         && !leaders(mechanism, &group.states, resolution).is_empty();
-    let jump = (is_lifted || is_apart(WRITTEN_GAP))
-        .then(|| follow_leaders(mechanism, &group.states, resolution))
-        .flatten();
-    // A net ends each tick with gaps, which come of its own motion.
+    let is_written = is_lifted || is_apart(WRITTEN_GAP);
+    let jump = is_written.then(|| follow_leaders(mechanism, &group.states, resolution)).flatten();
+    // A net or a stressed loop ends each tick with gaps, which come of its own motion.
     match mechanism.system.is_direct() {
         true if is_rough && limits.is_empty() && mechanism.is_closed(ROUGH_GAP, resolution) => {}
-        true => mechanism.close_gaps(resolution),
-        false => mechanism.close_gaps_in_motion(resolution),
+        true if is_rough || is_written || !limits.is_empty() => mechanism.close_gaps(resolution),
+        _ => mechanism.close_gaps_in_motion(resolution),
     }
     for &(index, limits) in &limits {
         mechanism.blocks[index].limits = limits;
