@@ -7,7 +7,7 @@ use bevy::math::{DQuat, DVec3};
 use super::{
     graph::Joint,
     group::{JointGroup, Jump},
-    solver::{gaps::Pin, mechanism::Mechanism},
+    solver::{fracture::Excess, gaps::Pin, mechanism::Mechanism},
     state::JointState,
 };
 
@@ -88,7 +88,7 @@ pub(crate) fn settle_velocities(group: &mut JointGroup, joints: &[Joint]) {
     if !(is_rough && rates.is_empty() && mechanism.is_in_step(ROUGH_GAP)) {
         mechanism.absorb_impulses(&rates);
     }
-    mechanism.break_overloaded_joints();
+    mechanism.break_overloaded_joints(Excess::Returned);
     mechanism.store_impulses();
 }
 

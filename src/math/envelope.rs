@@ -1,78 +1,138 @@
-//! The Cholesky factor of a sparse positive definite matrix, stored from the first entry of each row to its diagonal.
+//! The Cholesky factor of a sparse positive definite matrix of 6 × 6 blocks, stored from the first block of each row to its diagonal.
 //!
 //! It needs no plan, so it suits a matrix whose pattern keeps changing (George and Liu, *Computer Solution of Large Sparse Positive
 //! Definite Systems*, 1981, chapter 4).
 
+use core::array::from_fn;
+
+use super::simd::dispatch::dispatch;
+
 /// A pivot that rounding has left under this share of its diagonal is raised to it.
 const LEAST_PIVOT: f64 = 1e-14;
 
+pub(crate) type Vector6 = [f64; 6];
+
+/// Its columns.
+pub(crate) type Matrix6 = [Vector6; 6];
+
+const ZERO: Matrix6 = [[0.0; 6]; 6];
+
 pub(crate) struct Envelope {
-    /// Where each row starts among the `entries`, and where the last ends.
+    /// Where each row starts among the `blocks`, and where the last ends.
     starts: Vec<usize>,
-    entries: Vec<f64>,
+    blocks: Vec<Matrix6>,
 }
 
 impl Envelope {
-    /// A zero matrix, with the column of the first entry of each row.
-    pub fn new(firsts: impl Iterator<Item = usize>) -> Self {
+    /// A zero matrix, with the column of the first block of each row.
+    pub fn new(firsts: &[usize]) -> Self {
         let mut starts = vec![0];
-        for (row, first) in firsts.enumerate() {
+        for (row, first) in firsts.iter().enumerate() {
             starts.push(starts[row] + row - first + 1);
         }
-        Self { entries: vec![0.0; starts[starts.len() - 1]], starts }
+        Self { blocks: vec![ZERO; starts[firsts.len()]], starts }
     }
 
-    fn row(&self, row: usize) -> &[f64] {
-        &self.entries[self.starts[row]..self.starts[row + 1]]
+    fn row(&self, row: usize) -> &[Matrix6] {
+        &self.blocks[self.starts[row]..self.starts[row + 1]]
     }
 
-    /// Entries above the diagonal are ignored.
-    pub fn add(&mut self, row: usize, column: usize, value: f64) {
-        if column <= row {
-            self.entries[self.starts[row + 1] - 1 - (row - column)] += value;
-        }
+    /// Adds a·bᵀ to a block that is not above the diagonal.
+    pub fn add_product(&mut self, [row, column]: [usize; 2], a: &Matrix6, b: &Matrix6) {
+        let block = &mut self.blocks[self.starts[row + 1] - 1 - (row - column)];
+        *block = plus_product(*block, a, b);
     }
 
     /// Replaces the matrix by its factor, with the inverse of that on the diagonal.
     pub fn factorize(&mut self) {
-        for (row, range) in self.starts.windows(2).enumerate() {
-            let (earlier, rest) = self.entries.split_at_mut(range[0]);
+        dispatch!(_simd => for (row, range) in self.starts.windows(2).enumerate() {
+            let (earlier, rest) = self.blocks.split_at_mut(range[0]);
             let (own, rest) = rest.split_at_mut(range[1] - range[0] - 1);
             for (index, column) in (row - own.len()..row).enumerate() {
                 let end = self.starts[column + 1] - 1;
-                let sum = dot_of_tails(&own[..index], &earlier[self.starts[column]..end]);
-                own[index] = (own[index] - sum) * earlier[end];
+                let left = less_tails(&own[index], &own[..index], &earlier[self.starts[column]..end]);
+                own[index] = plus_product(ZERO, &left, &earlier[end]);
             }
-            rest[0] = (rest[0] - dot_of_tails(own, own)).max(LEAST_PIVOT * rest[0]).sqrt().recip();
-        }
+            rest[0] = inverse_factor(less_tails(&rest[0], own, own), &rest[0]);
+        });
     }
 
     /// Replaces b in `values` by the x of A·x = b.
-    pub fn solve(&self, values: &mut [f64]) {
+    pub fn solve(&self, values: &mut [Vector6]) {
         for row in 0..values.len() {
             let [own @ .., inverse] = self.row(row) else { continue };
-            values[row] = (values[row] - dot_of_tails(own, &values[..row])) * inverse;
+            let products = own.iter().zip(&values[row - own.len()..]).map(|(a, b)| times(a, b));
+            values[row] = times(inverse, &products.fold(values[row], minus));
         }
         for row in (0..values.len()).rev() {
             let [own @ .., inverse] = self.row(row) else { continue };
-            values[row] *= inverse;
-            let value = values[row];
-            values[row - own.len()..].iter_mut().zip(own).for_each(|(it, by)| *it -= by * value);
+            let value = transpose_times(inverse, &values[row]);
+            values[row] = value;
+            for (other, block) in values[row - own.len()..].iter_mut().zip(own) {
+                *other = minus(*other, transpose_times(block, &value));
+            }
         }
     }
 }
 
-/// The dot product of as much of their ends as both have. Several sums at once keep the processor busy.
-#[inline]
-pub(crate) fn dot_of_tails(a: &[f64], b: &[f64]) -> f64 {
-    let count = a.len().min(b.len());
-    let [(a, a_rest), (b, b_rest)] = [a, b].map(|it| it[it.len() - count..].as_chunks::<8>());
-    let mut sums = [0.0; 8];
+#[inline(always)]
+fn minus(a: Vector6, b: Vector6) -> Vector6 {
+    from_fn(|row| a[row] - b[row])
+}
+
+#[inline(always)]
+pub(crate) fn times(matrix: &Matrix6, vector: &Vector6) -> Vector6 {
+    from_fn(|row| sum(|column| matrix[column][row] * vector[column]))
+}
+
+#[inline(always)]
+pub(crate) fn transpose_times(matrix: &Matrix6, vector: &Vector6) -> Vector6 {
+    from_fn(|column| sum(|row| matrix[column][row] * vector[row]))
+}
+
+/// Of six terms, in an order that suits vectors of two.
+#[inline(always)]
+fn sum(term: impl Fn(usize) -> f64) -> f64 {
+    (term(0) + term(2) + term(4)) + (term(1) + term(3) + term(5))
+}
+
+/// `sum` + a·bᵀ.
+#[cfg_attr(inline_lanes, inline(always))]
+fn plus_product(mut sum: Matrix6, a: &Matrix6, b: &Matrix6) -> Matrix6 {
     for (a, b) in a.iter().zip(b) {
-        sums = core::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        for column in 0..6 {
+            for row in 0..6 {
+                sum[column][row] += a[row] * b[column];
+            }
+        }
     }
-    let [s, t, u, v] = core::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
-    a_rest.iter().zip(b_rest).fold((s + u) + (t + v), |sum, (a, b)| sum + a * b)
+    sum
+}
+
+/// `block` − Σ a·bᵀ, over as much of their ends as both have.
+#[cfg_attr(inline_lanes, inline(always))]
+fn less_tails(block: &Matrix6, a: &[Matrix6], b: &[Matrix6]) -> Matrix6 {
+    let mut sum = ZERO;
+    for (a, b) in a.iter().rev().zip(b.iter().rev()) {
+        sum = plus_product(sum, a, b);
+    }
+    from_fn(|column| minus(block[column], sum[column]))
+}
+
+/// The inverse of the lower triangular L of L·Lᵀ = `block`, which is what is left of a `whole` one.
+fn inverse_factor(mut block: Matrix6, whole: &Matrix6) -> Matrix6 {
+    let mut inverse: Matrix6 = from_fn(|column| from_fn(|row| f64::from(row == column)));
+    for pivot in 0..6 {
+        let scale = block[pivot][pivot].max(LEAST_PIVOT * whole[pivot][pivot]).sqrt().recip();
+        let below: Vector6 =
+            from_fn(|row| if row > pivot { block[pivot][row] * scale } else { 0.0 });
+        for column in 0..6 {
+            inverse[column][pivot] *= scale;
+            inverse[column] = minus(inverse[column], below.map(|it| it * inverse[column][pivot]));
+            block[column] = minus(block[column], below.map(|it| it * below[column]));
+        }
+    }
+    inverse
 }
 
 /// An order of a graph's nodes that keeps neighbours near each other, and so an envelope small: that of Cuthill and McKee, reversed.
@@ -110,20 +170,28 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for count in 1..40 {
             let firsts = Vec::from_iter((0..count).map(|row| random.usize(..=row)));
-            let solution = Vec::from_iter((0..count).map(|_| random.f64()));
-            let (mut matrix, mut values) =
-                (Envelope::new(firsts.iter().copied()), vec![0.0; count]);
+            let mut vector = || -> Vector6 { from_fn(|_| random.f64() - 0.5) };
+            let solution = Vec::from_iter((0..count).map(|_| vector()));
+            let (mut matrix, mut values) = (Envelope::new(&firsts), vec![[0.0; 6]; count]);
+            let identity: Matrix6 = from_fn(|column| from_fn(|row| f64::from(row == column)));
             for (row, first) in firsts.into_iter().enumerate() {
                 for column in first..=row {
-                    let entry = if column == row { count as f64 } else { random.f64() - 0.5 };
-                    matrix.add(row, column, entry);
-                    values[row] += entry * solution[column];
-                    values[column] += entry * solution[row] * f64::from(column != row);
+                    let block = match column == row {
+                        true => identity.map(|it| it.map(|it| it * 6.0 * count as f64)),
+                        false => from_fn(|_| vector()),
+                    };
+                    matrix.add_product([row, column], &block, &identity);
+                    for (i, j) in (0..36).map(|it| (it / 6, it % 6)) {
+                        values[row][i] += block[j][i] * solution[column][j];
+                        values[column][j] +=
+                            block[j][i] * solution[row][i] * f64::from(column != row);
+                    }
                 }
             }
             matrix.factorize();
             matrix.solve(&mut values);
-            assert!(values.iter().zip(&solution).all(|(a, b)| (a - b).abs() < 1e-12));
+            let mut pairs = values.as_flattened().iter().zip(solution.as_flattened());
+            assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-12));
         }
     }
 

@@ -48,8 +48,13 @@ pub(crate) trait Constraints {
     /// Adds how each body of those wholes would answer some `pushes`.
     fn answer(&mut self, _pushes: &[BodyPush], _changes: &mut Vec<BodyChange>) {}
 
-    /// Takes the `pushes` that it has last answered to be real, and counts the impulses of its rows.
-    fn count_answer(&mut self, _pushes: &[BodyPush]) {}
+    /// The share of the `pushes` that it has last answered with which it first breaks, or else one.
+    fn bearable_share(&self, _pushes: &[BodyPush]) -> f64 {
+        1.0
+    }
+
+    /// Takes a `share` of those to be real, and counts the impulses of its rows.
+    fn count_answer(&mut self, _pushes: &[BodyPush], _share: f64) {}
 
     /// Sees the `points` that it added for the body in `row`, now with their impulses.
     fn count_impact(&mut self, _row: usize, _points: &[ImpactPoint]) {}

@@ -60,7 +60,8 @@ pub(super) fn impact_rows(mechanism: &Mechanism) -> Option<Vec<ImpactRow>> {
     let (mut rows, mut holding) = (Vec::new(), 0);
     let is_gear = |block: &Block| block.is_coupling && block.is_rigid().x;
     if mechanism.blocks.len() > MAX_IMPACT_ROWS
-        || mechanism.has_reserve()
+        || mechanism.can_fracture
+        || mechanism.is_solid()
         || mechanism.blocks.iter().any(is_gear)
     {
         return None;

@@ -21,7 +21,9 @@ use crate::{
         solver::{
             drift::{Drifter, Forcing},
             drive::{Stage, Timing},
+            fracture::Excess,
             gauge::Push,
+            mechanism::Mechanism,
         },
     },
     math::parallel::par_map_if,
@@ -191,11 +193,11 @@ impl Member<'_> {
             self.is_pressed |=
                 it.mirror.apply(replace(warm_start, Motion::ZERO), &mut link.velocity);
         }
-        if !mechanism.system.is_direct() {
+        if mechanism.is_net() {
             mechanism.warm_start(h);
         }
         // After a hit, a net's warm start is out of balance, and the next would take a knot's recoil for the speed of the whole.
-        if mechanism.system.is_direct() || self.was_hit {
+        if !mechanism.is_net() || self.was_hit {
             mechanism.solve_velocities(before_drift(h));
         }
         self.write(rows);
@@ -212,7 +214,7 @@ impl Member<'_> {
         let (changes, size) = (mechanism.system.changes.iter(), mechanism.size);
         let squares =
             changes.map(|it| it.linear.length_squared() + (it.angular * size).length_squared());
-        let largest = if mechanism.system.is_direct() { squares.fold(0.0, f64::max) } else { 0.0 };
+        let largest = if mechanism.is_net() { 0.0 } else { squares.fold(0.0, f64::max) };
         self.write(rows);
         largest
     }
@@ -221,7 +223,7 @@ impl Member<'_> {
     fn integrate_positions(&mut self, rows: &mut RowsMut, h: f64, time: f64) {
         self.read(rows.velocities);
         let mechanism = &mut self.group.mechanism;
-        self.is_pressed |= !mechanism.system.is_direct();
+        self.is_pressed |= mechanism.is_net();
         if self.is_pressed {
             self.drifter.advance(mechanism, h, Forcing::Pressed(h));
         } else {
@@ -279,6 +281,7 @@ impl Constraints for JointConstraints<'_> {
                 Some((links.get(row.checked_sub(*first_row)?)?.index, Push { linear, angular }))
             };
             let mechanism = &mut group.mechanism;
+            mechanism.break_overloaded_joints(Excess::Lost);
             mechanism.answer(&Vec::from_iter(pushes.iter().filter_map(on_link)));
             changes.extend(
                 (*first_row..).zip(links.iter().map(|it| mechanism.system.changes[it.index])),
@@ -286,15 +289,16 @@ impl Constraints for JointConstraints<'_> {
         }
     }
 
-    fn count_answer(&mut self, pushes: &[BodyPush]) {
+    fn bearable_share(&self, pushes: &[BodyPush]) -> f64 {
+        let hit = self.homes_of(pushes).into_iter().map(|home| &self.members[home].group.mechanism);
+        hit.map(Mechanism::bearable_share_of_answer).fold(1.0, f64::min)
+    }
+
+    fn count_answer(&mut self, pushes: &[BodyPush], share: f64) {
         for home in self.homes_of(pushes) {
             let Member { group, was_hit, .. } = &mut self.members[home];
-            let mechanism = &mut group.mechanism;
-            for (block, rows) in mechanism.blocks.iter_mut().zip(&mechanism.system.rows) {
-                block.total_impulse +=
-                    mechanism.readings[block.gauge].jacobian.axes * rows.impulses;
-            }
-            mechanism.break_overloaded_joints();
+            group.mechanism.count_answer(share);
+            group.mechanism.break_overloaded_joints(Excess::Lost);
             *was_hit = true;
         }
     }
@@ -305,7 +309,7 @@ impl Constraints for JointConstraints<'_> {
         for (row, point) in impact_rows(mechanism).iter().flatten().zip(points) {
             row.count_impulse(mechanism, point.impulse.along);
         }
-        mechanism.break_overloaded_joints();
+        mechanism.break_overloaded_joints(Excess::Lost);
         member.was_hit = true;
     }
 
@@ -325,7 +329,7 @@ impl Constraints for JointConstraints<'_> {
         let h = self.h;
         let mut is_due = |member: &Member, rows: &RowsMut| {
             let is_due = negligible.is_none_or(|most| {
-                member.group.mechanism.system.is_direct() && member.unread_change(rows) > most
+                !member.group.mechanism.is_net() && member.unread_change(rows) > most
             });
             changed.extend(member.own_rows().take_while(|_| is_due));
             is_due

@@ -144,7 +144,7 @@ fn substeps_for_motion(layout: &IslandLayout, inputs: &SolverInputs) -> SmallVec
             () => MAX_ROLL,
         };
         let mut needed = group.mechanism.turn_rate() * dt / max_turn;
-        if !group.mechanism.system.is_direct() {
+        if group.mechanism.is_net() {
             needed = needed.max(group.mechanism.substeps_for_net() as f64);
         }
         let needed = links.iter().map(|&link| needs[link]).fold(needed, f64::max);

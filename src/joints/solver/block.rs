@@ -19,7 +19,7 @@ pub(super) const NEAR_LIMIT: f64 = 1e-3;
 const MAX_HIT_GAIN: f64 = 1.5;
 
 /// A joint gives way at a little over its strength, so that one which has given way is sure to break.
-const YIELD: f64 = 1.001;
+pub(super) const YIELD: f64 = 1.001;
 
 /// The least and the greatest value of each row. A row is *rigid* if they are equal.
 pub(crate) type Limits = [DVec3; 2];
@@ -32,10 +32,10 @@ pub(crate) enum Duty {
     Always,
     /// It is of a weld in the tree.
     Tree,
-    /// Welds that can break hold its links together already.
-    Reserve,
-    /// Welds that cannot break do.
-    Never,
+    /// Other welds hold its links together already.
+    Spare,
+    /// It is of a weld that shared its load, and has broken in this tick.
+    Broken,
 }
 
 #[derive(Clone, Copy)]
@@ -58,10 +58,8 @@ pub(crate) struct Block {
     /// Whether it has a gauge of each of two other joints. A rigid one has no zero, and is where it should be as each tick begins.
     pub is_coupling: bool,
     pub duty: Duty,
-    /// Whether it has a reserve to call up before it gives way.
-    pub has_reserve: bool,
-    /// Whether it was among the worst overloaded when that was called up.
-    pub is_failing: bool,
+    /// If it is of a weld that shares its load with others, its share of the tick so far, in its own frame. Such a one never gives way by itself.
+    pub borne: Option<DVec3>,
     /// The impulse in one tick past which its joint breaks.
     pub max_impulse: f64,
     /// One over its stiffness. It is zero unless it closes a [loop](super::loops).
@@ -104,8 +102,7 @@ impl Block {
             rates: DVec3::ZERO,
             is_coupling: false,
             duty: Duty::Always,
-            has_reserve: false,
-            is_failing: false,
+            borne: None,
             drive: None,
             bounce: 0.0,
             rebound: 0.0,
@@ -123,14 +120,18 @@ impl Block {
         self.limits[0].cmpeq(self.limits[1])
     }
 
+    pub fn is_sound_weld(&self) -> bool {
+        matches!(self.duty, Duty::Tree | Duty::Spare)
+    }
+
     /// The most that one row gives at a time.
     pub fn max_kick(&self) -> f64 {
-        if self.has_reserve { f64::INFINITY } else { self.max_impulse * YIELD }
+        if self.borne.is_some() { f64::INFINITY } else { self.max_impulse * YIELD }
     }
 
     /// Whether it has had more than its strength allows in a tick.
     pub fn is_overloaded(&self) -> bool {
-        !self.has_reserve
+        self.borne.is_none()
             && self.total_impulse.length_squared() > self.max_impulse * self.max_impulse
     }
 

@@ -9,9 +9,10 @@ use bevy::math::DVec3;
 use super::{
     block::{Block, DriftEnd, Kick},
     drive::{Stage, Timing},
+    fracture::Excess,
     link::Link,
     mechanism::Mechanism,
-    newton::{DriftProblem, Trial},
+    newton::{DriftProblem, EVEN_TURN, Trial},
 };
 
 /// The most radians that a link spins or wobbles by in one piece. A fast wheel answers an impulse by wobbling, which
@@ -54,6 +55,16 @@ pub(crate) enum Forcing {
     Pressed(f64),
 }
 
+impl Forcing {
+    /// That of a drift in which the links turn through `phase`. Impulses that are taken back after they have turned far would fling a light link.
+    fn excess(self, phase: f64) -> Excess {
+        match self {
+            Self::InFlight if phase < EVEN_TURN => Excess::Returned,
+            _ => Excess::Lost,
+        }
+    }
+}
+
 /// What is kept from one drift of a tick to the next.
 #[derive(Default)]
 pub(crate) struct Drifter {
@@ -87,7 +98,10 @@ impl Drifter {
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
     pub fn advance(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) {
-        if !mechanism.system.is_direct() {
+        if mechanism.is_solid() {
+            return self.advance_lumps(mechanism, time, forcing);
+        }
+        if mechanism.is_net() {
             return self.advance_net(mechanism, time, forcing);
         }
         let frequency = mechanism.links.iter().map(Link::frequency).fold(0.0, f64::max);
@@ -100,8 +114,8 @@ impl Drifter {
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
         while left > 0.0 {
-            // Its reserve of welds may have been called up.
-            if !mechanism.system.is_direct() {
+            // Spare welds may have taken the place of broken ones.
+            if mechanism.is_net() {
                 return self.advance_net(mechanism, left, forcing);
             }
             self.longest_piece = self.longest_piece.max(self.shortest_piece()).min(self.substep);
@@ -148,7 +162,7 @@ impl Drifter {
         self.move_to_trial_end(mechanism, time);
         self.last_kick = Timing { duration: time, stage: Stage::AfterDrift };
         mechanism.solve_velocities(self.last_kick);
-        mechanism.break_overloaded_joints();
+        mechanism.break_overloaded_joints(Excess::Lost);
         true
     }
 
@@ -239,7 +253,7 @@ impl Drifter {
         };
         // Contacts must not see the second kick before this has corrected it, or a heap of ragdolls gains energy.
         mechanism.solve_velocities(self.last_kick);
-        mechanism.break_overloaded_joints();
+        mechanism.break_overloaded_joints(forcing.excess(problem.phase));
         true
     }
 
@@ -293,6 +307,21 @@ impl Drifter {
         mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());
     }
 
+    fn advance_lumps(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) {
+        let kick = |mechanism: &mut Mechanism| {
+            mechanism.links.iter_mut().for_each(|link| link.apply_forces(time / 2.0));
+        };
+        if let Forcing::InFlight = forcing {
+            kick(mechanism);
+            mechanism.drift_lumps(time);
+            kick(mechanism);
+            mechanism.solve_lumps();
+        } else {
+            mechanism.drift_lumps(time);
+        }
+        mechanism.break_overloaded_joints(forcing.excess(mechanism.turn_rate() * time));
+    }
+
     /// Sweeps need a warm start, and would never converge on a kick that is split in two.
     fn advance_net(&mut self, mechanism: &mut Mechanism, time: f64, forcing: Forcing) {
         if matches!(forcing, Forcing::InFlight) {
@@ -305,6 +334,6 @@ impl Drifter {
             self.last_kick = Timing { duration, stage: Stage::AfterDrift };
         }
         self.drift_straight(mechanism, time);
-        mechanism.break_overloaded_joints();
+        mechanism.break_overloaded_joints(Excess::Lost);
     }
 }

@@ -72,7 +72,7 @@ fn is_falling_freely(mechanism: &Mechanism) -> bool {
 }
 
 fn substeps(mechanism: &Mechanism) -> usize {
-    if !mechanism.system.is_direct() {
+    if mechanism.is_net() {
         return mechanism.substeps_for_net();
     }
     let count = mechanism.links.iter().filter(|link| link.can_be_pushed()).count().max(1);

@@ -3,7 +3,10 @@
 //! A reading is also the Jacobian of those three rows: an impulse along an axis is equal and opposite on the two links, and
 //! acts at one point.
 
-use core::f64::consts::TAU;
+use core::{
+    f64::consts::TAU,
+    ops::{AddAssign, Mul},
+};
 
 use bevy::math::{DMat3, DQuat, DVec2, DVec3, Vec3Swizzles};
 
@@ -198,10 +201,25 @@ impl Gauge {
 }
 
 /// An impulse at a link's pivot, and an angular one.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Push {
     pub linear: DVec3,
     pub angular: DVec3,
+}
+
+impl AddAssign for Push {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        (self.linear, self.angular) = (self.linear + other.linear, self.angular + other.angular);
+    }
+}
+
+impl Mul<f64> for Push {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self { linear: self.linear * factor, angular: self.angular * factor }
+    }
 }
 
 /// Three axes of which `first` is the first. The others are as near as may be to those of `last`, so they do not spin with a wheel.

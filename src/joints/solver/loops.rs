@@ -3,11 +3,7 @@
 //! A rigid loop may have no answer: a bridge that is built dead straight would need an infinite tension. Or it may have many:
 //! either hinge of a door could carry all of it. So one joint of each loop is a very stiff spring. The others stay rigid.
 
-use super::{
-    block::{Block, Duty},
-    link::Link,
-    mechanism::Mechanism,
-};
+use super::{block::Duty, link::Link, mechanism::Mechanism};
 use crate::math::disjoint_sets::DisjointSets;
 
 /// The radians in a tick that the whole mechanism would swing by on that spring. At 64 Hz, its weight stretches it by 30 nm.
@@ -32,23 +28,11 @@ impl Mechanism {
                 && !joint[0].is_coupling
                 && (joint[0].duty == Duty::Always || joint[0].is_rigid().all());
             if is_between_links && !sets.try_join(a, b) {
-                soften(joint, flexibility);
+                let size = joint[0].scale;
+                for block in joint {
+                    block.flexibility = flexibility * block.scale * block.scale / (size * size);
+                }
             }
         }
-    }
-
-    /// Makes a spring of every weld, so that they share a load before any gives way.
-    pub(super) fn soften_welds(&mut self) {
-        let Some(flexibility) = self.flexibility() else { return };
-        let joints = self.blocks.chunk_by_mut(|one, other| one.joint == other.joint);
-        let welds = joints.filter(|joint| matches!(joint[0].duty, Duty::Tree | Duty::Reserve));
-        welds.for_each(|weld| soften(weld, flexibility));
-    }
-}
-
-fn soften(joint: &mut [Block], flexibility: f64) {
-    let size = joint[0].scale;
-    for block in joint {
-        block.flexibility = flexibility * block.scale * block.scale / (size * size);
     }
 }

@@ -5,8 +5,10 @@ use bevy::math::DVec3;
 use super::{
     block::{Block, DriftEnd, Duty, Kick},
     drive::Timing,
-    gauge::{Gauge, Jacobian, Reading},
+    fracture::Excess,
+    gauge::{Gauge, Jacobian, Push, Reading},
     link::{Link, LinkPose},
+    lumps::Lumps,
     sharing::Sharing,
     system::equations::{Effort, LinearSystem},
 };
@@ -16,17 +18,6 @@ const IN_STEP: f64 = 1e-6;
 
 /// The same share for the rows of a net.
 const NET_TOLERANCE: f64 = 5e-4;
-
-/// With more blocks of welds in reserve, an exact solve would take hundreds of rounds to find which give way.
-const MAX_DIRECT_RESERVE: usize = 16;
-
-/// The most rounds that spread a hit through a net.
-#[cfg(feature = "contacts")]
-const NET_HIT_ROUNDS: usize = 400;
-
-/// The same for an overloaded wall, whose bending would take thousands to settle. With far fewer, it springs back and throws the hit off.
-#[cfg(feature = "contacts")]
-const WALL_HIT_ROUNDS: usize = 32;
 
 /// Its lists are filled afresh on each tick. All that it keeps from the last is memory, and the plan of its system.
 #[derive(Default)]
@@ -43,13 +34,11 @@ pub(crate) struct Mechanism {
     /// The joints that have broken in this tick.
     pub broken: Vec<usize>,
     pub system: LinearSystem,
-    /// Where it has a [tree of welds](super::welds) and a reserve: whichever system is not in use, and whether
-    /// the tree's is.
-    pub(super) other_system: Option<Box<LinearSystem>>,
-    pub(super) is_on_tree: bool,
+    /// Whether some of its [welds](super::welds) repeated others as the tick began, and whether any weld can then break.
+    pub(super) shares_load: bool,
+    pub can_fracture: bool,
     pub(super) sharing: Sharing,
-    /// Those of each block as the last tick ended. It is empty unless some weld repeats others.
-    pub(super) last_forces: Vec<DVec3>,
+    pub(super) lumps: Lumps,
     /// Whether the system is for the present poses.
     pub(super) is_linearized: bool,
     /// The block, the links and the duty of each gauge, and whether each link can be pushed, as the system was planned for.
@@ -68,7 +57,7 @@ pub(crate) struct MechanismState {
     blocks: Vec<Block>,
     readings: Vec<Reading>,
     broken: Vec<usize>,
-    is_on_tree: bool,
+    lumps: Lumps,
 }
 
 #[cfg(feature = "contacts")]
@@ -78,15 +67,18 @@ impl Mechanism {
         state.blocks.clone_from(&self.blocks);
         state.readings.clone_from(&self.readings);
         state.broken.clone_from(&self.broken);
-        state.is_on_tree = self.is_on_tree;
+        state.lumps.clone_from(&self.lumps);
     }
 
     pub fn restore(&mut self, state: &MechanismState) {
         self.links.clone_from(&state.links);
         self.blocks.clone_from(&state.blocks);
         self.readings.clone_from(&state.readings);
+        self.lumps.clone_from(&state.lumps);
+        if self.broken.len() > state.broken.len() && self.can_fracture {
+            self.plan_welds();
+        }
         self.broken.clone_from(&state.broken);
-        self.choose_system(state.is_on_tree);
         self.is_linearized = false;
     }
 }
@@ -99,6 +91,7 @@ impl Mechanism {
         self.gauges.clear();
         self.readings.clear();
         self.broken.clear();
+        self.lumps = Lumps::default();
         (self.size, self.tick) = (f64::INFINITY, tick);
     }
 
@@ -115,22 +108,7 @@ impl Mechanism {
     /// Call it once its lists are filled.
     pub fn plan(&mut self) {
         self.assign_duties();
-        let gauges = self.gauges.iter().map(|it| (it.block, it.links, self.blocks[it.block].duty));
-        let links = self.links.iter().map(Link::can_be_pushed);
-        if !(gauges.clone().eq(self.planned_gauges.iter().copied())
-            && links.clone().eq(self.planned_links.iter().copied()))
-        {
-            (self.planned_gauges, self.planned_links) = (gauges.collect(), links.collect());
-            let without = |idle: &[Duty], may_be_direct: bool| {
-                let is_used = |gauge: &Gauge| !idle.contains(&self.blocks[gauge.block].duty);
-                LinearSystem::new(&self.gauges, is_used, &self.planned_links, may_be_direct)
-            };
-            let reserve = self.blocks.iter().filter(|block| block.duty == Duty::Reserve).count();
-            let tree = (reserve > 0).then(|| without(&[Duty::Never, Duty::Reserve], true));
-            let tree = tree.filter(LinearSystem::is_direct).map(Box::new);
-            (self.system, self.other_system, self.is_on_tree) =
-                (without(&[Duty::Never], reserve <= MAX_DIRECT_RESERVE), tree, false);
-        }
+        self.plan_system();
         self.read_gauges();
         for block in self.blocks.iter_mut().filter(|block| block.is_coupling && block.is_rigid().x)
         {
@@ -138,10 +116,23 @@ impl Mechanism {
         }
     }
 
-    /// Whether some of its welds are in reserve, or were when the tick began.
-    #[cfg(feature = "contacts")]
-    pub fn has_reserve(&self) -> bool {
-        self.other_system.is_some()
+    pub(super) fn plan_system(&mut self) {
+        let gauges = self.gauges.iter().map(|it| (it.block, it.links, self.blocks[it.block].duty));
+        let links = self.links.iter().map(Link::can_be_pushed);
+        if !(gauges.clone().eq(self.planned_gauges.iter().copied())
+            && links.clone().eq(self.planned_links.iter().copied()))
+        {
+            (self.planned_gauges, self.planned_links) = (gauges.collect(), links.collect());
+            let is_used =
+                |gauge: &Gauge| matches!(self.blocks[gauge.block].duty, Duty::Always | Duty::Tree);
+            self.system = LinearSystem::new(&self.gauges, is_used, &self.planned_links);
+            (self.is_linearized, self.duration) = (false, None);
+        }
+    }
+
+    /// Whether it is solved by sweeps, and so not exactly.
+    pub fn is_net(&self) -> bool {
+        !self.system.is_direct() && !self.is_solid()
     }
 
     /// Adds the impulses that the links have had to their states.
@@ -170,21 +161,23 @@ impl Mechanism {
     }
 
     pub fn linearize(&mut self) {
-        if !core::mem::replace(&mut self.is_linearized, true) {
-            let links = self.links.iter().map(|link| link.velocity);
-            self.system.linearize(
-                &self.gauges,
-                |gauge| &self.readings[gauge].jacobian,
-                links,
-                self.size,
-            );
+        if core::mem::replace(&mut self.is_linearized, true) {
+            return;
         }
+        let links = self.links.iter().map(|link| link.velocity);
+        if self.is_solid() {
+            self.system.changes.clear();
+            return self.system.changes.extend(links);
+        }
+        let jacobians = |gauge: usize| &self.readings[gauge].jacobian;
+        self.system.linearize(&self.gauges, jacobians, links, self.size);
     }
 
     /// Holds the gaps that are left, and takes the present speeds to be those of the last kick.
     pub fn begin(&mut self) {
         self.blocks.iter_mut().for_each(Block::hold_gaps);
         self.read_speeds();
+        self.solidify();
     }
 
     fn read_speeds(&mut self) {
@@ -214,6 +207,9 @@ impl Mechanism {
 
     /// Changes the impulse of the present kick, for each block, to the one that `wanted` gives.
     pub fn set_impulses(&mut self, wanted: impl Fn(&Self, usize) -> DVec3) {
+        if self.is_solid() {
+            return;
+        }
         for index in 0..self.gauges.len() {
             let (block, jacobian) = (self.gauges[index].block, self.readings[index].jacobian);
             let change = wanted(self, block) - self.blocks[block].impulse;
@@ -228,7 +224,7 @@ impl Mechanism {
 
     /// Starts a kick of `duration` with the forces of the last.
     pub fn warm_start(&mut self, duration: f64) {
-        if !self.system.is_direct() {
+        if self.is_net() {
             self.slacken(duration);
         }
         self.set_impulses(|this, block| this.blocks[block].history.forces * duration);
@@ -243,9 +239,8 @@ impl Mechanism {
     pub(super) fn pose_problem(&mut self, timing: Timing) {
         self.linearize();
         self.system.reset();
-        // A kick of a whole tick only foretells. Welds that overshot would break.
-        let is_substep = 0.0 < timing.duration && timing.duration < self.tick;
-        if is_substep && self.other_system.is_none() {
+        // A kick of a whole tick only foretells.
+        if 0.0 < timing.duration && timing.duration < self.tick {
             self.system.effort = Effort::Warm(NET_TOLERANCE * self.size / self.tick);
         }
         self.add_speeds();
@@ -274,14 +269,19 @@ impl Mechanism {
         self.apply_solution(duration);
     }
 
+    /// Gives the links the changes of velocity that the system has found.
+    pub(super) fn apply_changes(&mut self) {
+        for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
+            link.velocity.linear += change.linear;
+            link.velocity.angular += change.angular;
+            link.velocity.angular_impulse += change.angular_impulse;
+        }
+    }
+
     fn apply_solution(&mut self, duration: f64) {
         self.duration = Some(duration);
         if self.system.is_direct() {
-            for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
-                link.velocity.linear += change.linear;
-                link.velocity.angular += change.angular;
-                link.velocity.angular_impulse += change.angular_impulse;
-            }
+            self.apply_changes();
         } else {
             // A net's system may be for an earlier pose.
             self.set_impulses(|this, block| this.system.rows[block].impulses);
@@ -300,6 +300,9 @@ impl Mechanism {
 
     /// Brings the impulses of the present kick to those that make the velocities agree with the joints.
     pub fn solve_velocities(&mut self, timing: Timing) {
+        if self.is_solid() {
+            return self.solve_lumps();
+        }
         self.pose_problem(timing);
         self.solve_problem(timing.duration);
     }
@@ -324,15 +327,15 @@ impl Mechanism {
     }
 
     /// Works out how the links would answer some sudden `pushes`, and leaves that in the system. It moves nothing.
-    #[cfg(feature = "contacts")]
-    pub fn answer(&mut self, pushes: &[(usize, super::gauge::Push)]) {
+    pub fn answer(&mut self, pushes: &[(usize, Push)]) {
         self.linearize();
         self.system.reset();
-        self.duration = None;
-        self.system.effort =
-            Effort::Hit(if self.has_reserve() { WALL_HIT_ROUNDS } else { NET_HIT_ROUNDS });
+        (self.duration, self.system.effort) = (None, Effort::Hit);
         for &(link, push) in pushes {
             self.system.changes[link].apply_impulse(push.linear, push.angular);
+        }
+        if self.is_solid() {
+            return self.lumps.answer(&mut self.system.changes);
         }
         let kick = Kick { timing: Timing::INSTANT, tick: self.tick, recovery: 0.0 };
         for (index, block) in self.blocks.iter().enumerate() {
@@ -341,14 +344,24 @@ impl Mechanism {
             block.pose_problem(index, &self.readings[block.gauge], end, &kick, &mut self.system);
         }
         self.system.solve();
-        if self.call_up_if_overloaded(true) {
-            self.answer(pushes);
+    }
+
+    /// Adds a `share` of the impulses of its last answer to the totals of its blocks.
+    pub fn count_answer(&mut self, share: f64) {
+        if self.is_solid() {
+            return self.lumps.count(share);
+        }
+        for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
+            block.total_impulse += self.readings[block.gauge].jacobian.axes * rows.impulses * share;
         }
     }
 
     /// Takes the velocities that a game has written, or has pushed the links to, as a dead impact would. Each of `rates`
     /// is a block, and the speed that its first row is to have. Call it after [`begin`](Self::begin).
     pub fn absorb_impulses(&mut self, rates: &[(usize, f64)]) {
+        if self.is_solid() {
+            return self.solve_lumps();
+        }
         // Sweeps cannot resolve an impact. The substeps work it off.
         if rates.is_empty() && (!self.system.is_direct() || self.is_in_step(IN_STEP)) {
             return;
@@ -359,11 +372,7 @@ impl Mechanism {
             let is_barred = if rate < 0.0 { low.x } else { high.x };
             self.system.hold_row(block, 0, if is_barred { 0.0 } else { rate });
         }
-        self.system.solve();
-        if self.call_up_if_overloaded(true) {
-            return self.absorb_impulses(rates);
-        }
-        self.apply_solution(0.0);
+        self.solve_problem(0.0);
         self.end_kick();
     }
 
@@ -382,8 +391,10 @@ impl Mechanism {
     }
 
     /// Lets go of each joint that has had more than its strength allows in a tick.
-    pub fn break_overloaded_joints(&mut self) {
-        self.call_up_if_overloaded(false);
+    pub fn break_overloaded_joints(&mut self, excess: Excess) {
+        if self.can_fracture {
+            self.share_load(excess);
+        }
         let overloaded =
             self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
         for joint in Vec::from_iter(overloaded) {

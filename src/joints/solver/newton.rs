@@ -40,7 +40,7 @@ const SETTLING_STEP: f64 = 1e-4;
 const KICK_TOLERANCE: f64 = 0.1;
 
 /// Links that turn by fewer radians than this do so evenly enough to keep their energy.
-const EVEN_TURN: f64 = 0.05;
+pub(super) const EVEN_TURN: f64 = 0.05;
 
 /// One drift to be found.
 #[derive(Clone, Copy)]
@@ -258,8 +258,7 @@ impl Trial {
             let along_start = impulses - along_mean - mechanism.blocks[gauge.block].impulse;
             let mut add = |pushes: [Push; 2]| {
                 for (link, push) in gauge.links.into_iter().zip(pushes) {
-                    self.pushes[link].linear += push.linear;
-                    self.pushes[link].angular += push.angular;
+                    self.pushes[link] += push;
                 }
             };
             if along_start != DVec3::ZERO {

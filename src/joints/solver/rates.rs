@@ -108,7 +108,7 @@ impl Mechanism {
     #[cfg(feature = "contacts")]
     pub fn allow_for_curving(&mut self, time: f64) -> bool {
         let phase = self.turn_rate() * time;
-        if !CURVING_PHASES.contains(&phase) {
+        if self.is_solid() || !CURVING_PHASES.contains(&phase) {
             return phase < CURVING_PHASES.end;
         }
         self.poses.clear();

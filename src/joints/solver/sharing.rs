@@ -1,7 +1,7 @@
 //! How the welds of a rigid structure share its load.
 //!
 //! Where welds repeat each other, many sets of forces would do the same to every link. The true one is that of stiff springs, which has the least
-//! sum of squares. If J gives the strain of each weld from the moves of its links, the loads λ become J·K⁻¹·Jᵀ·λ, where K = Jᵀ·J. In the
+//! sum of squares. If J gives the strain of each weld from the moves of its links, the loads that give the links the pushes p are J·K⁻¹·p, where K = Jᵀ·J. In the
 //! links' own frames K is constant, so its factor is kept until the structure changes.
 
 use core::array::from_fn;
@@ -9,25 +9,22 @@ use core::array::from_fn;
 use bevy::math::{DQuat, DVec3, DVec4};
 
 use super::{
-    block::{Block, Duty},
-    gauge::Gauge,
+    block::Block,
+    gauge::{Gauge, Push},
     link::Link,
 };
 use crate::math::{
     disjoint_sets::DisjointSets,
-    envelope::{Envelope, dot_of_tails, narrow_order},
+    envelope::{Envelope, Matrix6, Vector6, narrow_order, times, transpose_times},
 };
 
 /// A weld resists turning as if it were spread over this share of its size.
 const SPREAD: f64 = 0.5;
 
-/// The most products that a factorisation may take. A larger structure gets so many steps of conjugate gradients, which follow a load
+/// The most products of blocks that a factorisation may take. A larger structure gets so many steps of conjugate gradients, which follow a load
 /// through about as many links.
-const MAX_WORK: usize = 200_000_000;
+const MAX_WORK: usize = 1_000_000;
 const GRADIENT_STEPS: usize = 64;
-
-/// A force and a torque, or a move and a turn.
-type Six = [f64; 6];
 
 /// A weld, rounded so that it is the same wherever its structure is.
 #[derive(PartialEq)]
@@ -55,8 +52,8 @@ impl Weld {
         }
     }
 
-    /// Its rows of J, for one of its links.
-    fn rows(&self, side: usize) -> [Six; 6] {
+    /// Its part of Jᵀ, for one of its links.
+    fn pushes(&self, side: usize) -> Matrix6 {
         let (frame, sign) = (self.frames[side].normalize(), [-1.0, 1.0][side]);
         let axes = DVec3::AXES.map(|axis| frame * axis * sign);
         from_fn(|row| match row {
@@ -69,24 +66,24 @@ impl Weld {
 /// One link's part of a weld's strain.
 struct Term {
     weld: usize,
-    /// The first of the link's unknowns.
-    first: usize,
-    rows: [Six; 6],
+    /// That of the link among the unknowns.
+    place: usize,
+    pushes: Matrix6,
 }
 
 #[derive(Default)]
 pub(super) struct Sharing {
     welds: Vec<Weld>,
     terms: Vec<Term>,
-    /// That of K.
-    diagonal: Vec<f64>,
+    /// The link of each unknown, which is a move and a turn.
+    order: Vec<usize>,
     factor: Option<Envelope>,
 }
 
 impl Sharing {
     /// Takes up the welds of a mechanism.
     pub fn update(&mut self, blocks: &[Block], gauges: &[Gauge], links: &[Link]) {
-        let welds = blocks.iter().enumerate().filter(|(_, it)| it.duty != Duty::Always).step_by(2);
+        let welds = blocks.iter().enumerate().filter(|(_, it)| it.is_sound_weld()).step_by(2);
         let welds = welds.map(|(index, it)| Weld::new(index, it.scale, &gauges[it.gauge], links));
         let welds = Vec::from_iter(welds);
         if welds != self.welds {
@@ -95,102 +92,109 @@ impl Sharing {
     }
 
     fn new(welds: Vec<Weld>, link_count: usize) -> Self {
-        let (places, count) = place_links(&welds, link_count);
+        let order = order_links(&welds, link_count);
+        let (mut places, count) = (vec![None; link_count], order.len());
+        order.iter().enumerate().for_each(|(place, &link)| places[link] = Some(place));
         let mut terms = Vec::new();
         for (index, weld) in welds.iter().enumerate() {
             terms.extend((0..2).filter_map(|side| {
-                let first = 6 * places[weld.links[side]?]?;
-                Some(Term { weld: index, first, rows: weld.rows(side) })
+                let place = places[weld.links[side]?]?;
+                Some(Term { weld: index, place, pushes: weld.pushes(side) })
             }));
         }
         let pairs = terms.chunk_by(|a, b| a.weld == b.weld);
         let pairs =
             pairs.flat_map(|it| it.iter().flat_map(move |a| it.iter().map(move |b| (a, b))));
-        let (mut firsts, mut diagonal) = (vec![usize::MAX; count], vec![0.0; 6 * count]);
-        pairs.clone().for_each(|(a, b)| firsts[a.first / 6] = firsts[a.first / 6].min(b.first));
-        let firsts = (0..6 * count).map(|row| firsts[row / 6]);
+        let mut firsts = vec![usize::MAX; count];
+        pairs.clone().for_each(|(a, b)| firsts[a.place] = firsts[a.place].min(b.place));
         let work =
-            firsts.clone().enumerate().map(|(row, first)| (row - first).saturating_pow(2) / 2);
-        let mut factor =
-            (work.fold(0, usize::saturating_add) <= MAX_WORK).then(|| Envelope::new(firsts));
-        for (a, b) in pairs.filter(|(a, b)| b.first <= a.first) {
-            for (i, j) in (0..36).map(|it| (it / 6, it % 6)) {
-                let value = a.rows.iter().zip(&b.rows).map(|(a, b)| a[i] * b[j]).sum();
-                factor.iter_mut().for_each(|it| it.add(a.first + i, b.first + j, value));
-                diagonal[a.first + i] += if a.first + i == b.first + j { value } else { 0.0 };
+            firsts.iter().enumerate().map(|(row, first)| (row - first).saturating_pow(2) / 2);
+        let factor = (work.fold(0, usize::saturating_add) <= MAX_WORK).then(|| {
+            let mut factor = Envelope::new(&firsts);
+            for (a, b) in pairs.filter(|(a, b)| b.place <= a.place) {
+                factor.add_product([a.place, b.place], &a.pushes, &b.pushes);
             }
-        }
-        factor.iter_mut().for_each(Envelope::factorize);
-        Self { welds, terms, diagonal, factor }
+            factor.factorize();
+            factor
+        });
+        Self { welds, terms, order, factor }
     }
 
-    /// Shares out the `loads`, of which there is one in the world for each block. `frame` gives that of a block's joint.
-    pub fn share(&self, loads: &mut [DVec3], frame: impl Fn(usize) -> DQuat) {
-        let frames = Vec::from_iter(self.welds.iter().map(|weld| frame(weld.block)));
-        let own = |(weld, frame): (&Weld, &DQuat)| {
-            let [force, torque] = [0, 1].map(|it| frame.conjugate() * loads[weld.block + it]);
-            join(force, torque / weld.radius)
+    /// Sets the `loads` of the welds' blocks, in their own frames, to those that give each link its push. `rotations` are those of the links.
+    pub fn share(&self, pushes: &[Push], rotations: &[DQuat], loads: &mut [DVec3]) {
+        let own = |&link: &usize| {
+            let (Push { linear, angular }, back) = (pushes[link], rotations[link].conjugate());
+            join(back * linear, back * angular)
         };
-        let mut moves = self.on_links(&Vec::from_iter(self.welds.iter().zip(&frames).map(own)));
+        let mut moves = Vec::from_iter(self.order.iter().map(own));
         match &self.factor {
             Some(factor) => factor.solve(&mut moves),
             None => moves = self.solve_roughly(moves),
         }
-        for ((weld, frame), strain) in self.welds.iter().zip(frames).zip(self.strains(&moves)) {
-            loads[weld.block] = frame * DVec3::from_slice(&strain);
-            loads[weld.block + 1] = frame * DVec3::from_slice(&strain[3..]) * weld.radius;
+        for (weld, strain) in self.welds.iter().zip(self.strains(&moves)) {
+            loads[weld.block] = DVec3::from_slice(&strain);
+            loads[weld.block + 1] = DVec3::from_slice(&strain[3..]) * weld.radius;
         }
     }
 
     /// Jᵀ·`loads`.
-    fn on_links(&self, loads: &[Six]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.diagonal.len()];
+    fn on_links(&self, loads: &[Vector6]) -> Vec<Vector6> {
+        let mut sums = vec![[0.0; 6]; self.order.len()];
         for term in &self.terms {
-            for (row, load) in term.rows.iter().zip(loads[term.weld]) {
-                sums[term.first..][..6].iter_mut().zip(row).for_each(|(sum, by)| *sum += by * load);
-            }
+            add(&mut sums[term.place], &times(&term.pushes, &loads[term.weld]), 1.0);
         }
         sums
     }
 
     /// J·`moves`.
-    fn strains(&self, moves: &[f64]) -> Vec<Six> {
+    fn strains(&self, moves: &[Vector6]) -> Vec<Vector6> {
         let mut strains = vec![[0.0; 6]; self.welds.len()];
         for term in &self.terms {
-            for (strain, row) in strains[term.weld].iter_mut().zip(&term.rows) {
-                *strain +=
-                    row.iter().zip(&moves[term.first..][..6]).map(|(a, b)| a * b).sum::<f64>();
-            }
+            add(&mut strains[term.weld], &transpose_times(&term.pushes, &moves[term.place]), 1.0);
         }
         strains
     }
 
     /// What it leaves out is the bending of the whole, so it errs toward breaking nothing.
-    fn solve_roughly(&self, mut residual: Vec<f64>) -> Vec<f64> {
-        let (mut moves, mut direction) = (vec![0.0; residual.len()], vec![0.0; residual.len()]);
+    fn solve_roughly(&self, mut residual: Vec<Vector6>) -> Vec<Vector6> {
+        let zero = vec![[0.0; 6]; residual.len()];
+        let (mut moves, mut direction, mut diagonal) = (zero.clone(), zero.clone(), zero);
+        for term in &self.terms {
+            term.pushes
+                .iter()
+                .for_each(|it| add(&mut diagonal[term.place], &it.map(|it| it * it), 1.0));
+        }
         let mut last_size = f64::INFINITY;
         for _ in 0..GRADIENT_STEPS {
-            let scaled = Vec::from_iter(residual.iter().zip(&self.diagonal).map(|(a, b)| a / b));
-            let size = dot_of_tails(&scaled, &residual);
+            let scaled =
+                residual.iter().zip(&diagonal).map(|(a, b)| from_fn(|row| a[row] / b[row]));
+            let mut next = Vec::from_iter(scaled);
+            let size = dot(&next, &residual);
             if !size.is_normal() {
                 break;
             }
-            direction
-                .iter_mut()
-                .zip(scaled)
-                .for_each(|(it, new)| *it = new + *it * size / last_size);
-            let answer = self.on_links(&self.strains(&direction));
-            let step = size / dot_of_tails(&direction, &answer);
-            moves.iter_mut().zip(&direction).for_each(|(it, along)| *it += step * along);
-            residual.iter_mut().zip(answer).for_each(|(it, along)| *it -= step * along);
-            last_size = size;
+            add(next.as_flattened_mut(), direction.as_flattened(), size / last_size);
+            let answer = self.on_links(&self.strains(&next));
+            let step = size / dot(&next, &answer);
+            add(moves.as_flattened_mut(), next.as_flattened(), step);
+            add(residual.as_flattened_mut(), answer.as_flattened(), -step);
+            (direction, last_size) = (next, size);
         }
         moves
     }
 }
 
-/// The place of each link among those that have unknowns, and how many those are. A structure is held still by its anchors, or else by its first link.
-fn place_links(welds: &[Weld], link_count: usize) -> (Vec<Option<usize>>, usize) {
+#[inline]
+fn add(sums: &mut [f64], values: &[f64], factor: f64) {
+    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * factor);
+}
+
+fn dot(a: &[Vector6], b: &[Vector6]) -> f64 {
+    a.as_flattened().iter().zip(b.as_flattened()).map(|(a, b)| a * b).sum()
+}
+
+/// The links that have unknowns, in the order of those. A structure is held still by its anchors, or else by its first link.
+fn order_links(welds: &[Weld], link_count: usize) -> Vec<usize> {
     let (mut sets, mut neighbours) =
         (DisjointSets::new(link_count + 1), vec![Vec::new(); link_count]);
     for weld in welds {
@@ -203,12 +207,10 @@ fn place_links(welds: &[Weld], link_count: usize) -> (Vec<Option<usize>>, usize)
     }
     let mut order = narrow_order(&neighbours);
     order.retain(|&link| sets.root(link as u32 + 1) != link as u32 + 1);
-    let mut places = vec![None; link_count];
-    order.iter().enumerate().for_each(|(place, &link)| places[link] = Some(place));
-    (places, order.len())
+    order
 }
 
-fn join(linear: DVec3, angular: DVec3) -> Six {
+fn join(linear: DVec3, angular: DVec3) -> Vector6 {
     [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z]
 }
 
@@ -231,14 +233,16 @@ mod tests {
             radius: SPREAD,
         };
         let exact = Sharing::new(below.chain(beside).enumerate().map(weld).collect(), 9);
-        let loads = Vec::from_iter((0..2 * exact.welds.len()).map(|_| vector()));
+        let pushes: [Push; 9] = from_fn(|_| Push { linear: vector(), angular: vector() });
         let shared = |sharing: &Sharing| {
-            let mut loads = loads.clone();
-            sharing.share(&mut loads, |_| DQuat::IDENTITY);
+            let mut loads = vec![DVec3::ZERO; 2 * sharing.welds.len()];
+            sharing.share(&pushes, &[DQuat::IDENTITY; 9], &mut loads);
             loads
         };
         let expected = shared(&exact);
-        assert!(exact.factor.is_some() && expected[0].distance(loads[0]) > 0.01);
+        let on_ground: DVec3 = expected[..6].iter().step_by(2).sum();
+        let total: DVec3 = pushes.iter().map(|push| push.linear).sum();
+        assert!(exact.factor.is_some() && on_ground.distance(-total) < 1e-9);
         for (rough, expected) in shared(&Sharing { factor: None, ..exact }).iter().zip(expected) {
             assert!(rough.distance(expected) < 1e-6, "{rough} for {expected}");
         }

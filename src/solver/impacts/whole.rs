@@ -3,10 +3,15 @@
 //! The links that are hit stand for the whole, with their inertia multiplied by some factor. The impulses P that they then take are
 //! handed to the mechanism's own solver, which gives their true changes of velocity Δv. The factor is right when P·Δv is the same
 //! both ways: the hit then has its restitution, and its energy. With a lower factor it loses energy, so the search ends on that side.
+//!
+//! If that would overload a welded structure, only the share of it is taken that breaks the first welds. What is left is hit again.
 
 use bevy::math::DVec3;
 
-use super::{group::solve_group, point::ImpactPoint};
+use super::{
+    group::solve_group,
+    point::{ContactVector, ImpactPoint},
+};
 use crate::{
     math::motion::velocity::SolverVelocity,
     solver::{
@@ -42,12 +47,55 @@ pub(super) struct WholeImpact<'a, 'b> {
 impl WholeImpact<'_, '_> {
     /// Solves it. The links are left as they were, and the changes of all the bodies of their wholes are returned.
     pub fn solve(mut self) -> Vec<BodyChange> {
-        let (points, bodies) = (self.points.to_vec(), self.bodies.to_vec());
+        let (points, starts) = (self.points.to_vec(), self.bodies.to_vec());
+        let (mut taken, mut all_changes) =
+            (vec![ContactVector::default(); points.len()], Vec::new());
+        let mut share = 0.0;
+        while share < 1.0 {
+            let mut bodies = self.bodies.to_vec();
+            let (pushes, mut changes) = self.search(&points, &bodies);
+            share = self.drives.iter().map(|kind| kind.bearable_share(&pushes)).fold(1.0, f64::min);
+            self.drives.iter_mut().for_each(|kind| kind.count_answer(&pushes, share));
+            for (_, change) in &mut changes {
+                change.linear *= share;
+                change.angular *= share;
+                change.angular_impulse *= share;
+            }
+            for (taken, &(mut point)) in taken.iter_mut().zip(&*self.points) {
+                let impulse = core::mem::take(&mut point.impulse);
+                point.set_impulse(&mut bodies, ContactVector::default().lerp(impulse, share));
+                taken.along += point.impulse.along;
+                taken.across += point.impulse.across;
+            }
+            for &(index, row) in &self.links {
+                bodies[index] = self.bodies[index];
+                for (_, change) in changes.iter().filter(|it| it.0 == row) {
+                    bodies[index].linear += change.linear;
+                    bodies[index].angular += change.angular;
+                }
+            }
+            self.bodies.copy_from_slice(&bodies);
+            all_changes.append(&mut changes);
+        }
+        self.links.iter().for_each(|&(index, _)| self.bodies[index] = starts[index]);
+        self.points.iter_mut().zip(taken).for_each(|(point, impulse)| point.impulse = impulse);
+        all_changes
+    }
+
+    /// Finds the factor for the `points` and the `bodies` as they are given, and leaves its own solved with that, but for the links. Returns the
+    /// impulses on those, and the answer to them.
+    fn search(
+        &mut self,
+        points: &[ImpactPoint],
+        bodies: &[SolverVelocity],
+    ) -> (Vec<BodyPush>, Vec<BodyChange>) {
         let (mut factor, mut safe, mut too_high, mut changes) =
             (1.0, 1.0, f64::INFINITY, Vec::new());
-        for tries in 1.. {
-            self.points.copy_from_slice(&points);
-            self.bodies.copy_from_slice(&bodies);
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            self.points.copy_from_slice(points);
+            self.bodies.copy_from_slice(bodies);
             let (pushes, expected) = self.solve_with(factor);
             self.links.iter().for_each(|&(index, _)| self.bodies[index] = bodies[index]);
             let share = self.answer(&pushes, &mut changes) / expected;
@@ -56,8 +104,7 @@ impl WholeImpact<'_, '_> {
                 || share.is_nan()
                 || GOOD_ENOUGH.contains(&share)
             {
-                self.drives.iter_mut().for_each(|kind| kind.count_answer(&pushes));
-                break;
+                return (pushes, changes);
             }
             *if share < 1.0 { &mut safe } else { &mut too_high } = factor;
             factor = match (factor / share.max(0.0)).min(MAX_FACTOR) {
@@ -66,7 +113,6 @@ impl WholeImpact<'_, '_> {
                 _ => (safe * too_high.min(safe * MAX_GROWTH * MAX_GROWTH)).sqrt(),
             };
         }
-        changes
     }
 
     /// Returns the impulses on the links, and their P·Δv.

@@ -7,6 +7,7 @@ mod edits;
 mod explorer;
 mod gears;
 mod hits;
+mod lumps;
 mod masonry;
 mod momentum;
 mod parts;

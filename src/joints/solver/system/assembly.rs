@@ -20,12 +20,7 @@ const NO_RESPONSE: f64 = 1e-12;
 
 impl LinearSystem {
     /// Plans for those `gauges` that are used. They are in the order of their blocks. `can_be_pushed` is for each link.
-    pub fn new(
-        gauges: &[Gauge],
-        is_used: impl Fn(&Gauge) -> bool,
-        can_be_pushed: &[bool],
-        may_be_direct: bool,
-    ) -> Self {
+    pub fn new(gauges: &[Gauge], is_used: impl Fn(&Gauge) -> bool, can_be_pushed: &[bool]) -> Self {
         let block_count = gauges.last().map_or(0, |gauge| gauge.block + 1);
         let mut system = Self { block_terms: vec![0..0; block_count], ..Self::default() };
         let mut terms_by_link = vec![Vec::new(); can_be_pushed.len()];
@@ -51,8 +46,7 @@ impl LinearSystem {
         let cliques =
             Vec::from_iter(terms_by_link.iter().map(|terms| terms.iter().map(block_of).collect()));
         let max_work = MAX_WORK[0] + MAX_WORK[1] * block_count;
-        system.matrix =
-            may_be_direct.then(|| BlockMatrix::new(block_count, &cliques, max_work)).flatten();
+        system.matrix = BlockMatrix::new(block_count, &cliques, max_work);
         if let Some(matrix) = &system.matrix {
             for terms in &terms_by_link {
                 let pairs =

@@ -27,9 +27,8 @@ pub(crate) enum Effort {
     Least,
     /// From the impulses of the last kick, until no row is off by more than this speed.
     Warm(f64),
-    /// From nothing, until it has spread through the whole, or for so many rounds.
-    #[cfg_attr(not(feature = "contacts"), expect(dead_code))]
-    Hit(usize),
+    /// From nothing, until it has spread through the whole.
+    Hit,
 }
 
 /// The equations of one block.
@@ -113,8 +112,12 @@ impl LinearSystem {
 
     /// The same, but each row keeps its equation and its impulse.
     pub fn restart(&mut self) {
+        self.rows.iter_mut().for_each(|rows| rows.speeds = DVec3::ZERO);
+        self.clear_changes();
+    }
+
+    pub fn clear_changes(&mut self) {
         let zero = DVec3::ZERO;
-        self.rows.iter_mut().for_each(|rows| rows.speeds = zero);
         for change in &mut self.changes {
             (change.linear, change.angular, change.angular_impulse) = (zero, zero, zero);
         }

@@ -11,15 +11,16 @@ const SWEEPS: [usize; 2] = [4, 128];
 /// which the warm starts of a long net would lag, and swing more and more.
 const OVERRELAXATION: f64 = 1.6;
 
-/// A hit is swept until the rows are off by this share of what they were at first.
+/// A hit is swept until the rows are off by this share of what they were at first, or for so many rounds.
 const HIT_TOLERANCE: f64 = 2e-5;
+const MAX_HIT_ROUNDS: usize = 400;
 
 impl LinearSystem {
     pub(super) fn solve_by_sweeps(&mut self) {
         let (relaxation, tolerance) = match self.effort {
             Effort::Least => (1.0, f64::INFINITY),
             Effort::Warm(tolerance) => (OVERRELAXATION, tolerance),
-            Effort::Hit(rounds) => return self.solve_by_conjugate_sweeps(rounds),
+            Effort::Hit => return self.solve_by_conjugate_sweeps(),
         };
         let (mut count, mut error) = (1, 0.0);
         while count < SWEEPS[0] || count < SWEEPS[1] && (count % 2 == 1 || error > tolerance) {
@@ -32,7 +33,7 @@ impl LinearSystem {
     /// Each round sweeps there and back, and then goes on along its earlier steps. That takes about the square root of the rounds that
     /// plain sweeps would (Silcowitz-Hansen, Niebe and Erleben, "A nonsmooth nonlinear conjugate gradient method for interactive contact
     /// force problems", 2010).
-    fn solve_by_conjugate_sweeps(&mut self, rounds: usize) {
+    fn solve_by_conjugate_sweeps(&mut self) {
         let count = self.rows.len();
         let (mut directions, mut before) = (vec![DVec3::ZERO; count], Vec::new());
         let (mut first_error, mut last_size) = (None, 0.0);
@@ -40,7 +41,8 @@ impl LinearSystem {
             before.clear();
             before.extend(self.rows.iter().map(|rows| rows.impulses));
             let error = self.sweep(false, 1.0).max(self.sweep(true, 1.0));
-            if error <= HIT_TOLERANCE * *first_error.get_or_insert(error) || round == rounds {
+            if error <= HIT_TOLERANCE * *first_error.get_or_insert(error) || round == MAX_HIT_ROUNDS
+            {
                 return;
             }
             let step = |this: &Self, block: usize| this.rows[block].impulses - before[block];
