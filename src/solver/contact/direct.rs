@@ -98,7 +98,11 @@ impl DirectContacts {
             direct.overloaded =
                 pairs_by(set, |rows| rows.into_iter().find(is_overloaded).map(|row| labels[row]));
         }
-        let small = Vec::from_iter(mechanisms.iter().filter(|links| !has_limbs(links, bodies)));
+        // Rubble is held up by its neighbours, which are not in the solve. It would take four times as long, and settle no sooner.
+        let is_rubble = |&row: &usize| bodies[row].is_masonry() && !is_light(&bodies[row]);
+        let is_small =
+            |links: &&Vec<usize>| !has_limbs(links, bodies) && !links.iter().all(is_rubble);
+        let small = Vec::from_iter(mechanisms.iter().filter(is_small));
         if !small.is_empty() {
             let mut labels = vec![None; bodies.len()];
             for (label, links) in (0..).zip(small) {
@@ -132,7 +136,7 @@ impl DirectContacts {
     }
 
     /// Takes those of the small mechanisms to where their turns with the `joints` are heading. With `is_early`, it takes only
-    /// those that press on a light link. A wheel is not one, since its strut yields.
+    /// those that press on a light link.
     pub fn hasten(
         &self,
         set: &mut ContactSet,
@@ -143,17 +147,18 @@ impl DirectContacts {
         is_early: bool,
     ) {
         for pairs in &self.jointed {
-            let has_light_link = |&pair: &usize| {
-                set.pairs[pair]
-                    .rows
-                    .iter()
-                    .any(|&row| bodies[row].stiffening > LIGHT_LINK && !bodies[row].is_wheel)
-            };
+            let has_light_link =
+                |&pair: &usize| set.pairs[pair].rows.iter().any(|&row| is_light(&bodies[row]));
             if !is_early || pairs.iter().any(has_light_link) {
                 solve_pairs(pairs, set, bodies, rows, params, Some(joints));
             }
         }
     }
+}
+
+/// Whether it is far lighter than its load. A wheel does not count, since its strut yields.
+fn is_light(body: &IslandBody) -> bool {
+    body.stiffening > LIGHT_LINK && !body.is_wheel
 }
 
 /// The pairs that have a `label`, which goes by their rows, in sets of one.
