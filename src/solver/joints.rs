@@ -50,6 +50,8 @@ struct Member<'a> {
     is_pressed: bool,
     /// Whether an impact has changed the velocities since the last drift.
     was_hit: bool,
+    /// The rows that its last solve has changed. Those of a wall that is held to the ground are few.
+    changed: Vec<usize>,
 }
 
 struct MirroredLink<'a> {
@@ -86,6 +88,7 @@ impl<'a> JointConstraints<'a> {
                 has_limbs: has_limbs(rows, bodies),
                 is_pressed: true,
                 was_hit: false,
+                changed: Vec::new(),
             }
         };
         let mut joints =
@@ -211,12 +214,19 @@ impl Member<'_> {
             Pass::Biased => before_drift(h),
             Pass::Relax => self.drifter.last_kick,
         });
-        let (changes, size) = (mechanism.system.changes.iter(), mechanism.size);
-        let squares =
-            changes.map(|it| it.linear.length_squared() + (it.angular * size).length_squared());
-        let largest = if mechanism.is_net() { 0.0 } else { squares.fold(0.0, f64::max) };
-        self.write(rows);
-        largest
+        let mut largest = 0.0_f64;
+        let links = self.links.iter_mut().zip(&mut *rows.velocities);
+        for (row, (MirroredLink { index, mirror, .. }, motion)) in (self.first_row..).zip(links) {
+            let (link, change) = (&mechanism.links[*index], &mechanism.system.changes[*index]);
+            let square =
+                change.linear.length_squared() + (change.angular * mechanism.size).length_squared();
+            if square > 0.0 || !mechanism.is_solid() {
+                mirror.write(motion, &link.rigid, &link.velocity);
+                self.changed.push(row);
+                largest = largest.max(square);
+            }
+        }
+        if mechanism.is_net() { 0.0 } else { largest }
     }
 
     /// A mechanism is pressed or in flight as a whole. In flight it applies the forces and its joints itself.
@@ -328,13 +338,13 @@ impl Constraints for JointConstraints<'_> {
     ) -> f64 {
         let h = self.h;
         let mut is_due = |member: &Member, rows: &RowsMut| {
-            let is_due = negligible.is_none_or(|most| {
+            negligible.is_none_or(|most| {
                 !member.group.mechanism.is_net() && member.unread_change(rows) > most
-            });
-            changed.extend(member.own_rows().take_while(|_| is_due));
-            is_due
+            })
         };
-        self.for_each(rows, &mut is_due, &|member, rows| member.solve(rows, pass, h))
+        let largest = self.for_each(rows, &mut is_due, &|member, rows| member.solve(rows, pass, h));
+        self.members.iter_mut().for_each(|member| changed.append(&mut member.changed));
+        largest
     }
 
     fn integrate_positions(&mut self, rows: &mut Rows, time: f64) {

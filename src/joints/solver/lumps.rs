@@ -155,17 +155,12 @@ impl Lumps {
         }
     }
 
-    /// Adds the pushes of the last solve to the `changes` of the links.
-    fn apply(&self, changes: &mut [SolverVelocity]) {
-        for (change, Part { last_push, .. }) in changes.iter_mut().zip(&self.parts) {
-            change.apply_impulse(last_push.linear, last_push.angular);
-        }
-    }
-
     /// Makes some `changes` of the links agree.
     pub fn answer(&mut self, changes: &mut [SolverVelocity]) {
         self.solve(|link, part| part.momentum(changes[link].linear, changes[link].angular));
-        self.apply(changes);
+        for (change, Part { last_push, .. }) in changes.iter_mut().zip(&self.parts) {
+            change.apply_impulse(last_push.linear, last_push.angular);
+        }
     }
 
     /// Counts a `share` of the pushes of the last solve.
@@ -281,14 +276,23 @@ impl Mechanism {
     /// Makes the velocities of each lump agree.
     pub(super) fn solve_lumps(&mut self) {
         self.linearize();
-        self.system.clear_changes();
-        let links = &self.links;
+        let links = &mut self.links;
         self.lumps.solve(|link, part| {
             part.momentum(links[link].velocity.linear, links[link].velocity.angular)
         });
-        self.lumps.count(1.0);
-        self.lumps.apply(&mut self.system.changes);
-        self.apply_changes();
+        let parts = self.lumps.parts.iter_mut().zip(&mut self.system.changes);
+        for (link, (part, change)) in links.iter_mut().zip(parts) {
+            change.stop();
+            if part.last_push == Push::default() {
+                continue;
+            }
+            part.total_push += part.last_push;
+            change.apply_impulse(part.last_push.linear, part.last_push.angular);
+            match part.lump {
+                Some(_) => link.velocity.add(change),
+                None => link.set_motion([DVec3::ZERO; 3]),
+            }
+        }
     }
 
     /// Makes them agree, and moves the lumps on by `time`.

@@ -272,9 +272,7 @@ impl Mechanism {
     /// Gives the links the changes of velocity that the system has found.
     pub(super) fn apply_changes(&mut self) {
         for (link, change) in self.links.iter_mut().zip(&self.system.changes) {
-            link.velocity.linear += change.linear;
-            link.velocity.angular += change.angular;
-            link.velocity.angular_impulse += change.angular_impulse;
+            link.velocity.add(change);
         }
     }
 

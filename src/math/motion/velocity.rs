@@ -90,6 +90,22 @@ impl SolverVelocity {
         (acceleration, torque)
     }
 
+    /// Keeps only its inverse masses, for it to stand for a change of a body's velocities.
+    #[cfg(feature = "joints")]
+    #[inline]
+    pub fn stop(&mut self) {
+        [self.linear, self.angular, self.angular_impulse] = [DVec3::ZERO; 3];
+    }
+
+    /// Takes on such a `change`.
+    #[cfg(feature = "joints")]
+    #[inline]
+    pub fn add(&mut self, change: &Self) {
+        self.linear += change.linear;
+        self.angular += change.angular;
+        self.angular_impulse += change.angular_impulse;
+    }
+
     /// The velocity of the point at `anchor` from the pivot.
     #[inline]
     pub fn at(&self, anchor: DVec3) -> DVec3 {

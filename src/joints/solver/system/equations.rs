@@ -113,14 +113,7 @@ impl LinearSystem {
     /// The same, but each row keeps its equation and its impulse.
     pub fn restart(&mut self) {
         self.rows.iter_mut().for_each(|rows| rows.speeds = DVec3::ZERO);
-        self.clear_changes();
-    }
-
-    pub fn clear_changes(&mut self) {
-        let zero = DVec3::ZERO;
-        for change in &mut self.changes {
-            (change.linear, change.angular, change.angular_impulse) = (zero, zero, zero);
-        }
+        self.changes.iter_mut().for_each(SolverVelocity::stop);
     }
 
     /// Makes some `rows` of `block` rigid, at the given `speeds`.
