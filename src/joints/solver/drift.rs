@@ -42,6 +42,9 @@ const PRESSED_TOLERANCE: f64 = 1e-4;
 const KICKED_TOLERANCE: f64 = 3e-4;
 const MAX_KICKED_PHASE: f64 = 0.3;
 
+/// Lumps share out their load after this share of a tick, however many substeps that has. It costs as much as ten of those.
+const SHARING_INTERVAL: f64 = 0.25;
+
 /// A stretch that is longer than a piece by this share is only so by rounding.
 const ROUNDING: f64 = 1e-9;
 
@@ -77,6 +80,8 @@ pub(crate) struct Drifter {
     /// What is left of the tick, and how long the last piece took, in seconds.
     time_left: f64,
     last_time: f64,
+    /// The seconds for which lumps have not shared out their load.
+    unshared_time: f64,
     /// The pieces that Newton's method has failed on.
     failures: usize,
     /// As the last pieces have shown.
@@ -93,7 +98,7 @@ impl Drifter {
         self.affordable_pieces = affordable.clamp(EXTRA_PIECES[0], EXTRA_PIECES[1]);
         (self.spare_pieces, self.longest_piece, self.substep) =
             (self.affordable_pieces, substep, substep);
-        (self.failures, self.time_left) = (0, mechanism.tick);
+        (self.failures, self.time_left, self.unshared_time) = (0, mechanism.tick, 0.0);
     }
 
     /// Moves `mechanism` on by `time`. Its velocities then agree with its joints.
@@ -319,7 +324,11 @@ impl Drifter {
         } else {
             mechanism.drift_lumps(time);
         }
-        mechanism.break_overloaded_joints(forcing.excess(mechanism.turn_rate() * time));
+        self.unshared_time += time;
+        if self.unshared_time >= (SHARING_INTERVAL - ROUNDING) * mechanism.tick {
+            let phase = mechanism.turn_rate() * core::mem::take(&mut self.unshared_time);
+            mechanism.break_overloaded_joints(forcing.excess(phase));
+        }
     }
 
     /// Sweeps need a warm start, and would never converge on a kick that is split in two.
