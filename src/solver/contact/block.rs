@@ -45,6 +45,7 @@ pub(crate) struct Block {
     contacts: Vec<[ContactId; LANES]>,
     /// The groups that have marked manifolds.
     pub marked: Vec<u32>,
+    is_marked: Vec<bool>,
     hits: Vec<Place>,
 }
 
@@ -61,6 +62,7 @@ impl Block {
             group_colors: Vec::new(),
             contacts: Vec::new(),
             marked: Vec::new(),
+            is_marked: Vec::new(),
             hits: Vec::new(),
         }
     }
@@ -94,6 +96,7 @@ impl Block {
             color.groups.push(self.groups.add_group());
             color.last_count = 0;
             self.group_colors.push(number);
+            self.is_marked.push(false);
             self.contacts.push([contact; LANES]);
             self.order.clear();
         }
@@ -116,7 +119,7 @@ impl Block {
 
     pub fn mark(&mut self, place: Place) {
         self.groups.mark(place);
-        if self.marked.last() != Some(&place.group) {
+        if !core::mem::replace(&mut self.is_marked[place.group as usize], true) {
             self.marked.push(place.group);
         }
     }
@@ -125,9 +128,8 @@ impl Block {
         if sweep.catches_up {
             // The warm starts of a body are summed in the order of the colours.
             self.marked.sort_unstable_by_key(|&group| (self.group_colors[group as usize], group));
-            self.marked.dedup();
             self.groups.sweep(&self.marked, sweep, rows, &mut self.hits);
-            return self.marked.clear();
+            return self.marked.drain(..).for_each(|group| self.is_marked[group as usize] = false);
         }
         if self.order.is_empty() {
             self.order.extend(self.colors.iter().flat_map(|color| &color.groups));
