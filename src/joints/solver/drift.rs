@@ -324,8 +324,9 @@ impl Drifter {
         } else {
             mechanism.drift_lumps(time);
         }
-        self.unshared_time += time;
-        if self.unshared_time >= (SHARING_INTERVAL - ROUNDING) * mechanism.tick {
+        (self.unshared_time, self.time_left) = (self.unshared_time + time, self.time_left - time);
+        let is_last = self.time_left < time / 2.0;
+        if is_last || self.unshared_time >= (SHARING_INTERVAL - ROUNDING) * mechanism.tick {
             let phase = mechanism.turn_rate() * core::mem::take(&mut self.unshared_time);
             mechanism.break_overloaded_joints(forcing.excess(phase));
         }

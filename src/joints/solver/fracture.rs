@@ -24,34 +24,43 @@ const LEAST_SHARE: f64 = 1e-9;
 pub(crate) enum Excess {
     /// The links get it back.
     Returned,
-    /// It is lost. That of a contact would fling a light link faster than whatever pressed on it.
+    /// It is lost, unless it comes of other joints. That of a contact would fling a light link faster than whatever pressed on it.
     Lost,
 }
 
 impl Mechanism {
     /// Shares out what the tree or the lumps have borne since it last did, and breaks the welds for which that is too much.
-    pub fn share_load(&mut self, excess: Excess) {
+    pub fn share_load(&mut self, mut excess: Excess) {
         loop {
-            let pushes = match self.is_solid() {
+            let of_welds = match self.is_solid() {
                 true => self.lumps.take_pushes(),
                 false => self.pushes_of_tree(|block| self.blocks[block].total_impulse),
             };
-            if pushes.iter().all(|push| *push == Push::default()) {
-                return;
-            }
-            let loads = self.shared(&pushes);
-            let share = self.bearable_share(&loads);
+            let loads = self.shared(&of_welds);
+            let (share, mut of_all) = (self.bearable_share(&loads), of_welds.clone());
+            self.cut_other_joints(share, &mut of_all);
             self.bear(&loads, share);
             if share == 1.0 {
                 return;
             }
-            let back = pushes.into_iter().map(|push| push * (share - 1.0));
+            if self.comes_of_joints(&of_welds, &of_all) {
+                excess = Excess::Returned;
+            }
+            let back = of_all.into_iter().map(|push| push * (share - 1.0));
             self.answer(&Vec::from_iter(back.enumerate()));
             self.count_answer(1.0);
             if excess == Excess::Returned {
                 self.apply_changes();
             }
         }
+    }
+
+    /// Whether the other joints have brought most of the load, at the link that the welds have pushed hardest.
+    fn comes_of_joints(&self, of_welds: &[Push], of_all: &[Push]) -> bool {
+        let size = |push: Push| push.linear.length() + push.angular.length() / self.size;
+        let movable = (0..self.links.len()).filter(|&link| self.links[link].can_be_pushed());
+        let hardest = movable.max_by(|&a, &b| size(of_welds[a]).total_cmp(&size(of_welds[b])));
+        hardest.is_some_and(|link| size(of_all[link]) < size(of_welds[link]) / 2.0)
     }
 
     /// The share of its last [answer](Self::answer) that it can give before some welds break.
@@ -71,6 +80,7 @@ impl Mechanism {
     pub fn settle_welds(&mut self) {
         if self.shares_load {
             self.share_load(Excess::Lost);
+            self.store_impulses();
             for block in &mut self.blocks {
                 let Some(borne) = block.borne else { continue };
                 let gauge = &self.gauges[block.gauge];
@@ -93,11 +103,29 @@ impl Mechanism {
         sums
     }
 
+    /// Leaves the joints that are no welds a `share` of what they have borne since the last call, and adds all of that to the `pushes`.
+    /// A rope has only pulled so hard because the wall that it is tied to seemed to hold.
+    fn cut_other_joints(&mut self, share: f64, pushes: &mut [Push]) {
+        for block in self.blocks.iter_mut().filter(|it| it.duty == Duty::Always && !it.is_coupling)
+        {
+            let (gauge, impulse) =
+                (&self.gauges[block.gauge], block.total_impulse - block.sure_impulse);
+            let own = gauge.pushes_in_world(&self.readings[block.gauge].jacobian, impulse);
+            gauge.links.into_iter().zip(own).for_each(|(link, push)| pushes[link] += push);
+            block.sure_impulse += impulse * share;
+            block.total_impulse = block.sure_impulse;
+            block.impulse *= share;
+            block.history.forces *= share;
+        }
+    }
+
     /// The load of each block, when all the welds give those `pushes` together.
     fn shared(&self, pushes: &[Push]) -> Vec<DVec3> {
-        let rotations = Vec::from_iter(self.links.iter().map(|link| link.pose().rotation));
         let mut loads = vec![DVec3::ZERO; self.blocks.len()];
-        self.sharing.share(pushes, &rotations, &mut loads);
+        if pushes.iter().any(|push| *push != Push::default()) {
+            let rotations = Vec::from_iter(self.links.iter().map(|link| link.pose().rotation));
+            self.sharing.share(pushes, &rotations, &mut loads);
+        }
         loads
     }
 

@@ -191,7 +191,12 @@ impl Gauge {
     /// The linear and the angular impulse on each link, for the given `impulses` of the rows.
     #[inline]
     pub fn pushes(&self, jacobian: &Jacobian, impulses: DVec3) -> [Push; 2] {
-        let impulse = jacobian.axes * (impulses * self.weights);
+        self.pushes_in_world(jacobian, jacobian.axes * (impulses * self.weights))
+    }
+
+    /// The same, for an `impulse` on the second link.
+    #[inline]
+    pub fn pushes_in_world(&self, jacobian: &Jacobian, impulse: DVec3) -> [Push; 2] {
         let push = |impulse: DVec3, lever: DVec3| match self.kind.is_linear() {
             true => Push { linear: impulse, angular: lever.cross(impulse) },
             false => Push { linear: DVec3::ZERO, angular: impulse },

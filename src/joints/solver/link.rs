@@ -64,6 +64,10 @@ impl Link {
         self.velocity.can_be_pushed
     }
 
+    pub fn is_still(&self) -> bool {
+        [self.velocity.linear, self.velocity.angular] == [DVec3::ZERO; 2]
+    }
+
     /// Changes how it can give way. Its impulses must have been stored.
     pub fn set_freedom(&mut self, inverse_mass: DVec3, freedom: RotationFreedom) {
         (self.rigid.inverse_mass, self.rigid.freedom) = (inverse_mass, freedom);

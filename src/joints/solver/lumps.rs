@@ -254,7 +254,7 @@ impl Mechanism {
         let is_on_layer = |link: &Link| is_planar(link) && Some(link.rigid.position.z) == layer;
         let is_uncarried = |link: &Link| match link.can_be_pushed() {
             true => link.parent_velocity == Default::default(),
-            false => [link.velocity.linear, link.velocity.angular] == [DVec3::ZERO; 2],
+            false => link.is_still(),
         };
         if self.shares_load
             && movable.clone().count() >= FEWEST_LINKS

@@ -47,7 +47,7 @@ impl Mechanism {
     pub fn is_passive(&self) -> bool {
         let mut anchors = self.links.iter().filter(|link| !link.can_be_pushed());
         let mut drives = self.blocks.iter().filter_map(|block| block.drive.as_ref());
-        anchors.all(|it| [it.velocity.linear, it.velocity.angular] == [DVec3::ZERO; 2])
+        anchors.all(|anchor| anchor.is_still())
             && drives.all(|it| it.settings.frequency == 0.0 && it.settings.motor_torque == 0.0)
             && !self.is_being_steered()
     }

@@ -8,20 +8,41 @@ use bevy::math::DVec3;
 
 use super::{
     block::{Block, Duty},
-    gauge::GaugeKind,
+    gauge::{Gauge, GaugeKind},
+    link::Link,
     mechanism::Mechanism,
 };
 use crate::math::disjoint_sets::DisjointSets;
 
+/// Anchors that part by less than this many radians or sizes in a tick do so only by rounding.
+const MAX_ANCHOR_DRIFT: f64 = 1e-5;
+
 impl Mechanism {
     /// Tells the welds from the other joints, and picks a tree of them.
+    ///
+    /// The anchors of a structure must move as one. So a weld to any that moves otherwise counts as another joint, and pulls on it.
     pub(super) fn assign_duties(&mut self) {
+        let anchors_of = |gauge: &Gauge| {
+            gauge.links.map(|link| &self.links[link]).into_iter().filter(|it| !it.can_be_pushed())
+        };
+        let anchors =
+            self.gauges.iter().filter(|it| it.kind == GaugeKind::Weld).flat_map(anchors_of);
+        let base = anchors.min_by_key(|anchor| !anchor.is_still());
+        let moves_with_base = |anchor: &Link| {
+            base.is_none_or(|base| {
+                let at_anchor = base.velocity.at(anchor.rigid.position - base.rigid.position);
+                let drift = anchor.velocity.linear.distance(at_anchor) / self.size
+                    + anchor.velocity.angular.distance(base.velocity.angular);
+                drift * self.tick <= MAX_ANCHOR_DRIFT
+            })
+        };
         for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
             let is_of_weld = |(block, kind): (&Block, GaugeKind)| {
                 self.gauges[block.gauge].kind == kind && block.is_rigid().all()
             };
             if joint.len() == 2
                 && joint.iter().zip([GaugeKind::Point, GaugeKind::Weld]).all(is_of_weld)
+                && anchors_of(&self.gauges[joint[0].gauge]).all(moves_with_base)
             {
                 joint.iter_mut().for_each(|block| block.duty = Duty::Spare);
             }

@@ -181,3 +181,52 @@ fn a_fast_shot_takes_one_brick_out_of_a_strong_wall() {
     let gone = Vec::from_iter(bricks.iter().zip(starts).filter(is_gone).map(|it| it.1));
     assert_eq!(gone, [vec3(0.0, 1.125, 0.0)]);
 }
+
+#[test]
+fn a_kinematic_body_that_is_welded_to_a_wall_tears_off_whatever_is_weaker() {
+    for seed in 0..12 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let (counts, holds) = (uvec2(random.u32(2..7), random.u32(2..6)), seed % 2 == 0);
+        let bricks = bonded_wall(&mut sim, counts, || Some(1e5));
+        footing(&mut sim, &bricks[..counts.x as usize], 1e5);
+        let (top, velocity) = (bricks[bricks.len() - 1], Vec3::Y * random.magnitude(0.05, 2.0));
+        let start = sim.position(top);
+        let crane =
+            sim.spawn((Kinematic, Transform::from_translation(start), LinearVelocity(velocity)));
+        let hook =
+            sim.spawn(FixedJoint::new(crane, top).with_strength(if holds { 1e8 } else { 2e4 }));
+        sim.seconds(1.0);
+        assert_eq!(sim.has::<Broken>(hook), !holds, "seed {seed}");
+        let error = sim.position(top).distance(if holds { sim.position(crane) } else { start });
+        assert!(
+            error < 0.02 * velocity.y && (holds || broken(&mut sim) == 1),
+            "seed {seed}: {error}"
+        );
+    }
+}
+
+/// The load loses no more than all the welds can bear in a tick, and the momentum of the bricks.
+#[test]
+fn a_heavy_load_on_a_strong_rope_tears_a_wall_and_goes_on() {
+    for seed in 0..16 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let counts = uvec2(random.u32(2..7), random.u32(2..6));
+        let bricks = bonded_wall(&mut sim, counts, || Some(1e4));
+        footing(&mut sim, &bricks[..counts.x as usize], 1e4);
+        let (top, speed) = (bricks[bricks.len() - 1], random.magnitude(5.0, 30.0));
+        let start = sim.position(top) + Vec3::Y * 2.0;
+        let load = sim.spawn((ball(1e4, 0.3, start), LinearVelocity(Vec3::Y * speed)));
+        let rope = sim.spawn(DistanceJoint::rope(load, top, 3.0).with_strength(1e7));
+        if seed % 2 == 0 {
+            let beside = sim.position(bricks[0]) + Vec3::Z * 0.25;
+            sim.spawn((ball(30.0, 0.1, beside), Collider, Force(Vec3::NEG_Z * 100.0)));
+        }
+        sim.seconds(0.5);
+        let count = bricks.len() as f32;
+        let least = (1e4 * speed - 4.0 * count * 1e4 * DT) / (1e4 + 60.0 * count);
+        let fastest = bricks.iter().map(|&it| sim.velocity(it).length()).fold(0.0, f32::max);
+        let kept = sim.velocity(load).y;
+        assert!(!sim.has::<Broken>(rope) && (least..speed).contains(&kept), "seed {seed}: {kept}");
+        assert!(fastest < 2.0 * speed, "seed {seed}: {fastest} of {speed}");
+    }
+}
