@@ -29,8 +29,27 @@ pub(crate) enum Excess {
 }
 
 impl Mechanism {
+    /// Lets go of each joint that has had more than its strength allows in a tick.
+    pub fn break_overloaded_joints(&mut self, excess: Excess) {
+        if self.can_fracture {
+            self.share_load(excess);
+        }
+        let overloaded =
+            self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
+        for joint in Vec::from_iter(overloaded) {
+            if !self.broken.contains(&joint) {
+                self.broken.push(joint);
+                self.duration = None;
+                self.blocks
+                    .iter_mut()
+                    .filter(|block| block.joint == Some(joint))
+                    .for_each(Block::release);
+            }
+        }
+    }
+
     /// Shares out what the tree or the lumps have borne since it last did, and breaks the welds for which that is too much.
-    pub fn share_load(&mut self, mut excess: Excess) {
+    fn share_load(&mut self, mut excess: Excess) {
         loop {
             let of_welds = match self.is_solid() {
                 true => self.lumps.take_pushes(),

@@ -8,7 +8,6 @@ use bevy::math::{DMat3, DQuat, DVec3};
 use super::{
     gauge::Push,
     link::{Link, LinkPose},
-    mechanism::Mechanism,
 };
 use crate::math::{
     disjoint_sets::DisjointSets,
@@ -20,10 +19,7 @@ use crate::math::{
     rotation::{freedom::RotationFreedom, precise_step::SpinState},
 };
 
-/// A structure with fewer links is as quick on its tree, whose rows are then few enough to be solved with an impact.
-const FEWEST_LINKS: usize = 11;
-
-/// It is empty unless the mechanism is [solid](Mechanism::is_solid).
+/// It is empty unless the mechanism is [solid](super::solid).
 #[derive(Clone, Default)]
 pub(super) struct Lumps {
     /// One for each link.
@@ -81,7 +77,7 @@ impl Lump {
 
 impl Lumps {
     /// `welds` has the two links of each that is sound.
-    fn new(links: &[Link], welds: impl Iterator<Item = [usize; 2]>) -> Self {
+    pub fn new(links: &[Link], welds: impl Iterator<Item = [usize; 2]>) -> Self {
         // All anchors are one, and come before the links.
         let node = |link: usize| if links[link].can_be_pushed() { link as u32 + 1 } else { 0 };
         let mut sets = DisjointSets::new(links.len() + 1);
@@ -155,6 +151,35 @@ impl Lumps {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// Whether none of them can move.
+    pub fn are_held(&self) -> bool {
+        self.lumps.is_empty()
+    }
+
+    /// Makes the velocities of the `links` agree, and sets the `changes` that that takes.
+    pub fn join(&mut self, links: &mut [Link], changes: &mut [SolverVelocity]) {
+        self.solve(|link, part| {
+            part.momentum(links[link].velocity.linear, links[link].velocity.angular)
+        });
+        let parts = self.parts.iter_mut().zip(changes);
+        for (link, (part, change)) in links.iter_mut().zip(parts) {
+            change.stop();
+            if part.last_push == Push::default() {
+                continue;
+            }
+            part.total_push += part.last_push;
+            change.apply_impulse(part.last_push.linear, part.last_push.angular);
+            match part.lump {
+                Some(_) => link.velocity.add(change),
+                None => link.set_motion([DVec3::ZERO; 3]),
+            }
+        }
+    }
+
     /// Makes some `changes` of the links agree.
     pub fn answer(&mut self, changes: &mut [SolverVelocity]) {
         self.solve(|link, part| part.momentum(changes[link].linear, changes[link].angular));
@@ -179,8 +204,8 @@ impl Lumps {
     }
 
     /// Moves the `links` on by `time`, with the momenta of the last solve.
-    fn drift(&mut self, links: &mut [Link], time: f64) {
-        if self.lumps.is_empty() {
+    pub fn drift(&mut self, links: &mut [Link], time: f64) {
+        if self.are_held() {
             return;
         }
         // The welds turn the momentum of each part, as far as the lump does not wobble instead.
@@ -227,78 +252,9 @@ impl Lumps {
 }
 
 /// Whether it is free to move in the XY plane, and to turn in it, and no more.
-fn is_planar(link: &Link) -> bool {
+pub(super) fn is_planar(link: &Link) -> bool {
     let DVec3 { x, y, z } = link.rigid.inverse_mass;
     let turns = matches!(link.rigid.freedom, RotationFreedom::OneAxis { axis, inverse_moment, .. }
         if axis.abs() == DVec3::Z && inverse_moment > 0.0);
     turns && x > 0.0 && x == y && z == 0.0 && link.rigid.velocity.z == 0.0
-}
-
-/// Whether it is free to move and to turn in every way.
-fn is_free(link: &Link) -> bool {
-    let turns = matches!(link.rigid.freedom, RotationFreedom::ThreeAxes(inertia)
-        if inertia.inverse_moments.min_element() > 0.0);
-    turns && link.rigid.inverse_mass.min_element() > 0.0
-}
-
-impl Mechanism {
-    /// Whether it moves as lumps in this tick. Its gauges and its system then stay as they were when that began.
-    pub fn is_solid(&self) -> bool {
-        !self.lumps.parts.is_empty()
-    }
-
-    /// Makes it solid if it has only welds, its anchors are at rest, and its other links are all free, or all in one plane.
-    pub(super) fn solidify(&mut self) {
-        let movable = self.links.iter().filter(|link| link.can_be_pushed());
-        let layer = movable.clone().next().map(|link| link.rigid.position.z);
-        let is_on_layer = |link: &Link| is_planar(link) && Some(link.rigid.position.z) == layer;
-        let is_uncarried = |link: &Link| match link.can_be_pushed() {
-            true => link.parent_velocity == Default::default(),
-            false => link.is_still(),
-        };
-        if self.shares_load
-            && movable.clone().count() >= FEWEST_LINKS
-            && self.blocks.iter().all(|block| block.is_sound_weld())
-            && self.links.iter().all(is_uncarried)
-            && (movable.clone().all(is_free) || movable.clone().all(is_on_layer))
-        {
-            self.find_lumps();
-        }
-    }
-
-    /// Call it when the pushes have been shared.
-    pub(super) fn find_lumps(&mut self) {
-        let welds = self.blocks.iter().step_by(2).filter(|block| block.is_sound_weld());
-        self.lumps = Lumps::new(&self.links, welds.map(|block| self.gauges[block.gauge].links));
-        (self.is_linearized, self.duration) = (false, None);
-    }
-
-    /// Makes the velocities of each lump agree.
-    pub(super) fn solve_lumps(&mut self) {
-        self.linearize();
-        let links = &mut self.links;
-        self.lumps.solve(|link, part| {
-            part.momentum(links[link].velocity.linear, links[link].velocity.angular)
-        });
-        let parts = self.lumps.parts.iter_mut().zip(&mut self.system.changes);
-        for (link, (part, change)) in links.iter_mut().zip(parts) {
-            change.stop();
-            if part.last_push == Push::default() {
-                continue;
-            }
-            part.total_push += part.last_push;
-            change.apply_impulse(part.last_push.linear, part.last_push.angular);
-            match part.lump {
-                Some(_) => link.velocity.add(change),
-                None => link.set_motion([DVec3::ZERO; 3]),
-            }
-        }
-    }
-
-    /// Makes them agree, and moves the lumps on by `time`.
-    pub(super) fn drift_lumps(&mut self, time: f64) {
-        self.solve_lumps();
-        self.lumps.drift(&mut self.links, time);
-        self.is_linearized &= self.lumps.lumps.is_empty();
-    }
 }
