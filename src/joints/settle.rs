@@ -82,13 +82,23 @@ pub(crate) fn settle_velocities(group: &mut JointGroup, joints: &[Joint]) {
     let rate = |(&joint, &block): (&usize, &Option<usize>)| {
         Some((block?, f64::from(joints[joint].written[1]?)))
     };
-    let rates = Vec::from_iter(group.joints.iter().zip(&group.free_blocks).filter_map(rate));
+    let mut rates = Vec::from_iter(group.joints.iter().zip(&group.free_blocks).filter_map(rate));
     let (is_rough, mechanism) = (group.is_rough(), &mut group.mechanism);
     mechanism.begin();
     if !(is_rough && rates.is_empty() && mechanism.is_in_step(ROUGH_GAP)) {
         mechanism.absorb_impulses(&rates);
     }
-    mechanism.break_overloaded_joints(Excess::Returned);
+    // Welds that break take back the impulses that set the rates.
+    loop {
+        let broken_before = mechanism.broken.len();
+        mechanism.break_overloaded_joints(Excess::Returned);
+        let is_broken = |joint: usize| mechanism.broken.contains(&joint);
+        rates.retain(|&(block, _)| !mechanism.blocks[block].joint.is_some_and(is_broken));
+        if rates.is_empty() || mechanism.broken.len() == broken_before {
+            break;
+        }
+        mechanism.absorb_impulses(&rates);
+    }
     mechanism.store_impulses();
 }
 

@@ -1,5 +1,7 @@
 //! What the substeps ask of the bodies that are stepped in `f64`, with their joints and hinges.
 
+use core::ops::Range;
+
 use bevy::math::DVec3;
 
 use super::{impacts::point::ImpactPoint, jacobian::Jacobian, rows::Rows};
@@ -45,7 +47,7 @@ pub(crate) trait Constraints {
         Vec::new()
     }
 
-    /// Adds how each body of those wholes would answer some `pushes`.
+    /// Adds how each body of those wholes would answer some `pushes`. Any joints that are overloaded already break first.
     fn answer(&mut self, _pushes: &[BodyPush], _changes: &mut Vec<BodyChange>) {}
 
     /// The share of the `pushes` that it has last answered with which it first breaks, or else one.
@@ -71,6 +73,9 @@ pub(crate) trait Constraints {
         negligible: Option<f64>,
         changed: &mut Vec<usize>,
     ) -> f64;
+
+    /// Breaks what the last turns have overloaded. Adds the rows of each structure that has given way under only a share of that, with the share.
+    fn give_way(&mut self, _rows: &mut Rows, _shares: &mut Vec<(Range<usize>, f64)>) {}
 
     /// Moves the bodies through the substep, which ends at `time` since the tick began.
     fn integrate_positions(&mut self, rows: &mut Rows, time: f64);

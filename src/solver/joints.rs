@@ -3,7 +3,7 @@
 //! Each is solved exactly in every iteration, and moves its own links in every drift. One that no contact presses on takes
 //! its substep just as it would with nothing near. Its links have a run of rows to themselves, so all of that is shared among threads.
 
-use core::mem::replace;
+use core::{mem::replace, ops::Range};
 
 use bevy::math::DVec3;
 
@@ -137,7 +137,7 @@ impl<'a> JointConstraints<'a> {
 }
 
 impl Member<'_> {
-    fn own_rows(&self) -> core::ops::Range<usize> {
+    fn own_rows(&self) -> Range<usize> {
         self.first_row..self.first_row + self.links.len()
     }
 
@@ -345,6 +345,19 @@ impl Constraints for JointConstraints<'_> {
         let largest = self.for_each(rows, &mut is_due, &|member, rows| member.solve(rows, pass, h));
         self.members.iter_mut().for_each(|member| changed.append(&mut member.changed));
         largest
+    }
+
+    fn give_way(&mut self, rows: &mut Rows, shares: &mut Vec<(Range<usize>, f64)>) {
+        let is_due = |it: &&mut Member| it.is_pressed && it.group.mechanism.can_fracture;
+        for member in self.members.iter_mut().filter(is_due) {
+            let rows = &mut rows.range(member.own_rows());
+            member.read(rows.velocities);
+            let share = member.group.mechanism.give_way();
+            if share < 1.0 {
+                member.write(rows);
+                shares.push((member.own_rows(), share));
+            }
+        }
     }
 
     fn integrate_positions(&mut self, rows: &mut Rows, time: f64) {

@@ -179,8 +179,34 @@ impl Substeps<'_, '_> {
         );
     }
 
-    /// Does `sweep` on the top block, with its pass repeated in turn with the drives, wherever those have changed anything.
+    /// Does `sweep` on the top block, together with the drives.
     fn solve_top(&mut self, sweep: Sweep) {
+        let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
+        self.take_turns(Sweep { growth: None, ..sweep });
+        if sweep.growth.is_some() {
+            while self.give_way() {
+                self.take_turns(Sweep { pass: sweep.pass, ..bare });
+            }
+            self.set.sweep(
+                self.set.top_height(),
+                &mut self.rows,
+                Sweep { growth: sweep.growth, ..bare },
+            );
+        }
+    }
+
+    /// Breaks the welds that the substep has overloaded. What pressed on them gets back all that they could not bear. Returns whether that is any.
+    fn give_way(&mut self) -> bool {
+        let mut shares = Vec::new();
+        self.drives.iter_mut().for_each(|kind| kind.give_way(&mut self.rows, &mut shares));
+        for (links, share) in &shares {
+            self.set.cut_impulses(links.clone(), *share as f32, self.now.bodies, &mut self.rows);
+        }
+        !shares.is_empty()
+    }
+
+    /// Does `sweep` on the top block, with its pass repeated in turn with the drives, wherever those have changed anything.
+    fn take_turns(&mut self, sweep: Sweep) {
         let (top, Some(params)) = (self.set.top_height(), sweep.pass) else { return };
         let pull =
             self.now.bodies[self.plain.len()..].iter().map(|it| it.acceleration.length_squared());
@@ -194,8 +220,7 @@ impl Substeps<'_, '_> {
             tolerance = tolerance.min((SWAY_TOLERANCE * speed).max(LEAST_TOLERANCE * fall));
         }
         let loosest = (CREEP_TOLERANCE * speed).max(tolerance);
-        let bare = Sweep { substep: sweep.substep, ..Sweep::default() };
-        let (mut next, mut changed) = (Sweep { growth: None, ..sweep }, Vec::new());
+        let (mut next, mut changed) = (sweep, Vec::new());
         let iterations = match self.plan {
             // Tyres creep and struts yield, so relaxing leaves little for them to agree on.
             Plan { has_only_vehicles: true, .. } if matches!(params.pass, Pass::Relax) => 1,
@@ -221,16 +246,13 @@ impl Substeps<'_, '_> {
                 change =
                     change.max(kind.solve(&mut self.rows, params.pass, negligible, &mut changed));
             }
-            next = Sweep { pass: sweep.pass, ..bare };
+            next = Sweep { substep: sweep.substep, pass: sweep.pass, ..Sweep::default() };
             if self.plan.has_drives
                 && (iteration > 2 || !self.plan.has_characters)
                 && change <= squared_tolerance
             {
                 break;
             }
-        }
-        if sweep.growth.is_some() {
-            self.set.sweep(top, &mut self.rows, Sweep { growth: sweep.growth, ..bare });
         }
     }
 }

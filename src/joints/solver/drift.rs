@@ -42,7 +42,7 @@ const PRESSED_TOLERANCE: f64 = 1e-4;
 const KICKED_TOLERANCE: f64 = 3e-4;
 const MAX_KICKED_PHASE: f64 = 0.3;
 
-/// Lumps share out their load after this share of a tick, however many substeps that has. It costs as much as ten of those.
+/// Lumps in flight share out their load after this share of a tick, however many substeps that has. It costs as much as ten of those.
 const SHARING_INTERVAL: f64 = 0.25;
 
 /// A stretch that is longer than a piece by this share is only so by rounding.
@@ -59,11 +59,12 @@ pub(crate) enum Forcing {
 }
 
 impl Forcing {
-    /// That of a drift in which the links turn through `phase`. Impulses that are taken back after they have turned far would fling a light link.
-    fn excess(self, phase: f64) -> Excess {
-        match self {
-            Self::InFlight if phase < EVEN_TURN => Excess::Returned,
-            _ => Excess::Lost,
+    /// Breaks the overloaded joints of a `mechanism`, after a drift in which its links have turned through `phase`. One that can fracture
+    /// waits for any contacts to be solved.
+    fn break_joints(self, mechanism: &mut Mechanism, phase: f64) {
+        if matches!(self, Self::InFlight) || !mechanism.can_fracture {
+            let excess = if phase < EVEN_TURN { Excess::Returned } else { Excess::Lost };
+            mechanism.break_overloaded_joints(excess);
         }
     }
 }
@@ -114,7 +115,7 @@ impl Drifter {
             && frequency * time < MAX_KICKED_PHASE
             && self.try_as_kicked(mechanism, time)
         {
-            return;
+            return forcing.break_joints(mechanism, frequency * time);
         }
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
@@ -167,7 +168,6 @@ impl Drifter {
         self.move_to_trial_end(mechanism, time);
         self.last_kick = Timing { duration: time, stage: Stage::AfterDrift };
         mechanism.solve_velocities(self.last_kick);
-        mechanism.break_overloaded_joints(Excess::Lost);
         true
     }
 
@@ -258,7 +258,7 @@ impl Drifter {
         };
         // Contacts must not see the second kick before this has corrected it, or a heap of ragdolls gains energy.
         mechanism.solve_velocities(self.last_kick);
-        mechanism.break_overloaded_joints(forcing.excess(problem.phase));
+        forcing.break_joints(mechanism, problem.phase);
         true
     }
 
@@ -328,7 +328,7 @@ impl Drifter {
         let is_last = self.time_left < time / 2.0;
         if is_last || self.unshared_time >= (SHARING_INTERVAL - ROUNDING) * mechanism.tick {
             let phase = mechanism.turn_rate() * core::mem::take(&mut self.unshared_time);
-            mechanism.break_overloaded_joints(forcing.excess(phase));
+            forcing.break_joints(mechanism, phase);
         }
     }
 
@@ -344,6 +344,6 @@ impl Drifter {
             self.last_kick = Timing { duration, stage: Stage::AfterDrift };
         }
         self.drift_straight(mechanism, time);
-        mechanism.break_overloaded_joints(Excess::Lost);
+        forcing.break_joints(mechanism, mechanism.turn_rate() * time);
     }
 }

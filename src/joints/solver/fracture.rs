@@ -24,7 +24,7 @@ const LEAST_SHARE: f64 = 1e-9;
 pub(crate) enum Excess {
     /// The links get it back.
     Returned,
-    /// It is lost, unless it comes of other joints. That of a contact would fling a light link faster than whatever pressed on it.
+    /// They would be flung by it, since they have turned far or it may be a contact's.
     Lost,
 }
 
@@ -34,6 +34,26 @@ impl Mechanism {
         if self.can_fracture {
             self.share_load(excess);
         }
+        self.break_lone_joints();
+    }
+
+    /// The same under contacts, up to the first event. Returns the share of the load that leads to that, or else one. The links get the rest
+    /// back, and the contacts must then be cut to that share and solved again.
+    #[cfg(feature = "contacts")]
+    pub fn give_way(&mut self) -> f64 {
+        let Some((share, rest)) = self.take_event() else {
+            self.break_lone_joints();
+            return 1.0;
+        };
+        for (link, push) in self.links.iter_mut().zip(rest) {
+            link.velocity.apply_impulse(push.linear, push.angular);
+        }
+        self.duration = None;
+        share
+    }
+
+    /// Those that share no load.
+    fn break_lone_joints(&mut self) {
         let overloaded =
             self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
         for joint in Vec::from_iter(overloaded) {
@@ -48,25 +68,10 @@ impl Mechanism {
         }
     }
 
-    /// Shares out what the tree or the lumps have borne since it last did, and breaks the welds for which that is too much.
-    fn share_load(&mut self, mut excess: Excess) {
-        loop {
-            let of_welds = match self.is_solid() {
-                true => self.lumps.take_pushes(),
-                false => self.pushes_of_tree(|block| self.blocks[block].total_impulse),
-            };
-            let loads = self.shared(&of_welds);
-            let (share, mut of_all) = (self.bearable_share(&loads), of_welds.clone());
-            self.cut_other_joints(share, &mut of_all);
-            self.bear(&loads, share);
-            if share == 1.0 {
-                return;
-            }
-            if self.comes_of_joints(&of_welds, &of_all) {
-                excess = Excess::Returned;
-            }
-            let back = of_all.into_iter().map(|push| push * (share - 1.0));
-            self.answer(&Vec::from_iter(back.enumerate()));
+    /// Takes all the events of a load.
+    fn share_load(&mut self, excess: Excess) {
+        while let Some((_, rest)) = self.take_event() {
+            self.answer(&Vec::from_iter(rest.into_iter().enumerate()));
             self.count_answer(1.0);
             if excess == Excess::Returned {
                 self.apply_changes();
@@ -74,12 +79,18 @@ impl Mechanism {
         }
     }
 
-    /// Whether the other joints have brought most of the load, at the link that the welds have pushed hardest.
-    fn comes_of_joints(&self, of_welds: &[Push], of_all: &[Push]) -> bool {
-        let size = |push: Push| push.linear.length() + push.angular.length() / self.size;
-        let movable = (0..self.links.len()).filter(|&link| self.links[link].can_be_pushed());
-        let hardest = movable.max_by(|&a, &b| size(of_welds[a]).total_cmp(&size(of_welds[b])));
-        hardest.is_some_and(|link| size(of_all[link]) < size(of_welds[link]) / 2.0)
+    /// Shares out what the tree or the lumps have borne since it last did. If welds break on the way, it stops there. It then returns the share
+    /// that it has taken, and the pushes that would undo the rest of what the joints did.
+    fn take_event(&mut self) -> Option<(f64, Vec<Push>)> {
+        let mut pushes = match self.is_solid() {
+            true => self.lumps.take_pushes(),
+            false => self.pushes_of_tree(|block| self.blocks[block].total_impulse),
+        };
+        let loads = self.shared(&pushes);
+        let share = self.bearable_share(&loads);
+        self.cut_other_joints(share, &mut pushes);
+        self.bear(&loads, share);
+        (share < 1.0).then(|| (share, pushes.into_iter().map(|it| it * (share - 1.0)).collect()))
     }
 
     /// The share of its last [answer](Self::answer) that it can give before some welds break.
@@ -99,7 +110,6 @@ impl Mechanism {
     pub fn settle_welds(&mut self) {
         if self.shares_load {
             self.share_load(Excess::Lost);
-            self.store_impulses();
             for block in &mut self.blocks {
                 let Some(borne) = block.borne else { continue };
                 let gauge = &self.gauges[block.gauge];

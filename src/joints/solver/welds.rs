@@ -25,8 +25,16 @@ impl Mechanism {
         let anchors_of = |gauge: &Gauge| {
             gauge.links.map(|link| &self.links[link]).into_iter().filter(|it| !it.can_be_pushed())
         };
+        let is_weld = |joint: &[Block]| {
+            let is_of_weld = |(block, kind): (&Block, GaugeKind)| {
+                self.gauges[block.gauge].kind == kind && block.is_rigid().all()
+            };
+            joint.len() == 2
+                && joint.iter().zip([GaugeKind::Point, GaugeKind::Weld]).all(is_of_weld)
+        };
+        let joints = self.blocks.chunk_by(|one, other| one.joint == other.joint);
         let anchors =
-            self.gauges.iter().filter(|it| it.kind == GaugeKind::Weld).flat_map(anchors_of);
+            joints.filter(|it| is_weld(it)).flat_map(|it| anchors_of(&self.gauges[it[0].gauge]));
         let base = anchors.min_by_key(|anchor| !anchor.is_still());
         let moves_with_base = |anchor: &Link| {
             base.is_none_or(|base| {
@@ -37,13 +45,7 @@ impl Mechanism {
             })
         };
         for joint in self.blocks.chunk_by_mut(|one, other| one.joint == other.joint) {
-            let is_of_weld = |(block, kind): (&Block, GaugeKind)| {
-                self.gauges[block.gauge].kind == kind && block.is_rigid().all()
-            };
-            if joint.len() == 2
-                && joint.iter().zip([GaugeKind::Point, GaugeKind::Weld]).all(is_of_weld)
-                && anchors_of(&self.gauges[joint[0].gauge]).all(moves_with_base)
-            {
+            if is_weld(joint) && anchors_of(&self.gauges[joint[0].gauge]).all(moves_with_base) {
                 joint.iter_mut().for_each(|block| block.duty = Duty::Spare);
             }
         }

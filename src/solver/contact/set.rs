@@ -1,5 +1,7 @@
 //! All the contacts of a batch, in their blocks.
 
+use core::ops::Range;
+
 use bevy::math::{DQuat, DVec3};
 use smallvec::SmallVec;
 
@@ -19,7 +21,7 @@ use crate::{
     solver::{
         layout::{FIXED, IslandBody, IslandPair},
         partition::{Node, Partition},
-        rows::{Rows, RowsMut},
+        rows::{Motion, Rows, RowsMut},
         scratch::ScratchPool,
     },
 };
@@ -297,6 +299,36 @@ impl<'a> ContactSet<'a> {
         self.list_incident(bodies);
         some.iter().for_each(|&row| self.mark_contacts(row));
         self.sweep(self.top_height(), rows, Sweep { catches_up: true, ..sweep });
+    }
+
+    /// Takes back all but a `share` of this substep's impulses, from the contacts of the `bodies` in `some` rows.
+    pub fn cut_impulses(
+        &mut self,
+        some: Range<usize>,
+        share: f32,
+        bodies: &[IslandBody],
+        rows: &mut Rows,
+    ) {
+        let has_one = |it: &(usize, &BatchPair)| it.1.rows.iter().any(|row| some.contains(row));
+        let pairs = self.pairs.iter().enumerate().filter(has_one);
+        for id in Vec::from_iter(pairs.flat_map(|(index, pair)| pair.contacts(index))) {
+            let (pair, manifold) = (&self.pairs[id.pair as usize], id.manifold as usize);
+            let (mut constraint, sides) = (self.constraint(id), pair.ordered_rows(manifold));
+            let count = pair.pair.manifolds[manifold].geometry.points.len();
+            if !constraint.has_impulses(count) {
+                continue;
+            }
+            let pushes = sides.into_iter().zip(constraint.pushes(constraint.impulse(count)));
+            for (row, push) in pushes.filter(|&(row, _)| bodies[row].is_dynamic) {
+                rows.velocities[row] += Motion::from(push) * (share - 1.0);
+            }
+            let impulses = &mut constraint.impulses;
+            impulses.normal = impulses.normal.map(|impulse| impulse * share);
+            (impulses.friction, impulses.resistance) =
+                (impulses.friction * share, impulses.resistance * share);
+            let (groups, place) = self.lane_mut(id);
+            groups.set_impulses(place, impulses);
+        }
     }
 
     fn sweep_marked(&mut self, sweep: Sweep, rows: &mut Rows, now: &Now) {

@@ -133,7 +133,12 @@ fn a_brick_that_is_blown_out_of_a_wall_keeps_what_its_welds_could_not_take() {
         if seed % 4 > 1 {
             sim.spawn(DistanceJoint::rope(bricks[0], base, 1000.0));
         }
-        sim.ticks(1);
+        if seed % 3 == 0 {
+            let on_top = sim.position(bricks[22]) + Vec3::Y * (CELL.y / 2.0 + 0.1);
+            sim.insert(bricks[22], Collider);
+            sim.spawn((ball(1.0, 0.1, on_top), Collider, Force(Vec3::NEG_Y)));
+        }
+        sim.ticks(4);
         let force = strength * random.magnitude(8.0, 100.0);
         match is_forced {
             true => sim.insert(bricks[12], Force(Vec3::Z * force)),

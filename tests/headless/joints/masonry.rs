@@ -230,3 +230,60 @@ fn a_heavy_load_on_a_strong_rope_tears_a_wall_and_goes_on() {
         assert!(fastest < 2.0 * speed, "seed {seed}: {fastest} of {speed}");
     }
 }
+
+#[test]
+fn a_load_that_breaks_a_shelf_off_a_wall_sends_nothing_faster_than_it_falls() {
+    for seed in 0..10 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let bricks = bonded_wall(&mut sim, uvec2(3, 3), || Some(1e4));
+        footing(&mut sim, &bricks[..3], 1e6);
+        let (brick, size) = (bricks[6], vec3(0.4, 0.1, 0.8));
+        let middle = sim.position(brick) + Vec3::Z * 0.6;
+        let shelf = sim.spawn((block(10.0, size), Collider, Transform::from_translation(middle)));
+        let hinge = RevoluteJoint::new(shelf, brick, Dir3::Y).at(Vec3::NEG_Z * 0.45);
+        sim.spawn(hinge);
+        let (mass, above) = (random.magnitude(5e3, 5e4), middle + Vec3::Y * 0.2);
+        let load = (block(mass, Vec3::splat(0.3)), Collider, Force(Vec3::NEG_Y * mass * G));
+        sim.spawn((load, Transform::from_translation(above)));
+        for tick in 1..8 {
+            sim.ticks(1);
+            let speed = sim.velocity(shelf).length().max(sim.velocity(brick).length());
+            assert!(speed < 3.0 * G * DT * tick as f32, "seed {seed}, tick {tick}: {speed}");
+        }
+        assert!(broken(&mut sim) > 0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_written_rate_holds_though_it_tears_the_hinge_out_of_its_wall() {
+    let mut sim = Sim::in_space();
+    let bricks = bonded_wall(&mut sim, uvec2(3, 3), || Some(1e3));
+    footing(&mut sim, &bricks[..3], 1e6);
+    let wheel = sim.spawn(ball(100.0, 0.1, sim.position(bricks[6]) + Vec3::Y));
+    let hinge = sim.spawn(RevoluteJoint::new(bricks[6], wheel, Dir3::Z));
+    sim.ticks(1);
+    sim.insert(hinge, HingeRate(3.0));
+    sim.ticks(1);
+    assert!(broken(&mut sim) > 0);
+    assert_close(sim.get::<HingeRate>(hinge).0, 3.0, 0.02);
+}
+
+/// However far it is from the wall as a substep begins, it loses no more than the welds that break can bear, and the momentum of the bricks.
+#[test]
+fn a_slow_heavy_ram_goes_through_a_weak_wall() {
+    for seed in 0..12 {
+        let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
+        let counts = uvec2(random.u32(3..8), random.u32(2..6));
+        let bricks = bonded_wall(&mut sim, counts, || Some(2e3));
+        footing(&mut sim, &bricks[..counts.x as usize], 2e3);
+        let (speed, gap) = (random.magnitude(0.02, 2.0), random.between(0.0, 0.1));
+        let (mass, start) = (2e4 / speed, vec3(0.1, 0.4, 0.65 + gap * speed));
+        let ram = (block(mass, vec3(0.8, 0.4, 1.0)), Collider, Transform::from_translation(start));
+        let ram = sim.spawn((ram, LinearVelocity(Vec3::NEG_Z * speed)));
+        sim.seconds(0.25);
+        let borne = 2.0 * broken(&mut sim) as f32 * 2e3 * DT;
+        let least = (mass * speed - borne) / (mass + 60.0 * bricks.len() as f32);
+        let kept = -sim.velocity(ram).z;
+        assert!((least..speed).contains(&kept), "seed {seed}: {kept} of {speed}, not {least}");
+    }
+}
