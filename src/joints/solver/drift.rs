@@ -59,12 +59,16 @@ pub(crate) enum Forcing {
 }
 
 impl Forcing {
-    /// Breaks the overloaded joints of a `mechanism`, after a drift in which its links have turned through `phase`. One that can fracture
-    /// waits for any contacts to be solved.
-    fn break_joints(self, mechanism: &mut Mechanism, phase: f64) {
-        if matches!(self, Self::InFlight) || !mechanism.can_fracture {
-            let excess = if phase < EVEN_TURN { Excess::Returned } else { Excess::Lost };
-            mechanism.break_overloaded_joints(excess);
+    /// Breaks the overloaded joints of a `mechanism`, after a drift in which its links have turned through `phase`.
+    fn break_joints(self, mechanism: &mut Mechanism, phase: impl FnOnce(&Mechanism) -> f64) {
+        match self {
+            _ if !mechanism.can_fracture => mechanism.break_lone_joints(),
+            Self::InFlight if phase(mechanism) < EVEN_TURN => {
+                mechanism.break_overloaded_joints(Excess::Returned)
+            }
+            Self::InFlight => mechanism.break_overloaded_joints(Excess::Lost),
+            // It gives way once the contacts have been solved.
+            Self::Pressed(_) => {}
         }
     }
 }
@@ -115,7 +119,7 @@ impl Drifter {
             && frequency * time < MAX_KICKED_PHASE
             && self.try_as_kicked(mechanism, time)
         {
-            return forcing.break_joints(mechanism, frequency * time);
+            return forcing.break_joints(mechanism, |_| frequency * time);
         }
         let shortest_for_phase = mechanism.tick / self.affordable_pieces as f64;
         let mut left = time;
@@ -258,7 +262,7 @@ impl Drifter {
         };
         // Contacts must not see the second kick before this has corrected it, or a heap of ragdolls gains energy.
         mechanism.solve_velocities(self.last_kick);
-        forcing.break_joints(mechanism, problem.phase);
+        forcing.break_joints(mechanism, |_| problem.phase);
         true
     }
 
@@ -327,8 +331,8 @@ impl Drifter {
         (self.unshared_time, self.time_left) = (self.unshared_time + time, self.time_left - time);
         let is_last = self.time_left < time / 2.0;
         if is_last || self.unshared_time >= (SHARING_INTERVAL - ROUNDING) * mechanism.tick {
-            let phase = mechanism.turn_rate() * core::mem::take(&mut self.unshared_time);
-            forcing.break_joints(mechanism, phase);
+            let unshared = core::mem::take(&mut self.unshared_time);
+            forcing.break_joints(mechanism, |it| it.turn_rate() * unshared);
         }
     }
 
@@ -344,6 +348,6 @@ impl Drifter {
             self.last_kick = Timing { duration, stage: Stage::AfterDrift };
         }
         self.drift_straight(mechanism, time);
-        forcing.break_joints(mechanism, mechanism.turn_rate() * time);
+        forcing.break_joints(mechanism, |it| it.turn_rate() * time);
     }
 }

@@ -53,7 +53,7 @@ impl Mechanism {
     }
 
     /// Those that share no load.
-    fn break_lone_joints(&mut self) {
+    pub(super) fn break_lone_joints(&mut self) {
         let overloaded =
             self.blocks.iter().filter(|it| it.is_overloaded()).filter_map(|it| it.joint);
         for joint in Vec::from_iter(overloaded) {
