@@ -78,14 +78,12 @@ impl Lump {
 impl Lumps {
     /// `welds` has the two links of each that is sound.
     pub fn new(links: &[Link], welds: impl Iterator<Item = [usize; 2]>) -> Self {
-        // All anchors are one, and come before the links.
-        let node = |link: usize| if links[link].can_be_pushed() { link as u32 + 1 } else { 0 };
-        let mut sets = DisjointSets::new(links.len() + 1);
-        welds.for_each(|[a, b]| sets.join(node(a), node(b)));
+        let movable = |link: usize| links[link].can_be_pushed().then_some(link);
+        let firsts = first_links(links.len(), welds.map(|weld| weld.map(movable)));
         let (mut parts, mut lumps) = (Vec::<Part>::with_capacity(links.len()), Vec::new());
         for (index, link) in links.iter().enumerate() {
             let RigidState { position, spin, freedom, .. } = link.rigid;
-            let lump = match (sets.root(node(index)) as usize).checked_sub(1) {
+            let lump = match movable(index).and(firsts[index]) {
                 Some(first) if first == index => {
                     lumps.push(Lump {
                         center: position,
@@ -249,6 +247,18 @@ impl Lumps {
             link.arrive(&end, time);
         }
     }
+}
+
+/// For each of `count` links, the first link of its lump, unless that is held to an anchor. `welds` has `None` for an anchor.
+pub(super) fn first_links(
+    count: usize,
+    welds: impl Iterator<Item = [Option<usize>; 2]>,
+) -> Vec<Option<usize>> {
+    // All anchors are one, and come before the links.
+    let node = |link: Option<usize>| link.map_or(0, |link| link as u32 + 1);
+    let mut sets = DisjointSets::new(count + 1);
+    welds.for_each(|[a, b]| sets.join(node(a), node(b)));
+    sets.labels()[1..].iter().map(|&root| (root as usize).checked_sub(1)).collect()
 }
 
 /// Whether it is free to move in the XY plane, and to turn in it, and no more.

@@ -12,11 +12,9 @@ use super::{
     block::Block,
     gauge::{Gauge, Push},
     link::Link,
+    lumps::first_links,
 };
-use crate::math::{
-    disjoint_sets::DisjointSets,
-    envelope::{Envelope, Matrix6, Vector6, narrow_order, times, transpose_times},
-};
+use crate::math::envelope::{Envelope, Matrix6, Vector6, narrow_order, times, transpose_times};
 
 /// A weld resists turning as if it were spread over this share of its size.
 const SPREAD: f64 = 0.5;
@@ -195,18 +193,16 @@ fn dot(a: &[Vector6], b: &[Vector6]) -> f64 {
 
 /// The links that have unknowns, in the order of those. A structure is held still by its anchors, or else by its first link.
 fn order_links(welds: &[Weld], link_count: usize) -> Vec<usize> {
-    let (mut sets, mut neighbours) =
-        (DisjointSets::new(link_count + 1), vec![Vec::new(); link_count]);
+    let mut neighbours = vec![Vec::new(); link_count];
     for weld in welds {
-        let [a, b] = weld.links.map(|link| link.map_or(0, |link| link as u32 + 1));
-        sets.join(a, b);
         if let [Some(a), Some(b)] = weld.links {
             neighbours[a].push(b);
             neighbours[b].push(a);
         }
     }
     let mut order = narrow_order(&neighbours);
-    order.retain(|&link| sets.root(link as u32 + 1) != link as u32 + 1);
+    let firsts = first_links(link_count, welds.iter().map(|weld| weld.links));
+    order.retain(|&link| firsts[link] != Some(link));
     order
 }
 
