@@ -73,7 +73,7 @@ pub(crate) struct Block {
     /// On the second link, in the world, in all of the tick so far.
     pub total_impulse: DVec3,
     /// The part of that which the welds of its mechanism have been [found to hold against](super::fracture).
-    pub sure_impulse: DVec3,
+    pub confirmed_impulse: DVec3,
 }
 
 /// Where a drift takes the rows of a block.
@@ -115,7 +115,7 @@ impl Block {
             history: RowHistory::default(),
             impulse: DVec3::ZERO,
             total_impulse: DVec3::ZERO,
-            sure_impulse: DVec3::ZERO,
+            confirmed_impulse: DVec3::ZERO,
         }
     }
 

@@ -138,11 +138,11 @@ impl Mechanism {
         for block in self.blocks.iter_mut().filter(|it| it.duty == Duty::Always && !it.is_coupling)
         {
             let (gauge, impulse) =
-                (&self.gauges[block.gauge], block.total_impulse - block.sure_impulse);
+                (&self.gauges[block.gauge], block.total_impulse - block.confirmed_impulse);
             let own = gauge.pushes_in_world(&self.readings[block.gauge].jacobian, impulse);
             gauge.links.into_iter().zip(own).for_each(|(link, push)| pushes[link] += push);
-            block.sure_impulse += impulse * share;
-            block.total_impulse = block.sure_impulse;
+            block.confirmed_impulse += impulse * share;
+            block.total_impulse = block.confirmed_impulse;
             block.impulse *= share;
             block.history.forces *= share;
         }

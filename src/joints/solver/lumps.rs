@@ -159,13 +159,13 @@ impl Lumps {
     }
 
     /// Makes the velocities of the `links` agree, and sets the `changes` that that takes.
-    pub fn join(&mut self, links: &mut [Link], changes: &mut [SolverVelocity]) {
+    pub fn solve_velocities(&mut self, links: &mut [Link], changes: &mut [SolverVelocity]) {
         self.solve(|link, part| {
             part.momentum(links[link].velocity.linear, links[link].velocity.angular)
         });
         let parts = self.parts.iter_mut().zip(changes);
         for (link, (part, change)) in links.iter_mut().zip(parts) {
-            change.stop();
+            change.clear_motion();
             if part.last_push == Push::default() {
                 continue;
             }

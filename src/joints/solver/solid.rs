@@ -52,7 +52,7 @@ impl Mechanism {
     /// Makes the velocities of each lump agree.
     pub(super) fn solve_lumps(&mut self) {
         self.linearize();
-        self.lumps.join(&mut self.links, &mut self.system.changes);
+        self.lumps.solve_velocities(&mut self.links, &mut self.system.changes);
     }
 
     /// Makes them agree, and moves the lumps on by `time`.

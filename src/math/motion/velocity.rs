@@ -93,7 +93,7 @@ impl SolverVelocity {
     /// Keeps only its inverse masses, for it to stand for a change of a body's velocities.
     #[cfg(feature = "joints")]
     #[inline]
-    pub fn stop(&mut self) {
+    pub fn clear_motion(&mut self) {
         [self.linear, self.angular, self.angular_impulse] = [DVec3::ZERO; 3];
     }
 

@@ -113,7 +113,7 @@ impl LinearSystem {
     /// The same, but each row keeps its equation and its impulse.
     pub fn restart(&mut self) {
         self.rows.iter_mut().for_each(|rows| rows.speeds = DVec3::ZERO);
-        self.changes.iter_mut().for_each(SolverVelocity::stop);
+        self.changes.iter_mut().for_each(SolverVelocity::clear_motion);
     }
 
     /// Makes some `rows` of `block` rigid, at the given `speeds`.
