@@ -72,7 +72,7 @@ fn a_wall_that_only_just_breaks_throws_no_dead_hit_back() {
         let target = sim.position(bricks[bricks.len() / 2 + counts.x as usize / 3]);
         let shot = shoot(&mut sim, 100.0, 40.0, target, 0.0);
         sim.seconds(0.25);
-        assert!(sim.world_mut().query::<&Broken>().iter(sim.world()).count() > 0, "seed {seed}");
+        assert!(broken(&mut sim) > 0, "seed {seed}");
         assert!(sim.velocity(shot).x > -0.4, "seed {seed}: {}", sim.velocity(shot));
     }
 }
@@ -130,14 +130,14 @@ fn the_welds_of_a_wall_share_a_load_that_no_one_could_bear() {
         let (top, start) = (bricks[95], sim.position(bricks[95]));
         bricks.iter().for_each(|&brick| sim.insert(brick, Force(Vec3::Y * pull)));
         sim.seconds(1.0);
-        let broken = sim.world_mut().query::<&Broken>().iter(sim.world()).count();
+        let broken = broken(&mut sim);
         assert_eq!(broken > 0, breaks, "{broken} broke");
         assert_eq!(sim.position(top).distance(start) > 0.002, breaks);
     }
 }
 
 #[test]
-fn a_wall_that_has_needed_all_its_welds_is_exact_again_once_its_load_is_gone() {
+fn a_corner_that_needs_both_its_welds_stays_exactly_in_place() {
     let mut sim = Sim::in_space();
     let base = post(&mut sim, Vec3::ZERO);
     let bricks = wall(&mut sim, uvec2(20, 15), Some(base), 0.0, 1000.0);
@@ -148,7 +148,7 @@ fn a_wall_that_has_needed_all_its_welds_is_exact_again_once_its_load_is_gone() {
         sim.insert(corner, Force(vec3(0.0, 1.0, 1.0).normalize() * pull));
         sim.seconds(seconds);
     }
-    assert_eq!(sim.world_mut().query::<&Broken>().iter(sim.world()).count(), 0);
+    assert_eq!(broken(&mut sim), 0);
     for (&brick, start) in bricks.iter().zip(starts) {
         assert!(sim.position(brick).distance(start) < 2e-6, "{}", sim.position(brick) - start);
     }

@@ -34,10 +34,6 @@ fn set_spin(sim: &mut Sim, bodies: &[Entity], spin: Vec3) {
     }
 }
 
-fn broken(sim: &mut Sim) -> usize {
-    sim.world_mut().query::<&Broken>().iter(sim.world()).count()
-}
-
 #[test]
 fn a_block_of_bricks_tumbles_as_one_body_of_its_shape() {
     for seed in 0..12 {

@@ -44,8 +44,11 @@ fn footing(sim: &mut Sim, bricks: &[Entity], strength: f32) -> Vec<Entity> {
     bricks.iter().map(|&brick| sim.spawn(weld(brick).with_strength(strength))).collect()
 }
 
-fn broken(sim: &mut Sim) -> usize {
-    sim.world_mut().query::<&Broken>().iter(sim.world()).count()
+/// A bonded wall on a footing, with one `strength` throughout.
+fn standing_wall(sim: &mut Sim, counts: UVec2, strength: f32) -> Vec<Entity> {
+    let bricks = bonded_wall(sim, counts, || Some(strength));
+    footing(sim, &bricks[..counts.x as usize], strength);
+    bricks
 }
 
 fn hit(sim: &mut Sim, mass: f32, speed: f32, height: f32) -> Entity {
@@ -128,8 +131,7 @@ fn the_welds_that_hold_show_no_gap_while_others_break() {
     for seed in 0..6 {
         let (mut sim, mut random) = (Sim::new(), Random::new(seed));
         let (counts, strength) = (uvec2(random.u32(8..16), 10), random.magnitude(1e4, 6e4));
-        let bricks = bonded_wall(&mut sim, counts, || Some(strength));
-        footing(&mut sim, &bricks[..counts.x as usize], strength);
+        let bricks = standing_wall(&mut sim, counts, strength);
         let mut holding =
             sim.world_mut().query_filtered::<(Entity, &FixedJoint), Without<Broken>>();
         let offset = |sim: &Sim, [a, b]: [Entity; 2]| {
@@ -187,8 +189,7 @@ fn a_kinematic_body_that_is_welded_to_a_wall_tears_off_whatever_is_weaker() {
     for seed in 0..12 {
         let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
         let (counts, holds) = (uvec2(random.u32(2..7), random.u32(2..6)), seed % 2 == 0);
-        let bricks = bonded_wall(&mut sim, counts, || Some(1e5));
-        footing(&mut sim, &bricks[..counts.x as usize], 1e5);
+        let bricks = standing_wall(&mut sim, counts, 1e5);
         let (top, velocity) = (bricks[bricks.len() - 1], Vec3::Y * random.magnitude(0.05, 2.0));
         let start = sim.position(top);
         let crane =
@@ -211,8 +212,7 @@ fn a_heavy_load_on_a_strong_rope_tears_a_wall_and_goes_on() {
     for seed in 0..16 {
         let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
         let counts = uvec2(random.u32(2..7), random.u32(2..6));
-        let bricks = bonded_wall(&mut sim, counts, || Some(1e4));
-        footing(&mut sim, &bricks[..counts.x as usize], 1e4);
+        let bricks = standing_wall(&mut sim, counts, 1e4);
         let (top, speed) = (bricks[bricks.len() - 1], random.magnitude(5.0, 30.0));
         let start = sim.position(top) + Vec3::Y * 2.0;
         let load = sim.spawn((ball(1e4, 0.3, start), LinearVelocity(Vec3::Y * speed)));
@@ -274,8 +274,7 @@ fn a_slow_heavy_ram_goes_through_a_weak_wall() {
     for seed in 0..12 {
         let (mut sim, mut random) = (Sim::in_space(), Random::new(seed));
         let counts = uvec2(random.u32(3..8), random.u32(2..6));
-        let bricks = bonded_wall(&mut sim, counts, || Some(2e3));
-        footing(&mut sim, &bricks[..counts.x as usize], 2e3);
+        let bricks = standing_wall(&mut sim, counts, 2e3);
         let (speed, gap) = (random.magnitude(0.02, 2.0), random.between(0.0, 0.1));
         let (mass, start) = (2e4 / speed, vec3(0.1, 0.4, 0.65 + gap * speed));
         let ram = (block(mass, vec3(0.8, 0.4, 1.0)), Collider, Transform::from_translation(start));

@@ -70,6 +70,10 @@ fn angle(sim: &Sim, joint: Entity) -> f32 {
     sim.get::<HingeAngle>(joint).0
 }
 
+fn broken(sim: &mut Sim) -> usize {
+    sim.world_mut().query::<&Broken>().iter(sim.world()).count()
+}
+
 fn is_asleep(sim: &Sim, body: Entity) -> bool {
     sim.world().get::<Sleeping>(body).is_some()
 }
