@@ -119,8 +119,13 @@ impl Block {
 
     pub fn mark(&mut self, place: Place) {
         self.groups.mark(place);
-        if !core::mem::replace(&mut self.is_marked[place.group as usize], true) {
-            self.marked.push(place.group);
+        self.mark_group(place.group);
+    }
+
+    /// That is enough for a pass, which takes all of its lanes.
+    pub fn mark_group(&mut self, group: u32) {
+        if !core::mem::replace(&mut self.is_marked[group as usize], true) {
+            self.marked.push(group);
         }
     }
 

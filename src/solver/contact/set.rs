@@ -273,7 +273,7 @@ impl<'a> ContactSet<'a> {
             let mut is_any = false;
             for &row in some.iter().filter(|&&row| now.bodies[row].is_hemmed_in() != follows) {
                 is_any = true;
-                self.mark_contacts(row);
+                self.for_each_place(row, Block::mark);
             }
             if is_any {
                 self.sweep_marked(Sweep { follows, ..Sweep::default() }, rows, now);
@@ -281,10 +281,11 @@ impl<'a> ContactSet<'a> {
         }
     }
 
-    fn mark_contacts(&mut self, row: usize) {
+    /// Visits those of the body in `row`.
+    fn for_each_place(&mut self, row: usize, visit: impl Fn(&mut Block, Place)) {
         for at in self.incident_starts[row]..self.incident_starts[row + 1] {
             let pair = &self.pairs[self.incident[at as usize] as usize];
-            pair.places.iter().for_each(|&place| self.blocks[pair.block].mark(place));
+            pair.places.iter().for_each(|&place| visit(&mut self.blocks[pair.block], place));
         }
     }
 
@@ -296,8 +297,14 @@ impl<'a> ContactSet<'a> {
         rows: &mut Rows,
         sweep: Sweep,
     ) {
+        // Those would be in nearly every group.
+        if some.len() * 2 > bodies.len() {
+            return self.sweep(self.top_height(), rows, sweep);
+        }
         self.list_incident(bodies);
-        some.iter().for_each(|&row| self.mark_contacts(row));
+        for &row in some {
+            self.for_each_place(row, |block, place| block.mark_group(place.group));
+        }
         self.sweep(self.top_height(), rows, Sweep { catches_up: true, ..sweep });
     }
 
