@@ -33,9 +33,11 @@ use crate::{
 /// One end of a joint.
 struct End {
     link: usize,
-    /// That of the entity which the joint names, and that of its body.
+    /// That of the entity which the joint names.
     pose: Pose,
-    body_pose: Pose,
+    /// Those of its body.
+    origin: DVec3,
+    rotation: DQuat,
     local_pivot: DVec3,
 }
 
@@ -122,16 +124,21 @@ impl<'a> Loader<'a> {
         self.world.prepared_bodies.list[self.group.prepared_indices[link]?].prepared.as_ref().ok()
     }
 
+    #[inline]
     fn end(&mut self, index: usize, joint: &Joint, side: usize) -> Option<End> {
         let (entity, body) = (joint.spec.attachment.ends[side], joint.wiring.bodies[side]);
-        let body_pose = self.world.pose(body)?;
-        let pose = if entity == body { body_pose } else { self.world.pose(entity)? };
+        let mut pose = self.world.pose(body)?;
+        let (origin, rotation) = (pose.affine.translation, pose.rotation);
+        if entity != body {
+            pose = self.world.pose(entity)?;
+        }
         let link = self.group.links[index][side].unwrap_or_else(|| self.add_link(body));
         let prepared = self.prepared(link);
         Some(End {
             link,
             pose,
-            body_pose,
+            origin,
+            rotation,
             local_pivot: prepared.map_or(DVec3::ZERO, |it| it.state.local_pivot),
         })
     }
@@ -156,13 +163,12 @@ impl<'a> Loader<'a> {
             ends[0].pose.rotation * bases[0],
             ends[1].pose.rotation * state.rotation.conjugate() * bases[1],
         ];
-        let to_body = |side: usize| ends[side].body_pose.rotation.conjugate();
+        let to_body = |side: usize| ends[side].rotation.conjugate();
         let gauge = Gauge {
             kind: GaugeKind::Point,
             links: [ends[0].link, ends[1].link],
             anchors: [0, 1].map(|side| {
-                to_body(side) * (points[side] - ends[side].body_pose.affine.translation)
-                    - ends[side].local_pivot
+                to_body(side) * (points[side] - ends[side].origin) - ends[side].local_pivot
             }),
             frames: [0, 1].map(|side| to_body(side) * frames[side]),
             block: 0,
@@ -177,8 +183,8 @@ impl<'a> Loader<'a> {
         let size = self.size_of(&gauge, rows.length);
         self.group.mechanism.size = self.group.mechanism.size.min(size);
         let mut free_block = None;
-        for BlockRows { kind, limits, drive } in
-            [rows.linear, rows.angular, rows.oval].into_iter().flatten()
+        for &BlockRows { kind, limits, drive } in
+            [&rows.linear, &rows.angular, &rows.oval].into_iter().flatten()
         {
             let (scale, strength) = if kind.is_linear() {
                 (size, spec.attachment.strength)

@@ -20,6 +20,9 @@ const DROPPED_PIVOT: f64 = 1e-11;
 /// pivot, and if rounding swamped it, each solve would overshoot by more than the last.
 const LEAST_COMPLIANCE: f64 = 1e-9;
 
+/// Rows whose pivots keep this share of their diagonal can be eliminated in any order.
+const SOUND_PIVOT: f64 = 1e-3;
+
 /// Where a block of the matrix is stored.
 #[derive(Clone, Copy)]
 pub(crate) enum Slot {
@@ -230,6 +233,9 @@ fn eliminate(
 #[inline]
 fn pseudo_inverse(mut block: DMat3, least: DVec3, is_used: BVec3) -> DMat3 {
     let mut least = DVec3::select(is_used, least, DVec3::INFINITY);
+    if let Some(inverse) = sound_inverse(block, least) {
+        return inverse;
+    }
     let (mut basis, mut inverse) = (DMat3::IDENTITY, DMat3::ZERO);
     for _ in 0..3 {
         let pivots = DVec3::select(block.diagonal().cmpgt(least), block.diagonal(), DVec3::ZERO);
@@ -244,6 +250,22 @@ fn pseudo_inverse(mut block: DMat3, least: DVec3, is_used: BVec3) -> DMat3 {
         least[row] = f64::INFINITY;
     }
     inverse
+}
+
+/// The inverse of a symmetric `block` by its cofactors, if no pivot could be near its `least`.
+#[inline]
+fn sound_inverse(block: DMat3, least: DVec3) -> Option<DMat3> {
+    let (DVec3 { x: xx, y: xy, z: zx }, DVec3 { y: yy, z: yz, .. }, zz) =
+        (block.x_axis, block.y_axis, block.z_axis.z);
+    let x = DVec3::new(yy * zz - yz * yz, yz * zx - xy * zz, xy * yz - yy * zx);
+    let y = DVec3::new(x.y, zz * xx - zx * zx, xy * zx - xx * yz);
+    let z = DVec3::new(x.z, y.z, xx * yy - xy * xy);
+    let determinant = block.x_axis.dot(x);
+    let is_sound = (block.diagonal() * SOUND_PIVOT).cmpgt(least).all()
+        && z.z > 0.0
+        && determinant.is_normal()
+        && determinant > SOUND_PIVOT * xx * yy * zz;
+    is_sound.then(|| DMat3::from_cols(x, y, z) * determinant.recip())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use bevy::math::DVec3;
 
 use super::{constraints::HeldRow, impacts::point::ImpactPoint, jacobian::Jacobian};
-use crate::joints::solver::{block::Block, gauge::Push, mechanism::Mechanism};
+use crate::joints::solver::{block::Block, jacobian::Push, mechanism::Mechanism};
 
 /// An impact solves no more rows than this of a mechanism at once.
 const MAX_IMPACT_ROWS: usize = 56;

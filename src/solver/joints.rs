@@ -22,7 +22,7 @@ use crate::{
             drift::{Drifter, Forcing},
             drive::{Stage, Timing},
             fracture::Excess,
-            gauge::Push,
+            jacobian::Push,
             mechanism::Mechanism,
         },
     },

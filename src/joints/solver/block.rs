@@ -5,7 +5,6 @@ use bevy::math::{BVec3, DVec3};
 use super::{
     drive::{Drive, Room, RowHistory, Stage, Timing},
     gauge::Reading,
-    law::Law,
     system::equations::LinearSystem,
 };
 
@@ -179,6 +178,7 @@ impl Block {
     }
 
     /// The least and the greatest speed of each row. A drift with the present speeds would take them to `end`.
+    #[inline]
     fn speed_bounds(&self, kick: &Kick, end: DriftEnd) -> Limits {
         let Stage::BeforeDrift(time) = kick.timing.stage else {
             let [low, high] = self.is_at_limits();
@@ -204,7 +204,8 @@ impl Block {
         kick: &Kick,
         system: &mut LinearSystem,
     ) {
-        let bounds = self.speed_bounds(kick, end).map(|bound| bound + self.rates);
+        let [low, high] = self.speed_bounds(kick, end);
+        let bounds = [low + self.rates, high + self.rates];
         let drive = self.drive.as_ref().filter(|_| kick.timing.duration > 0.0);
         let is_plain = self.is_rigid() & BVec3::splat(self.max_kick() == f64::INFINITY);
         if self.flexibility > 0.0 {
@@ -235,13 +236,13 @@ impl Block {
         });
         for row in (0..3).filter(|&row| !is_plain.test(row)) {
             let speeds = [bounds[0][row], bounds[1][row]];
-            let mut law = match &driven {
-                Some((rows, pulls)) if row < *rows => pulls.law(row),
-                _ if speeds == [f64::NEG_INFINITY, f64::INFINITY] => continue,
-                _ => Law::default(),
-            };
-            law.confine(speeds, self.max_kick());
-            system.add_law(index, row, law, &self.history, self.scale / kick.tick);
+            let pulls = driven.as_ref().filter(|(rows, _)| row < *rows);
+            if pulls.is_some() || speeds != [f64::NEG_INFINITY, f64::INFINITY] {
+                system.add_law(index, row, &self.history, self.scale / kick.tick, |law| {
+                    pulls.inspect(|(_, pulls)| pulls.write(row, law));
+                    law.confine(speeds, self.max_kick());
+                });
+            }
         }
     }
 

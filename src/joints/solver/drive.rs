@@ -183,9 +183,9 @@ pub(crate) struct Pulls {
 }
 
 impl Pulls {
-    pub fn law(&self, row: usize) -> Law {
-        let mut law =
-            if self.is_bungee { Law::pulling } else { Law::new }(self.bias[row], self.slope);
+    /// Adds those of one `row` to its `law`.
+    pub fn write(&self, row: usize, law: &mut Law) {
+        law.set_line(self.bias[row], self.slope, self.is_bungee);
         let [speeds, impulses] = self.motor;
         if self.is_winch {
             law.confine([f64::NEG_INFINITY, speeds[row]], impulses[row]);
@@ -194,7 +194,6 @@ impl Pulls {
         }
         let [speeds, impulses] = self.friction;
         law.hold(speeds[row], impulses[row]);
-        law
     }
 }
 

@@ -8,7 +8,7 @@ use bevy::math::DVec3;
 
 use super::{
     block::{Block, Duty, YIELD},
-    gauge::Push,
+    jacobian::Push,
     mechanism::Mechanism,
 };
 
@@ -139,7 +139,7 @@ impl Mechanism {
         {
             let (gauge, impulse) =
                 (&self.gauges[block.gauge], block.total_impulse - block.confirmed_impulse);
-            let own = gauge.pushes_in_world(&self.readings[block.gauge].jacobian, impulse);
+            let own = self.readings[block.gauge].jacobian.pushes(impulse);
             gauge.links.into_iter().zip(own).for_each(|(link, push)| pushes[link] += push);
             block.confirmed_impulse += impulse * share;
             block.total_impulse = block.confirmed_impulse;

@@ -5,7 +5,7 @@
 
 use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::{drive::RowHistory, law::Law, link::Link, mechanism::Mechanism};
+use super::{drive::RowHistory, link::Link, mechanism::Mechanism};
 use crate::math::{geometry::tensor::trace, rotation::freedom::RotationFreedom};
 
 /// No step turns a link by more than this many radians, since its Jacobians hold no further.
@@ -17,9 +17,6 @@ const GOOD_PROGRESS: f64 = 0.97;
 /// In its place, links are so many times made heavier by how far they go past this many radians or sizes.
 const DAMPINGS: usize = 4;
 const DAMPED_MOVE: f64 = 0.05;
-
-/// A move of fewer radians or sizes than this leaves the system of a net good enough.
-const SMALL_MOVE: f64 = 0.02;
 
 /// The most steps in a row. What is left is closed in later ticks.
 const MAX_STEPS: usize = 16;
@@ -159,9 +156,9 @@ impl Mechanism {
             let has_limit: BVec3 =
                 (bounds[0].is_finite_mask() | bounds[1].is_finite_mask()) & !block.is_rigid();
             for row in (0..3).filter(|&row| has_limit.test(row)) {
-                let mut law = Law::default();
-                law.confine(bounds.map(|bound| bound[row]), f64::INFINITY);
-                self.system.add_law(index, row, law, &RowHistory::default(), block.scale);
+                self.system.add_law(index, row, &RowHistory::default(), block.scale, |law| {
+                    law.confine([bounds[0][row], bounds[1][row]], f64::INFINITY);
+                });
             }
         }
         self.system.solve();
@@ -193,10 +190,6 @@ impl Mechanism {
         // The sweeps of a net never overshoot.
         if !self.system.is_direct() {
             self.displace_links((MAX_TURN / turn).min(1.0));
-            // Nor do they need an exact system for the next substep, after a small move.
-            let shifts = self.system.changes.iter().map(|change| change.linear.length_squared());
-            let shift = shifts.fold(0.0, f64::max).sqrt();
-            self.is_linearized = turn.max(shift / self.size) < SMALL_MOVE;
             return true;
         }
         self.try_step(turn, GOOD_PROGRESS) || {

@@ -1,20 +1,22 @@
 //! Measuring how two links stand to each other, along three axes.
 //!
-//! A reading is also the Jacobian of those three rows: an impulse along an axis is equal and opposite on the two links, and
-//! acts at one point.
+//! A reading has the [`Jacobian`] of those three rows too.
 
-use core::{
-    f64::consts::TAU,
-    ops::{AddAssign, Mul},
-};
+use core::f64::consts::TAU;
 
 use bevy::math::{DMat3, DQuat, DVec2, DVec3, Vec3Swizzles};
 
-use super::link::{Link, LinkPose};
+use super::{
+    jacobian::{Form, Jacobian, Push},
+    link::{Link, LinkPose},
+};
 use crate::math::motion::steering::AttitudeError;
 
 /// Under this sine, a swing has no direction.
 const NO_SWING: f64 = 1e-9;
+
+/// Under this square of a tangent, four terms of a series are good to 1e-13.
+const SMALL_SQUARED: f64 = 1e-3;
 
 /// A wheel counts as having at least this squared sine between its axle and its strut.
 const MIN_UPRIGHTNESS: f64 = 0.01;
@@ -74,27 +76,15 @@ pub(crate) struct Reading {
     relative: DQuat,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Jacobian {
-    /// Its columns are the directions of the three rows, in the world.
-    pub axes: DMat3,
-    /// From each pivot to where a linear impulse acts.
-    pub levers: [DVec3; 2],
-}
-
 impl Reading {
     /// What the first reading of a tick follows on from: each angle is at the turn that is nearest to that of `position`.
     pub fn near(position: DVec3) -> Self {
-        Self::new(position, DMat3::ZERO, [DVec3::ZERO; 2])
+        Self::new(position, Jacobian::of_turn(DMat3::ZERO))
     }
 
-    fn new(position: DVec3, axes: DMat3, levers: [DVec3; 2]) -> Self {
-        Self {
-            position,
-            jacobian: Jacobian { axes, levers },
-            frame: DQuat::IDENTITY,
-            relative: DQuat::IDENTITY,
-        }
+    #[inline]
+    fn new(position: DVec3, jacobian: Jacobian) -> Self {
+        Self { position, jacobian, frame: DQuat::IDENTITY, relative: DQuat::IDENTITY }
     }
 
     /// How far a swivel is turned from the relative rotation `goal`, about its axes.
@@ -122,7 +112,7 @@ impl Gauge {
             GaugeKind::Mount => (DVec3::X * b.angle, axes_along(frames[0] * DVec3::X, last)),
             _ => read_axle(frames, last),
         };
-        Reading::new(position, axes, [DVec3::ZERO; 2])
+        Reading::new(position, Jacobian::of_turn(axes))
     }
 
     #[inline]
@@ -131,15 +121,26 @@ impl Gauge {
         let gap = (b.position - a.position) + (arms[1] - arms[0]);
         match self.kind {
             GaugeKind::Point => {
-                Reading::new(gap, DMat3::IDENTITY, [arms[0] + gap / 2.0, arms[1] - gap / 2.0])
+                let levers = [arms[0] + gap / 2.0, arms[1] - gap / 2.0];
+                Reading::new(gap, Jacobian { form: Form::World, axes: DMat3::IDENTITY, levers })
             }
             GaugeKind::Slide => {
                 let axes = DMat3::from_quat(a.rotation * self.frames[0]);
-                Reading::new(axes.mul_transpose_vec3(gap), axes, [arms[0] + gap, arms[1]])
+                let levers = [arms[0] + gap, arms[1]];
+                Reading::new(
+                    axes.mul_transpose_vec3(gap),
+                    Jacobian { form: Form::Shift, axes, levers },
+                )
             }
             _ => {
-                let direction = gap.normalize_or(last.jacobian.axes.x_axis.normalize_or(DVec3::X));
-                Reading::new(DVec3::X * gap.length(), axes_along(direction, last), arms)
+                let direction = gap
+                    .try_normalize()
+                    .unwrap_or_else(|| last.jacobian.axes.x_axis.normalize_or(DVec3::X));
+                let axes = axes_along(direction, last);
+                Reading::new(
+                    DVec3::X * gap.length(),
+                    Jacobian { form: Form::Shift, axes, levers: arms },
+                )
             }
         }
     }
@@ -164,7 +165,7 @@ impl Gauge {
         } else if self.has_jumped(start, end) {
             axes = from.axes;
         }
-        (Jacobian { axes, levers }, travel * self.weights)
+        (Jacobian { form: from.form, axes, levers }, travel * self.weights)
     }
 
     /// Whether it measures a swing, and its axes have jumped between `start` and `end`.
@@ -180,50 +181,15 @@ impl Gauge {
     /// The speed of each row.
     #[inline]
     pub fn speeds(&self, jacobian: &Jacobian, links: &[Link]) -> DVec3 {
-        let (a, b) = (&links[self.links[0]].velocity, &links[self.links[1]].velocity);
-        let relative = match self.kind.is_linear() {
-            true => b.at(jacobian.levers[1]) - a.at(jacobian.levers[0]),
-            false => b.angular - a.angular,
-        };
-        jacobian.axes.mul_transpose_vec3(relative) * self.weights
+        let [a, b] = self.links;
+        jacobian.along_rows(jacobian.motion([&links[a].velocity, &links[b].velocity]))
+            * self.weights
     }
 
     /// The linear and the angular impulse on each link, for the given `impulses` of the rows.
     #[inline]
     pub fn pushes(&self, jacobian: &Jacobian, impulses: DVec3) -> [Push; 2] {
-        self.pushes_in_world(jacobian, jacobian.axes * (impulses * self.weights))
-    }
-
-    /// The same, for an `impulse` on the second link.
-    #[inline]
-    pub fn pushes_in_world(&self, jacobian: &Jacobian, impulse: DVec3) -> [Push; 2] {
-        let push = |impulse: DVec3, lever: DVec3| match self.kind.is_linear() {
-            true => Push { linear: impulse, angular: lever.cross(impulse) },
-            false => Push { linear: DVec3::ZERO, angular: impulse },
-        };
-        [push(-impulse, jacobian.levers[0]), push(impulse, jacobian.levers[1])]
-    }
-}
-
-/// An impulse at a link's pivot, and an angular one.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Push {
-    pub linear: DVec3,
-    pub angular: DVec3,
-}
-
-impl AddAssign for Push {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        (self.linear, self.angular) = (self.linear + other.linear, self.angular + other.angular);
-    }
-}
-
-impl Mul<f64> for Push {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self { linear: self.linear * factor, angular: self.angular * factor }
+        jacobian.pushes(jacobian.in_world(impulses * self.weights))
     }
 }
 
@@ -284,7 +250,7 @@ fn read_swivel(frames: [DQuat; 2]) -> Reading {
     let axes = DMat3::from_cols(twist_axis, swing_axis, twist_axis.cross(swing_axis));
     let position =
         DVec3::new(twist_of(relative), libm::atan2(across.length(), one.dot(other)), 0.0);
-    Reading { frame: frames[0], relative, ..Reading::new(position, axes, [DVec3::ZERO; 2]) }
+    Reading { frame: frames[0], relative, ..Reading::new(position, Jacobian::of_turn(axes)) }
 }
 
 /// The second frame's X has swung by θ toward the unit d, so the value is θ·|s·d| for the `scales` s. Its row is the gradient of that.
@@ -305,6 +271,14 @@ pub(crate) fn twist_of(rotation: DQuat) -> f64 {
 }
 
 /// As a rotation vector.
+#[inline]
 fn shortest_turn(rotation: DQuat) -> DVec3 {
+    let tangent = rotation.xyz() * rotation.w.recip();
+    let square = tangent.length_squared();
+    if square < SMALL_SQUARED {
+        // The series of 2·atan(t) / t.
+        return tangent
+            * (2.0 - square * (2.0 / 3.0 - square * (2.0 / 5.0 - square * (2.0 / 7.0))));
+    }
     AttitudeError::Turn(rotation).error(DVec3::ZERO)
 }

@@ -5,7 +5,7 @@ use bevy::math::DVec3;
 use super::{
     block::{DriftEnd, Kick},
     drive::Timing,
-    gauge::Push,
+    jacobian::Push,
     mechanism::Mechanism,
     system::equations::Effort,
 };

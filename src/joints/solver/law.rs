@@ -44,16 +44,12 @@ pub(crate) enum Segment {
 }
 
 impl Law {
-    pub fn new(bias: f64, slope: f64) -> Self {
-        Self { bias, slope, ..Self::default() }
-    }
-
-    /// The same, but the line stops at zero. Its kink is a step of no height.
-    pub fn pulling(bias: f64, slope: f64) -> Self {
-        let mut law = Self { only_pulls: true, ..Self::new(bias, slope) };
-        let kink = Step { speed: bias / slope, below: 0.0, above: 0.0 };
-        law.steps.extend(kink.speed.is_finite().then_some(kink));
-        law
+    /// If it `only_pulls`, the line stops at zero. Its kink is then a step of no height.
+    pub fn set_line(&mut self, bias: f64, slope: f64, only_pulls: bool) {
+        (self.bias, self.slope, self.only_pulls) = (bias, slope, only_pulls);
+        if only_pulls && (bias / slope).is_finite() {
+            self.steps.push(Step { speed: bias / slope, below: 0.0, above: 0.0 });
+        }
     }
 
     /// The bias and the slope of the line just above `speed`.
@@ -71,6 +67,7 @@ impl Law {
     }
 
     /// Keeps the speed between two, with up to `impulse`. Either speed may be infinite.
+    #[inline]
     pub fn confine(&mut self, [low, high]: [f64; 2], impulse: f64) {
         if low.is_finite() {
             self.steps.push(Step { speed: low, below: impulse, above: 0.0 });
@@ -119,35 +116,40 @@ impl Law {
             let impulse = if speed < step.speed { step.below } else { step.above };
             if impulse.is_finite() { speed } else { step.speed }
         });
-        let distance = |step: f64| (step - speed).abs();
-        let nearest = self
-            .steps
-            .iter()
-            .map(|step| step.speed)
-            .min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-        match nearest {
-            Some(step) if distance(step) <= margin => Segment::Held(step),
-            _ => Segment::Sliding([self.step_below(speed), self.step_above(speed)]),
+        let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
+        for step in &self.steps {
+            match step.speed {
+                it if low < it && it <= speed => low = it,
+                it if speed < it && it < high => high = it,
+                _ => {}
+            }
+        }
+        match [speed - low, high - speed] {
+            [down, up] if down <= margin && down <= up => Segment::Held(low),
+            [_, up] if up <= margin => Segment::Held(high),
+            _ => Segment::Sliding([low, high]),
         }
     }
 
-    /// The segment next to `segment`, if `speed` and `impulse` are past that end of it by more than their `margins`.
+    /// The segment next to `segment`, if `speed` and `impulse` are past that end of it by more than a `margin` of speed. `response` is the speed that a unit impulse gives.
+    #[inline]
     pub fn next_segment(
         &self,
         segment: Segment,
         [speed, impulse]: [f64; 2],
-        margins: [f64; 2],
+        margin: f64,
+        response: f64,
     ) -> Option<Segment> {
         match segment {
-            Segment::Sliding([low, _]) if speed < low - margins[0] => Some(Segment::Held(low)),
-            Segment::Sliding([_, high]) if speed > high + margins[0] => Some(Segment::Held(high)),
+            Segment::Sliding([low, _]) if speed < low - margin => Some(Segment::Held(low)),
+            Segment::Sliding([_, high]) if speed > high + margin => Some(Segment::Held(high)),
             Segment::Sliding(_) => None,
             Segment::Held(step) => {
                 let ([least, most], [bias, slope]) = (self.levels_at(step), self.line_above(step));
                 let level = impulse + slope * step - bias;
-                if level > most + margins[1] {
+                if level > most + margin / response {
                     Some(Segment::Sliding([self.step_below(step), step]))
-                } else if level < least - margins[1] {
+                } else if level < least - margin / response {
                     Some(Segment::Sliding([step, self.step_above(step)]))
                 } else {
                     None
@@ -157,7 +159,11 @@ impl Law {
     }
 
     /// The impulse of a row by itself, whose speed is `free_speed` + `response` · impulse.
+    #[inline]
     pub fn impulse_alone(&self, free_speed: f64, response: f64) -> f64 {
+        if let ([step], 0.0, 0.0) = (&self.steps[..], self.bias, self.slope) {
+            return ((step.speed - free_speed) * response.recip()).max(step.above).min(step.below);
+        }
         let mut low = f64::NEG_INFINITY;
         loop {
             let (high, [bias, slope]) = (self.step_above(low), self.line(low));
@@ -176,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_row_alone_sticks_slides_and_stops_as_by_hand() {
-        let mut law = Law::new(0.0, 0.0);
+        let mut law = Law::default();
         law.hold(0.0, 1.0);
         law.confine([-2.0, 3.0], f64::INFINITY);
         for (free_speed, impulse) in

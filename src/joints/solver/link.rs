@@ -38,6 +38,7 @@ pub(crate) struct Link {
 
 impl Link {
     /// One that cannot be pushed is an *anchor*, and moves at its own velocities.
+    #[inline]
     pub fn new(
         rigid: RigidState,
         can_be_pushed: bool,
@@ -175,11 +176,12 @@ impl Link {
 
     /// Ends a drift of `time` at its own pose `end`.
     pub fn arrive(&mut self, end: &LinkPose, time: f64) {
+        let has_turned = end.rotation != self.rigid.spin.rotation;
         (self.rigid.position, self.rigid.spin.rotation, self.rigid.angle) =
             (end.position, end.rotation, end.angle);
         self.elapsed += time;
-        if self.can_be_pushed() || self.rigid.spin.momentum != DVec3::ZERO {
-            self.store_impulses();
+        self.store_impulses();
+        if has_turned {
             self.velocity =
                 SolverVelocity::new(&self.rigid, self.can_be_pushed(), self.parent_velocity);
         }

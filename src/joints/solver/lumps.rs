@@ -6,7 +6,7 @@
 use bevy::math::{DMat3, DQuat, DVec3};
 
 use super::{
-    gauge::Push,
+    jacobian::Push,
     link::{Link, LinkPose},
 };
 use crate::math::{

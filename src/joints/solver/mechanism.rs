@@ -5,7 +5,8 @@ use bevy::math::DVec3;
 use super::{
     block::{Block, DriftEnd, Duty, Kick},
     drive::Timing,
-    gauge::{Gauge, Jacobian, Reading},
+    gauge::{Gauge, Reading},
+    jacobian::Jacobian,
     link::{Link, LinkPose},
     lumps::Lumps,
     sharing::Sharing,
@@ -92,13 +93,14 @@ impl Mechanism {
     }
 
     /// Each of `gauges` comes with about the position that it last read.
+    #[inline]
     pub fn add_block<const N: usize>(&mut self, block: Block, gauges: [(Gauge, DVec3); N]) {
         let first = self.gauges.len();
         for (gauge, position) in gauges {
             self.gauges.push(Gauge { block: self.blocks.len(), ..gauge });
             self.readings.push(Reading::near(position));
         }
-        self.blocks.push(Block { gauge: first, ..block });
+        self.blocks.push_mut(block).gauge = first;
     }
 
     /// Call it once its lists are filled.
@@ -235,8 +237,7 @@ impl Mechanism {
     pub(super) fn pose_problem(&mut self, timing: Timing) {
         self.linearize();
         self.system.reset();
-        // A kick of a whole tick only foretells.
-        if 0.0 < timing.duration && timing.duration < self.tick {
+        if timing.duration > 0.0 {
             self.system.effort = Effort::Warm(NET_TOLERANCE * self.size / self.tick);
         }
         self.add_speeds();
@@ -274,20 +275,17 @@ impl Mechanism {
 
     fn apply_solution(&mut self, duration: f64) {
         self.duration = Some(duration);
-        if self.system.is_direct() {
-            self.apply_changes();
-        } else {
-            // A net's system may be for an earlier pose.
-            self.set_impulses(|this, block| this.system.rows[block].impulses);
-        }
+        self.apply_changes();
         for (block, rows) in self.blocks.iter_mut().zip(&self.system.rows) {
             let change = rows.impulses - core::mem::replace(&mut block.impulse, rows.impulses);
-            let (gauge, reading) = (&self.gauges[block.gauge], &self.readings[block.gauge]);
-            block.total_impulse += reading.jacobian.axes * (change * gauge.weights);
+            if change != DVec3::ZERO {
+                let (gauge, reading) = (&self.gauges[block.gauge], &self.readings[block.gauge]);
+                block.total_impulse += reading.jacobian.in_world(change * gauge.weights);
+            }
             (block.history.speeds, block.history.is_held) = (rows.speeds, rows.is_held);
             block.history.converged_speeds = rows.speeds;
             if duration > 0.0 {
-                block.history.forces = rows.impulses / duration;
+                block.history.forces = rows.impulses * duration.recip();
             }
         }
     }

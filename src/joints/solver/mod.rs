@@ -12,6 +12,7 @@ pub(crate) mod fracture;
 pub(crate) mod gaps;
 pub(crate) mod gauge;
 mod hits;
+pub(crate) mod jacobian;
 pub(crate) mod law;
 pub(crate) mod link;
 pub(crate) mod loops;

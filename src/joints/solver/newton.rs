@@ -12,7 +12,8 @@ use bevy::math::{DMat3, DVec3};
 
 use super::{
     block::{DriftEnd, Kick, NEAR_LIMIT},
-    gauge::{GaugeKind, Jacobian, Push, Reading},
+    gauge::{GaugeKind, Reading},
+    jacobian::{Jacobian, Push},
     link::LinkPose,
     mechanism::Mechanism,
 };
@@ -317,6 +318,9 @@ impl Trial {
         }
         let links = mechanism.links.iter().zip(&self.stiffnesses).map(|(link, &stiffness)| {
             let inverse = link.velocity.inverse_tensor;
+            if stiffness == DMat3::ZERO {
+                return link.velocity;
+            }
             SolverVelocity {
                 inverse_tensor: (DMat3::IDENTITY + inverse * stiffness).inverse() * inverse,
                 ..link.velocity

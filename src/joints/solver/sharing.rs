@@ -8,12 +8,7 @@ use core::array::from_fn;
 
 use bevy::math::{DQuat, DVec3, DVec4};
 
-use super::{
-    block::Block,
-    gauge::{Gauge, Push},
-    link::Link,
-    lumps::first_links,
-};
+use super::{block::Block, gauge::Gauge, jacobian::Push, link::Link, lumps::first_links};
 use crate::math::envelope::{Envelope, Matrix6, Vector6, narrow_order, times, transpose_times};
 
 /// A weld resists turning as if it were spread over this share of its size.

@@ -38,15 +38,24 @@ impl LinearSystem {
             self.solve_equations();
             for index in 0..self.laws.len() {
                 if let Some(next @ Segment::Sliding(_)) = self.next_segment(index) {
-                    (self.laws[index].segment, has_changed) = (next, true);
+                    self.move_to(index, next);
+                    has_changed = true;
                 }
             }
         }
     }
 
+    fn move_to(&mut self, index: usize, segment: Segment) {
+        (self.laws[index].segment, self.laws[index].is_taken_up) = (segment, false);
+    }
+
     /// Gives each row with a law the equation of its segment. Where that fixes the impulse, it is applied.
     fn take_up_segments(&mut self) {
         for index in 0..self.laws.len() {
+            let it = &mut self.laws[index];
+            if core::mem::replace(&mut it.is_taken_up, matches!(it.segment, Segment::Sliding(_))) {
+                continue;
+            }
             let RowLaw { block, row, ref law, segment, .. } = self.laws[index];
             let impulse = self.rows[block].impulses[row];
             let (target, compliance) = match segment {
@@ -97,15 +106,18 @@ impl LinearSystem {
             matrix.factorize(&self.factorized);
         }
         matrix.solve(&mut self.values);
-        (0..self.rows.len()).for_each(|block| self.apply(block, self.values[block]));
+        for block in 0..self.rows.len() {
+            self.apply(block, self.values[block]);
+        }
+        self.read_law_speeds();
     }
 
     /// Where the row of the law with this `index` should go, if it is off its segment.
+    #[inline]
     fn next_segment(&self, index: usize) -> Option<Segment> {
-        let RowLaw { block, row, ref law, segment, usual_speed } = self.laws[index];
-        let margin = SEGMENT_MARGIN * usual_speed;
-        let solution = [self.speed(block, row), self.rows[block].impulses[row]];
-        law.next_segment(segment, solution, [margin, margin / self.responses[block].col(row)[row]])
+        let RowLaw { block, row, ref law, segment, usual_speed, speed, .. } = self.laws[index];
+        let (margin, impulse) = (SEGMENT_MARGIN * usual_speed, self.rows[block].impulses[row]);
+        law.next_segment(segment, [speed, impulse], margin, self.responses[block].col(row)[row])
     }
 
     /// Moves the rows that are off their segments on to the next. Returns whether there were any.
@@ -116,12 +128,16 @@ impl LinearSystem {
                 Some(next @ Segment::Sliding(_)) if !is_bold => {
                     _ = to_let_go.get_or_insert((index, next))
                 }
-                Some(next) => (self.laws[index].segment, has_changed) = (next, true),
+                Some(next) => {
+                    self.move_to(index, next);
+                    has_changed = true;
+                }
                 None => {}
             }
         }
         if let Some((index, next)) = to_let_go.filter(|_| !has_changed) {
-            (self.laws[index].segment, has_changed) = (next, true);
+            self.move_to(index, next);
+            has_changed = true;
         }
         has_changed
     }

@@ -1,13 +1,19 @@
 //! Planning the matrix A = J·M⁻¹·Jᵀ, and filling it in for a pose.
 
-use bevy::math::{BVec3, DMat3, DVec3};
+use bevy::math::{DMat3, DVec3};
 
-use super::{equations::LinearSystem, term::Term};
+use super::{
+    equations::{Assembly, LinearSystem},
+    term::{End, Term},
+};
 use crate::{
-    joints::solver::gauge::{Gauge, GaugeKind, Jacobian},
+    joints::solver::{
+        gauge::Gauge,
+        jacobian::{Form, Jacobian},
+    },
     math::{
         block_matrix::{BlockMatrix, Slot},
-        geometry::tensor::{cross_matrix, trace},
+        geometry::tensor::trace,
         motion::velocity::SolverVelocity,
     },
 };
@@ -23,42 +29,33 @@ impl LinearSystem {
     pub fn new(gauges: &[Gauge], is_used: impl Fn(&Gauge) -> bool, can_be_pushed: &[bool]) -> Self {
         let block_count = gauges.last().map_or(0, |gauge| gauge.block + 1);
         let mut system = Self { block_terms: vec![0..0; block_count], ..Self::default() };
-        let mut terms_by_link = vec![Vec::new(); can_be_pushed.len()];
+        let mut ends_by_link = vec![Vec::<End>::new(); can_be_pushed.len()];
         for (index, gauge) in gauges.iter().enumerate().filter(|(_, gauge)| is_used(gauge)) {
-            for (side, link) in
-                gauge.links.into_iter().enumerate().filter(|&(_, link)| can_be_pushed[link])
-            {
-                let (term, range) = (system.terms.len(), &mut system.block_terms[gauge.block]);
-                *range = if range.start == range.end { term } else { range.start }..term + 1;
-                terms_by_link[link].push(term);
-                system.terms.push(Term {
-                    gauge: index,
-                    block: gauge.block,
-                    side,
-                    link,
-                    linear: None,
-                    angular: DMat3::ZERO,
-                    is_along_world: false,
-                });
+            let (term, range) = (system.terms.len(), &mut system.block_terms[gauge.block]);
+            *range = if range.start == range.end { term } else { range.start }..term + 1;
+            let (block, links, jacobian) =
+                (gauge.block, gauge.links, Jacobian::of_turn(DMat3::ZERO));
+            system.terms.push(Term { gauge: index, block, links, jacobian });
+            for side in (0..2).filter(|&side| can_be_pushed[links[side]]) {
+                ends_by_link[links[side]].push((term, side));
             }
         }
-        let block_of = |&term: &usize| system.terms[term].block;
+        let block_of = |&(term, _): &End| system.terms[term].block;
         let cliques =
-            Vec::from_iter(terms_by_link.iter().map(|terms| terms.iter().map(block_of).collect()));
+            Vec::from_iter(ends_by_link.iter().map(|ends| ends.iter().map(block_of).collect()));
         let max_work = MAX_WORK[0] + MAX_WORK[1] * block_count;
         system.matrix = BlockMatrix::new(block_count, &cliques, max_work);
-        if let Some(matrix) = &system.matrix {
-            for terms in &terms_by_link {
-                let pairs =
-                    terms.iter().flat_map(|&one| terms.iter().map(move |&other| [one, other]));
-                let slots =
-                    pairs.map(|pair| (pair, matrix.slot(block_of(&pair[0]), block_of(&pair[1]))));
-                system.products.extend(slots.filter(|(_, slot)| matches!(slot, Slot::Entry(_))));
+        for ends in &ends_by_link {
+            for ends in ends.chunk_by(|one, other| block_of(one) == block_of(other)) {
+                system.own_products.extend(pairs(ends));
             }
+            let Some(matrix) = &system.matrix else { continue };
+            let slots = pairs(ends).map(|it| (it, matrix.slot(block_of(&it[0]), block_of(&it[1]))));
+            system.products.extend(slots.filter(|(_, slot)| matches!(slot, Slot::Entry(_))));
         }
         system.responses = vec![DMat3::ZERO; block_count];
-        system.can_move = vec![BVec3::FALSE; block_count];
-        system.is_assembled = vec![false; block_count];
+        system.least_responses = vec![0.0; block_count];
+        system.assemblies = vec![Assembly::Absent; block_count];
         system.values = vec![DVec3::ZERO; block_count];
         system
     }
@@ -74,62 +71,72 @@ impl LinearSystem {
         self.changes.clear();
         self.changes.extend(links);
         self.factorized.clear();
-        for term in &mut self.terms {
-            let (gauge, jacobian) = (&gauges[term.gauge], jacobians(term.gauge));
-            let axes = jacobian.axes.mul_diagonal_scale(if term.side == 0 {
-                -gauge.weights
-            } else {
-                gauge.weights
-            });
-            term.is_along_world = gauge.kind == GaugeKind::Point;
-            (term.linear, term.angular) = match gauge.kind.is_linear() {
-                true if term.is_along_world => {
-                    (Some(axes), cross_matrix(jacobian.levers[term.side] * axes.x_axis.x))
-                }
-                true => (Some(axes), cross_matrix(jacobian.levers[term.side]) * axes),
-                false => (None, axes),
-            };
-        }
         for (block, terms) in self.block_terms.iter().enumerate() {
-            let (terms, mut response, mut usual) = (&self.terms[terms.clone()], DMat3::ZERO, 0.0);
-            for term in terms {
-                let link = &self.changes[term.link];
-                for other in terms.iter().filter(|other| other.link == term.link) {
-                    response += term.response_to(other, link);
+            let (mut response, mut usual) = (DMat3::ZERO, 0.0);
+            for Term { gauge, links, jacobian, .. } in &mut self.terms[terms.clone()] {
+                *jacobian = *jacobians(*gauge);
+                if gauges[*gauge].weights != DVec3::ONE {
+                    jacobian.axes = jacobian.axes.mul_diagonal_scale(gauges[*gauge].weights);
                 }
-                usual += match (term.linear, link.inverse_mass.max_element()) {
-                    (Some(_), 0.0) => trace(link.inverse_tensor) * size * size,
-                    (Some(_), inverse_mass) => inverse_mass,
-                    (None, _) => trace(link.inverse_tensor),
-                };
+                let links = [&self.changes[links[0]], &self.changes[links[1]]];
+                response += jacobian.response(links);
+                usual += usual_response(links[0], jacobian.form, size)
+                    + usual_response(links[1], jacobian.form, size);
             }
             self.responses[block] = response;
-            self.can_move[block] = response.diagonal().cmpgt(DVec3::splat(NO_RESPONSE * usual));
+            self.least_responses[block] = NO_RESPONSE * usual;
+        }
+        for &pair in &self.own_products {
+            self.responses[self.terms[pair[0].0].block] +=
+                product(&self.terms, pair, &self.changes);
         }
         let Some(matrix) = &mut self.matrix else { return };
         matrix.clear();
         for (block, &response) in self.responses.iter().enumerate() {
             matrix.add(Slot::Diagonal(block), response);
         }
-        self.is_assembled.fill(false);
+        self.assemblies.fill(Assembly::Absent);
     }
 
     /// Fills in the entries between the blocks that have a row in use. Most of a ragdoll's limits never need theirs.
     pub(super) fn assemble(&mut self) {
         let Some(matrix) = &mut self.matrix else { return };
-        let is_needed = |block: usize| self.rows[block].compliances.is_finite_mask().any();
-        let is_new = |block: usize| !self.is_assembled[block] && is_needed(block);
+        for (assembly, rows) in self.assemblies.iter_mut().zip(&self.rows) {
+            *assembly = match assembly {
+                Assembly::Absent if rows.compliances.is_finite_mask().any() => Assembly::Due,
+                Assembly::Absent => Assembly::Absent,
+                Assembly::Due | Assembly::Done => Assembly::Done,
+            };
+        }
         for &(pair, slot) in &self.products {
-            let (one, other) = (&self.terms[pair[0]], &self.terms[pair[1]]);
-            let [a, b] = [one.block, other.block];
-            if is_new(a) && (self.is_assembled[b] || is_needed(b))
-                || self.is_assembled[a] && is_new(b)
-            {
-                matrix.add(slot, one.response_to(other, &self.changes[one.link]));
+            let [a, b] = [pair[0].0, pair[1].0].map(|term| self.assemblies[self.terms[term].block]);
+            if a.min(b) == Assembly::Due {
+                matrix.add(slot, product(&self.terms, pair, &self.changes));
             }
         }
-        for (block, is_assembled) in self.is_assembled.iter_mut().enumerate() {
-            *is_assembled |= is_needed(block);
-        }
+    }
+}
+
+/// Each two of `ends`, in both orders.
+fn pairs(ends: &[End]) -> impl Iterator<Item = [End; 2]> {
+    let all = ends.iter().flat_map(|&one| ends.iter().map(move |&other| [one, other]));
+    all.filter(|[one, other]| one != other)
+}
+
+/// The part of A that is for two ends on one link.
+#[inline]
+fn product(terms: &[Term], [one, other]: [End; 2], links: &[SolverVelocity]) -> DMat3 {
+    let link = &links[terms[one.0].links[one.1]];
+    terms[one.0].jacobian.response_to(&terms[other.0].jacobian, [one.1, other.1], link)
+}
+
+/// About the speed that a unit impulse gives a `link` of a mechanism of this `size`.
+#[inline]
+fn usual_response(link: &SolverVelocity, form: Form, size: f64) -> f64 {
+    match (form, link.inverse_mass.max_element()) {
+        _ if !link.can_be_pushed => 0.0,
+        (Form::Turn, _) => trace(link.inverse_tensor),
+        (_, 0.0) => trace(link.inverse_tensor) * size * size,
+        (_, inverse_mass) => inverse_mass,
     }
 }

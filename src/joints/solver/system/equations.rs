@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use bevy::math::{BVec3, DMat3, DVec3};
 
-use super::term::Term;
+use super::term::{End, Term};
 use crate::{
     joints::solver::{
         drive::RowHistory,
@@ -52,6 +52,18 @@ pub(super) struct RowLaw {
     pub law: Law,
     pub segment: Segment,
     pub usual_speed: f64,
+    /// Whether its row has the equation of that segment, which does not depend on its impulse.
+    pub is_taken_up: bool,
+    /// As last solved.
+    pub speed: f64,
+}
+
+/// Whether the matrix has the products of a block with the others that it has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Assembly {
+    Absent,
+    Due,
+    Done,
 }
 
 #[derive(Default)]
@@ -66,16 +78,18 @@ pub(crate) struct LinearSystem {
     /// The terms of each block, and its own part of A.
     pub(super) block_terms: Vec<Range<usize>>,
     pub(super) responses: Vec<DMat3>,
-    /// The rows that anything can give way along.
-    pub(super) can_move: Vec<BVec3>,
+    /// A row with no more than that cannot give way.
+    pub(super) least_responses: Vec<f64>,
     pub(super) matrix: Option<BlockMatrix>,
-    /// Each two terms of one link, and where their product goes.
-    pub(super) products: Vec<([usize; 2], Slot)>,
-    /// For each block, whether the matrix has its products with the others that it has.
-    pub(super) is_assembled: Vec<bool>,
+    /// Each two ends on one link, and where their product goes. Those of one block are apart.
+    pub(super) products: Vec<([End; 2], Slot)>,
+    pub(super) own_products: Vec<[End; 2]>,
+    pub(super) assemblies: Vec<Assembly>,
     /// The compliances that the factors are for. It is empty if there are none.
     pub(super) factorized: Vec<DVec3>,
     pub(super) values: Vec<DVec3>,
+    /// Those with a rigid row, which sweeps visit.
+    pub(super) rigid_blocks: Vec<usize>,
 }
 
 impl LinearSystem {
@@ -86,7 +100,12 @@ impl LinearSystem {
 
     /// The speed that a unit impulse gives each row of `block` alone. It is zero for one that cannot give way.
     pub fn responses(&self, block: usize) -> DVec3 {
-        DVec3::select(self.can_move[block], self.responses[block].diagonal(), DVec3::ZERO)
+        DVec3::select(self.can_move(block), self.responses[block].diagonal(), DVec3::ZERO)
+    }
+
+    #[inline]
+    fn can_move(&self, block: usize) -> BVec3 {
+        self.responses[block].diagonal().cmpgt(DVec3::splat(self.least_responses[block]))
     }
 
     /// Starts a problem in which nothing has changed, and every row is at rest and free.
@@ -117,8 +136,9 @@ impl LinearSystem {
     }
 
     /// Makes some `rows` of `block` rigid, at the given `speeds`.
+    #[cfg_attr(inline_lanes, inline(always))]
     pub fn hold(&mut self, block: usize, rows: BVec3, speeds: DVec3) {
-        let (rows, equations) = (rows & self.can_move[block], &mut self.rows[block]);
+        let (rows, equations) = (rows & self.can_move(block), &mut self.rows[block]);
         equations.targets =
             DVec3::select(rows, speeds + equations.rest_impulses * equations.softness, DVec3::ZERO);
         equations.compliances =
@@ -131,66 +151,78 @@ impl LinearSystem {
         (self.rows[block].targets[row], self.rows[block].compliances[row]) = (speed, 0.0);
     }
 
-    /// Gives one row a `law`. It starts on the segment that it was `last` on, as near as can be told.
+    /// Gives one row the law that `write` makes of an empty one. It starts on the segment that it was `last` on, as near as can be told.
+    #[inline]
     pub fn add_law(
         &mut self,
         block: usize,
         row: usize,
-        law: Law,
         last: &RowHistory,
         usual_speed: f64,
+        write: impl FnOnce(&mut Law),
     ) {
-        if self.can_move[block].test(row) {
-            let margin =
-                if last.is_held.test(row) { usual_speed } else { STEP_MARGIN * usual_speed };
-            let segment = law.segment_near(last.speeds[row], margin);
-            self.laws.push(RowLaw { block, row, law, segment, usual_speed });
+        if self.can_move(block).test(row) {
+            let (segment, speed) =
+                (Segment::Sliding([f64::NEG_INFINITY, f64::INFINITY]), last.speeds[row]);
+            // A law is large, so it is written in its place.
+            let new = self.laws.push_mut(RowLaw {
+                block,
+                row,
+                law: Law::default(),
+                segment,
+                usual_speed,
+                is_taken_up: false,
+                speed,
+            });
+            write(&mut new.law);
+            if self.matrix.is_some() {
+                let margin = if last.is_held.test(row) { 1.0 } else { STEP_MARGIN };
+                new.segment = new.law.segment_near(speed, margin * usual_speed);
+            }
         }
     }
 
     #[inline]
+    fn terms(&self, block: usize) -> &[Term] {
+        &self.terms[self.block_terms[block].clone()]
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
     pub(super) fn speeds(&self, block: usize) -> DVec3 {
-        let terms = self.terms[self.block_terms[block].clone()].iter();
-        terms.fold(self.rows[block].speeds, |sum, term| sum + term.speeds(&self.changes[term.link]))
+        let mut speeds = self.rows[block].speeds;
+        for term in self.terms(block) {
+            speeds += term.jacobian.along_rows(term.motion(&self.changes));
+        }
+        speeds
     }
 
-    #[inline]
-    pub(super) fn apply(&mut self, block: usize, impulses: DVec3) {
-        if impulses == DVec3::ZERO {
-            return;
-        }
-        self.rows[block].impulses += impulses;
-        for term in &self.terms[self.block_terms[block].clone()] {
-            let linear = term.linear.map_or(DVec3::ZERO, |linear| linear * impulses);
-            self.changes[term.link].apply_impulse(linear, term.angular * impulses);
-        }
-    }
-
-    #[inline]
+    #[cfg_attr(inline_lanes, inline(always))]
     pub(super) fn speed(&self, block: usize, row: usize) -> f64 {
-        let of_term = |term: &Term| {
-            let (link, linear) = (
-                &self.changes[term.link],
-                term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row)),
-            );
-            linear.dot(link.linear) + term.angular.col(row).dot(link.angular)
-        };
-        self.terms[self.block_terms[block].clone()]
-            .iter()
-            .map(of_term)
-            .fold(self.rows[block].speeds[row], |sum, it| sum + it)
+        let mut speed = self.rows[block].speeds[row];
+        for term in self.terms(block) {
+            speed += term.jacobian.axes.col(row).dot(term.motion(&self.changes));
+        }
+        speed
     }
 
-    #[inline]
-    pub(super) fn apply_to_row(&mut self, block: usize, row: usize, impulse: f64) {
-        if impulse == 0.0 {
-            return;
+    /// Adds some `impulses` to the rows of `block`.
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub fn apply(&mut self, block: usize, impulses: DVec3) {
+        if impulses != DVec3::ZERO {
+            self.rows[block].impulses += impulses;
+            for term in &self.terms[self.block_terms[block].clone()] {
+                term.push(&mut self.changes, term.jacobian.in_world(impulses));
+            }
         }
-        self.rows[block].impulses[row] += impulse;
-        for term in &self.terms[self.block_terms[block].clone()] {
-            let linear = term.linear.as_ref().map_or(DVec3::ZERO, |it| it.col(row));
-            self.changes[term.link]
-                .apply_impulse(linear * impulse, term.angular.col(row) * impulse);
+    }
+
+    #[cfg_attr(inline_lanes, inline(always))]
+    pub(super) fn apply_to_row(&mut self, block: usize, row: usize, impulse: f64) {
+        if impulse != 0.0 {
+            self.rows[block].impulses[row] += impulse;
+            for term in &self.terms[self.block_terms[block].clone()] {
+                term.push(&mut self.changes, term.jacobian.axes.col(row) * impulse);
+            }
         }
     }
 }

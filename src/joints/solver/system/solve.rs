@@ -10,13 +10,19 @@ impl LinearSystem {
             self.solve_directly()
         } else {
             self.solve_by_sweeps();
+            self.read_law_speeds();
             true
         };
-        for index in 0..self.laws.len() {
-            let RowLaw { block, row, segment, .. } = self.laws[index];
+        for &RowLaw { block, row, segment, speed, .. } in &self.laws {
             self.rows[block].is_held.set(row, matches!(segment, Segment::Held(_)));
-            self.rows[block].speeds[row] = self.speed(block, row);
+            self.rows[block].speeds[row] = speed;
         }
         has_settled
+    }
+
+    pub(super) fn read_law_speeds(&mut self) {
+        for index in 0..self.laws.len() {
+            self.laws[index].speed = self.speed(self.laws[index].block, self.laws[index].row);
+        }
     }
 }

@@ -17,6 +17,9 @@ const MAX_HIT_ROUNDS: usize = 400;
 
 impl LinearSystem {
     pub(super) fn solve_by_sweeps(&mut self) {
+        let is_rigid = |&block: &usize| self.rows[block].compliances.is_finite_mask().any();
+        self.rigid_blocks.clear();
+        self.rigid_blocks.extend((0..self.rows.len()).filter(is_rigid));
         let (relaxation, tolerance) = match self.effort {
             Effort::Least => (1.0, f64::INFINITY),
             Effort::Warm(tolerance) => (OVERRELAXATION, tolerance),
@@ -60,12 +63,10 @@ impl LinearSystem {
 
     /// Solves each row in turn, as if the others stayed as they are. Returns the most that any speed was off by.
     fn sweep(&mut self, is_backward: bool, relaxation: f64) -> f64 {
-        let (count, mut error) = (self.rows.len(), 0.0_f64);
-        for block in (0..count).map(|index| if is_backward { count - 1 - index } else { index }) {
+        let (count, mut error) = (self.rigid_blocks.len(), 0.0_f64);
+        for index in 0..count {
+            let block = self.rigid_blocks[if is_backward { count - 1 - index } else { index }];
             let Rows { targets, compliances, .. } = self.rows[block];
-            if !compliances.is_finite_mask().any() {
-                continue;
-            }
             let (mut shortfalls, mut impulses) = (targets - self.speeds(block), DVec3::ZERO);
             for row in (0..3).filter(|&row| compliances[row].is_finite()) {
                 let response = self.responses[block].col(row);
@@ -77,8 +78,10 @@ impl LinearSystem {
         }
         for index in 0..self.laws.len() {
             let RowLaw { block, row, ref law, .. } = self.laws[index];
-            let (old, response) =
-                (self.rows[block].impulses[row], self.responses[block].col(row)[row] / relaxation);
+            let (old, response) = (
+                self.rows[block].impulses[row],
+                self.responses[block].col(row)[row] * relaxation.recip(),
+            );
             let new = law.impulse_alone(self.speed(block, row) - response * old, response);
             self.apply_to_row(block, row, new - old);
             error = error.max((new - old).abs() * response);
