@@ -42,6 +42,9 @@ const PRESSED_TOLERANCE: f64 = 1e-4;
 const KICKED_TOLERANCE: f64 = 3e-4;
 const MAX_KICKED_PHASE: f64 = 0.3;
 
+/// A net keeps gaps of this share of their scale until its next tick. Closing them adds half to the cost of a substep.
+const NET_SLACK: f64 = 2.5e-3;
+
 /// Lumps in flight share out their load after this share of a tick, however many substeps that has. It costs as much as ten of those.
 const SHARING_INTERVAL: f64 = 0.25;
 
@@ -249,7 +252,7 @@ impl Drifter {
             self.accept(mechanism, time, mean_share, is_in_flight);
         } else {
             mechanism.solve_velocities(timing);
-            self.drift_straight(mechanism, time);
+            self.drift_straight(mechanism, time, 0.0);
             // Taking these impulses back along rows that have since turned would fling a light link.
             mechanism.end_kick();
         }
@@ -307,12 +310,14 @@ impl Drifter {
         mechanism.follow_axes(&self.trial.means);
     }
 
-    /// Drifts with the present velocities, and closes the gaps that that opens by moving the links.
-    fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64) {
+    /// Drifts with the present velocities, and closes the gaps that that opens by moving the links, unless all are within a `slack` share of their scales.
+    fn drift_straight(&mut self, mechanism: &mut Mechanism, time: f64, slack: f64) {
         mechanism.store_impulses();
         self.trial.drift_as_is(mechanism, time);
         self.move_to_trial_end(mechanism, time);
-        mechanism.close_gaps_in_motion(0.0);
+        if !mechanism.is_closed(slack, 0.0) {
+            mechanism.close_gaps_in_motion(0.0);
+        }
         mechanism.blocks.iter_mut().for_each(|block| block.hold_gaps());
     }
 
@@ -347,7 +352,7 @@ impl Drifter {
         if let Forcing::Pressed(duration) = forcing {
             self.last_kick = Timing { duration, stage: Stage::AfterDrift };
         }
-        self.drift_straight(mechanism, time);
+        self.drift_straight(mechanism, time, NET_SLACK);
         forcing.break_joints(mechanism, |it| it.turn_rate() * time);
     }
 }
