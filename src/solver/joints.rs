@@ -26,11 +26,12 @@ use crate::{
             mechanism::Mechanism,
         },
     },
-    math::parallel::par_map_if,
+    math::parallel::par_map,
 };
 
-/// Enough mechanisms to be worth a thread.
-const MECHANISMS_PER_JOB: usize = 4;
+/// Enough links to be worth a thread, if they are to drift, and for anything less.
+const DRIFTING_PER_JOB: usize = 64;
+const LINKS_PER_JOB: usize = 192;
 
 pub(crate) struct JointConstraints<'a> {
     /// In the order of their rows.
@@ -75,7 +76,10 @@ impl<'a> JointConstraints<'a> {
             let dynamic = rows.iter().enumerate().filter(|&(_, &row)| bodies[row].is_link);
             let links = Vec::from_iter(dynamic.map(|(index, &row)| MirroredLink {
                 index,
-                mirror: Mirror::new(&bodies[row], group.start.links[index].rigid.spin.rotation),
+                mirror: Mirror::new(
+                    &bodies[row],
+                    group.start.links[index].rigid.spin.rotation,
+                ),
                 gain: [DVec3::ZERO; 2],
             }));
             first_row += links.len();
@@ -93,7 +97,7 @@ impl<'a> JointConstraints<'a> {
         };
         let mut joints =
             Self { members: groups.into_iter().zip(mechanisms).map(member).collect(), h };
-        joints.for_each(rows, &mut |_, _| true, &|member, rows| {
+        joints.for_each(rows, LINKS_PER_JOB, &mut |_, _| true, &|member, rows| {
             let JointGroup { mechanism, start, .. } = &mut *member.group;
             mechanism.restore(start);
             mechanism.linearize();
@@ -104,10 +108,11 @@ impl<'a> JointConstraints<'a> {
         joints
     }
 
-    /// Does `work` on each member that `is_due`, with its own rows. Returns the largest result.
+    /// Does `work` on each member that `is_due`, with its own rows. `per_job` links are worth a thread. Returns the largest result.
     fn for_each(
         &mut self,
         rows: &mut Rows,
+        per_job: usize,
         is_due: &mut dyn FnMut(&Member, &RowsMut) -> bool,
         work: &(dyn Fn(&mut Member, &mut RowsMut) -> f64 + Sync),
     ) -> f64 {
@@ -115,11 +120,15 @@ impl<'a> JointConstraints<'a> {
         let all =
             self.members.iter_mut().filter_map(|it| Some((rest.split_off(it.links.len())?, it)));
         let mut due = Vec::from_iter(all.filter(|(rows, member)| is_due(member, rows)));
-        let is_shared = due.len() > 2 * MECHANISMS_PER_JOB;
-        let results = par_map_if(is_shared, due.chunks_mut(MECHANISMS_PER_JOB), |some| {
+        let jobs = due.iter().map(|(_, member)| member.links.len()).sum::<usize>() / per_job;
+        let run = |some: &mut [(RowsMut, &mut Member)]| {
             some.iter_mut().map(|(rows, member)| work(member, rows)).fold(0.0, f64::max)
-        });
-        results.into_iter().fold(0.0, f64::max)
+        };
+        if jobs < 2 {
+            return run(&mut due);
+        }
+        let members_per_job = due.len().div_ceil(4 * jobs);
+        par_map(due.chunks_mut(members_per_job), run).into_iter().fold(0.0, f64::max)
     }
 
     /// The index of the member that has the link in `row`.
@@ -258,7 +267,7 @@ fn before_drift(h: f64) -> Timing {
 
 impl Constraints for JointConstraints<'_> {
     fn integrate_velocities(&mut self, rows: &mut Rows, duration: f64) {
-        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+        self.for_each(rows, LINKS_PER_JOB, &mut |_, _| true, &|member, rows| {
             member.integrate_velocities(rows, duration);
             0.0
         });
@@ -342,7 +351,9 @@ impl Constraints for JointConstraints<'_> {
                 !member.group.mechanism.is_net() && member.unread_change(rows) > most
             })
         };
-        let largest = self.for_each(rows, &mut is_due, &|member, rows| member.solve(rows, pass, h));
+        let largest = self.for_each(rows, LINKS_PER_JOB, &mut is_due, &|member, rows| {
+            member.solve(rows, pass, h)
+        });
         self.members.iter_mut().for_each(|member| changed.append(&mut member.changed));
         largest
     }
@@ -362,14 +373,14 @@ impl Constraints for JointConstraints<'_> {
 
     fn integrate_positions(&mut self, rows: &mut Rows, time: f64) {
         let h = self.h;
-        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+        self.for_each(rows, DRIFTING_PER_JOB, &mut |_, _| true, &|member, rows| {
             member.integrate_positions(rows, h, time);
             0.0
         });
     }
 
     fn finish(&mut self, rows: &mut Rows) {
-        self.for_each(rows, &mut |_, _| true, &|member, rows| {
+        self.for_each(rows, LINKS_PER_JOB, &mut |_, _| true, &|member, rows| {
             let is_rough = member.is_pressed && member.has_limbs;
             member.read(rows.velocities);
             member.group.mechanism.store_impulses();
