@@ -40,14 +40,12 @@ pub(crate) fn place_links(
             if world_body.activity != Activity::Dynamic || world_body.proxies.is_empty() {
                 continue;
             }
-            let (start, end) = (&group.start.links[link], &group.mechanism.links[link]);
+            let (start, end) = (&group.starting_links()[link], &group.headings[link]);
             prepared.state.rigid = start.rigid;
             let mut trajectory =
                 Trajectory::new(prepared, world_body.trajectory.parent_velocity, dt);
-            trajectory.uncertainty =
-                trajectory.deflection(end.pose().position - trajectory.pivot, dt);
-            trajectory.turn =
-                trajectory.turn.max((end.velocity.angular.length() * dt).min(MAX_TURN));
+            trajectory.uncertainty = trajectory.deflection(end.position - trajectory.pivot, dt);
+            trajectory.turn = trajectory.turn.max((end.spin * dt).min(MAX_TURN));
             if trajectory.is_in_range(dt) {
                 world.place_moving(id, Activity::Dynamic, trajectory, dt);
             }

@@ -3,7 +3,7 @@
 use bevy::{math::DVec3, prelude::*};
 
 #[cfg(feature = "contacts")]
-use super::solver::mechanism::MechanismState;
+use super::solver::{foretelling::Heading, link::Link, mechanism::MechanismState};
 use super::{
     outputs::{JointForces, WheelState},
     solver::{block::AT_LIMIT, gaps::Pin, mechanism::Mechanism},
@@ -45,7 +45,10 @@ pub(crate) struct JointGroup {
     /// Whether any of its bodies has a collider.
     #[cfg(feature = "contacts")]
     pub can_touch: bool,
-    /// If so, the mechanism as it begins the tick, for contacts to start it again from.
+    /// If so, where each link is heading.
+    #[cfg(feature = "contacts")]
+    pub headings: Vec<Heading>,
+    /// If it had to fly to find that out, the mechanism as it began the tick, for contacts to start it again from.
     #[cfg(feature = "contacts")]
     pub start: MechanismState,
     /// One that has to be checked against what is in its way, before the tick can begin.
@@ -57,6 +60,12 @@ impl JointGroup {
     /// Whether it has many links, and contacts pressed on those as the last tick ended.
     pub fn is_rough(&self) -> bool {
         self.states.iter().all(|state| state.is_rough)
+    }
+
+    /// Those of one that can touch, as the tick begins.
+    #[cfg(feature = "contacts")]
+    pub fn starting_links(&self) -> &[Link] {
+        if self.is_finished { &self.start.links } else { &self.mechanism.links }
     }
 
     /// That of its wheel joint with this `index`, once it is finished.

@@ -2,6 +2,8 @@
 
 use bevy::prelude::*;
 
+#[cfg(feature = "contacts")]
+use super::solver::foretelling::Heading;
 use super::{
     graph::{Joint, JointGraph},
     group::JointGroup,
@@ -82,10 +84,15 @@ pub(crate) fn begin_tick(group: &mut JointGroup, joints: &[Joint], drifter: &mut
     settle_velocities(group, joints);
     #[cfg(feature = "contacts")]
     if group.can_touch {
-        group.mechanism.save(&mut group.start);
-        if super::solver::flight::foretell(&mut group.mechanism) {
-            return;
+        group.headings.clear();
+        group.mechanism.foretell(group.is_rough(), &mut group.headings);
+        if group.headings.is_empty() {
+            group.mechanism.save(&mut group.start);
+            fly(&mut group.mechanism, drifter);
+            group.finish(false);
+            group.headings.extend(group.mechanism.links.iter().map(Heading::of));
         }
+        return;
     }
     fly(&mut group.mechanism, drifter);
     group.finish(false);
@@ -96,7 +103,6 @@ pub(crate) fn begin_tick(group: &mut JointGroup, joints: &[Joint], drifter: &mut
 pub(crate) fn fly_untouched(mut graph: ResMut<JointGraph>) {
     let left = graph.groups.iter_mut().filter(|group| group.is_loaded && !group.is_finished);
     for_each(&mut Vec::from_iter(left), |group, drifter| {
-        group.mechanism.restore(&group.start);
         fly(&mut group.mechanism, drifter);
         group.finish(false);
     });

@@ -78,7 +78,7 @@ impl<'a> JointConstraints<'a> {
                 index,
                 mirror: Mirror::new(
                     &bodies[row],
-                    group.start.links[index].rigid.spin.rotation,
+                    group.starting_links()[index].rigid.spin.rotation,
                 ),
                 gain: [DVec3::ZERO; 2],
             }));
@@ -98,8 +98,10 @@ impl<'a> JointConstraints<'a> {
         let mut joints =
             Self { members: groups.into_iter().zip(mechanisms).map(member).collect(), h };
         joints.for_each(rows, LINKS_PER_JOB, &mut |_, _| true, &|member, rows| {
-            let JointGroup { mechanism, start, .. } = &mut *member.group;
-            mechanism.restore(start);
+            let JointGroup { mechanism, start, is_finished, .. } = &mut *member.group;
+            if *is_finished {
+                mechanism.restore(start);
+            }
             mechanism.linearize();
             member.drifter.begin_tick(mechanism, h);
             member.write_poses(rows, 0.0);

@@ -37,10 +37,6 @@ const MANY_EQUALS: u32 = 6;
 /// A body that is over so many times as heavy as another would sink through that on soft contacts, and is like ground to it.
 pub(crate) const FAR_HEAVIER: f64 = 9.0;
 
-/// The most links but wheels of a mechanism whose contacts can be solved [directly](super::contact::direct), with its joints.
-#[cfg(feature = "joints")]
-const SMALL_MECHANISM: usize = 6;
-
 /// Enough to be worth a thread.
 const BODIES_PER_JOB: usize = 512;
 
@@ -90,7 +86,7 @@ pub(crate) struct IslandBody<'a> {
     pub moves_plainly: bool,
     /// Whether it is a dynamic link of a mechanism.
     pub is_link: bool,
-    /// Whether that has many links, as a ragdoll or a rope has. Nobody could predict how one of those tumbles.
+    /// Whether that has many links, as a ragdoll or a rope has.
     pub is_limb: bool,
     /// Whether it is a link that a weld holds.
     pub is_welded: bool,
@@ -303,7 +299,7 @@ impl<'a> IslandLayout<'a> {
         });
         #[cfg(feature = "joints")]
         for (links, group) in mechanisms.iter().zip(&edges.groups) {
-            let has_limbs = links.len() > SMALL_MECHANISM + group.mechanism.hubs().count();
+            let has_limbs = group.mechanism.has_limbs();
             for &link in links {
                 bodies[link].is_link = bodies[link].is_dynamic;
                 bodies[link].is_limb = bodies[link].is_link && has_limbs;

@@ -37,40 +37,6 @@ pub(crate) fn fly(mechanism: &mut Mechanism, drifter: &mut Drifter) {
     mechanism.store_impulses();
 }
 
-/// Moves the links to about where [`fly`] would, by one kick. Returns whether they turn slowly enough for that. If not, it does nothing.
-#[cfg(feature = "contacts")]
-pub(crate) fn foretell(mechanism: &mut Mechanism) -> bool {
-    use super::drive::{Stage, Timing};
-    let tick = mechanism.tick;
-    let is_falling = is_falling_freely(mechanism);
-    if !(is_falling || mechanism.allow_for_curving(tick)) {
-        return false;
-    }
-    mechanism.links.iter_mut().for_each(|link| link.apply_forces(tick));
-    if !is_falling {
-        mechanism.warm_start(tick);
-        mechanism.solve_velocities(Timing { duration: tick, stage: Stage::BeforeDrift(tick) });
-    }
-    for link in &mut mechanism.links {
-        link.store_impulses();
-        link.rigid.position += (link.rigid.velocity + link.parent_velocity.linear) * tick;
-    }
-    true
-}
-
-/// Whether its joints have next to nothing to do in the tick: it hangs from nothing, barely turns, and has only its weight.
-#[cfg(feature = "contacts")]
-fn is_falling_freely(mechanism: &Mechanism) -> bool {
-    let pull = |link: &super::link::Link| link.rigid.acceleration_and_torque(&link.forces);
-    let first = (pull(&mechanism.links[0]).0, bevy::math::DVec3::ZERO);
-    mechanism.turn_rate() * mechanism.tick < TURN_PER_SUBSTEP[0]
-        && mechanism.is_passive()
-        && mechanism
-            .links
-            .iter()
-            .all(|link| link.can_be_pushed() && link.mass() > 0.0 && pull(link) == first)
-}
-
 fn substeps(mechanism: &Mechanism) -> usize {
     if mechanism.is_net() {
         return mechanism.substeps_for_net();

@@ -8,6 +8,8 @@ pub(crate) mod block;
 pub(crate) mod drift;
 pub(crate) mod drive;
 pub(crate) mod flight;
+#[cfg(feature = "contacts")]
+pub(crate) mod foretelling;
 pub(crate) mod fracture;
 pub(crate) mod gaps;
 pub(crate) mod gauge;

@@ -16,6 +16,10 @@ const CURVING_PHASES: core::ops::Range<f64> = 0.005..0.5;
 #[cfg(feature = "contacts")]
 const MAX_CURVING: f64 = 0.1;
 
+/// The most links but wheels of a mechanism whose contacts can be solved directly, with its joints.
+#[cfg(feature = "contacts")]
+const SMALL_MECHANISM: usize = 6;
+
 /// The radians that the tautest joint of a net should vibrate by in a substep, and the most that it may.
 const NET_PHASE: f64 = 0.35;
 const MAX_NET_PHASE: f64 = 0.6;
@@ -62,6 +66,18 @@ impl Mechanism {
         let is_hub =
             |it: &&Gauge| it.kind == GaugeKind::Wheel && !self.blocks[it.block].is_coupling;
         self.gauges.iter().filter(is_hub)
+    }
+
+    /// Whether it has many links, as a ragdoll or a rope has.
+    #[cfg(feature = "contacts")]
+    pub fn has_limbs(&self) -> bool {
+        self.links.len() > SMALL_MECHANISM + self.hubs().count()
+    }
+
+    /// Whether those are neither driven nor welded. They give way to a hit, and nobody could predict how they tumble.
+    #[cfg(feature = "contacts")]
+    pub fn is_limp(&self) -> bool {
+        self.has_limbs() && self.is_passive() && self.welded_links().next().is_none()
     }
 
     /// The highest √(T / (m·l)) among the joints that are no welds, for the tension T that each last had.
