@@ -107,6 +107,8 @@ pub(crate) struct Links {
     pub bodies: Vec<BodyId>,
     /// Whether anything holds it in place.
     pub is_held: bool,
+    /// Whether they are many, and neither driven nor welded, as those of a ragdoll or a rope are.
+    pub are_limp: bool,
 }
 
 impl Body {
@@ -131,6 +133,10 @@ impl Body {
             revision: 0,
             shown: None,
         }
+    }
+
+    pub fn is_limp(&self) -> bool {
+        self.mechanism.as_ref().is_some_and(|links| links.are_limp)
     }
 
     /// `None` unless it has been prepared in this tick, and is not blocked.

@@ -1,7 +1,7 @@
 //! Widening the volumes of bodies that a hit may send off course, so that what they meet next is in their island.
 //!
 //! A hit at a relative speed v changes the velocity of a body of mass m by at most (1 + e)·v·M/(m + M), where M
-//! is the other mass. The body may then pass that on, as a ball in a row does.
+//! is the other mass. The body may then pass that on, as a ball in a row does. Limp links give way, and pass nothing on to each other.
 
 use bevy::platform::collections::HashMap;
 
@@ -214,5 +214,5 @@ fn deflection(
     let share = (1.0 + material.restitution) * mass_share;
     let direct = share * shapes.own_motion() + mass_share * material.kick * dt;
     let passed_on = share.min(1.0) * other.trajectory.uncertainty;
-    Some(direct.max(passed_on))
+    Some(if own.body.is_limp() && other.body.is_limp() { direct } else { direct.max(passed_on) })
 }

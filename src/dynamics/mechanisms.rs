@@ -69,7 +69,7 @@ pub(crate) fn list_links(joints: Res<JointGraph>, mut world: ResMut<PhysicsWorld
         let is_held = ids.len() < group.bodies.len()
             || !group.anchors.is_empty()
             || ids.iter().any(|&id| world.body(id).is_mounted);
-        let links = Arc::new(Links { bodies: ids, is_held });
+        let links = Arc::new(Links { bodies: ids, is_held, are_limp: group.mechanism.is_limp() });
         links.bodies.iter().for_each(|&id| world.body_mut(id).mechanism = Some(links.clone()));
     }
 }

@@ -87,3 +87,27 @@ fn with_any_friction_in_its_joints_it_sinks_into_nothing_and_sleeps() {
     let awake = Vec::from_iter((0..48).chain([275, 592, 919, 1144]).filter(stays_awake));
     assert!(awake.is_empty(), "{awake:?}");
 }
+
+/// The hit reaches the last of them through the others.
+#[test]
+fn one_that_is_hurled_at_a_row_of_others_sends_none_through_a_thin_wall() {
+    for seed in 0..12 {
+        let (mut sim, mut random) = (Sim::new(), Random::new(seed));
+        sim.spawn(ground());
+        let wall = Shape::from(Cuboid::new(40.0, 40.0, 0.02));
+        sim.spawn((Static, Collider, wall, Transform::from_xyz(0.0, 0.0, 0.0)));
+        let figures = [-1.6, -0.76, -0.48, -0.2].map(|z| {
+            figure(&mut sim, Transform::from_xyz(random.between(-0.2, 0.2), 0.02, z), 0.0)
+        });
+        let velocity = LinearVelocity(Vec3::Z * random.between(10.0, 40.0));
+        figures[0].iter().for_each(|&body| sim.insert(body, velocity));
+        let mut nearest = f32::MIN;
+        for _ in 0..48 {
+            sim.ticks(1);
+            let bodies = figures.iter().flatten();
+            nearest = bodies.map(|&body| sim.position(body).z).fold(nearest, f32::max);
+        }
+        // The thinnest limb touches it at -0.05.
+        assert!((-0.11..-0.03).contains(&nearest), "seed {seed}: {nearest}");
+    }
+}
